@@ -1,0 +1,60 @@
+# The WebAssembly build: three variants, each linked for release and for development from the same objects.
+include("${CMAKE_CURRENT_LIST_DIR}/xnnpack/settings.cmake")
+relayscope_require_folders(RELAYSCOPE_XNNPACK_DIR RELAYSCOPE_PTHREADPOOL_DIR RELAYSCOPE_KERNELS_DIR)
+add_compile_options(${RELAYSCOPE_WASM_FEATURES} -fwasm-exceptions)
+add_compile_definitions(NDEBUG)
+include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
+
+# Code that touches every element is optimised for speed, the rest for size.
+foreach(source IN LISTS core_sources)
+  file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
+  if(path MATCHES "^core/(formats|ir|lower|onnx|passes|text)/")
+    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -Os)
+  else()
+    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -O2)
+  endif()
+endforeach()
+
+relayscope_sources(binding_sources wasm/bindings)
+relayscope_objects(bindings ${binding_sources})
+target_compile_options(bindings PRIVATE -Os)
+
+foreach(flavour strict relaxed)
+  relayscope_objects(fast_${flavour} ${fast_sources})
+  target_compile_options(fast_${flavour} PRIVATE -O3)
+  target_compile_definitions(fast_${flavour} PRIVATE ${RELAYSCOPE_XNNPACK_DEFINITIONS})
+  target_include_directories(fast_${flavour} SYSTEM PRIVATE
+    "${RELAYSCOPE_XNNPACK_DIR}/include" "${RELAYSCOPE_XNNPACK_DIR}/src" "${RELAYSCOPE_PTHREADPOOL_DIR}/include")
+endforeach()
+target_compile_options(fast_relaxed PRIVATE -mrelaxed-simd)
+
+set(link_options
+  -fwasm-exceptions -msimd128 -lembind --no-entry
+  -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createRelayscope -sENVIRONMENT=web,worker,node
+  -sWASM_BIGINT -sFILESYSTEM=0 -sSTACK_SIZE=4MB
+  -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+  -sABORTING_MALLOC=0 # Running out of memory is an error to report, not the end of the module.
+  -sDYNAMIC_EXECUTION=0 # A content security policy without unsafe-eval forbids `new Function`.
+  -sEXPORTED_FUNCTIONS=_malloc,_free
+  -Wno-version-check) # conda-forge's Emscripten is paired with a newer Binaryen than it asks for.
+set(release_options -O3)
+set(dev_options -O1 --profiling-funcs) # Below -O2 the link skips wasm-opt.
+
+# Adds the targets release_<variant> and dev_<variant>, which write relayscope-<variant>.{mjs,wasm}.
+function(relayscope_variant variant flavour pool)
+  foreach(mode release dev)
+    set(target ${mode}_${variant})
+    add_executable(${target} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:fast_${flavour}> $<TARGET_OBJECTS:bindings>)
+    set_target_properties(${target} PROPERTIES
+      OUTPUT_NAME relayscope-${variant} SUFFIX .mjs RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${mode}")
+    target_link_libraries(${target} PRIVATE
+      deflate "${RELAYSCOPE_KERNELS_DIR}/libxnnpack_${flavour}.a" "${RELAYSCOPE_KERNELS_DIR}/libpthreadpool_${pool}.a")
+    target_link_options(${target} PRIVATE ${link_options} ${${mode}_options} ${ARGN})
+  endforeach()
+  set_target_properties(dev_${variant} PROPERTIES EXCLUDE_FROM_ALL ON)
+endfunction()
+
+relayscope_variant(strict strict shim -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemory)
+relayscope_variant(relaxed relaxed shim -mrelaxed-simd -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemory)
+relayscope_variant(threads relaxed threads -mrelaxed-simd -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemory,PThread
+  -pthread -sPTHREAD_POOL_SIZE=Module.workerCount -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth)

@@ -1,0 +1,22 @@
+// npm run build [-- --dev [--variant NAME]...]
+import { parseArgs } from "node:util";
+import { ToolError } from "../lib/process.js";
+import { buildTypeScript } from "../lib/typescript.js";
+import { buildWasm, variants } from "../lib/wasm.js";
+
+export const buildOptions = {
+  dev: { type: "boolean" },
+  variant: { type: "string", multiple: true },
+} as const;
+
+export async function buildAll({ dev, variant }: { dev?: boolean; variant?: string[] }): Promise<void> {
+  const chosen = variant ?? (dev ? ["relaxed"] : variants);
+  const unknown = chosen.find((name) => !variants.includes(name));
+  if (unknown) throw new ToolError(`There is no variant "${unknown}". Choose from ${variants.join(", ")}.`);
+  await buildWasm(dev ? "dev" : "release", chosen);
+  buildTypeScript({ checkTypes: !dev });
+}
+
+export async function main(args: string[]): Promise<void> {
+  await buildAll(parseArgs({ args, options: buildOptions }).values);
+}

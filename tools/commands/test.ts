@@ -1,0 +1,20 @@
+// npm test [-- [--dev] [--no-build] FILE...]
+import { parseArgs } from "node:util";
+import { filesBelow } from "../lib/files.js";
+import { capture, run, step } from "../lib/process.js";
+import { buildAll, buildOptions } from "./build.js";
+
+/** Node 20 keeps relaxed SIMD behind a flag, which later versions may not know. */
+function engineFlags(): string[] {
+  const flag = "--experimental-wasm-relaxed-simd";
+  return capture(process.execPath, ["--v8-options"]).includes(flag) ? [flag] : [];
+}
+
+export async function main(args: string[]): Promise<void> {
+  const options = { ...buildOptions, "no-build": { type: "boolean" } } as const;
+  const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
+  if (!values["no-build"]) await buildAll(values);
+  const files = positionals.length > 0 ? positionals : filesBelow(["tests"], /\.test\.mjs$/);
+  step("Running the tests");
+  run(process.execPath, [...engineFlags(), "--test", "--test-reporter=spec", ...files]);
+}
