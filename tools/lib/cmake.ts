@@ -21,7 +21,11 @@ export function requireBuildTools(): void {
 /** Configures a project, unless its folder already has these settings. */
 export function configure(project: Project): void {
   const launcher = findProgram("ccache") ?? "";
-  const variables = { CMAKE_C_COMPILER_LAUNCHER: launcher, CMAKE_CXX_COMPILER_LAUNCHER: launcher, ...project.variables };
+  const variables = {
+    CMAKE_C_COMPILER_LAUNCHER: launcher,
+    CMAKE_CXX_COMPILER_LAUNCHER: launcher,
+    ...project.variables,
+  };
   const args = [
     ...["-S", resolve(project.source), "-B", resolve(project.folder)],
     ...["-G", findProgram("ninja") ? "Ninja" : "Unix Makefiles"],

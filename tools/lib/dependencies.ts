@@ -43,7 +43,10 @@ export const dependencies = {
   },
   fxdiv: {
     version: "b408327",
-    upstream: { repository: "https://github.com/Maratyszcza/FXdiv", commit: "b408327ac2a15ec3e43352421954f5b1967701d1" },
+    upstream: {
+      repository: "https://github.com/Maratyszcza/FXdiv",
+      commit: "b408327ac2a15ec3e43352421954f5b1967701d1",
+    },
     debian: {
       path: "pool/main/f/fxdiv/fxdiv_0.0~git20200417.b408327.orig.tar.xz",
       sha256: "7953482badaf4cb34026c3487c257b8e4ab2df061c019bd6fabbbc12ad52c44b",
