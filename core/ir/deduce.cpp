@@ -1,0 +1,112 @@
+#include "core/ir/deduce.h"
+
+#include <algorithm>
+
+namespace relayscope {
+namespace {
+
+/// Shapes, axes and paddings are this small. Folding more would do a run's work at load.
+constexpr int64_t kFoldedElements = 64;
+
+bool isSmall(const Type& type) {
+  if (!type.isStatic()) return false;
+  if (type.isTensor()) return elementCount(type.shape()) <= kFoldedElements;
+  return type.parts().size() <= kFoldedElements && std::all_of(type.parts().begin(), type.parts().end(), isSmall);
+}
+
+bool canFold(const Operator& op, std::span<const Fact> operands, const Type& result) {
+  return isSmall(result) && std::all_of(operands.begin(), operands.end(), [&](const Fact& operand) {
+           return op.reads == Reads::Types ? operand.type.isStatic() : operand.value && isSmall(operand.type);
+         });
+}
+
+Fact deduceCall(const ExprNode& node, std::span<const Fact> operands) {
+  if (node.op == nullptr) return {};
+  std::vector<Type> types;
+  std::vector<Value> values;
+  for (const Fact& operand : operands) {
+    const TypeKind kind = operand.type.kind();
+    require(kind != TypeKind::Function && kind != TypeKind::Reference && kind != TypeKind::Data, "argument ",
+            types.size() + 1, " must be a tensor, but is ", operand.type);
+    if (!operand.type.isTensorial()) return {};
+    types.push_back(operand.type);
+    values.push_back(operand.value);
+  }
+  Fact fact{node.op->type(Call(*node.op, node.attributes, types, values))};
+  if (!canFold(*node.op, operands, fact.type)) return fact;
+  try {
+    fact.value = runPlainKernel(node, types, values, fact.type).rowMajor();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run reports it, if it ever comes this way.
+  }
+  return fact;
+}
+
+Fact deduceTuple(std::span<const Fact> fields) {
+  std::vector<Type> types;
+  std::vector<Value> values;
+  for (const Fact& field : fields) {
+    types.push_back(field.type);
+    if (field.value) values.push_back(field.value);
+  }
+  const bool whole = values.size() == types.size();
+  return {Type::tuple(std::move(types)), whole ? Value::tuple(std::move(values)) : Value()};
+}
+
+Fact deduceField(uint32_t index, const Fact& tuple) {
+  if (tuple.type.isUnknown() || tuple.type.kind() == TypeKind::Variable) return {};
+  require(tuple.type.isTuple(), "cannot take field ", index, " of ", tuple.type, ", which is not a tuple");
+  const size_t count = tuple.type.parts().size();
+  require(index < count, "cannot take field ", index, " of a tuple of ", countOf(count, "field"));
+  return {tuple.type.parts()[index], tuple.value ? tuple.value.fields()[index] : Value()};
+}
+
+}  // namespace
+
+Fact deduce(const ExprNode& node, std::span<const Fact> operands) {
+  try {
+    switch (node.kind) {
+      case ExprKind::Constant:
+        return {node.annotation, node.value};
+      case ExprKind::Call:
+        return deduceCall(node, operands);
+      case ExprKind::Tuple:
+        return deduceTuple(operands);
+      case ExprKind::Field:
+        return deduceField(node.index, operands[0]);
+      default:
+        return {};
+    }
+  } catch (const Error& error) {
+    throw attributeTo(node, error);
+  }
+}
+
+Value runPlainKernel(const ExprNode& node, std::span<const Type> types, std::span<const Value> operands,
+                     const Type& result) {
+  std::vector<Value> converted;
+  const auto isReady = [](const Value& operand) { return operand.isTensor() && operand.tensor().isRowMajor(); };
+  if (node.op->reads == Reads::Elements && !std::all_of(operands.begin(), operands.end(), isReady)) {
+    for (const Value& operand : operands) converted.push_back(operand.rowMajor());
+    operands = converted;
+  }
+  Value value = node.op->kernel(Call(*node.op, node.attributes, types, operands, result));
+  if (!value.hasType(result) && !(value && typesAgree(value.type(), result))) {
+    fail(ErrorCode::Internal, "the kernel gave ", value.type(), " where the shape rule gave ", result);
+  }
+  return value;
+}
+
+Error attributeTo(const ExprNode& node, const Error& error) {
+  if (error.place.line != 0) return error;
+  const Origin& origin = node.origin;
+  std::string subject = node.kind == ExprKind::Call ? node.symbol : "";
+  if (!origin.onnxNodes.empty() || !origin.onnxTensors.empty()) {
+    const std::string& name = (origin.onnxNodes.empty() ? origin.onnxTensors : origin.onnxNodes)[0];
+    subject = concat(operationName(node), " at ", name);
+  } else if (!origin.names.empty()) {
+    subject = subject.empty() ? origin.names[0] : concat(subject, " at ", origin.names[0]);
+  }
+  return {error.code, subject.empty() ? error.message : concat(subject, ": ", error.message), origin.place};
+}
+
+}  // namespace relayscope

@@ -1,0 +1,33 @@
+// ONNX in: a model becomes a Relay module whose nodes answer to their ONNX names.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ir/module.h"
+
+namespace relayscope {
+
+/// Whether the bytes begin as an ONNX model does, whole or not.
+bool looksLikeOnnx(Bytes source);
+
+struct OnnxOptions {
+  /// The bytes of an external data file, by the location that the model gives for it. Tensors in files that are not
+  /// here stay unbound.
+  std::map<std::string, Bytes> externalData;
+  /// Symbolic dimensions to pin, by the input's name and by the dimension's.
+  std::map<std::string, Shape> inputShapes;
+  std::map<std::string, int64_t> namedExtents;
+};
+
+/// The locations of the external data files that the model names. One that leads out of its folder is an error.
+std::vector<std::string> onnxExternalFiles(Bytes source);
+
+LoadedModule importOnnx(Bytes source, const OnnxOptions& options);
+
+NamedTensors readOnnxInitializers(Bytes source);
+
+}  // namespace relayscope

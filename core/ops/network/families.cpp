@@ -1,0 +1,7 @@
+#include "core/ops/operators.h"
+
+namespace relayscope {
+
+void addNetworkOperators(Registry& /*registry*/) {}
+
+}  // namespace relayscope

@@ -1,0 +1,7 @@
+#include "core/ops/operators.h"
+
+namespace relayscope {
+
+void addOnnxOperators(Registry& /*registry*/) {}
+
+}  // namespace relayscope
