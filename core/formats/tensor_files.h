@@ -1,0 +1,21 @@
+// Files of tensors: TVM's .params, NumPy's .npy and .npz, and .safetensors.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/base/tensor.h"
+
+namespace relayscope {
+
+/// Reads a .params, .npz or .safetensors file, told apart by content. The names are distinct and valid UTF-8.
+NamedTensors readTensorFile(Bytes file);
+
+/// `format` is "npz", "params" or "safetensors".
+std::vector<uint8_t> writeTensorFile(const NamedTensors& tensors, std::string_view format);
+
+Tensor readNpy(Bytes file);
+std::vector<uint8_t> writeNpy(const Tensor& tensor);
+
+}  // namespace relayscope
