@@ -1,0 +1,49 @@
+// Rewrites a tensor lane by lane.
+#include "core/ops/network/lanes.h"
+
+#include "core/base/elements.h"
+
+namespace relayscope {
+
+Tensor transformLanes(const Tensor& tensor, const std::vector<bool>& along, DType dtype,
+                      const std::function<void(std::span<double>)>& change) {
+  if (tensor.size() == 0) return Tensor::uninitialized(dtype, tensor.shape());
+  std::vector<int64_t> order;
+  std::vector<int64_t> inverse(along.size());
+  size_t length = 1;
+  for (const bool inLane : {false, true}) {
+    for (size_t axis = 0; axis < along.size(); ++axis) {
+      if (along[axis] != inLane) continue;
+      inverse[axis] = static_cast<int64_t>(order.size());
+      order.push_back(static_cast<int64_t>(axis));
+      if (inLane) length *= static_cast<size_t>(tensor.shape()[axis]);
+    }
+  }
+  const Tensor source = tensor.transposed(order).rowMajor();
+  const Tensor result = Tensor::uninitialized(dtype, source.shape());
+  std::vector<double> lane(length);
+  for (size_t first = 0; first < source.size(); first += length) {
+    readElements<double>(source, first, lane);
+    change(lane);
+    writeElements<double>(result, first, lane);
+  }
+  return result.transposed(inverse).rowMajor();
+}
+
+Tensor transformLanes(const Tensor& tensor, size_t axis, const std::function<void(std::span<double>)>& change) {
+  std::vector<bool> along(tensor.rank());
+  along[axis] = true;
+  return transformLanes(tensor, along, tensor.dtype(), change);
+}
+
+DType floatDType(const Call& call, size_t operand) {
+  require(isFloat(call.dtype(operand)), "argument ", operand + 1, " must hold floats, but is ", call.type(operand));
+  return call.dtype(operand);
+}
+
+DType integerDType(const Call& call, size_t operand) {
+  require(isInteger(call.dtype(operand)), "argument ", operand + 1, " must hold integers, but is ", call.type(operand));
+  return call.dtype(operand);
+}
+
+}  // namespace relayscope

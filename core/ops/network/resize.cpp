@@ -1,0 +1,354 @@
+// Resizing and upsampling. Like TVM they work in float32 whatever the dtype, which decides ties and truncation.
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/elements.h"
+#include "core/base/limits.h"
+#include "core/ops/network/families.h"
+#include "core/ops/network/lanes.h"
+#include "core/ops/network/layout.h"
+#include "core/ops/network/resample.h"
+
+namespace relayscope {
+namespace {
+
+enum class Method : uint8_t { Nearest, Linear, Cubic };
+enum class Coordinates : uint8_t { HalfPixel, AlignCorners, Asymmetric, PyTorchHalfPixel, TfHalfPixel, Crop };
+enum class Rounding : uint8_t { Round, PreferFloor, PreferCeil, Floor, Ceil };
+
+struct Interpolation {
+  Method method = Method::Nearest;
+  Coordinates coordinates = Coordinates::Asymmetric;
+  Rounding rounding = Rounding::Floor;
+  float alpha = -0.5F;
+  bool excludeOutside = false;
+  double fill = 0;
+  /// Whether an asymmetric nearest-neighbour axis that grows by a whole factor just repeats its inputs.
+  bool repeats = false;
+};
+
+/// One spatial axis. `start` and `end` bound a crop, as fractions of the input.
+struct Stretch {
+  int64_t input;
+  int64_t output;
+  float start = 0;
+  float end = 0;
+};
+
+/// What any of these operators does to the spatial axes of its canonical data.
+struct Resize {
+  Layout layout;
+  Shape data;
+  Interpolation how;
+  std::vector<Stretch> axes;
+  DType dtype;
+};
+
+float sourceCoordinate(Coordinates coordinates, const Stretch& axis, int64_t position) {
+  const auto x = static_cast<float>(position);
+  const float scale = static_cast<float>(axis.input) / static_cast<float>(axis.output);
+  const auto last = static_cast<float>(axis.input - 1);
+  const auto steps = static_cast<float>(axis.output - 1);
+  switch (coordinates) {
+    case Coordinates::HalfPixel:
+      return (x + 0.5F) * scale - 0.5F;
+    case Coordinates::AlignCorners:
+      return steps > 0 ? last / steps * x : 0;
+    case Coordinates::Asymmetric:
+      return scale * x;
+    case Coordinates::PyTorchHalfPixel:
+      return steps > 0 ? (x + 0.5F) * scale - 0.5F : 0;
+    case Coordinates::TfHalfPixel:
+      return (x + 0.5F) * scale;
+    default:
+      if (steps == 0) return 0.5F * (axis.start + axis.end) * last;
+      return axis.start * last + x * (axis.end - axis.start) * last / steps;
+  }
+}
+
+float nearestIndex(Rounding rounding, float x) {
+  constexpr float kSlack = 1e-5F;  // So that an index that should be whole is not rounded the wrong way.
+  switch (rounding) {
+    case Rounding::Round:
+      return std::round(x);
+    case Rounding::PreferFloor:
+      return std::ceil(x - 0.5F);
+    case Rounding::PreferCeil:
+      return std::floor(x + 0.5F);
+    case Rounding::Floor:
+      return std::floor(x + kSlack);
+    default:
+      return std::ceil(x - kSlack);
+  }
+}
+
+void addCubicTaps(AxisSampling& sampling, const Interpolation& how, float x, int64_t extent) {
+  const double first = std::floor(x) - 1.0;
+  std::vector<float> weights = cubicWeights(x - std::floor(x), how.alpha);
+  float total = how.excludeOutside ? 0 : 1;
+  for (size_t i = 0; how.excludeOutside && i < 4; ++i) {
+    const double index = first + static_cast<double>(i);
+    if (index < 0 || index >= static_cast<double>(extent)) weights[i] = 0;
+    total += weights[i];
+  }
+  for (size_t i = 0; i < 4; ++i) sampling.addTap(first + static_cast<double>(i), weights[i] / total, extent);
+}
+
+void addSample(AxisSampling& sampling, const Interpolation& how, float x, int64_t extent) {
+  const float below = std::floor(x);
+  if (how.method == Method::Nearest) {
+    sampling.addTap(nearestIndex(how.rounding, x), 1, extent);
+  } else if (how.method == Method::Linear) {
+    sampling.addTap(below, 1 - (x - below), extent);
+    sampling.addTap(below + 1.0, x - below, extent);
+  } else {
+    addCubicTaps(sampling, how, x, extent);
+  }
+  sampling.taps = size_t{1} << static_cast<size_t>(how.method);
+  sampling.outside.push_back(how.coordinates == Coordinates::Crop && (x < 0 || x > static_cast<float>(extent - 1)));
+}
+
+AxisSampling samplingOf(const Interpolation& how, const Stretch& axis) {
+  const bool repeats = how.repeats && how.method == Method::Nearest && how.coordinates == Coordinates::Asymmetric &&
+                       axis.output % axis.input == 0;
+  AxisSampling sampling;
+  for (int64_t position = 0; position < axis.output; ++position) {
+    if (repeats) {
+      const int64_t index = position / (axis.output / axis.input);
+      sampling.addTap(static_cast<double>(index), 1, axis.input);
+    } else {
+      addSample(sampling, how, sourceCoordinate(how.coordinates, axis, position), axis.input);
+    }
+  }
+  return sampling;
+}
+
+/// Resamples the last axes of a float32 tensor, the innermost first.
+Tensor resampleSpatial(Tensor tensor, const std::vector<AxisSampling>& samplings, double fill) {
+  for (size_t i = samplings.size(); i-- > 0;) tensor = resampleAxis(tensor, 2 + i, samplings[i]);
+  for (size_t i = 0; i < samplings.size(); ++i) fillOutside(tensor, 2 + i, samplings[i], fill);
+  return tensor;
+}
+
+// Reading the attributes.
+
+Method methodOf(const Call& call) {
+  const size_t choice =
+      call.choice("method", {"nearest_neighbor", "linear", "bilinear", "trilinear", "cubic", "bicubic", "tricubic"});
+  return static_cast<Method>((choice + 2) / 3);
+}
+
+Coordinates coordinatesOf(const Call& call) {
+  return static_cast<Coordinates>(
+      call.choice("coordinate_transformation_mode", {"half_pixel", "align_corners", "asymmetric", "pytorch_half_pixel",
+                                                     "tf_half_pixel_for_nn", "tf_crop_and_resize"}));
+}
+
+Rounding usualRounding(Coordinates coordinates) {
+  return coordinates == Coordinates::AlignCorners ? Rounding::Round : Rounding::Floor;
+}
+
+Interpolation resizeInterpolation(const Call& call) {
+  Interpolation how{.method = methodOf(call),
+                    .coordinates = coordinatesOf(call),
+                    .alpha = static_cast<float>(call.real("cubic_alpha")),
+                    .excludeOutside = call.integer("cubic_exclude") != 0,
+                    .fill = call.real("extrapolation_value")};
+  how.rounding = usualRounding(how.coordinates);
+  if (how.method == Method::Nearest && call.has("rounding_method")) {
+    how.rounding = static_cast<Rounding>(
+        call.choice("rounding_method", {"round", "round_prefer_floor", "round_prefer_ceil", "floor", "ceil"}));
+  }
+  return how;
+}
+
+Resize withSizes(const Call& call, const Interpolation& how, const std::function<int64_t(size_t, int64_t)>& sizeOf) {
+  Resize resize{Layout::of(call, "layout"), {}, how, {}, call.dtype(0)};
+  resize.data = resize.layout.canonicalShape(call.shape(0));
+  for (size_t i = 0; i + 2 < resize.data.size(); ++i) {
+    const Stretch axis{resize.data[2 + i], sizeOf(i, resize.data[2 + i])};
+    require(axis.input != 0 || axis.output <= 0, "an empty axis cannot be resized to ", axis.output,
+            ", but the shape is ", call.shape(0));
+    resize.axes.push_back(axis);
+  }
+  if (call.op().findSpec("out_dtype") != nullptr) resize.dtype = call.dtypeAttribute("out_dtype", resize.dtype);
+  return resize;
+}
+
+void setRegion(Resize& resize, const std::vector<double>& region) {
+  const size_t rank = resize.axes.size();
+  require(region.size() == 2 * rank, "roi must have ", 2 * rank, " values, but has ", region.size());
+  for (size_t i = 0; i < rank; ++i) {
+    const size_t place = rank == 3 ? 2 - i : i;  // TVM reads a volume's region width first.
+    resize.axes[i].start = static_cast<float>(region[place]);
+    resize.axes[i].end = static_cast<float>(region[rank + place]);
+  }
+}
+
+Resize staticResize(const Call& call) {
+  const size_t rank = Layout::of(call, "layout").canonicalRank() - 2;
+  const Shape sizes = call.extents("size", rank, 0);
+  Resize resize = withSizes(call, resizeInterpolation(call), [&](size_t axis, int64_t) { return sizes[axis]; });
+  resize.how.repeats = rank == 2;
+  if (resize.how.coordinates == Coordinates::Crop) setRegion(resize, call.reals("roi"));
+  return resize;
+}
+
+Resize dynamicResize(const Call& call) {
+  integerDType(call, 1);
+  require(shapesAgree(call.shape(1), {2}), "the size must hold 2 values, but its shape is ", call.shape(1));
+  const Tensor* sizes = call.known(1);
+  Resize resize = withSizes(call, resizeInterpolation(call), [&](size_t axis, int64_t) {
+    if (sizes == nullptr) return kAnyExtent;
+    const int64_t size = elementsOf<int64_t>(*sizes)[axis];
+    require(size >= 0, "a size must not be negative, but is ", size);
+    return size;
+  });
+  if (resize.how.coordinates != Coordinates::Crop || call.shape(2).empty()) return resize;
+  if (const Tensor* region = call.known(2)) setRegion(resize, elementsOf<double>(*region));
+  return resize;
+}
+
+int64_t scaledExtent(int64_t extent, double scale) {
+  require(scale >= 0 && scale <= limits::kExtent, "a scale must lie between 0 and ", limits::kExtent, ", but is ",
+          scale);
+  if (extent == kAnyExtent) return kAnyExtent;
+  return truncateToInteger(std::round(static_cast<float>(extent) * static_cast<float>(scale)));
+}
+
+/// The scales are attributes, or (dyn) the operands after the data.
+Resize upsampling(const Call& call) {
+  const bool volume = call.op().findSpec("scale_d") != nullptr;
+  Interpolation how{.method = methodOf(call), .repeats = !volume};
+  if (volume) {
+    how.coordinates = coordinatesOf(call);
+  } else if (call.flag("align_corners")) {
+    how.coordinates = Coordinates::AlignCorners;
+  }
+  how.rounding = usualRounding(how.coordinates);
+  return withSizes(call, how, [&](size_t axis, int64_t extent) {
+    if (call.count() == 1) return scaledExtent(extent, call.real(concat("scale_", (volume ? "dhw" : "hw")[axis])));
+    require(extentsAgree(elementCount(call.shape(1 + axis)), 1), "a scale must be a scalar, but is ",
+            call.type(1 + axis));
+    const Tensor* scale = call.known(1 + axis);
+    return scale == nullptr ? kAnyExtent : scaledExtent(extent, elementAt<double>(*scale, 0));
+  });
+}
+
+Type typeOf(const Resize& resize) {
+  Shape shape{resize.data[0], resize.data[1]};
+  for (const Stretch& axis : resize.axes) shape.push_back(axis.output);
+  return Type::tensor(resize.dtype, resize.layout.storedShape(shape));
+}
+
+Tensor run(const Call& call, const Resize& resize) {
+  if (Tensor result = call.allocate(); result.size() == 0) return result;
+  std::vector<AxisSampling> samplings;
+  for (const Stretch& axis : resize.axes) samplings.push_back(samplingOf(resize.how, axis));
+  const Tensor data = castTensor(resize.layout.toCanonical(call.tensor(0)), DType::Float32);
+  const Tensor resized = resampleSpatial(data, samplings, resize.how.fill);
+  return castTensor(resize.layout.fromCanonical(resized), resize.dtype).rowMajor();
+}
+
+// image.crop_and_resize
+
+Resize cropAndResize(const Call& call) {
+  const Shape sizes = call.extents("crop_size", 2, 0);
+  const Interpolation how{.method = methodOf(call),
+                          .coordinates = Coordinates::Crop,
+                          .rounding = Rounding::Round,
+                          .fill = call.real("extrapolation_value")};
+  Resize resize = withSizes(call, how, [&](size_t axis, int64_t) { return sizes[axis]; });
+  const Shape& boxes = call.shape(1, 2);
+  integerDType(call, 2);
+  require(extentsAgree(boxes[1], 4) && shapesAgree(call.shape(2), {boxes[0]}),
+          "the boxes must be (n, 4) and their indices (n), but are ", boxes, " and ", call.shape(2));
+  resize.data[0] = std::max(boxes[0], call.shape(2)[0]);
+  return resize;
+}
+
+AxisSampling cropSampling(const Interpolation& how, const Stretch& axis, double start, double end) {
+  const auto last = static_cast<float>(axis.input - 1);
+  const float length = last * (static_cast<float>(end) - static_cast<float>(start));
+  const float origin = static_cast<float>(start) * last;
+  AxisSampling sampling;
+  for (int64_t position = 0; position < axis.output; ++position) {
+    const float offset =
+        axis.output > 1 ? length / static_cast<float>(axis.output - 1) * static_cast<float>(position) : length / 2;
+    addSample(sampling, how, origin + offset, axis.input);
+  }
+  return sampling;
+}
+
+Tensor imageAt(const Tensor& images, int64_t index) {
+  Shape shape = images.shape();
+  shape[0] = 1;
+  return images.view(shape, images.strides(), index * images.strides()[0]);
+}
+
+Value runCropAndResize(const Call& call) {
+  if (Tensor result = call.allocate(); result.size() == 0) return result;
+  const Resize resize = cropAndResize(call);
+  const Tensor images = castTensor(resize.layout.toCanonical(call.tensor(0)), DType::Float32);
+  const std::vector<double> boxes = elementsOf<double>(call.tensor(1));
+  const std::vector<int64_t> indices = elementsOf<int64_t>(call.tensor(2));
+  const Tensor crops = Tensor::uninitialized(
+      DType::Float32, {call.shape(1)[0], resize.data[1], resize.axes[0].output, resize.axes[1].output});
+  for (size_t box = 0; box < indices.size(); ++box) {
+    if (indices[box] < 0 || indices[box] >= images.shape()[0]) {
+      fail(ErrorCode::Evaluation, "box ", box, " is of image ", indices[box], ", but the batch has ",
+           images.shape()[0]);
+    }
+    const double* corners = &boxes[4 * box];
+    const std::vector<AxisSampling> samplings{cropSampling(resize.how, resize.axes[0], corners[0], corners[2]),
+                                              cropSampling(resize.how, resize.axes[1], corners[1], corners[3])};
+    copyElements(resampleSpatial(imageAt(images, indices[box]), samplings, resize.how.fill),
+                 imageAt(crops, static_cast<int64_t>(box)));
+  }
+  return castTensor(resize.layout.fromCanonical(crops), resize.dtype).rowMajor();
+}
+
+Operator resizing(std::string name, size_t operands, std::string attributes, Resize (*read)(const Call&)) {
+  return {.name = std::move(name),
+          .operands = operands,
+          .fusion = Fusion::Injective,
+          .attributes = std::move(attributes),
+          .type = [read](const Call& call) { return typeOf(read(call)); },
+          .kernel = [read](const Call& call) { return run(call, read(call)); }};
+}
+
+std::string resizeAttributes(std::string_view layout) {
+  return concat("size: int[] = None; roi: float[] = None; layout: string = ", layout,
+                "; method: string = linear; coordinate_transformation_mode: string = half_pixel;"
+                "rounding_method: string = round; cubic_alpha: float = -0.5; cubic_exclude: int = 0;"
+                "extrapolation_value: float = 0; out_dtype: dtype = ''");
+}
+
+}  // namespace
+
+void addResizeOperators(Registry& registry) {
+  registry.add(resizing("image.resize1d", 1, resizeAttributes("NCW"), staticResize));
+  registry.add(resizing("image.resize2d", 1, resizeAttributes("NCHW"), staticResize));
+  registry.add(resizing("image.resize3d", 1, resizeAttributes("NCDHW"), staticResize));
+  registry.add(resizing("dyn.image.resize2d", 3, resizeAttributes("NCHW"), dynamicResize));
+
+  const char* planar =
+      "scale_h: float; scale_w: float; layout: string = NCHW; method: string = nearest_neighbor;"
+      "align_corners: bool = false";
+  const char* volume =
+      "scale_d: float; scale_h: float; scale_w: float; layout: string = NCDHW; method: string = nearest_neighbor;"
+      "coordinate_transformation_mode: string = half_pixel";
+  registry.add(resizing("nn.upsampling", 1, planar, upsampling));
+  registry.add(resizing("nn.upsampling3d", 1, volume, upsampling));
+  registry.add(resizing("dyn.nn.upsampling", 3, planar, upsampling));
+  registry.add(resizing("dyn.nn.upsampling3d", 4, volume, upsampling));
+
+  Operator crop = resizing("image.crop_and_resize", 3,
+                           "crop_size: int[] = None; layout: string = NCHW; method: string = bilinear;"
+                           "extrapolation_value: float = 0; out_dtype: dtype = ''",
+                           cropAndResize);
+  crop.kernel = runCropAndResize;
+  registry.add(std::move(crop));
+}
+
+}  // namespace relayscope

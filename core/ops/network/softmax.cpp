@@ -1,0 +1,58 @@
+// Softmax and its logarithm.
+#include <algorithm>
+#include <cmath>
+
+#include "core/ops/network/families.h"
+#include "core/ops/network/lanes.h"
+
+namespace relayscope {
+namespace {
+
+/// A NaN reaches the whole lane through the sum that follows.
+void subtractMaximum(std::span<double> lane) {
+  const double maximum = *std::max_element(lane.begin(), lane.end());
+  for (double& value : lane) value -= maximum;
+}
+
+void softmax(std::span<double> lane) {
+  subtractMaximum(lane);
+  double sum = 0;
+  for (double& value : lane) {
+    value = std::exp(value);
+    sum += value;
+  }
+  for (double& value : lane) value /= sum;
+}
+
+void logSoftmax(std::span<double> lane) {
+  subtractMaximum(lane);
+  double sum = 0;
+  for (const double value : lane) sum += std::exp(value);
+  const double logarithm = std::log(sum);
+  for (double& value : lane) value -= logarithm;
+}
+
+Type softmaxType(const Call& call) {
+  call.axis("axis", call.rank(0));
+  return Type::tensor(floatDType(call, 0), call.shape(0));
+}
+
+void addSoftmax(Registry& registry, std::string name, void (*change)(std::span<double>)) {
+  registry.add({.name = std::move(name),
+                .fusion = Fusion::OutputFusable,
+                .attributes = "axis: int = -1",
+                .type = softmaxType,
+                .kernel = [change](const Call& call) {
+                  return transformLanes(call.tensor(0), call.axis("axis", call.rank(0)), change);
+                }});
+}
+
+}  // namespace
+
+void addSoftmaxOperators(Registry& registry) {
+  addSoftmax(registry, "nn.softmax", softmax);
+  addSoftmax(registry, "nn.fast_softmax", softmax);
+  addSoftmax(registry, "nn.log_softmax", logSoftmax);
+}
+
+}  // namespace relayscope
