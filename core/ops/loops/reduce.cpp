@@ -1,0 +1,39 @@
+#include "core/ops/loops/reduce.h"
+
+#include "core/ir/call.h"
+
+namespace relayscope {
+
+AxisSet axisSetOf(const std::vector<int64_t>& axes, size_t rank) {
+  AxisSet chosen(rank, false);
+  for (const int64_t axis : axes) chosen[normalizeAxis(axis, rank)] = true;
+  return chosen;
+}
+
+Shape reducedShape(const Shape& shape, const AxisSet& reduced, bool keepDims) {
+  Shape result;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (keepDims || !reduced[axis]) result.push_back(reduced[axis] ? 1 : shape[axis]);
+  }
+  return result;
+}
+
+int64_t reducedCount(const Shape& shape, const AxisSet& reduced) {
+  int64_t count = 1;
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (reduced[axis]) count = multiplyExtents(count, shape[axis]);
+  }
+  return count;
+}
+
+Tensor groupedForReduction(const Tensor& input, const AxisSet& reduced) {
+  std::vector<int64_t> order;
+  for (const bool last : {false, true}) {
+    for (size_t axis = 0; axis < input.rank(); ++axis) {
+      if (reduced[axis] == last) order.push_back(static_cast<int64_t>(axis));
+    }
+  }
+  return input.transposed(order).rowMajor();
+}
+
+}  // namespace relayscope

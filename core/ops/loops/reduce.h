@@ -1,0 +1,52 @@
+// The one reduction loop, and the axes and shapes that go with it.
+#pragma once
+
+#include <vector>
+
+#include "core/ops/loops/elementwise.h"
+
+namespace relayscope {
+
+/// A flag for each axis of a tensor.
+using AxisSet = std::vector<bool>;
+
+/// Negative axes count from the end. One that is out of range fails.
+AxisSet axisSetOf(const std::vector<int64_t>& axes, size_t rank);
+
+Shape reducedShape(const Shape& shape, const AxisSet& reduced, bool keepDims);
+
+/// How many elements go into each element of the result.
+int64_t reducedCount(const Shape& shape, const AxisSet& reduced);
+
+/// The elements, row-major, with the reduced axes moved to the end.
+Tensor groupedForReduction(const Tensor& input, const AxisSet& reduced);
+
+/// Fills `result`, which has an element for each group, and gives it back. A group's state starts as `initial`, takes
+/// each element in row-major order by `step(state, value)`, which gives the next state, and ends as `finish(state)`.
+template <Wide T, class State, class Step, class Finish>
+Tensor reduceAs(Tensor result, const Tensor& input, const AxisSet& reduced, State initial, Step step, Finish finish) {
+  using Out = WideOf<std::invoke_result_t<Finish, State>>;
+  if (result.size() == 0) return result;
+  const Tensor grouped = groupedForReduction(input, reduced);
+  const size_t length = grouped.size() / result.size();
+  std::array<T, kChunkElements> values;
+  for (size_t group = 0; group < result.size(); ++group) {
+    State state = initial;
+    for (size_t first = 0; first < length; first += kChunkElements) {
+      const size_t count = std::min(kChunkElements, length - first);
+      readElements<T>(grouped, group * length + first, {values.data(), count});
+      for (size_t i = 0; i < count; ++i) state = step(state, values[i]);
+    }
+    const Out outcome = finish(state);
+    writeElements<Out>(result, group, {&outcome, 1});
+  }
+  return result;
+}
+
+/// A reduction whose state is its result.
+template <Wide T, class Step>
+Tensor foldAs(const Tensor& result, const Tensor& input, const AxisSet& reduced, T initial, Step step) {
+  return reduceAs<T>(result, input, reduced, initial, step, [](T state) { return state; });
+}
+
+}  // namespace relayscope

@@ -1,0 +1,100 @@
+// Rectifiers, clipping and biases: the elementwise work between a network's layers.
+#include <cmath>
+
+#include "core/ops/loops/elementwise.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/scalar.h"
+#include "core/ops/tensor/families.h"
+
+namespace relayscope {
+namespace {
+
+constexpr auto kLeak = []<Wide T>(T x, T slope) { return x > 0 ? x : scalar::multiply(x, slope); };
+
+Value relu(const Call& call) {
+  return mapElements(call.dtype(0), call.tensor(0), []<Wide T>(T x) { return scalar::maximum(x, T{0}); });
+}
+
+Value leakyRelu(const Call& call) {
+  return combineElements(call.allocate(), call.tensor(0), scalarOf(call.dtype(0), call.real("alpha")), kLeak);
+}
+
+/// TVM prints six digits, which leaves the limits of the wider dtypes a little short.
+double restoreLimit(DType dtype, double bound) {
+  const double printed = dtype == DType::Int32     ? 2.14748e9
+                         : dtype == DType::Int64   ? 9.22337e18
+                         : dtype == DType::UInt64  ? 1.84467e19
+                         : dtype == DType::Float32 ? 3.40282e38
+                                                   : NAN;
+  if (bound == printed) return highestValue(dtype);
+  return bound == -printed ? lowestValue(dtype) : bound;
+}
+
+Type clipRule(const Call& call) {
+  call.real("a_min");
+  call.real("a_max");
+  return sameAsFirst(call);
+}
+
+Value clip(const Call& call) {
+  const DType dtype = call.dtype(0);
+  return withWideType(dtype, [&]<class T>(T) {
+    const T low = scalar::saturated<T>(dtype, restoreLimit(dtype, call.real("a_min")));
+    const T high = scalar::saturated<T>(dtype, restoreLimit(dtype, call.real("a_max")));
+    return mapAs<T>(dtype, call.tensor(0), [=](T x) {
+      const T capped = x > high ? high : x;  // A NaN fails both tests, and so stays.
+      return capped < low ? low : capped;
+    });
+  });
+}
+
+Type perChannelType(const Call& call, size_t operand) {
+  if (operand != 1 || !call.type(0).isTensor()) return {};
+  return Type::tensor(call.dtype(0), {call.shape(0)[call.axis("axis", call.rank(0))]});
+}
+
+Type perChannelRule(const Call& call) {
+  const size_t axis = call.axis("axis", call.rank(0));
+  const int64_t channels = call.shape(0)[axis];
+  call.commonDType(0, 1);
+  require(shapesAgree(call.shape(1), {channels}), "argument 2 must have a value for each position on axis ", axis,
+          " of ", call.shape(0), ", but its shape is ", call.shape(1));
+  if (channels != kAnyExtent) return call.type(0);
+  return Type::tensor(call.dtype(0), withExtent(call.shape(0), axis, call.shape(1)[0]));
+}
+
+template <class Function>
+Value perChannel(const Call& call) {
+  const Shape column = withExtent(Shape(call.rank(0) - call.axis("axis", call.rank(0)), 1), 0, call.shape(1)[0]);
+  return combineElements(call.allocate(), call.tensor(0), call.tensor(1).reshaped(column), Function{});
+}
+
+void addPerChannel(Registry& registry, const char* name, Value (*kernel)(const Call&)) {
+  registry.add({.name = name,
+                .operands = 2,
+                .fusion = Fusion::Broadcast,
+                .attributes = "axis: int = 1",
+                .type = perChannelRule,
+                .kernel = kernel,
+                .operandType = perChannelType});
+}
+
+}  // namespace
+
+void addActivationOperators(Registry& registry) {
+  registry.add({.name = "nn.relu", .fusion = Fusion::Elementwise, .type = sameAsFirst, .kernel = relu});
+  registry.add({.name = "nn.leaky_relu",
+                .fusion = Fusion::Elementwise,
+                .attributes = "alpha: float = 0.25",
+                .type = sameAsFirst,
+                .kernel = leakyRelu});
+  registry.add({.name = "clip",
+                .fusion = Fusion::Elementwise,
+                .attributes = "a_min: float; a_max: float",
+                .type = clipRule,
+                .kernel = clip});
+  addPerChannel(registry, "nn.bias_add", perChannel<decltype(scalar::add)>);
+  addPerChannel(registry, "nn.prelu", perChannel<decltype(kLeak)>);
+}
+
+}  // namespace relayscope

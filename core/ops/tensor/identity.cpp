@@ -1,0 +1,93 @@
+// Operators that keep their operand's values: casts, annotations, copies and dropout.
+#include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
+#include "core/ops/tensor/families.h"
+
+namespace relayscope {
+namespace {
+
+struct Identity {
+  const char* name;
+  const char* attributes = "";
+  Fusion fusion = Fusion::Opaque;
+};
+
+constexpr Identity kIdentities[] = {
+    {"annotation.bitpack_end"},
+    {"annotation.bitpack_start"},
+    {"annotation.cast_hint", "dtype: dtype"},
+    {"annotation.checkpoint"},
+    {"annotation.compiler_begin", "compiler: string"},
+    {"annotation.compiler_end", "compiler: string"},
+    {"annotation.stop_fusion"},
+    {"annotation.with_funcid", "fid: int = -1"},
+    {"copy", "", Fusion::Elementwise},
+    {"debug", "debug_func: any"},
+    {"device_copy", "src_virtual_device: any; dst_virtual_device: any"},
+    {"on_device", "virtual_device: any = None; constrain_result: bool = false; constrain_body: bool = true"},
+};
+
+Type anyType(const Call& call) { return call.type(0); }
+Value sameValue(const Call& call) { return call.value(0); }
+
+Type castRule(const Call& call) {
+  return Type::tensor(call.dtypeAttribute("dtype"), call.shape(0), call.type(0).labels());
+}
+Type castLikeRule(const Call& call) { return Type::tensor(call.dtype(1), call.shape(0)); }
+Value cast(const Call& call) { return castTensor(call.tensor(0), call.result().dtype()); }
+
+Type reinterpretRule(const Call& call) {
+  const DType from = call.dtype(0);
+  const DType to = call.dtypeAttribute("dtype");
+  require(bytesPerElement(from) == bytesPerElement(to) && (from == DType::Bool) == (to == DType::Bool),
+          "the dtypes must have the same number of bits, but are ", from, " and ", to);
+  return castRule(call);
+}
+
+Value reinterpret(const Call& call) { return call.tensor(0).reinterpreted(call.result().dtype()); }
+
+Type dropoutRule(const Call& call) { return Type::tuple({sameAsFirst(call), call.type(0)}); }
+
+/// Inference drops nothing, so the mask is all ones. Programs seldom read it, and as a view it costs nothing.
+Value dropout(const Call& call) {
+  return Value::tuple(std::vector{call.tensor(0), broadcastView(scalarOf(call.dtype(0), 1.0), call.shape(0))});
+}
+
+}  // namespace
+
+void addIdentityOperators(Registry& registry) {
+  for (const Identity& op : kIdentities) {
+    registry.add({.name = op.name,
+                  .fusion = op.fusion,
+                  .attributes = op.attributes,
+                  .type = anyType,
+                  .kernel = sameValue,
+                  .reads = Reads::Views});
+  }
+  registry.add({.name = "cast",
+                .fusion = Fusion::Elementwise,
+                .attributes = "dtype: dtype",
+                .type = castRule,
+                .kernel = cast,
+                .reads = Reads::Views});
+  registry.add({.name = "cast_like",
+                .operands = 2,
+                .fusion = Fusion::Elementwise,
+                .type = castLikeRule,
+                .kernel = cast,
+                .reads = Reads::Views});
+  registry.add({.name = "reinterpret",
+                .fusion = Fusion::Elementwise,
+                .attributes = "dtype: dtype",
+                .type = reinterpretRule,
+                .kernel = reinterpret,
+                .reads = Reads::Views});
+  registry.add({.name = "nn.dropout",
+                .attributes = "rate: float = 0.5",
+                .type = dropoutRule,
+                .kernel = dropout,
+                .reads = Reads::Views});
+}
+
+}  // namespace relayscope
