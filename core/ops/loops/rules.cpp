@@ -40,11 +40,14 @@ void requireBroadcastsTo(const Shape& shape, const Shape& target) {
           "the shape ", shape, " cannot be broadcast to ", target);
 }
 
+bool fitsWithin(const Shape& inner, const Shape& outer) {
+  const auto fits = [](int64_t extent, int64_t room) { return room == kAnyExtent || extent <= room; };
+  return std::equal(inner.begin(), inner.end(), outer.begin(), outer.end(), fits);
+}
+
 void requireWithinOtherAxes(const Shape& indices, const Shape& data, size_t axis) {
-  bool fits = indices.size() == data.size();
-  for (size_t i = 0; fits && i < data.size(); ++i) fits = i == axis || data[i] == kAnyExtent || indices[i] <= data[i];
-  require(fits, "the indices ", indices, " must have the rank of the data ", data,
-          " and be no longer on any axis but axis ", axis);
+  require(fitsWithin(indices, withExtent(data, axis, kAnyExtent)), "the indices ", indices,
+          " must have the rank of the data ", data, " and be no longer on any axis but axis ", axis);
 }
 
 void requireIntegers(const Call& call, size_t operand, std::string_view role) {

@@ -21,6 +21,9 @@ Type broadcastRule(const Call& call);
 /// Fails unless `shape` can be broadcast to `target` without changing it.
 void requireBroadcastsTo(const Shape& shape, const Shape& target);
 
+/// Whether the shapes have one rank, and no extent of `inner` is known to be above that of `outer`.
+bool fitsWithin(const Shape& inner, const Shape& outer);
+
 /// Fails unless `indices` has the rank of `data`, and is no longer than it on any axis but `axis`.
 void requireWithinOtherAxes(const Shape& indices, const Shape& data, size_t axis);
 

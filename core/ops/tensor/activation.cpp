@@ -48,6 +48,23 @@ Value clip(const Call& call) {
   });
 }
 
+/// After the data come the scale, and the least and the greatest number of steps.
+Type simulatedQuantizeRule(const Call& call) {
+  requireFloats(call, 0, "the data");
+  call.choice("rounding", {"round"});
+  for (size_t operand = 1; operand < call.count(); ++operand) requireBroadcastsTo(call.shape(operand), call.shape(0));
+  return call.type(0);
+}
+
+Value simulatedQuantize(const Call& call) {
+  constexpr int64_t kIdentityKind = 0;
+  if (call.integer("kind") == kIdentityKind) return call.value(0);
+  const Tensor steps = combineAs<double>(call.allocate(), call.tensor(0), call.tensor(1), scalar::divide);
+  combineAs<double>(steps, steps, call.tensor(3), scalar::minimum);
+  combineAs<double>(steps, steps, call.tensor(2), scalar::maximum);
+  return combineAs<double>(steps, steps, call.tensor(1), [](double x, double scale) { return std::round(x) * scale; });
+}
+
 Type perChannelType(const Call& call, size_t operand) {
   if (operand != 1 || !call.type(0).isTensor()) return {};
   return Type::tensor(call.dtype(0), {call.shape(0)[call.axis("axis", call.rank(0))]});
@@ -82,19 +99,16 @@ void addPerChannel(Registry& registry, const char* name, Value (*kernel)(const C
 }  // namespace
 
 void addActivationOperators(Registry& registry) {
-  registry.add({.name = "nn.relu", .fusion = Fusion::Elementwise, .type = sameAsFirst, .kernel = relu});
-  registry.add({.name = "nn.leaky_relu",
-                .fusion = Fusion::Elementwise,
-                .attributes = "alpha: float = 0.25",
-                .type = sameAsFirst,
-                .kernel = leakyRelu});
-  registry.add({.name = "clip",
-                .fusion = Fusion::Elementwise,
-                .attributes = "a_min: float; a_max: float",
-                .type = clipRule,
-                .kernel = clip});
   addPerChannel(registry, "nn.bias_add", perChannel<decltype(scalar::add)>);
   addPerChannel(registry, "nn.prelu", perChannel<decltype(kLeak)>);
+  const Declaration rows[] = {
+      {"nn.relu", 1, Fusion::Elementwise, "", sameAsFirst, relu},
+      {"nn.leaky_relu", 1, Fusion::Elementwise, "alpha: float = 0.25", sameAsFirst, leakyRelu},
+      {"clip", 1, Fusion::Elementwise, "a_min: float; a_max: float", clipRule, clip},
+      {"relay.op.annotation.simulated_quantize", 4, Fusion::Elementwise,
+       "kind: int; sign: bool = true; rounding: string = round", simulatedQuantizeRule, simulatedQuantize},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

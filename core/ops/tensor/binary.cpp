@@ -177,10 +177,8 @@ constexpr Binary kBinaries[] = {
 }  // namespace
 
 void addBinaryOperators(Registry& registry) {
-  for (const Binary& op : kBinaries) {
-    registry.add({.name = op.name, .operands = 2, .fusion = Fusion::Broadcast, .type = op.type, .kernel = op.kernel});
-  }
-  registry.add({.name = "where", .operands = 3, .fusion = Fusion::Broadcast, .type = whereRule, .kernel = where});
+  for (const Binary& op : kBinaries) declare(registry, {op.name, 2, Fusion::Broadcast, "", op.type, op.kernel});
+  declare(registry, {"where", 3, Fusion::Broadcast, "", whereRule, where});
 }
 
 }  // namespace relayscope

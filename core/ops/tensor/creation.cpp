@@ -131,33 +131,26 @@ Value oneHot(const Call& call) {
 }  // namespace
 
 void addCreationOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, Fusion fusion, const char* attributes,
-                       Type (*type)(const Call&), Value (*kernel)(const Call&), Reads reads = Reads::Elements) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = fusion,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = kernel,
-                  .reads = reads});
-  };
   const char* const made = "shape: int[]; dtype: dtype = ''";
-  add("zeros", 0, Fusion::Elementwise, made, constantRule, zeros);
-  add("ones", 0, Fusion::Elementwise, made, constantRule, ones);
-  add("full", 1, Fusion::Elementwise, made, fullRule, full);
-  add("dyn.zeros", 1, Fusion::Elementwise, made, dynamicConstantRule, zeros);
-  add("dyn.ones", 1, Fusion::Elementwise, made, dynamicConstantRule, ones);
-  add("dyn.full", 2, Fusion::Elementwise, made, dynamicFullRule, full);
-  add("zeros_like", 1, Fusion::Elementwise, "", sameAsFirst, zeros, Reads::Types);
-  add("ones_like", 1, Fusion::Elementwise, "", sameAsFirst, ones, Reads::Types);
-  add("full_like", 2, Fusion::Elementwise, "", fullLikeRule, fullLike, Reads::Views);
-  add("shape_of", 1, Fusion::Opaque, "dtype: dtype = ''", shapeOfRule, shapeOf, Reads::Types);
-  add("vm.shape_of", 1, Fusion::Opaque, "dtype: dtype = ''", shapeOfRule, shapeOf, Reads::Types);
-  add("ndarray_size", 1, Fusion::Injective, "dtype: dtype = ''", sizeRule, size, Reads::Types);
-  add("arange", 3, Fusion::Opaque, "start: any; stop: any; step: any; dtype: dtype", arangeRule, arange);
   const char* const hot = "depth: int = 1; axis: int = -1; dtype: dtype = ''";
-  add("one_hot", 3, Fusion::OutputFusable, hot, oneHotRule, oneHot);
-  add("dyn.one_hot", 4, Fusion::OutputFusable, hot, dynamicOneHotRule, oneHot);
+  const Declaration rows[] = {
+      {"zeros", 0, Fusion::Elementwise, made, constantRule, zeros},
+      {"ones", 0, Fusion::Elementwise, made, constantRule, ones},
+      {"full", 1, Fusion::Elementwise, made, fullRule, full},
+      {"dyn.zeros", 1, Fusion::Elementwise, made, dynamicConstantRule, zeros},
+      {"dyn.ones", 1, Fusion::Elementwise, made, dynamicConstantRule, ones},
+      {"dyn.full", 2, Fusion::Elementwise, made, dynamicFullRule, full},
+      {"zeros_like", 1, Fusion::Elementwise, "", sameAsFirst, zeros, Reads::Types},
+      {"ones_like", 1, Fusion::Elementwise, "", sameAsFirst, ones, Reads::Types},
+      {"full_like", 2, Fusion::Elementwise, "", fullLikeRule, fullLike, Reads::Views},
+      {"shape_of", 1, Fusion::Opaque, "dtype: dtype = ''", shapeOfRule, shapeOf, Reads::Types},
+      {"vm.shape_of", 1, Fusion::Opaque, "dtype: dtype = ''", shapeOfRule, shapeOf, Reads::Types},
+      {"ndarray_size", 1, Fusion::Injective, "dtype: dtype = ''", sizeRule, size, Reads::Types},
+      {"arange", 3, Fusion::Opaque, "start: any; stop: any; step: any; dtype: dtype", arangeRule, arange},
+      {"one_hot", 3, Fusion::OutputFusable, hot, oneHotRule, oneHot},
+      {"dyn.one_hot", 4, Fusion::OutputFusable, hot, dynamicOneHotRule, oneHot},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

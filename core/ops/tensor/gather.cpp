@@ -121,19 +121,13 @@ Value advancedIndex(const Call& call) {
 }  // namespace
 
 void addGatherOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, const char* attributes, Type (*type)(const Call&),
-                       Value (*kernel)(const Call&)) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = Fusion::Injective,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = kernel});
+  const Declaration rows[] = {
+      {"take", 2, Fusion::Injective, "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule, take},
+      {"gather", 2, Fusion::Injective, "axis: int = None", gatherRule, gather},
+      {"gather_nd", 2, Fusion::Injective, "batch_dims: int = 0; index_rank: int = None", gatherNdRule, gatherNd},
+      {"adv_index", 1, Fusion::Injective, "", advancedIndexRule, advancedIndex},
   };
-  add("take", 2, "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule, take);
-  add("gather", 2, "axis: int = None", gatherRule, gather);
-  add("gather_nd", 2, "batch_dims: int = 0; index_rank: int = None", gatherNdRule, gatherNd);
-  add("adv_index", 1, "", advancedIndexRule, advancedIndex);
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

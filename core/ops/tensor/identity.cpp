@@ -58,36 +58,15 @@ Value dropout(const Call& call) {
 
 void addIdentityOperators(Registry& registry) {
   for (const Identity& op : kIdentities) {
-    registry.add({.name = op.name,
-                  .fusion = op.fusion,
-                  .attributes = op.attributes,
-                  .type = anyType,
-                  .kernel = sameValue,
-                  .reads = Reads::Views});
+    declare(registry, {op.name, 1, op.fusion, op.attributes, anyType, sameValue, Reads::Views});
   }
-  registry.add({.name = "cast",
-                .fusion = Fusion::Elementwise,
-                .attributes = "dtype: dtype",
-                .type = castRule,
-                .kernel = cast,
-                .reads = Reads::Views});
-  registry.add({.name = "cast_like",
-                .operands = 2,
-                .fusion = Fusion::Elementwise,
-                .type = castLikeRule,
-                .kernel = cast,
-                .reads = Reads::Views});
-  registry.add({.name = "reinterpret",
-                .fusion = Fusion::Elementwise,
-                .attributes = "dtype: dtype",
-                .type = reinterpretRule,
-                .kernel = reinterpret,
-                .reads = Reads::Views});
-  registry.add({.name = "nn.dropout",
-                .attributes = "rate: float = 0.5",
-                .type = dropoutRule,
-                .kernel = dropout,
-                .reads = Reads::Views});
+  const Declaration rows[] = {
+      {"cast", 1, Fusion::Elementwise, "dtype: dtype", castRule, cast, Reads::Views},
+      {"cast_like", 2, Fusion::Elementwise, "", castLikeRule, cast, Reads::Views},
+      {"reinterpret", 1, Fusion::Elementwise, "dtype: dtype", reinterpretRule, reinterpret, Reads::Views},
+      {"nn.dropout", 1, Fusion::Opaque, "rate: float = 0.5", dropoutRule, dropout, Reads::Views},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -125,30 +125,13 @@ Value fifo(const Call& call) {
 }  // namespace
 
 void addJoinOperators(Registry& registry) {
-  registry.add({.name = "concatenate",
-                .fusion = Fusion::Injective,
-                .attributes = "axis: int = 0",
-                .type = concatenateRule,
-                .kernel = concatenate,
-                .reads = Reads::Views});
-  registry.add({.name = "stack",
-                .fusion = Fusion::Injective,
-                .attributes = "axis: int = 0",
-                .type = stackRule,
-                .kernel = stack,
-                .reads = Reads::Views});
-  registry.add({.name = "split",
-                .fusion = Fusion::Injective,
-                .attributes = "indices_or_sections: any; axis: int = 0",
-                .type = splitRule,
-                .kernel = split,
-                .reads = Reads::Views});
-  registry.add({.name = "nn.fifo_buffer",
-                .operands = 2,
-                .attributes = "axis: int = 0",
-                .type = fifoRule,
-                .kernel = fifo,
-                .reads = Reads::Views});
+  const Declaration rows[] = {
+      {"concatenate", 1, Fusion::Injective, "axis: int = 0", concatenateRule, concatenate, Reads::Views},
+      {"stack", 1, Fusion::Injective, "axis: int = 0", stackRule, stack, Reads::Views},
+      {"split", 1, Fusion::Injective, "indices_or_sections: any; axis: int = 0", splitRule, split, Reads::Views},
+      {"nn.fifo_buffer", 2, Fusion::Opaque, "axis: int = 0", fifoRule, fifo, Reads::Views},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -92,20 +92,15 @@ Value dilate(const Call& call) {
 }  // namespace
 
 void addPaddingOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, const char* attributes, Type (*type)(const Call&),
-                       Value (*kernel)(const Call&)) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = Fusion::Injective,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = kernel,
-                  .reads = Reads::Views});
+  const Declaration rows[] = {
+      {"nn.pad", 2, Fusion::Injective, kAttributes, padRule, pad, Reads::Views},
+      {"dyn.nn.pad", 3, Fusion::Injective, kAttributes, dynamicPadRule, dynamicPad, Reads::Views},
+      {"nn.mirror_pad", 1, Fusion::Injective, "mode: string = SYMMETRIC; pad_width: int[][]", mirrorPadRule, mirrorPad,
+       Reads::Views},
+      {"nn.dilate", 1, Fusion::Injective, "strides: int[] = [1, 1]; dilation_value: float = 0", dilateRule, dilate,
+       Reads::Views},
   };
-  add("nn.pad", 2, kAttributes, padRule, pad);
-  add("dyn.nn.pad", 3, kAttributes, dynamicPadRule, dynamicPad);
-  add("nn.mirror_pad", 1, "mode: string = SYMMETRIC; pad_width: int[][]", mirrorPadRule, mirrorPad);
-  add("nn.dilate", 1, "strides: int[] = [1, 1]; dilation_value: float = 0", dilateRule, dilate);
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

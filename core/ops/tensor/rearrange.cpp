@@ -159,28 +159,21 @@ Value slidingWindow(const Call& call) {
 }  // namespace
 
 void addRearrangeOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, Fusion fusion, const char* attributes,
-                       Type (*type)(const Call&), Value (*kernel)(const Call&), Reads reads = Reads::Views) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = fusion,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = kernel,
-                  .reads = reads});
-  };
   const char* const target = "shape: int[]; dtype: dtype = ''";
-  add("transpose", 1, Fusion::Injective, "axes: int[]", transposeRule, transpose);
-  add("reverse", 1, Fusion::Injective, "axis: int = None", reverseRule, reverse);
-  add("broadcast_to", 1, Fusion::Broadcast, target, broadcastToRule, broadcast);
-  add("broadcast_to_like", 2, Fusion::Broadcast, "", broadcastLikeRule, broadcast);
-  add("dyn.broadcast_to", 2, Fusion::Broadcast, target, dynamicBroadcastRule, broadcast);
-  add("tile", 1, Fusion::Broadcast, "reps: int[]", tileRule, tile);
-  add("dyn.tile", 2, Fusion::Injective, "reps: int[]", dynamicTileRule, tile);
-  add("repeat", 1, Fusion::Broadcast, "repeats: int; axis: int = None", repeatRule, repeat);
-  add("meshgrid", 1, Fusion::Injective, "indexing: string = ij", meshgridRule, meshgrid, Reads::Elements);
-  add("sliding_window", 1, Fusion::Opaque, "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule,
-      slidingWindow);
+  const Declaration rows[] = {
+      {"transpose", 1, Fusion::Injective, "axes: int[]", transposeRule, transpose, Reads::Views},
+      {"reverse", 1, Fusion::Injective, "axis: int = None", reverseRule, reverse, Reads::Views},
+      {"broadcast_to", 1, Fusion::Broadcast, target, broadcastToRule, broadcast, Reads::Views},
+      {"broadcast_to_like", 2, Fusion::Broadcast, "", broadcastLikeRule, broadcast, Reads::Views},
+      {"dyn.broadcast_to", 2, Fusion::Broadcast, target, dynamicBroadcastRule, broadcast, Reads::Views},
+      {"tile", 1, Fusion::Broadcast, "reps: int[]", tileRule, tile, Reads::Views},
+      {"dyn.tile", 2, Fusion::Injective, "reps: int[]", dynamicTileRule, tile, Reads::Views},
+      {"repeat", 1, Fusion::Broadcast, "repeats: int; axis: int = None", repeatRule, repeat, Reads::Views},
+      {"meshgrid", 1, Fusion::Injective, "indexing: string = ij", meshgridRule, meshgrid},
+      {"sliding_window", 1, Fusion::Opaque, "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule,
+       slidingWindow, Reads::Views},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

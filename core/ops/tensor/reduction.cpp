@@ -143,27 +143,22 @@ Value collapse(const Call& call) {
 }  // namespace
 
 void addReductionOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, std::string attributes, Type (*type)(const Call&),
-                       Value (*kernel)(const Call&)) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = Fusion::Reduction,
-                  .attributes = std::move(attributes),
-                  .type = type,
-                  .kernel = kernel});
+  const std::string varianceAttributes = concat(kAttributes, "; unbiased: bool = false");
+  const Declaration rows[] = {
+      {"sum", 1, Fusion::Reduction, kAttributes, reductionRule, sum},
+      {"prod", 1, Fusion::Reduction, kAttributes, reductionRule, product},
+      {"mean", 1, Fusion::Reduction, kAttributes, reductionRule, mean},
+      {"max", 1, Fusion::Reduction, kAttributes, reductionRule, extreme<true>},
+      {"min", 1, Fusion::Reduction, kAttributes, reductionRule, extreme<false>},
+      {"all", 1, Fusion::Reduction, kAttributes, reductionRule, quantify<true>},
+      {"any", 1, Fusion::Reduction, kAttributes, reductionRule, quantify<false>},
+      {"argmax", 1, Fusion::Reduction, kArgAttributes, positionRule, extremePosition<true>},
+      {"argmin", 1, Fusion::Reduction, kArgAttributes, positionRule, extremePosition<false>},
+      {"variance", 2, Fusion::Reduction, varianceAttributes.c_str(), varianceRule, variance},
+      {"collapse_sum_like", 2, Fusion::Reduction, "", collapseLikeRule, collapse},
+      {"collapse_sum_to", 2, Fusion::Reduction, "shape: int[]; dtype: dtype = ''", collapseToRule, collapse},
   };
-  add("sum", 1, kAttributes, reductionRule, sum);
-  add("prod", 1, kAttributes, reductionRule, product);
-  add("mean", 1, kAttributes, reductionRule, mean);
-  add("max", 1, kAttributes, reductionRule, extreme<true>);
-  add("min", 1, kAttributes, reductionRule, extreme<false>);
-  add("all", 1, kAttributes, reductionRule, quantify<true>);
-  add("any", 1, kAttributes, reductionRule, quantify<false>);
-  add("argmax", 1, kArgAttributes, positionRule, extremePosition<true>);
-  add("argmin", 1, kArgAttributes, positionRule, extremePosition<false>);
-  add("variance", 2, concat(kAttributes, "; unbiased: bool = false"), varianceRule, variance);
-  add("collapse_sum_like", 2, "", collapseLikeRule, collapse);
-  add("collapse_sum_to", 2, "shape: int[]; dtype: dtype = ''", collapseToRule, collapse);
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -198,28 +198,24 @@ Type dynamicExpandRule(const Call& call) { return expandedType(call, knownIntege
 }  // namespace
 
 void addReshapeOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, const char* attributes, Type (*type)(const Call&),
-                       Fusion fusion = Fusion::Injective) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = fusion,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = reshapeToResult,
-                  .reads = Reads::Views});
-  };
   const char* const codes = "newshape: int[]; allowzero: bool = false";
-  add("reshape", 1, codes, reshapeRule);
-  add("contrib_reverse_reshape", 1, codes, reverseReshapeRule);
-  add("dyn.reshape", 2, codes, dynamicReshapeRule);
-  add("vm.reshape_tensor", 2, "newshape: any", reshapeTensorRule, Fusion::Opaque);
-  add("reshape_like", 2, "lhs_begin: int = 0; lhs_end: int = None; rhs_begin: int = 0; rhs_end: int = None",
-      reshapeLikeRule);
-  add("nn.batch_flatten", 1, "", batchFlattenRule);
-  add("squeeze", 1, "axis: int[] = None", squeezeRule);
-  add("dyn.squeeze", 2, "axis: int[] = None", dynamicSqueezeRule);
-  add("expand_dims", 1, "axis: int; num_newaxis: int = 1", expandRule, Fusion::Broadcast);
-  add("dyn.expand_dims", 2, "num_newaxis: int = 1", dynamicExpandRule);
+  const Declaration rows[] = {
+      {"reshape", 1, Fusion::Injective, codes, reshapeRule, reshapeToResult, Reads::Views},
+      {"contrib_reverse_reshape", 1, Fusion::Injective, codes, reverseReshapeRule, reshapeToResult, Reads::Views},
+      {"dyn.reshape", 2, Fusion::Injective, codes, dynamicReshapeRule, reshapeToResult, Reads::Views},
+      {"vm.reshape_tensor", 2, Fusion::Opaque, "newshape: any", reshapeTensorRule, reshapeToResult, Reads::Views},
+      {"reshape_like", 2, Fusion::Injective,
+       "lhs_begin: int = 0; lhs_end: int = None; rhs_begin: int = 0; rhs_end: int = None", reshapeLikeRule,
+       reshapeToResult, Reads::Views},
+      {"nn.batch_flatten", 1, Fusion::Injective, "", batchFlattenRule, reshapeToResult, Reads::Views},
+      {"squeeze", 1, Fusion::Injective, "axis: int[] = None", squeezeRule, reshapeToResult, Reads::Views},
+      {"dyn.squeeze", 2, Fusion::Injective, "axis: int[] = None", dynamicSqueezeRule, reshapeToResult, Reads::Views},
+      {"expand_dims", 1, Fusion::Broadcast, "axis: int; num_newaxis: int = 1", expandRule, reshapeToResult,
+       Reads::Views},
+      {"dyn.expand_dims", 2, Fusion::Injective, "num_newaxis: int = 1", dynamicExpandRule, reshapeToResult,
+       Reads::Views},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

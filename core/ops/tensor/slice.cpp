@@ -149,7 +149,7 @@ Value stridedSet(const Call& call) {
   Tensor result = copyOf(call.tensor(0));
   const Tensor target = slicedView(result, slice);
   const Tensor& values = call.tensor(1);
-  if (!std::equal(target.shape().begin(), target.shape().end(), values.shape().begin(), std::less_equal<>())) {
+  if (!fitsWithin(target.shape(), values.shape())) {
     fail(ErrorCode::Evaluation, "the slice has the shape ", target.shape(), ", but the values only ", values.shape());
   }
   copyElements(values.view(target.shape(), values.strides()), target);
@@ -159,20 +159,13 @@ Value stridedSet(const Call& call) {
 }  // namespace
 
 void addSliceOperators(Registry& registry) {
-  const auto add = [&](const char* name, size_t operands, const char* attributes, Type (*type)(const Call&),
-                       Value (*kernel)(const Call&)) {
-    registry.add({.name = name,
-                  .operands = operands,
-                  .fusion = Fusion::Injective,
-                  .attributes = attributes,
-                  .type = type,
-                  .kernel = kernel,
-                  .reads = Reads::Views});
+  const Declaration rows[] = {
+      {"strided_slice", 1, Fusion::Injective, kAttributes, sliceRule, stridedSlice, Reads::Views},
+      {"dyn.strided_slice", 4, Fusion::Injective, kAttributes, dynamicSliceRule, dynamicSlice, Reads::Views},
+      {"slice_like", 2, Fusion::Injective, "axes: int[]", sliceLikeRule, sliceLike, Reads::Views},
+      {"strided_set", 5, Fusion::Injective, "", stridedSetRule, stridedSet, Reads::Views},
   };
-  add("strided_slice", 1, kAttributes, sliceRule, stridedSlice);
-  add("dyn.strided_slice", 4, kAttributes, dynamicSliceRule, dynamicSlice);
-  add("slice_like", 2, "axes: int[]", sliceLikeRule, sliceLike);
-  add("strided_set", 5, "", stridedSetRule, stridedSet);
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

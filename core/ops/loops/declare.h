@@ -1,0 +1,24 @@
+// Declaring a family of operators as a table, a row each.
+#pragma once
+
+#include <span>
+
+#include "core/ir/operator.h"
+
+namespace relayscope {
+
+/// The fields of Operator that nearly all need.
+struct Declaration {
+  const char* name;
+  size_t operands;
+  Fusion fusion;
+  const char* attributes;
+  Type (*type)(const Call&);
+  Value (*kernel)(const Call&);
+  Reads reads = Reads::Elements;
+};
+
+void declare(Registry& registry, const Declaration& row);
+void declare(Registry& registry, std::span<const Declaration> rows);
+
+}  // namespace relayscope
