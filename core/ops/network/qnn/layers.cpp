@@ -1,0 +1,122 @@
+// Quantised convolutions, products and pooling: the plain ones, on operands without their zero points.
+#include "core/base/elements.h"
+#include "core/ops/network/convolution.h"
+#include "core/ops/network/families.h"
+#include "core/ops/network/lanes.h"
+#include "core/ops/network/pooling.h"
+#include "core/ops/network/products.h"
+#include "core/ops/network/qnn/quantization.h"
+
+namespace relayscope {
+namespace {
+
+// The operands are data, weights, their two zero points and their two scales, which only label the result.
+constexpr size_t kDataZero = 2;
+constexpr size_t kWeightZero = 3;
+
+void checkIntegers(const Call& call, DType result) {
+  for (size_t operand = 0; operand <= kWeightZero; ++operand) integerDType(call, operand);
+  for (size_t operand = kWeightZero + 1; operand < call.count(); ++operand) floatDType(call, operand);
+  if (!call.has("out_dtype") || !isInteger(result)) {
+    fail(ErrorCode::Attribute, "out_dtype must be an integer dtype, but is ", call.attribute("out_dtype"));
+  }
+}
+
+void checkZeroPoints(const Call& call, size_t operand, int64_t channels, int64_t alternative = 1) {
+  const int64_t count = elementCount(call.shape(operand));
+  require(count == 1 || extentsAgree(count, channels) || extentsAgree(count, alternative), "argument ", operand + 1,
+          " must hold one zero point, or one for each of ", channels, " channels, but its shape is ",
+          call.shape(operand));
+}
+
+/// Weights that are stored by group may have a zero point for each position on their stored O axis.
+int64_t storedOutputs(const Convolution& convolution) {
+  if (!convolution.transposed) return convolution.groups;
+  return convolution.outputChannels == kAnyExtent ? kAnyExtent : convolution.outputChannels / convolution.groups;
+}
+
+ByChannel<int32_t> weightZeroPoints(const Call& call, const Convolution& convolution) {
+  ByChannel<int32_t> given = zeroPointsOf(call.tensor(kWeightZero));
+  const size_t count = given.values.size();
+  const auto outputs = static_cast<size_t>(convolution.outputChannels);
+  if (given.isUniform()) return given;
+  ByChannel<int32_t> points;
+  for (size_t i = 0; i < outputs; ++i)
+    points.values.push_back(given[convolution.transposed ? i % count : i / (outputs / count)]);
+  return points;
+}
+
+Type convolutionType(const Call& call) {
+  const Convolution convolution(call);
+  checkIntegers(call, convolution.dtype);
+  checkZeroPoints(call, kDataZero, convolution.inputChannels);
+  checkZeroPoints(call, kWeightZero, convolution.outputChannels, storedOutputs(convolution));
+  return convolution.resultType();
+}
+
+Value convolutionKernel(const Call& call) {
+  if (elementCount(call.result().shape()) == 0) return call.allocate();
+  const Convolution convolution(call);
+  const Tensor data =
+      subtractZeroPoints(convolution.canonicalData(call.tensor(0)), zeroPointsOf(call.tensor(kDataZero)), 1);
+  const Tensor weights =
+      subtractZeroPoints(convolution.canonicalWeights(call.tensor(1)), weightZeroPoints(call, convolution), 0);
+  return convolution.storedOutput(convolve(convolution, data, weights)).rowMajor();
+}
+
+Type productType(const Call& call) {
+  const Product product(call);
+  checkIntegers(call, product.dtype);
+  require(extentsAgree(elementCount(call.shape(kDataZero)), 1), "argument 3 must be one zero point, but its shape is ",
+          call.shape(kDataZero));
+  checkZeroPoints(call, kWeightZero, product.columns);
+  return product.resultType();
+}
+
+Value productKernel(const Call& call) {
+  const Product product(call);
+  const Tensor left =
+      subtractZeroPoints(product.canonicalLeft(call.tensor(0)), zeroPointsOf(call.tensor(kDataZero)), 0);
+  // By columns, which is how weights are stored and how the product reads them.
+  const Tensor columns = subtractZeroPoints(product.canonicalRight(call.tensor(1)).transposed({0, 2, 1}),
+                                            zeroPointsOf(call.tensor(kWeightZero)), 1);
+  return product.storedOutput(multiplyMatrices(left, columns.transposed({0, 2, 1}), product.dtype));
+}
+
+Type averagePoolType(const Call& call) {
+  checkQuantization(call, 1);
+  checkQuantization(call, 3);
+  return Type::tensor(integerDType(call, 0), Pooling(call).storedShape());
+}
+
+Value averagePoolKernel(const Call& call) {
+  const Pooling pooling(call);
+  const Tensor data = requantize(call.tensor(0), {Quantization::of(call, 1), Quantization::of(call, 3), DType::Int32});
+  const Tensor averages = pooling.storedOutput(pool(pooling, pooling.canonicalData(data)));
+  return saturatedTensor(call.dtype(0), averages.shape(), elementsOf<int64_t>(averages));
+}
+
+Operator layer(std::string name, std::string attributes, Type (*type)(const Call&), Value (*kernel)(const Call&),
+               Fusion fusion = Fusion::OutputFusable, size_t operands = 6) {
+  return {.name = std::move(name),
+          .operands = operands,
+          .fusion = fusion,
+          .attributes = std::move(attributes),
+          .type = type,
+          .kernel = kernel};
+}
+
+}  // namespace
+
+void addQuantizedLayerOperators(Registry& registry) {
+  registry.add(layer("qnn.conv2d", convolutionAttributes(2), convolutionType, convolutionKernel));
+  registry.add(layer("qnn.conv2d_transpose", convolutionAttributes(2, true), convolutionType, convolutionKernel,
+                     Fusion::Opaque));
+  registry.add(layer("qnn.dense", kDenseAttributes, productType, productKernel));
+  registry.add(layer("qnn.contrib_dense_pack", kDensePackAttributes, productType, productKernel));
+  registry.add(layer("qnn.batch_matmul", kBatchMatmulAttributes, productType, productKernel));
+  registry.add(layer("qnn.avg_pool2d", poolAttributes(PoolKind::Average, 2), averagePoolType, averagePoolKernel,
+                     Fusion::OutputFusable, 5));
+}
+
+}  // namespace relayscope

@@ -1,0 +1,101 @@
+// Quantisation that is only simulated: the values are rounded, but stay floats.
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/elements.h"
+#include "core/ops/network/families.h"
+#include "core/ops/network/lanes.h"
+
+namespace relayscope {
+namespace {
+
+// The qnn pair take the data, a code for the dtype to simulate, scales and zero points.
+
+/// Nothing for a code that turns the simulation off.
+std::optional<DType> simulatedDType(const Call& call) {
+  switch (elementAt<int64_t>(call.tensor(1), 0)) {
+    case 1:
+      return DType::Int8;
+    case 2:
+      return DType::UInt8;
+    case 3:
+      return DType::Int32;
+    default:
+      return std::nullopt;
+  }
+}
+
+Type simulationType(const Call& call) {
+  integerDType(call, 1);
+  require(extentsAgree(elementCount(call.shape(1)), 1), "the dtype's code must be a scalar, but is ", call.type(1));
+  require(elementCount(call.shape(2)) != 0 && elementCount(call.shape(3)) != 0,
+          "there must be a scale and a zero point, but their shapes are ", call.shape(2), " and ", call.shape(3));
+  if (call.rank(0) > 0) call.axis("axis", call.rank(0));
+  return Type::tensor(floatDType(call, 0), call.shape(0));
+}
+
+/// Scales and zero points that are fewer than the channels repeat.
+Value simulate(const Call& call, bool quantizing) {
+  const std::optional<DType> dtype = simulatedDType(call);
+  if (!dtype || call.tensor(0).size() == 0) return call.tensor(0);
+  const std::vector<double> scales = elementsOf<double>(call.tensor(2));
+  const std::vector<double> zeroPoints = elementsOf<double>(call.tensor(3));
+  std::vector<double> values = elementsOf<double>(call.tensor(0));
+  const AroundAxis around =
+      call.rank(0) == 0 ? AroundAxis({1}, 0) : AroundAxis(call.shape(0), call.axis("axis", call.rank(0)));
+  around.forEach([&](size_t index, size_t channel) {
+    const double scale = scales[channel % scales.size()];
+    const double zero = zeroPoints[channel % zeroPoints.size()];
+    double& value = values[index];
+    value = quantizing ? std::clamp(std::round(roundTo(call.dtype(0), value / scale)) + zero, lowestValue(*dtype),
+                                    highestValue(*dtype))
+                       : (value - zero) * scale;
+  });
+  return tensorOf(call.dtype(0), call.shape(0), values);
+}
+
+// The annotation that relay.quantize leaves takes the data, a scale, and the least and greatest number of steps.
+
+Type annotationType(const Call& call) {
+  for (size_t operand = 1; operand < 4; ++operand) {
+    require(extentsAgree(elementCount(call.shape(operand)), 1), "argument ", operand + 1, " must be a scalar, but is ",
+            call.type(operand));
+  }
+  call.choice("rounding", {"round"});
+  return Type::tensor(floatDType(call, 0), call.shape(0));
+}
+
+Value annotationKernel(const Call& call) {
+  constexpr int64_t kIdentityKind = 0;
+  if (call.integer("kind") == kIdentityKind) return call.tensor(0);
+  const auto scale = elementAt<double>(call.tensor(1), 0);
+  const auto least = elementAt<double>(call.tensor(2), 0);
+  const auto greatest = elementAt<double>(call.tensor(3), 0);
+  std::vector<double> values = elementsOf<double>(call.tensor(0));
+  for (double& value : values) {
+    value = std::round(std::max(std::min(roundTo(call.dtype(0), value / scale), greatest), least)) * scale;
+  }
+  return tensorOf(call.dtype(0), call.shape(0), values);
+}
+
+Operator simulation(std::string name, std::string attributes, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
+  return {.name = std::move(name),
+          .operands = 4,
+          .fusion = Fusion::Elementwise,
+          .attributes = std::move(attributes),
+          .type = type,
+          .kernel = kernel};
+}
+
+}  // namespace
+
+void addSimulatedQuantizationOperators(Registry& registry) {
+  registry.add(simulation("qnn.simulated_quantize", "axis: int = -1", simulationType,
+                          [](const Call& call) { return simulate(call, true); }));
+  registry.add(simulation("qnn.simulated_dequantize", "out_dtype: dtype; axis: int = -1", simulationType,
+                          [](const Call& call) { return simulate(call, false); }));
+  registry.add(simulation("relay.op.annotation.simulated_quantize",
+                          "kind: int; sign: bool = true; rounding: string = round", annotationType, annotationKernel));
+}
+
+}  // namespace relayscope
