@@ -1,0 +1,202 @@
+#include "core/text/mend/encoding.h"
+
+#include <array>
+#include <cstring>
+#include <optional>
+
+#include "core/text/characters.h"
+
+namespace relayscope::text {
+namespace {
+
+constexpr char32_t kReplacement = 0xFFFD;
+constexpr char32_t kLastCode = 0x10FFFF;
+constexpr char kEscape = '\x1B';
+
+constexpr bool isSurrogate(char32_t code) { return code >= 0xD800 && code < 0xE000; }
+
+struct Character {
+  char32_t code;
+  /// 0 if the bytes are not UTF-8.
+  size_t length;
+};
+
+Character characterAt(std::string_view text, size_t offset) {
+  const auto lead = static_cast<uint8_t>(text[offset]);
+  if (lead < 0x80) return {lead, 1};
+  if (lead < 0xC2 || lead > 0xF4) return {};
+  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
+  char32_t code = lead & (0x7F >> length);
+  for (size_t i = 1; i < length; ++i) {
+    if (!isTrailingByte(charAt(text, offset + i))) return {};
+    code = code << 6 | (text[offset + i] & 0x3F);
+  }
+  const char32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
+  return code < least || code > kLastCode || isSurrogate(code) ? Character{} : Character{code, length};
+}
+
+/// The next offset of a byte that is not printable ASCII. Most text has few, so this takes eight bytes at a time.
+size_t skipPrintable(std::string_view text, size_t offset) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  for (uint64_t word = 0; offset + sizeof word <= text.size(); offset += sizeof word) {
+    std::memcpy(&word, text.data() + offset, sizeof word);
+    if (((word | (word - kOnes * ' ')) & kOnes * 0x80) != 0) break;
+  }
+  while (offset < text.size() && isAscii(text[offset]) && text[offset] >= ' ') ++offset;
+  return offset;
+}
+
+bool isUtf8(std::string_view text) {
+  for (size_t at = skipPrintable(text, 0); at < text.size();) {
+    const size_t length = characterAt(text, at).length;
+    if (length == 0) return false;
+    at = skipPrintable(text, at + length);
+  }
+  return true;
+}
+
+/// Bytes that do form UTF-8 are kept, since a file may be pieced together from both.
+std::string fromWindows1252(std::string_view text) {
+  constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
+  std::string out;
+  for (size_t at = 0; at < text.size();) {
+    const Character character = characterAt(text, at);
+    const auto byte = static_cast<uint8_t>(text[at]);
+    appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
+    at += std::max<size_t>(character.length, 1);
+  }
+  return out;
+}
+
+struct WideEncoding {
+  size_t width;
+  bool bigEndian;
+};
+
+char32_t unitAt(Bytes bytes, size_t offset, WideEncoding encoding) {
+  char32_t unit = 0;
+  for (size_t i = 0; i < encoding.width; ++i) {
+    unit = unit << 8 | bytes[offset + (encoding.bigEndian ? i : encoding.width - 1 - i)];
+  }
+  return unit;
+}
+
+/// By the byte order mark, or because much of the start is ASCII when read so.
+std::optional<WideEncoding> detectWideEncoding(Bytes bytes) {
+  constexpr size_t kSampled = 4096;
+  for (const WideEncoding encoding : {WideEncoding{4, false}, {4, true}, {2, false}, {2, true}}) {
+    const size_t units = std::min(bytes.size(), kSampled) / encoding.width;
+    size_t ascii = 0;
+    for (size_t i = 0; i < units; ++i) {
+      const char32_t unit = unitAt(bytes, i * encoding.width, encoding);
+      ascii += unit > 0 && unit < 0x80 ? 1 : 0;
+    }
+    if (units > 0 && (unitAt(bytes, 0, encoding) == 0xFEFF || 2 * ascii > units)) return encoding;
+  }
+  return std::nullopt;
+}
+
+std::string fromWide(Bytes bytes, WideEncoding encoding) {
+  std::string out;
+  out.reserve(bytes.size() / encoding.width);
+  for (size_t at = 0; at + encoding.width <= bytes.size(); at += encoding.width) {
+    char32_t code = unitAt(bytes, at, encoding);
+    if (encoding.width == 2 && code >> 10 == 0x36 && at + 4 <= bytes.size()) {
+      const char32_t low = unitAt(bytes, at + 2, encoding);
+      if (low >> 10 == 0x37) {
+        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
+        at += 2;
+      }
+    }
+    if (at > 0 || code != 0xFEFF) appendUtf8(out, code);
+  }
+  return out;
+}
+
+/// After the colour, cursor movement or title that starts at `offset`.
+size_t endOfEscapeSequence(std::string_view text, size_t offset) {
+  const char kind = charAt(text, offset + 1);
+  if (kind == '(') return std::min(offset + 3, text.size());
+  if (kind != '[' && kind != ']') return offset + 1;
+  const size_t end = kind == '[' ? skipWhile(text, offset + 2, [](char letter) { return letter >= ' ' && letter <= '?'; })
+                                 : skipWhile(text, offset + 2, [](char letter) { return !isOneOf(letter, "\a\n\x1B"); });
+  if (hasAt(text, end, "\x1B\\")) return end + 2;
+  return isLetter(charAt(text, end)) || charAt(text, end) == '\a' ? end + 1 : end;
+}
+
+std::optional<std::string_view> visibleForm(char32_t code) {
+  const auto among = [&](std::u32string_view codes) { return codes.find(code) != kNowhere; };
+  if (among(U"\r\f\v\x85\u2028\u2029")) return "\n";
+  if (among(U"\u00A0\u1680\u202F\u205F\u3000") || (code >= 0x2000 && code <= 0x200A)) return " ";
+  const bool directional = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
+  if (code == 0 || directional || among(U"\x1A\u00AD\u200B\u200C\u200D\u200E\u200F\u2060\uFEFF")) return "";
+  return std::nullopt;
+}
+
+std::string plainForm(char32_t code, char next) {
+  const auto among = [&](std::u32string_view codes) { return codes.find(code) != kNowhere; };
+  constexpr char32_t kFullWidthOffset = 0xFEE0;
+  if (among(U"“”„‟″«»")) return "\"";
+  if (among(U"‘’‚‛′")) return "'";
+  if (among(U"‐‑−") || (among(U"–—") && (isDigit(next) || isOneOf(next, ">in")))) return "-";
+  if (among(U"→⟶➔")) return "->";
+  if (among(U"⇒⟹")) return "=>";
+  if (among(U"…")) return "...";
+  if (among(U"∗")) return "*";
+  if (among(U"ﬁﬂ")) return code == U'ﬁ' ? "fi" : "fl";
+  if (among(U"，；：（）［］｛｝％＝＠＃＂")) return {static_cast<char>(code - kFullWidthOffset)};
+  return {};
+}
+
+}  // namespace
+
+void appendUtf8(std::string& out, char32_t code) {
+  if (code > kLastCode || isSurrogate(code)) code = kReplacement;
+  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+  out += static_cast<char>(std::array<char32_t, 4>{0, 0xC0, 0xE0, 0xF0}[trailing] | code >> 6 * trailing);
+  for (int i = trailing; i-- > 0;) out += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
+}
+
+Source decodeText(Bytes bytes) {
+  if (const std::optional<WideEncoding> wide = detectWideEncoding(bytes)) return Source::owning(fromWide(bytes, *wide));
+  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
+  return isUtf8(text) ? Source::borrowing(text) : Source::owning(fromWindows1252(text));
+}
+
+bool mendInvisibles(Source& source) {
+  const std::string_view text = source.text();
+  Rewriter rewriter(source);
+  for (size_t at = skipPrintable(text, 0); at < text.size();) {
+    const Character character = characterAt(text, at);
+    const size_t end = text[at] == kEscape ? endOfEscapeSequence(text, at) : at + std::max<size_t>(character.length, 1);
+    if (text[at] == kEscape || hasAnyAt(text, at, {"\r\n", "\r\r\n"})) {
+      rewriter.erase(at, end);
+    } else if (text[at] != '\n') {
+      if (const std::optional<std::string_view> form = visibleForm(character.code)) rewriter.replace(at, end, *form);
+    }
+    at = skipPrintable(text, end);
+  }
+  return rewriter.commit();
+}
+
+bool hasInvisibleDamage(std::string_view text) {
+  if (skipPrintable(text, 0) == text.size()) return false;
+  Source source = Source::borrowing(text);
+  return !isUtf8(text) || mendInvisibles(source);
+}
+
+bool mendTypography(Source& source) {
+  const std::string_view text = source.text();
+  Rewriter rewriter(source);
+  for (size_t at = skipPrintable(text, 0); at < text.size();) {
+    const Character character = characterAt(text, at);
+    const size_t end = at + std::max<size_t>(character.length, 1);
+    const std::string form = character.length > 1 ? plainForm(character.code, charAt(text, end)) : "";
+    if (!form.empty()) rewriter.replace(at, end, form);
+    at = skipPrintable(text, end);
+  }
+  return rewriter.commit();
+}
+
+}  // namespace relayscope::text

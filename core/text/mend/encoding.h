@@ -1,0 +1,25 @@
+// From bytes to UTF-8, and the mends that concern single characters.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/base/buffer.h"
+#include "core/text/source.h"
+
+namespace relayscope::text {
+
+/// Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252. UTF-8 is borrowed.
+Source decodeText(Bytes bytes);
+
+/// Line endings, odd spaces, characters without width and terminal colours.
+bool mendInvisibles(Source& source);
+/// Whether decodeText() and mendInvisibles() would change it.
+bool hasInvisibleDamage(std::string_view text);
+
+/// The quotes, dashes, arrows and full-width punctuation that editors put in.
+bool mendTypography(Source& source);
+
+void appendUtf8(std::string& out, char32_t code);
+
+}  // namespace relayscope::text

@@ -1,0 +1,57 @@
+#include "core/text/print/calls.h"
+
+#include "core/ops/operators.h"
+#include "core/text/parse/numbers.h"
+#include "core/text/print/constants.h"
+#include "core/text/upgrade/operator_names.h"
+#include "core/text/upgrade/upgrades.h"
+
+namespace relayscope::text {
+namespace {
+
+std::string spellValue(const Attribute& value) {
+  if (value.kind == Attribute::Kind::Real) return exactDigits(value.number, false) + "f";
+  if (value.kind != Attribute::Kind::List) return toString(value);
+  std::vector<std::string> items;
+  items.reserve(value.items.size());
+  for (const Attribute& item : value.items) items.push_back(spellValue(item));
+  return "[" + join(items, ", ") + "]";
+}
+
+/// Without these the call would read as one of an older release.
+bool marksRelease(const Operator& op, std::string_view attribute) {
+  return (op.name == "nn.batch_matmul" && attribute == "transpose_b") || (op.name == "topk" && attribute == "k");
+}
+
+}  // namespace
+
+std::string spellOperator(const ExprNode& call) {
+  const std::string& name = call.symbol;
+  if (call.op != nullptr) return name;
+  const Cursor cursor(name);
+  const bool word = !name.empty() && cursor.peekWord() == name && !seesNumber(cursor) &&
+                    !isListed(name, "fn if let match meta ref ref_read ref_write free_var True False true false");
+  const bool lacksAttributes = std::any_of(call.attributes.begin(), call.attributes.end(),
+                                           [](const auto& entry) { return isUnresolved(entry.second); });
+  const bool registered = operators().find(modernName(name)) != nullptr;
+  const bool plain = word && (registered ? lacksAttributes : intendedOperators(name).empty());
+  return plain ? name : toString(Attribute::string(name));
+}
+
+std::vector<std::string> spellAttributes(const ExprNode& node) {
+  std::vector<std::string> items;
+  if (node.op == nullptr) {
+    for (const auto& [name, value] : node.attributes) items.push_back(concat(name, name.empty() ? "" : "=", spellValue(value)));
+    return items;
+  }
+  for (const AttributeSpec& spec : node.op->specs()) {
+    const Attribute* value = findAttribute(node.attributes, spec.name);
+    const bool differs = value != nullptr && (spec.required || spellValue(*value) != spellValue(spec.fallback));
+    if (differs || marksRelease(*node.op, spec.name)) {
+      items.push_back(concat(spec.name, "=", spellValue(value != nullptr ? *value : spec.fallback)));
+    }
+  }
+  return items;
+}
+
+}  // namespace relayscope::text

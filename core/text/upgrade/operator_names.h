@@ -1,0 +1,13 @@
+// Telling a misspelt operator from a real one that cannot be run here.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace relayscope::text {
+
+/// The registered operators that an unregistered name was evidently meant to be. None if TVM has that name.
+std::vector<std::string> intendedOperators(std::string_view name);
+
+}  // namespace relayscope::text

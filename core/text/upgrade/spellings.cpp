@@ -1,0 +1,119 @@
+// Operators, attributes and values that were renamed or dropped.
+#include <array>
+#include <utility>
+
+#include "core/ops/operators.h"
+#include "core/text/upgrade/upgrades.h"
+
+namespace relayscope::text {
+namespace {
+
+constexpr std::array<std::pair<std::string_view, std::string_view>, 9> kRenamed = {{
+    {"_contrib_reverse_reshape", "contrib_reverse_reshape"},
+    {"contrib.adaptive_avg_pool2d", "nn.adaptive_avg_pool2d"},
+    {"contrib.adaptive_max_pool2d", "nn.adaptive_max_pool2d"},
+    {"contrib.ndarray_size", "ndarray_size"},
+    {"dyn.image.resize", "dyn.image.resize2d"},
+    {"image.resize", "image.resize2d"},
+    {"nn.contrib_conv2d_NCHWc_int8", "nn.contrib_conv2d_NCHWc"},
+    {"scatter", "scatter_elements"},
+    {"scatter_add", "scatter_elements"},
+}};
+
+/// Their attributes differ from release to release, and none affects a value.
+constexpr std::string_view kPlacements =
+    "on_device device_copy annotation.compiler_begin annotation.compiler_end annotation.cast_hint "
+    "annotation.with_funcid debug";
+
+std::string lowered(std::string text) {
+  for (char& letter : text) letter = isUpper(letter) ? static_cast<char>(letter | 0x20) : letter;
+  return text;
+}
+
+void upgradeResizeMethod(WrittenCall& call) {
+  const std::string method = lowered(call.text("method"));
+  if (method == "bilinear" || method == "trilinear") call.set("method", Attribute::string("linear"));
+  if (method == "bicubic") call.set("method", Attribute::string("cubic"));
+  if (method == "nearest_neighbor") call.set("method", Attribute::string(method));
+}
+
+void upgradeResize(WrittenCall& call, Evidence& evidence) {
+  constexpr std::string_view kMode = "coordinate_transformation_mode";
+  const bool shouted = isUpper(charAt(call.text("method"), 0));
+  call.rename("bicubic_alpha", "cubic_alpha");
+  call.rename("bicubic_exclude", "cubic_exclude");
+  if (!call.find("rounding_method")) call.set("rounding_method", Attribute::string(""));
+  if (const std::optional<Attribute> aligned = call.take("align_corners")) {
+    call.set(kMode, Attribute::string(aligned->whole != 0 ? "align_corners" : "asymmetric"));
+  }
+  if (call.find(kMode)) return;
+  const int header = evidence.era.header;
+  const bool from05 = shouted || (header > 0 && header < 4);
+  const std::string_view mode = from05 ? "asymmetric" : header == 4 ? "align_corners" : "half_pixel";
+  call.set(kMode, Attribute::string(mode));
+  evidence.warn(call.place, concat("the default of image.resize changed between releases; it is taken to be ", kMode,
+                                   "=\"", mode, "\", as in TVM ", from05 ? "0.5" : header == 4 ? "0.6" : "0.7"));
+}
+
+void upgradeUpsampling(WrittenCall& call) {
+  if (const std::optional<Attribute> scale = call.take("scale")) {
+    call.set("scale_h", *scale);
+    call.set("scale_w", *scale);
+  }
+  if (isUpper(charAt(call.text("method"), 0))) call.set("method", Attribute::string(lowered(call.text("method"))));
+}
+
+/// Tuning hints that only some releases print. If one is set the weight has another layout, so it stays, to be refused.
+void dropEmptyHints(WrittenCall& call) {
+  for (const std::string_view hint : {"auto_scheduler_rewritten_layout", "meta_schedule_original_shape"}) {
+    const Attribute* value = call.find(hint);
+    if (value != nullptr && value->text.empty() && value->items.empty()) call.take(hint);
+  }
+}
+
+void dropPlacement(WrittenCall& call) {
+  const Operator* op = operators().find(call.name);
+  if (op == nullptr) return;
+  call.packed.reset();
+  std::erase_if(call.attributes, [&](const auto& entry) {
+    const AttributeSpec* spec = op->findSpec(entry.first);
+    return spec == nullptr || !coerce(entry.second, *spec);
+  });
+}
+
+}  // namespace
+
+std::string_view modernName(std::string_view name) {
+  for (const auto& [old, modern] : kRenamed) {
+    if (name == old) return modern;
+  }
+  return name;
+}
+
+void upgradeSpellings(WrittenCall& call, Evidence& evidence) {
+  const std::string written = call.name;
+  call.name = modernName(written);
+  evidence.era.before08 |= call.name != written && !written.starts_with("scatter");
+  if (written.ends_with("image.resize")) upgradeResize(call, evidence);
+  if (contains(written, "image.resize")) upgradeResizeMethod(call);
+  if (written == "nn.upsampling") upgradeUpsampling(call);
+  if (written == "scatter" || written == "scatter_add") {
+    call.set("reduction", Attribute::string(written == "scatter" ? "update" : "add"));
+  }
+  if (call.name == "reshape" || call.name == "contrib_reverse_reshape" || call.name == "dyn.reshape") {
+    if (call.take("reverse").value_or(Attribute()).whole != 0 && call.name == "reshape") {
+      call.name = "contrib_reverse_reshape";
+    }
+  }
+  if (written == "nn.contrib_conv2d_gemm_weight_transform") {
+    call.rename("tile_rows", "tile_N");
+    call.rename("tile_cols", "tile_K");
+  }
+  if (written == "qnn.dequantize" && !call.find("out_dtype")) call.set("out_dtype", Attribute::string("float32"));
+  if (written == "topk" && call.arguments.size() == 1 && !call.find("k")) call.set("k", Attribute::integer(1));
+  if (call.text("out_dtype") == "same") call.take("out_dtype");
+  dropEmptyHints(call);
+  if (isListed(written, kPlacements)) dropPlacement(call);
+}
+
+}  // namespace relayscope::text

@@ -1,0 +1,51 @@
+// A call as some release of TVM wrote it, on its way to the form of 0.19.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/expr.h"
+#include "core/text/parse/metadata.h"
+
+namespace relayscope::text {
+
+/// What the text has shown of the release that wrote it.
+struct Era {
+  /// The N of a `v0.0.N` header, or 0.
+  int header = 0;
+  bool before08 = false;
+  bool from08 = false;
+  /// Whether floats are written without their suffix.
+  bool bareFloats = false;
+  /// Whether something was decided for want of the above.
+  bool guessed = false;
+};
+
+struct WrittenCall {
+  const Attribute* find(std::string_view attribute) const { return findAttribute(attributes, attribute); }
+  /// "" unless it is there and a string.
+  std::string text(std::string_view attribute) const;
+  /// Removes it, and gives its value if it was there.
+  std::optional<Attribute> take(std::string_view attribute);
+  void set(std::string_view attribute, Attribute value);
+  void rename(std::string_view from, std::string_view to);
+
+  std::string name;
+  std::vector<Expr> arguments;
+  Attributes attributes;
+  /// A reference that stands for all the attributes, until it is resolved.
+  std::optional<MetaReference> packed;
+  /// From the `ty=` comment.
+  Type stated;
+  Place place;
+};
+
+/// Whether it is, or holds, a reference to metadata that the text does not have.
+bool isUnresolved(const Attribute& attribute);
+
+/// A node that cannot be run. Attributes that are still packed are kept under an empty name.
+Expr unsupportedCall(WrittenCall call, std::string reason = {});
+
+}  // namespace relayscope::text
