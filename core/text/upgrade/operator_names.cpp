@@ -1,5 +1,6 @@
 #include "core/text/upgrade/operator_names.h"
 
+#include "core/base/message.h"
 #include "core/base/suggest.h"
 #include "core/ops/operators.h"
 #include "core/text/characters.h"
