@@ -1,0 +1,34 @@
+// Type inference for a whole module.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/ir/deduce.h"
+#include "core/ir/schedule.h"
+
+namespace relayscope {
+
+enum class InferenceGoal : uint8_t {
+  /// Fails for an ill-typed program, and falls back on the types that the source states.
+  Check,
+  /// The same fallback, but what is ill-typed is Unknown.
+  Describe,
+  /// For one run: nothing is taken on trust, and what is ill-typed is Unknown, since the run may never come to it.
+  Plan,
+};
+
+struct InferenceRequest {
+  InferenceGoal goal = InferenceGoal::Check;
+  /// Facts that replace what would be inferred: about parameters, absent constants and nodes that a run sets.
+  std::map<NodeId, Fact> given{};
+  /// Whether an untyped operand of a broadcast takes the type of the other, which is only one of those that fit.
+  bool guessesBroadcasts = false;
+  /// Where a stated type that disagrees is reported.
+  Warnings* warnings = nullptr;
+};
+
+/// A fact for each of the schedule's nodes.
+std::vector<Fact> inferFacts(const Module& module, const Schedule& schedule, const InferenceRequest& request);
+
+}  // namespace relayscope
