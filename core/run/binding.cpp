@@ -1,0 +1,182 @@
+#include "core/run/binding.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/suggest.h"
+#include "core/run/names.h"
+
+namespace relayscope {
+namespace {
+
+constexpr size_t kLikelyPairs = 6;
+
+bool isNumber(std::string_view text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+std::string_view withoutSigil(std::string_view name) { return name.substr(name.starts_with('%') ? 1 : 0); }
+
+class Matcher {
+ public:
+  Matcher(const Program& program, const std::vector<OfferedKey>& keys) : program_(program), keys_(keys) {
+    matching_.parameters.assign(keys.size(), kNoId);
+    for (const NodeId parameter : program.parameters) byName_.emplace(nameOf(parameter), parameter);
+    for (const NodeId parameter : program.parameters) {
+      for (const std::string& alias : program.expr(parameter).origin.onnxTensors) byName_.emplace(alias, parameter);
+      byPrintedName_.emplace(printedForm(nameOf(parameter)), parameter);
+    }
+  }
+
+  Matching run(const Renaming& renaming) {
+    for (const auto& [key, name] : renaming) matchRenamed(key, name);
+    // Each rule sees all the keys before a looser one sees any.
+    for (const auto rule : {&Matcher::matchExactly, &Matcher::matchPrefixed, &Matcher::matchCounted}) {
+      for (size_t key = 0; key < keys_.size(); ++key) {
+        if (matching_.parameters[key] == kNoId) (this->*rule)(key);
+      }
+    }
+    for (size_t key = 0; key < keys_.size(); ++key) {
+      if (matching_.parameters[key] == kNoId) matching_.unusedKeys.push_back(keys_[key].name);
+    }
+    if (!keys_.empty() && taken_.empty()) refuseAll();
+    return std::move(matching_);
+  }
+
+ private:
+  const std::string& nameOf(NodeId parameter) const { return program_.expr(parameter).symbol; }
+  const Type& typeOf(NodeId parameter) const { return declaredType(program_.expr(parameter)); }
+  bool fits(size_t key, NodeId parameter) const { return typesAgree(keys_[key].type, typeOf(parameter)); }
+
+  static NodeId lookUp(const std::map<std::string, NodeId, std::less<>>& table, std::string_view name) {
+    const auto found = table.find(name);
+    return found == table.end() ? kNoId : found->second;
+  }
+
+  NodeId exactly(std::string_view name) const {
+    const NodeId found = lookUp(byName_, name);
+    return found != kNoId ? found : lookUp(byName_, withoutSigil(name));
+  }
+
+  NodeId prefixed(std::string_view name) const { return lookUp(byPrintedName_, printedForm(withoutSigil(name))); }
+
+  void accept(size_t key, NodeId parameter) {
+    const std::string& name = keys_[key].name;
+    if (const auto [earlier, fresh] = taken_.emplace(parameter, key); !fresh) {
+      fail(ErrorCode::Binding, "both \"", keys_[earlier->second].name, "\" and \"", name, "\" name the parameter ",
+           nameOf(parameter), "; leave one out");
+    }
+    if (!fits(key, parameter)) {
+      fail(ErrorCode::Binding, nameOf(parameter), " is ", typeOf(parameter), ", but the tensor given",
+           name == nameOf(parameter) ? "" : concat(" as \"", name, "\""), " is ", keys_[key].type);
+    }
+    matching_.parameters[key] = parameter;
+  }
+
+  void matchRenamed(const std::string& key, const std::string& name) {
+    std::vector<std::string> known;
+    for (const OfferedKey& offered : keys_) known.push_back(offered.name);
+    const auto position = static_cast<size_t>(std::find(known.begin(), known.end(), key) - known.begin());
+    if (position == known.size()) {
+      fail(ErrorCode::Binding, "rename has \"", key, "\", which is not among the tensors", didYouMean(key, known));
+    }
+    const NodeId parameter = exactly(name) != kNoId ? exactly(name) : prefixed(name);
+    if (parameter == kNoId) {
+      fail(ErrorCode::Binding, "rename maps \"", key, "\" to \"", name, "\", which is not a parameter",
+           didYouMean(name, parameterNames()));
+    }
+    accept(position, parameter);
+    renamed_.insert(parameter);
+  }
+
+  void matchTo(size_t key, NodeId parameter) {
+    if (parameter != kNoId && !renamed_.contains(parameter)) accept(key, parameter);
+  }
+  void matchExactly(size_t key) { matchTo(key, exactly(keys_[key].name)); }
+  void matchPrefixed(size_t key) { matchTo(key, prefixed(keys_[key].name)); }
+
+  /// The printer appends a counter to a name that it has used before.
+  void matchCounted(size_t key) {
+    const std::string stem = printedForm(withoutSigil(keys_[key].name));
+    if (byPrintedName_.contains(stem)) return;
+    std::vector<NodeId> candidates;
+    std::vector<std::string> names;
+    for (auto next = byPrintedName_.lower_bound(stem + "1"); next != byPrintedName_.lower_bound(stem + ":"); ++next) {
+      const NodeId parameter = next->second;
+      if (!isNumber(next->first.substr(stem.size())) || taken_.contains(parameter) || !fits(key, parameter)) continue;
+      candidates.push_back(parameter);
+      names.push_back(nameOf(parameter));
+    }
+    if (candidates.empty()) return;
+    if (candidates.size() > 1) {
+      fail(ErrorCode::Binding, "\"", keys_[key].name, "\" is ambiguous: it could be ", listSome(names),
+           "; say which with rename");
+    }
+    accept(key, candidates[0]);
+    matching_.guesses.push_back(concat("\"", keys_[key].name, "\" was bound to ", names[0],
+                                       ", taking the end of that name for a counter that the printer added"));
+  }
+
+  std::vector<std::string> parameterNames() const {
+    std::vector<std::string> names;
+    names.reserve(program_.parameters.size());
+    for (const NodeId parameter : program_.parameters) names.push_back(nameOf(parameter));
+    return names;
+  }
+
+  /// For the first few keys, the free parameter of the same type whose name is nearest.
+  std::vector<std::string> likelyPairs() const {
+    std::vector<std::string> pairs;
+    std::set<NodeId> used;
+    for (size_t key = 0; key < std::min(keys_.size(), 4 * kLikelyPairs) && pairs.size() < kLikelyPairs; ++key) {
+      std::pair<size_t, NodeId> best = {SIZE_MAX, kNoId};
+      for (const NodeId parameter : program_.parameters) {
+        if (used.contains(parameter) || !fits(key, parameter)) continue;
+        best = std::min(best, {editDistance(keys_[key].name, nameOf(parameter)), parameter});
+      }
+      if (best.second == kNoId) continue;
+      used.insert(best.second);
+      pairs.push_back(concat(keys_[key].name, " -> ", nameOf(best.second)));
+    }
+    return pairs;
+  }
+
+  [[noreturn]] void refuseAll() const {
+    std::string message =
+        concat("no name matches a parameter. Given: ", listSome(matching_.unusedKeys),
+               ". The model has: ", program_.parameters.empty() ? "no parameters" : listSome(parameterNames()), ".");
+    const auto isBuilt = [](const OfferedKey& key) {
+      return key.name.starts_with('p') && isNumber(key.name.substr(1));
+    };
+    if (std::all_of(keys_.begin(), keys_.end(), isBuilt)) {
+      message +=
+          " Names like p0 and p1 come from relay.build, which folds and repacks the weights, so they no longer fit the "
+          "source program: save the params that the front end returned instead.";
+    }
+    if (const std::vector<std::string> pairs = likelyPairs(); !pairs.empty()) {
+      message += concat(" Going by their types, the likely pairs for rename are: ", join(pairs, ", "), ".");
+    }
+    fail(ErrorCode::Binding, message);
+  }
+
+  const Program& program_;
+  const std::vector<OfferedKey>& keys_;
+  std::map<std::string, NodeId, std::less<>> byName_;
+  std::map<std::string, NodeId, std::less<>> byPrintedName_;
+  std::map<NodeId, size_t> taken_;
+  std::set<NodeId> renamed_;
+  Matching matching_;
+};
+
+}  // namespace
+
+const Type& declaredType(const ExprNode& parameter) {
+  return parameter.annotation.isUnknown() ? parameter.origin.statedType : parameter.annotation;
+}
+
+Matching matchKeys(const Program& program, const std::vector<OfferedKey>& keys, const Renaming& renaming) {
+  if (keys.empty() && renaming.empty()) return {};
+  return Matcher(program, keys).run(renaming);
+}
+
+}  // namespace relayscope

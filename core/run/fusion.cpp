@@ -1,0 +1,94 @@
+#include "core/run/fusion.h"
+
+#include <algorithm>
+
+namespace relayscope {
+namespace {
+
+/// Each member may need a tile of scratch memory, and together they should fit the first-level cache.
+constexpr size_t kLargestGroup = 24;
+
+class Grouper {
+ public:
+  Grouper(const Program& program, const std::vector<Fact>& facts, const Accelerator* accelerator)
+      : program_(program), facts_(facts), accelerator_(accelerator), groupOf_(program.nodes.size(), kNoId) {}
+
+  void add(NodeId id, size_t position, bool fusable) {
+    const FusionRole role = fusable ? roleOf(id) : FusionRole::None;
+    uint32_t chosen = kNoId;
+    for (const NodeId argument : program_.nodes[id].arguments) {
+      const uint32_t group = groupOf_[argument];
+      if (!fusable || group == kNoId || !canJoin(id, role, group)) continue;
+      if (chosen == kNoId || groups_[group].last > groups_[chosen].last) chosen = group;
+    }
+    // A group runs where its last member stands, so it cannot grow once anything else has used it.
+    for (const NodeId dependency : program_.nodes[id].dependencies) {
+      if (groupOf_[dependency] != kNoId && groupOf_[dependency] != chosen) groups_[groupOf_[dependency]].open = false;
+    }
+    if (chosen == kNoId) {
+      chosen = static_cast<uint32_t>(groups_.size());
+      groups_.push_back({{{}, role}, position, role != FusionRole::None && role != FusionRole::Reshape});
+    }
+    groups_[chosen].group.members.push_back(id);
+    groups_[chosen].last = position;
+    groupOf_[id] = chosen;
+  }
+
+  std::vector<Group> finish(size_t positions) {
+    std::vector<Group> ordered(positions);
+    for (Growing& growing : groups_) ordered[growing.last] = std::move(growing.group);
+    std::erase_if(ordered, [](const Group& group) { return group.members.empty(); });
+    return ordered;
+  }
+
+ private:
+  struct Growing {
+    Group group;
+    size_t last;
+    bool open;
+  };
+
+  FusionRole roleOf(NodeId id) const {
+    if (program_.expr(id).op == nullptr || !facts_[id].type.isStatic()) return FusionRole::None;
+    std::vector<Type> types;
+    for (const NodeId argument : program_.nodes[id].arguments) {
+      if (!facts_[argument].type.isStatic()) return FusionRole::None;
+      types.push_back(facts_[argument].type);
+    }
+    return accelerator_->roleOf(program_.expr(id), types, facts_[id].type);
+  }
+
+  bool canJoin(NodeId id, FusionRole role, uint32_t index) const {
+    const Growing& growing = groups_[index];
+    if (!growing.open || growing.group.members.size() == kLargestGroup) return false;
+    const ExprNode& expr = program_.expr(id);
+    const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
+    if (expr.kind == ExprKind::Field) return expr.index == 0 && facts_[arguments[0]].type.isTuple();
+    if (role == FusionRole::Reshape)
+      return growing.group.role == FusionRole::Product && groupOf_[arguments[0]] == index;
+    if (role != FusionRole::Elementwise) return false;
+    const Type& type = facts_[id].type.isTuple() ? facts_[id].type.parts()[0] : facts_[id].type;
+    return std::all_of(arguments.begin(), arguments.end(),
+                       [&](NodeId argument) { return groupOf_[argument] != index || facts_[argument].type == type; });
+  }
+
+  const Program& program_;
+  const std::vector<Fact>& facts_;
+  const Accelerator* accelerator_;
+  std::vector<uint32_t> groupOf_;
+  std::vector<Growing> groups_;
+};
+
+}  // namespace
+
+std::vector<Group> groupStatements(const Program& program, const std::vector<Fact>& facts,
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
+                                   const Accelerator* accelerator) {
+  Grouper grouper(program, facts, accelerator);
+  for (size_t i = 0; i < statements.size(); ++i) {
+    grouper.add(statements[i], i, accelerator != nullptr && !fixed[statements[i]]);
+  }
+  return grouper.finish(statements.size());
+}
+
+}  // namespace relayscope

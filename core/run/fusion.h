@@ -1,0 +1,24 @@
+// Groups neighbouring nodes so that one kernel computes them in one pass over memory. The graph is not changed.
+#pragma once
+
+#include <vector>
+
+#include "core/fast/accelerator.h"
+#include "core/ir/deduce.h"
+#include "core/run/program.h"
+
+namespace relayscope {
+
+struct Group {
+  std::vector<NodeId> members;
+  /// Of the first member.
+  FusionRole role = FusionRole::None;
+};
+
+/// Partitions `statements` into groups, in an order in which they can run. Fixed nodes stay alone, as all do without an
+/// accelerator.
+std::vector<Group> groupStatements(const Program& program, const std::vector<Fact>& facts,
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
+                                   const Accelerator* accelerator);
+
+}  // namespace relayscope

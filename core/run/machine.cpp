@@ -1,0 +1,178 @@
+#include "core/run/machine.h"
+
+#include <algorithm>
+
+#include "core/base/elements.h"
+#include "core/base/limits.h"
+
+namespace relayscope {
+
+// Main's own call has no frame: its locals are the trace's values.
+Value& Machine::local(NodeId id) {
+  return frames_.empty() ? trace_.values[id] : locals_[frames_.back().firstLocal + program_.nodes[id].slot];
+}
+
+const Value& Machine::read(NodeId id) {
+  const NodeId function = program_.nodes[id].function;
+  if (frames_.empty() || function == kNoId) return trace_.values[id];
+  const Frame& frame = frames_.back();
+  if (function == frame.function) return local(id);
+  if (id == frame.function) return frame.closure;
+  const std::vector<NodeId>& captures = program_.routines.at(frame.function).captures;
+  return frame.closure
+      .fields()[static_cast<size_t>(std::lower_bound(captures.begin(), captures.end(), id) - captures.begin())];
+}
+
+void Machine::store(NodeId id, Value value) {
+  if (program_.nodes[id].enclosure != kNoId) {
+    if (trace_.plan().key.given.contains(id)) value = trace_.values[id];
+    trace_.record(id, value);
+  }
+  local(id) = std::move(value);
+}
+
+void Machine::start(NodeId statement) { execute(statement); }
+
+void Machine::advance() {
+  Cursor& cursor = cursors_.back();
+  if (cursor.next == cursor.block->statements.size()) return leave();
+  execute(cursor.block->statements[cursor.next++]);
+}
+
+void Machine::execute(NodeId id) {
+  if (program_.nodes[id].enclosure != kNoId && trace_.plan().key.given.contains(id)) return store(id, {});
+  arguments_.clear();
+  for (const NodeId argument : program_.nodes[id].arguments) arguments_.push_back(read(argument));
+  if (!program_.isControl(id)) return store(id, trace_.plan().evaluate(id, arguments_));
+  try {
+    executeControl(id);
+  } catch (const Error& error) {
+    throw attributeTo(program_.expr(id), error);
+  }
+}
+
+void Machine::executeControl(NodeId id) {
+  switch (program_.expr(id).kind) {
+    case ExprKind::If:
+      return branch(id);
+    case ExprKind::Match:
+      return match(id);
+    case ExprKind::Apply:
+      return apply(id);
+    case ExprKind::Function: {
+      std::vector<Value> captured;
+      for (const NodeId capture : program_.routines.at(id).captures) captured.push_back(read(capture));
+      return store(id, Value::compound(ValueKind::Closure, id, std::move(captured)));
+    }
+    case ExprKind::RefCreate:
+      return store(id, trace_.makeReference(arguments_[0]));
+    default:
+      return access(id);
+  }
+}
+
+void Machine::enter(ScopeId scope, NodeId owner, bool isCall) {
+  const std::vector<NodeId>& variables = program_.schedule.scopes[scope].variables;
+  for (size_t i = 0; i < variables.size(); ++i) store(variables[i], std::move(arguments_[i]));
+  cursors_.push_back({&program_.blocks[scope], 0, owner, isCall});
+}
+
+void Machine::leave() {
+  const Cursor cursor = cursors_.back();
+  cursors_.pop_back();
+  Value result = read(cursor.block->result);
+  if (cursor.isCall) {
+    for (const auto& [id, times] : frames_.back().waiting) trace_.record(id, result, times);
+    locals_.resize(frames_.back().firstLocal);
+    frames_.pop_back();
+  } else {
+    for (const NodeId id : cursor.block->statements) {
+      if (!trace_.plan().key.given.contains(id)) local(id) = {};
+    }
+  }
+  store(cursor.owner, std::move(result));
+}
+
+void Machine::branch(NodeId id) {
+  const Value& condition = arguments_[0];
+  require(condition.isTensor() && condition.tensor().size() == 1, "the condition of an if must be one bool, but is ",
+          condition.type());
+  enter(program_.schedule.nodes[id].inner[elementAt<double>(condition.tensor(), 0) != 0 ? 0 : 1], id, false);
+}
+
+bool Machine::matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const {
+  if (pattern.kind == Pattern::Kind::Variable) bound.push_back(value);
+  if (pattern.kind == Pattern::Kind::Variable || pattern.kind == Pattern::Kind::Wildcard) return true;
+  const auto tag = program_.constructorTags.find(pattern.constructor);
+  const bool sameKind =
+      pattern.kind == Pattern::Kind::Tuple
+          ? value.isTuple()
+          : value.kind() == ValueKind::Data && tag != program_.constructorTags.end() && value.tag() == tag->second;
+  return sameKind &&
+         std::equal(pattern.fields.begin(), pattern.fields.end(), value.fields().begin(), value.fields().end(),
+                    [&](const Pattern& part, const Value& field) { return matches(part, field, bound); });
+}
+
+void Machine::match(NodeId id) {
+  const Value subject = arguments_[0];
+  const std::vector<Pattern>& patterns = program_.expr(id).patterns;
+  for (size_t arm = 0; arm < patterns.size(); ++arm) {
+    arguments_.clear();
+    if (matches(patterns[arm], subject, arguments_)) return enter(program_.schedule.nodes[id].inner[arm], id, false);
+  }
+  std::string constructor = "the value";
+  for (const auto& [name, tag] : program_.constructorTags) {
+    if (subject.kind() == ValueKind::Data && subject.tag() == tag) constructor = name;
+  }
+  fail(ErrorCode::Evaluation, "no pattern of the match fits ", constructor);
+}
+
+void Machine::apply(NodeId id) {
+  const Value callee = arguments_[0];
+  arguments_.erase(arguments_.begin());
+  require(callee.kind() == ValueKind::Closure, "cannot call a value that is not a function");
+  if (program_.expr(callee.tag()).kind == ExprKind::Function) return call(id, callee);
+  store(id, Value::compound(ValueKind::Data, program_.nodes[callee.tag()].tag, arguments_));
+}
+
+void Machine::call(NodeId id, const Value& closure) {
+  const NodeId function = closure.tag();
+  const size_t expected = program_.schedule.bodyOf(function).variables.size();
+  require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
+          arguments_.size());
+  if (++calls_ > limits::kCalls) {
+    fail(ErrorCode::Limit, "the run has made ", limits::kCalls, " calls, which is the limit; does this loop ever end?");
+  }
+  NodeId owner = id;
+  if (program_.nodes[id].isTail && !frames_.empty()) {
+    // The caller's frame is reused, and the nodes that would have passed the result along get it at the end.
+    Frame& frame = frames_.back();
+    for (bool left = false; !left; cursors_.pop_back()) {
+      if (program_.nodes[owner].enclosure != kNoId) ++frame.waiting[owner];
+      owner = cursors_.back().owner;
+      left = cursors_.back().isCall;
+    }
+    locals_.resize(frame.firstLocal);
+    frame.function = function;
+    frame.closure = closure;
+  } else {
+    frames_.push_back({function, closure, locals_.size(), {}});
+  }
+  const size_t localCount = locals_.size() + program_.routines.at(function).slots;
+  if (frames_.size() > limits::kCallDepth || localCount > limits::kLiveLocals) {
+    fail(ErrorCode::Limit, "calls are nested ", frames_.size(),
+         " deep, beyond the limit; does this recursion ever end?");
+  }
+  locals_.resize(localCount);
+  enter(program_.schedule.nodes[function].inner[0], owner, true);
+}
+
+void Machine::access(NodeId id) {
+  const Value& reference = arguments_[0];
+  require(reference.kind() == ValueKind::Reference, operationName(program_.expr(id)), " needs a reference");
+  if (program_.expr(id).kind == ExprKind::RefRead) return store(id, reference.fields()[0]);
+  reference.assign(arguments_[1]);
+  store(id, Value::tuple(std::vector<Value>{}));
+}
+
+}  // namespace relayscope

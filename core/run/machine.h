@@ -1,0 +1,64 @@
+// The interpreter for functions, branches, data types and references. Its stack is on the heap, so that recursion
+// cannot overflow the engine's, and so that it can stop after any node and go on later.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "core/run/trace.h"
+
+namespace relayscope {
+
+class Machine {
+ public:
+  explicit Machine(Trace& trace) : trace_(trace), program_(trace.plan().program()) {}
+
+  /// Begins one of main's own statements, whose dependencies are in the trace's values. Its value will be put there.
+  void start(NodeId statement);
+  bool isBusy() const { return !cursors_.empty(); }
+  /// Evaluates the next node, or leaves a finished block.
+  void advance();
+
+ private:
+  /// One call of a function.
+  struct Frame {
+    NodeId function;
+    Value closure;
+    size_t firstLocal;
+    /// Nodes that tail calls left waiting for this call's result, and how often.
+    std::map<NodeId, size_t> waiting;
+  };
+
+  /// A block that is being run, for the value of `owner`.
+  struct Cursor {
+    const Program::Block* block;
+    size_t next;
+    NodeId owner;
+    bool isCall;
+  };
+
+  Value& local(NodeId id);
+  const Value& read(NodeId id);
+  void store(NodeId id, Value value);
+  void execute(NodeId id);
+  void executeControl(NodeId id);
+  void enter(ScopeId scope, NodeId owner, bool isCall);
+  void leave();
+  void branch(NodeId id);
+  void match(NodeId id);
+  bool matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const;
+  void apply(NodeId id);
+  void call(NodeId id, const Value& closure);
+  void access(NodeId id);
+
+  Trace& trace_;
+  const Program& program_;
+  std::vector<Frame> frames_;
+  std::vector<Cursor> cursors_;
+  std::vector<Value> locals_;
+  /// Of the node being evaluated.
+  std::vector<Value> arguments_;
+  size_t calls_ = 0;
+};
+
+}  // namespace relayscope

@@ -1,0 +1,203 @@
+#include "core/run/model.h"
+
+#include <algorithm>
+
+#include "core/run/roles.h"
+#include "core/run/selection.h"
+
+namespace relayscope {
+namespace {
+
+using NamedExtents = std::map<std::string, int64_t>;
+
+/// The type with each `?` as the extent that its name has elsewhere, or else as 1.
+Type settled(const Type& type, const NamedExtents& named, bool& assumed) {
+  if (!type.isTensor()) {
+    std::vector<Type> parts;
+    for (const Type& part : type.parts()) parts.push_back(settled(part, named, assumed));
+    return type.withParts(std::move(parts));
+  }
+  Shape shape = type.shape();
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] != kAnyExtent) continue;
+    const auto found = type.labels().empty() ? named.end() : named.find(type.labels()[axis]);
+    assumed |= found == named.end();
+    shape[axis] = found == named.end() ? 1 : found->second;
+  }
+  return Type::tensor(type.dtype(), std::move(shape));
+}
+
+NamedExtents namedExtents(const Program& program, const std::map<NodeId, Fact>& given) {
+  NamedExtents named;
+  for (const auto& [id, fact] : given) {
+    const Type& declared = declaredType(program.expr(id));
+    if (!declared.isTensor() || !fact.type.isStatic()) continue;
+    for (size_t axis = 0; axis < std::min(declared.labels().size(), fact.type.shape().size()); ++axis) {
+      if (!declared.labels()[axis].empty()) named.emplace(declared.labels()[axis], fact.type.shape()[axis]);
+    }
+  }
+  return named;
+}
+
+}  // namespace
+
+std::vector<OfferedKey> keysOf(const NamedValues& values) {
+  std::vector<OfferedKey> keys;
+  keys.reserve(values.size());
+  for (const auto& [name, value] : values) keys.push_back({name, value.type()});
+  return keys;
+}
+
+void reportMatching(const Matching& matching, Warnings& warnings) {
+  warnings.insert(warnings.end(), matching.guesses.begin(), matching.guesses.end());
+  if (matching.unusedKeys.empty()) return;
+  warnings.push_back(concat(countOf(matching.unusedKeys.size(), "tensor"),
+                            " matched no parameter and went unused: ", listSome(matching.unusedKeys)));
+}
+
+Model::Model(LoadedModule loaded)
+    : shared_(std::make_shared<Shared>(std::move(loaded.module))), warnings_(std::move(loaded.warnings)) {
+  std::map<std::string_view, NodeId> parameters;
+  for (const NodeId parameter : program().parameters) parameters.emplace(program().expr(parameter).symbol, parameter);
+  for (const auto& [name, tensor] : loaded.bound) bindings_[parameters.at(name)] = {tensor};
+
+  const InferenceRequest request{.goal = InferenceGoal::Check, .warnings = &warnings_};
+  facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
+  if (const std::string unsupported = listUnsupported(program()); !unsupported.empty()) {
+    warnings_.push_back("these operators cannot be run here, nor can what depends on them: " + unsupported);
+  }
+  if (!names().reusedNames().empty()) {
+    warnings_.push_back(concat("more than one line is numbered ", listSome(names().reusedNames()),
+                               "; the number means the last, and an earlier one is named with its line, as in %1@4"));
+  }
+}
+
+void Model::checkPinned(NodeId parameter, const Value& value) const {
+  const auto pin = pinned_.find(parameter);
+  if (pin == pinned_.end() || typesAgree(pin->second, value.type())) return;
+  fail(ErrorCode::Binding, names().nameOf(parameter), " was pinned to ", pin->second, ", but the tensor given is ",
+       value.type());
+}
+
+void Model::bind(NodeId parameter, Value value, bool generated) {
+  checkPinned(parameter, value);
+  if (facts_ && !value.hasType((*facts_)[parameter].type)) facts_ = nullptr;
+  bindings_[parameter] = {std::move(value), generated};
+}
+
+Model Model::bound(const NamedValues& values, const Renaming& renaming) const {
+  const Matching matching = matchKeys(program(), keysOf(values), renaming);
+  Model model = *this;
+  for (size_t key = 0; key < values.size(); ++key) {
+    if (matching.parameters[key] != kNoId) model.bind(matching.parameters[key], values[key].second, false);
+  }
+  reportMatching(matching, model.warnings_);
+  return model;
+}
+
+NodeId Model::findNode(const std::string& name) const {
+  const Target target = names().find(name);
+  NodeId id = target.node;
+  // `%2.0` may have a line of its own.
+  for (const uint32_t field : target.fields) {
+    const std::vector<NodeId>& listed = names().listed();
+    const auto found = std::find_if(listed.begin(), listed.end(), [&](NodeId other) {
+      const ExprNode& expr = program().expr(other);
+      return expr.kind == ExprKind::Field && expr.index == field && program().nodes[other].arguments[0] == id;
+    });
+    if (found == listed.end()) {
+      fail(ErrorCode::Name, name, " is not a node of its own; name all of ", names().nameOf(target.node));
+    }
+    id = *found;
+  }
+  return id;
+}
+
+NodeId Model::findParameter(const std::string& name) const {
+  const NodeId id = names().find(name).node;
+  const std::vector<NodeId>& parameters = program().parameters;
+  if (std::find(parameters.begin(), parameters.end(), id) == parameters.end()) {
+    fail(ErrorCode::Name, name, " is a node, not an input or parameter");
+  }
+  return id;
+}
+
+Model Model::filled(uint64_t seed, const std::vector<std::string>& except) const {
+  std::vector<NodeId> unbound = program().parameters;
+  for (const std::string& name : except) std::erase(unbound, findParameter(name));
+  std::erase_if(unbound, [&](NodeId parameter) { return bindings_.contains(parameter); });
+  Model model = *this;
+  for (const Recipe& recipe : recipesFor(unbound, boundFacts(), model.warnings_)) {
+    model.bind(recipe.parameter, generateValue(seed, names().nameOf(recipe.parameter), recipe.type, recipe.role), true);
+  }
+  return model;
+}
+
+Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
+  Model model = *this;
+  for (const auto& [name, shape] : shapes) {
+    const NodeId parameter = findParameter(name);
+    const Type& declared = declaredType(program().expr(parameter));
+    const Type type = Type::tensor(declared.isTensor() ? declared.dtype() : DType::Float32, shape);
+    if (!typesAgree(declared, type)) {
+      fail(ErrorCode::Binding, name, " is ", declared, ", so its shape cannot be pinned to ", shape);
+    }
+    model.pinned_[parameter] = refine(type, declared);
+    model.facts_ = nullptr;
+  }
+  return model;
+}
+
+std::map<NodeId, Fact> Model::boundFacts() const {
+  std::map<NodeId, Fact> facts;
+  for (const auto& [parameter, type] : pinned_) facts[parameter] = {type};
+  for (const auto& [parameter, binding] : bindings_) facts[parameter] = Fact::of(binding.value);
+  return facts;
+}
+
+const std::vector<Fact>& Model::facts() const {
+  if (!facts_) {
+    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts()};
+    for (auto& entry : request.given) entry.second.value = {};  // A run may be given another value for it.
+    facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
+  }
+  return *facts_;
+}
+
+std::vector<Recipe> Model::recipesFor(const std::vector<NodeId>& parameters, std::map<NodeId, Fact> given,
+                                      Warnings& warnings) const {
+  if (parameters.empty()) return {};
+  const NamedExtents named = namedExtents(program(), given);
+  const auto settle = [&](NodeId parameter, const Type& type) {
+    bool assumed = false;
+    Type result = settled(type, named, assumed);
+    if (assumed) {
+      warnings.push_back(concat(names().nameOf(parameter), " was generated as ", result,
+                                ", with 1 for each extent that ", type, " leaves open"));
+    }
+    return result;
+  };
+  for (const NodeId parameter : parameters) {
+    const Type& type = given.contains(parameter) ? given[parameter].type : declaredType(program().expr(parameter));
+    if (type.isTensorial()) given[parameter] = {settle(parameter, type)};
+  }
+  const InferenceRequest request{.goal = InferenceGoal::Describe, .given = std::move(given), .guessesBroadcasts = true};
+  const std::vector<Fact> facts = inferFacts(program().module, program().schedule, request);
+  const std::vector<Role> roles = findRoles(program(), facts, parameters);
+  std::vector<Recipe> recipes;
+  std::vector<std::string> inferred;
+  for (const NodeId parameter : parameters) {
+    const Type& type = facts[parameter].type;
+    if (!type.isTensorial()) {
+      failAt(program().expr(parameter).origin.place, ErrorCode::MissingValue, names().nameOf(parameter),
+             " cannot be generated, since nothing tells its shape and dtype; give it a value, or a type in the text");
+    }
+    recipes.push_back({parameter, settle(parameter, type), roles[recipes.size()]});
+    if (!request.given.contains(parameter)) inferred.push_back(concat(names().nameOf(parameter), ": ", type));
+  }
+  if (!inferred.empty())
+    warnings.push_back("these have no type, and took one that fits their use: " + listSome(inferred));
+  return recipes;
+}
+
+}  // namespace relayscope

@@ -1,0 +1,86 @@
+// A checked program with values bound to some of its parameters. Binding gives a new model that shares the rest.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/ir/infer.h"
+#include "core/run/binding.h"
+#include "core/run/fill.h"
+#include "core/run/names.h"
+#include "core/run/program.h"
+
+namespace relayscope {
+
+/// How to generate one parameter.
+struct Recipe {
+  NodeId parameter;
+  Type type;
+  Role role;
+};
+
+class Model {
+ public:
+  struct Binding {
+    Value value;
+    bool generated = false;
+  };
+
+  /// Fails if the module is ill-typed.
+  explicit Model(LoadedModule loaded);
+
+  Model bound(const NamedValues& values, const Renaming& renaming) const;
+  /// With generated values for all that is unbound, but for the parameters in `except`.
+  Model filled(uint64_t seed, const std::vector<std::string>& except) const;
+  /// With the `?` in the named parameters' shapes settled.
+  Model pinned(const std::map<std::string, Shape>& shapes) const;
+
+  const Program& program() const { return shared_->program; }
+  const NameTable& names() const { return shared_->names; }
+  const std::map<NodeId, Binding>& bindings() const { return bindings_; }
+  const Warnings& warnings() const { return warnings_; }
+
+  /// What is known of each node before a run.
+  const std::vector<Fact>& facts() const;
+  /// What the bindings say, as a start for inference.
+  std::map<NodeId, Fact> boundFacts() const;
+
+  /// `given` holds the facts about everything else that has a value. What had to be assumed is added to `warnings`.
+  std::vector<Recipe> recipesFor(const std::vector<NodeId>& parameters, std::map<NodeId, Fact> given,
+                                 Warnings& warnings) const;
+
+  /// Fails if the name is that of a tuple's field which no node takes.
+  NodeId findNode(const std::string& name) const;
+  /// Fails unless the name is a parameter's.
+  NodeId findParameter(const std::string& name) const;
+  /// Fails if the value does not fit a shape that was pinned.
+  void checkPinned(NodeId parameter, const Value& value) const;
+
+ private:
+  struct Shared {
+    explicit Shared(Module module) : program(std::move(module)), names(program) {}
+
+    Program program;
+    NameTable names;
+  };
+
+  void bind(NodeId parameter, Value value, bool generated);
+
+  std::shared_ptr<const Shared> shared_;
+  std::map<NodeId, Binding> bindings_;
+  std::map<NodeId, Type> pinned_;
+  Warnings warnings_;
+  /// Null once a binding has told more than the declaration did.
+  mutable std::shared_ptr<const std::vector<Fact>> facts_;
+};
+
+/// The keys of `values`, for matchKeys().
+std::vector<OfferedKey> keysOf(const NamedValues& values);
+
+/// Adds the matching's guesses and unused keys to `warnings`.
+void reportMatching(const Matching& matching, Warnings& warnings);
+
+}  // namespace relayscope

@@ -1,0 +1,133 @@
+#include "core/run/plan.h"
+
+#include <algorithm>
+
+#include "core/base/suggest.h"
+#include "core/run/steps.h"
+
+namespace relayscope {
+namespace {
+
+constexpr size_t kCachedPlans = 6;
+
+[[noreturn]] void refuseMissing(const Model& model, const std::vector<NodeId>& missing,
+                                const std::vector<std::string>& unusedKeys) {
+  std::vector<std::string> names;
+  names.reserve(missing.size());
+  for (const NodeId id : missing) names.push_back(model.names().nameOf(id));
+  std::string message = concat("no value for ", listSome(names));
+  for (const std::string& key : unusedKeys) {
+    const std::vector<std::string> nearest = nearestNames(key, names, 1);
+    if (nearest.empty()) continue;
+    message += concat("; \"", key, "\" was given but matches nothing: did you mean ", nearest[0], "?");
+    break;
+  }
+  if (!unusedKeys.empty() && !message.ends_with('?')) message += "; given but unused: " + listSome(unusedKeys);
+  const ExprNode& first = model.program().expr(missing[0]);
+  const bool isConstant = first.kind == ExprKind::Constant;
+  failAt(isConstant ? first.origin.place : Place{}, ErrorCode::MissingValue, message,
+         message.ends_with('?') ? " " : ". ",
+         isConstant ? "The text has no #[metadata] table: print it with astext(show_meta_data=True)"
+                    : "Give or bind what is missing",
+         ", or generate it with fill");
+}
+
+/// Selects the nodes, and returns the facts about them.
+std::vector<Fact> analyse(Plan& plan, const std::vector<std::string>& unusedKeys) {
+  const Model& model = *plan.model;
+  const Program& program = model.program();
+  InferenceRequest request{.goal = InferenceGoal::Plan, .given = model.boundFacts()};
+  std::vector<bool> supplied(program.nodes.size());
+  for (const auto& [id, type] : plan.key.given) {
+    request.given[id] = {type};
+    supplied[id] = true;
+  }
+  std::vector<NodeId> missing;
+  for (const NodeId parameter : program.parameters) {
+    if (!supplied[parameter] && !model.bindings().contains(parameter)) missing.push_back(parameter);
+    supplied[parameter] = plan.key.fills || missing.empty() || missing.back() != parameter;
+  }
+  plan.selection = selectNodes(program, model.names(), model.facts(), plan.key.wanted, supplied);
+
+  std::erase_if(missing, [&](NodeId parameter) { return !plan.selection.needed[parameter]; });
+  if (!missing.empty() && !plan.key.fills) refuseMissing(model, missing, unusedKeys);
+  plan.recipes = model.recipesFor(missing, request.given, plan.warnings);
+  for (const Recipe& recipe : plan.recipes) request.given[recipe.parameter] = {recipe.type};
+  return inferFacts(program.module, program.schedule, request);
+}
+
+void findFixedValues(Plan& plan, const std::vector<Fact>& facts) {
+  const Program& program = plan.program();
+  for (NodeId id = 0; id < program.nodes.size(); ++id) {
+    const ExprNode& expr = program.expr(id);
+    if (expr.value) plan.initialValues[id] = expr.value;
+    const bool isGlobal = expr.kind == ExprKind::Function && program.nodes[id].function == kNoId;
+    if (isGlobal || expr.kind == ExprKind::Constructor) {
+      plan.initialValues[id] = Value::compound(ValueKind::Closure, id, {});
+    }
+  }
+  for (const auto& [id, binding] : plan.model->bindings()) plan.initialValues[id] = binding.value;
+  for (NodeId id = 0; id < program.nodes.size(); ++id)
+    plan.fixed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
+  for (const NodeId id : program.mainBlock().statements) {
+    if (!plan.selection.needed[id] || program.isControl(id) || plan.key.given.contains(id)) continue;
+    const std::vector<NodeId>& arguments = program.nodes[id].arguments;
+    const bool ofFixed =
+        std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return plan.fixed[other]; });
+    // Inference has folded the shape arithmetic.
+    if (!ofFixed && facts[id].value) plan.initialValues[id] = facts[id].value;
+    plan.fixed[id] = ofFixed || facts[id].value;
+  }
+}
+
+}  // namespace
+
+Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys)
+    : model(std::move(model)),
+      key(std::move(key)),
+      fixed(program().nodes.size()),
+      initialValues(program().nodes.size()),
+      sites_(program().nodes.size()) {
+  const std::vector<Fact> facts = analyse(*this, unusedKeys);
+  types.reserve(facts.size());
+  for (const Fact& fact : facts) types.push_back(fact.type);
+  findFixedValues(*this, facts);
+  layOutSteps(*this, facts);
+}
+
+Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
+  const ExprNode& expr = program().expr(id);
+  try {
+    if (expr.kind == ExprKind::Tuple) return Value::tuple(std::vector(arguments.begin(), arguments.end()));
+    if (expr.kind == ExprKind::Field) {
+      const Value& tuple = arguments[0];
+      require(tuple.isTuple(), "cannot take field ", expr.index, " of a value that is not a tuple");
+      require(expr.index < tuple.fields().size(), "cannot take field ", expr.index, " of a tuple of ",
+              countOf(tuple.fields().size(), "field"));
+      return tuple.fields()[expr.index];
+    }
+    if (!sites_[id]) {
+      std::vector<bool> fixedOperands;
+      for (const NodeId argument : program().nodes[id].arguments) fixedOperands.push_back(fixed[argument]);
+      sites_[id] = std::make_unique<CallSite>(expr, key.accelerator, std::move(fixedOperands));
+    }
+    return sites_[id]->run(arguments);
+  } catch (const Error& error) {
+    throw attributeTo(expr, error);
+  }
+}
+
+std::string_view Plan::kernelOf(NodeId id) const { return sites_[id] ? sites_[id]->kernelName() : kReferenceKernel; }
+
+std::shared_ptr<Plan> PlanCache::planFor(PlanKey key, const std::vector<std::string>& unusedKeys) {
+  const auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) { return plan->key == key; });
+  if (found != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, found);
+  } else {
+    if (plans_.size() == kCachedPlans) plans_.pop_back();
+    plans_.push_front(std::make_shared<Plan>(model_, std::move(key), unusedKeys));
+  }
+  return plans_.front();
+}
+
+}  // namespace relayscope

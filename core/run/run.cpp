@@ -1,0 +1,122 @@
+#include "core/run/run.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/run/prepare.h"
+
+namespace relayscope {
+namespace {
+
+/// Reading the clock costs more than most nodes inside a loop do.
+constexpr size_t kNodesBetweenClockReads = 16;
+
+double now() {
+  return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
+
+Run::Run(PlanCache& plans, const RunRequest& request)
+    : trace_(prepareTrace(plans, request)), machine_(*trace_), hasFixedValues_(trace_->plan().hasFixedValues) {
+  for (const Step& step : trace_->plan().steps) nodeCount_ += step.members.size();
+  trace_->timings.reserve(nodeCount_);
+}
+
+NodeId Run::currentNode() const {
+  const std::vector<Step>& steps = trace_->plan().steps;
+  return nextStep_ < steps.size() ? steps[nextStep_].members[0] : kNoId;
+}
+
+bool Run::advance(double milliseconds) {
+  const std::vector<Step>& steps = trace_->plan().steps;
+  double time = now();
+  const double deadline = time + milliseconds;
+  while (nextStep_ < steps.size()) {
+    const Step& step = steps[nextStep_];
+    if (!machine_.isBusy()) beginStep(step);
+    for (size_t i = 0; i < kNodesBetweenClockReads && machine_.isBusy(); ++i) machine_.advance();
+    const double before = std::exchange(time, now());
+    milliseconds_ += time - before;
+    if (!machine_.isBusy()) finishStep(step);
+    if (time >= deadline && nextStep_ < steps.size()) return false;
+  }
+  if (!trace_->plan().hasFixedValues) shareFixedValues();
+  return true;
+}
+
+void Run::beginStep(const Step& step) {
+  Trace& trace = *trace_;
+  Plan& plan = trace.plan();
+  const NodeId first = step.members[0];
+  kernel_ = plan.kernelOf(first);
+  milliseconds_ = 0;
+  if (trace.reused[first] &&
+      std::all_of(step.members.begin(), step.members.end(), [&](NodeId id) { return trace.reused[id]; })) {
+    kernel_ = {};
+    return;
+  }
+  if (plan.fixed[first] && (hasFixedValues_ || trace.values[first])) return;
+  for (const NodeId input : step.inputs) {
+    if (!trace.values[input]) trace.values[input] = trace.obtain(input);
+  }
+  if (plan.program().isControl(first)) return machine_.start(first);
+  evaluateGroup(step);
+}
+
+void Run::evaluateGroup(const Step& step) {
+  Plan& plan = trace_->plan();
+  std::vector<Value>& values = trace_->values;
+  std::vector<Value> arguments;
+  const auto gather = [&](const std::vector<NodeId>& ids) -> std::span<const Value> {
+    arguments.clear();
+    for (const NodeId id : ids) arguments.push_back(values[id]);
+    return arguments;
+  };
+  if (step.kernel) {
+    std::vector<Value> results(step.outputs.size());
+    try {
+      kernel_ = step.kernel->run(gather(step.inputs), results);
+    } catch (const Error& error) {
+      throw attributeTo(plan.program().expr(step.members[0]), error);
+    }
+    for (size_t i = 0; i < results.size(); ++i) values[step.outputs[i]] = std::move(results[i]);
+    if (!kernel_.empty()) return;
+  }
+  for (const NodeId id : step.members) values[id] = plan.evaluate(id, gather(plan.program().nodes[id].arguments));
+  kernel_ = plan.kernelOf(step.members[0]);
+}
+
+void Run::finishStep(const Step& step) {
+  Trace& trace = *trace_;
+  const Plan& plan = trace.plan();
+  const NodeId first = step.members[0];
+  // Later steps were compiled for the type that a function's signature promised.
+  if (plan.program().isControl(first) && plan.types[first].isTensorial()) {
+    const Type actual = trace.values[first].type();
+    if (!actual.isTensorial() || !typesAgree(actual, plan.types[first])) {
+      throw attributeTo(
+          plan.program().expr(first),
+          Error(ErrorCode::Type, concat("the result is declared as ", plan.types[first], ", but is ", actual)));
+    }
+  }
+  for (const NodeId id : step.members) {
+    if (kernel_.empty()) break;
+    trace.evaluated[id] = true;
+    trace.timings.push_back({id, kernel_, id == first ? milliseconds_ : 0, first});
+  }
+  for (const NodeId id : step.lastUses) trace.retire(id);
+  nodesDone_ += step.members.size();
+  ++nextStep_;
+}
+
+void Run::shareFixedValues() {
+  Plan& plan = trace_->plan();
+  for (const Step& step : plan.steps) {
+    const NodeId id = step.members[0];
+    if (plan.fixed[id] && plan.retention[id] == Retention::Always) plan.initialValues[id] = trace_->obtain(id);
+  }
+  plan.hasFixedValues = true;
+}
+
+}  // namespace relayscope

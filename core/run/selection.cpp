@@ -1,0 +1,174 @@
+#include "core/run/selection.h"
+
+#include <algorithm>
+
+namespace relayscope {
+namespace {
+
+bool isUnsupported(const ExprNode& expr) { return expr.kind == ExprKind::Call && expr.op == nullptr; }
+
+class Selector {
+ public:
+  Selector(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+           const std::vector<bool>& supplied)
+      : program_(program), names_(names), facts_(facts), supplied_(supplied), needed_(program.nodes.size()) {}
+
+  Selection select(const Wanted& wanted) {
+    Selection selection;
+    selection.outputs = wanted.until.empty() ? std::vector{program_.mainBlock().result} : wanted.until;
+    for (const NodeId output : selection.outputs) needWithEnclosure(output);
+    for (const NodeId id : wanted.keep.value_or(std::vector<NodeId>{})) {
+      if (!wanted.until.empty() && !wouldRun(id)) {
+        fail(ErrorCode::Argument, "keep names ", names_.nameOf(id),
+             ", which is not run: nothing in until depends on it");
+      }
+      needWithEnclosure(id);
+    }
+    if (wanted.until.empty()) needWhereRunnable(wanted.keep ? wanted.keepIfRun : unusedStatements());
+    if (program_.writesReferences) needEarlierEffects();
+    refuseUnsupported();
+
+    selection.kept.assign(program_.nodes.size(), !wanted.keep);
+    for (const NodeId id : selection.outputs) selection.kept[id] = true;
+    for (const NodeId id : wanted.keep.value_or(std::vector<NodeId>{})) selection.kept[id] = true;
+    for (const NodeId id : wanted.keepIfRun) selection.kept[id] = true;
+    selection.needed = std::move(needed_);
+    return selection;
+  }
+
+ private:
+  const std::vector<NodeId>& statements() const { return program_.mainBlock().statements; }
+
+  const std::vector<NodeId>& dependenciesOf(NodeId id) const {
+    static const std::vector<NodeId> none;
+    return supplied_[id] ? none : program_.nodes[id].dependencies;
+  }
+
+  bool wouldRun(NodeId id) const {
+    const NodeId enclosure = program_.nodes[id].enclosure;
+    return needed_[enclosure == kNoId ? id : enclosure] || program_.nodes[id].dependencies.empty();
+  }
+
+  void need(NodeId root) {
+    std::vector<NodeId> pending = {root};
+    while (!pending.empty()) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      if (needed_[id]) continue;
+      needed_[id] = true;
+      pending.insert(pending.end(), dependenciesOf(id).begin(), dependenciesOf(id).end());
+      // A call of @main from elsewhere runs all of it, and needs every constant.
+      if (id != program_.main) continue;
+      for (NodeId other = 0; other < needed_.size(); ++other) {
+        if (program_.nodes[other].function == kNoId && program_.nodes[other].source == other) pending.push_back(other);
+      }
+    }
+  }
+
+  /// An inner node needs every statement of main that can come to evaluate it.
+  void needWithEnclosure(NodeId id) {
+    const NodeId enclosure = program_.nodes[id].enclosure;
+    if (enclosure == kNoId) return need(id);
+    // A function gets to where it is called inside other values, but never inside a tensor.
+    std::vector<bool> reaches(program_.nodes.size());
+    reaches[enclosure] = true;
+    const auto passesItOn = [&](NodeId other) { return reaches[other] && !facts_[other].type.isTensorial(); };
+    const auto spread = [&](NodeId user) {
+      const std::vector<NodeId>& dependencies = dependenciesOf(user);
+      if (reaches[user] || std::none_of(dependencies.begin(), dependencies.end(), passesItOn)) return false;
+      return static_cast<bool>(reaches[user] = true);
+    };
+    const std::vector<NodeId>& globals = program_.schedule.functions;
+    while (std::count_if(globals.begin(), globals.end(), spread) > 0) {
+    }
+    for (const NodeId statement : statements()) {
+      spread(statement);
+      const bool viaReference = program_.writesReferences && statement > enclosure;
+      if (program_.isControl(statement) && (reaches[statement] || viaReference)) need(statement);
+    }
+  }
+
+  std::vector<NodeId> unusedStatements() const {
+    std::vector<bool> used(program_.nodes.size());
+    for (const NodeId statement : statements()) {
+      for (const NodeId dependency : program_.nodes[statement].dependencies) used[dependency] = true;
+    }
+    std::vector<NodeId> unused = program_.schedule.sideValues;
+    for (NodeId& id : unused) id = program_.nodes[id].source;
+    std::copy_if(statements().begin(), statements().end(), std::back_inserter(unused),
+                 [&](NodeId id) { return !used[id]; });
+    return unused;
+  }
+
+  /// Lines that the result does not need are run for their own sake, but are no reason to fail.
+  void needWhereRunnable(const std::vector<NodeId>& candidates) {
+    std::vector<bool> blocked(program_.nodes.size());
+    for (const NodeId parameter : program_.parameters) blocked[parameter] = !supplied_[parameter];
+    for (const NodeId id : statements()) {
+      const std::vector<NodeId>& dependencies = dependenciesOf(id);
+      blocked[id] = (isUnsupported(program_.expr(id)) && !supplied_[id]) ||
+                    std::any_of(dependencies.begin(), dependencies.end(), [&](NodeId other) { return blocked[other]; });
+    }
+    for (const NodeId id : candidates) {
+      if (program_.nodes[id].enclosure == kNoId && !blocked[id]) need(id);
+    }
+  }
+
+  void needEarlierEffects() {
+    bool later = false;
+    for (auto id = statements().rbegin(); id != statements().rend(); ++id) {
+      if (!program_.isControl(*id)) continue;
+      if (later) need(*id);
+      later = later || needed_[*id];
+    }
+  }
+
+  void refuseUnsupported() const {
+    for (const NodeId id : statements()) {
+      if (!needed_[id] || supplied_[id] || !isUnsupported(program_.expr(id))) continue;
+      std::vector<std::string> before;
+      for (const NodeId argument : program_.nodes[id].arguments) {
+        if (names_.indexOf(argument) != kNoId) before.push_back(names_.nameOf(argument));
+      }
+      failAt(program_.expr(id).origin.place, ErrorCode::Operator, "the run needs ", program_.expr(id).symbol,
+             ", which cannot be run here. All such operators in the model: ", listUnsupported(program_),
+             ". What does not depend on them runs: stop before with until",
+             before.empty() ? "" : concat(" (at ", listSome(before), ")"), ", or give ", names_.nameOf(id),
+             " a value with set");
+    }
+  }
+
+  const Program& program_;
+  const NameTable& names_;
+  const std::vector<Fact>& facts_;
+  const std::vector<bool>& supplied_;
+  std::vector<bool> needed_;
+};
+
+}  // namespace
+
+Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+                      const Wanted& wanted, const std::vector<bool>& supplied) {
+  return Selector(program, names, facts, supplied).select(wanted);
+}
+
+std::string listUnsupported(const Program& program) {
+  std::map<std::string, std::vector<std::string>> places;
+  for (const Schedule::Node& node : program.schedule.nodes) {
+    if (!isUnsupported(*node.expr)) continue;
+    const Origin& origin = node.expr->origin;
+    std::vector<std::string>& list = places[node.expr->symbol];
+    if (!origin.unsupported.empty()) {
+      list.push_back(origin.unsupported);
+    } else if (origin.place.line != 0) {
+      list.push_back(concat("line ", origin.place.line));
+    }
+  }
+  std::vector<std::string> entries;
+  entries.reserve(places.size());
+  for (const auto& [name, list] : places)
+    entries.push_back(list.empty() ? name : concat(name, " (", listSome(list, 3), ")"));
+  return join(entries, ", ");
+}
+
+}  // namespace relayscope

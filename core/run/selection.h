@@ -1,0 +1,40 @@
+// Which nodes a run evaluates, and which of them it keeps.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/ir/deduce.h"
+#include "core/run/names.h"
+#include "core/run/program.h"
+
+namespace relayscope {
+
+/// What a run is asked for, with its names resolved.
+struct Wanted {
+  /// Nothing means all.
+  std::optional<std::vector<NodeId>> keep{};
+  /// Nodes that a pattern matched, which are kept if they are run at all.
+  std::vector<NodeId> keepIfRun{};
+  /// Empty means main's result.
+  std::vector<NodeId> until{};
+
+  bool operator==(const Wanted&) const = default;
+};
+
+struct Selection {
+  std::vector<NodeId> outputs;
+  /// For main's own statements, parameters and constants. An inner node runs when its enclosure does.
+  std::vector<bool> needed;
+  std::vector<bool> kept;
+};
+
+/// `supplied` marks the parameters that have values or can be generated, and the nodes that are set. Fails if an
+/// operator that cannot be run is needed; what is needed and not supplied is for the caller to report.
+Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+                      const Wanted& wanted, const std::vector<bool>& supplied);
+
+/// "nn.foo (line 3), nn.bar (lines 4, 9)" for the calls that cannot be run, or nothing.
+std::string listUnsupported(const Program& program);
+
+}  // namespace relayscope

@@ -1,0 +1,143 @@
+#include "core/run/steps.h"
+
+#include <algorithm>
+
+#include "core/run/fusion.h"
+
+namespace relayscope {
+namespace {
+
+size_t positionIn(const std::vector<NodeId>& ids, NodeId id) {
+  return static_cast<size_t>(std::find(ids.begin(), ids.end(), id) - ids.begin());
+}
+
+bool holds(const std::vector<NodeId>& ids, NodeId id) { return positionIn(ids, id) < ids.size(); }
+
+double bytesOf(const Type& type) {
+  if (!type.isStatic()) return 0;
+  if (type.isTensor()) {
+    return static_cast<double>(elementCount(type.shape())) * static_cast<double>(bytesPerElement(type.dtype()));
+  }
+  double bytes = 0;
+  for (const Type& part : type.parts()) bytes += bytesOf(part);
+  return bytes;
+}
+
+class StepLayout {
+ public:
+  explicit StepLayout(Plan& plan)
+      : plan_(plan),
+        program_(plan.program()),
+        usedOutsideGroup_(program_.nodes.size()),
+        usedByRun_(program_.nodes.size()) {}
+
+  void run(const std::vector<Fact>& facts) {
+    plan_.retention.assign(program_.nodes.size(), Retention::Always);
+    std::vector<NodeId> statements = program_.mainBlock().statements;
+    std::erase_if(statements, [&](NodeId id) { return !plan_.selection.needed[id] || plan_.key.given.contains(id); });
+    const std::vector<Group> groups = groupStatements(program_, facts, statements, plan_.fixed, plan_.key.accelerator);
+    for (const NodeId output : plan_.selection.outputs) usedOutsideGroup_[output] = usedByRun_[output] = true;
+    for (const Group& group : groups) {
+      for (const NodeId input : inputsOf(group.members)) {
+        usedOutsideGroup_[input] = true;
+        if (!plan_.fixed[group.members[0]]) usedByRun_[input] = true;
+      }
+    }
+    for (const Group& group : groups) addGroup(group);
+    findLastUses();
+  }
+
+ private:
+  std::vector<NodeId> inputsOf(const std::vector<NodeId>& members) const {
+    if (members.size() == 1) {
+      return plan_.initialValues[members[0]] ? std::vector<NodeId>{} : program_.nodes[members[0]].dependencies;
+    }
+    std::vector<NodeId> inputs;
+    for (const NodeId member : members) {
+      for (const NodeId dependency : program_.nodes[member].dependencies) {
+        if (!holds(members, dependency) && !holds(inputs, dependency)) inputs.push_back(dependency);
+      }
+    }
+    return inputs;
+  }
+
+  bool isFreeToRedo(NodeId id) const {
+    const Operator* op = program_.expr(id).op;
+    return op == nullptr || (op->reads == Reads::Views && program_.expr(id).symbol != "cast");
+  }
+
+  /// Whether what follows the first member uses nothing but it and weights.
+  bool dependsOnHeadAlone(const Group& group) const {
+    return std::all_of(group.members.begin() + 1, group.members.end(), [&](NodeId member) {
+      const std::vector<NodeId>& arguments = program_.nodes[member].arguments;
+      return std::all_of(arguments.begin(), arguments.end(),
+                         [&](NodeId argument) { return plan_.fixed[argument] || holds(group.members, argument); });
+    });
+  }
+
+  /// Keeping is not storing: of a group, only what would be slow to compute again is stored.
+  Retention retentionOf(NodeId id, const Group& group) const {
+    if (program_.isControl(id) || plan_.initialValues[id] || holds(plan_.selection.outputs, id))
+      return Retention::Always;
+    if (plan_.fixed[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
+    if (!plan_.selection.kept[id]) return Retention::Drop;
+    if (plan_.key.wanted.keep) return Retention::WithinBudget;
+    if (group.members.size() == 1) return isFreeToRedo(id) ? Retention::Drop : Retention::WithinBudget;
+    const bool heavyHead = group.role != FusionRole::Elementwise;
+    if (heavyHead && id == group.members[0]) return Retention::WithinBudget;
+    return usedOutsideGroup_[id] && !(heavyHead && dependsOnHeadAlone(group)) ? Retention::WithinBudget
+                                                                              : Retention::Drop;
+  }
+
+  void addGroup(const Group& group) {
+    Step step{group.members, inputsOf(group.members), {}, {}, nullptr};
+    for (const NodeId id : group.members) {
+      plan_.retention[id] = retentionOf(id, group);
+      if (plan_.retention[id] == Retention::WithinBudget) plan_.retainedBytes += bytesOf(plan_.types[id]);
+      if (usedOutsideGroup_[id] || plan_.retention[id] != Retention::Drop || id == group.members.back()) {
+        step.outputs.push_back(id);
+      }
+    }
+    if (group.members.size() > 1) step.kernel = plan_.key.accelerator->compile(requestFor(step));
+    plan_.steps.push_back(std::move(step));
+  }
+
+  KernelRequest requestFor(const Step& step) const {
+    KernelRequest request;
+    for (const NodeId input : step.inputs) request.inputs.push_back({plan_.types[input], plan_.fixed[input]});
+    for (const NodeId member : step.members) {
+      std::vector<size_t> operands;
+      for (const NodeId argument : program_.nodes[member].arguments) {
+        const size_t input = positionIn(step.inputs, argument);
+        operands.push_back(input < step.inputs.size() ? input : input + positionIn(step.members, argument));
+      }
+      request.members.push_back({&program_.expr(member), std::move(operands), plan_.types[member]});
+    }
+    for (const NodeId output : step.outputs) request.outputs.push_back(positionIn(step.members, output));
+    return request;
+  }
+
+  void findLastUses() {
+    std::vector<bool> usedLater(program_.nodes.size());
+    for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
+      for (const std::vector<NodeId>* ids : {&step->members, &step->inputs}) {
+        for (const NodeId id : *ids) {
+          if (!usedLater[id] && plan_.retention[id] != Retention::Always) step->lastUses.push_back(id);
+          usedLater[id] = true;
+        }
+      }
+    }
+  }
+
+  Plan& plan_;
+  const Program& program_;
+  std::vector<bool> usedOutsideGroup_;
+  /// By a step that every run takes.
+  std::vector<bool> usedByRun_;
+};
+
+}  // namespace
+
+void layOutSteps(Plan& plan, const std::vector<Fact>& facts) { StepLayout(plan).run(facts); }
+
+}  // namespace relayscope

@@ -1,0 +1,13 @@
+// The last part of planning: cutting the selected nodes into steps, and deciding which values outlive their last use.
+#pragma once
+
+#include <vector>
+
+#include "core/run/plan.h"
+
+namespace relayscope {
+
+/// Fills in the plan's steps and retention.
+void layOutSteps(Plan& plan, const std::vector<Fact>& facts);
+
+}  // namespace relayscope

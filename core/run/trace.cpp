@@ -1,0 +1,228 @@
+#include "core/run/trace.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/limits.h"
+
+namespace relayscope {
+namespace {
+
+constexpr size_t kRecentValues = 6;
+
+double bytesOf(const Value& value) {
+  if (value.isTensor()) return static_cast<double>(value.tensor().byteSize());
+  double bytes = 0;
+  if (value.isTuple()) {
+    for (const Value& field : value.fields()) bytes += bytesOf(field);
+  }
+  return bytes;
+}
+
+bool isShowable(const Value& value) {
+  if (value.isTuple()) return std::all_of(value.fields().begin(), value.fields().end(), isShowable);
+  return value.isTensor() || value.kind() == ValueKind::Data;
+}
+
+Value fieldOf(Value value, const Target& target, const std::string& name) {
+  for (const uint32_t field : target.fields) {
+    if (!value.isTuple() || field >= value.fields().size()) {
+      fail(ErrorCode::Name, name, " has no field ", field, ": its value is ", value.type());
+    }
+    value = Value(value.fields()[field]);
+  }
+  if (!isShowable(value)) fail(ErrorCode::Argument, name, " is or holds a function or reference, not tensors");
+  return value;
+}
+
+}  // namespace
+
+std::vector<Tensor> flattenValue(const Value& value) {
+  std::vector<Tensor> tensors;
+  std::vector<const Value*> pending = {&value};
+  for (size_t visited = 0; !pending.empty(); ++visited) {
+    if (visited > limits::kLiveLocals) fail(ErrorCode::Limit, "a value has more than ", limits::kLiveLocals, " parts");
+    const Value& next = *pending.back();
+    pending.pop_back();
+    if (next.isTensor()) tensors.push_back(next.tensor());
+    if (!next.isTuple() && next.kind() != ValueKind::Data) continue;
+    for (auto field = next.fields().rbegin(); field != next.fields().rend(); ++field) pending.push_back(&*field);
+  }
+  return tensors;
+}
+
+Trace::Trace(std::shared_ptr<Plan> plan, double budget)
+    : values(plan->initialValues),
+      evaluated(values.size()),
+      reused(values.size()),
+      warnings(plan->warnings),
+      plan_(std::move(plan)),
+      budget_(budget) {}
+
+Trace::~Trace() {
+  for (const Value& reference : references_) reference.assign({});
+}
+
+Value Trace::makeReference(Value target) {
+  return references_.emplace_back(Value::compound(ValueKind::Reference, 0, {std::move(target)}));
+}
+
+void Trace::record(NodeId id, const Value& value, size_t times) {
+  evaluated[id] = true;
+  if (!plan_->selection.kept[id]) return;
+  History& history = histories_[id];
+  const double bytes = bytesOf(value);
+  if (history.first.size() == history.count && heldBytes_ + bytes <= budget_ && history.count < limits::kHistory) {
+    history.first.insert(history.first.end(), std::min(times, limits::kHistory - history.count), value);
+    heldBytes_ += bytes;
+  }
+  history.count += times;
+  history.last = value;
+}
+
+void Trace::retire(NodeId id) {
+  if (plan_->retention[id] == Retention::WithinBudget && values[id]) {
+    // When not everything fits, the budget is released in step with the run, so that checkpoints lie all along it.
+    const double bytes = bytesOf(values[id]);
+    offeredBytes_ += bytes;
+    const double share = plan_->retainedBytes > budget_ ? std::min(1.0, offeredBytes_ / plan_->retainedBytes) : 1.0;
+    if (heldBytes_ + bytes <= budget_ * share) {
+      heldBytes_ += bytes;
+      return;
+    }
+  }
+  values[id] = {};
+}
+
+const Value* Trace::stored(NodeId id) const {
+  if (values[id]) return &values[id];
+  const auto found = std::find_if(recent_.begin(), recent_.end(), [&](const auto& entry) { return entry.first == id; });
+  return found == recent_.end() ? nullptr : &found->second;
+}
+
+void Trace::remember(NodeId id, const Value& value) {
+  recent_.emplace_back(id, value);
+  double bytes = 0;
+  for (const auto& entry : recent_) bytes += bytesOf(entry.second);
+  // The newest stays whatever its size, since the next read probably needs it.
+  while (recent_.size() > kRecentValues || (recent_.size() > 1 && heldBytes_ + bytes > budget_)) {
+    bytes -= bytesOf(recent_.front().second);
+    recent_.pop_front();
+  }
+}
+
+Value Trace::obtain(NodeId id) {
+  if (const Value* value = stored(id)) return *value;
+  const Program& program = plan_->program();
+  struct Missing {
+    size_t uses = 0;
+    Value value;
+  };
+  std::map<NodeId, Missing> missing = {{id, {1, {}}}};
+  for (std::vector<NodeId> pending = {id}; !pending.empty();) {
+    const NodeId next = pending.back();
+    pending.pop_back();
+    for (const NodeId argument : program.nodes[next].arguments) {
+      if (stored(argument) == nullptr && missing[argument].uses++ == 0) pending.push_back(argument);
+    }
+  }
+  // A let can put a node before its operand in the numbering, but never among main's statements.
+  std::vector<NodeId> order;
+  order.reserve(missing.size());
+  for (const auto& entry : missing) order.push_back(entry.first);
+  std::sort(order.begin(), order.end(),
+            [&](NodeId a, NodeId b) { return program.nodes[a].slot < program.nodes[b].slot; });
+  for (const NodeId next : order) {
+    std::vector<Value> arguments;
+    for (const NodeId argument : program.nodes[next].arguments) {
+      const auto found = missing.find(argument);
+      arguments.push_back(found == missing.end() ? *stored(argument) : found->second.value);
+      if (found != missing.end() && --found->second.uses == 0) found->second.value = {};
+    }
+    missing[next].value = plan_->evaluate(next, arguments);
+  }
+  remember(id, missing[id].value);
+  return missing[id].value;
+}
+
+void Trace::explainAbsence(NodeId id) const {
+  const std::string& name = plan_->model->names().nameOf(id);
+  const Program& program = plan_->program();
+  if (evaluated[id] || reused[id]) fail(ErrorCode::Name, name, " was not kept; name it in keep, or keep \"all\"");
+  if (program.nodes[id].enclosure != kNoId) {
+    fail(ErrorCode::MissingValue, name, " was never evaluated: the run did not enter its function or branch");
+  }
+  if (program.nodes[id].dependencies.empty() && program.expr(id).kind != ExprKind::Call) {
+    fail(ErrorCode::MissingValue, name, " has no value: the run did not need it");
+  }
+  fail(ErrorCode::MissingValue, name, " was not run: the run's outputs do not depend on it");
+}
+
+Value Trace::find(NodeId id) {
+  if (const auto history = histories_.find(id); history != histories_.end()) return history->second.last;
+  const Program::Node& node = plan_->program().nodes[id];
+  const bool isLeaf = plan_->program().expr(id).operands.empty() && plan_->program().isControl(id);
+  if (values[id] && (isLeaf || plan_->key.given.contains(id))) return values[id];
+  if (node.enclosure != kNoId || !plan_->selection.kept[id] || !(evaluated[id] || reused[id])) explainAbsence(id);
+  return obtain(id);
+}
+
+Value Trace::get(const Target& target) {
+  return fieldOf(find(target.node), target, plan_->model->names().nameOf(target.node));
+}
+
+std::vector<Value> Trace::history(const Target& target) {
+  const auto found = histories_.find(target.node);
+  if (found == histories_.end()) return {get(target)};
+  const History& history = found->second;
+  const std::string& name = plan_->model->names().nameOf(target.node);
+  std::vector<Value> taken = history.count == 1 ? std::vector{history.last} : history.first;
+  for (Value& value : taken) value = fieldOf(value, target, name);
+  const std::string warning =
+      concat(name, " took ", history.count, " values, of which its history holds the first ", taken.size());
+  if (taken.size() < history.count && std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) {
+    warnings.push_back(warning);
+  }
+  return taken;
+}
+
+std::vector<Tensor> Trace::outputs() {
+  std::vector<Tensor> tensors;
+  for (const NodeId output : plan_->selection.outputs) {
+    for (Tensor& tensor : flattenValue(find(output))) tensors.push_back(std::move(tensor));
+  }
+  return tensors;
+}
+
+std::vector<NodeId> Trace::readable() const {
+  std::vector<NodeId> ids = plan_->model->names().listed();
+  std::erase_if(ids, [&](NodeId id) {
+    if (const auto history = histories_.find(id); history != histories_.end()) return !isShowable(history->second.last);
+    if (values[id] && !isShowable(values[id])) return true;
+    if (plan_->key.given.contains(id)) return false;
+    const bool isConstant = plan_->program().expr(id).kind == ExprKind::Constant;
+    const TypeKind kind = plan_->types[id].kind();
+    return !plan_->selection.kept[id] || !(evaluated[id] || reused[id] || (isConstant && values[id])) ||
+           kind == TypeKind::Function || kind == TypeKind::Reference;
+  });
+  return ids;
+}
+
+std::vector<NodeId> Trace::executed() const {
+  std::vector<NodeId> ids = plan_->model->names().listed();
+  std::erase_if(ids, [&](NodeId id) { return !evaluated[id]; });
+  return ids;
+}
+
+std::vector<NodeId> Trace::generated() const {
+  std::set<NodeId> made;
+  for (const Recipe& recipe : plan_->recipes) made.insert(recipe.parameter);
+  for (const auto& [id, binding] : plan_->model->bindings()) {
+    if (binding.generated && !plan_->key.given.contains(id)) made.insert(id);
+  }
+  std::vector<NodeId> ids = plan_->program().parameters;
+  std::erase_if(ids, [&](NodeId id) { return !made.contains(id); });
+  return ids;
+}
+
+}  // namespace relayscope

@@ -1,0 +1,88 @@
+// The record of one run. It can produce every kept value, though it stores only some and computes the rest again.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "core/run/plan.h"
+
+namespace relayscope {
+
+struct Timing {
+  NodeId node;
+  std::string_view kernel;
+  double milliseconds;
+  /// The first node of the step, which has the time of all of it.
+  NodeId step;
+};
+
+class Trace {
+ public:
+  /// `budget` bounds the bytes that it stores beside inputs and outputs.
+  Trace(std::shared_ptr<Plan> plan, double budget);
+  Trace(const Trace&) = delete;
+  Trace& operator=(const Trace&) = delete;
+  ~Trace();
+
+  // Reading. These fail, with the reason, for what was not run or not kept.
+
+  Value get(const Target& target);
+  /// Every value that the node took, oldest first, up to limits::kHistory.
+  std::vector<Value> history(const Target& target);
+  std::vector<Tensor> outputs();
+  /// The listed nodes that get() can give, and those that were evaluated.
+  std::vector<NodeId> readable() const;
+  std::vector<NodeId> executed() const;
+  /// The parameters whose values were generated.
+  std::vector<NodeId> generated() const;
+
+  Plan& plan() const { return *plan_; }
+
+  // Writing, for the run.
+
+  /// The value of one of main's own statements that was run, computed again if it is no longer stored.
+  Value obtain(NodeId id);
+  /// Notes a value of a node inside a function or branch.
+  void record(NodeId id, const Value& value, size_t times = 1);
+  /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.
+  void retire(NodeId id);
+  /// References can form cycles, which the trace breaks when it goes.
+  Value makeReference(Value target);
+
+  /// By node. Those inside functions and branches are here only while they are being evaluated, or if they are set.
+  std::vector<Value> values;
+  std::vector<bool> evaluated;
+  /// Nodes whose values were taken over from an earlier trace, stored or not.
+  std::vector<bool> reused;
+  std::vector<Timing> timings;
+  Warnings warnings;
+
+ private:
+  struct History {
+    std::vector<Value> first;
+    Value last;
+    size_t count = 0;
+  };
+
+  Value find(NodeId id);
+  const Value* stored(NodeId id) const;
+  void remember(NodeId id, const Value& value);
+  [[noreturn]] void explainAbsence(NodeId id) const;
+
+  std::shared_ptr<Plan> plan_;
+  double budget_;
+  double heldBytes_ = 0;
+  double offeredBytes_ = 0;
+  std::map<NodeId, History> histories_;
+  /// The last few values that were computed again, since reads tend to follow the graph.
+  std::deque<std::pair<NodeId, Value>> recent_;
+  std::vector<Value> references_;
+};
+
+/// The tensors in a value, in order, through tuples and data types.
+std::vector<Tensor> flattenValue(const Value& value);
+
+}  // namespace relayscope
