@@ -1,0 +1,50 @@
+// The typed arrays behind dtypes.
+
+import { describe, refuse } from "./checks.js";
+import type { ArrayOfDType, DType, Tensor } from "./types.js";
+
+type ArrayConstructor<D extends DType> = {
+  new (contents: ArrayBuffer | number): ArrayOfDType[D];
+  readonly BYTES_PER_ELEMENT: number;
+  readonly name: string;
+};
+
+export const ARRAYS: { readonly [D in DType]: ArrayConstructor<D> } = {
+  bool: Uint8Array,
+  int8: Int8Array,
+  int16: Int16Array,
+  int32: Int32Array,
+  int64: BigInt64Array,
+  uint8: Uint8Array,
+  uint16: Uint16Array,
+  uint32: Uint32Array,
+  uint64: BigUint64Array,
+  float16: Uint16Array,
+  bfloat16: Uint16Array,
+  float32: Float32Array,
+  float64: Float64Array,
+};
+
+export function sizeOf(shape: readonly number[]): number {
+  return shape.reduce((size, extent) => size * extent, 1);
+}
+
+export function checkDType(dtype: unknown): DType {
+  if (typeof dtype === "string" && Object.hasOwn(ARRAYS, dtype)) return dtype as DType;
+  return refuse(`the dtype must be one of ${Object.keys(ARRAYS).join(", ")}, but is ${describe(dtype)}`);
+}
+
+function fromFloat16(bits: number): number {
+  const sign = bits >> 15 ? -1 : 1;
+  const exponent = (bits >> 10) & 31;
+  const fraction = bits & 1023;
+  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
+  return sign * (exponent ? 1024 + fraction : fraction) * 2 ** (Math.max(exponent, 1) - 25);
+}
+
+/** The values of a `float16` or `bfloat16` tensor, whose `data` holds raw bits. */
+export function decodeHalf(tensor: Tensor<"float16" | "bfloat16">): Float32Array {
+  if (tensor?.dtype === "float16") return Float32Array.from(tensor.data, fromFloat16);
+  if (tensor?.dtype === "bfloat16") return new Float32Array(Uint32Array.from(tensor.data, (bits) => bits << 16).buffer);
+  return refuse("decodeHalf takes a float16 or bfloat16 tensor");
+}

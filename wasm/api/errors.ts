@@ -1,0 +1,54 @@
+// The one kind of error that the library throws.
+
+export type ErrorCode =
+  | "syntax"
+  | "file"
+  | "operator"
+  | "attribute"
+  | "type"
+  | "name"
+  | "binding"
+  | "missing-value"
+  | "evaluation"
+  | "limit"
+  | "memory"
+  | "argument"
+  | "disposed"
+  | "cancelled"
+  | "engine"
+  | "internal";
+
+export interface ErrorDetails {
+  line?: number;
+  column?: number;
+  cause?: unknown;
+}
+
+export class RelayScopeError extends Error {
+  override readonly name = "RelayScopeError";
+  readonly code: ErrorCode;
+  /** From 1, in the text as it was given. */
+  readonly line: number | undefined;
+  readonly column: number | undefined;
+  /** The message without its place. */
+  readonly reason: string;
+
+  constructor(code: ErrorCode, reason: string, { line, column, cause }: ErrorDetails = {}) {
+    super(line ? `line ${line}: ${reason}` : reason, cause === undefined ? undefined : { cause });
+    this.code = code;
+    this.reason = reason;
+    this.line = line || undefined;
+    this.column = line ? column || 1 : undefined;
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The error, saying what it is about if it is one of ours. */
+export function about(subject: string, error: unknown): unknown {
+  return error instanceof RelayScopeError
+    ? new RelayScopeError(error.code, `${subject}: ${error.reason}`, error)
+    : error;
+}

@@ -1,0 +1,10 @@
+// The package's entry point for pages and workers. node.ts adds files to it.
+
+export { decodeHalf } from "./dtypes.js";
+export { type ErrorCode, RelayScopeError } from "./errors.js";
+export { init, memoryUsage } from "./init.js";
+export { listExternalData, listModules, listOperators, load } from "./load.js";
+export { Model } from "./model.js";
+export { readTensor, readTensors, writeTensor, writeTensors } from "./tensor-files.js";
+export { Trace } from "./trace.js";
+export type * from "./types.js";

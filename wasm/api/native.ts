@@ -1,0 +1,101 @@
+// What the C++ in wasm/bindings/ exports.
+
+import type { ErrorCode } from "./errors.js";
+import type * as api from "./types.js";
+
+export type Outcome<T> =
+  { value: T; error?: undefined } | { error: { code: ErrorCode; message: string; line: number; column: number } };
+
+/** Memory that stays valid until `releaseShown`. */
+export type Shown = { dtype: api.DType; shape: number[]; address: number } | Shown[];
+
+export interface Handle {
+  delete(): void;
+}
+
+export interface NativeBlob extends Handle {
+  address(): number;
+}
+
+export interface NativeRecord extends Handle {
+  /** Gives the address to write the elements to. */
+  pushTensor(dtype: api.DType, shape: readonly number[]): Outcome<number>;
+  castTop(dtype: api.DType): Outcome<void>;
+  pushTuple(count: number): Outcome<void>;
+  nameTop(name: string): Outcome<void>;
+  keys(): Outcome<string[]>;
+  valueAt(index: number): Outcome<Shown>;
+}
+
+export interface NativeModel extends Handle {
+  inputs(): Outcome<api.PortInfo[]>;
+  outputs(): Outcome<api.PortInfo[]>;
+  warnings(): Outcome<string[]>;
+  nodes(): Outcome<Omit<api.NodeInfo, "index">[]>;
+  indexOf(name: string): Outcome<number>;
+  boundValues(): Outcome<NativeRecord>;
+  constants(): Outcome<Shown>;
+  parameterTypes(keys: string[], rename: [string, string][]): Outcome<(api.TypeInfo | null)[]>;
+  nodeType(name: string): Outcome<api.TypeInfo>;
+  bind(record: NativeRecord, rename: [string, string][]): Outcome<NativeModel>;
+  fill(seed: bigint, except: string[]): Outcome<NativeModel>;
+  toText(types: boolean, metadata: boolean): Outcome<string>;
+}
+
+export interface NativeRunOptions {
+  /** `null` for all. */
+  keep: api.NodeName[] | null;
+  keepIfRun: number[];
+  until: api.NodeName[];
+  fill: bigint | undefined;
+  fast: boolean;
+  memory: number | undefined;
+  reuse: NativeTrace | undefined;
+}
+
+export interface NativeRun extends Handle {
+  /** Gives the trace once the run is finished. */
+  advance(milliseconds: number): Outcome<NativeTrace | undefined>;
+  progress(): Outcome<api.Progress>;
+}
+
+export interface NativeTrace extends Handle {
+  outputs(): Outcome<Shown>;
+  get(name: api.NodeName): Outcome<Shown>;
+  history(name: api.NodeName): Outcome<Shown>;
+  nameAt(index: number): Outcome<string>;
+  stats(name: api.NodeName): Outcome<api.Stats>;
+  names(): Outcome<string[]>;
+  executed(): Outcome<string[]>;
+  generated(): Outcome<string[]>;
+  warnings(): Outcome<string[]>;
+  timings(): Outcome<api.Timing[]>;
+}
+
+export interface NativeLoadOptions {
+  externalData: [string, NativeBlob][];
+  shapes: [string, number | number[]][];
+  module: number | undefined;
+}
+
+export interface Native {
+  wasmMemory: WebAssembly.Memory;
+  Record: new () => NativeRecord;
+  start(threads: number): Outcome<void>;
+  bytesInUse(): number;
+  releaseShown(): void;
+  createBlob(size: number): Outcome<NativeBlob>;
+  load(source: NativeBlob, options: NativeLoadOptions): Outcome<NativeModel>;
+  externalFiles(source: NativeBlob): Outcome<string[]>;
+  listModules(source: NativeBlob): Outcome<api.ModuleListing[]>;
+  listOperators(): Outcome<api.OperatorInfo[]>;
+  readTensors(source: NativeBlob): Outcome<NativeRecord>;
+  readTensor(source: NativeBlob): Outcome<Shown>;
+  writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
+  beginRun(model: NativeModel, inputs: NativeRecord, set: NativeRecord, options: NativeRunOptions): Outcome<NativeRun>;
+}
+
+export type NativeFactory = (settings: {
+  workerCount: number;
+  locateFile?: (file: string) => string;
+}) => Promise<Native>;

@@ -1,0 +1,12 @@
+// The package's entry point for Node.
+
+import { availableParallelism } from "node:os";
+import { setCoreCounter } from "./init.js";
+import { readPath } from "./load-file.js";
+import { setFileReader } from "./sources.js";
+
+setCoreCounter(availableParallelism);
+setFileReader(readPath);
+
+export * from "./index.js";
+export { type LoadFileOptions, loadFile } from "./load-file.js";

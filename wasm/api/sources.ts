@@ -1,0 +1,57 @@
+// Getting the bytes of whatever a user names as a file.
+
+import { describe, refuse } from "./checks.js";
+import { messageOf, RelayScopeError } from "./errors.js";
+import type { BinarySource } from "./types.js";
+
+type FileReader = (url: URL) => Promise<Uint8Array>;
+
+let readFileUrl: FileReader | undefined;
+
+/** Node's fetch does not take `file:` URLs, so its entry point supplies a reader. */
+export function setFileReader(reader: FileReader): void {
+  readFileUrl = reader;
+}
+
+export function isBinarySource(source: unknown): source is BinarySource {
+  const kind = Object.prototype.toString.call(source).slice("[object ".length, -1);
+  return (
+    ArrayBuffer.isView(source) || ["ArrayBuffer", "SharedArrayBuffer", "Blob", "File", "Response", "URL"].includes(kind)
+  );
+}
+
+async function download(source: Blob | Response | URL): Promise<Uint8Array> {
+  if (source instanceof URL && source.protocol === "file:" && readFileUrl) return readFileUrl(source);
+  const name =
+    source instanceof URL ? source.href : source instanceof Response ? source.url || "the response" : "the blob";
+  try {
+    const body = source instanceof URL ? await fetch(source) : source;
+    if (body instanceof Response && !body.ok)
+      throw new Error(`the server answered ${body.status} ${body.statusText}`.trim());
+    return new Uint8Array(await body.arrayBuffer());
+  } catch (cause) {
+    throw new RelayScopeError("file", `cannot read ${name}: ${messageOf(cause)}`, { cause });
+  }
+}
+
+export async function bytesOf(source: unknown, what: string): Promise<Uint8Array> {
+  if (!isBinarySource(source)) {
+    const advice =
+      typeof source === "string" ? "; a string is never a path here: use loadFile, or give a URL or the bytes" : "";
+    refuse(`${what} must be bytes, a Blob, a Response or a URL, but is ${describe(source)}${advice}`);
+  }
+  if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
+  return "byteLength" in source ? new Uint8Array(source) : download(source);
+}
+
+const PATH = /^(?![#%@])[^\n=;{}]{1,1000}\.[a-z][\w-]{0,11}$|^(?:[.~]{0,2}\/|[a-z]:\\|https?:\/\/)[^\n*=;{}]+$/i;
+
+export function bytesOfModel(source: unknown): Promise<Uint8Array> | Uint8Array {
+  if (typeof source !== "string") return bytesOf(source, "the model, if it is not Relay text,");
+  if (source.length < 2000 && PATH.test(source.trim()) && !source.includes("(%")) {
+    refuse(
+      `${describe(source)} looks like a path, but load takes a string as Relay text; use loadFile in Node, or give a URL object`,
+    );
+  }
+  return new TextEncoder().encode(source);
+}

@@ -1,0 +1,98 @@
+// The record of one run.
+
+import { checkNodeName, listOf } from "./checks.js";
+import type { Engine } from "./engine.js";
+import type { NativeTrace } from "./native.js";
+import { DISPOSE, Owned } from "./owned.js";
+import type { NodeName, Stats, Tensor, Timing, Value } from "./types.js";
+
+function flatEntries(name: string, value: Value): [string, Tensor][] {
+  return Array.isArray(value)
+    ? value.flatMap((field, index) => flatEntries(`${name}.${index}`, field))
+    : [[name, value]];
+}
+
+/** It may outlive its model. Every tensor that it gives is the caller's own copy. */
+export class Trace {
+  /** @internal */
+  readonly owned: Owned<NativeTrace>;
+  #outputs: Tensor[] | undefined;
+  #names: string[] | undefined;
+
+  /** @internal */
+  constructor(engine: Engine, handle: NativeTrace) {
+    this.owned = new Owned(engine, "trace", handle);
+  }
+
+  /** The result's tensors, with nested tuples flattened in order. */
+  get outputs(): Tensor[] {
+    const { engine, handle } = this.owned;
+    this.#outputs ??= engine.takeValue(handle.outputs()) as Tensor[];
+    return this.#outputs;
+  }
+
+  /** The nodes that `get` can give. */
+  get names(): readonly string[] {
+    const { engine, handle } = this.owned;
+    this.#names ??= engine.take(handle.names());
+    return Object.freeze(this.#names);
+  }
+
+  /** The nodes that were evaluated. */
+  get executed(): string[] {
+    return this.owned.engine.take(this.owned.handle.executed());
+  }
+
+  /** The inputs and parameters whose values were generated. */
+  get generated(): string[] {
+    return this.owned.engine.take(this.owned.handle.generated());
+  }
+
+  /** What the run assumed or left unused. */
+  get warnings(): string[] {
+    return this.owned.engine.take(this.owned.handle.warnings());
+  }
+
+  /** The kernel and time of each of main's own nodes, in the order in which they ran. */
+  get timings(): Timing[] {
+    return this.owned.engine.take(this.owned.handle.timings());
+  }
+
+  /**
+   * The value of a node, input or parameter: a tensor, or an array for a tuple (`get<Value[]>`). `%2.0` is a field of
+   * `%2`. In a loop, the last value.
+   */
+  get<T extends Value = Tensor>(name: NodeName): T {
+    return this.owned.engine.takeValue(this.owned.handle.get(checkNodeName(name))) as T;
+  }
+
+  /** Each value that the node took, oldest first. Beyond 1,000, or beyond the run's `memory`, `warnings` says so. */
+  history<T extends Value = Tensor>(name: NodeName): T[] {
+    return this.owned.engine.takeValue(this.owned.handle.history(checkNodeName(name))) as T[];
+  }
+
+  /** Computed without copying the tensor out. For a tuple, over all its fields. */
+  stats(name: NodeName): Stats {
+    return this.owned.engine.take(this.owned.handle.stats(checkNodeName(name)));
+  }
+
+  /** Tensors for `writeTensors`, keyed as asked, with a tuple's fields as `%2.0`. By default all of `names`. */
+  toRecord(names: NodeName | readonly NodeName[] = this.names): Record<string, Tensor> {
+    const { engine, handle } = this.owned;
+    const entries = listOf(names).flatMap((name) => {
+      const value = this.get<Value>(name);
+      return flatEntries(typeof name === "number" ? engine.take(handle.nameAt(name)) : name, value);
+    });
+    return Object.fromEntries(entries);
+  }
+
+  dispose(): void {
+    this.owned.dispose();
+  }
+
+  [DISPOSE](): void {
+    this.dispose();
+  }
+}
+
+export interface Trace extends Disposable {}

@@ -1,0 +1,198 @@
+// The types of the public API.
+
+import type { Trace } from "./trace.js";
+
+/** The typed array that holds each dtype. `float16` and `bfloat16` are raw bits: see `decodeHalf`. */
+export interface ArrayOfDType {
+  bool: Uint8Array;
+  int8: Int8Array;
+  int16: Int16Array;
+  int32: Int32Array;
+  int64: BigInt64Array;
+  uint8: Uint8Array;
+  uint16: Uint16Array;
+  uint32: Uint32Array;
+  uint64: BigUint64Array;
+  float16: Uint16Array;
+  bfloat16: Uint16Array;
+  float32: Float32Array;
+  float64: Float64Array;
+}
+
+export type DType = keyof ArrayOfDType;
+export type TensorData = ArrayOfDType[DType];
+
+/** Row-major, in the layout that the program declares. Checking `dtype` narrows `data`. */
+export type Tensor<D extends DType = DType> = { [K in D]: { dtype: K; shape: number[]; data: ArrayOfDType[K] } }[D];
+
+/** A node's value: an array for a tuple, and for a data type the tensors in it. */
+export type Value = Tensor | Value[];
+
+export type Scalar = number | bigint | boolean;
+export type NestedArray = readonly (Scalar | NestedArray)[];
+
+/** A tensor, one of onnxruntime's or, where the type is known, bare data. For a tuple, an array of these. */
+export type TensorInput =
+  | { dtype: DType; shape: readonly number[]; data: ArrayBufferView | readonly Scalar[] }
+  | { type: string; dims: readonly number[]; data: unknown }
+  | ArrayBufferView
+  | NestedArray
+  | Scalar
+  | readonly TensorInput[];
+
+export type TensorRecord = Readonly<Record<string, TensorInput>>;
+
+export type BinarySource = ArrayBuffer | ArrayBufferView | Blob | Response | URL;
+/** A string is Relay text, never a path. */
+export type ModelSource = string | BinarySource;
+export type TensorFormat = "npz" | "params" | "safetensors";
+
+/** A number, the name of a symbolic dimension, or `null` if unknown. */
+export type Dimension = number | string | null;
+
+/** `dtype` and `shape` are `null` for what is not known to be a tensor. */
+export interface TypeInfo {
+  dtype: DType | null;
+  shape: Dimension[] | null;
+  /** For a tuple. */
+  fields?: TypeInfo[];
+}
+
+export interface PortInfo extends TypeInfo {
+  name: string;
+}
+
+export interface NodeInfo extends TypeInfo {
+  name: string;
+  index: number;
+  /** The operator, or a word such as `tuple`, `field`, `if`, `fn` or `call`. */
+  op: string;
+  /** As Relay writes it. */
+  type: string;
+  aliases: string[];
+  /** The names of the nodes and parameters that it reads. Literals have none. */
+  inputs: string[];
+  /** In the text as it was given. */
+  line: number | null;
+}
+
+/** One of a node's names, or its index in `nodes`. */
+export type NodeName = string | number;
+
+export type SimdKind = "relaxed" | "strict";
+
+export interface InitOptions {
+  /** By default one a core, up to 8, where threads can run. */
+  threads?: number;
+  /** By default relaxed SIMD where the engine has it. */
+  simd?: SimdKind;
+  /** The folder that holds the `.wasm` files, or one of them. By default they are found beside the library. */
+  wasmUrl?: string | URL;
+}
+
+export interface Build {
+  simd: SimdKind;
+  threads: number;
+}
+
+export interface LoadOptions {
+  params?: TensorRecord | BinarySource;
+  /** ONNX's external data, by the file names in the model. */
+  externalData?: Readonly<Record<string, BinarySource>>;
+  /** Pins symbolic dimensions: an input's name with its shape, or a dimension's name with its size. */
+  shapes?: Readonly<Record<string, number | readonly number[]>>;
+  /** Which of the modules in a text, counted from 0 as in `listModules`. */
+  module?: number;
+}
+
+export interface ModuleListing {
+  /** The words that introduce it, such as the name of a pass. */
+  title: string;
+  firstLine: number;
+  lastLine: number;
+}
+
+export interface BindOptions {
+  /** From a key of the record to the name of a parameter. */
+  rename?: Readonly<Record<string, string>>;
+}
+
+export interface FillOptions {
+  /** Parameters to leave unbound. */
+  except?: string | readonly string[];
+}
+
+export interface TextOptions {
+  /** Whether each line ends with its type, as a comment. By default it does. */
+  types?: boolean;
+  /** Whether the `#[metadata]` table follows, with the constants. By default it does. */
+  metadata?: boolean;
+}
+
+export interface Progress {
+  /** Nodes. A call of a function counts as one. */
+  done: number;
+  total: number;
+  /** The node that is next or under way, or `null` at the end. */
+  name: string | null;
+}
+
+export interface RunOptions {
+  /** The nodes that the trace can give, beside the outputs. By default `"all"`. */
+  keep?: "all" | NodeName | RegExp | readonly (NodeName | RegExp)[];
+  /** The nodes to take as the outputs. Only what they depend on is run. */
+  until?: NodeName | readonly NodeName[];
+  /** Values that replace nodes' own. */
+  set?: TensorRecord;
+  /** A seed from which to generate whatever has no value. */
+  fill?: number;
+  /** `"reference"` is slower, and gives the same bits on every machine. */
+  kernels?: "fast" | "reference";
+  /** Bytes that the trace may hold, by default 1 GiB. What lies beyond is computed again when it is asked for. */
+  memory?: number;
+  /** An earlier trace of this model. Nodes with nothing changed upstream are taken from it and not run. */
+  reuse?: Trace;
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
+
+/** `min`, `max`, `mean`, `std` and `histogram` are of the finite values; the first four are NaN if there are none. */
+export interface Stats {
+  min: number;
+  max: number;
+  mean: number;
+  std: number;
+  zeros: number;
+  nans: number;
+  infs: number;
+  /** Counts in 64 equal bins from `min` to `max`. */
+  histogram: number[];
+}
+
+export interface Timing {
+  name: string;
+  /** Begins with `xnnpack`, `simd` or `reference`. */
+  kernel: string;
+  ms: number;
+  /** The node whose kernel computed this one too, and whose `ms` covers both. */
+  fusedInto?: string;
+}
+
+export interface OperatorInfo {
+  name: string;
+  operands: number;
+  optionalOperands: number;
+  fusion: "elementwise" | "broadcast" | "injective" | "reduction" | "output-fusable" | "opaque";
+  /** `default` is as Relay writes it. */
+  attributes: { name: string; type: string; required: boolean; default: string | null }[];
+}
+
+export interface MemoryUsage {
+  /** Bytes of WebAssembly memory, which never shrinks. */
+  heap: number;
+  /** Bytes of it that are in use. */
+  used: number;
+  /** How many have not been disposed or collected. */
+  models: number;
+  traces: number;
+}

@@ -1,0 +1,33 @@
+// Bindings for reading and writing tensor files.
+#include "core/formats/tensor_files.h"
+#include "core/run/load.h"
+#include "wasm/bindings/marshal.h"
+
+namespace relayscope::bindings {
+namespace {
+
+val readTensors(const Blob& source) {
+  return guarded([&] { return val(recordOf(loadTensors(source.bytes()))); });
+}
+
+val readTensor(const Blob& source) {
+  return guarded([&] { return show(readNpy(source.bytes())); });
+}
+
+val writeTensors(const Record& record, const std::string& format) {
+  return guarded([&] {
+    NamedTensors tensors;
+    for (const auto& [name, value] : record.entries) tensors.emplace_back(name, value.tensor());
+    return showBytes(format == "npy" ? writeNpy(tensors.at(0).second) : writeTensorFile(tensors, format));
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(files) {
+  emscripten::function("readTensors", &readTensors);
+  emscripten::function("readTensor", &readTensor);
+  emscripten::function("writeTensors", &writeTensors);
+}
+
+}  // namespace relayscope::bindings

@@ -1,0 +1,182 @@
+// Bindings for loading, describing and binding models.
+#include "wasm/bindings/model.h"
+
+#include "core/base/elements.h"
+#include "core/run/load.h"
+#include "core/run/ports.h"
+#include "core/text/print.h"
+#include "core/text/read.h"
+#include "wasm/bindings/marshal.h"
+
+namespace relayscope::bindings {
+namespace {
+
+val load(const Blob& source, const val& request) {
+  return guarded([&] {
+    LoadOptions options;
+    for (const val& entry : itemsOf(request["externalData"])) {
+      options.onnx.externalData[entry[0].as<std::string>()] = entry[1].as<const Blob&>().bytes();
+    }
+    for (const val& entry : itemsOf(request["shapes"])) {
+      const auto name = entry[0].as<std::string>();
+      if (entry[1].isNumber()) {
+        options.onnx.namedExtents[name] = truncateToInteger(entry[1].as<double>());
+      } else {
+        options.onnx.inputShapes[name] = shapeFrom(entry[1]);
+      }
+    }
+    if (request["module"].isNumber()) options.module = request["module"].as<size_t>();
+    return val(ModelHandle(loadModel(source.bytes(), options)));
+  });
+}
+
+val externalFiles(const Blob& source) {
+  return guarded([&] {
+    return stringsOf(looksLikeOnnx(source.bytes()) ? onnxExternalFiles(source.bytes()) : std::vector<std::string>{});
+  });
+}
+
+val modulesIn(const Blob& source) {
+  return guarded([&] {
+    return arrayOf(listModules(source.bytes()), [](const ModuleListing& listing) {
+      val description = val::object();
+      description.set("title", listing.title);
+      description.set("firstLine", listing.firstLine);
+      description.set("lastLine", listing.lastLine);
+      return description;
+    });
+  });
+}
+
+val describePort(const Port& port) {
+  val description = describeType(port.type);
+  description.set("name", port.name);
+  return description;
+}
+
+val inputs(const ModelHandle& handle) {
+  return guarded([&] { return arrayOf(inputsOf(handle.model()), describePort); });
+}
+
+val outputs(const ModelHandle& handle) {
+  return guarded([&] { return arrayOf(outputsOf(handle.model()), describePort); });
+}
+
+val warnings(const ModelHandle& handle) {
+  return guarded([&] { return stringsOf(handle.model().warnings()); });
+}
+
+val describeNode(const Model& model, NodeId id) {
+  const NameTable& names = model.names();
+  const ExprNode& expr = model.program().expr(id);
+  std::vector<std::string> operands;
+  for (const NodeId argument : model.program().nodes[id].arguments) {
+    if (!names.nameOf(argument).empty()) operands.push_back(names.nameOf(argument));
+  }
+  val description = describeType(model.facts()[id].type);
+  description.set("name", names.nameOf(id));
+  description.set("op", operationName(expr));
+  description.set("type", toString(model.facts()[id].type));
+  description.set("aliases", stringsOf(names.aliasesOf(id)));
+  description.set("inputs", stringsOf(operands));
+  description.set("line", expr.origin.place.line == 0 ? val::null() : val(expr.origin.place.line));
+  return description;
+}
+
+val nodes(const ModelHandle& handle) {
+  return guarded([&] {
+    return arrayOf(handle.model().names().listed(), [&](NodeId id) { return describeNode(handle.model(), id); });
+  });
+}
+
+val indexOf(const ModelHandle& handle, const std::string& name) {
+  return guarded([&] {
+    const NameTable& names = handle.model().names();
+    const uint32_t index = names.indexOf(handle.model().findNode(name));
+    if (index == kNoId) fail(ErrorCode::Name, name, " is a parameter or variable, so it has no index among the nodes");
+    return val(index);
+  });
+}
+
+val boundValues(const ModelHandle& handle) {
+  return guarded([&] {
+    const Model& model = handle.model();
+    Record record;
+    for (const NodeId parameter : model.program().parameters) {
+      const auto binding = model.bindings().find(parameter);
+      if (binding != model.bindings().end())
+        record.entries.emplace_back(model.program().expr(parameter).symbol, binding->second.value);
+    }
+    return val(std::move(record));
+  });
+}
+
+val constants(const ModelHandle& handle) {
+  return guarded([&] {
+    std::vector<Expr> listed = metaConstants(handle.model().program().module);
+    std::erase_if(listed, [](const Expr& constant) { return !constant->value || constant->value.rank() == 0; });
+    return arrayOf(listed, [](const Expr& constant) { return show(constant->value); });
+  });
+}
+
+Renaming renamingFrom(const val& pairs) {
+  Renaming renaming;
+  for (const val& pair : itemsOf(pairs)) renaming[pair[0].as<std::string>()] = pair[1].as<std::string>();
+  return renaming;
+}
+
+val parameterTypes(const ModelHandle& handle, const val& names, const val& renaming) {
+  return guarded([&] {
+    std::vector<OfferedKey> keys;
+    for (std::string& name : stringsFrom(names)) keys.push_back({std::move(name), {}});
+    return arrayOf(matchKeys(handle.model().program(), keys, renamingFrom(renaming)).parameters, [&](NodeId parameter) {
+      return parameter == kNoId ? val::null() : describeType(handle.model().facts()[parameter].type);
+    });
+  });
+}
+
+val nodeType(const ModelHandle& handle, const std::string& name) {
+  return guarded([&] { return describeType(handle.model().facts()[handle.model().findNode(name)].type); });
+}
+
+val bind(const ModelHandle& handle, const Record& record, const val& renaming) {
+  return guarded([&] { return val(ModelHandle(handle.model().bound(record.entries, renamingFrom(renaming)))); });
+}
+
+val fill(const ModelHandle& handle, int64_t seed, const val& except) {
+  return guarded(
+      [&] { return val(ModelHandle(handle.model().filled(static_cast<uint64_t>(seed), stringsFrom(except)))); });
+}
+
+val toText(const ModelHandle& handle, bool withTypes, bool withMetadata) {
+  return guarded([&] {
+    const Model& model = handle.model();
+    InferredTypes types;
+    for (NodeId id = 0; withTypes && id < model.facts().size(); ++id)
+      types[&model.program().expr(id)] = model.facts()[id].type;
+    return val(printRelay(model.program().module, {withTypes ? &types : nullptr, withMetadata}));
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(model) {
+  emscripten::function("load", &load);
+  emscripten::function("externalFiles", &externalFiles);
+  emscripten::function("listModules", &modulesIn);
+  emscripten::class_<ModelHandle>("Model")
+      .function("inputs", &inputs)
+      .function("outputs", &outputs)
+      .function("warnings", &warnings)
+      .function("nodes", &nodes)
+      .function("indexOf", &indexOf)
+      .function("boundValues", &boundValues)
+      .function("constants", &constants)
+      .function("parameterTypes", &parameterTypes)
+      .function("nodeType", &nodeType)
+      .function("bind", &bind)
+      .function("fill", &fill)
+      .function("toText", &toText);
+}
+
+}  // namespace relayscope::bindings

@@ -1,0 +1,164 @@
+// Bindings for running a model and reading its trace.
+#include "core/run/run.h"
+
+#include <malloc.h>
+
+#include "core/analysis/statistics.h"
+#include "wasm/bindings/marshal.h"
+#include "wasm/bindings/model.h"
+
+namespace relayscope::bindings {
+namespace {
+
+struct RunHandle {
+  std::shared_ptr<Run> run;
+};
+
+struct TraceHandle {
+  const Model& model() const { return *trace->plan().model; }
+
+  std::shared_ptr<Trace> trace;
+};
+
+const Accelerator* accelerator = nullptr;
+
+val start(size_t threads) {
+  return guarded([&] {
+    accelerator = &simdAccelerator(threads);
+    return val::undefined();
+  });
+}
+
+double bytesInUse() { return static_cast<double>(mallinfo().uordblks); }
+
+/// A name, or an index among the listed nodes.
+Target targetFrom(const Model& model, const val& name) {
+  if (name.isString()) return model.names().find(name.as<std::string>());
+  const std::vector<NodeId>& listed = model.names().listed();
+  const auto index = name.as<double>();
+  if (index < 0 || index >= static_cast<double>(listed.size())) {
+    fail(ErrorCode::Name, "there is no node at index ", index, ": the model has ", countOf(listed.size(), "node"));
+  }
+  return {listed[static_cast<size_t>(index)]};
+}
+
+std::vector<NodeId> nodesFrom(const Model& model, const val& names) {
+  std::vector<NodeId> ids;
+  for (const val& name : itemsOf(names)) ids.push_back(targetFrom(model, name).node);
+  return ids;
+}
+
+Wanted wantedFrom(const Model& model, const val& options) {
+  Wanted wanted;
+  if (!options["keep"].isNull()) wanted.keep = nodesFrom(model, options["keep"]);
+  wanted.keepIfRun = nodesFrom(model, options["keepIfRun"]);
+  for (const val& name : itemsOf(options["until"])) {
+    wanted.until.push_back(name.isString() ? model.findNode(name.as<std::string>()) : targetFrom(model, name).node);
+  }
+  return wanted;
+}
+
+val beginRun(const ModelHandle& handle, const Record& inputs, const Record& set, const val& options) {
+  return guarded([&] {
+    RunRequest request{.inputs = inputs.entries, .set = set.entries, .wanted = wantedFrom(handle.model(), options)};
+    if (!options["fill"].isUndefined()) request.fill = static_cast<uint64_t>(options["fill"].as<int64_t>());
+    if (options["fast"].isTrue()) request.accelerator = accelerator;
+    if (options["memory"].isNumber()) request.memory = options["memory"].as<double>();
+    if (!options["reuse"].isUndefined()) request.reuse = options["reuse"].as<const TraceHandle&>().trace.get();
+    return val(RunHandle{std::make_shared<Run>(*handle.plans, request)});
+  });
+}
+
+val advance(const RunHandle& handle, double milliseconds) {
+  return guarded(
+      [&] { return handle.run->advance(milliseconds) ? val(TraceHandle{handle.run->trace()}) : val::undefined(); });
+}
+
+val progress(const RunHandle& handle) {
+  return guarded([&] {
+    const Run& run = *handle.run;
+    val description = val::object();
+    description.set("done", run.nodesDone());
+    description.set("total", run.nodeCount());
+    const NodeId current = run.currentNode();
+    description.set("name", current == kNoId ? val::null() : val(run.trace()->plan().model->names().nameOf(current)));
+    return description;
+  });
+}
+
+val outputs(const TraceHandle& handle) {
+  return guarded([&] { return arrayOf(handle.trace->outputs(), show); });
+}
+
+val get(const TraceHandle& handle, const val& name) {
+  return guarded([&] { return show(handle.trace->get(targetFrom(handle.model(), name))); });
+}
+
+val history(const TraceHandle& handle, const val& name) {
+  return guarded([&] { return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show); });
+}
+
+val nameAt(const TraceHandle& handle, const val& index) {
+  return guarded([&] { return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node)); });
+}
+
+val stats(const TraceHandle& handle, const val& name) {
+  return guarded([&] {
+    const Statistics statistics = statisticsOf(flattenValue(handle.trace->get(targetFrom(handle.model(), name))));
+    val description = val::object();
+    description.set("min", statistics.min);
+    description.set("max", statistics.max);
+    description.set("mean", statistics.mean);
+    description.set("std", statistics.deviation);
+    description.set("zeros", statistics.zeros);
+    description.set("nans", statistics.nans);
+    description.set("infs", statistics.infinities);
+    description.set("histogram", arrayOf(statistics.histogram, [](size_t count) { return count; }));
+    return description;
+  });
+}
+
+template <std::vector<NodeId> (Trace::*kList)() const>
+val namesOf(const TraceHandle& handle) {
+  return guarded(
+      [&] { return arrayOf((*handle.trace.*kList)(), [&](NodeId id) { return handle.model().names().nameOf(id); }); });
+}
+
+val warnings(const TraceHandle& handle) {
+  return guarded([&] { return stringsOf(handle.trace->warnings); });
+}
+
+val timings(const TraceHandle& handle) {
+  return guarded([&] {
+    return arrayOf(handle.trace->timings, [&](const Timing& timing) {
+      val description = val::object();
+      description.set("name", handle.model().names().nameOf(timing.node));
+      description.set("kernel", std::string(timing.kernel));
+      description.set("ms", timing.milliseconds);
+      if (timing.step != timing.node) description.set("fusedInto", handle.model().names().nameOf(timing.step));
+      return description;
+    });
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(run) {
+  emscripten::function("start", &start);
+  emscripten::function("bytesInUse", &bytesInUse);
+  emscripten::function("beginRun", &beginRun);
+  emscripten::class_<RunHandle>("Run").function("advance", &advance).function("progress", &progress);
+  emscripten::class_<TraceHandle>("Trace")
+      .function("outputs", &outputs)
+      .function("get", &get)
+      .function("history", &history)
+      .function("nameAt", &nameAt)
+      .function("stats", &stats)
+      .function("names", &namesOf<&Trace::readable>)
+      .function("executed", &namesOf<&Trace::executed>)
+      .function("generated", &namesOf<&Trace::generated>)
+      .function("warnings", &warnings)
+      .function("timings", &timings);
+}
+
+}  // namespace relayscope::bindings
