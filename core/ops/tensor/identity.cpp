@@ -21,7 +21,6 @@ constexpr Identity kIdentities[] = {
     {"annotation.compiler_begin", "compiler: string"},
     {"annotation.compiler_end", "compiler: string"},
     {"annotation.stop_fusion"},
-    {"annotation.with_funcid", "fid: int = -1"},
     {"copy", "", Fusion::Elementwise},
     {"debug", "debug_func: any"},
     {"device_copy", "src_virtual_device: any; dst_virtual_device: any"},
