@@ -1,9 +1,9 @@
 // The convolutions: attributes, shape rule and operators.
 #include "core/ops/network/convolution.h"
 
-#include <numeric>
-
 #include "core/base/limits.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
 
 namespace relayscope {
@@ -28,8 +28,6 @@ Shape withGroupsMerged(const Layout& layout, Shape shape) {
   shape.erase(shape.begin());
   return shape;
 }
-
-int64_t eitherKnown(int64_t first, int64_t second) { return first == kAnyExtent ? second : first; }
 
 int64_t perGroup(int64_t channels, int64_t groups) { return channels == kAnyExtent ? kAnyExtent : channels / groups; }
 
@@ -106,8 +104,8 @@ void Convolution::resolveChannels(const Call& call, const Shape& weights) {
   require(extentsAgree(inputChannels, taken), "the data has ", inputChannels, " channels, but the weights take ", taken,
           groups > 1 ? concat(" in ", groups, " groups") : "");
   require(extentsAgree(declared, given), "channels is ", declared, ", but the weights give ", given);
-  inputChannels = eitherKnown(inputChannels, taken);
-  outputChannels = eitherKnown(declared, given);
+  inputChannels = refineExtent(inputChannels, taken);
+  outputChannels = refineExtent(declared, given);
   for (const int64_t channels : {inputChannels, outputChannels}) {
     require(channels == kAnyExtent || channels % groups == 0, channels, " channels do not divide into ", groups,
             " groups");
@@ -119,7 +117,7 @@ void Convolution::resolveWindow(const Call& call, const Shape& data, const Shape
   if (call.has("kernel_size")) {
     const Shape declared = call.extents("kernel_size", sizes.size(), kAnyExtent);
     require(shapesAgree(declared, sizes), "kernel_size is ", declared, ", but that of the weights is ", sizes);
-    for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = eitherKnown(sizes[i], declared[i]);
+    for (size_t i = 0; i < sizes.size(); ++i) sizes[i] = refineExtent(sizes[i], declared[i]);
   }
   window = readWindow(call, data, sizes, "dilation", transposed ? -limits::kExtent : 0);
   if (!transposed) {
@@ -137,10 +135,7 @@ Tensor Convolution::canonicalWeights(const Tensor& stored) const {
   Tensor weights = weightLayout_.toCanonical(stored);
   if (transposed) {
     const Shape byGroup = shapeOf({groups, inputChannels / groups, outputChannels / groups}, window, &WindowAxis::size);
-    std::vector<int64_t> order(byGroup.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::swap(order[1], order[2]);
-    weights = weights.reshaped(byGroup).transposed(order);
+    weights = weights.reshaped(byGroup).transposed(orderMovingAxis(byGroup.size(), 2, 1));
   }
   return weights.shape() == weightShape() ? weights : weights.reshaped(weightShape());
 }

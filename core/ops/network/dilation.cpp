@@ -1,8 +1,9 @@
 // image.dilation2d: greyscale morphological dilation, the greatest of pixel plus weight over a window.
 #include <algorithm>
-#include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/layout.h"
 #include "core/ops/network/window.h"
@@ -19,7 +20,7 @@ struct Dilation {
             " channels, but the weights ", call.shape(1), " have ", weights[0]);
     window = readWindow(call, data, {weights[1], weights[2]}, "dilations");
     for (WindowAxis& axis : window) axis.slide();
-    output = shapeOf({data[0], std::max(data[1], weights[0])}, window, &WindowAxis::output);
+    output = shapeOf({data[0], refineExtent(data[1], weights[0])}, window, &WindowAxis::output);
   }
 
   Layout dataLayout;
@@ -36,10 +37,7 @@ Type dilationType(const Call& call) {
 
 double greatestSum(std::span<const double> sums, DType dtype) {
   double best = lowestValue(dtype);
-  for (const double sum : sums) {
-    const double value = roundTo(dtype, sum);
-    if (value > best || std::isnan(value)) best = value;
-  }
+  for (const double sum : sums) best = scalar::maximum(best, roundTo(dtype, sum));
   return best;
 }
 

@@ -30,6 +30,7 @@ void addNetworkOperators(Registry& registry) {
   addSimulatedQuantizationOperators(registry);
   addSoftmaxOperators(registry);
   addSuppressionOperators(registry);
+  addWinogradOperators(registry);
 }
 
 }  // namespace relayscope

@@ -29,5 +29,6 @@ void addResizeOperators(Registry& registry);
 void addSimulatedQuantizationOperators(Registry& registry);
 void addSoftmaxOperators(Registry& registry);
 void addSuppressionOperators(Registry& registry);
+void addWinogradOperators(Registry& registry);
 
 }  // namespace relayscope

@@ -1,8 +1,9 @@
 // The gradients of convolution and pooling that have operators of their own. Each takes the result's gradient, then
 // the data.
-#include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/declare.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/convolution.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
@@ -75,7 +76,7 @@ Type poolGradientType(const Call& call) {
 const Tap& greatestTap(const double* plane, std::span<const Tap> taps) {
   const Tap* best = taps.data();
   for (const Tap& tap : taps) {
-    if (!std::isnan(plane[best->input]) && !(plane[tap.input] <= plane[best->input])) best = &tap;
+    if (scalar::sortsBefore(plane[best->input], plane[tap.input])) best = &tap;
   }
   return *best;
 }
@@ -105,25 +106,16 @@ Value poolGradient(const Call& call) {
   return pooling.storedOutput(tensorOf(data.dtype(), data.shape(), sums)).rowMajor();
 }
 
-Operator gradientOperator(std::string name, std::string attributes, Type (*type)(const Call&),
-                          Value (*kernel)(const Call&)) {
-  return {.name = std::move(name),
-          .operands = 2,
-          .fusion = Fusion::OutputFusable,
-          .attributes = std::move(attributes),
-          .type = type,
-          .kernel = kernel};
-}
-
 }  // namespace
 
 void addGradientOperators(Registry& registry) {
-  registry.add(
-      gradientOperator("nn.conv2d_backward_weight", convolutionAttributes(2), weightGradientType, weightGradient));
-  registry.add(
-      gradientOperator("nn.max_pool2d_grad", poolAttributes(PoolKind::Maximum, 2), poolGradientType, poolGradient));
-  registry.add(
-      gradientOperator("nn.avg_pool2d_grad", poolAttributes(PoolKind::Average, 2), poolGradientType, poolGradient));
+  const Fusion fusion = Fusion::OutputFusable;
+  declare(registry, {"nn.conv2d_backward_weight", 2, fusion, convolutionAttributes(2).c_str(), weightGradientType,
+                     weightGradient});
+  declare(registry, {"nn.max_pool2d_grad", 2, fusion, poolAttributes(PoolKind::Maximum, 2).c_str(), poolGradientType,
+                     poolGradient});
+  declare(registry, {"nn.avg_pool2d_grad", 2, fusion, poolAttributes(PoolKind::Average, 2).c_str(), poolGradientType,
+                     poolGradient});
 }
 
 }  // namespace relayscope

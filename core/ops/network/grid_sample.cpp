@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/stencil.h"
@@ -85,7 +86,7 @@ Type gridSampleType(const Call& call) {
   require(extentsAgree(shape[0], data[0]) && extentsAgree(shape[1], static_cast<int64_t>(rank - 2)),
           "the grid must have the batch of the data ", data, " and ", rank - 2, " coordinates on axis 1, but is ",
           shape);
-  shape[0] = std::max(shape[0], data[0]);
+  shape[0] = refineExtent(shape[0], data[0]);
   shape[1] = data[1];
   return Type::tensor(floatDType(call, 0), shape);
 }

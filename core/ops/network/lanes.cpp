@@ -2,10 +2,11 @@
 #include "core/ops/network/lanes.h"
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
 
 namespace relayscope {
 
-Tensor transformLanes(const Tensor& tensor, const std::vector<bool>& along, DType dtype,
+Tensor transformLanes(const Tensor& tensor, const AxisSet& along, DType dtype,
                       const std::function<void(std::span<double>)>& change) {
   if (tensor.size() == 0) return Tensor::uninitialized(dtype, tensor.shape());
   std::vector<int64_t> order;
@@ -31,18 +32,18 @@ Tensor transformLanes(const Tensor& tensor, const std::vector<bool>& along, DTyp
 }
 
 Tensor transformLanes(const Tensor& tensor, size_t axis, const std::function<void(std::span<double>)>& change) {
-  std::vector<bool> along(tensor.rank());
+  AxisSet along(tensor.rank());
   along[axis] = true;
   return transformLanes(tensor, along, tensor.dtype(), change);
 }
 
 DType floatDType(const Call& call, size_t operand) {
-  require(isFloat(call.dtype(operand)), "argument ", operand + 1, " must hold floats, but is ", call.type(operand));
+  requireFloats(call, operand, concat("argument ", operand + 1));
   return call.dtype(operand);
 }
 
 DType integerDType(const Call& call, size_t operand) {
-  require(isInteger(call.dtype(operand)), "argument ", operand + 1, " must hold integers, but is ", call.type(operand));
+  requireIntegers(call, operand, concat("argument ", operand + 1));
   return call.dtype(operand);
 }
 

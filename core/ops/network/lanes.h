@@ -5,6 +5,7 @@
 #include <span>
 
 #include "core/ir/call.h"
+#include "core/ops/loops/reduce.h"
 
 namespace relayscope {
 
@@ -33,7 +34,7 @@ struct AroundAxis {
 
 /// Lets `change` rewrite each lane: the elements that differ only on the given axes, in row-major order. The result is
 /// row-major, with the tensor's shape and the given dtype.
-Tensor transformLanes(const Tensor& tensor, const std::vector<bool>& along, DType dtype,
+Tensor transformLanes(const Tensor& tensor, const AxisSet& along, DType dtype,
                       const std::function<void(std::span<double>)>& change);
 Tensor transformLanes(const Tensor& tensor, size_t axis, const std::function<void(std::span<double>)>& change);
 

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 
@@ -26,7 +28,7 @@ Type normType(const Call& call) {
     require(shapesAgree(call.shape(operand), {channels}), "argument ", operand + 1,
             " must have one value for each position on axis ", channelAxis(call), " of ", shape, ", but its shape is ",
             call.shape(operand));
-    channels = std::max(channels, call.shape(operand)[0]);
+    channels = refineExtent(channels, call.shape(operand)[0]);
   }
   return Type::tensor(dtype, shape);
 }
@@ -63,7 +65,7 @@ Value batchNorm(const Call& call) {
 }
 
 /// Brings each lane of `data`, which is the first operand in some shape, to mean 0 and variance 1.
-Tensor standardize(const Call& call, const Tensor& data, const std::vector<bool>& along) {
+Tensor standardize(const Call& call, const Tensor& data, const AxisSet& along) {
   const double epsilon = call.real("epsilon");
   const Tensor standard = transformLanes(data, along, DType::Float64, [epsilon](std::span<double> lane) {
     const auto count = static_cast<double>(lane.size());
@@ -82,7 +84,7 @@ Tensor standardize(const Call& call, const Tensor& data, const std::vector<bool>
 }
 
 Value layerNorm(const Call& call) {
-  std::vector<bool> along(call.rank(0));
+  AxisSet along(call.rank(0));
   along[channelAxis(call)] = true;
   return standardize(call, call.tensor(0), along);
 }
@@ -94,7 +96,7 @@ Type instanceNormType(const Call& call) {
 }
 
 Value instanceNorm(const Call& call) {
-  std::vector<bool> along(call.rank(0), true);
+  AxisSet along(call.rank(0), true);
   along[0] = false;
   along[channelAxis(call)] = false;
   return standardize(call, call.tensor(0), along);
@@ -141,11 +143,8 @@ Value localResponse(const Call& call) {
   });
 }
 
-std::vector<bool> l2Axes(const Call& call) {
-  std::vector<bool> along(call.rank(0), !call.has("axis"));
-  if (!call.has("axis")) return along;
-  for (const int64_t axis : call.integers("axis")) along[normalizeAxis(axis, along.size())] = true;
-  return along;
+AxisSet l2Axes(const Call& call) {
+  return call.has("axis") ? axisSetOf(call.integers("axis"), call.rank(0)) : AxisSet(call.rank(0), true);
 }
 
 Type l2Type(const Call& call) {
@@ -158,7 +157,7 @@ Value l2Normalize(const Call& call) {
   return transformLanes(call.tensor(0), l2Axes(call), call.dtype(0), [least](std::span<double> lane) {
     double squares = 0;
     for (const double value : lane) squares += value * value;
-    const double norm = std::sqrt(squares < least ? least : squares);
+    const double norm = std::sqrt(scalar::maximum(squares, least));
     for (double& value : lane) value /= norm;
   });
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 
 namespace relayscope {
@@ -25,25 +26,16 @@ Window adaptiveWindow(const Shape& data, const Shape& outputs) {
 }
 
 template <Wide T>
-T lowestOf(DType dtype) {
-  return static_cast<T>(lowestValue(dtype));
-}
-
-template <Wide T>
 T maximumOf(const T* plane, std::span<const Tap> taps, T best) {
-  for (const Tap& tap : taps) {
-    const T value = plane[tap.input];
-    if (value > best || value != value) best = value;  // NOLINT(misc-redundant-expression): true of NaN.
-  }
+  for (const Tap& tap : taps) best = scalar::maximum(best, plane[tap.input]);
   return best;
 }
 
 template <Wide T>
 T averageOf(const T* plane, std::span<const Tap> taps, int64_t divisor) {
-  using Sum = std::conditional_t<std::floating_point<T>, double, uint64_t>;
-  Sum sum = 0;
-  for (const Tap& tap : taps) sum += static_cast<Sum>(plane[tap.input]);
-  return static_cast<T>(sum) / static_cast<T>(divisor);
+  T sum = 0;
+  for (const Tap& tap : taps) sum = scalar::add(sum, plane[tap.input]);
+  return sum / static_cast<T>(divisor);
 }
 
 template <Wide T>
@@ -52,7 +44,7 @@ std::vector<T> poolPlanes(const PoolingGeometry& geometry, const Tensor& data, s
   const auto planes = static_cast<size_t>(geometry.batch * geometry.channels);
   const size_t inputPlane = values.size() / planes;
   const size_t outputPlane = resultSize / planes;
-  const T lowest = lowestOf<T>(data.dtype());
+  const T lowest = static_cast<T>(lowestValue(data.dtype()));
   const bool average = geometry.kind == PoolKind::Average;
   std::vector<T> results(resultSize);
   std::vector<int64_t> divisors(WindowTile::kMostWindows);

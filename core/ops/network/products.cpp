@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/dot_products.h"
 #include "core/ops/network/families.h"
 
@@ -101,7 +102,7 @@ Product::Product(const Call& call)
   const int64_t rightDepth = right[right.size() - 2];
   require(extentsAgree(left.back(), rightDepth), "the axes that are summed over must have one extent, but have ",
           left.back(), " in ", call.shape(0), " and ", rightDepth, " in ", call.shape(1));
-  depth = std::max(left.back(), rightDepth);
+  depth = refineExtent(left.back(), rightDepth);
   columns = right.back();
   if (batched_) {
     const std::optional<Shape> batches = broadcastShapes({left[0]}, {right[0]});
@@ -114,7 +115,7 @@ Product::Product(const Call& call)
   }
   const int64_t units = call.has("units") && !packing_ ? call.extent("units", kAnyExtent) : kAnyExtent;
   require(extentsAgree(units, columns), "units is ", units, ", but the weights ", call.shape(1), " give ", columns);
-  columns = std::max(columns, units);
+  columns = refineExtent(columns, units);
   rows = elementCount(left, 0, left.size() - 1);
   storedShape_ = left;
   storedShape_.back() = columns;

@@ -3,6 +3,8 @@
 
 #include "core/base/elements.h"
 #include "core/base/limits.h"
+#include "core/ops/loops/declare.h"
+#include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/layout.h"
 
@@ -52,6 +54,9 @@ Type blockType(const Call& call, Shape (*rule)(const Call&, const Shape&, int64_
   const Shape shape = rule(call, layout.canonicalShape(call.shape(0)), call.extent("block_size", 1));
   return Type::tensor(call.dtype(0), layout.storedShape(shape));
 }
+
+Type depthToSpaceType(const Call& call) { return blockType(call, withMoreSpace); }
+Type spaceToDepthType(const Call& call) { return blockType(call, withMoreDepth); }
 
 Value depthToSpace(const Call& call) {
   const Layout layout = Layout::of(call, "layout");
@@ -159,9 +164,8 @@ Value spaceToBatch(const Call& call) {
   const Shape& batched = call.result().shape();
   if (elementCount(batched) == 0) return call.allocate();
   const Blocks blocks(call, "paddings");
-  const Tensor fill = scalarOf(call.dtype(0), call.real("pad_value"));
-  const Tensor padded = Tensor::uninitialized(call.dtype(0), blocks.spatialShape(batched, call));
-  copyElements(fill.view(padded.shape(), Strides(padded.rank(), 0)), padded);
+  const Tensor fill = scalarOf(DType::Float64, call.real("pad_value"));
+  const Tensor padded = filledWith(fill, call.dtype(0), blocks.spatialShape(batched, call));
   copyElements(call.tensor(0), blocks.inside(padded, call.shape(0)));
   return blocks.inBatchedOrder(padded).rowMajor().reshaped(batched);
 }
@@ -186,32 +190,23 @@ Value batchToSpace(const Call& call) {
   return blocks.inside(spatial, call.result().shape()).rowMajor();
 }
 
-Operator injective(std::string name, std::string attributes, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
-  return {.name = std::move(name),
-          .fusion = Fusion::Injective,
-          .attributes = std::move(attributes),
-          .type = type,
-          .kernel = kernel};
-}
-
 }  // namespace
 
 void addRearrangementOperators(Registry& registry) {
-  Operator transform =
-      injective("layout_transform", "src_layout: string; dst_layout: string", layoutTransformType, layoutTransform);
-  transform.reads = Reads::Views;
-  registry.add(std::move(transform));
-
+  constexpr Fusion kInjective = Fusion::Injective;
   const char* blocks = "block_size: int = 1; layout: string = NCHW; mode: string = DCR";
-  const auto moreSpace = [](const Call& call) { return blockType(call, withMoreSpace); };
-  const auto moreDepth = [](const Call& call) { return blockType(call, withMoreDepth); };
-  registry.add(injective("nn.depth_to_space", blocks, moreSpace, depthToSpace));
-  registry.add(injective("nn.space_to_depth", blocks, moreDepth, spaceToDepth));
-  registry.add(injective("vision.yolo_reorg", "stride: int = 1", reorgType, yoloReorg));
-  registry.add(injective("nn.space_to_batch_nd", "block_shape: int[] = [1, 1]; paddings: int[][]; pad_value: float = 0",
-                         spaceToBatchType, spaceToBatch));
-  registry.add(
-      injective("nn.batch_to_space_nd", "block_shape: int[] = [1, 1]; crops: int[][]", batchToSpaceType, batchToSpace));
+  const Declaration rows[] = {
+      {"layout_transform", 1, kInjective, "src_layout: string; dst_layout: string", layoutTransformType,
+       layoutTransform, Reads::Views},
+      {"nn.depth_to_space", 1, kInjective, blocks, depthToSpaceType, depthToSpace},
+      {"nn.space_to_depth", 1, kInjective, blocks, spaceToDepthType, spaceToDepth},
+      {"vision.yolo_reorg", 1, kInjective, "stride: int = 1", reorgType, yoloReorg},
+      {"nn.space_to_batch_nd", 1, kInjective, "block_shape: int[] = [1, 1]; paddings: int[][]; pad_value: float = 0",
+       spaceToBatchType, spaceToBatch},
+      {"nn.batch_to_space_nd", 1, kInjective, "block_shape: int[] = [1, 1]; crops: int[][]", batchToSpaceType,
+       batchToSpace},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -4,6 +4,8 @@
 
 #include "core/base/elements.h"
 #include "core/base/limits.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/layout.h"
@@ -228,8 +230,7 @@ Resize upsampling(const Call& call) {
   how.rounding = usualRounding(how.coordinates);
   return withSizes(call, how, [&](size_t axis, int64_t extent) {
     if (call.count() == 1) return scaledExtent(extent, call.real(concat("scale_", (volume ? "dhw" : "hw")[axis])));
-    require(extentsAgree(elementCount(call.shape(1 + axis)), 1), "a scale must be a scalar, but is ",
-            call.type(1 + axis));
+    requireSingle(call, 1 + axis, "a scale");
     const Tensor* scale = call.known(1 + axis);
     return scale == nullptr ? kAnyExtent : scaledExtent(extent, elementAt<double>(*scale, 0));
   });
@@ -263,7 +264,7 @@ Resize cropAndResize(const Call& call) {
   integerDType(call, 2);
   require(extentsAgree(boxes[1], 4) && shapesAgree(call.shape(2), {boxes[0]}),
           "the boxes must be (n, 4) and their indices (n), but are ", boxes, " and ", call.shape(2));
-  resize.data[0] = std::max(boxes[0], call.shape(2)[0]);
+  resize.data[0] = refineExtent(boxes[0], call.shape(2)[0]);
   return resize;
 }
 
@@ -280,11 +281,7 @@ AxisSampling cropSampling(const Interpolation& how, const Stretch& axis, double 
   return sampling;
 }
 
-Tensor imageAt(const Tensor& images, int64_t index) {
-  Shape shape = images.shape();
-  shape[0] = 1;
-  return images.view(shape, images.strides(), index * images.strides()[0]);
-}
+Tensor imageAt(const Tensor& images, int64_t index) { return sliceAxis(images, 0, {index, 1}); }
 
 Value runCropAndResize(const Call& call) {
   if (Tensor result = call.allocate(); result.size() == 0) return result;

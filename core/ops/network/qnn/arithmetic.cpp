@@ -2,6 +2,9 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/declare.h"
+#include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/qnn/quantization.h"
@@ -26,13 +29,11 @@ Type binaryType(const Call& call) {
   integerDType(call, 0);
   for (size_t side = 0; side < 2; ++side) checkQuantization(call, scaleOf(side), call.shape(side), axisOf(call, side));
   checkQuantization(call, kOutputScale);
-  const std::optional<Shape> shape = broadcastShapes(call.shape(0), call.shape(1));
-  require(shape.has_value(), "the shapes ", call.shape(0), " and ", call.shape(1), " cannot be broadcast together");
-  return Type::tensor(call.commonDType(0, 1), *shape);
+  return broadcastRule(call);
 }
 
 std::vector<int64_t> broadcastElements(const Tensor& tensor, const Shape& shape) {
-  return elementsOf<int64_t>(tensor.view(shape, broadcastStrides(tensor.shape(), tensor.strides(), shape.size())));
+  return elementsOf<int64_t>(broadcastView(tensor, shape));
 }
 
 /// Each side is requantised by itself, so the output's zero point comes in twice and is taken out once.
@@ -100,7 +101,7 @@ Type concatenateType(const Call& call) {
     require(isInteger(parts[i].dtype()) && parts[i].dtype() == parts[0].dtype() && shapesAgree(part, shape),
             "the tensors must hold one kind of integer and differ only on axis ", axis, ", but are ", call.type(0));
     checkQuantization(call.fieldTypes(1)[i], call.fieldTypes(2)[i]);
-    for (size_t j = 0; j < shape.size(); ++j) shape[j] = std::max(shape[j], part[j]);
+    for (size_t j = 0; j < shape.size(); ++j) shape[j] = refineExtent(shape[j], part[j]);
     total = addExtents(total, part[axis]);
   }
   shape[axis] = total;
@@ -108,41 +109,29 @@ Type concatenateType(const Call& call) {
 }
 
 Value concatenateKernel(const Call& call) {
-  const Tensor result = call.allocate();
-  const size_t axis = call.axis("axis", result.rank());
-  const std::vector<Tensor> parts = call.tensors(0);
+  std::vector<Tensor> parts = call.tensors(0);
   const std::vector<Tensor> scales = call.tensors(1);
   const std::vector<Tensor> zeroPoints = call.tensors(2);
-  int64_t offset = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const Requantization how(Quantization::of(scales[i], zeroPoints[i]), Quantization::of(call, 3), result.dtype());
-    copyElements(requantize(parts[i], how), result.view(parts[i].shape(), result.strides(), offset));
-    offset += parts[i].shape()[axis] * result.strides()[axis];
-  }
-  return result;
-}
 
-Operator binary(std::string name, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
-  return {.name = std::move(name),
-          .operands = 8,
-          .fusion = Fusion::Broadcast,
-          .attributes = "lhs_axis: int = -1; rhs_axis: int = -1",
-          .type = type,
-          .kernel = kernel};
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Requantization how(Quantization::of(scales[i], zeroPoints[i]), Quantization::of(call, 3), parts[i].dtype());
+    parts[i] = requantize(parts[i], how);
+  }
+  return concatenateInto(call.allocate(), parts, call.axis("axis", parts[0].rank()));
 }
 
 }  // namespace
 
 void addQuantizedArithmeticOperators(Registry& registry) {
-  registry.add(binary("qnn.add", binaryType, [](const Call& call) { return addOrSubtract(call, 1); }));
-  registry.add(binary("qnn.subtract", binaryType, [](const Call& call) { return addOrSubtract(call, -1); }));
-  registry.add(binary("qnn.mul", multiplyType, multiplyKernel));
-  registry.add({.name = "qnn.concatenate",
-                .operands = 5,
-                .fusion = Fusion::Injective,
-                .attributes = "axis: int = 0",
-                .type = concatenateType,
-                .kernel = concatenateKernel});
+  const char* axes = "lhs_axis: int = -1; rhs_axis: int = -1";
+  const Declaration rows[] = {
+      {"qnn.add", 8, Fusion::Broadcast, axes, binaryType, [](const Call& call) { return addOrSubtract(call, 1); }},
+      {"qnn.subtract", 8, Fusion::Broadcast, axes, binaryType,
+       [](const Call& call) { return addOrSubtract(call, -1); }},
+      {"qnn.mul", 8, Fusion::Broadcast, axes, multiplyType, multiplyKernel},
+      {"qnn.concatenate", 5, Fusion::Injective, "axis: int = 0", concatenateType, concatenateKernel},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -1,5 +1,7 @@
 // Quantised convolutions, products and pooling: the plain ones, on operands without their zero points.
 #include "core/base/elements.h"
+#include "core/ops/loops/declare.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/convolution.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
@@ -67,8 +69,7 @@ Value convolutionKernel(const Call& call) {
 Type productType(const Call& call) {
   const Product product(call);
   checkIntegers(call, product.dtype);
-  require(extentsAgree(elementCount(call.shape(kDataZero)), 1), "argument 3 must be one zero point, but its shape is ",
-          call.shape(kDataZero));
+  requireSingle(call, kDataZero, "the data's zero point");
   checkZeroPoints(call, kWeightZero, product.columns);
   return product.resultType();
 }
@@ -96,27 +97,22 @@ Value averagePoolKernel(const Call& call) {
   return saturatedTensor(call.dtype(0), averages.shape(), elementsOf<int64_t>(averages));
 }
 
-Operator layer(std::string name, std::string attributes, Type (*type)(const Call&), Value (*kernel)(const Call&),
-               Fusion fusion = Fusion::OutputFusable, size_t operands = 6) {
-  return {.name = std::move(name),
-          .operands = operands,
-          .fusion = fusion,
-          .attributes = std::move(attributes),
-          .type = type,
-          .kernel = kernel};
-}
-
 }  // namespace
 
 void addQuantizedLayerOperators(Registry& registry) {
-  registry.add(layer("qnn.conv2d", convolutionAttributes(2), convolutionType, convolutionKernel));
-  registry.add(layer("qnn.conv2d_transpose", convolutionAttributes(2, true), convolutionType, convolutionKernel,
-                     Fusion::Opaque));
-  registry.add(layer("qnn.dense", kDenseAttributes, productType, productKernel));
-  registry.add(layer("qnn.contrib_dense_pack", kDensePackAttributes, productType, productKernel));
-  registry.add(layer("qnn.batch_matmul", kBatchMatmulAttributes, productType, productKernel));
-  registry.add(layer("qnn.avg_pool2d", poolAttributes(PoolKind::Average, 2), averagePoolType, averagePoolKernel,
-                     Fusion::OutputFusable, 5));
+  constexpr Fusion kFusable = Fusion::OutputFusable;
+  const std::string forward = convolutionAttributes(2);
+  const std::string transposed = convolutionAttributes(2, true);
+  const std::string pooling = poolAttributes(PoolKind::Average, 2);
+  const Declaration rows[] = {
+      {"qnn.conv2d", 6, kFusable, forward.c_str(), convolutionType, convolutionKernel},
+      {"qnn.conv2d_transpose", 6, Fusion::Opaque, transposed.c_str(), convolutionType, convolutionKernel},
+      {"qnn.dense", 6, kFusable, kDenseAttributes, productType, productKernel},
+      {"qnn.contrib_dense_pack", 6, kFusable, kDensePackAttributes, productType, productKernel},
+      {"qnn.batch_matmul", 6, kFusable, kBatchMatmulAttributes, productType, productKernel},
+      {"qnn.avg_pool2d", 5, kFusable, pooling.c_str(), averagePoolType, averagePoolKernel},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/declare.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 
@@ -27,7 +29,7 @@ std::optional<DType> simulatedDType(const Call& call) {
 
 Type simulationType(const Call& call) {
   integerDType(call, 1);
-  require(extentsAgree(elementCount(call.shape(1)), 1), "the dtype's code must be a scalar, but is ", call.type(1));
+  requireSingle(call, 1, "the dtype's code");
   require(elementCount(call.shape(2)) != 0 && elementCount(call.shape(3)) != 0,
           "there must be a scale and a zero point, but their shapes are ", call.shape(2), " and ", call.shape(3));
   if (call.rank(0) > 0) call.axis("axis", call.rank(0));
@@ -57,10 +59,9 @@ Value simulate(const Call& call, bool quantizing) {
 // The annotation that relay.quantize leaves takes the data, a scale, and the least and greatest number of steps.
 
 Type annotationType(const Call& call) {
-  for (size_t operand = 1; operand < 4; ++operand) {
-    require(extentsAgree(elementCount(call.shape(operand)), 1), "argument ", operand + 1, " must be a scalar, but is ",
-            call.type(operand));
-  }
+  requireSingle(call, 1, "the scale");
+  requireSingle(call, 2, "the least number of steps");
+  requireSingle(call, 3, "the greatest number of steps");
   call.choice("rounding", {"round"});
   return Type::tensor(floatDType(call, 0), call.shape(0));
 }
@@ -78,24 +79,18 @@ Value annotationKernel(const Call& call) {
   return tensorOf(call.dtype(0), call.shape(0), values);
 }
 
-Operator simulation(std::string name, std::string attributes, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
-  return {.name = std::move(name),
-          .operands = 4,
-          .fusion = Fusion::Elementwise,
-          .attributes = std::move(attributes),
-          .type = type,
-          .kernel = kernel};
-}
-
 }  // namespace
 
 void addSimulatedQuantizationOperators(Registry& registry) {
-  registry.add(simulation("qnn.simulated_quantize", "axis: int = -1", simulationType,
-                          [](const Call& call) { return simulate(call, true); }));
-  registry.add(simulation("qnn.simulated_dequantize", "out_dtype: dtype; axis: int = -1", simulationType,
-                          [](const Call& call) { return simulate(call, false); }));
-  registry.add(simulation("relay.op.annotation.simulated_quantize",
-                          "kind: int; sign: bool = true; rounding: string = round", annotationType, annotationKernel));
+  const Declaration rows[] = {
+      {"qnn.simulated_quantize", 4, Fusion::Elementwise, "axis: int = -1", simulationType,
+       [](const Call& call) { return simulate(call, true); }},
+      {"qnn.simulated_dequantize", 4, Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", simulationType,
+       [](const Call& call) { return simulate(call, false); }},
+      {"relay.op.annotation.simulated_quantize", 4, Fusion::Elementwise,
+       "kind: int; sign: bool = true; rounding: string = round", annotationType, annotationKernel},
+  };
+  declare(registry, rows);
 }
 
 }  // namespace relayscope

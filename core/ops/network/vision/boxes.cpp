@@ -45,9 +45,4 @@ std::vector<size_t> chooseGreedily(const std::vector<size_t>& candidates, int64_
   return chosen;
 }
 
-void checkScalar(const Call& call, size_t operand) {
-  require(extentsAgree(elementCount(call.shape(operand)), 1), "argument ", operand + 1, " must be a scalar, but is ",
-          call.type(operand));
-}
-
 }  // namespace relayscope

@@ -1,11 +1,10 @@
 // Boxes, their overlap, and the greedy choice that every non-maximum suppression makes.
 #pragma once
 
+#include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
-
-#include "core/ir/call.h"
 
 namespace relayscope {
 
@@ -32,8 +31,5 @@ std::vector<size_t> descendingOrder(std::span<const double> scores);
 /// Takes up to `most` candidates in turn, each unless one that was taken `suppresses(taken, candidate)`.
 std::vector<size_t> chooseGreedily(const std::vector<size_t>& candidates, int64_t most,
                                    const std::function<bool(size_t, size_t)>& suppresses);
-
-/// For shape rules: fails unless the operand holds one value.
-void checkScalar(const Call& call, size_t operand);
 
 }  // namespace relayscope

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/vision/boxes.h"
@@ -48,7 +49,9 @@ bool isOnnxFormat(const Call& call) { return call.choice("output_format", {"onnx
 
 Type allClassType(const Call& call) {
   checkBoxesAndScores(call, 2);
-  for (size_t operand = 2; operand < 5; ++operand) checkScalar(call, operand);
+  requireSingle(call, 2, "the most boxes for a class");
+  requireSingle(call, 3, "the overlap threshold");
+  requireSingle(call, 4, "the score threshold");
   const Shape& scores = call.shape(1);
   if (isOnnxFormat(call)) {
     return Type::tuple({Type::tensor(DType::Int64, {elementCount(scores), 3}), Type::tensor(DType::Int64, {1})});

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/layout.h"
@@ -67,10 +68,6 @@ Tensor poolRegions(const Call& call, const PoolBin& poolBin) {
   return layout.fromCanonical(result.transposed({0, 3, 1, 2})).rowMajor();
 }
 
-void keepGreater(double& best, double value) {
-  if (value > best || std::isnan(value)) best = value;
-}
-
 // vision.roi_align
 
 /// A bin's evenly spaced samples along one axis. Those more than a pixel outside the image are zero, and only counted.
@@ -123,11 +120,8 @@ Value alignKernel(const Call& call) {
         stencil.addAxis(x, columns.extent);
         for (size_t channel = 0; channel < pooled.size(); ++channel) {
           const double sample = stencil.apply(image + channel * plane);
-          if (maximum) {
-            keepGreater(pooled[channel], sample);
-          } else {
-            pooled[channel] += sample / ys.count / xs.count;
-          }
+          double& value = pooled[channel];
+          value = maximum ? scalar::maximum(value, sample) : value + sample / ys.count / xs.count;
         }
       }
     }
@@ -156,7 +150,8 @@ Value poolKernel(const Call& call) {
                        for (double& best : pooled) {
                          best = lowest;
                          for (int64_t y = top; y < bottom; ++y) {
-                           for (int64_t x = left; x < right; ++x) keepGreater(best, image[y * columns.extent + x]);
+                           for (int64_t x = left; x < right; ++x)
+                             best = scalar::maximum(best, image[y * columns.extent + x]);
                          }
                          image += rows.extent * columns.extent;
                        }

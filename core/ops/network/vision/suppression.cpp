@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/vision/boxes.h"
@@ -73,7 +74,7 @@ struct Selection {
 Type validCountsType(const Call& call) {
   const Shape& shape = call.shape(0, 3);
   static_cast<void>(Fields(call));
-  checkScalar(call, 1);
+  requireSingle(call, 1, "the score threshold");
   return Type::tuple({Type::tensor(DType::Int32, {shape[0]}), Type::tensor(floatDType(call, 0), shape),
                       Type::tensor(DType::Int32, {shape[0], shape[1]})});
 }
@@ -104,8 +105,8 @@ Type suppressionType(const Call& call) {
   fieldIndex(call, "coord_start", 4);
   require(shapesAgree(call.shape(1), {shape[0]}), "the boxes ", shape,
           " need a count for each image, but argument 2 is ", call.shape(1));
-  checkScalar(call, 3);
-  checkScalar(call, 4);
+  requireSingle(call, 3, "the most boxes to keep");
+  requireSingle(call, 4, "the overlap threshold");
   floatDType(call, 0);
   if (!call.flag("return_indices")) return call.type(0);
   require(shapesAgree(call.shape(2), {shape[0], shape[1]}), "the boxes ", shape,
