@@ -1,6 +1,8 @@
 // The convolutions: attributes, shape rule and operators.
 #include "core/ops/network/convolution.h"
 
+#include <algorithm>
+
 #include "core/base/limits.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
@@ -124,7 +126,9 @@ void Convolution::resolveWindow(const Call& call, const Shape& data, const Shape
     for (WindowAxis& axis : window) axis.slide();
     return;
   }
-  const std::vector<int64_t> extra = call.extents("output_padding", window.size(), 0);
+  // TVM's own tests give one axis two values, of which it reads the first.
+  const size_t given = call.integers("output_padding").size();
+  const std::vector<int64_t> extra = call.extents("output_padding", std::max(given, window.size()), 0);
   for (size_t i = 0; i < window.size(); ++i) {
     window[i].overhang = extra[i];
     spread(window[i]);

@@ -11,7 +11,7 @@
 namespace relayscope {
 namespace {
 
-// The qnn pair take the data, a code for the dtype to simulate, scales and zero points.
+// Both operators take the data, a code for the dtype to simulate, scales and zero points.
 
 /// Nothing for a code that turns the simulation off.
 std::optional<DType> simulatedDType(const Call& call) {
@@ -56,29 +56,6 @@ Value simulate(const Call& call, bool quantizing) {
   return tensorOf(call.dtype(0), call.shape(0), values);
 }
 
-// The annotation that relay.quantize leaves takes the data, a scale, and the least and greatest number of steps.
-
-Type annotationType(const Call& call) {
-  requireSingle(call, 1, "the scale");
-  requireSingle(call, 2, "the least number of steps");
-  requireSingle(call, 3, "the greatest number of steps");
-  call.choice("rounding", {"round"});
-  return Type::tensor(floatDType(call, 0), call.shape(0));
-}
-
-Value annotationKernel(const Call& call) {
-  constexpr int64_t kIdentityKind = 0;
-  if (call.integer("kind") == kIdentityKind) return call.tensor(0);
-  const auto scale = elementAt<double>(call.tensor(1), 0);
-  const auto least = elementAt<double>(call.tensor(2), 0);
-  const auto greatest = elementAt<double>(call.tensor(3), 0);
-  std::vector<double> values = elementsOf<double>(call.tensor(0));
-  for (double& value : values) {
-    value = std::round(std::max(std::min(roundTo(call.dtype(0), value / scale), greatest), least)) * scale;
-  }
-  return tensorOf(call.dtype(0), call.shape(0), values);
-}
-
 }  // namespace
 
 void addSimulatedQuantizationOperators(Registry& registry) {
@@ -87,8 +64,7 @@ void addSimulatedQuantizationOperators(Registry& registry) {
        [](const Call& call) { return simulate(call, true); }},
       {"qnn.simulated_dequantize", 4, Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", simulationType,
        [](const Call& call) { return simulate(call, false); }},
-      {"relay.op.annotation.simulated_quantize", 4, Fusion::Elementwise,
-       "kind: int; sign: bool = true; rounding: string = round", annotationType, annotationKernel},
+
   };
   declare(registry, rows);
 }
