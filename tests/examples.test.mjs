@@ -1,0 +1,39 @@
+// Runs the scripts in examples/ and compares their tensors with NumPy's and TVM's.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { test } from "node:test";
+import { assertTensorClose, expectedTensors, readTensorFile, root, scratchFolder } from "./support/files.mjs";
+
+async function importExample(context, name) {
+  const log = context.mock.method(console, "log", () => {});
+  const exported = await import(`../examples/${name}.mjs`);
+  return { ...exported, printed: log.mock.calls.map((call) => call.arguments[0]) };
+}
+
+test("save-tensors writes exactly %0 to %9", async (context) => {
+  const out = join(scratchFolder(context), "head.npz");
+  execFileSync(process.execPath, [join(root, "examples/save-tensors.mjs"), out]);
+  const [saved, expected] = [await readTensorFile(out), await expectedTensors("mobilenet-head")];
+  assert.deepEqual(Object.keys(saved), ["%0", "%1", "%2", "%3", "%4", "%5", "%6", "%7", "%8", "%9"]);
+  for (const name of Object.keys(saved)) assertTensorClose(saved[name], expected[name], name);
+});
+
+test("split-model runs each half alone", async (context) => {
+  const { middle, scores, printed } = await importExample(context, "split-model");
+  const expected = await expectedTensors("tf-scoped");
+  assertTensorClose(middle, expected.middle);
+  assertTensorClose(scores, expected.output);
+  assert.deepEqual(printed, [
+    "Rcnn_ctcV3/expand_conv1/add_1/add:0 is %5, on line 121",
+    "The first half ran %0 %1 %2 %3 %4 %5",
+    "The second half ran %6 %7 %8 %9 output",
+  ]);
+});
+
+test("bind-params undoes the printer's renaming, and refuses a blob from relay.build", async (context) => {
+  const { scores, printed } = await importExample(context, "bind-params");
+  assertTensorClose(scores, (await expectedTensors("net-tensors")).output);
+  assert.equal(printed[0], "Still unbound: input");
+  assert.match(printed[2], /^Refused: .*relay\.build/s);
+});
