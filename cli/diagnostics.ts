@@ -1,0 +1,76 @@
+// Errors and warnings as compilers print them: file:line:column, the message, the source line and a caret.
+import { RelayScopeError } from "relayscope";
+import { displayWidth, type Line, type Style, stderr } from "./terminal.js";
+
+/** Characters shown on each side of the caret. A signature can be a line of many thousands. */
+const context = 50;
+
+const waysToGiveValues = "give values with --params FILE and --input NAME=FILE, or generate them with --fill 0";
+
+/** An error about one file. */
+export class FileError extends Error {
+  constructor(
+    readonly path: string,
+    override readonly cause: RelayScopeError,
+    readonly contents?: Uint8Array,
+  ) {
+    super(cause.message);
+  }
+}
+
+/** Runs `body`, blaming the file for the library's errors. Those with a line are the model's, whose `contents` show it. */
+export async function blaming<Result>(
+  path: string,
+  body: () => Result | Promise<Result>,
+  contents?: Uint8Array,
+): Promise<Result> {
+  try {
+    return await body();
+  } catch (error) {
+    throw error instanceof RelayScopeError && (contents || !error.line) ? new FileError(path, error, contents) : error;
+  }
+}
+
+export function reportWarning(message: string): void {
+  stderr.print(labelled("", "warning", "yellow", message));
+}
+
+export function reportError(error: unknown): void {
+  if (!(error instanceof FileError)) {
+    stderr.print(labelled("relayscope: ", "error", "red", error instanceof Error ? error.message : String(error)));
+    return;
+  }
+  const { line, column, reason, code } = error.cause;
+  const place = [error.path, line, column].filter(Boolean).join(":");
+  stderr.print([
+    ...labelled(`${place}: `, "error", "red", reason),
+    ...(line && error.contents ? excerpt(error.contents, line, column ?? 1) : []),
+    ...(code === "missing-value" && /\bfill\b/.test(reason) ? labelled("", "note", "cyan", waysToGiveValues) : []),
+  ]);
+}
+
+function labelled(place: string, label: string, style: Style, message: string): Line[] {
+  const [first, ...rest] = message.split("\n");
+  return [[{ text: place, style: "bold" }, { text: `${label}: `, style }, first], ...rest.map((line) => `  ${line}`)];
+}
+
+function excerpt(contents: Uint8Array, line: number, column: number): Line[] {
+  const source = decode(contents).split(/\r\n|\r|\n/)[line - 1];
+  if (source === undefined) return [];
+  const characters = [...source.replaceAll("\t", " ")];
+  const [start, end] = [Math.max(0, column - 1 - context), column + context];
+  const before = (start > 0 ? "..." : "") + characters.slice(start, column - 1).join("");
+  const after = characters.slice(column - 1, end).join("") + (end < characters.length ? "..." : "");
+  const gutter = (text: string) => ({ text: ` ${text.padStart(`${line}`.length)} | `, style: "dim" as const });
+  return [
+    [gutter(`${line}`), before + after],
+    [gutter(""), " ".repeat(displayWidth(before)), { text: "^", style: "red" }],
+  ];
+}
+
+/** Windows shells save text as UTF-16, in which every other byte of ASCII is zero. */
+function decode(contents: Uint8Array): string {
+  const isLittleEndian = contents[0] === 0xff || contents[1] === 0;
+  const isBigEndian = contents[0] === 0xfe || contents[0] === 0;
+  return new TextDecoder(isLittleEndian ? "utf-16le" : isBigEndian ? "utf-16be" : "utf-8").decode(contents);
+}

@@ -1,0 +1,28 @@
+// A progress bar on standard error, for a terminal, shown only once a run has taken a while.
+import { stderr } from "./terminal.js";
+
+const quietMilliseconds = 500;
+const frameMilliseconds = 80;
+
+export class ProgressBar {
+  private nextFrame = performance.now() + quietMilliseconds;
+  private isShown = false;
+
+  update(done: number, total: number): void {
+    if (performance.now() < this.nextFrame) return;
+    this.nextFrame = performance.now() + frameMilliseconds;
+    this.isShown = true;
+    const count = ` ${done}/${total}`;
+    const width = Math.max(0, Math.min(40, stderr.columns - count.length - 1));
+    const filled = Math.round(width * Math.min(1, done / Math.max(total, 1)));
+    stderr.overwrite([
+      { text: "━".repeat(filled), style: "cyan" },
+      { text: "─".repeat(width - filled), style: "dim" },
+      count,
+    ]);
+  }
+
+  clear(): void {
+    if (this.isShown) stderr.overwrite("");
+  }
+}
