@@ -1,5 +1,6 @@
 // npm run build [-- --dev [--variant NAME]...]
 import { parseArgs } from "node:util";
+import { buildPage } from "../lib/page.js";
 import { ToolError } from "../lib/process.js";
 import { buildTypeScript } from "../lib/typescript.js";
 import { buildWasm, variants } from "../lib/wasm.js";
@@ -15,6 +16,7 @@ export async function buildAll({ dev, variant }: { dev?: boolean; variant?: stri
   if (unknown) throw new ToolError(`There is no variant "${unknown}". Choose from ${variants.join(", ")}.`);
   await buildWasm(dev ? "dev" : "release", chosen);
   buildTypeScript({ checkTypes: !dev });
+  if (!dev) await buildPage();
 }
 
 export async function main(args: string[]): Promise<void> {

@@ -1,0 +1,24 @@
+// Bundles the page to dist/web/, a folder of static files that needs nothing beside it.
+import { cpSync } from "node:fs";
+import { build } from "esbuild";
+import { remove } from "./cache.js";
+import { step } from "./process.js";
+
+export async function buildPage(): Promise<void> {
+  step("Bundling the page");
+  remove("dist/web");
+  await build({
+    entryPoints: { main: "web/main.tsx", worker: "web/worker/main.ts", style: "web/styles/index.css" },
+    // The library looks for its WebAssembly in ../wasm/, so its bundle lies one folder down.
+    outdir: "dist/web/app",
+    external: ["../wasm/*"],
+    loader: { ".relay": "text" },
+    bundle: true,
+    minify: true,
+    format: "esm",
+    target: "es2022",
+  });
+  cpSync("web/public", "dist/web", { recursive: true });
+  cpSync("dist/wasm", "dist/web/wasm", { recursive: true });
+  for (const name of ["LICENSE", "NOTICE"]) cpSync(name, `dist/web/${name}.txt`);
+}

@@ -1,0 +1,105 @@
+// The program's text: a transparent text area over a coloured copy of the lines that are in sight.
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import { highlight } from "../logic/highlight.js";
+import { findItem } from "../logic/store.js";
+import type { Item } from "../protocol.js";
+import type { ViewProps } from "./app.js";
+
+/** In pixels. Fixed, so that a line's position is known without drawing those above it. */
+const lineHeight = 22;
+const linesDrawn = 150;
+
+export function Editor({ store, state }: ViewProps) {
+  const { result, problem, modelFile } = state;
+  const text = modelFile ? (result?.listing ?? "") : state.text;
+  const lines = useMemo(() => text.split("\n"), [text]);
+  const itemByLine = useMemo(() => new Map(result?.items.map((item) => [item.line, item])), [result]);
+  const selectedLine = findItem(result, state.selected)?.line;
+  const [scroll, setScroll] = useState({ top: 0, left: 0 });
+  const area = useRef<HTMLTextAreaElement>(null);
+
+  // An error does not move the text while the user is typing in it.
+  useLayoutEffect(() => reveal(area.current, selectedLine), [state.selected]);
+  useLayoutEffect(
+    () => reveal(area.current === document.activeElement ? null : area.current, problem?.line),
+    [problem],
+  );
+
+  const followCaret = ({ currentTarget }: { currentTarget: HTMLTextAreaElement }) =>
+    store.selectLine(text.slice(0, currentTarget.selectionStart).split("\n").length);
+  const first = Math.max(0, Math.floor(scroll.top / lineHeight) - 1);
+  return (
+    <div class="editor" style={{ "--line-height": `${lineHeight}px`, "--scroll-left": `${scroll.left}px` }}>
+      <div class="lines" aria-hidden="true" style={{ translate: `0 ${first * lineHeight - scroll.top}px` }}>
+        {lines.slice(first, first + linesDrawn).map((line, i) => {
+          const number = first + i + 1;
+          const errorColumn = !state.busy && problem?.line === number ? (problem.column ?? 1) : undefined;
+          const item = itemByLine.get(number);
+          return <Line key={number} {...{ number, line, item, errorColumn }} isSelected={number === selectedLine} />;
+        })}
+      </div>
+      <textarea
+        ref={area}
+        aria-label="Relay text"
+        placeholder={modelFile ? "" : "Paste Relay text here, or drop a model"}
+        value={text}
+        readOnly={modelFile !== null}
+        wrap="off"
+        spellcheck={false}
+        autocapitalize="off"
+        onInput={(event) => store.edit(event.currentTarget.value)}
+        onScroll={({ currentTarget }) => setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft })}
+        onClick={followCaret}
+        onKeyUp={(event) => /^(Arrow|Page)/.test(event.key) && followCaret(event)}
+      />
+    </div>
+  );
+}
+
+interface LineProps {
+  number: number;
+  line: string;
+  item: Item | undefined;
+  isSelected: boolean;
+  errorColumn: number | undefined;
+}
+
+function Line({ number, line, item, isSelected, errorColumn }: LineProps) {
+  const tokens = useMemo(() => highlight(line), [line]);
+  return (
+    <div class="line" data-line={number} data-selected={isSelected} data-error={errorColumn !== undefined}>
+      <span class="line-number">{number}</span>
+      <span class="line-text">
+        <code>
+          {tokens.map(({ kind, text }, i) => (
+            <span key={i} class={`token-${kind}`}>
+              {text}
+            </span>
+          ))}
+        </code>
+        {errorColumn !== undefined && <Underline line={line} column={errorColumn} />}
+      </span>
+      <span class="line-shape">{item?.shape}</span>
+    </div>
+  );
+}
+
+/** An invisible copy of the line puts the mark under the right word, however wide the characters before it. */
+function Underline({ line, column }: { line: string; column: number }) {
+  const characters = [...line];
+  const word = /^[^\s,;()]+|^./.exec(characters.slice(column - 1).join(""))?.[0] ?? " ";
+  return (
+    <code class="underline">
+      {characters.slice(0, column - 1).join("")}
+      <u>{word}</u>
+    </code>
+  );
+}
+
+function reveal(area: HTMLTextAreaElement | null, line: number | null | undefined): void {
+  if (!area || !line) return;
+  const top = (line - 1) * lineHeight;
+  if (top + lineHeight < area.scrollTop || top > area.scrollTop + area.clientHeight) {
+    area.scrollTop = top - area.clientHeight / 3;
+  }
+}
