@@ -125,7 +125,7 @@ describe("what it prints", () => {
       relayscope(["run", "-", ...args], { input }),
     );
     for (const { stdout, stderr } of runs) {
-      assert.match(stdout + stderr, /\\u0007/);
+      assert.match(stdout + stderr, /\\u009b/);
       assert.doesNotMatch((stdout + stderr).replaceAll("\n", ""), /[\p{Cc}\u202e]/u);
     }
   });
