@@ -55,19 +55,6 @@ bool isUtf8(std::string_view text) {
   return true;
 }
 
-/// Bytes that do form UTF-8 are kept, since a file may be pieced together from both.
-std::string fromWindows1252(std::string_view text) {
-  constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
-  std::string out;
-  for (size_t at = 0; at < text.size();) {
-    const Character character = characterAt(text, at);
-    const auto byte = static_cast<uint8_t>(text[at]);
-    appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
-    at += std::max<size_t>(character.length, 1);
-  }
-  return out;
-}
-
 struct WideEncoding {
   size_t width;
   bool bigEndian;
@@ -101,12 +88,10 @@ std::string fromWide(Bytes bytes, WideEncoding encoding) {
   out.reserve(bytes.size() / encoding.width);
   for (size_t at = 0; at + encoding.width <= bytes.size(); at += encoding.width) {
     char32_t code = unitAt(bytes, at, encoding);
-    if (encoding.width == 2 && code >> 10 == 0x36 && at + 4 <= bytes.size()) {
-      const char32_t low = unitAt(bytes, at + 2, encoding);
-      if (low >> 10 == 0x37) {
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-        at += 2;
-      }
+    const char32_t next = encoding.width == 2 && at + 4 <= bytes.size() ? unitAt(bytes, at + 2, encoding) : 0;
+    if (const std::optional<char32_t> joined = joinSurrogates(code, next)) {
+      code = *joined;
+      at += 2;
     }
     if (at > 0 || code != 0xFEFF) appendUtf8(out, code);
   }
@@ -149,6 +134,23 @@ std::string plainForm(char32_t code, char next) {
 }
 
 }  // namespace
+
+std::string fromWindows1252(std::string_view text) {
+  constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
+  std::string out;
+  for (size_t at = 0; at < text.size();) {
+    const Character character = characterAt(text, at);
+    const auto byte = static_cast<uint8_t>(text[at]);
+    appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
+    at += std::max<size_t>(character.length, 1);
+  }
+  return out;
+}
+
+std::optional<char32_t> joinSurrogates(char32_t high, char32_t low) {
+  if (high >> 10 != 0x36 || low >> 10 != 0x37) return std::nullopt;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
 
 void appendUtf8(std::string& out, char32_t code) {
   if (code > kLastCode || isSurrogate(code)) code = kReplacement;

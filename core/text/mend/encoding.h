@@ -1,6 +1,7 @@
 // From bytes to UTF-8, and the mends that concern single characters.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,6 +21,10 @@ bool hasInvisibleDamage(std::string_view text);
 /// The quotes, dashes, arrows and full-width punctuation that editors put in.
 bool mendTypography(Source& source);
 
+/// Bytes that do form UTF-8 are kept, since a file may be pieced together from both.
+std::string fromWindows1252(std::string_view text);
+/// Nothing unless they are the two halves of a UTF-16 character.
+std::optional<char32_t> joinSurrogates(char32_t high, char32_t low);
 void appendUtf8(std::string& out, char32_t code);
 
 }  // namespace relayscope::text

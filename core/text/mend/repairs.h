@@ -1,0 +1,27 @@
+// The kinds of damage. Each function undoes one layer of its kind if it finds any, and tells whether it did.
+#pragma once
+
+#include "core/text/source.h"
+
+namespace relayscope::text {
+
+// escapes.cpp
+bool mendStringEscapes(Source& source);
+bool mendMarkdownEscapes(Source& source);
+
+// html.cpp
+bool mendHtml(Source& source);
+
+// gutter.cpp
+bool mendGutter(Source& source);
+bool mendDiff(Source& source);
+bool mendNumberLines(Source& source);
+
+// wrapping.cpp
+bool mendWrapping(Source& source);
+
+// comments.cpp
+bool mendCommentMarks(Source& source);
+bool mendSplicedErrors(Source& source);
+
+}  // namespace relayscope::text
