@@ -1,0 +1,170 @@
+// Reductions and running totals whose axes may be operands, and whose extremes start from an infinity.
+#include <cmath>
+#include <utility>
+
+#include "core/ops/loops/reduce.h"
+#include "core/ops/loops/scalar.h"
+#include "core/ops/loops/views.h"
+#include "core/ops/onnx/families.h"
+
+namespace relayscope {
+namespace {
+
+enum class Fold : uint8_t { Sum, Product, Maximum, Minimum, LogSumExp };
+
+double logAddExp(double x, double y) {
+  if (std::isinf(x) && x == y) return x;
+  return scalar::maximum(x, y) + std::log1p(std::exp(-std::abs(x - y)));
+}
+
+template <Wide T>
+T identityOf(Fold fold, DType dtype) {
+  if (fold == Fold::Sum || fold == Fold::Product) return fold == Fold::Sum ? 0 : 1;
+  return scalar::saturated<T>(dtype, fold == Fold::Minimum ? INFINITY : -INFINITY);
+}
+
+template <Wide T>
+T step(Fold fold, T total, T value) {
+  if (fold == Fold::Sum) return scalar::add(total, value);
+  if (fold == Fold::Product) return scalar::multiply(total, value);
+  if (fold == Fold::Minimum) return scalar::minimum(total, value);
+  if constexpr (std::same_as<T, double>) {
+    if (fold == Fold::LogSumExp) return logAddExp(total, value);
+  }
+  return scalar::maximum(total, value);
+}
+
+/// The attribute `axis`, or the second operand. None means all, unless `noop_with_empty_axes`.
+std::optional<AxisSet> reducedAxes(const Call& call) {
+  std::optional<std::vector<int64_t>> axes = call.integers("axis");
+  if (isGiven(call, 1) && listLength(call, 1) != 0U) axes = knownList(call, 1);
+  if (!axes) return std::nullopt;
+  return axes->empty() ? AxisSet(call.rank(0), !call.flag("noop_with_empty_axes")) : axisSetOf(*axes, call.rank(0));
+}
+
+Type reductionRule(const Call& call) {
+  const bool keep = call.flag("keepdims");
+  const std::optional<AxisSet> axes = reducedAxes(call);
+  if (axes) return Type::tensor(call.dtype(0), reducedShape(call.shape(0), *axes, keep));
+  const std::optional<size_t> dropped = keep ? 0 : listLength(call, 1);
+  if (!dropped) return {};
+  require(*dropped <= call.rank(0), "cannot reduce ", *dropped, " axes of ", call.shape(0));
+  return Type::tensor(call.dtype(0), Shape(call.rank(0) - *dropped, kAnyExtent));
+}
+
+Type floatReductionRule(const Call& call) {
+  requireFloats(call, 0, "the data");
+  return reductionRule(call);
+}
+
+Value reduceBy(const Call& call, Fold fold) {
+  return withWideType(call.dtype(0), [&]<class T>(T) {
+    return foldAs<T>(call.allocate(), call.tensor(0), *reducedAxes(call), identityOf<T>(fold, call.dtype(0)),
+                     [fold](T total, T value) { return step(fold, total, value); });
+  });
+}
+
+template <Fold kFold>
+Value reduce(const Call& call) {
+  return reduceBy(call, kFold);
+}
+
+Value mean(const Call& call) {
+  const AxisSet axes = *reducedAxes(call);
+  const auto count = static_cast<double>(reducedCount(call.shape(0), axes));
+  return reduceAs<double>(call.allocate(), call.tensor(0), axes, 0.0, scalar::add,
+                          [count](double total) { return total / count; });
+}
+
+AxisSet singleAxis(const Call& call) { return axisSetOf({call.integer("axis")}, call.rank(0)); }
+
+Type positionRule(const Call& call) {
+  const Shape shape = reducedShape(call.shape(0), singleAxis(call), call.flag("keepdims"));
+  require(reducedCount(call.shape(0), singleAxis(call)) != 0 || elementCount(shape) <= 0,
+          "the axis of the search is empty in ", call.shape(0));
+  return Type::tensor(DType::Int64, shape);
+}
+
+/// As in NumPy, a NaN is the extreme, and the result is always a position on the axis.
+Value findExtreme(const Call& call, bool largest) {
+  const bool last = call.flag("select_last_index");
+  return withWideType(call.dtype(0), [&]<class T>(T) {
+    struct Search {
+      T best{};
+      int64_t position = 0;
+      int64_t seen = 0;
+    };
+    const auto look = [=](Search search, T x) {
+      const bool ties = x == search.best || (scalar::isNan(x) && scalar::isNan(search.best));
+      const bool beats = scalar::isNan(x) || (largest ? x > search.best : x < search.best);
+      const bool taken = search.seen == 0 || (ties ? last : beats);
+      return Search{taken ? x : search.best, taken ? search.seen : search.position, search.seen + 1};
+    };
+    return reduceAs<T>(call.allocate(), call.tensor(0), singleAxis(call), Search{}, look,
+                       [](Search search) { return search.position; });
+  });
+}
+
+/// (data, axis)
+Type runningRule(const Call& call) {
+  if (const std::optional<int64_t> axis = knownInteger(call, 1, "the axis")) normalizeAxis(*axis, call.rank(0));
+  return sameAsFirst(call);
+}
+
+Type floatRunningRule(const Call& call) {
+  requireFloats(call, 0, "the data");
+  return runningRule(call);
+}
+
+Value runBy(const Call& call, Fold fold) {
+  const Tensor& data = call.tensor(0);
+  if (data.size() == 0) return data;
+  const size_t axis = normalizeAxis(elementAt<int64_t>(call.tensor(1), 0), data.rank());
+  const Tensor lanes = copyOf(data.transposed(orderMovingAxis(data.rank(), axis, data.rank() - 1)));
+  const bool exclusive = call.flag("exclusive");
+  const bool reverse = call.flag("reverse");
+  withWideType(data.dtype(), [&]<class T>(T) {
+    std::vector<T> lane(static_cast<size_t>(data.shape()[axis]));
+    for (size_t first = 0; first < lanes.size(); first += lane.size()) {
+      readElements<T>(lanes, first, lane);
+      T total = identityOf<T>(fold, data.dtype());
+      for (size_t i = 0; i < lane.size(); ++i) {
+        T& value = lane[reverse ? lane.size() - 1 - i : i];
+        const T before = std::exchange(total, step(fold, total, value));
+        value = exclusive ? before : total;
+      }
+      writeElements<T>(lanes, first, lane);
+    }
+  });
+  return lanes.transposed(orderMovingAxis(data.rank(), data.rank() - 1, axis)).rowMajor();
+}
+
+template <Fold kFold>
+Value run(const Call& call) {
+  return runBy(call, kFold);
+}
+
+constexpr const char* kReduce = "axis: int[] = []; keepdims: bool = false; noop_with_empty_axes: bool = false";
+constexpr const char* kSearch = "axis: int; keepdims: bool = false; select_last_index: bool = false";
+constexpr const char* kRun = "exclusive: bool = false; reverse: bool = false";
+constexpr Fusion kReduces = Fusion::Reduction;
+
+constexpr OnnxOperator kOperators[] = {
+    {"reduce_sum", 2, 1, kReduce, reductionRule, reduce<Fold::Sum>, kReduces},
+    {"reduce_prod", 2, 1, kReduce, reductionRule, reduce<Fold::Product>, kReduces},
+    {"reduce_max", 2, 1, kReduce, reductionRule, reduce<Fold::Maximum>, kReduces},
+    {"reduce_min", 2, 1, kReduce, reductionRule, reduce<Fold::Minimum>, kReduces},
+    {"reduce_logsumexp", 2, 1, kReduce, floatReductionRule, reduce<Fold::LogSumExp>, kReduces},
+    {"reduce_mean", 2, 1, kReduce, reductionRule, mean, kReduces},
+    {"argmax", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, true); }, kReduces},
+    {"argmin", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, false); }, kReduces},
+    {"cumsum", 2, 0, kRun, runningRule, run<Fold::Sum>},
+    {"cumprod", 2, 0, kRun, runningRule, run<Fold::Product>},
+    {"logcumsumexp", 2, 0, kRun, floatRunningRule, run<Fold::LogSumExp>},
+};
+
+}  // namespace
+
+OnnxFamily onnxReductionOperators() { return kOperators; }
+
+}  // namespace relayscope
