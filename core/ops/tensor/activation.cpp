@@ -70,14 +70,16 @@ Type perChannelType(const Call& call, size_t operand) {
   return Type::tensor(call.dtype(0), {call.shape(0)[call.axis("axis", call.rank(0))]});
 }
 
+/// One value serves for all the channels, as it does in TVM where their number is `?`.
 Type perChannelRule(const Call& call) {
   const size_t axis = call.axis("axis", call.rank(0));
-  const int64_t channels = call.shape(0)[axis];
+  const Shape& given = call.shape(1);
   call.commonDType(0, 1);
-  require(shapesAgree(call.shape(1), {channels}), "argument 2 must have a value for each position on axis ", axis,
-          " of ", call.shape(0), ", but its shape is ", call.shape(1));
-  if (channels != kAnyExtent) return call.type(0);
-  return Type::tensor(call.dtype(0), withExtent(call.shape(0), axis, call.shape(1)[0]));
+  if (given == Shape{1}) return call.type(0);
+  require(shapesAgree(given, {call.shape(0)[axis]}), "argument 2 must have a value for each position on axis ", axis,
+          " of ", call.shape(0), ", but its shape is ", given);
+  if (call.shape(0)[axis] != kAnyExtent) return call.type(0);
+  return Type::tensor(call.dtype(0), withExtent(call.shape(0), axis, given[0]));
 }
 
 template <class Function>

@@ -27,7 +27,7 @@ Type positionRule(const Call& call) { return Type::tensor(DType::Int32, resultSh
 template <class Step>
 Tensor accumulate(const Tensor& result, const Tensor& input, const AxisSet& reduced, int initial, Step step) {
   const DType dtype = input.dtype();
-  const bool narrowsEachStep = dtype == DType::Bool || (isFloat(dtype) && bytesPerElement(dtype) == 2);
+  const bool narrowsEachStep = dtype == DType::Float16 || dtype == DType::BFloat16;
   return withWideType(dtype, [&]<class T>(T) {
     if (!narrowsEachStep) return foldAs<T>(result, input, reduced, initial, step);
     return foldAs<T>(result, input, reduced, initial, [&](T x, T y) { return scalar::narrowed(dtype, step(x, y)); });

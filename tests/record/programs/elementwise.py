@@ -170,12 +170,19 @@ CASES = [
     case("simulated-quantize", simulated_quantize, floats(8), *(given(x, "float32") for x in (0.3, -4, 3))),
     case(
         "cast-floats",
-        lambda x: [relay.cast(x, dtype) for dtype in [*DTYPES, "float16"]],
+        lambda x: [relay.cast(x, dtype) for dtype in DTYPES],
         given([0, 0.6, 2.5, 100.9], "float64"),
     ),
     case("cast-wraps", lambda x: [relay.cast(x, dtype) for dtype in DTYPES], given([-1, 256, -(2**40) - 129], "int64")),
     case("cast-booleans", lambda x, y: [relay.cast_like(x, y), relay.cast(x, "int8")], given([0, 1], "bool"), floats()),
-    case("cast-to-bfloat16", lambda x: relay.cast(relay.cast(x, "bfloat16"), "float32"), floats(6), tolerance=0),
+    case("cast-to-float16", lambda x: relay.cast(x, "float16"), given([0.1, 2049, 1e-7, 1e5], "float32"), tolerance=0),
+    case(
+        "cast-to-bfloat16",
+        lambda x: relay.cast(relay.cast(x, "bfloat16"), "float32"),
+        given([257, 259, 1.0039], "float32"),
+        reference=lambda _: [np.float32([256, 260, 1])],  # Eight bits, with ties to even.
+    ),
+    case("one-bias-for-all", lambda x, b: [relay.nn.bias_add(x, b), relay.nn.prelu(x, b)], floats(2, 3).unsized(1), floats(1).unsized(0)),
     case("reinterpret", lambda x: [relay.reinterpret(x, dtype) for dtype in ("int32", "uint32")], floats(2, 2)),
     rejected("reinterpret-width", lambda x: relay.reinterpret(x, "int8"), floats(2), mentions=["float32", "int8"]),
     case("identities", identities, floats(3), reference=lambda x: [x] * 8),

@@ -81,9 +81,8 @@ CASES = [
     case("slice-computed", relay.strided_slice, small(3, 4, 2), given([-2, 3]), given([9, 0]), given([1, -2])),
     case(
         "slice-by-huge-steps",
-        lambda x: relay.strided_slice(x, [1, HUGE], [HUGE, -HUGE], [HUGE, -HUGE]),
+        lambda x: relay.strided_slice(x, [1, 9], [9, -9], [2**31 - 1, -(2**31) + 1]),
         small(3, 4),
-        reference=lambda x: [x[1:2, 3:]],
     ),
     rejected("slice-by-zero", relay.strided_slice, small(3), given([0]), given([2]), given([0]), mentions=["stride"]),
     case(
