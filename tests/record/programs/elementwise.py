@@ -182,7 +182,12 @@ CASES = [
         given([257, 259, 1.0039], "float32"),
         reference=lambda _: [np.float32([256, 260, 1])],  # Eight bits, with ties to even.
     ),
-    case("one-bias-for-all", lambda x, b: [relay.nn.bias_add(x, b), relay.nn.prelu(x, b)], floats(2, 3).unsized(1), floats(1).unsized(0)),
+    case(
+        "one-bias-for-all",
+        lambda x, b: [relay.nn.bias_add(x, b), relay.nn.prelu(x, b)],
+        floats(2, 3).unsized(1),
+        floats(1).unsized(0),
+    ),
     case("reinterpret", lambda x: [relay.reinterpret(x, dtype) for dtype in ("int32", "uint32")], floats(2, 2)),
     rejected("reinterpret-width", lambda x: relay.reinterpret(x, "int8"), floats(2), mentions=["float32", "int8"]),
     case("identities", identities, floats(3), reference=lambda x: [x] * 8),
