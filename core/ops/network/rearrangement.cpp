@@ -49,13 +49,16 @@ Shape withMoreDepth(const Call& call, const Shape& shape, int64_t block) {
 }
 
 Type blockType(const Call& call, Shape (*rule)(const Call&, const Shape&, int64_t)) {
-  call.choice("mode", {"DCR", "CRD"});
   const Layout layout = Layout::of(call, "layout");
   const Shape shape = rule(call, layout.canonicalShape(call.shape(0)), call.extent("block_size", 1));
   return Type::tensor(call.dtype(0), layout.storedShape(shape));
 }
 
-Type depthToSpaceType(const Call& call) { return blockType(call, withMoreSpace); }
+Type depthToSpaceType(const Call& call) {
+  call.choice("mode", {"DCR", "CRD", "CDR"});  // TVM's documentation spells the second as the third.
+  return blockType(call, withMoreSpace);
+}
+
 Type spaceToDepthType(const Call& call) { return blockType(call, withMoreDepth); }
 
 Value depthToSpace(const Call& call) {

@@ -9,6 +9,7 @@
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/layout.h"
+#include "core/ops/network/reciprocal.h"
 #include "core/ops/network/resample.h"
 
 namespace relayscope {
@@ -64,7 +65,7 @@ float sourceCoordinate(Coordinates coordinates, const Stretch& axis, int64_t pos
       return (x + 0.5F) * scale;
     default:
       if (steps == 0) return 0.5F * (axis.start + axis.end) * last;
-      return axis.start * last + x * (axis.end - axis.start) * last / steps;
+      return axis.start * last + divideByConstant(x * (axis.end - axis.start) * last, steps);
   }
 }
 
@@ -274,8 +275,8 @@ AxisSampling cropSampling(const Interpolation& how, const Stretch& axis, double 
   const float origin = static_cast<float>(start) * last;
   AxisSampling sampling;
   for (int64_t position = 0; position < axis.output; ++position) {
-    const float offset =
-        axis.output > 1 ? length / static_cast<float>(axis.output - 1) * static_cast<float>(position) : length / 2;
+    const auto steps = static_cast<double>(axis.output - 1);
+    const float offset = steps > 0 ? divideByConstant(length, steps) * static_cast<float>(position) : length / 2;
     addSample(sampling, how, origin + offset, axis.input);
   }
   return sampling;

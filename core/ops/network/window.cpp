@@ -68,7 +68,8 @@ Window readWindow(const Call& call, const Shape& data, const Shape& sizes, std::
                   int64_t leastPadding) {
   const size_t rank = sizes.size();
   const std::vector<int64_t> strides = call.extents("strides", rank, 1);
-  const std::vector<int64_t> dilations = call.extents(dilation, rank, 1);
+  // TVM prints the pools' gradients with an empty list.
+  const Shape dilations = call.integers(dilation).empty() ? Shape(rank, 1) : call.extents(dilation, rank, 1);
   const std::vector<int64_t> padding = readPadding(call, rank, leastPadding);
   Window window;
   for (size_t i = 0; i < rank; ++i) {

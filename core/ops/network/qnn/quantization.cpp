@@ -7,6 +7,7 @@
 #include "core/base/elements.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
+#include "core/ops/network/reciprocal.h"
 
 namespace relayscope {
 namespace {
@@ -167,7 +168,9 @@ Tensor quantize(const Tensor& data, const Quantization& to, DType dtype) {
   const double lowest = lowestValue(dtype);
   const double highest = highestValue(dtype);
   const auto change = [&](double value, size_t channel) {
-    const float steps = std::round(static_cast<float>(value) / to.scales[channel]);
+    const auto real = static_cast<float>(value);
+    const float steps =
+        std::round(to.scales.isUniform() ? divideByConstant(real, to.scales[0]) : real / to.scales[channel]);
     const double shifted = steps + static_cast<float>(to.zeroPoints[channel]);
     return shifted < highest ? std::max(shifted, lowest) : highest;  // NaN becomes the highest, as in TVM.
   };

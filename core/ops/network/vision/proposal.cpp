@@ -6,6 +6,7 @@
 #include "core/base/elements.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
+#include "core/ops/network/reciprocal.h"
 #include "core/ops/network/vision/boxes.h"
 
 namespace relayscope {
@@ -89,7 +90,8 @@ Candidates candidatesIn(const Call& call, size_t image) {
     const Box placed = moved(anchors[anchor], {x * stride, y * stride, x * stride, y * stride}, true);
     const Box box = clipped(moved(placed, {move(0), move(1), move(2), move(3)}, additive), width, height);
     const bool small = box.right - box.left + 1 < least || box.bottom - box.top + 1 < least;
-    const bool beyond = y >= std::trunc(height / stride) || x >= std::trunc(width / stride);
+    const bool beyond =
+        y >= std::trunc(divideByConstant(height, stride)) || x >= std::trunc(divideByConstant(width, stride));
     candidates.boxes.push_back(small ? moved(box, {-least / 2, -least / 2, least / 2, least / 2}, true) : box);
     candidates.scores.push_back(small || beyond ? -1
                                                 : at(0, ((2 * image + 1) * anchors.size() + anchor) * cells + cell));

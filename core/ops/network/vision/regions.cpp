@@ -7,6 +7,7 @@
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/layout.h"
+#include "core/ops/network/reciprocal.h"
 #include "core/ops/network/stencil.h"
 
 namespace relayscope {
@@ -17,6 +18,9 @@ constexpr int64_t kMostSamples = 64;
 
 /// One bin of one region along one axis, in the image's pixels.
 struct Bin {
+  /// A region counts as at least one pixel long.
+  float shareOf(float length) const { return divideByConstant(std::max(length, 1.0F), static_cast<double>(bins)); }
+
   float regionStart;
   float regionEnd;
   int64_t index;
@@ -73,7 +77,7 @@ Tensor poolRegions(const Call& call, const PoolBin& poolBin) {
 /// A bin's evenly spaced samples along one axis. Those more than a pixel outside the image are zero, and only counted.
 struct Samples {
   Samples(const Bin& bin, int64_t ratio) {
-    const float length = std::max(bin.regionEnd - bin.regionStart, 1.0F) / static_cast<float>(bin.bins);
+    const float length = bin.shareOf(bin.regionEnd - bin.regionStart);
     const float start = bin.regionStart + static_cast<float>(bin.index) * length;
     count = ratio > 0 ? static_cast<float>(ratio) : std::ceil(length);
     const auto extent = static_cast<float>(bin.extent);
@@ -134,7 +138,7 @@ Value alignKernel(const Call& call) {
 std::pair<int64_t, int64_t> pixelsOf(const Bin& bin) {
   constexpr float kSlack = 1e-5F;  // So that an edge that should be whole is not rounded the wrong way.
   const float start = std::round(bin.regionStart);
-  const float length = std::max(std::round(bin.regionEnd) - start + 1, 1.0F) / static_cast<float>(bin.bins);
+  const float length = bin.shareOf(std::round(bin.regionEnd) - start + 1);
   const auto clipped = [&](float edge) { return std::clamp<int64_t>(truncateToInteger(start + edge), 0, bin.extent); };
   return {clipped(std::floor(static_cast<float>(bin.index) * length + kSlack)),
           clipped(std::ceil(static_cast<float>(bin.index + 1) * length - kSlack))};
