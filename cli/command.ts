@@ -84,8 +84,8 @@ export function overview(commands: Command[]): string[] {
 
 export function helpFor({ name, summary, operands, options, examples }: Command): string[] {
   const described = Object.entries(options).map(([option, { value, repeats, help }]): [string, string] => [
-    `--${option} ${value ?? ""}${repeats ? "..." : ""}`,
-    help,
+    `--${option} ${value ?? ""}`,
+    repeats ? `${help} (repeatable)` : help,
   ]);
   return [
     summary,

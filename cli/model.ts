@@ -17,7 +17,7 @@ export const modelOperand = { MODEL: "Relay text or an ONNX file; - is standard 
 
 export const modelOptions = {
   params: { value: "FILE", repeats: true, help: "Bind a .params, .npz or .safetensors file by name" },
-  input: { value: "NAME=FILE", repeats: true, help: "Give an input from a .npy file; FILE alone gives all in an .npz" },
+  input: { value: "NAME=FILE", repeats: true, help: "Give an input, usually from a .npy file" },
   fill: { value: "SEED", help: "Generate whatever has no value" },
   module: { value: "N", help: "Which module of a text that holds several, counted from 0" },
 } satisfies Record<string, Option>;

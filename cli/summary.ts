@@ -75,10 +75,10 @@ function leaves(trace: Trace, name: string, type: TypeInfo | undefined): Pick<Ro
   return [Array.isArray(value) ? { name, dtype: null, shape: null } : { name, dtype: value.dtype, shape: value.shape }];
 }
 
-/** `names` are used if there is one for each tensor, which tuples and data types can prevent. */
-export function outputsOf(trace: Trace, names: string[]): Output[] {
+/** The names are used if there is one for each tensor, which a value of a data type can prevent. */
+export function outputsOf(trace: Trace, ports: { name: string }[]): Output[] {
   return trace.outputs.map((tensor, i, all) => ({
-    name: names.length === all.length ? names[i] : `output ${i}`,
+    name: ports.length === all.length ? ports[i].name : `output ${i}`,
     dtype: tensor.dtype,
     shape: tensor.shape,
     head: headOf(tensor),

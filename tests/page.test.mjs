@@ -189,6 +189,13 @@ describe("the page", { skip: withoutChromium }, () => {
     assert.deepEqual(await cells(page), ["3"]);
   });
 
+  pageTest("a line clicked before the run ends is the one shown", async (page) => {
+    await editor(page).fill(counting);
+    await clickLine(page, 5);
+    await shows(page, "%3");
+    assert.equal(await statistic(page, "Min"), "-1");
+  });
+
   pageTest("markup in a program stays text", async (page) => {
     const name = "a<img/src=x><b>bold</b>";
     await paste(page, `def @main(%${name}: Tensor[(2), float32]) {\n  nn.relu(%${name})\n}`);

@@ -16,7 +16,7 @@ export const runCommand: Command = {
   options: {
     ...modelOptions,
     keep: { value: "NAME", repeats: true, help: "Show and save only these nodes; %0..%9 is a range" },
-    until: { value: "NAME", repeats: true, help: "Stop at this node, running only what it depends on" },
+    until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
     json: { help: "Print JSON instead of a table" },
   },
@@ -41,7 +41,7 @@ async function run(args: Arguments): Promise<void> {
   const kept = keep ?? trace.names;
   const summary: Summary = await located(() => ({
     nodes: rowsOf(model, trace, kept),
-    outputs: outputsOf(trace, until.length > 0 ? until : model.outputs.map((output) => output.name)),
+    outputs: outputsOf(trace, until.length > 0 ? rowsOf(model, trace, until) : model.outputs),
     generated: trace.generated,
     warnings: [...new Set([...model.warnings, ...trace.warnings])],
   }));

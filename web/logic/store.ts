@@ -29,6 +29,8 @@ export class Store {
   /** Counts changes to the program and the selection, so that an answer to an earlier one is dropped. */
   private runs = 0;
   private views = 0;
+  /** A line that was clicked before the run that can tell what is on it had ended. */
+  private awaitedLine: number | null = null;
 
   constructor(
     private readonly engine: Engine,
@@ -94,6 +96,10 @@ export class Store {
 
   /** Selects the last item on a line, which is the outermost call, unless one there is selected already. */
   selectLine(line: number): void {
+    if (this.state.busy) {
+      this.awaitedLine = line;
+      return;
+    }
     const items = itemsOnLine(this.state.result, line);
     if (items.length > 0 && !items.some((item) => item.name === this.state.selected)) {
       this.select(items[items.length - 1].name);
@@ -130,7 +136,9 @@ export class Store {
   private finish(result: RunResult | null, problem: Problem | null): void {
     const { selected, view } = this.state;
     this.update({ busy: false, result, problem, view: null, viewProblem: null });
-    const name = (findItem(result, selected) ?? result?.items.at(-1))?.name;
+    const clicked = itemsOnLine(result, this.awaitedLine).at(-1);
+    const name = (clicked ?? findItem(result, selected) ?? result?.items.at(-1))?.name;
+    this.awaitedLine = null;
     if (name === undefined) return;
     const { field, origin } = view?.name === name ? view : { field: 0, origin: [] };
     void this.show({ name, field, origin });

@@ -18,12 +18,8 @@ export function Editor({ store, state }: ViewProps) {
   const [scroll, setScroll] = useState({ top: 0, left: 0 });
   const area = useRef<HTMLTextAreaElement>(null);
 
-  // An error does not move the text while the user is typing in it.
-  useLayoutEffect(() => reveal(area.current, selectedLine), [state.selected]);
-  useLayoutEffect(
-    () => reveal(area.current === document.activeElement ? null : area.current, problem?.line),
-    [problem],
-  );
+  const lineOfInterest = problem?.line ?? selectedLine;
+  useLayoutEffect(() => reveal(area.current, lineOfInterest), [lineOfInterest]);
 
   const followCaret = ({ currentTarget }: { currentTarget: HTMLTextAreaElement }) =>
     store.selectLine(text.slice(0, currentTarget.selectionStart).split("\n").length);
@@ -96,8 +92,9 @@ function Underline({ line, column }: { line: string; column: number }) {
   );
 }
 
+/** Scrolls to a line, but never while the user is working in the text. */
 function reveal(area: HTMLTextAreaElement | null, line: number | null | undefined): void {
-  if (!area || !line) return;
+  if (!area || !line || area === document.activeElement) return;
   const top = (line - 1) * lineHeight;
   if (top + lineHeight < area.scrollTop || top > area.scrollTop + area.clientHeight) {
     area.scrollTop = top - area.clientHeight / 3;

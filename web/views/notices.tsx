@@ -22,7 +22,7 @@ export function Notices({ store, state }: ViewProps) {
       {result && result.generated.length > 0 && (
         <p class="notice generated">
           <strong>{countOf(result.generated.length, "generated value")}</strong>
-          Nothing gave these, so they are made up from the seed. Open a parameter file to use real ones.
+          Made up from the seed. Open tensor files to use real ones.
           <Names store={store} state={state} names={result.generated} />
         </p>
       )}

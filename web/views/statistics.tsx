@@ -29,17 +29,23 @@ export function Statistics({ view }: { view: TensorView }) {
   );
 }
 
+/** Heights follow the square root of the count, or the zeros after a ReLU would flatten all else. */
 function Histogram({ counts, min, max }: { counts: number[]; min: number; max: number }) {
   const tallest = Math.max(...counts);
   return (
     <figure class="histogram">
       <div role="img" aria-label="Histogram of the finite values">
         {counts.map((count, i) => (
-          <span key={i} title={`${count}`} style={{ height: count && `max(2px, ${(100 * count) / tallest}%)` }} />
+          <span
+            key={i}
+            title={`${count}`}
+            style={{ height: count && `max(2px, ${100 * Math.sqrt(count / tallest)}%)` }}
+          />
         ))}
       </div>
       <figcaption>
         <span>{shortNumber(min)}</span>
+        <span>√count</span>
         <span>{shortNumber(max)}</span>
       </figcaption>
     </figure>
