@@ -154,7 +154,7 @@ bool looksLikeNpy(Bytes file) { return asText(file).starts_with(kMagic); }
 Tensor parseNpy(Bytes file) {
   ByteReader in(file);
   const Header header = readHeader(in);
-  const Tensor stored = in.takeTensor(dtypeOf(*header.descr), *header.shape);
+  Tensor stored = in.takeTensor(dtypeOf(*header.descr), *header.shape);
   in.expectEnd();
   if (header.descr->starts_with('>')) swapByteOrder(stored);
   if (!*header.fortranOrder) return stored;
