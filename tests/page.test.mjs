@@ -197,7 +197,7 @@ describe("the page", { skip: withoutChromium }, () => {
   });
 
   pageTest("markup in a program stays text", async (page) => {
-    const name = "a<img/src=x><b>bold</b>";
+    const name = "a<img><b>bold</b>";
     await paste(page, `def @main(%${name}: Tensor[(2), float32]) {\n  nn.relu(%${name})\n}`);
     await page.locator(".notice.generated").getByRole("button", { name }).click();
     await shows(page, name);

@@ -16,13 +16,22 @@ export function Editor({ store, state }: ViewProps) {
   const itemByLine = useMemo(() => new Map(result?.items.map((item) => [item.line, item])), [result]);
   const selectedLine = findItem(result, state.selected)?.line;
   const [scroll, setScroll] = useState({ top: 0, left: 0 });
+  const [caretLine, setCaretLine] = useState(0);
   const area = useRef<HTMLTextAreaElement>(null);
 
   const lineOfInterest = problem?.line ?? selectedLine;
   useLayoutEffect(() => reveal(area.current, lineOfInterest), [lineOfInterest]);
 
-  const followCaret = ({ currentTarget }: { currentTarget: HTMLTextAreaElement }) =>
-    store.selectLine(text.slice(0, currentTarget.selectionStart).split("\n").length);
+  const trackCaret = ({ value, selectionStart }: HTMLTextAreaElement) => {
+    const line = value.slice(0, selectionStart).split("\n").length;
+    setCaretLine(line);
+    return line;
+  };
+  const edit = (target: HTMLTextAreaElement) => {
+    trackCaret(target);
+    store.edit(target.value);
+  };
+  const followCaret = (target: HTMLTextAreaElement) => store.selectLine(trackCaret(target));
   const first = Math.max(0, Math.floor(scroll.top / lineHeight) - 1);
   return (
     <div class="editor" style={{ "--line-height": `${lineHeight}px`, "--scroll-left": `${scroll.left}px` }}>
@@ -31,7 +40,8 @@ export function Editor({ store, state }: ViewProps) {
           const number = first + i + 1;
           const errorColumn = !state.busy && problem?.line === number ? (problem.column ?? 1) : undefined;
           const item = itemByLine.get(number);
-          return <Line key={number} {...{ number, line, item, errorColumn }} isSelected={number === selectedLine} />;
+          const [isSelected, hasCaret] = [number === selectedLine, number === caretLine];
+          return <Line key={number} {...{ number, line, item, errorColumn, isSelected, hasCaret }} />;
         })}
       </div>
       <textarea
@@ -43,10 +53,10 @@ export function Editor({ store, state }: ViewProps) {
         wrap="off"
         spellcheck={false}
         autocapitalize="off"
-        onInput={(event) => store.edit(event.currentTarget.value)}
+        onInput={(event) => edit(event.currentTarget)}
         onScroll={({ currentTarget }) => setScroll({ top: currentTarget.scrollTop, left: currentTarget.scrollLeft })}
-        onClick={followCaret}
-        onKeyUp={(event) => /^(Arrow|Page)/.test(event.key) && followCaret(event)}
+        onClick={(event) => followCaret(event.currentTarget)}
+        onKeyUp={(event) => /^(Arrow|Page)/.test(event.key) && followCaret(event.currentTarget)}
       />
     </div>
   );
@@ -57,13 +67,20 @@ interface LineProps {
   line: string;
   item: Item | undefined;
   isSelected: boolean;
+  hasCaret: boolean;
   errorColumn: number | undefined;
 }
 
-function Line({ number, line, item, isSelected, errorColumn }: LineProps) {
+function Line({ number, line, item, isSelected, hasCaret, errorColumn }: LineProps) {
   const tokens = useMemo(() => highlight(line), [line]);
   return (
-    <div class="line" data-line={number} data-selected={isSelected} data-error={errorColumn !== undefined}>
+    <div
+      class="line"
+      data-line={number}
+      data-selected={isSelected}
+      data-caret={hasCaret}
+      data-error={errorColumn !== undefined}
+    >
       <span class="line-number">{number}</span>
       <span class="line-text">
         <code>
