@@ -91,7 +91,9 @@ Value poolGradient(const Call& call) {
   std::vector<double> sums(values.size());
   forEachWindowTile(pooling.window, [&](const WindowTile& tile) {
     for (size_t i = 0; i < tile.count(); ++i) {
-      const auto divisor = static_cast<double>(averageDivisor(pooling, tile.first + i));
+      // Unlike the pool itself, TVM's gradient counts the overhang as padding.
+      const auto divisor = static_cast<double>(pooling.countIncludePad ? pooling.window[0].size * pooling.window[1].size
+                                                                       : averageDivisor(pooling, tile.first + i));
       for (size_t plane = 0; plane < planes && !tile[i].empty(); ++plane) {
         const size_t origin = values.size() / planes * plane;
         const double share = gradient[gradient.size() / planes * plane + tile.first + i];

@@ -46,8 +46,8 @@ class GridSampler {
 
   AxisTaps tapsAt(double normalized, int64_t extent) const {
     const auto size = static_cast<double>(extent);
-    const double position =
-        roundTo(gridDType_, alignCorners_ ? (normalized + 1) * (size - 1) / 2 : (normalized + 1) * size / 2 - 0.5);
+    const double scaled = rounded(rounded(normalized + 1) * (alignCorners_ ? size - 1 : size)) / 2;
+    const double position = alignCorners_ ? scaled : rounded(scaled - 0.5);
     if (method_ == Method::Nearest) return AxisTaps::nearest(padded(position, size));
     if (method_ == Method::Linear) return AxisTaps::linear(padded(position, size));
     AxisTaps taps = AxisTaps::cubic(position, -0.75F);
@@ -59,14 +59,17 @@ class GridSampler {
   enum class Method : uint8_t { Linear, Nearest, Cubic };
   enum class Padding : uint8_t { Zeros, Border, Reflection };
 
+  /// Each step is rounded as in TVM, since the last bit decides which of two pixels is the nearest.
+  double rounded(double value) const { return roundTo(gridDType_, value); }
+
   /// Where in the image the padding at `position` comes from.
   double padded(double position, double size) const {
     if (padding_ == Padding::Zeros) return position;
     const double edge = alignCorners_ ? 0 : -0.5;
     const double length = alignCorners_ ? size - 1 : size;
     if (padding_ == Padding::Reflection && length > 0) {
-      const double phase = std::fmod(std::abs(position - edge), 2 * length);
-      position = edge + (phase > length ? 2 * length - phase : phase);
+      const double phase = std::fmod(std::abs(rounded(position - edge)), 2 * length);
+      position = rounded(edge + rounded(phase > length ? 2 * length - phase : phase));
     }
     return std::min(std::max(position, 0.0), size - 1);
   }

@@ -32,10 +32,14 @@ T maximumOf(const T* plane, std::span<const Tap> taps, T best) {
 }
 
 template <Wide T>
-T averageOf(const T* plane, std::span<const Tap> taps, int64_t divisor) {
+T averageOf(const T* plane, std::span<const Tap> taps, int64_t count, std::optional<DType> wrapping) {
   T sum = 0;
   for (const Tap& tap : taps) sum = scalar::add(sum, plane[tap.input]);
-  return sum / static_cast<T>(divisor);
+  if (!wrapping) return sum / static_cast<T>(count);
+  const T divisor = scalar::narrowed(*wrapping, static_cast<T>(count));
+  if (divisor == 0)
+    fail(ErrorCode::Evaluation, "the divisor ", count, " wraps to 0 in ", *wrapping, "; cast to a wider dtype first");
+  return scalar::divide(scalar::narrowed(*wrapping, sum), divisor);
 }
 
 template <Wide T>
@@ -46,6 +50,7 @@ std::vector<T> poolPlanes(const PoolingGeometry& geometry, const Tensor& data, s
   const size_t outputPlane = resultSize / planes;
   const T lowest = static_cast<T>(lowestValue(data.dtype()));
   const bool average = geometry.kind == PoolKind::Average;
+  const auto wrapping = geometry.wraps ? std::optional(data.dtype()) : std::nullopt;
   std::vector<T> results(resultSize);
   std::vector<int64_t> divisors(WindowTile::kMostWindows);
   forEachWindowTile(geometry.window, [&](const WindowTile& tile) {
@@ -54,7 +59,7 @@ std::vector<T> poolPlanes(const PoolingGeometry& geometry, const Tensor& data, s
       const T* source = values.data() + plane * inputPlane;
       T* target = &results[plane * outputPlane + tile.first];
       for (size_t i = 0; i < tile.count(); ++i) {
-        target[i] = average ? averageOf(source, tile[i], divisors[i]) : maximumOf(source, tile[i], lowest);
+        target[i] = average ? averageOf(source, tile[i], divisors[i], wrapping) : maximumOf(source, tile[i], lowest);
       }
     }
   });
@@ -85,7 +90,10 @@ Pooling::Pooling(const Call& call, size_t operand) : layout_(Layout::of(call, "l
   kind = op.name.find("max_pool") == std::string::npos ? PoolKind::Average : PoolKind::Maximum;
   batch = data[0];
   channels = data[1];
-  if (op.findSpec("pool_size") != nullptr) {
+  const bool windowed = op.findSpec("pool_size") != nullptr;
+  const DType dtype = call.dtype(operand);
+  wraps = isInteger(dtype) && (!windowed || bytesPerElement(dtype) >= 4);
+  if (windowed) {
     window = readWindow(call, data, call.extents("pool_size", rank, 1));
     for (WindowAxis& axis : window) axis.slide(call.flag("ceil_mode"));
     countIncludePad = kind == PoolKind::Average && call.flag("count_include_pad");

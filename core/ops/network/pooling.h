@@ -17,6 +17,9 @@ struct PoolingGeometry {
   Window window;
   /// Whether an average's divisor counts the declared padding. It never counts the overhang.
   bool countIncludePad = false;
+  /// Whether an average of integers wraps its sum and divisor in their dtype, as in TVM. Windowed pools of
+  /// 8 or 16 bits, which TVM cannot run, do not.
+  bool wraps = false;
 
   Shape outputShape() const { return shapeOf({batch, channels}, window, &WindowAxis::output); }
 };

@@ -212,11 +212,13 @@ Resize dynamicResize(const Call& call) {
   return resize;
 }
 
-int64_t scaledExtent(int64_t extent, double scale) {
+/// TVM rounds a tie to even when it compiles a size, but away from zero when it computes one.
+int64_t scaledExtent(int64_t extent, double scale, bool computed) {
   require(scale >= 0 && scale <= limits::kExtent, "a scale must lie between 0 and ", limits::kExtent, ", but is ",
           scale);
   if (extent == kAnyExtent) return kAnyExtent;
-  return truncateToInteger(std::round(static_cast<float>(extent) * static_cast<float>(scale)));
+  const float exact = static_cast<float>(extent) * static_cast<float>(scale);
+  return truncateToInteger(computed ? std::round(exact) : std::nearbyint(exact));
 }
 
 /// The scales are attributes, or (dyn) the operands after the data.
@@ -230,10 +232,11 @@ Resize upsampling(const Call& call) {
   }
   how.rounding = usualRounding(how.coordinates);
   return withSizes(call, how, [&](size_t axis, int64_t extent) {
-    if (call.count() == 1) return scaledExtent(extent, call.real(concat("scale_", (volume ? "dhw" : "hw")[axis])));
+    if (call.count() == 1)
+      return scaledExtent(extent, call.real(concat("scale_", (volume ? "dhw" : "hw")[axis])), false);
     requireSingle(call, 1 + axis, "a scale");
     const Tensor* scale = call.known(1 + axis);
-    return scale == nullptr ? kAnyExtent : scaledExtent(extent, elementAt<double>(*scale, 0));
+    return scale == nullptr ? kAnyExtent : scaledExtent(extent, elementAt<double>(*scale, 0), true);
   });
 }
 
