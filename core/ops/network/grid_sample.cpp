@@ -46,12 +46,11 @@ class GridSampler {
 
   AxisTaps tapsAt(double normalized, int64_t extent) const {
     const auto size = static_cast<double>(extent);
-    const double scaled = rounded(rounded(normalized + 1) * (alignCorners_ ? size - 1 : size)) / 2;
-    const double position = alignCorners_ ? scaled : rounded(scaled - 0.5);
-    if (method_ == Method::Nearest) return AxisTaps::nearest(padded(position, size));
-    if (method_ == Method::Linear) return AxisTaps::linear(padded(position, size));
-    AxisTaps taps = AxisTaps::cubic(position, -0.75F);
-    for (double& tap : taps.positions) tap = padded(tap, size);
+    const double fromEdge = rounded(rounded(normalized + 1) * length(size)) / 2;
+    if (method_ == Method::Nearest) return AxisTaps::nearest(padded(fromEdge, size));
+    if (method_ == Method::Linear) return AxisTaps::linear(padded(fromEdge, size));
+    AxisTaps taps = AxisTaps::cubic(rounded(edge() + fromEdge), -0.75F);
+    for (double& tap : taps.positions) tap = padded(tap - edge(), size);
     return taps;
   }
 
@@ -62,16 +61,18 @@ class GridSampler {
   /// Each step is rounded as in TVM, since the last bit decides which of two pixels is the nearest.
   double rounded(double value) const { return roundTo(gridDType_, value); }
 
-  /// Where in the image the padding at `position` comes from.
-  double padded(double position, double size) const {
-    if (padding_ == Padding::Zeros) return position;
-    const double edge = alignCorners_ ? 0 : -0.5;
-    const double length = alignCorners_ ? size - 1 : size;
-    if (padding_ == Padding::Reflection && length > 0) {
-      const double phase = std::fmod(std::abs(rounded(position - edge)), 2 * length);
-      position = rounded(edge + rounded(phase > length ? 2 * length - phase : phase));
+  /// The position that -1 stands for, and the distance from there to 1.
+  double edge() const { return alignCorners_ ? 0 : -0.5; }
+  double length(double size) const { return alignCorners_ ? size - 1 : size; }
+
+  /// The position to read for a point at some distance from the edge, which may lie in the padding.
+  double padded(double fromEdge, double size) const {
+    if (padding_ == Padding::Reflection && length(size) > 0) {
+      const double phase = std::fmod(std::abs(fromEdge), 2 * length(size));
+      fromEdge = rounded(std::min(phase, 2 * length(size) - phase));
     }
-    return std::min(std::max(position, 0.0), size - 1);
+    const double position = rounded(edge() + fromEdge);
+    return padding_ == Padding::Zeros ? position : std::min(std::max(position, 0.0), size - 1);
   }
 
   Method method_;
