@@ -1,15 +1,36 @@
-# The XNNPACK sources that core/fast/ calls, as paths below XNNPACK's src/.
+# The XNNPACK sources that core/fast/microkernels.h names, as paths below XNNPACK's src/.
 
 # Compiled for both flavours.
 set(XNNPACK_COMMON_SOURCES
+  f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-arm-c4.c
+  f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-x86-c4.c
+  f32-pavgpool/f32-pavgpool-9p8x-minmax-wasmsimd-arm-c4.c
+  f32-pavgpool/f32-pavgpool-9x-minmax-wasmsimd-arm-c4.c
+  f32-vbinary/gen/f32-vadd-wasmsimd-u16.c
+  f32-vbinary/gen/f32-vdiv-wasmsimd-u16.c
+  f32-vbinary/gen/f32-vmax-wasmsimd-arm-u16.c
+  f32-vbinary/gen/f32-vmin-wasmsimd-arm-u16.c
+  f32-vbinary/gen/f32-vmul-wasmsimd-u16.c
+  f32-vbinary/gen/f32-vmulc-wasmsimd-u16.c
+  f32-vbinary/gen/f32-vsub-wasmsimd-u16.c
+  f32-vsqrt/gen/f32-vsqrt-wasmsimd-sqrt-u8.c
+  f32-vtanh/gen/f32-vtanh-wasmsimd-rational-9-8-div.c
 )
 
 set(XNNPACK_STRICT_SOURCES
-  f32-gemm/gen/f32-gemm-1x8-wasmsimd-splat.c
-  f32-gemm/gen/f32-gemm-6x8-wasmsimd-splat.c
+  f32-dwconv/gen/f32-dwconv-5f5m5l4c4s4r-wasmsimd.c
+  f32-dwconv/gen/f32-dwconv-9p8c-wasmsimd.c
+  f32-gemm/gen/f32-gemm-4x8-wasmsimd-loadsplat.c
+  f32-igemm/gen/f32-igemm-4x8-wasmsimd-loadsplat.c
+  f32-raddstoreexpminusmax/gen/f32-raddstoreexpminusmax-wasmsimd-rr2-p5-u8-acc2.c
+  f32-vsigmoid/gen/f32-vsigmoid-wasmsimd-rr2-p5-div-u8.c
 )
 
 set(XNNPACK_RELAXED_SOURCES
-  f32-gemm/gen/f32-gemm-1x8-wasmrelaxedsimd-fma-splat.c
-  f32-gemm/gen/f32-gemm-6x8-wasmrelaxedsimd-fma-splat.c
+  f32-dwconv/gen/f32-dwconv-5f5m5l4c4s4r-wasmrelaxedsimd-fma.c
+  f32-dwconv/gen/f32-dwconv-9p8c-wasmrelaxedsimd-fma.c
+  f32-gemm/gen/f32-gemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
+  f32-igemm/gen/f32-igemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
+  f32-raddstoreexpminusmax/gen/f32-raddstoreexpminusmax-wasmrelaxedsimd-rr2-p5-u8-acc2.c
+  f32-vsigmoid/gen/f32-vsigmoid-wasmrelaxedsimd-fma-rr2-p5-div-u8.c
 )

@@ -10,6 +10,13 @@ AxisSet axisSetOf(const std::vector<int64_t>& axes, size_t rank) {
   return chosen;
 }
 
+AxisSet axesToReduce(const Call& call) {
+  const std::vector<int64_t> axes = call.has("axis") ? call.integers("axis") : std::vector<int64_t>();
+  AxisSet reduced = axisSetOf(axes, call.rank(0));
+  if (axes.empty() || call.flag("exclude")) reduced.flip();
+  return reduced;
+}
+
 Shape reducedShape(const Shape& shape, const AxisSet& reduced, bool keepDims) {
   Shape result;
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "core/ir/call.h"
 #include "core/ops/loops/elementwise.h"
 
 namespace relayscope {
@@ -12,6 +13,9 @@ using AxisSet = std::vector<bool>;
 
 /// Negative axes count from the end. One that is out of range fails.
 AxisSet axisSetOf(const std::vector<int64_t>& axes, size_t rank);
+
+/// Those that a Relay reduction's `axis` and `exclude` name.
+AxisSet axesToReduce(const Call& call);
 
 Shape reducedShape(const Shape& shape, const AxisSet& reduced, bool keepDims);
 

@@ -11,15 +11,7 @@ constexpr const char* kAttributes = "axis: int[] = None; keepdims: bool = false;
 constexpr const char* kArgAttributes =
     "axis: int[] = None; keepdims: bool = false; select_last_index: bool = false; exclude: bool = false";
 
-/// No axes, like None, means all of them, with or without `exclude`.
-AxisSet reducedAxes(const Call& call) {
-  const std::vector<int64_t> axes = call.has("axis") ? call.integers("axis") : std::vector<int64_t>();
-  AxisSet reduced = axisSetOf(axes, call.rank(0));
-  if (axes.empty() || call.flag("exclude")) reduced.flip();
-  return reduced;
-}
-
-Shape resultShape(const Call& call) { return reducedShape(call.shape(0), reducedAxes(call), call.flag("keepdims")); }
+Shape resultShape(const Call& call) { return reducedShape(call.shape(0), axesToReduce(call), call.flag("keepdims")); }
 Type reductionRule(const Call& call) { return Type::tensor(call.dtype(0), resultShape(call)); }
 Type positionRule(const Call& call) { return Type::tensor(DType::Int32, resultShape(call)); }
 
@@ -34,17 +26,17 @@ Tensor accumulate(const Tensor& result, const Tensor& input, const AxisSet& redu
   });
 }
 
-Value sum(const Call& call) { return accumulate(call.allocate(), call.tensor(0), reducedAxes(call), 0, scalar::add); }
+Value sum(const Call& call) { return accumulate(call.allocate(), call.tensor(0), axesToReduce(call), 0, scalar::add); }
 
 Value product(const Call& call) {
-  return accumulate(call.allocate(), call.tensor(0), reducedAxes(call), 1, scalar::multiply);
+  return accumulate(call.allocate(), call.tensor(0), axesToReduce(call), 1, scalar::multiply);
 }
 
 /// The sum divided by `count`. The sum of integers wraps first.
 Tensor average(const Call& call, const Tensor& terms, int64_t count) {
   const DType dtype = call.dtype(0);
   return withWideType(dtype, [&]<class T>(T) {
-    return reduceAs<T>(call.allocate(), terms, reducedAxes(call), T{0}, scalar::add, [&](T total) {
+    return reduceAs<T>(call.allocate(), terms, axesToReduce(call), T{0}, scalar::add, [&](T total) {
       if constexpr (std::integral<T>) {
         if (count == 0)
           fail(ErrorCode::Evaluation, "integer division by zero: ", terms.shape(), " has too few elements");
@@ -55,7 +47,7 @@ Tensor average(const Call& call, const Tensor& terms, int64_t count) {
   });
 }
 
-Value mean(const Call& call) { return average(call, call.tensor(0), reducedCount(call.shape(0), reducedAxes(call))); }
+Value mean(const Call& call) { return average(call, call.tensor(0), reducedCount(call.shape(0), axesToReduce(call))); }
 
 Type varianceRule(const Call& call) {
   call.commonDType(0, 1);
@@ -69,7 +61,7 @@ Value variance(const Call& call) {
   };
   const Tensor squares = combineElements(Tensor::uninitialized(call.dtype(0), call.shape(0)), call.tensor(0),
                                          call.tensor(1), squaredDistance);
-  const int64_t count = reducedCount(call.shape(0), reducedAxes(call));
+  const int64_t count = reducedCount(call.shape(0), axesToReduce(call));
   return average(call, squares, call.flag("unbiased") && count > 0 ? count - 1 : count);
 }
 
@@ -82,7 +74,7 @@ T farthestFrom(bool largest, DType dtype) {
 template <bool kLargest>
 Value extreme(const Call& call) {
   return withWideType(call.dtype(0), [&]<class T>(T) {
-    return foldAs<T>(call.allocate(), call.tensor(0), reducedAxes(call), farthestFrom<T>(kLargest, call.dtype(0)),
+    return foldAs<T>(call.allocate(), call.tensor(0), axesToReduce(call), farthestFrom<T>(kLargest, call.dtype(0)),
                      [](T best, T x) { return kLargest ? scalar::maximum(best, x) : scalar::minimum(best, x); });
   });
 }
@@ -102,7 +94,7 @@ Tensor findExtreme(const Call& call, bool largest) {
     ++search.seen;
     return search;
   };
-  return reduceAs<T>(call.allocate(), call.tensor(0), reducedAxes(call),
+  return reduceAs<T>(call.allocate(), call.tensor(0), axesToReduce(call),
                      Search{farthestFrom<T>(largest, call.dtype(0))}, step,
                      [](Search search) { return search.position; });
 }
@@ -115,7 +107,7 @@ Value extremePosition(const Call& call) {
 template <bool kAll>
 Value quantify(const Call& call) {
   const auto step = [](bool holds, double x) { return kAll ? holds && x != 0 : holds || x != 0; };
-  return reduceAs<double>(call.allocate(), call.tensor(0), reducedAxes(call), kAll, step,
+  return reduceAs<double>(call.allocate(), call.tensor(0), axesToReduce(call), kAll, step,
                           [](bool holds) { return holds; });
 }
 

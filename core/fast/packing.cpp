@@ -1,0 +1,88 @@
+#include "core/fast/packing.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fast/simd.h"
+
+namespace relayscope::fast {
+
+Magnitudes magnitudesOf(const float* values, size_t count) {
+  // As integers, the magnitudes of floats keep their order, with NaN above infinity.
+  constexpr uint32_t kInfinityBits = 0x7f800000;
+  v128_t largest = wasm_i32x4_splat(0);
+  Floats even = splat(0);
+  Floats odd = splat(0);
+  size_t i = 0;
+  for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
+    const Floats first = absolute(load(values + i));
+    const Floats second = absolute(load(values + i + kLanes));
+    largest = wasm_i32x4_max(largest, wasm_i32x4_max(bitsOf(first), bitsOf(second)));
+    even += first;
+    odd += second;
+  }
+  for (; i < count; ++i) {
+    largest = wasm_i32x4_max(largest, bitsOf(splat(std::abs(values[i]))));
+    even[0] += std::abs(values[i]);
+  }
+  const Floats lanes = floatsOf(wasm_i32x4_min(largest, wasm_u32x4_splat(kInfinityBits)));
+  return {std::max({lanes[0], lanes[1], lanes[2], lanes[3]}), sumOfLanes(even + odd) / static_cast<float>(count)};
+}
+
+Packed::Packed(size_t matrices, size_t depth, size_t columns, size_t panelColumns)
+    : depth(depth),
+      columns(columns),
+      panelColumns(panelColumns),
+      panelWords((depth + 1) * panelColumns),
+      matrixWords(divideUp(columns, panelColumns) * panelWords),
+      words(Tensor::uninitialized(
+          DType::Float32, {static_cast<int64_t>(matrices), static_cast<int64_t>(divideUp(columns, panelColumns)),
+                           static_cast<int64_t>(depth) + 1, static_cast<int64_t>(panelColumns)})) {
+  for (size_t matrix = 0; matrix < matrices; ++matrix) {
+    for (size_t column = 0; column < columns; column += panelColumns) {
+      const size_t count = column + panelColumns > columns ? panelWords : panelColumns;
+      forEachVector(count, panel(matrix, column), [](size_t) { return splat(0); });
+    }
+  }
+}
+
+bool Packed::isFinite() const {
+  if (finite_ < 0) finite_ = std::isfinite(magnitudesOf(words.data<float>(), words.size()).largest) ? 1 : 0;
+  return finite_ == 1;
+}
+
+Packed packMatrices(const Tensor& weights, size_t panelColumns) {
+  const Shape& shape = weights.shape();
+  const Shape depthShape(shape.begin() + 2, shape.end());
+  Packed packed(static_cast<size_t>(shape[0]), static_cast<size_t>(elementCount(depthShape)),
+                static_cast<size_t>(shape[1]), panelColumns);
+  const auto width = static_cast<int64_t>(panelColumns);
+  const auto panelWords = static_cast<int64_t>(packed.panelWords);
+  const int64_t columnStride = weights.strides()[1];
+  const auto copyPanels = [&](int64_t first, int64_t panels, int64_t columns) {
+    Shape extents = {shape[0], panels, columns};
+    Strides from = {weights.strides()[0], columnStride * width, columnStride};
+    Strides to = {static_cast<int64_t>(packed.matrixWords), panelWords, 1};
+    extents.insert(extents.end(), depthShape.begin(), depthShape.end());
+    from.insert(from.end(), weights.strides().begin() + 2, weights.strides().end());
+    for (const int64_t stride : rowMajorStrides(depthShape)) to.push_back(stride * width);
+    copyElements(weights.view(extents, from, first * width * columnStride),
+                 packed.words.view(extents, to, first * panelWords + width));
+  };
+  copyPanels(0, shape[1] / width, width);
+  copyPanels(shape[1] / width, 1, shape[1] % width);
+  return packed;
+}
+
+std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool fixed, Packing kind, Buffer::FormKey details,
+                                         const std::function<Packed()>& pack) {
+  const auto make = [&] { return std::make_shared<const Packed>(pack()); };
+  if (!fixed) return make();
+  details.insert(details.end(), weights.shape().begin(), weights.shape().end());
+  details.insert(details.end(), weights.strides().begin(), weights.strides().end());
+  details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
+                                 static_cast<int64_t>(weights.rank()), weights.data() - weights.buffer().data()});
+  return std::static_pointer_cast<const Packed>(weights.buffer().derivedForm(details, make));
+}
+
+}  // namespace relayscope::fast

@@ -1,0 +1,47 @@
+// Looking at the calls in a kernel request.
+#pragma once
+
+#include <vector>
+
+#include "core/fast/accelerator.h"
+#include "core/ir/call.h"
+
+namespace relayscope::fast {
+
+/// A float32 tensor with at least one element.
+inline bool isFloats(const Type& type) {
+  return type.isTensor() && type.dtype() == DType::Float32 && elementCount(type.shape()) > 0;
+}
+
+/// Whether the result is the first operand's elements in their order.
+inline bool isReshape(const ExprNode& call) {
+  const std::string& name = call.symbol;
+  return name == "reshape" || name == "dyn.reshape" || name == "squeeze" || name == "expand_dims" ||
+         name == "nn.batch_flatten";
+}
+
+/// A member as its shape rule saw it.
+class MemberCall {
+ public:
+  MemberCall(const KernelRequest& request, const KernelRequest::Member& member)
+      : types_(typesOf(request, member)), call_(*member.expr->op, member.expr->attributes, types_, {}, member.type) {}
+  MemberCall(const MemberCall&) = delete;
+  MemberCall& operator=(const MemberCall&) = delete;
+
+  const Call& operator*() const { return call_; }
+  const Call* operator->() const { return &call_; }
+  std::span<const Type> types() const { return types_; }
+
+ private:
+  static std::vector<Type> typesOf(const KernelRequest& request, const KernelRequest::Member& member) {
+    std::vector<Type> types;
+    types.reserve(member.operands.size());
+    for (const size_t operand : member.operands) types.push_back(request.typeOf(operand));
+    return types;
+  }
+
+  std::vector<Type> types_;
+  Call call_;
+};
+
+}  // namespace relayscope::fast
