@@ -29,6 +29,12 @@ bool givesBareIndices(const WrittenCall& call) {
   return call.name == "vision.non_max_suppression" && call.arguments.size() == 2 && (!indices || indices->whole != 0);
 }
 
+/// In 0.19 the positions take the integer type of the input's first extent, which only the stated type still shows.
+bool givesWidePositions(const WrittenCall& call) {
+  return (call.name == "argmax" || call.name == "argmin") && call.stated.isTensor() &&
+         call.stated.dtype() == DType::Int64;
+}
+
 }  // namespace
 
 void CallBuilder::noteBareNumber(const Expr& constant, const Number& number) {
@@ -87,6 +93,9 @@ Expr CallBuilder::build(WrittenCall call) {
     typeBareNumber(call, count - 2, count - 1);
   }
   Expr node = makeCall(*op, std::move(call.arguments), std::move(call.attributes), call.place);
+  if (givesWidePositions(call)) {
+    return makeCall(*operators().find("cast"), {node}, {{"dtype", Attribute::string("int64")}}, call.place);
+  }
   return bareIndices ? makeField(std::move(node), 0) : node;
 }
 

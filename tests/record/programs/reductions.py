@@ -1,6 +1,7 @@
 """Reductions, scans, sorting and searching."""
 
 import numpy as np
+import tvm
 from cases import Array, Build, bools, case, floats, given, ints, rejected
 from tvm import relay
 
@@ -11,6 +12,11 @@ ALL = "sum prod mean max min argmax argmin"
 
 def each(names: str, **attributes: object) -> Build:
     return lambda x: [getattr(relay, name)(x, **attributes) for name in names.split()]
+
+
+def wide_positions(x: relay.Expr) -> relay.Expr:
+    wide = relay.broadcast_to(x, [tvm.tir.IntImm("int64", extent) for extent in (2, 3)])
+    return relay.argmax(wide, 1) + relay.const(1, "int64")
 
 
 def unique_by_numpy(x: Array, ordered: bool) -> list[Array]:
@@ -54,6 +60,7 @@ CASES = [
     case("ties", each("argmax argmin", axis=1), given([[1, 3, 3, 1], [2, 2, 2, 2]])),
     case("ties-last", each("argmax argmin", axis=1, select_last_index=True), given([[1, 3, 3, 1], [2, 2, 2, 2]])),
     case("nothing-above-the-lowest", each("max argmax"), given([-INF, -INF], "float32")),
+    case("positions-along-wide-extents", wide_positions, floats(2, 3), reference=lambda x: [x.argmax(1) + 1]),
     case("only-the-lowest", each("argmax", axis=1), given([[0, 0], [0, 1]], "uint8")),
     case(
         "nan-spreads",
