@@ -33,7 +33,7 @@ class Chooser {
     if (type == AttributeType::Any) return attribute(AttributeType::Int, static_cast<size_t>(upTo(1)));
     if (type == AttributeType::Float) return Attribute::real(real());
     if (type == AttributeType::DType) return Attribute::string(toString(anyDType()));
-    if (type == AttributeType::String) return Attribute::string(bytes_.ConsumeRandomLengthString(24));
+    if (type == AttributeType::String) return Attribute::string(word());
     return Attribute::integer(integer());
   }
 
@@ -56,6 +56,25 @@ class Chooser {
  private:
   DType anyDType() { return static_cast<DType>(upTo(static_cast<int>(DType::Float64))); }
 
+  std::string word() {
+    constexpr const char* kWords[] = {"size", "edge", "reflect", "REFLECT", "wrap",    "fast",         "add",
+                                      "mul",  "mean", "min",     "values",  "indices", "xy",           "...i,i...",
+                                      "ii",   "NHWC", "NCHW2c",  "HWIO",    "cubic",   "align_corners"};
+    return upTo(3) < 3 ? bytes_.PickValueInArray(kWords) : bytes_.ConsumeRandomLengthString(24);
+  }
+
+  /// Often a part of the one before, since operands must fit together to reach a kernel.
+  Shape extents() {
+    const int64_t kind = upTo(3);
+    Shape shape = previous_;
+    if (kind == 1 && !shape.empty()) shape = {shape[static_cast<size_t>(upTo(static_cast<int>(shape.size()) - 1))]};
+    if (kind >= 2) {
+      shape.resize(static_cast<size_t>(upTo(kind == 2 ? 2 : 5)));
+      for (int64_t& extent : shape) extent = (upTo(8) + 1) % 5;
+    }
+    return previous_ = shape;
+  }
+
   int64_t integer() {
     constexpr int64_t kUnusual[] = {-1, -2, -3, -4, 255, INT32_MAX, INT32_MIN, int64_t{1} << 32, INT64_MAX, INT64_MIN};
     const int64_t choice = upTo(39);
@@ -71,8 +90,7 @@ class Chooser {
   Tensor tensor() {
     const int64_t kind = upTo(3);
     const DType dtype = kind < 2 ? usual_ : kind == 2 ? DType::Int64 : anyDType();
-    Shape shape(static_cast<size_t>(upTo(5)));
-    for (int64_t& extent : shape) extent = (upTo(4) + 1) % 5;
+    const Shape shape = extents();
     std::vector<double> values(static_cast<size_t>(elementCount(shape)));
     for (size_t i = 0; i < values.size(); ++i) values[i] = i < 10 ? real() : values[i - 10];
     const Tensor made = tensorOf(dtype, shape, values);
@@ -81,6 +99,7 @@ class Chooser {
 
   FuzzedDataProvider bytes_;
   DType usual_;
+  Shape previous_{2, 3};
 };
 
 [[noreturn]] void report(const ExprNode& call, const std::vector<Type>& types, const std::string& fault) {

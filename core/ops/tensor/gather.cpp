@@ -72,10 +72,8 @@ Type gatherNdRule(const Call& call) {
   require(!indices.empty(), "the indices must have an axis of coordinates, but are a scalar");
   const Shape places = axesOf(indices, 1);
   const auto batchAxes = static_cast<size_t>(call.extent("batch_dims", 0));
-  const int64_t coordinates =
-      indices[0] == kAnyExtent && call.has("index_rank") ? call.extent("index_rank", 0) : indices[0];
-  if (coordinates == kAnyExtent) return {};
-  const size_t indexed = batchAxes + static_cast<size_t>(coordinates);
+  if (indices[0] == kAnyExtent) return {};
+  const size_t indexed = batchAxes + static_cast<size_t>(indices[0]);
   require(indexed <= data.size() && batchAxes <= places.size(), "indices of shape ", indices, " with batch_dims ",
           batchAxes, " need more axes than there are in the data ", data);
   requireSameBatches(data, places, batchAxes);

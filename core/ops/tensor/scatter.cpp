@@ -85,6 +85,7 @@ Shape entriesAndCoordinates(const Call& call) {
 Type denseType(const Call& call, const std::optional<Shape>& shape) {
   const Shape indices = entriesAndCoordinates(call);
   requireIntegers(call, 0, "the indices");
+  require(indices[1] != 0, "the indices ", call.shape(0), " must have at least one coordinate an entry");
   requireBroadcastsTo(call.shape(1), {indices[0]});
   requireSingle(call, 2, "the default value");
   if (!shape) return {};
