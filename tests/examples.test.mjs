@@ -37,3 +37,12 @@ test("bind-params undoes the printer's renaming, and refuses a blob from relay.b
   assert.equal(printed[0], "Still unbound: input");
   assert.match(printed[2], /^Refused: .*relay\.build/s);
 });
+
+test("inspect-onnx prints a PyTorch network as Relay, and reads every tensor by its ONNX name", async (context) => {
+  const { trace, printed } = await importExample(context, "inspect-onnx");
+  const expected = Object.entries(await expectedTensors("conv-relu-pool"));
+  assert.equal(expected.length, 3);
+  for (const [name, tensor] of expected) assertTensorClose(trace.get(name), tensor, name);
+  assert.ok(printed[0].includes("nn.conv2d(%input, %v0.weight, padding=[1, 1, 1, 1], channels=4, kernel_size=[3, 3])"));
+  assert.ok(printed.some((line) => /^%2 nn\.relu \[1,4,32,32\] from 0\.000 .*\/1\/Relu_output_0/.test(line)));
+});

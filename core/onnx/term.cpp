@@ -73,7 +73,7 @@ void keepPrinted(const Operator& op, Attributes& attributes) {
 }  // namespace
 
 const Shape& Term::shape() const {
-  if (type().isUnknown()) throw Refusal("the rank of an input cannot be told before the run", true);
+  if (type().isUnknown()) throw Refusal("the rank of an input cannot be told before the run; giving shapes at load may settle it", true);
   require(isTyped(), "an input must be a tensor, but is a sequence");
   return type().shape();
 }
@@ -142,7 +142,7 @@ Term Builder::add(Expr expr, const Terms& operands) {
   const Term term = adopt(std::move(expr), {}, operands);
   TermInfo& info = term.info();
   info.fact = deduce(*info.expr, facts);
-  if (info.fact.type.isUnknown()) info.guess = deduceGuess(*info.expr, operands);
+  if (!info.fact.type.isTensorial()) info.guess = deduceGuess(*info.expr, operands);
   if (!info.fact.value) info.partial = deducePartial(*info.expr, operands);
   if (!info.partial.isTensor()) return term;
   // What was picked from a partly known shape may be wholly known.

@@ -59,7 +59,7 @@ class Term {
   Builder& builder() const { return *info_->builder; }
   const Expr& expr() const { return info_->expr; }
   const Type& type() const { return info_->fact.type; }
-  const Type& likelyType() const { return type().isUnknown() ? info_->guess : type(); }
+  const Type& likelyType() const { return type().isTensorial() || info_->guess.isUnknown() ? type() : info_->guess; }
 
   bool isTyped() const { return type().isTensor(); }
   bool isStatic() const { return isTyped() && type().isStatic(); }

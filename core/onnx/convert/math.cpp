@@ -83,7 +83,14 @@ Term castByAttribute(Node& node) {
 
 Term castByExample(Node& node) {
   node.ignore({"saturate", "round_mode"});
-  return castTo(node, node.input(1).dtype());
+  return node.input(1).isTyped() ? castTo(node, node.input(1).dtype()) : castLike(node.input(0), node.input(1));
+}
+
+/// Relay counts a bool as one bit, and ONNX as a byte.
+Term bitCast(Node& node) {
+  const DType dtype = node.dtype("to");
+  const Term input = node.input(0).dtype() == DType::Bool ? cast(node.input(0), DType::UInt8) : node.input(0);
+  return cast(call("reinterpret", {input}, {{"dtype", dtype == DType::Bool ? DType::UInt8 : dtype}}), dtype);
 }
 
 constexpr Converter kConverters[] = {
@@ -146,7 +153,7 @@ constexpr Converter kConverters[] = {
     {"Where", [](Node& node) { return where(node.input(0), node.input(1), node.input(2)); }},
     {"Cast", castByAttribute},
     {"CastLike", castByExample},
-    {"BitCast", [](Node& node) { return call("reinterpret", {node.input(0)}, {{"dtype", node.dtype("to")}}); }},
+    {"BitCast", bitCast},
 };
 
 }  // namespace

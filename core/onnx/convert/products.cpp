@@ -86,6 +86,11 @@ Term matMulTransposed(Term left, Term right) {
 }
 
 Term matMul(Term left, Term right) {
+  if (!right.isTyped() || (!left.isTyped() && right.rank() > 2)) {
+    // This suits all ranks from 2, and the run checks that.
+    const Term columns = transpose(call("onnx.fold_batch", {right, left}), {0, 2, 1});
+    return call("onnx.unfold_batch", {batchMatMul(call("onnx.fold_batch", {left, right}), columns), left, right});
+  }
   if (right.rank() == 1) return squeeze(matMulTransposed(left, unsqueeze(right, 0)), -1);
   return matMulTransposed(left, swapLastTwo(right));
 }

@@ -1,0 +1,62 @@
+"""Records the models of models/NAME.py, with onnxruntime's results, in tests/fixtures/onnx/NAME.jsonl.
+
+python tests/onnx/record.py [NAME...]
+"""
+
+import base64
+import importlib
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+import onnx
+import onnx.reference
+import onnxruntime
+from case import Array, Case
+
+FOLDER = Path(__file__).parent
+FIXTURES = FOLDER.parent / "fixtures" / "onnx"
+Record = dict[str, Any]
+
+
+def encode(array: Array) -> Record:
+    return {"dtype": array.dtype.name, "shape": list(array.shape), "data": base64.b64encode(array.tobytes()).decode()}
+
+
+def run_unoptimized(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Array]:
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 3
+    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+
+
+def record(case: Case) -> Record:
+    model = case.model()
+    runs = []
+    for run in case.runs:
+        inputs = {info.name: case.draw(info, run) for info in model.graph.input}
+        if case.by_reference:
+            outputs = onnx.reference.ReferenceEvaluator(model).run(None, inputs)
+        else:
+            outputs = run_unoptimized(model, inputs)
+        runs.append(
+            {
+                "inputs": {name: encode(array) for name, array in inputs.items()},
+                "outputs": {info.name: encode(array) for info, array in zip(model.graph.output, outputs, strict=True)},
+            }
+        )
+    encoded = base64.b64encode(model.SerializeToString()).decode()
+    return {"name": case.name, "model": encoded, "tolerance": case.tolerance, "slack": case.slack, "runs": runs}
+
+
+def main() -> None:
+    for name in sys.argv[1:] or sorted(path.stem for path in (FOLDER / "models").glob("*.py")):
+        cases: list[Case] = importlib.import_module(f"models.{name}").CASES
+        lines = [json.dumps(record(case), separators=(",", ":")) + "\n" for case in cases]
+        (FIXTURES / f"{name}.jsonl").write_text("".join(lines))
+
+
+if __name__ == "__main__":
+    main()
