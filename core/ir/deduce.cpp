@@ -105,6 +105,8 @@ Error attributeTo(const ExprNode& node, const Error& error) {
     subject = concat(operationName(node), " at ", name);
   } else if (!origin.names.empty()) {
     subject = subject.empty() ? origin.names[0] : concat(subject, " at ", origin.names[0]);
+    // Without a line, as in an import, the span is all that tells where the node came from.
+    if (origin.place.line == 0 && !origin.span.empty()) subject += concat(", of ", origin.span);
   }
   return {error.code, subject.empty() ? error.message : concat(subject, ": ", error.message), origin.place};
 }
