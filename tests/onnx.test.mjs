@@ -66,7 +66,10 @@ describe("symbolic dimensions", () => {
       ]);
     }
     await assert.rejects(load(bytesOf("names"), { shapes: { bacth: 3 } }), refusal("name", /did you mean batch/));
-    await assert.rejects(load(bytesOf("names"), { shapes: { shift: [3, 2] } }), refusal("binding", /\(3, 2\).*\(\?, 1\)/));
+    await assert.rejects(
+      load(bytesOf("names"), { shapes: { shift: [3, 2] } }),
+      refusal("binding", /\(3, 2\).*\(\?, 1\)/),
+    );
   });
 });
 
@@ -111,7 +114,10 @@ describe("weights", () => {
   for (const location of ["../other.data", "/some/an.data", "a/../../.data", "..\\other.data", "C:\\other.data"]) {
     test(`at ${location} are refused`, async () => {
       const moved = Buffer.from(bytesOf("external").toString("latin1").replaceAll("external.data", location), "latin1");
-      await assert.rejects(load(moved, { externalData: { [location]: data } }), refusal("file", /outside the model's folder/));
+      await assert.rejects(
+        load(moved, { externalData: { [location]: data } }),
+        refusal("file", /outside the model's folder/),
+      );
     });
   }
 });
@@ -183,7 +189,10 @@ describe("mistakes", () => {
   test("a file cut anywhere says so, and where", async () => {
     const whole = bytesOf("external");
     for (let length = 1; length < whole.length; length++) {
-      await assert.rejects(load(whole.subarray(0, length)), refusal("file", new RegExp(`cut short.*after ${length} bytes`)));
+      await assert.rejects(
+        load(whole.subarray(0, length)),
+        refusal("file", new RegExp(`cut short.*after ${length} bytes`)),
+      );
     }
   });
 });

@@ -13,7 +13,7 @@ namespace {
 /// Operators whose inputs after the first are settings, which need not be int64.
 bool takesSettings(std::string_view opType) {
   constexpr std::string_view kOperators[] = {"Clip", "CumProd", "CumSum", "Dropout", "OneHot",
-                                             "Pad",  "Resize",  "Slice",  "Upsample"};
+                                             "Pad",  "Pow",     "Resize", "Slice",   "Upsample"};
   return std::find(kOperators, std::end(kOperators), opType) != std::end(kOperators);
 }
 

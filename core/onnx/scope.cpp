@@ -68,7 +68,14 @@ Terms Scope::convert(const GraphProto& graph, const Terms& inputs) {
           ", but is given ", inputs.size());
   for (const ValueInfoProto& info : graph.valueInfo) declarations_[info.name] = &info;
   for (const ValueInfoProto& info : graph.outputs) declarations_[info.name] = &info;
-  for (size_t i = 0; i < inputs.size(); ++i) define(graph.inputs[i].name, inputs[i]);
+  const bool isFunction = parent_ == nullptr && !prefix_.empty();
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (isFunction) {
+      values_[graph.inputs[i].name] = inputs[i];  // An argument has its names already.
+    } else {
+      define(graph.inputs[i].name, inputs[i]);
+    }
+  }
   for (const TensorProto& initializer : graph.initializers) {
     if (!values_[initializer.name]) define(initializer.name, import_.parameters.addInitializer(initializer));
   }
@@ -133,7 +140,7 @@ BoundAttributes Scope::bindAttributes(const NodeProto& proto) const {
 
 void Scope::convertNode(const NodeProto& proto) {
   ++import_.nodeCount;
-  const std::string outerSpan = std::exchange(import_.builder.span, concat(prefix_, proto.name));
+  const std::string outerSpan = std::exchange(import_.builder.span, concat(prefix_, labelOf(proto)));
   try {
     Terms inputs;
     for (const std::string_view name : proto.inputs) inputs.push_back(find(name));

@@ -10,6 +10,7 @@
 namespace relayscope::onnx {
 namespace {
 
+constexpr size_t kMostTerms = 4 * kGraphNodes;
 /// Shapes and lists of axes or pads are no longer than this.
 constexpr int64_t kLongestList = 2 * limits::kRank;
 
@@ -73,7 +74,8 @@ void keepPrinted(const Operator& op, Attributes& attributes) {
 }  // namespace
 
 const Shape& Term::shape() const {
-  if (type().isUnknown()) throw Refusal("the rank of an input cannot be told before the run; giving shapes at load may settle it", true);
+  if (type().isUnknown())
+    throw Refusal("the rank of an input cannot be told before the run; giving shapes at load may settle it", true);
   require(isTyped(), "an input must be a tensor, but is a sequence");
   return type().shape();
 }
@@ -122,6 +124,7 @@ Attribute Setting::value() const {
 }
 
 Term Builder::adopt(Expr expr, Type type, const Terms& parts) {
+  if (terms_.size() >= kMostTerms) fail(ErrorCode::Limit, "the model takes more than ", kMostTerms, " Relay nodes");
   TermInfo& info = terms_.emplace_back();
   info.builder = this;
   info.expr = std::move(expr);

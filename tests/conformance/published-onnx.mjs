@@ -11,8 +11,16 @@ import { load } from "relayscope";
 const REPOSITORY = "Xenova/all-MiniLM-L6-v2";
 // The relative size of the difference. Where the engines round one activation to different bytes, it spreads.
 const MODELS = [
-  { file: "onnx/model.onnx", sha256: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e", tolerance: 1e-4 },
-  { file: "onnx/model_quantized.onnx", sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1", tolerance: 5e-2 },
+  {
+    file: "onnx/model.onnx",
+    sha256: "759c3cd2b7fe7e93933ad23c4c9181b7396442a2ed746ec7c1d46192c469c46e",
+    tolerance: 1e-4,
+  },
+  {
+    file: "onnx/model_quantized.onnx",
+    sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
+    tolerance: 5e-2,
+  },
 ];
 const SHAPES = [
   [1, 9],
@@ -38,7 +46,9 @@ async function download({ file, sha256 }) {
 /** Later sequences of a batch are padded. */
 function inputsOf([batch, length]) {
   const tensor = (value) => {
-    const values = BigInt64Array.from({ length: batch * length }, (_, i) => BigInt(value(Math.floor(i / length), i % length)));
+    const values = BigInt64Array.from({ length: batch * length }, (_, i) =>
+      BigInt(value(Math.floor(i / length), i % length)),
+    );
     return new ort.Tensor("int64", values, [batch, length]);
   };
   return {

@@ -36,16 +36,16 @@ void refuseForeignTypes(const NodeProto& proto, const Terms& inputs) {
   }
 }
 
-bool isHalf(Term term) { return term && term.isTyped() && isFloat(term.dtype()) && bytesPerElement(term.dtype()) == 2; }
+bool isHalf(DType dtype) { return isFloat(dtype) && bytesPerElement(dtype) == 2; }
 
 Terms convertWith(const Converter& converter, const NodeProto& proto, Terms inputs, const BoundAttributes& attributes,
                   int64_t opset, Scope& scope) {
   const auto first = std::find_if(inputs.begin(), inputs.end(),
                                   [](Term input) { return input && input.isTyped() && isFloat(input.dtype()); });
-  const bool widens = converter.precision == kWidened && first != inputs.end() && isHalf(*first);
+  const bool widens = converter.precision == kWidened && first != inputs.end() && isHalf(first->dtype());
   const DType narrow = widens ? first->dtype() : DType::Float32;
   for (Term& input : inputs) {
-    if (widens && isHalf(input)) input = cast(input, DType::Float32);
+    if (widens && input && isHalf(input.dtype())) input = cast(input, DType::Float32);
   }
   Node node(proto, std::move(inputs), attributes, opset, scope);
   Terms results = converter.several != nullptr ? converter.several(node)

@@ -14,6 +14,8 @@ std::string operatorFor(const Geometry& window, std::string_view suffix) {
 
 Attribute channelsAttribute(int64_t channels) { return channels > 0 ? Attribute::integer(channels) : Attribute(); }
 
+Attribute sizesAttribute(const Ints& sizes) { return isStatic(sizes) ? Attribute::integers(sizes) : Attribute(); }
+
 Term withBias(Term data, Term bias) { return bias ? call("nn.bias_add", {data, bias}) : data; }
 
 /// SAME padding worked out at run time, for a strided window over symbolic extents.
@@ -61,7 +63,7 @@ Term convTranspose(Node& node) {
   const int64_t groups = node.extent("group", 1, 1);
   const Term result = call(operatorFor(window, "_transpose"), {data, weights},
                            {{"channels", channelsAttribute(multiplyExtents(weights.extent(1), groups))},
-                            {"kernel_size", window.sizes},
+                            {"kernel_size", sizesAttribute(window.sizes)},
                             {"strides", window.strides},
                             {"output_padding", extra},
                             {"padding", window.pads},
@@ -88,7 +90,8 @@ Term deformConv(Node& node) {
   const Term weights = node.input(1);
   const Term offsets = node.input(2);
   const Geometry window(node, kernelSizes(node, weights));
-  if (window.rank() != 2 || window.isSame()) refuse("it has ", window.rank(), " spatial axes");
+  if (window.rank() != 2) refuse("it has ", window.rank(), " spatial axes");
+  if (window.isSame() || !isStatic(window.sizes)) refuse("its window is not known before the run");
   const int64_t groups = node.extent("offset_group", 1, 1);
   const auto groupsAsImages = [&](Term term) { return reshape(reshape(term, {0, -4, groups, -1, -2}), {-3, -2}); };
   const Term moves = reshape(groupsAsImages(offsets), {0, -4, -1, 2, -2});
@@ -149,7 +152,7 @@ Term convolve(Node& node, Term data, Term weights, Term dataZero, Term weightsZe
                                         {"dilation", window.dilations},
                                         {"groups", node.extent("group", 1, 1)},
                                         {"channels", channelsAttribute(weights.extent(0))},
-                                        {"kernel_size", window.sizes}});
+                                        {"kernel_size", sizesAttribute(window.sizes)}});
   if (!dataZero) return node.build().call(operatorFor(window, ""), {data, weights}, attributes);
   if (window.rank() != 2) {
     const Term centred = cast(weights, DType::Int32) - alongAxis(weightsZero, 0, weights.rank());

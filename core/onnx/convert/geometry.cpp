@@ -16,6 +16,11 @@ Geometry::Geometry(Node& node, Ints sizes)
   if (!isSame()) autoPad = "NOTSET";
 }
 
+int64_t Geometry::span(size_t axis) const {
+  if (sizes[axis] == kAnyExtent) refuse("the size of its kernel is not known before the run");
+  return (sizes[axis] - 1) * dilations[axis] + 1;
+}
+
 void Geometry::sharePadding(size_t axis, int64_t total, bool upper) {
   pads[axis] = upper ? total / 2 : total - total / 2;
   pads[axis + rank()] = total - pads[axis];
@@ -40,8 +45,7 @@ Ints kernelSizes(Node& node, Term weights) {
   if (!weights) fail(ErrorCode::Attribute, "the attribute kernel_shape is missing");
   require(weights.rank() > 2, "the weights must have spatial axes, but their shape is ", weights.shape());
   Ints sizes(weights.shape().begin() + 2, weights.shape().end());
-  if (!isStatic(sizes)) refuse("the size of its kernel is not known before the run");
-  require(elementCount(sizes) > 0, "the kernel is empty: its shape is ", weights.shape());
+  require(elementCount(sizes) != 0, "the kernel is empty: its shape is ", weights.shape());
   return sizes;
 }
 

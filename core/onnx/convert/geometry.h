@@ -6,12 +6,12 @@
 namespace relayscope::onnx {
 
 struct Geometry {
-  /// `sizes` has an entry for each spatial axis.
+  /// `sizes` has an entry for each spatial axis, which may be kAnyExtent.
   Geometry(Node& node, Ints sizes);
 
   size_t rank() const { return sizes.size(); }
-  /// From the first tap to the last.
-  int64_t span(size_t axis) const { return (sizes[axis] - 1) * dilations[axis] + 1; }
+  /// From the first tap to the last. Refuses if that is not known.
+  int64_t span(size_t axis) const;
   bool isSame() const { return autoPad.starts_with("SAME"); }
 
   /// Turns a SAME `autoPad` into `pads`, unless they depend on an extent of `data` that is not known.

@@ -22,7 +22,10 @@ Standardized standardize(Term x, const Ints& axes, double epsilon, bool centred 
 
 double epsilonOf(Node& node, float fallback = 1e-5F) { return node.real("epsilon", fallback); }
 
-Ints axesFromAttribute(Node& node, Term x) { return axesFrom(x.axis(node.integer("axis", -1)), x.rank()); }
+Ints axesFromAttribute(Node& node, Term x) {
+  const int64_t axis = node.integer("axis", -1);
+  return axis == -1 ? Ints{-1} : axesFrom(x.axis(axis), x.rank());
+}
 
 Terms trainingBatchNorm(Node& node, const Terms& parameters) {
   const Term x = node.input(0);
@@ -72,7 +75,8 @@ Term groupNorm(Node& node) {
 Terms layerNormNode(Node& node) {
   const Term input = node.input(0);
   const DType stash = node.dtype("stash_type", DType::Float32);
-  const auto widened = [&](Term term) { return term ? cast(term, std::max(input.dtype(), DType::Float32)) : term; };
+  const DType dtype = node.input(1).dtype();
+  const auto widened = [&](Term term) { return term ? cast(term, std::max(dtype, DType::Float32)) : term; };
   const Term x = widened(input);
   const Term scale = widened(node.input(1));
   const Term shift = widened(node.optional(2));
@@ -80,7 +84,7 @@ Terms layerNormNode(Node& node) {
   const Standardized parts = standardize(x, axes, epsilonOf(node));
   const Term y =
       axes.size() == 1 ? layerNorm(x, scale, shift, epsilonOf(node)) : plusOptional(parts.values * scale, shift);
-  return {castLike(y, input), cast(parts.mean, stash), cast(parts.inverseDeviation, stash)};
+  return {cast(y, dtype), cast(parts.mean, stash), cast(parts.inverseDeviation, stash)};
 }
 
 /// The result has the scale's dtype.

@@ -21,16 +21,17 @@ Term foldStaticBatch(Term matrices, const Shape& batch) {
 Term gemm(Node& node) {
   const Term left = node.flag("transA") ? transpose(node.input(0), {1, 0}) : node.input(0);
   const Term right = node.flag("transB") ? node.input(1) : transpose(node.input(1), {1, 0});
-  require(left.rank() == 2 && right.rank() == 2, "the factors must be matrices, but have the shapes ",
-          node.input(0).shape(), " and ", node.input(1).shape());
+  require((!left.isTyped() || left.rank() == 2) && right.rank() == 2, "the factors must be matrices, but are ",
+          node.input(0).type(), " and ", node.input(1).type());
   node.ignore({"broadcast"});
   const double alpha = node.real("alpha", 1);
   const double beta = node.real("beta", 1);
   const Term addend = node.optional(2);
-  const bool fractional = !isFloat(left.dtype()) && (alpha != 1 || beta != 1);
+  const bool fractional = !isFloat(right.dtype()) && (alpha != 1 || beta != 1);
   const auto widened = [&](Term term) { return fractional ? cast(term, DType::Float64) : term; };
   const Term product = scaled(widened(matMulTransposed(left, right)), alpha);
-  return castLike(addend && beta != 0 ? product + scaled(widened(addend), beta) : product, left);
+  const Term sum = addend && beta != 0 ? product + scaled(widened(addend), beta) : product;
+  return fractional ? castLike(sum, right) : sum;
 }
 
 Term fusedGemm(Node& node) {

@@ -1,5 +1,6 @@
 // Sequences, which are tuples, and optional values, which are what they hold.
 #include "core/onnx/convert/converters.h"
+#include "core/onnx/convert/loop.h"
 
 namespace relayscope::onnx {
 namespace {
@@ -25,18 +26,32 @@ Term empty(Node& node) {
   return node.build().tuple({});
 }
 
-Term at(Node& node) {
-  const Term sequence = node.input(0);
-  const std::optional<int64_t> position = node.input(1).knownInteger();
+Term elementOf(Term sequence, Term place) {
+  const std::optional<int64_t> position = place.knownInteger();
   const int64_t length = std::ssize(sequence.type().parts());
   if (position && *position >= -length && *position < length)
     return field(sequence, static_cast<size_t>((*position + length) % length));
-  return withLikelyType(call("onnx.sequence_at", {sequence, node.input(1)}), likelyElement(sequence));
+  return withLikelyType(call("onnx.sequence_at", {sequence, place}), likelyElement(sequence));
 }
 
-Term insert(Node& node) {
-  const Term longer = call("onnx.sequence_insert", {node.input(0), node.input(1), node.optional(2)});
-  return withLikelyElement(longer, withOpenExtents(node.input(1).likelyType()));
+Term inserted(Term sequence, Term element, Term place = {}) {
+  return withLikelyElement(call("onnx.sequence_insert", {sequence, element, place}),
+                           withOpenExtents(element.likelyType()));
+}
+
+/// The first input is a sequence. Each further one is a sequence too, or a tensor that every step is given.
+Terms map(Node& node) {
+  const GraphProto& body = node.graph("body");
+  const Terms none(body.outputs.size(), node.build().tuple({}));
+  Loop built(node.scope(), call("onnx.sequence_length", {node.input(0)}), {}, none, Loop::Extents::MayChange);
+  Terms inputs;
+  for (const Term input : node.inputs()) {
+    if (!inputs.empty() && input.likelyType().isUnknown()) throw Refusal("an input may or may not be a sequence", true);
+    inputs.push_back(input.likelyType().isTensor() ? built.hold(input) : elementOf(built.hold(input), built.counter));
+  }
+  Terms longer = built.scope.convert(body, inputs);
+  for (size_t i = 0; i < longer.size(); ++i) longer[i] = inserted(built.carried[i], longer[i]);
+  return built.finish({}, longer, {});
 }
 
 Term erase(Node& node) {
@@ -72,11 +87,12 @@ Term optionalValue(Node& node) {
 
 constexpr Converter kConverters[] = {
     {"ConcatFromSequence", join},
-    {"SequenceAt", at},
+    {"SequenceAt", [](Node& node) { return elementOf(node.input(0), node.input(1)); }},
     {"SequenceConstruct", [](Node& node) { return node.build().tuple(node.inputs()); }},
     {"SequenceEmpty", empty},
     {"SequenceErase", erase},
-    {"SequenceInsert", insert},
+    {"SequenceInsert", [](Node& node) { return inserted(node.input(0), node.input(1), node.optional(2)); }},
+    {"SequenceMap", map},
     {"SequenceLength", [](Node& node) { return call("onnx.sequence_length", {node.input(0)}); }},
     {"SplitToSequence", split},
     {"Optional", optionalValue},

@@ -200,7 +200,8 @@ Tensor narrowTo(DType dtype, const Tensor& values) {
 }
 
 Value resize(const Call& call) {
-  if (elementCount(call.result().shape()) == 0) return call.allocate();
+  // This also refuses a result that is too large, before any table is made for it.
+  if (Tensor result = call.allocate(); result.size() == 0) return result;
   const Method method(call);
   const bool crops = method.transform == Transform::Crop && hasElements(call, kRegion);
   const bool copies = method.mode == Mode::Nearest && !crops;
