@@ -139,6 +139,7 @@ void fuzzCall(Chooser& choose) {
   std::vector<Type> types;
   for (Value& value : values) types.push_back((value = choose.operand()).type());
   const Type type = op.type(Call(op, call->attributes, types, values));
+  if (op.name == "onnx.fail") return;  // It never has a result.
   if (!type.isTensorial()) report(*call, types, "gave no type though all was known");
   if (!isSmall(type)) return;
   const Value result = runPlainKernel(*call, types, values, type).rowMajor();
