@@ -37,13 +37,29 @@ std::vector<Axis> mergedAxes(const Tensor& source, const Tensor& target) {
   return merged;
 }
 
+using Lanes = uint32_t __attribute__((vector_size(16)));
+
+/// In WebAssembly a memcpy of unknown length is a call out to the engine, which is slow for a few bytes.
+void copyBytes(uint8_t* to, const uint8_t* from, size_t count) {
+  constexpr size_t kLongRow = 256;
+  if (count >= kLongRow || count < sizeof(Lanes)) {
+    std::memcpy(to, from, count);
+    return;
+  }
+  for (size_t next = 0; next < count; next += sizeof(Lanes)) {
+    const size_t at = std::min(next, count - sizeof(Lanes));
+    std::memcpy(to + at, from + at, sizeof(Lanes));
+  }
+}
+
 template <class T>
 void copyRows(const T* source, T* target, Axis rows, Axis columns) {
   for (ptrdiff_t row = 0; row < rows.extent; ++row) {
     const T* from = source + row * rows.source;
     T* to = target + row * rows.target;
     if (columns.source == 1 && columns.target == 1) {
-      std::memcpy(to, from, static_cast<size_t>(columns.extent) * sizeof(T));
+      copyBytes(reinterpret_cast<uint8_t*>(to), reinterpret_cast<const uint8_t*>(from),
+                static_cast<size_t>(columns.extent) * sizeof(T));
     } else if (columns.source == 0 && columns.target == 1) {
       std::fill_n(to, columns.extent, *from);
     } else {
@@ -53,7 +69,6 @@ void copyRows(const T* source, T* target, Axis rows, Axis columns) {
 }
 
 void transposeFourByFour(const uint32_t* source, ptrdiff_t sourceStep, uint32_t* target, ptrdiff_t targetStep) {
-  using Lanes = uint32_t __attribute__((vector_size(16)));
   const auto load = [&](ptrdiff_t i) {
     Lanes lanes;
     std::memcpy(&lanes, source + i * sourceStep, sizeof lanes);
@@ -89,7 +104,10 @@ void transposePlane(const T* source, T* target, Axis rows, Axis columns) {
       }
     }
     if (row == rows.extent) continue;
-    copyRows(from + row, to + row * rows.target, {rows.extent - row, 1, rows.target}, {width, columns.source, 1});
+    // The inner loop takes the longer side: an image's three channels would make a poor one.
+    const Axis rest = {rows.extent - row, 1, rows.target};
+    const Axis strip = {width, columns.source, 1};
+    copyRows(from + row, to + row * rows.target, width < 4 ? strip : rest, width < 4 ? rest : strip);
   }
 }
 

@@ -67,11 +67,20 @@ class SimdAccelerator final : public Accelerator {
     const std::string& name = first.expr->symbol;
     const MemberCall call(request, first);
     if (isElementwise(*first.expr, call.types(), first.type)) return makeGroupKernel(request, nullptr);
+    const auto isFixed = [&](size_t operand) { return request.inputs[operand].fixed; };
     if (isConvolution(name) || isProduct(name)) {
-      auto producer = (isProduct(name) ? makeProduct : makeConvolution)(*call, request.inputs[first.operands[1]].fixed);
+      // Quantised weights are packed less their zero point, which is the fourth operand.
+      const bool fixedWeights =
+          isFixed(first.operands[1]) && (first.operands.size() == 2 || isFixed(first.operands[3]));
+      auto producer = (isProduct(name) ? makeProduct : makeConvolution)(*call, fixedWeights);
       return producer ? makeGroupKernel(request, std::move(producer)) : nullptr;
     }
-    if (!isFloats(first.type) || !std::all_of(call.types().begin(), call.types().end(), isFloats)) return nullptr;
+    if (first.operands.empty()) return nullptr;
+    if (!isFloats(first.type)) {
+      return makeIntegerKernel(*first.expr, *call,
+                               std::all_of(first.operands.begin() + 1, first.operands.end(), isFixed));
+    }
+    if (!std::all_of(call.types().begin(), call.types().end(), isFloats)) return nullptr;
     if (isPool(name)) return makePool(*call);
     if (among(name, {"sum", "mean", "variance"})) return makeReduction(*call);
     if (name == "nn.softmax") return makeSoftmax(*call);

@@ -13,6 +13,8 @@ std::unique_ptr<FastKernel> makePool(const Call& call);
 std::unique_ptr<FastKernel> makeReduction(const Call& call);
 std::unique_ptr<FastKernel> makeSoftmax(const Call& call);
 std::unique_ptr<FastKernel> makeNormalization(const Call& call);
+/// `fixedParameters` says that the operands after the first are the same in every run.
+std::unique_ptr<FastKernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool fixedParameters);
 
 /// A kernel from a function of the call's operands, which gives no tensor if these values need the plain kernel.
 std::unique_ptr<FastKernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute);

@@ -3,8 +3,9 @@
 
 #include <vector>
 
+#include "core/base/elements.h"
 #include "core/fast/accelerator.h"
-#include "core/ir/call.h"
+#include "core/ir/deduce.h"
 
 namespace relayscope::fast {
 
@@ -18,6 +19,15 @@ inline bool isReshape(const ExprNode& call) {
   const std::string& name = call.symbol;
   return name == "reshape" || name == "dyn.reshape" || name == "squeeze" || name == "expand_dims" ||
          name == "nn.batch_flatten";
+}
+
+/// For a clip or a relu: what the plain kernel makes of the two extremes, so that both kernels have the same bounds.
+inline std::pair<double, double> clampBounds(const ExprNode& call, DType dtype) {
+  const double most = isFloat(dtype) ? __builtin_inf() : highestValue(dtype);
+  const Value extremes = tensorOf<double>(dtype, {2}, {isFloat(dtype) ? -most : lowestValue(dtype), most});
+  const Type type = extremes.type();
+  const Tensor bounds = runPlainKernel(call, {&type, 1}, {&extremes, 1}, type).tensor();
+  return {elementAt<double>(bounds, 0), elementAt<double>(bounds, 1)};
 }
 
 /// A member as its shape rule saw it.

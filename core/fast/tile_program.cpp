@@ -2,17 +2,14 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/base/elements.h"
 #include "core/fast/requests.h"
-#include "core/ir/deduce.h"
 
 namespace relayscope::fast {
 namespace {
 
 using Reader = std::function<Tensor(std::span<const Value>)>;
-constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 /// The shape in which a value for each channel broadcasts along the call's `axis`.
 Shape columnShape(const Call& call) {
@@ -20,13 +17,6 @@ Shape columnShape(const Call& call) {
   Shape column(call.rank(0) - axis, 1);
   column[0] = call.shape(0)[axis];
   return column;
-}
-
-/// What the plain kernel makes of the two infinities, so that both kernels have the same bounds.
-std::vector<double> clampBounds(const ExprNode& call) {
-  const Value extremes = tensorOf<double>(DType::Float32, {2}, {-kInfinity, kInfinity});
-  const Type type = extremes.type();
-  return elementsOf<double>(runPlainKernel(call, {&type, 1}, {&extremes, 1}, type).tensor());
 }
 
 class Compiler {
@@ -88,9 +78,9 @@ class Compiler {
     if (name == "where") return emit(&kSelectTile, operands);
     if (const TileFunction* function = findTileFunction(name)) return emit(function, operands);
     const size_t result = emit(&kClampTile, operands);
-    const std::vector<double> bounds = clampBounds(expr);
-    program_.instructions.back().low = static_cast<float>(bounds[0]);
-    program_.instructions.back().high = static_cast<float>(bounds[1]);
+    const auto [low, high] = clampBounds(expr, DType::Float32);
+    program_.instructions.back().low = static_cast<float>(low);
+    program_.instructions.back().high = static_cast<float>(high);
     return result;
   }
 
