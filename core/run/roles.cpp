@@ -95,6 +95,9 @@ class RoleFinder {
     const ExprNode& call = program_.expr(use.user);
     if (among(call.symbol, {"add", "subtract", "multiply"})) return true;
     if (call.symbol == "where") return use.position > 0;
+    // Integers that become floats are masks or pixels, whatever is done with them then.
+    if (call.symbol == "cast" && !isFloat(operandType(use, 0).dtype()) && isFloat(facts_[use.user].type.dtype()))
+      return false;
     return use.position == 0 && (call.op->reads == Reads::Views ||
                                  among(call.symbol, {"cast", "layout_transform", "broadcast_to", "negative", "copy"}));
   }

@@ -1,11 +1,13 @@
 // A loaded program and the values bound to it.
 
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { checkNodeName, checkOptions, checkSeed, checkString, entriesOf, listOf } from "./checks.js";
 import type { Engine, Hold } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
 import type { NativeModel, NativeRecord } from "./native.js";
-import { DISPOSE, Owned } from "./owned.js";
+import { Owned } from "./owned.js";
 import { finishRun, nativeOptionsOf } from "./run.js";
 import type { Trace } from "./trace.js";
 import type * as api from "./types.js";
@@ -121,7 +123,7 @@ export class Model {
     this.#owned.dispose();
   }
 
-  [DISPOSE](): void {
+  [Symbol.dispose](): void {
     this.dispose();
   }
 
@@ -139,5 +141,3 @@ export class Model {
     });
   }
 }
-
-export interface Model extends Disposable {}

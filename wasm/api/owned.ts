@@ -4,9 +4,6 @@ import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import type { Handle } from "./native.js";
 
-/** Engines without explicit resource management get the symbol that its polyfills use. */
-export const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? (Symbol.for("Symbol.dispose") as typeof Symbol.dispose);
-
 const backstop = new FinalizationRegistry<() => void>((release) => release());
 
 /** Made apart from the class, so that the closure cannot hold on to its owner. */

@@ -1,9 +1,11 @@
 // The record of one run.
 
+/// <reference lib="esnext.disposable" preserve="true" />
+
 import { checkNodeName, listOf } from "./checks.js";
 import type { Engine } from "./engine.js";
 import type { NativeTrace } from "./native.js";
-import { DISPOSE, Owned } from "./owned.js";
+import { Owned } from "./owned.js";
 import type { NodeName, Stats, Tensor, Timing, Value } from "./types.js";
 
 function flatEntries(name: string, value: Value): [string, Tensor][] {
@@ -90,9 +92,7 @@ export class Trace {
     this.owned.dispose();
   }
 
-  [DISPOSE](): void {
+  [Symbol.dispose](): void {
     this.dispose();
   }
 }
-
-export interface Trace extends Disposable {}
