@@ -1,0 +1,143 @@
+// The SIMD kernels of each build against the plain ones, which tests/operators.test.mjs checks against TVM.
+import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { before, describe, it } from "node:test";
+import fc from "fast-check";
+import { init, load } from "relayscope";
+import { floats, program } from "./support/programs.mjs";
+import { chooser, randomNetwork, randomQuantizedLayer } from "./support/random-networks.mjs";
+import { assertMatches } from "./support/recorded.mjs";
+
+const ROUNDS = Number(process.env.RELAYSCOPE_ROUNDS ?? 150);
+const CLOSE = { tolerance: 2e-4, slack: 0 };
+const BUILDS = [
+  { simd: "strict", threads: 1 },
+  { simd: "relaxed", threads: 1 },
+  { simd: "relaxed", threads: 2 },
+].filter(({ simd, threads }) => !process.env.RELAYSCOPE_BUILD || process.env.RELAYSCOPE_BUILD === `${simd}-${threads}`);
+
+/** Checks a property of programs made from seeds, and shows the program for which it fails. */
+function forPrograms(makeText, check) {
+  const property = fc.asyncProperty(fc.noShrink(fc.noBias(fc.nat())), async (seed) => {
+    const text = makeText(seed);
+    const loaded = await load(text);
+    const model = loaded.fill(seed, { except: "p0" });
+    const owned = [loaded, model];
+    const run = async (options, inputs = {}) =>
+      owned[owned.push(await model.run(inputs, { fill: seed, ...options })) - 1];
+    try {
+      await check(run, chooser(seed), model);
+    } catch (cause) {
+      throw new Error(`${cause.message}\n${text}`, { cause });
+    } finally {
+      for (const each of owned) each.dispose();
+    }
+  });
+  return fc.assert(property, { seed: 1, numRuns: ROUNDS, includeErrorInReport: true });
+}
+
+function assertTracesMatch(fast, plain) {
+  const expected = plain.toRecord();
+  for (const [name, tensor] of Object.entries(fast.toRecord())) assertMatches(tensor, expected[name], CLOSE, name);
+}
+
+for (const build of BUILDS) {
+  describe(`the ${build.simd} build on ${build.threads} thread(s)`, () => {
+    before(async () => assert.deepEqual(await init(build), build));
+
+    it("agrees with the plain kernels on every tensor of random networks", async () => {
+      const kernels = new Set();
+      await forPrograms(randomNetwork, async (run) => {
+        const fast = await run();
+        for (const { kernel } of fast.timings) kernels.add(kernel);
+        assertTracesMatch(fast, await run({ kernels: "reference" }));
+      });
+      for (const kernel of [
+        "gemm",
+        "igemm",
+        "dwconv",
+        "gemm-winograd",
+        "gemm-transposed",
+        "maxpool",
+        "avgpool",
+        "softmax",
+      ]) {
+        assert.ok(kernels.has(`xnnpack.${kernel}`), `no network used ${kernel}`);
+      }
+    });
+
+    it("spreads a NaN to the same places", () =>
+      forPrograms(randomNetwork, async (run, { between }, model) => {
+        const name = `p${between(0, 1) * between(0, Object.keys(model.params).length)}`;
+        const tensor = (await run()).get(name);
+        if (tensor.dtype === "float32") tensor.data[between(0, tensor.data.length - 1)] = NaN;
+        assertTracesMatch(await run({}, { [name]: tensor }), await run({ kernels: "reference" }, { [name]: tensor }));
+      }));
+
+    it("gives the same bits whatever is kept", () =>
+      forPrograms(randomNetwork, async (run, { pick }) => {
+        const all = await run();
+        const keep = all.names.filter(() => pick(true, false, false));
+        assert.deepEqual((await run({ keep })).toRecord(keep), all.toRecord(keep));
+        assert.deepEqual((await run({ keep: [] })).outputs, all.outputs);
+        assert.deepEqual((await run({ memory: pick(0, 20000) })).toRecord(keep), all.toRecord(keep));
+      }));
+
+    it("gives exact integers in quantised layers", async () => {
+      const kernels = new Set();
+      await forPrograms(randomQuantizedLayer, async (run) => {
+        const fast = await run();
+        for (const { kernel } of fast.timings) kernels.add(kernel);
+        assert.deepEqual(fast.toRecord(), (await run({ kernels: "reference" })).toRecord());
+      });
+      for (const kernel of ["int-gemm", "int-igemm", "int-dwconv", "requantize"])
+        assert.ok(kernels.has(`simd.${kernel}`), kernel);
+    });
+
+    it("keeps one enormous value out of its neighbours' results", async () => {
+      const model = (await program({ x: [1, 32, 16, 16], w: [32, 32, 3, 3] }, ["nn.conv2d(%x, %w)"])).fill(1);
+      for (const outlier of [1e7, 3e37, Infinity]) {
+        const { x } = model.params;
+        x.data[5 * 16 + 5] = outlier;
+        assertTracesMatch(await model.run({ x }), await model.run({ x }, { kernels: "reference" }));
+      }
+    });
+
+    it("computes functions to within rounding over the whole range of floats", async () => {
+      const sizes = Array.from({ length: 400 }, (_, i) => 2 ** (i / 16 - 17));
+      const points = [0, Infinity, 88.7, 89, 103, 3e38, 1e-40, ...sizes].flatMap((size) => [size, -size]);
+      const x = floats([points.length + 1], [...points, NaN]);
+      const functions = {
+        exp: Math.exp,
+        tanh: Math.tanh,
+        sigmoid: (v) => 1 / (1 + Math.exp(-v)),
+        rsqrt: (v) => 1 / Math.sqrt(v),
+      };
+      for (const name of [...Object.keys(functions), "erf"]) {
+        const model = await program({ x: x.shape }, [`${name}(%x)`]);
+        const expected = functions[name]
+          ? x.data.map(functions[name])
+          : (await model.run({ x }, { kernels: "reference" })).outputs[0].data;
+        (await model.run({ x })).outputs[0].data.forEach((value, i) => {
+          const close = Math.abs(value - expected[i]) <= 1e-6 * Math.abs(expected[i]) + 2e-38;
+          assert.ok(Object.is(value, expected[i]) || close, `${name}(${x.data[i]}) is ${value}, not ${expected[i]}`);
+        });
+      }
+    });
+
+    for (const name of ["mobilenetv2", "resnet18", "bert"]) {
+      it(`runs the convolutions and products of ${name} on XNNPACK, finite and alive with generated weights`, async () => {
+        const model = await load(readFileSync(new URL(`fixtures/networks/${name}.relay`, import.meta.url)));
+        const trace = await model.run({}, { fill: 1, keep: [] });
+        const kernels = new Map(trace.timings.map((timing) => [timing.name, timing.kernel]));
+        const heavy = model.nodes.filter(({ op }) => /conv|dense|matmul|pool/.test(op));
+        assert.ok(heavy.length > 20);
+        for (const node of heavy) assert.match(kernels.get(node.name), /^xnnpack/, `${node.name} (${node.op})`);
+        const { nans, infs, std } = trace.stats("output");
+        assert.ok(nans + infs === 0 && std > 0.01 && std < 1000, `the deviation is ${std}`);
+        trace.dispose();
+        model.dispose();
+      });
+    }
+  });
+}

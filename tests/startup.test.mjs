@@ -1,0 +1,66 @@
+// Choosing a build, and scripts that start threads ending by themselves.
+import assert from "node:assert/strict";
+import { execFile } from "node:child_process";
+import { join } from "node:path";
+import { it } from "node:test";
+import { promisify } from "node:util";
+import { init } from "relayscope";
+import { root } from "./support/files.mjs";
+import { failure } from "./support/programs.mjs";
+
+const STARTS = Number(process.env.RELAYSCOPE_STARTS ?? 5);
+const relaxedFlags = process.execArgv.filter((flag) => flag.includes("relaxed"));
+
+async function runScript(source, flags = relaxedFlags) {
+  const script = `import("relayscope").then(async ({ init, load }) => { ${source} })`;
+  const { stdout } = await promisify(execFile)(process.execPath, [...flags, "-e", script], {
+    cwd: root,
+    timeout: 120000,
+  });
+  return JSON.parse(stdout);
+}
+
+const product = `
+  const model = await load("def @main(%x: Tensor[(128, 128), float32]) { nn.dense(%x, %x, units=None) }");
+  const trace = await model.run({ x: new Float32Array(128 * 128).fill(1) });`;
+
+it("a script that uses threads ends by itself", async () => {
+  for (let i = 0; i < STARTS; i++) {
+    const printed = await runScript(`const build = await init({ threads: 3 }); ${product}
+      console.log(JSON.stringify([build, trace.stats("output").min]));`);
+    assert.deepEqual(printed, [{ simd: "relaxed", threads: 3 }, 128]);
+  }
+});
+
+it("threads start in a script that is given on the command line as a module", async () => {
+  const printed = await runScript("console.log((await init({ threads: 2 })).threads)", [
+    ...relaxedFlags,
+    "--input-type=module",
+  ]);
+  assert.equal(printed, 2);
+});
+
+it("falls back on one thread without shared memory, and on strict SIMD without relaxed", async () => {
+  const print = `const build = await init({ threads: 2 }); ${product} console.log(JSON.stringify([build, trace.stats("output").max]));`;
+  assert.deepEqual(await runScript(`delete globalThis.SharedArrayBuffer; ${print}`), [
+    { simd: "relaxed", threads: 1 },
+    128,
+  ]);
+  const withoutRelaxed =
+    "const valid = WebAssembly.validate; WebAssembly.validate = (m) => !m.includes(129) && valid(m);";
+  assert.deepEqual(await runScript(withoutRelaxed + print), [{ simd: "strict", threads: 1 }, 128]);
+});
+
+it("says so when the engine has no SIMD", async () => {
+  const message = await runScript(
+    "WebAssembly.validate = () => false; await init().catch((e) => console.log(JSON.stringify(e.message)));",
+  );
+  assert.match(message, /needs WebAssembly SIMD/);
+});
+
+it("takes the .wasm files from elsewhere, and recovers if they are not there", async () => {
+  await assert.rejects(init({ wasmUrl: join(root, "nowhere"), threads: 1 }), failure("engine", "nowhere"));
+  const wasmUrl = join(root, "dist/wasm/relayscope-strict.wasm");
+  assert.deepEqual(await init({ wasmUrl }), { simd: "strict", threads: 1 });
+  await assert.rejects(init({ simd: "fast" }), failure("argument", "relaxed"));
+});
