@@ -5,24 +5,21 @@ import { table } from "./table.js";
 import type { Line, Styled } from "./terminal.js";
 
 export function report({ nodes, outputs, generated }: Summary): Line[] {
-  const lines: Line[] = [...table(columnsFor(nodes), nodes.map(cellsOf)), "", ...outputs.map(outputLine)];
+  const lines: Line[] = [...table(columns, nodes.map(cellsOf)), "", ...outputs.map(outputLine)];
   if (generated.length === 0) return lines;
   return [...lines, "", [{ text: "Generated, not real: ", style: "yellow" }, listSome(generated)]];
 }
 
-function columnsFor(rows: Row[]) {
-  const numeric = (title: string) => ({ title, alignRight: true });
-  const notes = rows.some((row) => row.nans + row.infs > 0) ? "not finite" : "";
-  return [
-    { title: "name" },
-    { title: "operator" },
-    { title: "type" },
-    numeric("min"),
-    numeric("max"),
-    numeric("mean"),
-    { title: notes },
-  ];
-}
+const columns = [
+  { title: "name" },
+  { title: "operator" },
+  { title: "type" },
+  { title: "min", alignRight: true },
+  { title: "max", alignRight: true },
+  { title: "mean", alignRight: true },
+  { title: "not finite", optional: true },
+  { title: "source name", optional: true },
+];
 
 function cellsOf(row: Row): Styled[] {
   const isExact = !row.dtype?.includes("float");
@@ -35,6 +32,7 @@ function cellsOf(row: Row): Styled[] {
     { text: numberText(row.max, isExact) },
     { text: numberText(row.mean, false) },
     { text: notFinite.filter(Boolean).join(", "), style: "red" },
+    { text: row.aliases.includes(row.name) ? "" : (row.aliases[0] ?? ""), style: "dim" },
   ];
 }
 

@@ -8,6 +8,7 @@ import { init, readTensor, writeTensor } from "relayscope";
 import {
   assertTensorClose,
   expectedTensors,
+  externalModel,
   modelPath,
   readTensorFile,
   root,
@@ -102,6 +103,7 @@ describe("what it prints", () => {
   test("--until stops at a TensorFlow name, and generated values are named", () => {
     const { stdout } = succeeds([modelPath("tf-scoped.relay"), "--fill", "3", "--until", "Rcnn_ctcV3/conv1/Relu"]);
     assert.deepEqual(stdout.match(/^%\d+/gm), ["%0", "%1"]);
+    assert.match(stdout, /^name .* source name\n%0 .* Rcnn_ctcV3\/conv1\/Conv2D\n/);
     assert.match(stdout, /Generated, not real: Rcnn_ctcV3\/Inputs, Rcnn_ctcV3\/conv1\/kernel\n/);
   });
 
@@ -110,11 +112,15 @@ describe("what it prints", () => {
     assert.match(stdout, /^\/1\/Relu_output_0 +nn\.relu +float32\[1, 4, 32, 32\] +0 /m);
   });
 
+  test("an ONNX model's external data is found beside it", () => {
+    assert.match(succeeds([externalModel]).stdout, / = \[-1, -2, -3\]\n/);
+  });
+
   test("--module picks from a log on standard input, and without it there is a warning", () => {
     const input = "def @main() {\n  add(1f, 2f)\n}\n\nAfter a pass:\ndef @main() {\n  add(1f, 4f)\n}\n";
     const first = succeeds(["-"], { input });
     assert.match(first.stdout, /output = 3\n/);
-    assert.match(first.stderr, /^warning: .*2 modules/);
+    assert.match(first.stderr, /^warning: .*2 modules/m);
     assert.match(succeeds(["-", "--module", "1"], { input }).stdout, /output = 5\n/);
   });
 

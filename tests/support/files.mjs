@@ -10,6 +10,9 @@ export const root = fileURLToPath(new URL("../..", import.meta.url));
 
 export const modelPath = (name) => join(root, "examples/models", name);
 
+/** Negates [1, 2, 3], which is in the file of the same name with ".data" added. */
+export const externalModel = join(root, "tests/fixtures/examples/external.onnx");
+
 export const readTensorFile = (path) => readTensors(readFileSync(path));
 
 /** The tensors that TVM or NumPy gave for one of the example models. */
