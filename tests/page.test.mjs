@@ -6,7 +6,7 @@ import { get } from "node:http";
 import { after, before, describe, test } from "node:test";
 import { chromium } from "playwright-core";
 import { chromiumPath, startServer, withoutChromium } from "./support/browser.mjs";
-import { assertTensorClose, expectedTensors, modelPath } from "./support/files.mjs";
+import { assertTensorClose, expectedTensors, externalModel, modelPath } from "./support/files.mjs";
 
 let server;
 before(async () => {
@@ -158,7 +158,7 @@ describe("the page", { skip: withoutChromium }, () => {
     await shows(page, "output");
   });
 
-  pageTest("a dropped ONNX model is listed, and closing it brings the text back", async (page) => {
+  pageTest("a dropped ONNX model is shown as Relay, and closing it brings the text back", async (page) => {
     const text = await editor(page).inputValue();
     const bytes = [...readFileSync(modelPath("conv-relu-pool.onnx"))];
     const dataTransfer = await page.evaluateHandle((contents) => {
@@ -167,14 +167,23 @@ describe("the page", { skip: withoutChromium }, () => {
       return transfer;
     }, bytes);
     await page.dispatchEvent("body", "drop", { dataTransfer });
-    const line = page.locator(".line", { hasText: "/1/Relu_output_0 = nn.relu" });
+    const line = page.locator(".line", { hasText: "%2 = nn.relu(%1)" });
     await clickLine(page, await line.getAttribute("data-line"));
-    await shows(page, "/1/Relu_output_0");
+    await shows(page, "%2");
+    assert.match(await page.locator(".aliases").textContent(), /\/1\/Relu_output_0/);
     assert.equal(await page.locator(".type").textContent(), "Tensor[(1, 4, 32, 32), float32]");
     assert.equal(await statistic(page, "Min"), "0");
+    await clickLine(page, await page.locator(".line", { hasText: "nn.max_pool2d" }).getAttribute("data-line"));
+    await shows(page, "output");
     await page.getByLabel("Close small.onnx").click();
     await page.getByText("Ran 10 nodes").waitFor();
     assert.equal(await editor(page).inputValue(), text);
+  });
+
+  pageTest("an ONNX model's external data is read from a file picked with it", async (page) => {
+    await page.locator("input[type=file]").setInputFiles([externalModel, `${externalModel}.data`]);
+    await shows(page, "output");
+    assert.deepEqual(await cells(page), ["-1", "-2", "-3"]);
   });
 
   pageTest("a long run can be stopped, and the page goes on working", async (page) => {

@@ -27,7 +27,7 @@ export interface RunResult {
   generated: string[];
   warnings: string[];
   milliseconds: number;
-  /** A binary model's nodes, a line each. The items' lines are then lines of this. */
+  /** A binary model as Relay text. The items' lines are then lines of this. */
   listing: string | null;
 }
 

@@ -1,6 +1,7 @@
 // Decides what the files that a user drops are for.
 
-const tensorExtension = /\.(params|npz|npy|safetensors|bin)$/i;
+/** The last two are what exporters call ONNX's external data. */
+const tensorExtension = /\.(params|npz|npy|safetensors|bin|data|onnx_data)$/i;
 
 export interface SortedFiles {
   /** Text to edit, or a binary file for the library to read or explain. The last, if there are several. */

@@ -14,12 +14,22 @@ export function nodeItems(model: Model): Item[] {
   });
 }
 
-/** For a model without text: a listing of its nodes under their own names, and items whose lines are the listing's. */
-export function listedItems(model: Model, fileName: string): { items: Item[]; listing: string } {
-  const heading = `// ${fileName} as Relay operators, without their attributes and literals`;
-  const items = nodeItems(model).map((item, i) => ({ ...item, line: i + 2 }));
-  const lines = [heading, ...items.map(({ name, op, inputs }) => `${name} = ${op}(${inputs.join(", ")})`)];
-  return { items, listing: lines.map((line) => line.replace(/[\r\n]/g, " ")).join("\n") };
+/** For a model that came without text: its nodes, at their lines of its printout. */
+export function printedItems(model: Model, printout: string): Item[] {
+  const lines = printout.split("\n");
+  const lineOf = new Map(lines.map((line, i) => [/^\s*(%\S+) = /.exec(line)?.[1], i + 1]));
+  // The result has no number, and is the line before main's closing brace.
+  const resultLine = lines.indexOf(
+    "}",
+    lines.findIndex((line) => line.startsWith("def @main(")),
+  );
+  const { outputs } = model;
+  const resultName = outputs.length === 1 ? outputs[0].name : "output";
+  const items = nodeItems(model).map((item) => {
+    const isResult = item.name === resultName || item.aliases.includes(resultName);
+    return { ...item, line: lineOf.get(item.name) ?? (isResult ? resultLine : null) };
+  });
+  return items.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
 }
 
 /** Each is put on the line of `text` that declares it with a type, if one does. */

@@ -1,6 +1,7 @@
 // Runs a model with the library, and holds its trace for the page to look into.
 import {
   decodeHalf,
+  listExternalData,
   load,
   type Model,
   RelayScopeError,
@@ -12,7 +13,7 @@ import {
 } from "relayscope";
 import { clampOrigin, windowRows } from "../logic/window.js";
 import type { Calls, RunRequest, RunResult, TensorView, ViewRequest } from "../protocol.js";
-import { listedItems, nodeItems, parameterItems } from "./items.js";
+import { nodeItems, parameterItems, printedItems } from "./items.js";
 
 const npyName = /^(.*)\.npy$/i;
 
@@ -24,30 +25,29 @@ export class Session implements Calls {
   async run({ source, tensorFiles, seed }: RunRequest): Promise<RunResult> {
     this.trace?.dispose();
     this.trace = this.recent = undefined;
-    let model = await load(source);
+    const externalData = await findExternalData(source, tensorFiles);
+    const toBind = tensorFiles.filter((file) => !Object.values(externalData).includes(file));
+    let model = await load(source, { externalData });
     try {
       const ports = model.inputs;
       // Named tensors come first, so that an array can be known as the one input left.
-      const inOrder = tensorFiles.toSorted((a, b) => Number(npyName.test(a.name)) - Number(npyName.test(b.name)));
+      const inOrder = toBind.toSorted((a, b) => Number(npyName.test(a.name)) - Number(npyName.test(b.name)));
       for (const file of inOrder) model = await bindFile(model, file);
       const start = performance.now();
       const trace = await model.run({}, { fill: seed });
       const milliseconds = performance.now() - start;
       this.trace = trace;
       const isText = typeof source === "string";
-      const { items, listing } = isText ? { items: nodeItems(model), listing: null } : listedItems(model, source.name);
-      const parameters = parameterItems(
-        [...Object.keys(model.params), ...trace.generated],
-        ports,
-        isText ? source : "",
-      );
+      const text = isText ? source : model.toText({ types: false, metadata: false });
+      const items = isText ? nodeItems(model) : printedItems(model, text);
+      const parameters = parameterItems([...Object.keys(model.params), ...trace.generated], ports, text);
       return {
         items: [...parameters, ...items],
         nodeCount: trace.executed.length,
         generated: trace.generated,
         warnings: [...new Set([...model.warnings, ...trace.warnings])],
         milliseconds,
-        listing,
+        listing: isText ? null : text,
       };
     } finally {
       model.dispose();
@@ -77,15 +77,26 @@ export class Session implements Calls {
   }
 }
 
-/** Gives a new model in place of the old. A .npy file is the input that it is named after, or the only one left. */
+/** The files that an ONNX model asks for. A page is not told which folder a file came from. */
+async function findExternalData(source: string | File, files: File[]): Promise<Record<string, File>> {
+  const locations = typeof source === "string" || files.length === 0 ? [] : await listExternalData(source);
+  const pairs = locations.flatMap((location) =>
+    files.filter((file) => file.name === location.split("/").at(-1)).map((file) => [location, file]),
+  );
+  return Object.fromEntries(pairs);
+}
+
+/** A .npy file is the parameter that it is named after, or else the only one without a value. */
+function nameForArray({ inputs, params }: Model, stem: string): string {
+  return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
+}
+
+/** Gives a new model in place of the old. */
 async function bindFile(model: Model, file: File): Promise<Model> {
   try {
-    const { inputs } = model;
     const stem = npyName.exec(file.name)?.[1];
     const record =
-      stem === undefined
-        ? await readTensors(file)
-        : { [inputs.length === 1 ? inputs[0].name : stem]: await readTensor(file) };
+      stem === undefined ? await readTensors(file) : { [nameForArray(model, stem)]: await readTensor(file) };
     if (Object.keys(record).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
     const bound = model.bind(record);
     model.dispose();
