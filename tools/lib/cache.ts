@@ -33,14 +33,26 @@ export async function cached(name: string, create: (folder: string) => void | Pr
   await acquireLock(`${folder}.lock`);
   try {
     if (isCached(name)) return folder;
-    writeFileSync(`${folder}.unfinished`, "");
-    remove(folder);
-    await create(folder);
-    remove(`${folder}.unfinished`);
+    await createWhole(folder, create);
     return folder;
   } finally {
     remove(`${folder}.lock`);
   }
+}
+
+async function createWhole(folder: string, create: (folder: string) => void | Promise<void>): Promise<void> {
+  const marker = `${folder}.unfinished`;
+  writeFileSync(marker, "");
+  remove(folder);
+  try {
+    await create(folder);
+  } catch (error) {
+    // Leaving nothing behind lets the user supply the folder by hand.
+    remove(folder);
+    remove(marker);
+    throw error;
+  }
+  remove(marker);
 }
 
 async function acquireLock(lock: string): Promise<void> {
