@@ -47,8 +47,9 @@ async function writeDatabase(files: string[]): Promise<string[]> {
   return compiled;
 }
 
-/** The flags that em++ adds before it calls Clang. */
+/** The flags that em++ adds before it calls Clang, and that Clang's own headers, which clang-tidy may come without. */
 async function targetFlags(): Promise<string[]> {
   const { root, env } = await findEmscripten();
-  return capture(join(root, "em++"), ["-fwasm-exceptions", "--cflags"], { env }).trim().split(/\s+/);
+  const ask = (option: string) => capture(join(root, "em++"), ["-fwasm-exceptions", option], { env }).trim();
+  return [...ask("--cflags").split(/\s+/), `-idirafter${join(ask("-print-resource-dir"), "include")}`];
 }
