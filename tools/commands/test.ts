@@ -1,14 +1,8 @@
 // npm test [-- [--dev] [--no-build] FILE...]
 import { parseArgs } from "node:util";
 import { filesBelow } from "../lib/files.js";
-import { capture, run, step } from "../lib/process.js";
+import { engineFlags, run, step } from "../lib/process.js";
 import { buildAll, buildOptions } from "./build.js";
-
-/** Node 20 keeps relaxed SIMD behind a flag, which later versions may not know. */
-function engineFlags(): string[] {
-  const flag = "--experimental-wasm-relaxed-simd";
-  return capture(process.execPath, ["--v8-options"]).includes(flag) ? [flag] : [];
-}
 
 export async function main(args: string[]): Promise<void> {
   const options = { ...buildOptions, "no-build": { type: "boolean" } } as const;

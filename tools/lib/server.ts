@@ -27,13 +27,14 @@ const headers = {
 };
 
 /** Resolves to the page's URL once it listens. Port 0 is any free one. */
-export function serve(folder: string, port: number): Promise<string> {
+export function serve(folder: string, port: number, { keepsProcessAlive = true } = {}): Promise<string> {
   // Only the files listed now are ever read, so no request can name another.
   const files = new Map(filesBelow([folder], /\.\w+$/).map((file) => [`/${relative(folder, file)}`, file]));
   files.set("/", join(folder, "index.html"));
   const server = createServer((request, response) => {
     respond(request, response, files).catch(() => refuse(response, 404, "Not found"));
   });
+  if (!keepsProcessAlive) server.unref();
   return new Promise((resolve, reject) => {
     server.once("error", reject);
     server.listen(port, "127.0.0.1", () => resolve(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`));
