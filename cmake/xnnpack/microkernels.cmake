@@ -2,6 +2,7 @@
 
 # Compiled for both flavours.
 set(XNNPACK_COMMON_SOURCES
+  f32-dwconv/gen/f32-dwconv-3f3m3l8c4s4r-wasmsimd.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-arm-c4.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-x86-c4.c
   f32-pavgpool/f32-pavgpool-9p8x-minmax-wasmsimd-arm-c4.c
@@ -18,8 +19,6 @@ set(XNNPACK_COMMON_SOURCES
 )
 
 set(XNNPACK_STRICT_SOURCES
-  f32-dwconv/gen/f32-dwconv-5f5m5l4c4s4r-wasmsimd.c
-  f32-dwconv/gen/f32-dwconv-9p8c-wasmsimd.c
   f32-gemm/gen/f32-gemm-4x8-wasmsimd-loadsplat.c
   f32-igemm/gen/f32-igemm-4x8-wasmsimd-loadsplat.c
   f32-raddstoreexpminusmax/gen/f32-raddstoreexpminusmax-wasmsimd-rr2-p5-u8-acc2.c
@@ -27,8 +26,6 @@ set(XNNPACK_STRICT_SOURCES
 )
 
 set(XNNPACK_RELAXED_SOURCES
-  f32-dwconv/gen/f32-dwconv-5f5m5l4c4s4r-wasmrelaxedsimd-fma.c
-  f32-dwconv/gen/f32-dwconv-9p8c-wasmrelaxedsimd-fma.c
   f32-gemm/gen/f32-gemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
   f32-igemm/gen/f32-igemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
   f32-raddstoreexpminusmax/gen/f32-raddstoreexpminusmax-wasmrelaxedsimd-rr2-p5-u8-acc2.c

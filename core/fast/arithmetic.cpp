@@ -81,20 +81,19 @@ void integerIndirectGemm(size_t rows, size_t columns, size_t depthBytes, size_t 
 }
 
 void integerDepthwise(size_t channels, size_t pixels, const float** table, const float* weights, float* output,
-                      intptr_t tableStep, size_t /*outputStep*/, size_t offset, const float* zero,
-                      const xnn_f32_default_params* /*unused*/) {
-  constexpr size_t kTaps = 9;
-  for (; pixels > 0; --pixels, table = advanced(table, static_cast<size_t>(tableStep)), output += channels) {
-    std::array<const float*, kTaps> taps{};
-    for (size_t tap = 0; tap < kTaps; ++tap) taps[tap] = table[tap] == zero ? zero : advanced(table[tap], offset);
-    const float* panel = weights;
-    for (size_t channel = 0; channel < channels; channel += kPanelColumns, panel += (kTaps + 1) * kPanelColumns) {
+                      intptr_t /*lastPassBytes*/, size_t /*outputStep*/, size_t offset, const float* zero, size_t taps,
+                      float* /*sums*/, const xnn_f32_default_params* /*unused*/) {
+  for (; pixels > 0; --pixels, table += taps, output += channels) {
+    const float* row = weights;
+    for (size_t channel = 0; channel < channels; channel += kPanelColumns) {
       std::array<v128_t, 2> sums{};
-      for (size_t tap = 0; tap < kTaps; ++tap) {
+      row += kPanelColumns;
+      for (size_t tap = 0; tap < taps; ++tap, row += kPanelColumns) {
+        const float* input = (table[tap] == zero ? zero : advanced(table[tap], offset)) + channel;
         for (size_t half = 0; half < 2; ++half) {
-          const v128_t weight = wasm_v128_load(panel + (tap + 1) * kPanelColumns + half * kLanes);
-          sums[half] = wasm_i32x4_add(
-              sums[half], wasm_i32x4_dot_i16x8(wasm_v128_load(taps[tap] + channel + half * kLanes), weight));
+          const v128_t products =
+              wasm_i32x4_dot_i16x8(wasm_v128_load(input + half * kLanes), wasm_v128_load(row + half * kLanes));
+          sums[half] = wasm_i32x4_add(sums[half], products);
         }
       }
       storeSums(output + channel, sums, channels - channel);

@@ -20,7 +20,7 @@ struct Arithmetic {
 };
 
 extern const Arithmetic kFloatArithmetic;
-/// A word is two int16s, and a result an int32. Its depthwise kernel has the same limits and packing as the float one.
+/// A word is two int16s, and a result an int32. Its depthwise kernel reads weights packed as a matrix.
 extern const Arithmetic kIntegerArithmetic;
 
 /// The arithmetic for a convolution's or product's operands, or null if there is none.

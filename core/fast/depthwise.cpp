@@ -9,9 +9,8 @@
 namespace relayscope::fast {
 namespace {
 
-/// The narrow microkernel takes this many taps at once, and the wide one passes of five over four channels.
-constexpr size_t kNarrowTaps = 9;
-constexpr size_t kPassTaps = 5;
+/// The float microkernel makes at least two passes, each over this many taps.
+constexpr size_t kPassTaps = 3;
 constexpr size_t kTaskFloats = 4096;
 
 /// (1, channels, taps), with zeros for the taps that the filters lack.
@@ -23,15 +22,21 @@ Tensor paddedFilters(const Tensor& filters, size_t taps) {
   return padded;
 }
 
-/// The first pass is like any packed matrix. Each later one follows it, without the rows for a bias.
+/// Each pass goes through the channels by eights and then by fours, with a row for each of its taps. The first pass
+/// also has the row for a bias.
 Packed packInPasses(const Tensor& filters, size_t taps) {
   const Packed whole = packMatrices(paddedFilters(filters, taps), kLanes);
   Packed passes(1, taps, whole.columns, kLanes);
   float* next = passes.words.data<float>();
   for (size_t tap = 0; tap < taps; tap += kPassTaps) {
-    for (size_t channel = 0; channel < whole.columns; channel += kLanes) {
-      const float* panel = whole.panel(0, channel);
-      next = std::copy(panel + (tap == 0 ? 0 : (tap + 1) * kLanes), panel + (tap + 1 + kPassTaps) * kLanes, next);
+    const size_t channels = tap + kPassTaps == taps ? whole.columns : roundUp(whole.columns, kLanes);
+    for (size_t first = 0, width = 0; first < channels; first += width) {
+      width = channels - first >= 2 * kLanes ? 2 * kLanes : kLanes;
+      for (size_t row = tap == 0 ? 0 : tap + 1; row <= tap + kPassTaps; ++row) {
+        for (size_t channel = first; channel < first + width; channel += kLanes, next += kLanes) {
+          store(next, load(whole.panel(0, channel) + row * kLanes));
+        }
+      }
     }
   }
   return passes;
@@ -43,10 +48,10 @@ class Depthwise final : public ConvolutionMethod {
       : geometry_(geometry), arithmetic_(arithmetic), ownTaps_(productOf(geometry.window, &WindowAxis::size)) {}
 
   std::string_view run(const Tensor& image, const WeightSource& source, const Destination& destination) override {
-    const bool narrow = ownTaps_ <= kNarrowTaps;
-    const size_t taps = narrow ? kNarrowTaps : roundUp(ownTaps_, kPassTaps);
+    const size_t taps = std::max(roundUp(ownTaps_, kPassTaps), 2 * kPassTaps);
     const auto weights = source(Packing::Depthwise, 0, [&](const Tensor& filters) {
-      return narrow ? packMatrices(paddedFilters(filters, taps)) : packInPasses(filters, taps);
+      return &arithmetic_ == &kFloatArithmetic ? packInPasses(filters, taps)
+                                               : packMatrices(paddedFilters(filters, taps));
     });
     if (!canMultiplyPadding(geometry_, arithmetic_, *weights)) return {};
     const auto channels = static_cast<size_t>(geometry_.groups);
@@ -58,7 +63,7 @@ class Depthwise final : public ConvolutionMethod {
     const size_t pixels = productOf(geometry_.window, &WindowAxis::output);
     const size_t taskPixels = divideUp(kTaskFloats, channels);
     const size_t tasks = divideUp(pixels, taskPixels);
-    const Scratch sums(narrow ? 0 : channels);
+    const Scratch sums(channels);
     const float* packed = weights->words.data<float>();
     parallelFor(batches * tasks, 2.0 * static_cast<double>(batches * pixels * channels) * static_cast<double>(taps),
                 [&](size_t task, size_t thread) {
@@ -68,13 +73,8 @@ class Depthwise final : public ConvolutionMethod {
                   const size_t offset =
                       WindowTable::offsetFor(dense.data<float>() + task / tasks * (dense.size() / batches));
                   float* output = destination.data() + first;
-                  if (narrow) {
-                    arithmetic_.depthwise(channels, count, table.at(pixel), packed, output, kNarrowTaps * sizeof(void*),
-                                          0, offset, table.zero(), &xnn::kNoParameters);
-                  } else {
-                    xnn::kWideDepthwise(channels, count, table.at(pixel), packed, output, kPassTaps * sizeof(void*), 0,
+                  arithmetic_.depthwise(channels, count, table.at(pixel), packed, output, kPassTaps * sizeof(void*), 0,
                                         offset, table.zero(), taps, sums.of(thread), &xnn::kNoParameters);
-                  }
                   destination.finish(first, count * channels, thread);
                 });
     return arithmetic_.depthwiseName;
@@ -91,7 +91,6 @@ class Depthwise final : public ConvolutionMethod {
 
 std::unique_ptr<ConvolutionMethod> makeDepthwise(const ConvolutionGeometry& geometry, const Arithmetic& arithmetic) {
   if (geometry.groups != geometry.inputChannels || geometry.groups != geometry.outputChannels) return nullptr;
-  if (&arithmetic != &kFloatArithmetic && productOf(geometry.window, &WindowAxis::size) > kNarrowTaps) return nullptr;
   return std::make_unique<Depthwise>(geometry, arithmetic);
 }
 

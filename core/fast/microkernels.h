@@ -21,19 +21,17 @@ namespace relayscope::fast::xnn {
 #ifdef __wasm_relaxed_simd__
 inline constexpr auto kGemm = xnn_f32_gemm_ukernel_4x8__wasmrelaxedsimd_fma_loadsplat;
 inline constexpr auto kIndirectGemm = xnn_f32_igemm_ukernel_4x8__wasmrelaxedsimd_fma_loadsplat;
-inline constexpr auto kDepthwise = xnn_f32_dwconv_ukernel_9p8c__wasmrelaxedsimd_fma;
-inline constexpr auto kWideDepthwise = xnn_f32_dwconv_ukernel_5f5m5l4c4s4r__wasmrelaxedsimd_fma;
 inline constexpr auto kSigmoid = xnn_f32_vsigmoid_ukernel__wasmrelaxedsimd_fma_rr2_p5_div_u8;
 inline constexpr auto kExpMinusMax = xnn_f32_raddstoreexpminusmax_ukernel__wasmrelaxedsimd_rr2_p5_u8_acc2;
 #else
 inline constexpr auto kGemm = xnn_f32_gemm_ukernel_4x8__wasmsimd_loadsplat;
 inline constexpr auto kIndirectGemm = xnn_f32_igemm_ukernel_4x8__wasmsimd_loadsplat;
-inline constexpr auto kDepthwise = xnn_f32_dwconv_ukernel_9p8c__wasmsimd;
-inline constexpr auto kWideDepthwise = xnn_f32_dwconv_ukernel_5f5m5l4c4s4r__wasmsimd;
 inline constexpr auto kSigmoid = xnn_f32_vsigmoid_ukernel__wasmsimd_rr2_p5_div_u8;
 inline constexpr auto kExpMinusMax = xnn_f32_raddstoreexpminusmax_ukernel__wasmsimd_rr2_p5_u8_acc2;
 #endif
 
+/// Three taps a pass. The kernels that take all nine at once run out of registers, and are half as fast.
+inline constexpr auto kDepthwise = xnn_f32_dwconv_ukernel_3f3m3l8c4s4r__wasmsimd;
 inline constexpr auto kAdd = xnn_f32_vadd_ukernel__wasmsimd_u16;
 inline constexpr auto kSubtract = xnn_f32_vsub_ukernel__wasmsimd_u16;
 inline constexpr auto kMultiply = xnn_f32_vmul_ukernel__wasmsimd_u16;
