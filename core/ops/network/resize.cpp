@@ -90,7 +90,6 @@ Resize staticResize(const Call& call) {
 }
 
 Resize dynamicResize(const Call& call) {
-  integerDType(call, 1);
   require(shapesAgree(call.shape(1), {2}), "the size must hold 2 values, but its shape is ", call.shape(1));
   const Tensor* sizes = call.known(1);
   Resize resize = withSizes(call, resizeInterpolation(call), [&](size_t axis, int64_t) {
