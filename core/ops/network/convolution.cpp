@@ -100,9 +100,8 @@ void Convolution::resolveChannels(const Call& call, const Shape& weights) {
   int64_t taken = transposed ? weights[0] : acrossGroups;
   int64_t given = transposed ? acrossGroups : weights[0];
   // Depthwise weights may also be (channels, multiplier, spatial...).
-  if (!transposed && groups > 1 && weights[0] == groups && declared > groups && extentsAgree(declared, acrossGroups)) {
-    std::swap(taken, given);
-  }
+  const bool depthwise = groups > 1 && extentsAgree(inputChannels, groups) && extentsAgree(weights[0], groups);
+  if (!transposed && depthwise && declared > groups && extentsAgree(declared, acrossGroups)) std::swap(taken, given);
   require(extentsAgree(inputChannels, taken), "the data has ", inputChannels, " channels, but the weights take ", taken,
           groups > 1 ? concat(" in ", groups, " groups") : "");
   require(extentsAgree(declared, given), "channels is ", declared, ", but the weights give ", given);
