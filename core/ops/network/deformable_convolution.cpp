@@ -78,8 +78,8 @@ Value deformableKernel(const Call& call) {
     readPatches(convolution, call.integer("deformable_groups"), data.data() + data.size() / batch * image,
                 offsets.data() + offsets.size() / batch * image, patches);
     const Tensor product = multiplyMatrices(filters, patches, result.dtype());
-    copyElements(product,
-                 result.view(product.shape(), product.strides(), static_cast<int64_t>(image * product.size())));
+    copyElements(product, result.view(product.shape(), product.strides(),
+                                      static_cast<int64_t>(image) * elementCount(product.shape())));
   }
   return convolution.storedOutput(result).rowMajor();
 }
