@@ -28,6 +28,7 @@ class Attempts {
 
   /// Lost asterisks are looked for even here, since they can turn whole lines into a comment and still parse.
   std::optional<LoadedModule> parseAsItIs(Source source) {
+    mendInvisibles(source);
     const bool mended = mendCommentMarks(source);
     std::optional<LoadedModule> loaded = parse(source);
     if (loaded && mended) loaded->warnings.emplace_back("the text was mended: the asterisks of comments were put back");
@@ -43,7 +44,7 @@ class Attempts {
 
 Source readCharacters(Bytes bytes) {
   Source source = decodeText(bytes);
-  mendInvisibles(source);
+  mendLineEndings(source);
   return source;
 }
 
@@ -64,7 +65,8 @@ LoadedModule read(const Source& source, std::optional<size_t> which) {
     fail(ErrorCode::Argument, "there is no module ", index, ": the text holds only one, which is number 0");
   }
   size_t count = 0;
-  for (const Joining joining : {Joining::AfterHtml, Joining::First, Joining::Last, Joining::Never}) {
+  bool joinedLines = false;
+  for (const Joining joining : kJoinings) {
     const MendedText mended = mend(source, joining);
     if (count == 0 && mended.modules.size() > 1) attempts.forget();
     count = std::max(count, mended.modules.size());
@@ -74,7 +76,8 @@ LoadedModule read(const Source& source, std::optional<size_t> which) {
         return withWarnings(std::move(*loaded), found, mended.modules.size(), which.has_value());
       }
     }
-    if (joining == Joining::Last && !mended.joinedLines) break;
+    joinedLines |= mended.joinedLines;
+    if (joining == Joining::Last && !joinedLines) break;
   }
   refuseOtherLanguages(source.text());
   if (count == 0) refuseAsNotRelay(source);
@@ -89,7 +92,7 @@ LoadedModule read(const Source& source, std::optional<size_t> which) {
 
 std::vector<ModuleListing> listModules(Bytes source) {
   std::vector<ModuleListing> listings;
-  for (text::FoundModule& found : text::mend(text::readCharacters(source), text::Joining::AfterHtml).modules) {
+  for (text::FoundModule& found : text::mend(text::readCharacters(source), text::kJoinings[0]).modules) {
     listings.push_back({std::move(found.title), found.firstLine, found.lastLine});
   }
   return listings;

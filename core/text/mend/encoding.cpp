@@ -111,7 +111,7 @@ size_t endOfEscapeSequence(std::string_view text, size_t offset) {
 
 std::optional<std::string_view> visibleForm(char32_t code) {
   const auto among = [&](std::u32string_view codes) { return codes.find(code) != kNowhere; };
-  if (among(U"\r\f\v\x85\u2028\u2029")) return "\n";
+  if (among(U"\f\v\x85\u2028\u2029")) return "\n";
   if (among(U"\u00A0\u1680\u202F\u205F\u3000") || (code >= 0x2000 && code <= 0x200A)) return " ";
   const bool directional = (code >= 0x202A && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069);
   if (code == 0 || directional || among(U"\x1A\u00AD\u200B\u200C\u200D\u200E\u200F\u2060\uFEFF")) return "";
@@ -166,13 +166,22 @@ Source decodeText(Bytes bytes) {
   return isUtf8(text) ? Source::borrowing(text) : Source::owning(fromWindows1252(text));
 }
 
+bool mendLineEndings(Source& source) {
+  const std::string_view text = source.text();
+  Rewriter rewriter(source);
+  for (size_t at = text.find('\r'); at != kNowhere; at = text.find('\r', at + 1)) {
+    rewriter.replace(at, at + 1, hasAnyAt(text, at, {"\r\n", "\r\r\n"}) ? "" : "\n");
+  }
+  return rewriter.commit();
+}
+
 bool mendInvisibles(Source& source) {
   const std::string_view text = source.text();
   Rewriter rewriter(source);
   for (size_t at = skipPrintable(text, 0); at < text.size();) {
     const Character character = characterAt(text, at);
     const size_t end = text[at] == kEscape ? endOfEscapeSequence(text, at) : at + std::max<size_t>(character.length, 1);
-    if (text[at] == kEscape || hasAnyAt(text, at, {"\r\n", "\r\r\n"})) {
+    if (text[at] == kEscape) {
       rewriter.erase(at, end);
     } else if (text[at] != '\n') {
       if (const std::optional<std::string_view> form = visibleForm(character.code)) rewriter.replace(at, end, *form);
@@ -185,7 +194,7 @@ bool mendInvisibles(Source& source) {
 bool hasInvisibleDamage(std::string_view text) {
   if (skipPrintable(text, 0) == text.size()) return false;
   Source source = Source::borrowing(text);
-  return !isUtf8(text) || mendInvisibles(source);
+  return !isUtf8(text) || mendLineEndings(source) || mendInvisibles(source);
 }
 
 bool mendTypography(Source& source) {

@@ -13,9 +13,11 @@ namespace relayscope::text {
 /// Reads UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or else Windows-1252. UTF-8 is borrowed.
 Source decodeText(Bytes bytes);
 
-/// Line endings, odd spaces, characters without width and terminal colours.
+/// Carriage returns, alone or before a line feed.
+bool mendLineEndings(Source& source);
+/// Odd spaces, characters without width and terminal colours.
 bool mendInvisibles(Source& source);
-/// Whether decodeText() and mendInvisibles() would change it.
+/// Whether decoding it and the two above would change it.
 bool hasInvisibleDamage(std::string_view text);
 
 /// The quotes, dashes, arrows and full-width punctuation that editors put in.

@@ -97,11 +97,26 @@ size_t endOfJoint(std::string_view text, size_t quote) {
   return kNowhere;
 }
 
-}  // namespace
+/// The first escape of any kind that is not in one of Relay's own strings.
+size_t findStrayEscape(std::string_view text) {
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"' && isOneOf(charAt(text, at - 1), "=%")) {
+      const size_t end = endOfString(text, at);
+      at = end == kNowhere ? endOfLine(text, at) : end - 1;
+    } else if (text[at] == '\\' && unescape(text, at).length > 0) {
+      return at;
+    }
+  }
+  return kNowhere;
+}
 
-bool mendStringEscapes(Source& source) {
+bool closesString(std::string_view text, size_t quote) {
+  const size_t next = skipWhile(text, quote + (charAt(text, quote + 1) == ',' ? 2 : 1), isBlank);
+  return hasAt(text, quote - 2, "\\n") && (next >= text.size() || isOneOf(text[next], "\n)]}"));
+}
+
+bool unescapeAround(Source& source, size_t telling) {
   const std::string_view text = source.text();
-  const size_t telling = findTellingEscape(text);
   if (telling == kNowhere) return false;
   const size_t opening = findOpeningQuote(text, telling);
   Rewriter rewriter(source);
@@ -109,7 +124,7 @@ bool mendStringEscapes(Source& source) {
     size_t end = at + 1;
     if (isQuote(text[at])) {
       const size_t joint = endOfJoint(text, at);
-      const bool closes = joint == kNowhere && hasAt(text, at - 2, "\\n");
+      const bool closes = joint == kNowhere && closesString(text, at);
       if (joint != kNowhere) rewriter.erase(at, end = joint);
       if (closes) rewriter.erase(at, end += charAt(text, end) == ',' ? 1 : 0);
       if (at == opening) rewriter.replace(at, end, "\n");
@@ -121,6 +136,16 @@ bool mendStringEscapes(Source& source) {
   }
   return rewriter.commit();
 }
+
+}  // namespace
+
+bool mendStringEscapes(Source& source) {
+  // Quotes that are entities were escaped for HTML afterwards, so that is to be undone first.
+  const bool withinHtml = contains(source.text(), "\\&quot;") || contains(source.text(), "\\n&quot;,");
+  return !withinHtml && unescapeAround(source, findTellingEscape(source.text()));
+}
+
+bool mendStrayEscapes(Source& source) { return unescapeAround(source, findStrayEscape(source.text())); }
 
 bool mendMarkdownEscapes(Source& source) {
   const std::string_view text = source.text();

@@ -70,10 +70,10 @@ class Measurer {
   bool beginStatement(size_t at) {
     if (open_.empty() && extent_.hasResult) return false;
     const bool own = extent_.statements == 0 || looksLikeStatement(glanceAt(text_, at));
-    if (!own && (afterResult_ || !goesOnAfter(at))) return false;
+    if (!own && ((afterResult_ && open_.size() <= 1) || !goesOnAfter(at))) return false;
     const Cursor cursor(text_.substr(at));
     const bool binds = landmarkAt(text_, at) == Landmark::Binding || seesNamedLine(cursor);
-    afterResult_ = own && !binds && open_.size() <= 1;
+    if (open_.size() <= 1) afterResult_ = own && !binds;
     if (open_.empty()) {
       ++extent_.statements;
       extent_.hasResult = afterResult_;
@@ -112,7 +112,7 @@ class Measurer {
     if (isOneOf(letter, "([{")) open_ += letter;
     if (isOneOf(letter, ")]}") && !open_.empty()) open_.pop_back();
     extent_.hasBraces |= letter == '{' && open_.size() == 1;
-    if (letter == '{') afterResult_ = false;
+    if (letter == '{' && open_.size() == 1) afterResult_ = false;
     return std::max(skipWhile(text_, at, isDottedCharacter), at + 1);
   }
 

@@ -30,12 +30,12 @@ std::string patternOf(std::string_view prefix) {
   return pattern;
 }
 
-/// Not the end of a wrapped line of code, the quote of a string, or the sign of a diff.
+/// Not the end of a wrapped line of code, or part of a string or of HTML that is around the program.
 bool couldBeGutter(std::string_view pattern) {
   const auto count = [&](char letter) { return std::count(pattern.begin(), pattern.end(), letter); };
   const bool balanced = count('(') == count(')') && count('[') == count(']') && count('{') == count('}');
-  return balanced && !contains(pattern, "%") && !contains(pattern, "\\n") && !contains(pattern, "*/") &&
-         !isOneOf(pattern.back(), ";=") && pattern != "+" && pattern != "-";
+  return balanced && !contains(pattern, "%") && !contains(pattern, "*/") &&
+         !isOneOf(pattern.back(), ";=") && !contains(pattern, "\\") && !contains(pattern, "&") && !hasAnyAt(pattern, 0, {"\"", "'", "<", "b'"});
 }
 
 struct Sample {
@@ -53,14 +53,18 @@ Sample sampleOf(std::string_view line) {
   return {};
 }
 
-/// For a quoted program in which few lines start with a landmark, since it was on one line and then wrapped.
-bool isQuotedThroughout(const std::vector<Line>& lines) {
-  size_t quoted = 0;
-  size_t unquoted = 0;
+/// What all lines with code start with, for a program that was on one line and then wrapped, and so has few samples.
+std::string sharedPattern(const std::vector<Line>& lines) {
+  constexpr size_t kFewestLines = 3;
+  std::string shared;
+  size_t count = 0;
   for (const Line& line : lines) {
-    if (contains(line.text, "%")) ++(line.text.starts_with("> ") ? quoted : unquoted);
+    if (!contains(line.text, "(%") && !contains(line.text, "Tensor[")) continue;
+    const std::string pattern = patternOf(line.text.substr(0, std::min(line.text.find('%'), kLongestGutter)));
+    if (count++ == 0) shared = pattern;
+    shared.erase(std::mismatch(shared.begin(), shared.end(), pattern.begin(), pattern.end()).first, shared.end());
   }
-  return quoted > 2 * unquoted + 1;
+  return count >= kFewestLines && !shared.empty() && couldBeGutter(shared) ? shared : "";
 }
 
 }  // namespace
@@ -86,11 +90,14 @@ Gutter::Gutter(const std::vector<Line>& lines) {
     if (pattern.empty() || tally.count <= most || !tally.withinBody || !couldBeGutter(pattern)) continue;
     // Among live lines, these are lines that were commented out.
     if (hasAnyAt(pattern, 0, {"//", "/*", "*", "#"}) && bare > 1) continue;
+    if ((pattern == "+" || pattern == "-") && (bare > 0 || tallies.size() > 2)) continue;  // A diff.
     most = tally.count;
     pattern_ = pattern;
     followedByBlank_ = tally.followedByBlank;
   }
-  if (pattern_.empty() && isQuotedThroughout(lines)) pattern_ = ">";
+  if (!pattern_.empty()) return;
+  pattern_ = sharedPattern(lines);
+  followedByBlank_ = false;
 }
 
 size_t Gutter::endIn(std::string_view line) const {

@@ -1,7 +1,5 @@
 #include "core/text/mend/mend.h"
 
-#include <array>
-
 #include "core/text/mend/encoding.h"
 #include "core/text/mend/repairs.h"
 
@@ -20,20 +18,26 @@ struct Repair {
 constexpr Repair kJoining = {mendWrapping, "wrapped lines were joined"};
 
 std::vector<Repair> repairsInOrder(Joining joining) {
+  const auto joinIf = [&](Joining moment) { return joining == moment ? kJoining : Repair{}; };
   std::vector<Repair> repairs = {
+      {mendLineEndings, ""},
+      joinIf(Joining::First),
       {mendInvisibles, ""},
-      {mendTypography, "typographic quotes and signs were made plain"},
-      {mendHtml, "HTML was decoded"},
-      {mendStringEscapes, "a string's escapes were decoded"},
+      joinIf(Joining::BeforeEscapes),
       {mendGutter, "a prefix was taken off each line"},
+      {mendStringEscapes, "a string's escapes were decoded"},
+      {mendHtml, "HTML was decoded"},
+      {mendTypography, "typographic quotes and signs were made plain"},
+      joinIf(Joining::AfterEscapes),
       {mendDiff, "a diff was read as its new version"},
       {mendNumberLines, "line numbers were dropped"},
+      {mendStrayEscapes, "a string's escapes were decoded"},
       {mendMarkdownEscapes, "Markdown's escapes were dropped"},
+      joinIf(Joining::Last),
       {mendCommentMarks, "the asterisks of comments were put back"},
       {mendSplicedErrors, "TVM's error messages were taken out of the program"},
   };
-  constexpr std::array<ptrdiff_t, 3> kPositions = {3, 1, 8};
-  if (joining != Joining::Never) repairs.insert(repairs.begin() + kPositions[static_cast<size_t>(joining)], kJoining);
+  std::erase_if(repairs, [](const Repair& repair) { return repair.apply == nullptr; });
   return repairs;
 }
 

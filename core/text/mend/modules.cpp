@@ -10,6 +10,7 @@ namespace relayscope::text {
 namespace {
 
 constexpr size_t kLongestTitle = 160;
+constexpr std::string_view kTableHeading = "#[metadata]";
 
 /// How much a piece of text looks like a whole module, and not like a line that prose quotes.
 enum class Standing : uint8_t { Mention, Fragment, Whole };
@@ -121,8 +122,14 @@ class Finder {
 
   void takeTable(Candidate& candidate) const {
     size_t table = startOfTable(text_, skipWhile(text_, candidate.end, isSpace));
-    if (table == kNowhere) table = startOfTable(text_, skipTrivia(text_, candidate.end));
-    if (table == kNowhere) return;
+    const size_t next = skipTrivia(text_, candidate.end);
+    if (table == kNowhere) table = startOfTable(text_, next);
+    if (table == kNowhere) {
+      // A table too damaged to recognise is for the parser to refuse, not for dropping.
+      const size_t brace = skipWhile(text_, next + kTableHeading.size(), isSpace);
+      if (hasAt(text_, next, kTableHeading) && charAt(text_, brace) == '{') candidate.end = brace + 1;
+      return;
+    }
     candidate.end = std::min(measureJson(text_, table).end, text_.size());
     candidate.extensible = false;
   }

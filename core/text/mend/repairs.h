@@ -7,6 +7,8 @@ namespace relayscope::text {
 
 // escapes.cpp
 bool mendStringEscapes(Source& source);
+/// For a string that shows no line breaks. Its escapes are less telling, so this comes after other repairs.
+bool mendStrayEscapes(Source& source);
 bool mendMarkdownEscapes(Source& source);
 
 // html.cpp
