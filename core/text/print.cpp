@@ -222,7 +222,7 @@ class Printer {
         if (operands.size() > 1 || node.operands[0]->kind != ExprKind::Constructor) printArguments(operands.subspan(1), spellAttributes(node));
         break;
       default:
-        out_ += node.kind == ExprKind::Call ? spellOperator(node) : operationName(node);
+        out_ += node.kind == ExprKind::Call ? operators_.spell(node) : operationName(node);
         printArguments(operands, spellAttributes(node));
     }
     printRemarks(node);
@@ -294,6 +294,7 @@ class Printer {
   const PrintOptions& options_;
   const Schedule schedule_;
   Naming naming_;
+  OperatorSpeller operators_;
   const ConstantTable constants_;
   std::vector<Uses> uses_;
   /// Functions that call themselves, each with the variable that is its only name.

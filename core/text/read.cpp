@@ -66,12 +66,14 @@ LoadedModule read(const Source& source, std::optional<size_t> which) {
   }
   size_t count = 0;
   bool joinedLines = false;
+  bool isRelay = false;
   for (const Joining joining : kJoinings) {
     const MendedText mended = mend(source, joining);
     if (count == 0 && mended.modules.size() > 1) attempts.forget();
     count = std::max(count, mended.modules.size());
     if (index < mended.modules.size()) {
       const FoundModule& found = mended.modules[index];
+      isRelay |= showsRelay(found.source.text());
       if (std::optional<LoadedModule> loaded = attempts.parse(found.source)) {
         return withWarnings(std::move(*loaded), found, mended.modules.size(), which.has_value());
       }
@@ -79,7 +81,7 @@ LoadedModule read(const Source& source, std::optional<size_t> which) {
     joinedLines |= mended.joinedLines;
     if (joining == Joining::Last && !joinedLines) break;
   }
-  refuseOtherLanguages(source.text());
+  if (!isRelay) refuseOtherLanguages(source.text());
   if (count == 0) refuseAsNotRelay(source);
   if (index >= count || !attempts.furthest()) {
     fail(ErrorCode::Argument, "there is no module ", index, ": the text holds ", count, ", numbered from 0");

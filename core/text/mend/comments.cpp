@@ -8,15 +8,17 @@
 namespace relayscope::text {
 namespace {
 
+constexpr size_t kLongestBareSpan = 256;
+
 constexpr bool isEmphasis(char letter) { return isOneOf(letter, "*\\_"); }
 
 /// Whether a type, a span or a lone word such as TVM puts in comments starts here.
-bool startsRemark(std::string_view text, size_t offset) {
-  if (hasAnyAt(text, offset, {"ty=", "span=", "Tensor[", "(Tensor["})) return true;
-  const size_t wordEnd = skipWhile(text, offset, isWordCharacter);
-  if (parseDType(text.substr(offset, wordEnd - offset)) && isOneOf(charAt(text, wordEnd), "/*")) return true;
-  const size_t end = skipWhile(text, offset, [](char letter) { return !isSpace(letter) && !isOneOf(letter, "()"); });
-  return isLetter(charAt(text, offset)) && hasAnyAt(text, end, {" /", " */"});
+bool startsRemark(std::string_view text) {
+  if (hasAnyAt(text, 0, {"ty=", "span=", "Tensor[", "(Tensor["})) return true;
+  const size_t wordEnd = skipWhile(text, 0, isWordCharacter);
+  if (parseDType(text.substr(0, wordEnd)) && isOneOf(charAt(text, wordEnd), "/*")) return true;
+  const size_t end = skipWhile(text, 0, [](char letter) { return !isSpace(letter) && !isOneOf(letter, "()"); });
+  return isLetter(charAt(text, 0)) && hasAnyAt(text, end, {" /", " */"});
 }
 
 /// The slash that ends the remark, with its asterisk or without.
@@ -39,7 +41,7 @@ size_t mendRemark(Rewriter& rewriter, std::string_view text, size_t slash) {
   const bool openedSoundly = charAt(text, slash + 1) == '*';
   const char before = charAt(text, slash - 1);
   const bool apart = isSpace(before) || isOneOf(before, ")]");
-  if (!(openedSoundly || apart) || !startsRemark(text, start)) {
+  if (!(openedSoundly || apart) || !startsRemark(text.substr(start, kLongestBareSpan))) {
     return openedSoundly ? std::min(text.find("*/", slash + 2), text.size()) + 2 : slash + 1;
   }
   const size_t close = findClosingSlash(text, start, openedSoundly);
@@ -62,6 +64,7 @@ size_t findSplicedProse(std::string_view line) {
     if (!closes && !(open == 0 && isDigit(letter) && charAt(line, at - 1) == '.')) continue;
     const size_t next = skipTrivia(line, at + 1);
     if (next > at + 1 && isLetter(charAt(line, next)) && charAt(line, skipWhile(line, next, isLetter)) == ' ') return next;
+    if (hasAt(line, next, "/*")) break;
     at = next - 1;
   }
   return kNowhere;

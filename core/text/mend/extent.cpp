@@ -9,6 +9,8 @@
 namespace relayscope::text {
 namespace {
 
+constexpr size_t kLinesAhead = 100;
+
 /// After the comments that belong to what ends at `offset`.
 size_t endOfRemarks(std::string_view text, size_t offset) {
   while (true) {
@@ -86,7 +88,7 @@ class Measurer {
     if (at < goesOnUntil_) return true;
     if (looksLikeFence(glanceAt(text_, at))) return false;
     const bool attached = std::count(&text_[extent_.end - 1], &text_[at], '\n') <= 1;
-    for (size_t line = at, count = 0; line < text_.size(); line = endOfLine(text_, line) + 1, ++count) {
+    for (size_t line = at, count = 0; line < text_.size() && count < kLinesAhead; line += glanceAt(text_, line).size() + 1, ++count) {
       const std::string_view start = trimmed(glanceAt(text_, line));
       const size_t landmark = findLandmark(start);
       const bool binds = landmark != kNowhere && landmarkAt(start, landmark) == Landmark::Binding;

@@ -35,8 +35,12 @@ constexpr std::string_view kExpected = "Relay text, as print(mod) gives it, star
 
 }  // namespace
 
+bool showsRelay(std::string_view text) {
+  constexpr std::array<std::string_view, 6> kSigns = {"def @", "fn (%", "free_var %", "meta[relay", " = nn.", "/* ty="};
+  return std::any_of(kSigns.begin(), kSigns.end(), [&](std::string_view sign) { return contains(text, sign); });
+}
+
 void refuseOtherLanguages(std::string_view text) {
-  if (contains(text, "def @") || contains(text, "fn (%") || contains(text, "free_var %") || contains(text, "meta[relay")) return;
   for (const Language& language : kLanguages) {
     const auto shows = [&](std::string_view sign) { return !sign.empty() && contains(text, sign); };
     if (std::any_of(language.signs.begin(), language.signs.end(), shows)) fail(ErrorCode::Syntax, language.verdict);

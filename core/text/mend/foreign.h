@@ -5,7 +5,10 @@
 
 namespace relayscope::text {
 
-/// Fails if the text is evidently in some other language, and holds no Relay function.
+/// Whether it holds words that only Relay has. Other languages have lines such as `%0 = ...` too.
+bool showsRelay(std::string_view text);
+
+/// Fails if the text is evidently in some other language.
 void refuseOtherLanguages(std::string_view text);
 
 /// For a text in which no Relay was found.

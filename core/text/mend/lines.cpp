@@ -27,9 +27,11 @@ bool isDataType(std::string_view text, size_t name) {
 }
 
 bool isGlobal(std::string_view text, size_t name) {
-  if (charAt(text, name) != '@') return false;
+  if (name >= text.size()) return false;
   const size_t end = skipWhile(text, name + 1, [](char letter) { return !isSpace(letter) && !isOneOf(letter, "([@"); });
-  return startsParameters(text, skipWhile(text, end, isSpace));
+  const size_t bracket = skipWhile(text, end, isSpace);
+  // A definition with a mistake in it is one still, and its body is not to be taken for a program by itself.
+  return charAt(text, name) == '@' ? isOneOf(charAt(text, bracket), "([") : hasAt(text, bracket, "(%");
 }
 
 bool isNumberedLine(std::string_view text, size_t offset) {

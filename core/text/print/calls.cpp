@@ -25,7 +25,13 @@ bool marksRelease(const Operator& op, std::string_view attribute) {
 
 }  // namespace
 
-std::string spellOperator(const ExprNode& call) {
+bool OperatorSpeller::looksLikeSlip(const std::string& name) {
+  const auto [entry, isNew] = slips_.emplace(name, false);
+  if (isNew) entry->second = !intendedOperators(name).empty();
+  return entry->second;
+}
+
+std::string OperatorSpeller::spell(const ExprNode& call) {
   const std::string& name = call.symbol;
   if (call.op != nullptr) return name;
   const Cursor cursor(name);
@@ -34,7 +40,7 @@ std::string spellOperator(const ExprNode& call) {
   const bool lacksAttributes = std::any_of(call.attributes.begin(), call.attributes.end(),
                                            [](const auto& entry) { return isUnresolved(entry.second); });
   const bool registered = operators().find(modernName(name)) != nullptr;
-  const bool plain = word && (registered ? lacksAttributes : intendedOperators(name).empty());
+  const bool plain = word && (registered ? lacksAttributes : !looksLikeSlip(name));
   return plain ? name : toString(Attribute::string(name));
 }
 

@@ -1,6 +1,7 @@
 // The parts of a printed call that are not expressions.
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -8,8 +9,17 @@
 
 namespace relayscope::text {
 
-/// In quotes if it cannot be run and would otherwise be read as something else, or refused as a slip.
-std::string spellOperator(const ExprNode& call);
+class OperatorSpeller {
+ public:
+  /// In quotes if it cannot be run and would otherwise be read as something else, or refused as a slip.
+  std::string spell(const ExprNode& call);
+
+ private:
+  bool looksLikeSlip(const std::string& name);
+
+  /// Looking is slow, so each name's answer is kept.
+  std::map<std::string, bool> slips_;
+};
 
 /// The `key=value` items of a call or a function, without those that equal their default.
 std::vector<std::string> spellAttributes(const ExprNode& node);

@@ -29,11 +29,11 @@ std::string spellGlobal(std::string_view name) {
 
 Naming::Naming(const Schedule& schedule, NodeId mainFunction) : names_(schedule.nodes.size()) {
   std::vector<NodeId> variables = schedule.bodyOf(mainFunction).variables;
-  for (const NodeId id : variables) {
-    if (isLetter(charAt(schedule.expr(id).symbol, 0))) claim(id, schedule.expr(id).symbol, true);
-  }
   for (NodeId id = 0; id < names_.size(); ++id) {
     if (schedule.expr(id).kind == ExprKind::Var) variables.push_back(id);
+  }
+  for (const NodeId id : variables) {
+    if (isLetter(charAt(schedule.expr(id).symbol, 0))) claim(id, schedule.expr(id).symbol, true);
   }
   for (const NodeId id : variables) {
     if (names_[id].empty()) nameVariable(id, schedule.expr(id).symbol);
