@@ -61,6 +61,7 @@ test("the modules in a log are listed, and one is chosen", async () => {
 
 const stories = {
   "a line quoted before the module": `It fails at\n%0 = multiply(%x, 9f);\nin def @main(%x), that is:\n\n${scaling(2)}`,
+  "a function on one line": "See:\ndef @two() { 2 }\ndef @main(%x: float32) { cast(negative(@two()), dtype=\"float32\") }",
   "a log entry within it": scaling(2).replace(";\n", ";\n[10:00:01] tuner.cc:7: no log (falling back\n"),
   "a diff": `--- a\n+++ b\n@@ -1,4 +1,4 @@\n${scaling(2).replace(/^/gm, " ").replace("   %0", "-  %0 = abs(%x);\n+  %0")}`,
   "line numbers on lines of their own": scaling(2).split("\n").map((line, index) => `${index + 1}\n${line}\n`).join(""),

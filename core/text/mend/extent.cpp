@@ -71,7 +71,8 @@ class Measurer {
   /// False if the item ends before it.
   bool beginStatement(size_t at) {
     if (open_.empty() && extent_.hasResult) return false;
-    const bool own = extent_.statements == 0 || looksLikeStatement(glanceAt(text_, at));
+    const bool enclosed = !open_.empty() && !startsLine(at) && !isOneOf(text_[at], "'\"`");
+    const bool own = extent_.statements == 0 || enclosed || looksLikeStatement(glanceAt(text_, at));
     if (!own && ((afterResult_ && open_.size() <= 1) || !goesOnAfter(at))) return false;
     const Cursor cursor(text_.substr(at));
     const bool binds = landmarkAt(text_, at) == Landmark::Binding || seesNamedLine(cursor);
