@@ -41,9 +41,15 @@ const programs = {
     [-2, -4],
   ],
   "a tuple on the last line, without semicolons": ["%0 = negative(%x)\n%1 = abs(%0)\n(%1,)", [1, 2]],
-  "a field of a variable beside a dotted name": ["let %t = (%x, %x);\nlet %t.0.w = negative(%t.0);\nadd(%t.0.w, %t.0.w)", [-2, -4]],
+  "a field of a variable beside a dotted name": [
+    "let %t = (%x, %x);\nlet %t.0.w = negative(%t.0);\nadd(%t.0.w, %t.0.w)",
+    [-2, -4],
+  ],
   "names with spaces and brackets": ["let %a b = negative(%x);\nlet %a(1):0 = add(%a b, %a b);\n%a(1):0", [-2, -4]],
-  "a tuple pattern and arms without braces": ["match ((%x, 2f)) {\n(%a, %b) => %0 = multiply(%a, %b);\nnegative(%0),\n}", [-2, -4]],
+  "a tuple pattern and arms without braces": [
+    "match ((%x, 2f)) {\n(%a, %b) => %0 = multiply(%a, %b);\nnegative(%0),\n}",
+    [-2, -4],
+  ],
   "infix operators": ["%x + %x * 2f - 1f", [2, 5]],
   "a function called in place": ["fn (%p, Primitive=1) { negative(%p) }(%x)", [-1, -2]],
 };
@@ -134,7 +140,9 @@ test("nesting of every kind is limited", async () => {
 test("length is not: long chains of lines and of lets load and print", async () => {
   const count = 30_000;
   const lines = Array.from({ length: count }, (_, i) => `%${i + 1} = add(%${i}, 1f);`);
-  assert.deepEqual(await outputsOf(main(`%0 = abs(%x);\n${lines.join("\n")}\n%${count}`), { x }), [[count + 1, count + 2]]);
+  assert.deepEqual(await outputsOf(main(`%0 = abs(%x);\n${lines.join("\n")}\n%${count}`), { x }), [
+    [count + 1, count + 2],
+  ]);
   const lets = main(`${"let %x = add(%x, 1f);\n".repeat(count)}%x`);
   const reprinted = await withModel(lets, (model) => model.toText());
   assert.deepEqual(await outputsOf(reprinted, { x }), [[count + 1, count + 2]]);

@@ -34,7 +34,8 @@ test("mends random combinations, and never reads one as another program", async 
 });
 
 test("a mistake has its line and column in the text as it was given", async () => {
-  const text = 'def @main(%é: float32) {\n  %0 = cast(%é, dtype="int8");\n  %1 = add(%0, cast(%é, dtype="int8"), %oops);\n  abs(%1)\n}';
+  const text =
+    'def @main(%é: float32) {\n  %0 = cast(%é, dtype="int8");\n  %1 = add(%0, cast(%é, dtype="int8"), %oops);\n  abs(%1)\n}';
   for (let seed = 0; seed < 300; seed++) {
     const random = seededRandom(seed);
     const kinds = chooseDamage(random).filter((kind) => !/Wrapped|utf|powerShell|windows/.test(kind));
@@ -61,17 +62,24 @@ test("the modules in a log are listed, and one is chosen", async () => {
 
 const stories = {
   "a line quoted before the module": `It fails at\n%0 = multiply(%x, 9f);\nin def @main(%x), that is:\n\n${scaling(2)}`,
-  "a function on one line": "See:\ndef @two() { 2 }\ndef @main(%x: float32) { cast(negative(@two()), dtype=\"float32\") }",
+  "a function on one line":
+    'See:\ndef @two() { 2 }\ndef @main(%x: float32) { cast(negative(@two()), dtype="float32") }',
+  "a long comment before its result": `See:\n${scaling(2).replace(";\n", ";\n  # and at last, whatever %0 is, its sign is turned\n")}`,
   "a log entry within it": scaling(2).replace(";\n", ";\n[10:00:01] tuner.cc:7: no log (falling back\n"),
   "a diff": `--- a\n+++ b\n@@ -1,4 +1,4 @@\n${scaling(2).replace(/^/gm, " ").replace("   %0", "-  %0 = abs(%x);\n+  %0")}`,
-  "line numbers on lines of their own": scaling(2).split("\n").map((line, index) => `${index + 1}\n${line}\n`).join(""),
+  "line numbers on lines of their own": scaling(2)
+    .split("\n")
+    .map((line, index) => `${index + 1}\n${line}\n`)
+    .join(""),
   "all of it commented out": scaling(2).replace(/^/gm, "// "),
-  "the strings of pprint": "('def @main(%x: '\n 'float32) {\\n'\n '  %0 = multiply(%x, 2f);\\n'\n '  negative(%0)\\n'\n '}\\n')",
+  "the strings of pprint":
+    "('def @main(%x: '\n 'float32) {\\n'\n '  %0 = multiply(%x, 2f);\\n'\n '  negative(%0)\\n'\n '}\\n')",
   "a continued prompt": `>>> text = """${scaling(2).replaceAll("\n", "\n... ")}"""`,
   "TVM's error messages": `The program has been annotated with them:\n${scaling(2)
     .replace("2f);", "2f) an internal invariant was violated [10:00:01] op.cc:1\nStack trace:\n  [bt] (0) f()\n; ;")
     .replace("(%0)", "(%0) unable to unify: `int32` and `float32`; ")}`,
-  "prose between its functions": "def @main(%x: float32) { @f(%x) }\nand the helper:\ndef @f(%y: float32) { multiply(%y, -2f) }",
+  "prose between its functions":
+    "def @main(%x: float32) { @f(%x) }\nand the helper:\ndef @f(%y: float32) { multiply(%y, -2f) }",
 };
 for (const [name, text] of Object.entries(stories)) {
   test(`reads a module with ${name}`, async () => assert.deepEqual(await outputsOf(text, { x: 1 }), [[-2]]));

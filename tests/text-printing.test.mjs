@@ -3,8 +3,26 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { outputsOf, printed, seededRandom, textFixture, withModel } from "./support/text.mjs";
 
-const ODD_NAMES = ["a", "a", "a.0", "/a/b:0", "3", "v3", "a b", "a, b)", "x*/y", "", "_", "é", "a\u00a0b", "a: b", 'q"', "a\nb"];
-const quoted = (name) => `%"${[...Buffer.from(name)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}"`;
+const ODD_NAMES = [
+  "a",
+  "a",
+  "a.0",
+  "/a/b:0",
+  "3",
+  "v3",
+  "a b",
+  "a, b)",
+  "x*/y",
+  "",
+  "_",
+  "é",
+  "a\u00a0b",
+  "a: b",
+  'q"',
+  "a\nb",
+];
+const quoted = (name) =>
+  `%"${[...Buffer.from(name)].map((byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}"`;
 
 /** A well-typed program over float32 scalars, with every kind of scope, odd names, reused numbers and unused lines. */
 function randomProgram(random) {
@@ -109,6 +127,9 @@ test("an absent constant stays absent, under its name, beside others that have a
 });
 
 test("calls that cannot be run keep their names and attributes", async () => {
-  const calls = ['"com.example Op"(%x, mode="a\\x01", sizes=[1, 2.5f])', "cumsum(%x, meta[relay.attrs.ScanopAttrs][0])"];
+  const calls = [
+    '"com.example Op"(%x, mode="a\\x01", sizes=[1, 2.5f])',
+    "cumsum(%x, meta[relay.attrs.ScanopAttrs][0])",
+  ];
   for (const call of calls) assert.ok((await printed(`def @main(%x: float32) { ${call} }`)).includes(call));
 });

@@ -28,7 +28,12 @@ const cases = {
     "%0 = nn.batch_matmul(%a, %a);\nnn.pad(%0, pad_width=[[0, 0], [0, 0], [0, 0]])",
     [5, 11, 11, 25],
   ],
-  "nn.conv2d_transpose's OI is IO in 0.6": ["v0.0.4", channels, 'nn.conv2d_transpose(%x, %w, kernel_layout="OIHW")', [31, 42]],
+  "nn.conv2d_transpose's OI is IO in 0.6": [
+    "v0.0.4",
+    channels,
+    'nn.conv2d_transpose(%x, %w, kernel_layout="OIHW")',
+    [31, 42],
+  ],
   "and is itself from 0.8": ["", channels, 'nn.conv2d_transpose(%x, %w, kernel_layout="OIHW")', [21, 43]],
   "its default is OI from 0.8 to 0.11": [
     "",
@@ -39,7 +44,12 @@ const cases = {
   "image.resize aligns corners in 0.6": ["v0.0.4", row, "image.resize(%x, size=[1, 4])", [0, 1, 2, 3]],
   "unless told not to": ["v0.0.4", row, "image.resize(%x, size=[1, 4], align_corners=False)", [0, 1.5, 3, 3]],
   "and centres pixels in 0.7": ["", row, "image.resize(%x, size=[1, 4])", [0, 0.75, 2.25, 3]],
-  "nn.upsampling's one scale": ["v0.0.1", row, 'nn.upsampling(%x, scale=2, method="NEAREST_NEIGHBOR")', [0, 0, 3, 3, 0, 0, 3, 3]],
+  "nn.upsampling's one scale": [
+    "v0.0.1",
+    row,
+    'nn.upsampling(%x, scale=2, method="NEAREST_NEIGHBOR")',
+    [0, 0, 3, 3, 0, 0, 3, 3],
+  ],
   scatter: ["", scattered, "scatter(%d, %i, %u, axis=0)", [1, 1, 5]],
   scatter_add: ["", scattered, "scatter_add(%d, %i, %u, axis=0)", [1, 1, 6]],
   "contrib.ndarray_size": ["", six, 'contrib.ndarray_size(%x, dtype="int32")', [6]],
@@ -79,7 +89,12 @@ const cases = {
   "a bare number typed by its comment": ["", {}, "add(2 /* ty=int64 */, 3i64)", [5n]],
   "a bare number typed by the other operand": ["", { x: tensor([1], [0], "float64") }, "add(0.1, %x)", [0.1]],
   "a comment of 0.5 in the middle of a call": ["v0.0.1", {}, "add(2 // ty=float32, 1f) // ty=float32", [3]],
-  "a tuning hint that is not set": ["", bytes, 'nn.dense(%q, %q, out_dtype="int32", auto_scheduler_rewritten_layout="")', [500]],
+  "a tuning hint that is not set": [
+    "",
+    bytes,
+    'nn.dense(%q, %q, out_dtype="int32", auto_scheduler_rewritten_layout="")',
+    [500],
+  ],
 };
 
 for (const [name, [header, inputs, body, expected]] of Object.entries(cases)) {

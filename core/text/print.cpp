@@ -219,7 +219,8 @@ class Printer {
         break;
       case ExprKind::Apply:
         printMention(operands[0]);
-        if (operands.size() > 1 || node.operands[0]->kind != ExprKind::Constructor) printArguments(operands.subspan(1), spellAttributes(node));
+        if (operands.size() > 1 || node.operands[0]->kind != ExprKind::Constructor)
+          printArguments(operands.subspan(1), spellAttributes(node));
         break;
       default:
         out_ += node.kind == ExprKind::Call ? operators_.spell(node) : operationName(node);

@@ -51,7 +51,8 @@ Source readCharacters(Bytes bytes) {
 LoadedModule withWarnings(LoadedModule loaded, const FoundModule& found, size_t count, bool chosen) {
   Warnings warnings = found.warnings;
   if (count > 1 && !chosen) {
-    warnings.push_back(concat("the text holds ", count, " modules, and the first is read; the option `module` picks another"));
+    warnings.push_back(
+        concat("the text holds ", count, " modules, and the first is read; the option `module` picks another"));
   }
   loaded.warnings.insert(loaded.warnings.begin(), warnings.begin(), warnings.end());
   return loaded;

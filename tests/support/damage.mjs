@@ -36,7 +36,8 @@ export const edits = {
 
 /** What surrounds it. */
 export const surroundings = {
-  prose: (text) => `Hi, here's what I get from %0 on (TVM 0.12):\n\n${text}\n\nWhy is %2 all zeros? About 40% should not be.\n`,
+  prose: (text) =>
+    `Hi, here's what I get from %0 on (TVM 0.12):\n\n${text}\n\nWhy is %2 all zeros? About 40% should not be.\n`,
   fence: (text) => `The module:\n\`\`\`python\n${text}\n\`\`\`\nThanks!`,
   log: (text) => `[12:01:33] transform.cc:138: PrintIR():\n${text}\n[12:01:34] build.cc:412: lowering 4 functions\n`,
   logger: (text) => `INFO:compile:imported: ${text}\nINFO:compile:done\n`,

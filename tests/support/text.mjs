@@ -41,4 +41,5 @@ export const outputsOf = (source, inputs = {}) =>
 export const printed = (source, options) => withModel(source, (model) => model.toText(options));
 export const warningsOf = (source) => withModel(source, (model) => model.warnings.join("\n"));
 
-export const assertRefused = (source, expected) => assert.rejects(load(source), { name: "RelayScopeError", ...expected });
+export const assertRefused = (source, expected) =>
+  assert.rejects(load(source), { name: "RelayScopeError", ...expected });

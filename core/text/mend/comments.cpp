@@ -28,7 +28,8 @@ size_t findClosingSlash(std::string_view text, size_t offset, bool openedSoundly
     if (before == '*' || (before == '\n' && text[at - 2] == '*')) return at;
     const bool afterType = isOneOf(before, "])") || (!openedSoundly && isWordCharacter(before));
     if (!isSpace(before) && !isEmphasis(before) && !afterType) continue;
-    if (at + 1 == text.size() || isOneOf(text[at + 1], ";,)\n") || hasAnyAt(text, at + 1, {" /", " }", " %", " \n"})) return at;
+    if (at + 1 == text.size() || isOneOf(text[at + 1], ";,)\n") || hasAnyAt(text, at + 1, {" /", " }", " %", " \n"}))
+      return at;
     if (!openedSoundly && isOneOf(text[at + 1], " ('\"")) return at;
   }
   return kNowhere;
@@ -63,7 +64,8 @@ size_t findSplicedProse(std::string_view line) {
     const bool closes = (letter == ')' || letter == ']') && open > 0 && --open == 0;
     if (!closes && !(open == 0 && isDigit(letter) && charAt(line, at - 1) == '.')) continue;
     const size_t next = skipTrivia(line, at + 1);
-    if (next > at + 1 && isLetter(charAt(line, next)) && charAt(line, skipWhile(line, next, isLetter)) == ' ') return next;
+    if (next > at + 1 && isLetter(charAt(line, next)) && charAt(line, skipWhile(line, next, isLetter)) == ' ')
+      return next;
     if (hasAt(line, next, "/*")) break;
     at = next - 1;
   }

@@ -103,8 +103,9 @@ size_t endOfEscapeSequence(std::string_view text, size_t offset) {
   const char kind = charAt(text, offset + 1);
   if (kind == '(') return std::min(offset + 3, text.size());
   if (kind != '[' && kind != ']') return offset + 1;
-  const size_t end = kind == '[' ? skipWhile(text, offset + 2, [](char letter) { return letter >= ' ' && letter <= '?'; })
-                                 : skipWhile(text, offset + 2, [](char letter) { return !isOneOf(letter, "\a\n\x1B"); });
+  const size_t end = kind == '['
+                         ? skipWhile(text, offset + 2, [](char letter) { return letter >= ' ' && letter <= '?'; })
+                         : skipWhile(text, offset + 2, [](char letter) { return !isOneOf(letter, "\a\n\x1B"); });
   if (hasAt(text, end, "\x1B\\")) return end + 2;
   return isLetter(charAt(text, end)) || charAt(text, end) == '\a' ? end + 1 : end;
 }

@@ -17,7 +17,8 @@ size_t findTellingEscape(std::string_view text) {
   for (size_t at = text.find('\\'); at != kNowhere; at = text.find('\\', at)) {
     const size_t start = std::exchange(at, skipWhile(text, at, isBackslash));
     const char before = charAt(text, start - 1);
-    if (isOneOf(charAt(text, at), "nr") && (isOneOf(before, ";{}])/") || hasAnyAt(text, at + 1, {"  %", "%", "def "}))) {
+    if (isOneOf(charAt(text, at), "nr") &&
+        (isOneOf(before, ";{}])/") || hasAnyAt(text, at + 1, {"  %", "%", "def "}))) {
       return start;
     }
     if (charAt(text, at) == '"' && (before == '=' || hasAt(text, start - 2, "= "))) return start;

@@ -25,13 +25,15 @@ size_t endOfRemarks(std::string_view text, size_t offset) {
 
 class Measurer {
  public:
-  Measurer(std::string_view text, size_t begin) : text_(text), isDataType_(landmarkAt(text, begin) == Landmark::DataType) {
+  Measurer(std::string_view text, size_t begin)
+      : text_(text), isDataType_(landmarkAt(text, begin) == Landmark::DataType) {
     extent_.end = begin;
   }
 
   Extent measure() {
     for (size_t at = extent_.end; at < text_.size() && !isBoundary(at); at = skipTrivia(text_, at)) {
-      if (extent_.hasBraces && charAt(text_, at - 1) == '\n' && looksLikeLogEntry(glanceAt(text_, at)) && goesOnAfter(at)) {
+      if (extent_.hasBraces && charAt(text_, at - 1) == '\n' && looksLikeLogEntry(glanceAt(text_, at)) &&
+          goesOnAfter(at)) {
         at = extent_.intrusions.emplace_back(at, endOfLine(text_, at)).second;
         continue;
       }
@@ -89,11 +91,14 @@ class Measurer {
     if (at < goesOnUntil_) return true;
     if (looksLikeFence(glanceAt(text_, at))) return false;
     const bool attached = std::count(&text_[extent_.end - 1], &text_[at], '\n') <= 1;
-    for (size_t line = at, count = 0; line < text_.size() && count < kLinesAhead; line += glanceAt(text_, line).size() + 1, ++count) {
+    for (size_t line = at, count = 0; line < text_.size() && count < kLinesAhead;
+         line += glanceAt(text_, line).size() + 1, ++count) {
       const std::string_view start = trimmed(glanceAt(text_, line));
       const size_t landmark = findLandmark(start);
       const bool binds = landmark != kNowhere && landmarkAt(start, landmark) == Landmark::Binding;
-      if (looksLikeFence(start) || (landmark != kNowhere && !binds) || (start.starts_with("%0 =") && count > 0 && open_.empty())) return false;
+      if (looksLikeFence(start) || (landmark != kNowhere && !binds) ||
+          (start.starts_with("%0 =") && count > 0 && open_.empty()))
+        return false;
       const bool continues = (binds && (landmark == 0 || count == 0)) || (start.starts_with('}') && !open_.empty());
       if (continues || (attached && count < 2 && contains(start, "(%"))) {
         goesOnUntil_ = line + 1;

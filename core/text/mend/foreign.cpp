@@ -22,16 +22,21 @@ constexpr std::array<Language, 9> kLanguages = {{
      "this is the graph JSON of a compiled model, which names kernels but not their operators; print the module before "
      "it is built"},
     {{"\"b64ndarrays\"", "\"type_key\""},
-     "this is TVM's JSON, from save_json() or a metadata table, without the Relay text; use mod.astext(show_meta_data=True)"},
+     "this is TVM's JSON, from save_json() or a metadata table, without the Relay text; use "
+     "mod.astext(show_meta_data=True)"},
     {{"import tvm", "from tvm", "relay.var(", "relay.frontend.", "import torch"},
      "this is Python source, which is not run here; run it, and give the output of print(mod)"},
-    {{"ir_version:", "op_type:", "graph torch", "opset_import"}, "this is a printout of ONNX; load the .onnx file itself"},
-    {{"graph(%", "= prim::", "= aten::"}, "this is a TorchScript graph; export the model as ONNX and load that instead"},
+    {{"ir_version:", "op_type:", "graph torch", "opset_import"},
+     "this is a printout of ONNX; load the .onnx file itself"},
+    {{"graph(%", "= prim::", "= aten::"},
+     "this is a TorchScript graph; export the model as ONNX and load that instead"},
     {{"func.func @", "tensor<"}, "this is MLIR, not Relay"},
-    {{"; ModuleID", "target triple", "getelementptr"}, "this is LLVM IR, not Relay; print the module before it is built"},
+    {{"; ModuleID", "target triple", "getelementptr"},
+     "this is LLVM IR, not Relay; print the module before it is built"},
 }};
 
-constexpr std::string_view kExpected = "Relay text, as print(mod) gives it, starts like `def @main(%x: Tensor[(1, 3), float32]) {`";
+constexpr std::string_view kExpected =
+    "Relay text, as print(mod) gives it, starts like `def @main(%x: Tensor[(1, 3), float32]) {`";
 
 }  // namespace
 
@@ -52,7 +57,8 @@ void refuseAsNotRelay(const Source& source) {
   const size_t start = skipWhile(text, 0, isSpace);
   if (start == text.size()) fail(ErrorCode::Syntax, "the text is empty; ", kExpected);
   const auto isControl = [](char letter) { return isAscii(letter) && letter < ' ' && !isSpace(letter); };
-  if (std::any_of(text.begin(), text.end(), isControl)) fail(ErrorCode::File, "this is binary data, not Relay text or ONNX");
+  if (std::any_of(text.begin(), text.end(), isControl))
+    fail(ErrorCode::File, "this is binary data, not Relay text or ONNX");
   const bool python = hasAnyAt(text, start, {"import ", "from ", "def ", "class "}) && contains(text, "\n");
   failAt(source.placeOf(start), ErrorCode::Syntax, "there is no Relay in this text, which ",
          python ? "looks like Python source and " : "", "starts `", excerpt(text.substr(start)), "`; ", kExpected);

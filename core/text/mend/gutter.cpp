@@ -34,8 +34,8 @@ std::string patternOf(std::string_view prefix) {
 bool couldBeGutter(std::string_view pattern) {
   const auto count = [&](char letter) { return std::count(pattern.begin(), pattern.end(), letter); };
   const bool balanced = count('(') == count(')') && count('[') == count(']') && count('{') == count('}');
-  return balanced && !contains(pattern, "%") && !contains(pattern, "*/") &&
-         !isOneOf(pattern.back(), ";=") && !contains(pattern, "\\") && !contains(pattern, "&") && !hasAnyAt(pattern, 0, {"\"", "'", "<", "b'"});
+  return balanced && !contains(pattern, "%") && !contains(pattern, "*/") && !isOneOf(pattern.back(), ";=") &&
+         !contains(pattern, "\\") && !contains(pattern, "&") && !hasAnyAt(pattern, 0, {"\"", "'", "<", "b'"});
 }
 
 struct Sample {
@@ -139,7 +139,8 @@ bool mendDiff(Source& source) {
   }
   // Without context lines, which start with a space, a lone sign is more likely a bullet in prose.
   const auto isContext = [&](const Line& line) { return line.text.starts_with(' ') && isCode(line.text); };
-  if (added + removed == 0 || (added + removed < kept && std::none_of(lines.begin(), lines.end(), isContext))) return false;
+  if (added + removed == 0 || (added + removed < kept && std::none_of(lines.begin(), lines.end(), isContext)))
+    return false;
   Rewriter rewriter(source);
   for (const Line& line : lines) {
     const bool gone = line.text.starts_with('-') && added + kept > 0;

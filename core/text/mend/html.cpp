@@ -14,10 +14,10 @@ constexpr std::string_view kLineTags = "br p div pre li tr blockquote h1 h2 h3 h
 constexpr std::string_view kInlineTags = "span code a b i u em strong font tt samp td table tbody ol ul wbr mark";
 
 constexpr std::array<std::pair<std::string_view, char32_t>, 26> kEntities = {{
-    {"amp", '&'},    {"lt", '<'},     {"gt", '>'},    {"quot", '"'},   {"apos", '\''},   {"nbsp", ' '},  {"ensp", ' '},
-    {"emsp", ' '},   {"ldquo", '"'},  {"rdquo", '"'}, {"lsquo", '\''}, {"rsquo", '\''},  {"ast", '*'},   {"percnt", '%'},
-    {"commat", '@'}, {"num", '#'},    {"lpar", '('},  {"rpar", ')'},   {"lsqb", '['},    {"rsqb", ']'},  {"minus", '-'},
-    {"ndash", U'–'}, {"rarr", U'→'},  {"sol", '/'},   {"equals", '='}, {"hellip", U'…'},
+    {"amp", '&'},    {"lt", '<'},    {"gt", '>'},    {"quot", '"'},   {"apos", '\''},   {"nbsp", ' '}, {"ensp", ' '},
+    {"emsp", ' '},   {"ldquo", '"'}, {"rdquo", '"'}, {"lsquo", '\''}, {"rsquo", '\''},  {"ast", '*'},  {"percnt", '%'},
+    {"commat", '@'}, {"num", '#'},   {"lpar", '('},  {"rpar", ')'},   {"lsqb", '['},    {"rsqb", ']'}, {"minus", '-'},
+    {"ndash", U'–'}, {"rarr", U'→'}, {"sol", '/'},   {"equals", '='}, {"hellip", U'…'},
 }};
 
 /// 0 if there is no such entity.
@@ -25,7 +25,8 @@ char32_t characterFor(std::string_view name) {
   constexpr size_t kLongestNumber = 8;
   if (name.starts_with('#') && name.size() <= kLongestNumber) {
     const bool hexadecimal = isOneOf(charAt(name, 1), "xX");
-    return static_cast<char32_t>(std::strtoul(std::string(name.substr(hexadecimal ? 2 : 1)).c_str(), nullptr, hexadecimal ? 16 : 10));
+    return static_cast<char32_t>(
+        std::strtoul(std::string(name.substr(hexadecimal ? 2 : 1)).c_str(), nullptr, hexadecimal ? 16 : 10));
   }
   for (const auto& [known, code] : kEntities) {
     if (name == known) return code;

@@ -66,7 +66,8 @@ Landmark landmarkAt(std::string_view text, size_t offset) {
   if (isGlobal(text, after(text, offset, "def"))) return Landmark::Global;
   if (isDataType(text, after(text, offset, "type"))) return Landmark::DataType;
   if (startsParameters(text, after(text, offset, "fn"))) return Landmark::Function;
-  const bool binds = charAt(text, after(text, offset, "let")) == '%' || charAt(text, after(text, offset, "free_var")) == '%';
+  const bool binds =
+      charAt(text, after(text, offset, "let")) == '%' || charAt(text, after(text, offset, "free_var")) == '%';
   return binds ? Landmark::Binding : Landmark::None;
 }
 
@@ -87,13 +88,17 @@ bool looksLikeStatement(std::string_view line) {
     return next == line.size() || isOneOf(line[next], ";,)}/#=:^(");
   };
   const auto inName = [](char letter) { return !isBlank(letter) && !isOneOf(letter, ";,()}="); };
-  if (hasAnyAt(line, 0, {"%", "@"})) return line.size() > 1 && !isOneOf(line[1], " %@") && isLast(skipWhile(line, 1, inName));
-  if (line.starts_with('(')) return isOneOf(charAt(line, skipWhile(line, 1, isBlank)), {"%@()\0", 5}) || contains(line, "%");
+  if (hasAnyAt(line, 0, {"%", "@"}))
+    return line.size() > 1 && !isOneOf(line[1], " %@") && isLast(skipWhile(line, 1, inName));
+  if (line.starts_with('('))
+    return isOneOf(charAt(line, skipWhile(line, 1, isBlank)), {"%@()\0", 5}) || contains(line, "%");
   const size_t end = skipWhile(line, line.starts_with('-') ? 1 : 0, isDottedCharacter);
   if (end == 0) return false;
-  if (charAt(line, end) == '(') return contains(line, "%") || contains(line, "=") || contains(line, "meta[") || end + 1 == line.size();
-  return isLast(end) && !isOneOf(charAt(line, end), ":,") && (isListed(line.substr(0, end), "True False") || contains(line, "ty=") ||
-                         (isDigit(line[0]) && line[end - 1] == 'f'));
+  if (charAt(line, end) == '(')
+    return contains(line, "%") || contains(line, "=") || contains(line, "meta[") || end + 1 == line.size();
+  return isLast(end) && !isOneOf(charAt(line, end), ":,") &&
+         (isListed(line.substr(0, end), "True False") || contains(line, "ty=") ||
+          (isDigit(line[0]) && line[end - 1] == 'f'));
 }
 
 bool looksLikeFence(std::string_view line) {

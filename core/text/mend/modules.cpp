@@ -74,11 +74,13 @@ class Finder {
     if (landmarkAt(text_, begin) == Landmark::Header) {
       start = skipTrivia(text_, endOfHeader(text_, begin));
       const Landmark next = landmarkAt(text_, start);
-      if (next == Landmark::Header || (next == Landmark::None && !looksLikeStatement(glanceAt(text_, start)))) return start;
+      if (next == Landmark::Header || (next == Landmark::None && !looksLikeStatement(glanceAt(text_, start))))
+        return start;
     }
     const Extent extent = measureItem(text_, start);
     const std::string_view name = nameDefinedAt(text_, start);
-    if (start != begin || !joinLast(begin, name, extent)) candidates_.push_back({.begin = begin, .extensible = !name.empty()});
+    if (start != begin || !joinLast(begin, name, extent))
+      candidates_.push_back({.begin = begin, .extensible = !name.empty()});
     Candidate& candidate = candidates_.back();
     candidate.standing = std::max(candidate.standing, standingOf(extent, name, start != begin));
     candidate.defined.insert(name);
@@ -106,7 +108,8 @@ class Finder {
     if (name.empty()) {
       // Lines that carry on straight after a module's end show a mistake in it, which the parser is to report.
       const std::string_view line = glanceAt(text_, begin);
-      const bool carriesOn = line.starts_with('%') ? !hasWordAt(line, 0, "%0") : isDigit(charAt(line, line.find("(%") + 2));
+      const bool carriesOn =
+          line.starts_with('%') ? !hasWordAt(line, 0, "%0") : isDigit(charAt(line, line.find("(%") + 2));
       return adjacent && carriesOn && landmarkAt(text_, begin) != Landmark::Function;
     }
     const bool hasMain = last.defined.contains("@main");

@@ -18,10 +18,12 @@ bool mayContinue(std::string_view line, std::string_view next, const Gutter& gut
   const std::string_view start = trimmed(next);
   if (line.empty() || start.empty() || gutter.endIn(next) != kNowhere || looksLikeFence(start)) return false;
   if (contains(line, "\\n") || contains(next, "\\n")) return true;
+  const bool commented = contains(line, "// ") || contains(line, "# ");
+  if (commented && looksLikeStatement(start)) return false;
   const bool endsInEntity = line.ends_with("quot;") || line.ends_with("gt;");
   const Landmark landmark = landmarkAt(start, 0);
-  return (endsInEntity || !isOneOf(line.back(), ";{")) && (landmark == Landmark::None || landmark == Landmark::Function) &&
-         start != "}";
+  return (endsInEntity || !isOneOf(line.back(), ";{")) &&
+         (landmark == Landmark::None || landmark == Landmark::Function) && start != "}";
 }
 
 /// The width at which most lines break off, unless some line of code is wider. 0 if there is none.
@@ -34,7 +36,8 @@ size_t findWrapWidth(const std::vector<Line>& lines, const Gutter& gutter) {
     if (code && (isOneOf(line.back(), ";{") || findLandmark(line) != kNowhere)) {
       widestCode = std::max(widestCode, widthOf(line));
     }
-    if (i + 1 < lines.size() && mayContinue(line, lines[i + 1].text, gutter)) ++breaks[widthOf(line)];
+    const bool prose = line.find_first_of("%[") == kNowhere;
+    if (!prose && i + 1 < lines.size() && mayContinue(line, lines[i + 1].text, gutter)) ++breaks[widthOf(line)];
   }
   size_t width = 0;
   size_t most = 0;
@@ -60,7 +63,8 @@ bool mendWrapping(Source& source) {
   }
   // What all lines are indented by was added after they were wrapped.
   for (const Line& line : lines) {
-    if (contains(line.text, "(%") || contains(line.text, "Tensor[")) indent = std::min(indent, skipWhile(line.text, 0, isBlank));
+    if (contains(line.text, "(%") || contains(line.text, "Tensor["))
+      indent = std::min(indent, skipWhile(line.text, 0, isBlank));
   }
   for (const size_t i : continuations) indent = std::min(indent, skipWhile(lines[i].text, 0, isBlank));
   Rewriter rewriter(source);

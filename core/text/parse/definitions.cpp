@@ -137,8 +137,8 @@ void Parser::chooseMain() {
   const auto found = std::find_if(module.functions.begin(), module.functions.end(), isMain);
   module.mainIndex = std::min(static_cast<size_t>(found - module.functions.begin()), module.functions.size() - 1);
   if (found == module.functions.end() && module.functions.size() > 1) {
-    loaded_.warnings.push_back(concat("there is no @main, so the last function, @", module.functions.back().name,
-                                      ", is the one that runs"));
+    loaded_.warnings.push_back(
+        concat("there is no @main, so the last function, @", module.functions.back().name, ", is the one that runs"));
   }
 }
 

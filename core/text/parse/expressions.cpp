@@ -66,8 +66,9 @@ Expr Parser::readExpression(int weakest) {
     cursor_.expect(infix->sign);
     Expr right = readExpression(infix->strength);
     era_.before08 |= infix->name.empty();
-    left = infix->name.empty() ? makeRefWrite(std::move(left), std::move(right))
-                               : calls_.build({.name = std::string(infix->name), .arguments = {left, right}, .place = place});
+    left = infix->name.empty()
+               ? makeRefWrite(std::move(left), std::move(right))
+               : calls_.build({.name = std::string(infix->name), .arguments = {left, right}, .place = place});
     annotate(left, place, {});
   }
   return left;

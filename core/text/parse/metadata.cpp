@@ -68,8 +68,9 @@ Attribute literalFrom(std::string_view written) {
 
 /// A field's digits are either its value or the index of a node, and only its C++ type tells which.
 bool holdsNode(const Metadata::Node& structure, std::string_view field, const Operator& op) {
-  if (field == "axis") return contains(structure.type, "Scan") || contains(structure.type, "Scatter") ||
-                              contains(structure.type, "Cumsum");
+  if (field == "axis")
+    return contains(structure.type, "Scan") || contains(structure.type, "Scatter") ||
+           contains(structure.type, "Cumsum");
   if (field == "score_threshold") return contains(structure.type, "GetValidCounts");
   if (isListed(field, "exclusive inverse units channels shape")) return true;
   const AttributeSpec* spec = op.findSpec(field);
@@ -82,7 +83,9 @@ std::string toString(const MetaReference& reference) {
   return concat("meta[", reference.key, "][", reference.index, "]");
 }
 
-bool seesMetaReference(const Cursor& cursor) { return cursor.sees("meta") && cursor.charAfter(cursor.next() + 4) == '['; }
+bool seesMetaReference(const Cursor& cursor) {
+  return cursor.sees("meta") && cursor.charAfter(cursor.next() + 4) == '[';
+}
 
 MetaReference readMetaReference(Cursor& cursor) {
   MetaReference reference{.place = cursor.place()};
@@ -132,7 +135,8 @@ JsonExtent measureJson(std::string_view text, size_t begin) {
 Metadata::Metadata(const Source& source, size_t begin) : place_(source.placeOf(begin)) {
   const std::string_view text = source.text();
   const JsonExtent extent = measureJson(text, begin);
-  if (extent.depth > kJsonDepth) failAt(place_, ErrorCode::Limit, "the metadata is nested more than ", kJsonDepth, " deep");
+  if (extent.depth > kJsonDepth)
+    failAt(place_, ErrorCode::Limit, "the metadata is nested more than ", kJsonDepth, " deep");
   if (extent.end == kNowhere) failAt(place_, ErrorCode::Syntax, "the metadata is never closed; was it cut short?");
   Cursor after(text, &source);
   after.moveTo(extent.end);
@@ -224,7 +228,8 @@ std::string Metadata::nameOf(const MetaReference& reference) const {
   const Node* node = find(reference);
   if (node == nullptr) return {};
   const std::string_view name = fieldOf(*node, "name");
-  return std::string((isNumeral(name) ? std::string_view(nodeAt(indexFrom(name)).repr) : name).substr(0, kAttributeText));
+  return std::string(
+      (isNumeral(name) ? std::string_view(nodeAt(indexFrom(name)).repr) : name).substr(0, kAttributeText));
 }
 
 }  // namespace relayscope::text

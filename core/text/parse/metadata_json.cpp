@@ -54,8 +54,8 @@ MetadataGraph readMetadataGraph(const Source& json) {
            "`");
   } catch (const Json::exception& error) {
     const std::string_view reason = error.what();
-    failAt(json.placeOf(0), ErrorCode::Syntax, "the metadata is not a table as TVM writes it:",
-           excerpt(reason.substr(reason.find(']') + 1), 80));
+    failAt(json.placeOf(0), ErrorCode::Syntax,
+           "the metadata is not a table as TVM writes it:", excerpt(reason.substr(reason.find(']') + 1), 80));
   }
 }
 

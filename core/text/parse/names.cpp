@@ -8,7 +8,8 @@ namespace {
 /// A colon belongs to the name (`%input:0`, `%onnx::Conv_3`) unless a type follows.
 bool startsAnnotation(std::string_view text, size_t colon) {
   const size_t after = colon + 1;
-  if (after == text.size() || isSpace(text[after]) || hasAnyAt(text, after, {"Tensor[", "(", "fn (", "fn("})) return true;
+  if (after == text.size() || isSpace(text[after]) || hasAnyAt(text, after, {"Tensor[", "(", "fn (", "fn("}))
+    return true;
   const size_t end = skipWhile(text, after, isWordCharacter);
   return charAt(text, end) == '[' ||
          (parseDType(text.substr(after, end - after)) && isOneOf(charAt(text, end), ",)=; \n"));

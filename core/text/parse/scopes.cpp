@@ -49,7 +49,8 @@ Expr Parser::readStatements(Scope& scope, Bounds bounds) {
   Expr result;
   while (!result && !(scope.last && seesEndOfScope())) {
     if (cursor_.accept("...")) {
-      loaded_.warnings.push_back(linePrefix(cursor_.place()) + "the `...` before this suggests that lines were left out");
+      loaded_.warnings.push_back(linePrefix(cursor_.place()) +
+                                 "the `...` before this suggests that lines were left out");
     } else if (seesNamedLine(cursor_)) {
       readNamedLine(scope);
     } else if (cursor_.peekWord() == "let") {

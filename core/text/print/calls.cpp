@@ -47,7 +47,8 @@ std::string OperatorSpeller::spell(const ExprNode& call) {
 std::vector<std::string> spellAttributes(const ExprNode& node) {
   std::vector<std::string> items;
   if (node.op == nullptr) {
-    for (const auto& [name, value] : node.attributes) items.push_back(concat(name, name.empty() ? "" : "=", spellValue(value)));
+    for (const auto& [name, value] : node.attributes)
+      items.push_back(concat(name, name.empty() ? "" : "=", spellValue(value)));
     return items;
   }
   for (const AttributeSpec& spec : node.op->specs()) {

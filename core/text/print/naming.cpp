@@ -14,7 +14,8 @@ bool isPlain(std::string_view name, std::string_view refused) {
 }
 
 bool readsBackBare(const std::string& name, bool variable) {
-  if (!isPlain(name, ",;=(){}^\"%#*\\") || name.size() > kLongestBareName || name.ends_with("-malformed-ir")) return false;
+  if (!isPlain(name, ",;=(){}^\"%#*\\") || name.size() > kLongestBareName || name.ends_with("-malformed-ir"))
+    return false;
   if (contains(name, " /") || (!variable && contains(name, " "))) return false;
   const std::string declaration = concat("%", name, " = ");
   Cursor cursor(declaration);

@@ -85,11 +85,12 @@ Expr CallBuilder::build(WrittenCall call) {
   op = operators().find(call.name);
   if (op == nullptr) return unsupportedCall(std::move(call));
   if (lacksAttributes(call, *op)) {
-    const std::string reason = linePrefix(call.place) + "its attributes are in the metadata; print it with astext(True)";
-    return unsupportedCall(std::move(call),
-                           reason);
+    const std::string reason =
+        linePrefix(call.place) + "its attributes are in the metadata; print it with astext(True)";
+    return unsupportedCall(std::move(call), reason);
   }
-  if (const size_t count = call.arguments.size(); count >= 2 && !bareNumbers_.empty() && isListed(call.name, kSameDType)) {
+  if (const size_t count = call.arguments.size();
+      count >= 2 && !bareNumbers_.empty() && isListed(call.name, kSameDType)) {
     typeBareNumber(call, count - 1, count - 2);
     typeBareNumber(call, count - 2, count - 1);
   }

@@ -52,7 +52,10 @@ void upgradeResize(WrittenCall& call, Evidence& evidence) {
   const std::string_view mode = from05 ? "asymmetric" : header == 4 ? "align_corners" : "half_pixel";
   call.set(kMode, Attribute::string(mode));
   evidence.warn(call.place, concat("the default of image.resize changed between releases; it is taken to be ", kMode,
-                                   "=\"", mode, "\", as in TVM ", from05 ? "0.5" : header == 4 ? "0.6" : "0.7"));
+                                   "=\"", mode, "\", as in TVM ",
+                                   from05        ? "0.5"
+                                   : header == 4 ? "0.6"
+                                                 : "0.7"));
 }
 
 void upgradeUpsampling(WrittenCall& call) {
