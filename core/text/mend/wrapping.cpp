@@ -36,7 +36,7 @@ size_t findWrapWidth(const std::vector<Line>& lines, const Gutter& gutter) {
     if (code && (isOneOf(line.back(), ";{") || findLandmark(line) != kNowhere)) {
       widestCode = std::max(widestCode, widthOf(line));
     }
-    const bool prose = line.find_first_of("%[") == kNowhere;
+    const bool prose = line.find_first_of("%[&") == kNowhere;
     if (!prose && i + 1 < lines.size() && mayContinue(line, lines[i + 1].text, gutter)) ++breaks[widthOf(line)];
   }
   size_t width = 0;
