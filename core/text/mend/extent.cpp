@@ -23,6 +23,10 @@ size_t endOfRemarks(std::string_view text, size_t offset) {
   }
 }
 
+constexpr bool opensModule(Landmark landmark) {
+  return landmark == Landmark::Header || landmark == Landmark::Global || landmark == Landmark::DataType;
+}
+
 class Measurer {
  public:
   Measurer(std::string_view text, size_t begin)
@@ -49,9 +53,7 @@ class Measurer {
  private:
   bool isBoundary(size_t at) const {
     if (extent_.statements == 0) return false;
-    const Landmark landmark = landmarkAt(text_, at);
-    return landmark == Landmark::Header || landmark == Landmark::Global || landmark == Landmark::DataType ||
-           startOfTable(text_, at) != kNowhere || hasAt(text_, at, "```");
+    return opensModule(landmarkAt(text_, at)) || startOfTable(text_, at) != kNowhere || hasAt(text_, at, "```");
   }
 
   bool startsStatement(size_t at) const {
@@ -74,7 +76,8 @@ class Measurer {
   bool beginStatement(size_t at) {
     if (open_.empty() && extent_.hasResult) return false;
     const bool enclosed = !open_.empty() && !startsLine(at) && !isOneOf(text_[at], "'\"`");
-    const bool own = extent_.statements == 0 || enclosed || looksLikeStatement(glanceAt(text_, at));
+    const bool own = extent_.statements == 0 || enclosed || landmarkAt(text_, at) != Landmark::None ||
+                     looksLikeStatement(glanceAt(text_, at));
     if (!own && ((afterResult_ && open_.size() <= 1) || !goesOnAfter(at))) return false;
     const Cursor cursor(text_.substr(at));
     const bool binds = landmarkAt(text_, at) == Landmark::Binding || seesNamedLine(cursor);
@@ -94,13 +97,13 @@ class Measurer {
     for (size_t line = at, count = 0; line < text_.size() && count < kLinesAhead;
          line += glanceAt(text_, line).size() + 1, ++count) {
       const std::string_view start = trimmed(glanceAt(text_, line));
-      const size_t landmark = findLandmark(start);
-      const bool binds = landmark != kNowhere && landmarkAt(start, landmark) == Landmark::Binding;
-      if (looksLikeFence(start) || (landmark != kNowhere && !binds) ||
-          (start.starts_with("%0 =") && count > 0 && open_.empty()))
-        return false;
-      const bool continues = (binds && (landmark == 0 || count == 0)) || (start.starts_with('}') && !open_.empty());
-      if (continues || (attached && count < 2 && contains(start, "(%"))) {
+      const size_t offset = findLandmark(start);
+      const Landmark landmark = landmarkAt(start, offset);
+      const bool startsAfresh = landmark == Landmark::Function ? offset == 0 : count > 0 && start.starts_with("%0 =");
+      if (looksLikeFence(start) || opensModule(landmark) || (startsAfresh && open_.empty())) return false;
+      const bool binds = landmark == Landmark::Binding && (offset == 0 || count == 0);
+      const bool nearCode = count < 2 && (contains(start, "ty=") || (attached && contains(start, "(%")));
+      if (binds || nearCode || (start.starts_with('}') && !open_.empty())) {
         goesOnUntil_ = line + 1;
         return true;
       }
