@@ -1,6 +1,8 @@
 // Arithmetic on single wide values that is defined for every input: integers wrap, and a NaN spreads.
 #pragma once
 
+#include <cmath>
+
 #include "core/base/elements.h"
 
 namespace relayscope::scalar {
@@ -14,7 +16,7 @@ constexpr bool isNan(T value) {
   if constexpr (std::integral<T>) {
     return false;
   } else {
-    return value != value;
+    return std::isnan(value);
   }
 }
 

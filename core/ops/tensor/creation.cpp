@@ -63,9 +63,13 @@ int64_t stepsBetween(T start, T stop, T step) {
   const auto distance =
       static_cast<scalar::Wrapping<T>>(falls ? scalar::subtract(start, stop) : scalar::subtract(stop, start));
   const auto stride = static_cast<scalar::Wrapping<T>>(falls ? scalar::negate(step) : step);
-  const double count =
-      std::integral<T> ? static_cast<double>((distance - 1) / stride + 1) : std::ceil(distance / stride);
-  if (!(count <= limits::kExtent)) {
+  auto count = distance / stride;
+  if constexpr (std::integral<T>) {
+    count += distance % stride != 0 ? 1 : 0;
+  } else {
+    count = std::ceil(count);
+  }
+  if (!(count <= static_cast<decltype(count)>(limits::kExtent))) {
     fail(ErrorCode::Limit, "a range from ", start, " to ", stop, " by ", step, " is too long for a tensor");
   }
   return static_cast<int64_t>(count);
