@@ -55,7 +55,8 @@ class Compiler {
 
   size_t byChannel(const KernelRequest::Member& member, size_t position, const Call& call) {
     return addRegister([index = member.operands[position], column = columnShape(call)](std::span<const Value> inputs) {
-      return inputs[index].tensor().reshaped(column);
+      const Tensor& values = inputs[index].tensor();
+      return values.reshaped(values.size() == 1 ? Shape() : column);
     });
   }
 
