@@ -1,0 +1,51 @@
+// A scene: everything that one run in the inspector depends on, and how it is being looked at. A link holds one.
+
+import type { Tensor } from "../types.js";
+
+/** A file that is carried along, or else known by its hash and found by its URL or its name. */
+export interface SceneFile {
+  name: string;
+  size: number;
+  /** In hexadecimal. */
+  sha256: string;
+  url?: string;
+  bytes?: Uint8Array;
+  /** For a `.npy` file: the parameter that it is for. By default the one it is named after, or the only one left. */
+  parameter?: string;
+}
+
+/** A change to a node's value, which what follows then sees. */
+export type SceneEdit =
+  { kind: "zero"; node: string; axis: number; index: number } | { kind: "replace"; node: string; tensor: Tensor };
+
+/** Settings of the inspector's views. Keys that a release does not know are kept. */
+export type SceneView = Record<string, string | number | boolean>;
+
+/** A few statistics of some of the nodes, by which another machine can tell that it got the same results. */
+export interface Fingerprint {
+  /** How many nodes the run had. */
+  total: number;
+  nodes: { name: string; min: number; max: number; mean: number; std: number; nans: number; infs: number }[];
+}
+
+export interface Scene {
+  /** Relay text, or a model's file. */
+  model: string | SceneFile;
+  /** Which of the modules in the text. */
+  module?: number;
+  /** Tensor files, and ONNX's external data. */
+  files: SceneFile[];
+  /** From a key in those files to a parameter. */
+  rename: Record<string, string>;
+  /** Typed, drawn or preprocessed inputs. They take the place of what the files give. */
+  inputs: Record<string, Tensor>;
+  /** For whatever has no value. */
+  seed: number;
+  /** The nodes to stop at. */
+  until: string[];
+  edits: SceneEdit[];
+  selection?: string;
+  view: SceneView;
+  note?: string;
+  fingerprint?: Fingerprint;
+}

@@ -1,0 +1,45 @@
+// What the page's shell gives its panels. They hold no state of the run, and know nothing of each other.
+import type { NodeInfo, SceneEdit, SceneView, Stats, Value } from "relayscope";
+
+/** A node, input or parameter of the latest run. */
+export interface Item extends Omit<NodeInfo, "index"> {
+  /** An input is what is not bound from a file of weights. Both have the `op` "parameter". */
+  role: "node" | "input" | "weight";
+  generated: boolean;
+  /** Whether the run has a value for it. */
+  readable: boolean;
+  milliseconds?: number;
+  /** These arrive a little after the items do. */
+  stats?: Omit<Stats, "histogram">;
+  /** With edits: the largest difference from the run without them. */
+  change?: number;
+}
+
+/** Reads the latest run, in the worker. There is a new one for each run. Calls reject with a `{ message }`. */
+export interface RunReader {
+  value(name: string): Promise<Value>;
+  stats(name: string): Promise<Stats>;
+  /** The values of a node's arguments, literals too. */
+  operands(name: string): Promise<Value[]>;
+  history(name: string): Promise<Value[]>;
+  /** The value without the edits, or nothing if there are none. */
+  original(name: string): Promise<Value | undefined>;
+  /** A `.npy` file of one tensor, or an `.npz` of all. */
+  file(name?: string): Promise<Uint8Array>;
+}
+
+export interface PanelProps {
+  /** Inputs and weights, and then the nodes in evaluation order. */
+  items: readonly Item[];
+  selection: string | undefined;
+  onSelect(name: string): void;
+  /** A panel's keys begin with its own name, as in "graph.colour". */
+  view: SceneView;
+  onView(change: SceneView): void;
+}
+
+export interface TensorPanelProps extends PanelProps {
+  reader: RunReader;
+  onEdit(edit: SceneEdit): void;
+  onRunTo(name: string): void;
+}
