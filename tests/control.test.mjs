@@ -69,6 +69,10 @@ describe("a fused function", () => {
   it("has inner nodes to read, stop at and set", async () => {
     const model = await load(fused);
     const x = [1, -2];
+    assert.deepEqual(
+      ["%0", "%1", "%3"].map((name) => model.nodes[model.indexOf(name)].parent),
+      ["%2", "%4", null],
+    );
     assert.deepEqual(scalars([(await model.run({ x, y: [1, 1] })).get("%1")]), [4, 7]);
     const half = await model.run({ x }, { until: "%0" });
     assert.deepEqual(scalars(half.outputs), [1, 2]);

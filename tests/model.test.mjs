@@ -82,6 +82,7 @@ describe("a model's description", () => {
         ["output", 2, "tuple", [], ["%1", "x"], 4],
       ],
     );
+    assert.deepEqual(model.nodes[0].attributes, { indices_or_sections: 2, axis: 1 });
     assert.equal(model.nodes[1].type, "Tensor[(?, 2), float32]");
     assert.deepEqual(model.outputs, [
       { name: "%1", dtype: "float32", shape: [null, 2] },

@@ -168,6 +168,10 @@ describe("a trace", () => {
     assert.throws(() => trace.get("%0.2"), failure("name", "field 2"));
   });
 
+  it("gives a node's operands, literals too", async () => {
+    assert.deepEqual((await (await forked()).run(inputs)).operands("%0"), [floats([2], [1, -2]), floats([], [2])]);
+  });
+
   it("summarises the finite values, and counts the rest", async () => {
     const trace = await (await program({ x: [7] }, ["copy(%x)"])).run({ x: [0, 2, 4, 10, NaN, Infinity, -Infinity] });
     const { histogram, std, ...rest } = trace.stats("output");

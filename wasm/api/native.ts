@@ -63,6 +63,7 @@ export interface NativeTrace extends Handle {
   outputs(): Outcome<Shown>;
   get(name: api.NodeName): Outcome<Shown>;
   history(name: api.NodeName): Outcome<Shown>;
+  operands(name: api.NodeName): Outcome<Shown>;
   nameAt(index: number): Outcome<string>;
   stats(name: api.NodeName): Outcome<api.Stats>;
   names(): Outcome<string[]>;

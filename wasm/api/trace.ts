@@ -73,6 +73,11 @@ export class Trace {
     return this.owned.engine.takeValue(this.owned.handle.history(checkNodeName(name))) as T[];
   }
 
+  /** The values of a node's arguments, in order, with the literals that have no name to `get` them by. */
+  operands<T extends Value = Tensor>(name: NodeName): T[] {
+    return this.owned.engine.takeValue(this.owned.handle.operands(checkNodeName(name))) as T[];
+  }
+
   /** Computed without copying the tensor out. For a tuple, over all its fields. */
   stats(name: NodeName): Stats {
     return this.owned.engine.take(this.owned.handle.stats(checkNodeName(name)));

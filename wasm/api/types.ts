@@ -62,6 +62,8 @@ export interface PortInfo extends TypeInfo {
   name: string;
 }
 
+export type AttributeValue = number | boolean | string | null | AttributeValue[];
+
 export interface NodeInfo extends TypeInfo {
   name: string;
   index: number;
@@ -72,6 +74,10 @@ export interface NodeInfo extends TypeInfo {
   aliases: string[];
   /** The names of the nodes and parameters that it reads. Literals have none. */
   inputs: string[];
+  /** Of a call, with the defaults filled in. */
+  attributes: Record<string, AttributeValue>;
+  /** The node or global function that it lies in, or `null` in main itself. */
+  parent: string | null;
   /** In the text as it was given. */
   line: number | null;
 }

@@ -66,6 +66,43 @@ val warnings(const ModelHandle& handle) {
   return guarded([&] { return stringsOf(handle.model().warnings()); });
 }
 
+val describeAttribute(const Attribute& attribute) {
+  switch (attribute.kind) {
+    case Attribute::Kind::None:
+      return val::null();
+    case Attribute::Kind::Bool:
+      return val(attribute.whole != 0);
+    case Attribute::Kind::Integer:
+      return val(static_cast<double>(attribute.whole));
+    case Attribute::Kind::Real:
+      return val(attribute.number);
+    case Attribute::Kind::List:
+      return arrayOf(attribute.items, describeAttribute);
+    default:
+      return val(attribute.text);
+  }
+}
+
+val describeAttributes(const ExprNode& expr) {
+  val attributes = val::object();
+  if (expr.op != nullptr) {
+    for (const AttributeSpec& spec : expr.op->specs()) attributes.set(spec.name, describeAttribute(spec.fallback));
+  }
+  for (const auto& [name, value] : expr.attributes) {
+    if (name != "__proto__") attributes.set(name, describeAttribute(value));
+  }
+  return attributes;
+}
+
+/// The innermost function, if or match around a node, other than main.
+val parentOf(const Model& model, NodeId id) {
+  const Schedule& schedule = model.program().schedule;
+  do {
+    id = schedule.scopes[schedule.nodes[id].scope].owner;
+  } while (schedule.expr(id).kind == ExprKind::Let);
+  return id == model.program().main ? val::null() : val(model.names().nameOf(id));
+}
+
 val describeNode(const Model& model, NodeId id) {
   const NameTable& names = model.names();
   const ExprNode& expr = model.program().expr(id);
@@ -79,6 +116,8 @@ val describeNode(const Model& model, NodeId id) {
   description.set("type", toString(model.facts()[id].type));
   description.set("aliases", stringsOf(names.aliasesOf(id)));
   description.set("inputs", stringsOf(operands));
+  description.set("attributes", describeAttributes(expr));
+  description.set("parent", parentOf(model, id));
   description.set("line", expr.origin.place.line == 0 ? val::null() : val(expr.origin.place.line));
   return description;
 }

@@ -98,6 +98,14 @@ val history(const TraceHandle& handle, const val& name) {
   return guarded([&] { return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show); });
 }
 
+val operands(const TraceHandle& handle, const val& name) {
+  return guarded([&] {
+    const NodeId id = targetFrom(handle.model(), name).node;
+    return arrayOf(handle.model().program().nodes[id].arguments,
+                   [&](NodeId argument) { return show(handle.trace->get({argument})); });
+  });
+}
+
 val nameAt(const TraceHandle& handle, const val& index) {
   return guarded([&] { return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node)); });
 }
@@ -152,6 +160,7 @@ EMSCRIPTEN_BINDINGS(run) {
       .function("outputs", &outputs)
       .function("get", &get)
       .function("history", &history)
+      .function("operands", &operands)
       .function("nameAt", &nameAt)
       .function("stats", &stats)
       .function("names", &namesOf<&Trace::readable>)
