@@ -6,6 +6,7 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { load, loadFile, readTensors } from "relayscope";
 import { root } from "./support/files.mjs";
+import { field, withOutputs } from "./support/protobuf.mjs";
 
 const pathOf = (name) => join(root, "tests/fixtures/onnx", name);
 const bytesOf = (name) => readFileSync(pathOf(`${name}.onnx`));
@@ -37,6 +38,20 @@ describe("names", () => {
     assert.deepEqual(valuesOf(trace.get("flat")), [-1n]);
     assert.deepEqual(valuesOf(trace.get("unused")), [-1, -2, -3, -4]);
     assert.doesNotMatch(model.toText(), /negative|concatenate/);
+  });
+
+  test("an initializer that is also an input is a default", async () => {
+    const model = await load(bytesOf("default"));
+    assert.deepEqual(valuesOf((await model.run({ x: [5, 7, 6] })).get("y")), [7]);
+    assert.deepEqual(valuesOf((await model.run({ x: [5, 7, 6], k: [2] })).get("y")), [7, 6]);
+  });
+
+  test("a graph written in two pieces is one graph", async () => {
+    const trace = await (await load(withOutputs(bytesOf("names"), ["unused"]))).run(inputs);
+    assert.deepEqual(trace.outputs.map(valuesOf), [
+      [12, 14, 16, 18],
+      [-1, -2, -3, -4],
+    ]);
   });
 
   test("initializers are bound parameters, which a run may replace", async () => {
@@ -198,11 +213,6 @@ describe("mistakes", () => {
 });
 
 describe("size", () => {
-  const varint = (value) => (value < 128 ? [value] : [(value % 128) + 128, ...varint(Math.floor(value / 128))]);
-  const field = (number, ...parts) => {
-    const body = Buffer.concat(parts.map((part) => Buffer.from(part)));
-    return Buffer.concat([Buffer.from([number * 8 + 2, ...varint(body.length)]), body]);
-  };
   const scalarNamed = (name) => Buffer.concat([field(1, name), field(2, field(1, [8, 1], field(2)))]);
   const modelOf = (nodes, output) =>
     Buffer.concat([

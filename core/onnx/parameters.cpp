@@ -91,7 +91,9 @@ Type Parameters::pinnedType(const ValueInfoProto& input) const {
 
 Term Parameters::addVariable(std::string_view name, const Type& type) {
   std::string unique(name);
-  while (unique.empty() || !taken_.insert(unique).second) unique = concat(name, '_', variables_.size(), unique.size());
+  for (size_t suffix = variables_.size(); unique.empty() || !taken_.insert(unique).second; ++suffix) {
+    unique = concat(name, '_', suffix);
+  }
   variables_.push_back(makeVar(unique, type));
   return builder_.adopt(variables_.back(), type);
 }
@@ -99,10 +101,16 @@ Term Parameters::addVariable(std::string_view name, const Type& type) {
 Terms Parameters::addInputs() {
   std::unordered_set<std::string_view> initializers;
   for (const TensorProto& initializer : model_.graph.initializers) initializers.insert(initializer.name);
+  const std::vector<ValueInfoProto>& declared = model_.graph.inputs;
+  const auto hasValue = [&](const ValueInfoProto& input) { return initializers.contains(input.name); };
+  // Old exporters list every initializer as an input. One that is singled out is a default, meant to be replaced.
+  const bool listsAll =
+      initializers.size() > 1 && std::count_if(declared.begin(), declared.end(), hasValue) >= std::ssize(initializers);
   Terms inputs;
-  for (const ValueInfoProto& input : model_.graph.inputs) {
+  for (const ValueInfoProto& input : declared) {
     Term& term = inputs.emplace_back();
-    if (initializers.contains(input.name)) continue;
+    if (hasValue(input) && !listsAll) defaults_.insert(input.name);
+    if (hasValue(input)) continue;
     term = addVariable(input.name, pinnedType(input));
     if (!dtypeOf(input.elementType)) term.info().foreignType = input.elementType;
   }
@@ -134,7 +142,7 @@ Term Parameters::addInitializer(const TensorProto& proto) {
   // A parameter can be given another value for a run, so what may be folded into an attribute must not be one.
   const std::optional<DType> dtype = dtypeOf(proto.elementType);
   const bool setting = dtype == DType::Int64 || dtype == DType::Bool || settings_.contains(proto.name);
-  return addTensor(proto, proto.name, setting && isShortList(proto.dims));
+  return addTensor(proto, proto.name, setting && isShortList(proto.dims) && !defaults_.contains(proto.name));
 }
 
 Term Parameters::addConstant(const TensorProto& proto, std::string_view name) { return addTensor(proto, name, true); }

@@ -39,6 +39,8 @@ class Parameters {
   std::map<std::string, int64_t> pinnedExtents_;
   /// Names that some node takes as a setting and not as data.
   std::unordered_set<std::string_view> settings_;
+  /// Inputs whose initializer is only a default.
+  std::unordered_set<std::string_view> defaults_;
   std::unordered_set<std::string> taken_;
   std::vector<Expr> variables_;
   NamedTensors bound_;

@@ -7,9 +7,13 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import * as ort from "onnxruntime-web";
 import { load } from "relayscope";
+import { withOutputs } from "../support/protobuf.mjs";
 
 const REPOSITORY = "Xenova/all-MiniLM-L6-v2";
-// The relative size of the difference. Where the engines round one activation to different bytes, it spreads.
+// Tolerances bound the norm of the difference, relative to that of the result. Sooner or later two engines round some
+// activation to different bytes, and each later quantisation magnifies that. So the strict comparison sets every
+// quantised activation to onnxruntime's, and checks ours against it.
+const STRICT_TOLERANCE = 1e-4;
 const MODELS = [
   {
     file: "onnx/model.onnx",
@@ -19,12 +23,16 @@ const MODELS = [
   {
     file: "onnx/model_quantized.onnx",
     sha256: "afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1",
-    tolerance: 5e-2,
+    tolerance: 0.15,
   },
 ];
-const SHAPES = [
-  [1, 9],
-  [3, 24],
+// Batches of token ids, padded with zeros.
+const BATCHES = [
+  [[101, 2023, 2003, 2019, 2742, 6251, 102]],
+  [
+    [101, 1996, 4248, 2829, 4419, 14523, 2058, 1996, 13971, 3899, 1012, 102],
+    [101, 2169, 6251, 2003, 4991, 102, 0, 0, 0, 0, 0, 0],
+  ],
 ];
 
 const { RELAYSCOPE_CACHE, XDG_CACHE_HOME, HF_ENDPOINT } = process.env;
@@ -43,19 +51,10 @@ async function download({ file, sha256 }) {
   return bytes;
 }
 
-/** Later sequences of a batch are padded. */
-function inputsOf([batch, length]) {
-  const tensor = (value) => {
-    const values = BigInt64Array.from({ length: batch * length }, (_, i) =>
-      BigInt(value(Math.floor(i / length), i % length)),
-    );
-    return new ort.Tensor("int64", values, [batch, length]);
-  };
-  return {
-    input_ids: tensor((row, place) => (place === 0 ? 101 : 2000 + ((row * 7919 + place * 613) % 20000))),
-    attention_mask: tensor((row, place) => place < length - 5 * row),
-    token_type_ids: tensor(() => 0),
-  };
+function inputsOf(batch) {
+  const tensor = (value) =>
+    new ort.Tensor("int64", BigInt64Array.from(batch.flat().map(value), BigInt), [batch.length, batch[0].length]);
+  return { input_ids: tensor((id) => id), attention_mask: tensor((id) => id > 0), token_type_ids: tensor(() => 0) };
 }
 
 function relativeDifference(actual, expected) {
@@ -67,21 +66,47 @@ function relativeDifference(actual, expected) {
   return Math.sqrt(difference / size);
 }
 
+/** The name of each quantised activation, with that of the node which makes it. */
+function quantizedActivations(model) {
+  return model.nodes
+    .filter((node) => node.op === "onnx.dynamic_quantize")
+    .map((node) => [node.aliases[0].replace(/_QuantizeLinear$/, "_quantized"), node.name]);
+}
+
+function checkResult(label, trace, expected, tolerance) {
+  const actual = trace.get("last_hidden_state");
+  assert.deepEqual(actual.shape, expected.dims);
+  const difference = relativeDifference(actual.data, expected.data);
+  console.log(`${label}, shape [${actual.shape}]: differs by ${difference.toExponential(1)}`);
+  assert.ok(difference <= tolerance, `the tolerance is ${tolerance}`);
+}
+
+function checkBytes(name, actual, expected) {
+  const steps = Array.from(expected, (byte, i) => Math.abs(byte - actual[i])).filter((step) => step !== 0);
+  assert.ok(steps.every((step) => step === 1) && steps.length < expected.length / 500, `${name} is off by ${steps}`);
+}
+
 ort.env.wasm.numThreads = 1;
 for (const published of MODELS) {
   const bytes = await download(published);
   const model = await load(bytes);
-  const session = await ort.InferenceSession.create(bytes, { graphOptimizationLevel: "disabled" });
   assert.deepEqual(model.warnings, []);
-  for (const shape of SHAPES) {
-    const expected = (await session.run(inputsOf(shape))).last_hidden_state;
-    const trace = await model.run(inputsOf(shape));
-    const actual = trace.get("last_hidden_state");
-    assert.deepEqual(actual.shape, expected.dims);
-    const difference = relativeDifference(actual.data, expected.data);
-    console.log(`${published.file} at [${shape}]: differs by ${difference.toExponential(1)}`);
-    if (!(difference <= published.tolerance)) process.exitCode = 1;
-    trace.dispose();
+  const activations = quantizedActivations(model);
+  const session = await ort.InferenceSession.create(
+    withOutputs(
+      bytes,
+      activations.map(([name]) => name),
+    ),
+  );
+  for (const inputs of BATCHES.map(inputsOf)) {
+    const expected = await session.run(inputs);
+    checkResult(published.file, await model.run(inputs), expected.last_hidden_state, published.tolerance);
+    if (activations.length === 0) continue;
+    const trace = await model.run(inputs, {
+      set: Object.fromEntries(activations.map(([name]) => [name, expected[name]])),
+    });
+    for (const [name, node] of activations) checkBytes(name, trace.get(node)[0].data, expected[name].data);
+    checkResult(`${published.file} on the same bytes`, trace, expected.last_hidden_state, STRICT_TOLERANCE);
   }
   model.dispose();
   await session.release();

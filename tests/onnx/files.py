@@ -40,6 +40,7 @@ GRAPHS = {
         kept = Dropout(x, quarter, yes)
         rows = Loop(n, "") <body = b (int64 i, bool c) => (bool d, float[1] r) {
             d = Identity(c)  r = RandomUniform<shape=[1], seed=1.0>() }> }""",
+    "default": "(float[3] x, int64[1] k) => (y, i) <int64[1] k = {1}> { y, i = TopK(x, k) }",
     "lookup": '(float[3] x, int64[2] i) => (y) { ["lookup"] y = Gather(x, i) }',
     "cycle": '(float[1] x) => (y) { ["first"] y = Add(x, z)  ["second"] z = Neg(y) }',
     "undefined": '(float[1] input) => (y) { ["reader"] y = Neg(inptu) }',

@@ -11,12 +11,16 @@ namespace {
 const Converter* findConverter(const NodeProto& proto) {
   static const auto table = [] {
     std::map<std::string_view, const Converter*> all;
-    for (const Converters family :
-         {activationConverters(), attentionConverters(), controlConverters(), convolutionConverters(),
-          creationConverters(), indexingConverters(), lossConverters(), mathConverters(),
-          microsoftAttentionConverters(), normalizationConverters(), poolingConverters(), productConverters(),
-          quantizationConverters(), recurrentConverters(), reductionConverters(), sequenceConverters(),
-          shapeConverters(), signalConverters(), visionConverters()}) {
+    for (const Converters family : {activationConverters(),    attentionConverters(),
+                                    controlConverters(),       convolutionConverters(),
+                                    creationConverters(),      einsumConverters(),
+                                    indexingConverters(),      lossConverters(),
+                                    mathConverters(),          microsoftAttentionConverters(),
+                                    normalizationConverters(), poolingConverters(),
+                                    productConverters(),       quantizationConverters(),
+                                    recurrentConverters(),     reductionConverters(),
+                                    sequenceConverters(),      shapeConverters(),
+                                    signalConverters(),        visionConverters()}) {
       for (const Converter& converter : family) all[converter.name] = &converter;
     }
     return all;

@@ -38,6 +38,7 @@ Converters attentionConverters();
 Converters controlConverters();
 Converters convolutionConverters();
 Converters creationConverters();
+Converters einsumConverters();
 Converters indexingConverters();
 Converters lossConverters();
 Converters mathConverters();
@@ -63,6 +64,11 @@ Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttri
 Term matMul(Term left, Term right);
 /// The same with `right` given transposed, as matrices.
 Term matMulTransposed(Term left, Term right);
+/// The int32 product of two factors less their int32 zero points, which may differ by row and by column.
+Term integerProduct(Term left, Term right, Term leftZero, Term rightZero);
+/// An input as a float32 scale, and as an int32 zero point, which is 0 if omitted. One element becomes a scalar.
+Term scaleAt(Node& node, size_t index);
+Term zeroPointAt(Node& node, size_t index);
 /// An activation that a node of com.microsoft names in its attributes, applied to its result.
 Term fusedActivation(Node& node, Term input, const std::vector<double>& parameters);
 /// Over the last axis, with an optional shift.

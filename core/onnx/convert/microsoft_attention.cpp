@@ -38,23 +38,31 @@ Term attend(Node& node, Term query, Term key, Term value, Term mask, Term bias, 
   return mergeHeads(matMul(call("nn.softmax", {scores}), value));
 }
 
-/// Projects one input to queries, keys and values. Its cache has the keys and the values stacked.
-Terms attention(Node& node) {
+/// `packed` has the queries, keys and values side by side. `past` has earlier keys and values stacked.
+Terms selfAttention(Node& node, Term packed, Term mask, Term bias, Term past) {
   refuseFlags(node, {"do_rotary", "past_present_share_buffer"});
   node.ignore({"rotary_embedding_dim"});
   const int64_t heads = node.extent("num_heads", 1);
-  const Term packed = plusOptional(matMul(node.input(0), node.input(1)), node.optional(2));
   const Ints sizes = node.integers("qkv_hidden_sizes");
   Terms parts = fields(sizes.empty() ? call("split", {packed}, {{"indices_or_sections", 3}, {"axis", 2}})
                                      : call("onnx.split", {packed, node.build().integers(sizes)}, {{"axis", 2}}),
                        3);
   for (Term& part : parts) part = splitHeads(part, heads);
-  const Term past = node.optional(4);
   const Term key = afterPast(past ? pick(past, 0, 0) : past, parts[1]);
   const Term value = afterPast(past ? pick(past, 0, 1) : past, parts[2]);
   const Term earlier = past ? extentOf(past, 3) : node.build().integer(0);
-  return {attend(node, parts[0], key, value, node.optional(3), node.optional(5), earlier),
-          node.wants(1) ? stack({key, value}, 0) : Term()};
+  return {attend(node, parts[0], key, value, mask, bias, earlier), node.wants(1) ? stack({key, value}, 0) : Term()};
+}
+
+Terms attention(Node& node) {
+  const Term packed = plusOptional(matMul(node.input(0), node.input(1)), node.optional(2));
+  return selfAttention(node, packed, node.optional(3), node.optional(5), node.optional(4));
+}
+
+Terms quantizedAttention(Node& node) {
+  const Term sums = integerProduct(node.input(0), node.input(1), zeroPointAt(node, 6), zeroPointAt(node, 7));
+  const Term packed = cast(sums, DType::Float32) * (scaleAt(node, 3) * scaleAt(node, 4)) + node.input(2);
+  return selfAttention(node, packed, node.optional(5), {}, node.optional(8));
 }
 
 /// Queries, keys and values as (batch, position, features), but for keys and values that come as heads.
@@ -163,6 +171,7 @@ constexpr Converter kConverters[] = {
     {"com.microsoft.Attention", attention, kWidened},
     {"com.microsoft.GroupQueryAttention", groupQueryAttention, kWidened},
     {"com.microsoft.MultiHeadAttention", multiHeadAttention, kWidened},
+    {"com.microsoft.QAttention", quantizedAttention, kWidened},
     {"com.microsoft.RotaryEmbedding", rotaryEmbedding, kWidened},
 };
 

@@ -55,14 +55,7 @@ Term groupedMatMul(Node& node) {
   return node.optional(3) ? products + gather(node.input(3), groups, 0) : products;
 }
 
-Term einsum(Node& node) {
-  std::string equation(node.text("equation"));
-  std::erase(equation, ' ');
-  return call("einsum", {node.build().tuple(node.inputs())}, {{"equation", equation}});
-}
-
 constexpr Converter kConverters[] = {
-    {"Einsum", einsum, kWidened},
     {"Gemm", gemm, kWidened},
     {"GroupedMatMul", groupedMatMul, kWidened},
     {"MatMul", [](Node& node) { return matMul(node.input(0), node.input(1)); }, kWidened},

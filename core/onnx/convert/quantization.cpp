@@ -16,12 +16,6 @@ Term spread(Term parameter, Term data, int64_t axis, int64_t block = 0) {
   return gather(parameter, countTo(extentOf(data, axis)) / static_cast<double>(block), axis);
 }
 
-/// As int32. One that is omitted is 0.
-Term zeroPointAt(Node& node, size_t index) {
-  const Term given = node.optional(index);
-  return given ? cast(scalarIfSingle(given), DType::Int32) : node.build().number(DType::Int32, 0);
-}
-
 Term quantizeLinear(Node& node) {
   const Term data = node.input(0);
   const int64_t axis = node.integer("axis", 1);
@@ -58,20 +52,6 @@ Term dequantizeLinear(Node& node) {
   const Term levels = cast(cast(data, DType::Int32) - spread(zero, data, axis, block), DType::Float32);
   return cast(levels * cast(spread(scale, data, axis, block), DType::Float32), dtype);
 }
-
-/// The int32 product of two factors less their zero points, which may differ by row and by column.
-Term integerProduct(Term left, Term right, Term leftZero, Term rightZero) {
-  if (right.rank() != 2 || leftZero.rank() > 0 || rightZero.rank() > 1) {
-    const Term rowZeros = leftZero.rank() == 1 ? unsqueeze(leftZero, 1) : leftZero;
-    return matMul(cast(left, DType::Int32) - rowZeros, cast(right, DType::Int32) - rightZero);
-  }
-  const Term one = left.builder().number(DType::Float32, 1);
-  const Attribute units = right.extent(1) > 0 ? Attribute::integer(right.extent(1)) : Attribute();
-  return call("qnn.dense", {left, transpose(right, {1, 0}), leftZero, rightZero, one, one},
-              {{"units", units}, {"out_dtype", DType::Int32}});
-}
-
-Term scaleAt(Node& node, size_t index) { return scalarIfSingle(cast(node.input(index), DType::Float32)); }
 
 /// An integer sum in units of `scale`, in those of the scale at `index` and with the zero point after it.
 Term requantize(Node& node, Term sums, Term scale, size_t index) {
@@ -212,6 +192,24 @@ constexpr Converter kConverters[] = {
 };
 
 }  // namespace
+
+Term zeroPointAt(Node& node, size_t index) {
+  const Term given = node.optional(index);
+  return given ? cast(scalarIfSingle(given), DType::Int32) : node.build().number(DType::Int32, 0);
+}
+
+Term integerProduct(Term left, Term right, Term leftZero, Term rightZero) {
+  if (right.rank() != 2 || leftZero.rank() > 0 || rightZero.rank() > 1) {
+    const Term rowZeros = leftZero.rank() == 1 ? unsqueeze(leftZero, 1) : leftZero;
+    return matMul(cast(left, DType::Int32) - rowZeros, cast(right, DType::Int32) - rightZero);
+  }
+  const Term one = left.builder().number(DType::Float32, 1);
+  const Attribute units = right.extent(1) > 0 ? Attribute::integer(right.extent(1)) : Attribute();
+  return call("qnn.dense", {left, transpose(right, {1, 0}), leftZero, rightZero, one, one},
+              {{"units", units}, {"out_dtype", DType::Int32}});
+}
+
+Term scaleAt(Node& node, size_t index) { return scalarIfSingle(cast(node.input(index), DType::Float32)); }
 
 Converters quantizationConverters() { return kConverters; }
 

@@ -19,7 +19,7 @@ Term preferRelayResize(Term general, Term data, Term scales, std::string_view mo
   const bool repeats = mode == "nearest" && transform == "asymmetric" && floors;
   const bool blends =
       mode == "linear" && (transform == "half_pixel" || transform == "align_corners" || transform == "asymmetric");
-  if (!repeats && !blends) return general;
+  if ((!repeats && !blends) || to[2] == 1 || to[3] == 1) return general;
   return call("image.resize2d", {data},
               {{"size", Ints{to[2], to[3]}},
                {"method", repeats ? "nearest_neighbor" : "linear"},

@@ -126,9 +126,9 @@ void supplyOmittedValue(AttributeProto& attribute) {
 /// The messages that hold graphs, and so one another.
 class GraphReader {
  public:
-  GraphProto readGraph(Fields fields) {
+  /// As in all of protobuf, a message that is written twice is the two merged.
+  void readGraph(Fields fields, GraphProto& graph) {
     if (++depth_ > kGraphNesting) fail(ErrorCode::Limit, "subgraphs are nested more than ", kGraphNesting, " deep");
-    GraphProto graph;
     while (next(fields)) {
       if (fields.number() == 1) graph.nodes.push_back(readNode(fields.nested()));
       if (fields.number() == 5) graph.initializers.push_back(readTensor(fields.nested()));
@@ -138,7 +138,6 @@ class GraphReader {
       if (fields.number() == 15) graph.initializers.push_back(readSparseTensor(fields.nested()));
     }
     --depth_;
-    return graph;
   }
 
   void readFunction(Fields fields, ModelProto& model) {
@@ -193,7 +192,8 @@ class GraphReader {
       if (number == 3 || number == 8) fields.appendIntegers(attribute.ints);
       if (number == 4 || number == 9) attribute.strings.push_back(fields.bytes());
       if (number == 5) attribute.tensors = {readTensor(fields.nested())};
-      if (number == 6) attribute.graphs.push_back(readGraph(fields.nested()));
+      if (number == 6)
+        readGraph(fields.nested(), attribute.graphs.empty() ? attribute.graphs.emplace_back() : attribute.graphs[0]);
       if (number == 21) attribute.reference = fields.bytes();
       if (number == 22) attribute.tensors = {readSparseTensor(fields.nested())};
       if (number == 20) attribute.kind = kindOf(fields.integer());
@@ -267,7 +267,7 @@ ModelProto readModel(Bytes file) {
   bool hasGraph = false;
   for (Fields fields(textOf(file), textOf(file)); fields.next();) {
     if (fields.number() == 1) irVersion = fields.integer();
-    if (fields.number() == 7) model.graph = reader.readGraph(fields.nested());
+    if (fields.number() == 7) reader.readGraph(fields.nested(), model.graph);
     if (fields.number() == 8) readOpset(fields.nested(), model.opsets);
     if (fields.number() == 25) reader.readFunction(fields.nested(), model);
     hasGraph = hasGraph || fields.number() == 7;

@@ -64,7 +64,7 @@ Type expandRule(const Call& call) {
   return shape ? Type::tensor(call.dtype(0), broadcastTogether(call.shape(0), *shape)) : Type();
 }
 
-Value expand(const Call& call) { return broadcastView(call.tensor(0), call.result().shape()); }
+Value expand(const Call& call) { return broadcastView(call.tensor(0), call.result().shape()).rowMajor(); }
 
 /// (data, starts, ends, axes, steps). One range for each listed axis, or nothing if they are not known yet.
 std::optional<std::vector<Range>> sliceRanges(const Call& call, const std::vector<size_t>& axes) {

@@ -86,4 +86,13 @@ CASES = [
         ROWS,
         weights="w s z b",
     ),
+    Case(
+        "quantised attention",
+        13,
+        f"""(uint8[N,3,4] x, int8[4,12] w, float[12] b, int32[N] lengths) => (y)
+        <{STEPS}, float ws = {{0.01}}, int8 wz = {{0}}> {{
+        y = com.microsoft.QAttention<num_heads=2>(x, w, b, xs, ws, lengths, xz, wz) }}""",
+        [{"N": 2, "lengths": [3, 2]}],
+        weights="w b",
+    ),
 ]

@@ -138,4 +138,24 @@ CASES = [
         [{"N": 2, "H": 2, "W": 3}],
         weights="w b",
     ),
+    Case(
+        "contractions",
+        12,
+        """(float[B,S,2,3] x, float[S,4,3] y, float[3,2] z) => (a, b, c, d, e) {
+        a = Einsum<equation="bhwc,hkc->bhwk">(x, y)
+        b = Einsum<equation="bshd, bthd -> tbhs">(x, x)
+        c = Einsum<equation="bshd,dh->sb">(x, z)
+        d = Einsum<equation="dh,dh->">(z, z)
+        e = Einsum<equation="...hd,dk">(x, z) }""",
+        SEQUENCES,
+    ),
+    Case(
+        "bounds that are themselves a strided slice",
+        13,
+        """(float[4,4] x, int64[4] bounds) => (y)
+        <int64[1] zero = {0}, int64[1] one = {1}, int64[1] two = {2}, int64[1] end = {4}> {
+        starts = Slice(bounds, zero, end, zero, two)  ends = Slice(bounds, one, end, zero, two)
+        y = Slice(x, starts, ends) }""",
+        [{"bounds": [0, 3, 1, 2]}, {"bounds": [2, 4, 0, 3]}],
+    ),
 ]
