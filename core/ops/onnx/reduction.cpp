@@ -45,6 +45,12 @@ std::optional<AxisSet> reducedAxes(const Call& call) {
 Type reductionRule(const Call& call) {
   const bool keep = call.flag("keepdims");
   const std::optional<AxisSet> axes = reducedAxes(call);
+  if (axes && !keep && isGiven(call, 1)) {
+    // At load, the rank was told from the number of axes alone.
+    const size_t listed = listLength(call, 1).value_or(0);
+    require(listed == 0 || reducedShape(call.shape(0), *axes, false).size() + listed == call.rank(0),
+            "the axes must all be different");
+  }
   if (axes) return Type::tensor(call.dtype(0), reducedShape(call.shape(0), *axes, keep));
   const std::optional<size_t> dropped = keep ? 0 : listLength(call, 1);
   if (!dropped) return {};
