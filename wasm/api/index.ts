@@ -5,6 +5,8 @@ export { type ErrorCode, RelayScopeError } from "./errors.js";
 export { init, memoryUsage } from "./init.js";
 export { listExternalData, listModules, listOperators, load } from "./load.js";
 export { Model } from "./model.js";
+export type { FileEntry, SceneFileReader } from "./scene/files.js";
+export { type SceneRun, SceneRunner } from "./scene/runner.js";
 export type * from "./scene/scene.js";
 export { readTensor, readTensors, writeTensor, writeTensors } from "./tensor-files.js";
 export { Trace } from "./trace.js";

@@ -78,14 +78,13 @@ export class Model {
 
   /** Binds by name, undoing the printer's renaming. A record of which no name matches is an error. */
   bind(record: api.TensorRecord, options: api.BindOptions = {}): Model {
-    checkOptions(options, ["rename"], "bind");
-    const { engine, handle } = this.#owned;
-    const rename = entriesOf(options.rename, "rename");
-    for (const [key, name] of rename) checkString(name, `the new name of ${key}`);
-    const entries = entriesOf(record ?? null, "the record to bind");
-    return engine.holding(
-      (hold) => new Model(engine, engine.take(handle.bind(this.#parameters(entries, rename, hold), rename))),
-    );
+    return new Model(this.#owned.engine, this.#offer("bind", record, options));
+  }
+
+  /** The parameter that `bind` would give each key to, or `null`. It fails where `bind` would. */
+  match(record: api.TensorRecord, options: api.BindOptions = {}): Record<string, string | null> {
+    const parameters = this.#offer("match", record, options);
+    return Object.fromEntries(Object.keys(record).map((key, index) => [key, parameters[index]]));
   }
 
   /** Binds generated values to all that is unbound, the same that `run`'s `fill` would use. */
@@ -125,6 +124,19 @@ export class Model {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #offer(call: "bind", record: api.TensorRecord, options: api.BindOptions): NativeModel;
+  #offer(call: "match", record: api.TensorRecord, options: api.BindOptions): (string | null)[];
+  #offer(call: "bind" | "match", record: api.TensorRecord, options: api.BindOptions): unknown {
+    checkOptions(options, ["rename"], call);
+    const { engine, handle } = this.#owned;
+    const rename = entriesOf(options.rename, "rename");
+    for (const [key, name] of rename) checkString(name, `the new name of ${key}`);
+    const entries = entriesOf(record ?? null, `the record to ${call}`);
+    return engine.holding((hold) =>
+      engine.take<unknown>(handle[call](this.#parameters(entries, rename, hold), rename)),
+    );
   }
 
   #parameters(entries: [string, unknown][], rename: [string, string][], hold: Hold): NativeRecord {

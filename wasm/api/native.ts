@@ -38,6 +38,7 @@ export interface NativeModel extends Handle {
   parameterTypes(keys: string[], rename: [string, string][]): Outcome<(api.TypeInfo | null)[]>;
   nodeType(name: string): Outcome<api.TypeInfo>;
   bind(record: NativeRecord, rename: [string, string][]): Outcome<NativeModel>;
+  match(record: NativeRecord, rename: [string, string][]): Outcome<(string | null)[]>;
   fill(seed: bigint, except: string[]): Outcome<NativeModel>;
   toText(types: boolean, metadata: boolean): Outcome<string>;
 }

@@ -182,6 +182,15 @@ val bind(const ModelHandle& handle, const Record& record, const val& renaming) {
   return guarded([&] { return val(ModelHandle(handle.model().bound(record.entries, renamingFrom(renaming)))); });
 }
 
+val match(const ModelHandle& handle, const Record& record, const val& renaming) {
+  return guarded([&] {
+    const Program& program = handle.model().program();
+    return arrayOf(
+        matchKeys(program, keysOf(record.entries), renamingFrom(renaming)).parameters,
+        [&](NodeId parameter) { return parameter == kNoId ? val::null() : val(program.expr(parameter).symbol); });
+  });
+}
+
 val fill(const ModelHandle& handle, int64_t seed, const val& except) {
   return guarded(
       [&] { return val(ModelHandle(handle.model().filled(static_cast<uint64_t>(seed), stringsFrom(except)))); });
@@ -214,6 +223,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("parameterTypes", &parameterTypes)
       .function("nodeType", &nodeType)
       .function("bind", &bind)
+      .function("match", &match)
       .function("fill", &fill)
       .function("toText", &toText);
 }

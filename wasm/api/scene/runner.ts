@@ -1,0 +1,111 @@
+// Runs scenes, the same way for the page and the command.
+
+import { sizeOf } from "../dtypes.js";
+import { RelayScopeError } from "../errors.js";
+import type { Model } from "../model.js";
+import type { Trace } from "../trace.js";
+import type { RunOptions, Tensor, Value } from "../types.js";
+import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
+import type { Scene, SceneEdit, SceneFile } from "./scene.js";
+
+/** The model and the traces are the runner's, and last until its next run has succeeded. */
+export interface SceneRun extends BoundScene {
+  trace: Trace;
+  /** The same run without the edits, if there are any. */
+  original: Trace | undefined;
+  warnings: string[];
+}
+
+/** Equal for scenes whose models are loaded and bound alike. */
+function bindingKey({ model, module, files, rename }: Scene): string {
+  const identify = ({ name, sha256, parameter }: SceneFile) => [name, sha256, parameter];
+  return JSON.stringify([typeof model === "string" ? model : identify(model), module, files.map(identify), rename]);
+}
+
+function zeroed(value: Value, { node, axis, index }: SceneEdit & { kind: "zero" }): Tensor {
+  if (Array.isArray(value) || !(index >= 0 && index < value.shape[axis])) {
+    throw new RelayScopeError("argument", `${node} has no position ${index} on axis ${axis} to zero`);
+  }
+  const bytes = new Uint8Array(value.data.buffer);
+  const stretch = sizeOf(value.shape.slice(axis + 1)) * value.data.BYTES_PER_ELEMENT;
+  for (let start = index * stretch; start < bytes.length; start += stretch * value.shape[axis])
+    bytes.fill(0, start, start + stretch);
+  return value;
+}
+
+/** Upstream ones first, since each sees those before it. An edit of a node that is gone, or is not run, is left out. */
+function applicableEdits(model: Model, original: Trace, edits: SceneEdit[], warnings: string[]): SceneEdit[] {
+  const positions = new Map(
+    model.nodes.flatMap(({ name, aliases, index }) => [name, ...aliases].map((known) => [known, index])),
+  );
+  const isRun = ({ node }: SceneEdit) => {
+    try {
+      return Boolean(original.stats(node));
+    } catch (error) {
+      if (!(error instanceof RelayScopeError)) throw error;
+      warnings.push(`the edit of ${node} was left out: ${error.reason}`);
+      return false;
+    }
+  };
+  return edits.filter(isRun).sort((a, b) => (positions.get(a.node) ?? -1) - (positions.get(b.node) ?? -1));
+}
+
+export class SceneRunner {
+  readonly #readFile: SceneFileReader;
+  #latest: { key: string; bound: BoundScene; traces: Trace[] } | undefined;
+
+  constructor(readFile: SceneFileReader) {
+    this.#readFile = readFile;
+  }
+
+  /** One run at a time. The bound model is kept while the scene's model and files stay the same. */
+  async run(scene: Scene, { signal, onProgress }: Pick<RunOptions, "signal" | "onProgress"> = {}): Promise<SceneRun> {
+    const key = bindingKey(scene);
+    const earlier = this.#latest;
+    const bound = earlier?.key === key ? earlier.bound : await bindScene(scene, this.#readFile);
+    const { model } = bound;
+    const traces: Trace[] = [];
+    const set = new Map<string, Tensor>();
+    const runOnce = async () => {
+      const until = scene.until.length > 0 ? scene.until : undefined;
+      // A parameter that is set takes the place of an input for it.
+      const inputs = Object.fromEntries(Object.entries(scene.inputs).filter(([name]) => !set.has(name)));
+      const options = {
+        fill: scene.seed,
+        until,
+        set: Object.fromEntries(set),
+        reuse: traces.at(-1),
+        signal,
+        onProgress,
+      };
+      traces.push(await model.run(inputs, options));
+      if (traces.length > 2) traces.splice(1, 1)[0].dispose();
+      return traces[traces.length - 1];
+    };
+    try {
+      let trace = await runOnce();
+      const warnings = [...model.warnings, ...trace.warnings];
+      for (const edit of applicableEdits(model, trace, scene.edits, warnings)) {
+        set.set(edit.node, edit.kind === "replace" ? edit.tensor : zeroed(trace.get<Value>(edit.node), edit));
+        trace = await runOnce();
+      }
+      this.#release(earlier?.bound !== bound);
+      this.#latest = { key, bound, traces };
+      return { ...bound, trace, original: traces.length > 1 ? traces[0] : undefined, warnings: [...new Set(warnings)] };
+    } catch (error) {
+      for (const trace of traces) trace.dispose();
+      if (earlier?.bound !== bound) model.dispose();
+      throw error;
+    }
+  }
+
+  dispose(): void {
+    this.#release(true);
+    this.#latest = undefined;
+  }
+
+  #release(modelToo: boolean): void {
+    for (const trace of this.#latest?.traces ?? []) trace.dispose();
+    if (modelToo) this.#latest?.bound.model.dispose();
+  }
+}
