@@ -98,6 +98,11 @@ test("attributes that were left in the metadata are never taken for their defaul
   await assert.rejects(outputsOf(main("cumsum(%x, meta[relay.attrs.ScanopAttrs][0])"), { x }), /in the metadata/);
 });
 
+test("a shift of floats loads, as in TVM, and fails when it is run", async () => {
+  assert.equal(await warningsOf(main("left_shift(%x, %x)")), "");
+  await assert.rejects(outputsOf(main("left_shift(%x, %x)"), { x }), { line: 2, message: /only integers/ });
+});
+
 const mistakes = [
   ["%0 = abs(%x);\nadd(%0, %1)", 3, 9, /%1 is used before/],
   ["abs(%xx)", 2, 5, /did you mean %x\?/],

@@ -111,12 +111,19 @@ struct Power {
   }
 };
 
+/// TVM lets a shift of floats through its type checker and its passes, so such a program loads here too.
+void refuseShiftOfFloats(const Call& call) {
+  require(!isFloat(call.dtype(0)), "only integers can be shifted, not ", call.dtype(0));
+}
+
 /// A shift by the width or more, or by a negative count, shifts every bit out.
 Value leftShift(const Call& call) {
+  refuseShiftOfFloats(call);
   return inType<uint64_t>(call, [](uint64_t x, uint64_t count) { return count < 64 ? x << count : uint64_t{0}; });
 }
 
 Value rightShift(const Call& call) {
+  refuseShiftOfFloats(call);
   if (!isSignedInteger(call.dtype(0))) {
     return inType<uint64_t>(call, [](uint64_t x, uint64_t count) { return count < 64 ? x >> count : uint64_t{0}; });
   }
@@ -170,8 +177,8 @@ constexpr Binary kBinaries[] = {
     {"bitwise_and", bitsRule, bitwise<std::bit_and<>>},
     {"bitwise_or", bitsRule, bitwise<std::bit_or<>>},
     {"bitwise_xor", bitsRule, bitwise<std::bit_xor<>>},
-    {"left_shift", bitsRule, leftShift},
-    {"right_shift", bitsRule, rightShift},
+    {"left_shift", broadcastRule, leftShift},
+    {"right_shift", broadcastRule, rightShift},
 };
 
 }  // namespace
