@@ -61,8 +61,9 @@ size_t findSplicedProse(std::string_view line) {
   for (size_t at = 0; at < line.size(); ++at) {
     const char letter = line[at];
     if (letter == '(' || letter == '[') ++open;
-    const bool closes = (letter == ')' || letter == ']') && open > 0 && --open == 0;
-    if (!closes && !(open == 0 && isDigit(letter) && charAt(line, at - 1) == '.')) continue;
+    const bool closes = (letter == ')' || letter == ']') && open > 0;
+    if (closes) --open;
+    if (open > 0 || !(closes || (isDigit(letter) && charAt(line, at - 1) == '.'))) continue;
     const size_t next = skipTrivia(line, at + 1);
     if (next > at + 1 && isLetter(charAt(line, next)) && charAt(line, skipWhile(line, next, isLetter)) == ' ')
       return next;
