@@ -40,3 +40,15 @@ test("depthwise weights with a multiplier may leave their channels unknown", asy
   );
   assert.deepEqual(result, [1, 2, 2, 6]);
 });
+
+test("packed weights may leave their block unknown", async () => {
+  const parameters = "%x: Tensor[(2, 6), float32], %w: Tensor[(3, 6, ?), float32]";
+  assert.deepEqual((await shapesOf(parameters, "nn.contrib_dense_pack(%x, %w, units=None)")).result, [2, null]);
+});
+
+test("Winograd weights that could be read in two ways are refused", async () => {
+  const parameters = "%x: Tensor[(1, 6, 6, 8), float32], %w: Tensor[(4, 4, 8, 8), float32]";
+  const attributes = `tile_size=2, channels=8, kernel_size=[3, 3], ${NHWC}"HWIO"`;
+  const call = `nn.contrib_conv2d_winograd_without_weight_transform(%x, %w, ${attributes})`;
+  await assert.rejects(shapesOf(parameters, call), { code: "operator", message: /inputs or their outputs first/ });
+});

@@ -29,9 +29,9 @@ Tensor swapLastTwo(const Tensor& tensor, bool swap) {
 /// Old releases do not name the packing, which the shape then tells.
 Layout packingOf(const Call& call) {
   const Shape& shape = call.shape(1);
-  if (call.text("weight_layout") != "NC" || shape.size() != 3 || shape[2] <= 0)
+  if (call.text("weight_layout") != "NC" || shape.size() != 3 || shape[2] == 0)
     return Layout::of(call, "weight_layout");
-  return {concat("NC", shape[2], "n"), "NC"};
+  return {concat("NC", std::max<int64_t>(shape[2], 1), "n"), "NC"};
 }
 
 template <class T>
@@ -103,7 +103,7 @@ Product::Product(const Call& call)
   require(extentsAgree(left.back(), rightDepth), "the axes that are summed over must have one extent, but have ",
           left.back(), " in ", call.shape(0), " and ", rightDepth, " in ", call.shape(1));
   depth = refineExtent(left.back(), rightDepth);
-  columns = right.back();
+  columns = packing_ && !isStatic(call.shape(1)) ? kAnyExtent : right.back();
   if (batched_) {
     const std::optional<Shape> batches = broadcastShapes({left[0]}, {right[0]});
     require(batches.has_value(), "the batches must be equal or 1, but the shapes are ", call.shape(0), " and ",

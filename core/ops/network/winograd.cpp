@@ -108,6 +108,10 @@ Layout transformedLayout(const Call& call) {
   if (shape.size() == 5) return {concat("HWOI", std::max<int64_t>(shape[4], 1), "o"), "HWOI"};
   const bool generic =
       call.text("data_layout") == "NHWC" && extentsAgree(call.shape(1, 4)[2], call.integer("channels"));
+  if (generic && shape[2] == shape[3] && shape[2] > 1) {
+    fail(ErrorCode::Operator, "nothing tells whether the weights ", shape,
+         " have their inputs or their outputs first; use the module from before AlterOpLayout");
+  }
   return {generic ? "HWOI" : "HWIO", "HWOI"};
 }
 
