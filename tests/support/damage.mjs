@@ -39,6 +39,7 @@ export const surroundings = {
   prose: (text) =>
     `Hi, here's what I get from %0 on (TVM 0.12):\n\n${text}\n\nWhy is %2 all zeros? About 40% should not be.\n`,
   fence: (text) => `The module:\n\`\`\`python\n${text}\n\`\`\`\nThanks!`,
+  jira: (text) => `See:\n{code}\n${text}\n{code}\n`,
   log: (text) => `[12:01:33] transform.cc:138: PrintIR():\n${text}\n[12:01:34] build.cc:412: lowering 4 functions\n`,
   logger: (text) => `INFO:compile:imported: ${text}\nINFO:compile:done\n`,
   prompt: (text) => `>>> print(mod)\n${text}\n>>> `,
@@ -55,6 +56,7 @@ export const layers = [
     grep: prefixed((index) => `model.txt:${index + 1}:`),
     timestamps: prefixed((index) => `2023-03-14T09:26:${10 + (index % 50)}.589Z `),
     levels: prefixed((index) => `[${index % 3 ? "INFO" : "DEBUG"} worker-1] `),
+    glog: prefixed((index) => `I0314 09:26:${10 + (index % 50)}.123456 4711 compile.py:88] `),
     added: prefixed(() => "+"),
     indented: prefixed(() => "    "),
   },

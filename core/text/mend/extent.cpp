@@ -53,7 +53,8 @@ class Measurer {
  private:
   bool isBoundary(size_t at) const {
     if (extent_.statements == 0) return false;
-    return opensModule(landmarkAt(text_, at)) || startOfTable(text_, at) != kNowhere || hasAt(text_, at, "```");
+    const bool fence = hasAt(text_, at, "```") || (startsLine(at) && looksLikeFence(glanceAt(text_, at)));
+    return fence || opensModule(landmarkAt(text_, at)) || startOfTable(text_, at) != kNowhere;
   }
 
   bool startsStatement(size_t at) const {

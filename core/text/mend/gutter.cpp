@@ -33,7 +33,9 @@ std::string patternOf(std::string_view prefix) {
 /// Not the end of a wrapped line of code, or part of a string or of HTML that is around the program.
 bool couldBeGutter(std::string_view pattern) {
   const auto count = [&](char letter) { return std::count(pattern.begin(), pattern.end(), letter); };
-  const bool balanced = count('(') == count(')') && count('[') == count(']') && count('{') == count('}');
+  // Google's loggers close a bracket that they never opened: "I0314 09:26:53.5 12 build.py:88]".
+  const int stray = hasAnyAt(pattern, 0, {"I0", "W0", "E0"}) && contains(pattern, ":0]") ? 1 : 0;
+  const bool balanced = count('(') == count(')') && count('[') + stray == count(']') && count('{') == count('}');
   return balanced && !contains(pattern, "%") && !contains(pattern, "*/") && !isOneOf(pattern.back(), ";=") &&
          !contains(pattern, "\\") && !contains(pattern, "&") && !hasAnyAt(pattern, 0, {"\"", "'", "<", "b'"});
 }
@@ -70,6 +72,13 @@ std::string sharedPattern(const std::vector<Line>& lines) {
 }  // namespace
 
 Gutter::Gutter(const std::vector<Line>& lines) {
+  // A diff that adds all of a file, whatever is in it.
+  const auto isAdded = [](const Line& line) { return line.text.empty() || line.text.starts_with('+'); };
+  if (lines.size() > 2 && std::all_of(lines.begin(), lines.end(), isAdded)) {
+    pattern_ = "+";
+    followedByBlank_ = false;
+    return;
+  }
   struct Tally {
     size_t count = 0;
     bool withinBody = false;
