@@ -3,6 +3,7 @@
 export type ErrorCode =
   | "syntax"
   | "file"
+  | "link"
   | "operator"
   | "attribute"
   | "type"

@@ -37,8 +37,8 @@ function isWithin(folder: string, path: string): boolean {
 }
 
 /** The real path of a model's external file, or nothing if it is missing. A model must not read its user's other files. */
-async function findBeside(model: string, location: string): Promise<string | undefined> {
-  const folder = dirname(model);
+export async function findExternalData(model: string, location: string): Promise<string | undefined> {
+  const folder = dirname(resolve(model));
   const named = resolve(folder, location);
   const outside = new RelayScopeError(
     "file",
@@ -65,7 +65,7 @@ export async function loadFile(path: string | URL, options: LoadFileOptions = {}
   const external = new Map(entriesOf(options.externalData, "externalData"));
   for (const location of await listExternalData(bytes)) {
     if (external.has(location)) continue;
-    const found = await findBeside(resolve(typeof path === "string" ? path : fileURLToPath(path)), location);
+    const found = await findExternalData(typeof path === "string" ? path : fileURLToPath(path), location);
     if (found !== undefined) external.set(location, found);
   }
   const read = async <T>(source: string | T) => (typeof source === "string" ? readPath(source) : source);

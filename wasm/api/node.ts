@@ -9,4 +9,4 @@ setCoreCounter(availableParallelism);
 setFileReader(readPath);
 
 export * from "./index.js";
-export { type LoadFileOptions, loadFile } from "./load-file.js";
+export { findExternalData, type LoadFileOptions, loadFile } from "./load-file.js";

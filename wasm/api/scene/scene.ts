@@ -21,11 +21,24 @@ export type SceneEdit =
 /** Settings of the inspector's views. Keys that a release does not know are kept. */
 export type SceneView = Record<string, string | number | boolean>;
 
+/** The measures are of the finite values, to six digits, and NaN if there are none. */
+export interface NodeFingerprint {
+  name: string;
+  min: number;
+  max: number;
+  mean: number;
+  std: number;
+  /** A sum with a fixed pseudo-random weight for each position. */
+  projection: number;
+  nans: number;
+  infs: number;
+}
+
 /** A few statistics of some of the nodes, by which another machine can tell that it got the same results. */
 export interface Fingerprint {
   /** How many nodes the run had. */
   total: number;
-  nodes: { name: string; min: number; max: number; mean: number; std: number; nans: number; infs: number }[];
+  nodes: NodeFingerprint[];
 }
 
 export interface Scene {

@@ -1,0 +1,77 @@
+// Compressing, hashing and spelling out bytes, with what Node and browsers have in common.
+
+import { RelayScopeError } from "../errors.js";
+
+/** Input is fed in pieces, since a stream expands each piece whole before it can be stopped. */
+const PIECE = 3 << 12;
+
+export function joinBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
+  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
+  let filled = 0;
+  for (const part of parts) {
+    whole.set(part, filled);
+    filled += part.length;
+  }
+  return whole;
+}
+
+/** Gives nothing if the result would be longer than `limit`. */
+async function transform(bytes: Uint8Array, through: GenericTransformStream, limit: number) {
+  const writer = through.writable.getWriter();
+  const feed = async () => {
+    for (let start = 0; start < bytes.length; start += PIECE) await writer.write(bytes.slice(start, start + PIECE));
+    await writer.close();
+  };
+  // Whatever goes wrong is reported to the reader too.
+  feed().catch(() => {});
+  const reader = through.readable.getReader();
+  const parts: Uint8Array[] = [];
+  let length = 0;
+  for (let next = await reader.read(); !next.done; next = await reader.read()) {
+    parts.push(next.value);
+    length += next.value.length;
+    if (length <= limit) continue;
+    await reader.cancel();
+    return undefined;
+  }
+  return joinBytes(parts);
+}
+
+/** As a zlib stream, which ends in a checksum. */
+export async function deflate(bytes: Uint8Array): Promise<Uint8Array> {
+  return (await transform(bytes, new CompressionStream("deflate"), Number.POSITIVE_INFINITY)) as Uint8Array;
+}
+
+export function inflate(bytes: Uint8Array, limit: number): Promise<Uint8Array | undefined> {
+  return transform(bytes, new DecompressionStream("deflate"), limit);
+}
+
+/** In the alphabet for URLs, without padding. */
+export function toBase64(bytes: Uint8Array): string {
+  const pieces: string[] = [];
+  for (let start = 0; start < bytes.length; start += PIECE) {
+    const piece = btoa(Reflect.apply(String.fromCharCode, undefined, bytes.subarray(start, start + PIECE)));
+    pieces.push(piece.replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", ""));
+  }
+  return pieces.join("");
+}
+
+export function fromBase64(text: string): Uint8Array {
+  const bytes = new Uint8Array(Math.floor((text.length * 3) / 4));
+  let filled = 0;
+  for (let start = 0; start < text.length; start += PIECE) {
+    const piece = text.slice(start, start + PIECE);
+    const decoded = atob(piece.replaceAll("-", "+").replaceAll("_", "/"));
+    for (let i = 0; i < decoded.length; i++) bytes[filled++] = decoded.charCodeAt(i);
+  }
+  return bytes;
+}
+
+/** In hexadecimal, as a scene's files have it. */
+export async function sha256Of(bytes: Uint8Array): Promise<string> {
+  if (!globalThis.crypto?.subtle) {
+    throw new RelayScopeError("engine", "files can be checked only on a page at an https:, local or file: address");
+  }
+  const digest = await crypto.subtle.digest("SHA-256", bytes as Uint8Array<ArrayBuffer>);
+  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+}

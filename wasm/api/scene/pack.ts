@@ -1,0 +1,59 @@
+// A scene as bytes: JSON, a zero byte, and then the tensors and files that the JSON points to. See docs/links.md.
+
+import type { Tensor } from "../types.js";
+import { joinBytes } from "./bytes.js";
+import type { Fingerprint, Scene, SceneEdit, SceneFile } from "./scene.js";
+
+function mapValues<From, To>(record: Record<string, From>, convert: (value: From) => To): Record<string, To> {
+  return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
+}
+
+function unlessEmpty<Collection extends object>(collection: Collection): Collection | undefined {
+  return Object.keys(collection).length > 0 ? collection : undefined;
+}
+
+/** JSON writes the NaN of a node without finite values as null. */
+function packFingerprint({ total, nodes }: Fingerprint) {
+  const rows = nodes.map((node) => {
+    const counts = node.nans + node.infs > 0 ? [node.nans, node.infs] : [];
+    return [node.name, [node.min, node.max, node.mean, node.std, node.projection], ...counts];
+  });
+  return { total, nodes: rows };
+}
+
+export function packScene(scene: Scene): Uint8Array {
+  const parts: Uint8Array[] = [];
+  let end = 0;
+  const attach = ({ buffer, byteOffset, byteLength }: ArrayBufferView) => {
+    parts.push(new Uint8Array(buffer, byteOffset, byteLength));
+    end += byteLength;
+    return [end - byteLength, byteLength];
+  };
+  const packTensor = ({ dtype, shape, data }: Tensor) => ({ dtype, shape, data: attach(data) });
+  const packFile = ({ name, size, sha256, url, bytes, parameter }: SceneFile) => ({
+    name,
+    url,
+    parameter,
+    ...(bytes ? { data: attach(bytes) } : { size, sha256 }),
+  });
+  const packEdit = (edit: SceneEdit) =>
+    edit.kind === "replace"
+      ? { kind: edit.kind, node: edit.node, tensor: packTensor(edit.tensor) }
+      : { kind: edit.kind, node: edit.node, axis: edit.axis, index: edit.index };
+
+  const json = JSON.stringify({
+    model: typeof scene.model === "string" ? scene.model : packFile(scene.model),
+    module: scene.module,
+    files: unlessEmpty((scene.files ?? []).map(packFile)),
+    rename: unlessEmpty(scene.rename ?? {}),
+    inputs: unlessEmpty(mapValues(scene.inputs ?? {}, packTensor)),
+    seed: scene.seed,
+    until: unlessEmpty(scene.until ?? []),
+    edits: unlessEmpty((scene.edits ?? []).map(packEdit)),
+    selection: scene.selection,
+    view: unlessEmpty(scene.view ?? {}),
+    note: scene.note || undefined,
+    fingerprint: scene.fingerprint && packFingerprint(scene.fingerprint),
+  });
+  return joinBytes([new TextEncoder().encode(`${json}\0`), ...parts]);
+}
