@@ -1,11 +1,17 @@
 // The page's entry point.
 import { render } from "preact";
-import example from "./example.relay";
 import { Engine } from "./logic/engine.js";
+import { exampleScene, examples } from "./logic/examples.js";
+import { browserStorage } from "./logic/storage.js";
 import { Store } from "./logic/store.js";
+import { startWorker, wasmUrl } from "./runtime.js";
 import { App } from "./views/app.js";
 
-const engine = new Engine(() => new Worker(new URL("worker.js", import.meta.url), { type: "module" }));
-const store = new Store(engine, example, "%4");
+const store = new Store({
+  engine: new Engine(startWorker, wasmUrl),
+  storage: browserStorage(),
+  pageUrl: location.href,
+  firstScene: (files) => exampleScene(examples[0], files),
+});
 render(<App store={store} />, document.body);
-store.run();
+void store.openOwnWork();

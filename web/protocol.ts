@@ -1,55 +1,6 @@
 // What the page and its worker say to each other.
-import type { Stats } from "relayscope";
-
-export interface RunRequest {
-  /** Relay text, or a binary model. */
-  source: string | File;
-  tensorFiles: File[];
-  /** For whatever the files do not give. */
-  seed: number;
-}
-
-/** A node, input or parameter. */
-export interface Item {
-  name: string;
-  /** The operator, or "parameter". */
-  op: string;
-  /** As short as it can be said: "1×3×16×16". */
-  shape: string;
-  line: number | null;
-  aliases: string[];
-  inputs: string[];
-}
-
-export interface RunResult {
-  items: Item[];
-  nodeCount: number;
-  generated: string[];
-  warnings: string[];
-  milliseconds: number;
-  /** A binary model as Relay text. The items' lines are then lines of this. */
-  listing: string | null;
-}
-
-export interface ViewRequest {
-  name: string;
-  /** Which tensor of a tuple. */
-  field: number;
-  /** The index of the first element wanted; missing axes are 0. */
-  origin: number[];
-}
-
-export type Element = number | bigint;
-
-export interface TensorView extends ViewRequest {
-  /** For a tuple, the path to each tensor in it: ".0", ".1.0". */
-  fields: string[];
-  dtype: string;
-  shape: number[];
-  statistics: Stats;
-  /** A window on the last two axes, starting at `origin`. */
-  rows: Element[][];
-}
+import type { BoundScene, ModuleListing, Progress, Scene, Stats, Value } from "relayscope";
+import type { Item } from "./panels.js";
 
 export interface Problem {
   message: string;
@@ -57,14 +8,57 @@ export interface Problem {
   column?: number;
 }
 
-export interface Calls {
-  run(request: RunRequest): Promise<RunResult>;
-  view(request: ViewRequest): Promise<TensorView>;
+export interface RunRequest {
+  /** Names this run in later calls. */
+  run: number;
+  scene: Scene;
+  /** The scene's files, by SHA-256. */
+  files: Map<string, Blob>;
+  wasmUrl: string | undefined;
 }
 
-export type Request = {
-  [Name in keyof Calls]: { id: number; call: Name; input: Parameters<Calls[Name]>[0] };
-}[keyof Calls];
+export interface RunResult extends Omit<BoundScene, "model"> {
+  items: Item[];
+  /** How many of the items, from the first, have been summarised. */
+  summarised: number;
+  /** How many nodes were run. */
+  nodeCount: number;
+  warnings: string[];
+  milliseconds: number;
+  /** A binary model as Relay text. The items' lines are then lines of this. */
+  listing: string | undefined;
+}
 
-/** Errors lose their own fields between threads, so a failure travels as a Problem. */
-export type Reply = { id: number; result: unknown } | { id: number; problem: Problem };
+/** A model that loads but fails to run has both a problem and a result, in which nothing is readable. */
+export interface RunOutcome {
+  modules: ModuleListing[];
+  result?: RunResult;
+  problem?: Problem;
+}
+
+export type Summary = Pick<Item, "stats" | "change">;
+
+interface Subject {
+  run: number;
+  name: string;
+}
+
+export interface Calls {
+  run(request: RunRequest): Promise<RunOutcome>;
+  /** Ends the run under way at its next node. */
+  abort(nothing: null): void;
+  /** Of as many items as take a few milliseconds, so that other calls never wait long. */
+  summarise(request: { run: number; from: number }): Summary[];
+  value(subject: Subject): Value;
+  stats(subject: Subject): Stats;
+  operands(subject: Subject): Value[];
+  history(subject: Subject): Value[];
+  original(subject: Subject): Value | undefined;
+  file(subject: { run: number; name?: string }): Uint8Array;
+}
+
+export type Request = { id: number; call: keyof Calls; input: unknown };
+
+/** Errors lose their own fields between threads, so a failure travels as a Problem. After a fatal one the worker is unsound. */
+export type Reply =
+  { id: number; result: unknown } | { id: number; problem: Problem; fatal: boolean } | { progress: Progress };

@@ -12,13 +12,13 @@ export async function buildPage(): Promise<void> {
     // The library looks for its WebAssembly in ../wasm/, so its bundle lies one folder down.
     outdir: "dist/web/app",
     external: ["../wasm/*"],
-    loader: { ".relay": "text" },
     bundle: true,
     minify: true,
     format: "esm",
     target: "es2022",
   });
   cpSync("web/public", "dist/web", { recursive: true });
+  cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });
   for (const name of ["LICENSE", "NOTICE"]) cpSync(name, `dist/web/${name}.txt`);
 }

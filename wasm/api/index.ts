@@ -6,7 +6,7 @@ export { init, memoryUsage } from "./init.js";
 export { listExternalData, listModules, listOperators, load } from "./load.js";
 export { Model } from "./model.js";
 export { sha256Of } from "./scene/bytes.js";
-export type { FileEntry, SceneFileReader } from "./scene/files.js";
+export { type BoundScene, bindScene, type FileEntry, type SceneFileReader } from "./scene/files.js";
 export * from "./scene/fingerprint.js";
 export * from "./scene/link.js";
 export { type SceneRun, SceneRunner } from "./scene/runner.js";

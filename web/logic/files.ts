@@ -1,28 +1,92 @@
-// Decides what the files that a user drops are for.
+// Decides what the files that a user drops, picks or names by URL are for, and puts them in the scene.
+import type { Scene, SceneFile } from "relayscope";
+import { newScene, withNewText } from "./scenes.js";
+import type { Store } from "./store.js";
 
-/** The last two are what exporters call ONNX's external data. */
+export interface Arrival {
+  name: string;
+  contents: Blob;
+  url?: string;
+}
+
+/** The last three are what exporters call ONNX's external data. */
 const tensorExtension = /\.(params|npz|npy|safetensors|bin|data|onnx_data)$/i;
+const modelExtension = /\.(onnx|relay|txt|log)$/i;
 
-export interface SortedFiles {
-  /** Text to edit, or a binary file for the library to read or explain. The last, if there are several. */
-  model: string | File | undefined;
-  tensorFiles: File[];
-}
+export const isImage = ({ name }: { name: string }): boolean => /\.(png|jpe?g|gif|webp|bmp|avif)$/i.test(name);
 
-export async function sortFiles(files: File[]): Promise<SortedFiles> {
-  const modelFile = files.findLast((file) => !tensorExtension.test(file.name));
-  const text = modelFile && !/\.onnx$/i.test(modelFile.name) ? await readText(modelFile) : undefined;
-  return { model: text ?? modelFile, tensorFiles: files.filter((file) => tensorExtension.test(file.name)) };
-}
+export const arrivalOf = (file: File): Arrival => ({ name: file.name, contents: file });
 
-/** Line breaks become those of a text area, whose offsets must agree with the text's. */
-async function readText(file: File): Promise<string | undefined> {
+/** Line breaks become the editor's, whose lines must agree with the text's. */
+async function readText({ name, contents }: Arrival): Promise<string | undefined> {
+  if (/\.onnx$/i.test(name)) return undefined;
+  const bytes = new Uint8Array(await contents.arrayBuffer());
+  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
   try {
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
     const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
     return text.includes("\0") ? undefined : text.replace(/\r\n?/g, "\n");
   } catch {
-    return undefined; // Not text, or not readable: the library says which.
+    return undefined; // Not text: the library says what it is.
   }
+}
+
+/** Beside a model, a file of no known kind is taken for its data. */
+function findModel(arrivals: Arrival[]): Arrival | undefined {
+  const named = arrivals.filter(({ name }) => modelExtension.test(name));
+  if (named.length > 1)
+    throw new Error(`Open one model at a time, not ${named.map(({ name }) => name).join(" and ")}.`);
+  return named[0] ?? arrivals.find(({ name }) => !tensorExtension.test(name));
+}
+
+function withFiles(scene: Scene, added: SceneFile[]): SceneFile[] {
+  return [...scene.files.filter((old) => !added.some(({ name }) => name === old.name)), ...added];
+}
+
+export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void> {
+  const cache = async ({ name, contents, url }: Arrival) => ({
+    ...(await store.addFile(name, contents)),
+    ...(url && { url }),
+  });
+  const missing = store.missingFiles.value;
+  const all = missing.length > 0 ? await Promise.all(arrivals.map(cache)) : [];
+  const awaited = missing.flatMap((file) => {
+    const i = all.findIndex(({ sha256, name }) => sha256 === file.sha256 || (store.shared.value && name === file.name));
+    return i < 0 ? [] : [{ file, arrival: arrivals[i] }];
+  });
+  for (const { file, arrival } of awaited) await store.provideFile(file, arrival.contents);
+
+  const rest = arrivals.filter((arrival) => !awaited.some((one) => one.arrival === arrival));
+  if (rest.length === 0) return;
+  const model = findModel(rest);
+  const files = await Promise.all(rest.filter((arrival) => arrival !== model).map(cache));
+  if (!model) return addTensorFiles(store, files);
+  const source = (await readText(model)) ?? (await cache(model));
+  const bindings = store.runs.latest.value?.bindings ?? [];
+  const scene = withNewText(store.scene.value, typeof source === "string" ? source : "", bindings);
+  // Files that come with a model are the whole of its data.
+  store.replace(files.length > 0 ? newScene({ model: source, files, seed: scene.seed }) : { ...scene, model: source });
+}
+
+/** An array named after an input is meant to take the place of what was drawn or typed for it. */
+function addTensorFiles(store: Store, files: SceneFile[]): void {
+  const scene = store.scene.value;
+  const kept = Object.entries(scene.inputs).filter(([input]) => !files.some(({ name }) => name === `${input}.npy`));
+  store.change({ files: withFiles(scene, files), inputs: Object.fromEntries(kept) });
+}
+
+/** The user typed these, which is agreement enough. */
+export async function openUrls(store: Store, urls: string[]): Promise<void> {
+  const fetchOne = async (url: string) => {
+    const contents = await store.files.download(url, { agreed: true });
+    return {
+      name:
+        url
+          .replace(/[?#].*/, "")
+          .split("/")
+          .findLast(Boolean) ?? url,
+      contents,
+      url,
+    };
+  };
+  await openFiles(store, await Promise.all(urls.map(fetchOne)));
 }

@@ -1,22 +1,17 @@
-// Numbers and counts as the page shows them.
-import type { Element } from "../protocol.js";
+// Numbers, counts and shapes as the page shows them.
+import type { TypeInfo } from "relayscope";
 
-/** About four significant digits of a float; every digit of an integer. */
-export function shortNumber(value: Element): string {
-  if (typeof value === "bigint" || (Number.isInteger(value) && Math.abs(value) < 2 ** 32)) return String(value);
+/** Three significant digits of a float; every digit of an integer. */
+export function briefNumber(value: number): string {
+  if (Number.isInteger(value) && Math.abs(value) < 1e7) return String(value);
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞";
   const size = Math.abs(value);
-  return size >= 1e-3 && size < 9999.5 ? value.toPrecision(4) : value.toExponential(2);
+  return size >= 1e-2 && size < 999.5 ? String(Number(value.toPrecision(3))) : value.toExponential(1).replace("+", "");
 }
 
-/** The fewest digits that single out this value in its dtype. */
-export function exactNumber(value: Element, dtype: string): string {
-  if (Object.is(value, -0)) return "-0";
-  if (dtype !== "float32" || typeof value === "bigint" || !Number.isFinite(value)) return String(value);
-  for (let digits = 1; ; digits++) {
-    const rounded = Number(value.toPrecision(digits));
-    if (Math.fround(rounded) === value) return String(rounded);
-  }
+export function briefShape({ shape, fields }: TypeInfo): string {
+  if (fields) return `tuple of ${fields.length}`;
+  return shape ? shape.map((extent) => extent ?? "?").join("×") || "scalar" : "";
 }
 
 export function countOf(count: number, noun: string): string {

@@ -1,159 +1,196 @@
-// The page's state and all that changes it. Nothing here touches the document.
-import type { Item, Problem, RunResult, TensorView, ViewRequest } from "../protocol.js";
+// The page's state, which is a scene and its run, and all that changes it. Nothing here touches the document.
+import { batch, computed, signal } from "@preact/signals";
+import type { Scene, SceneEdit, SceneFile, SceneView } from "relayscope";
 import type { Engine } from "./engine.js";
-import { sortFiles } from "./files.js";
+import { FileCache, type FileContents } from "./file-cache.js";
+import { Runs } from "./runs.js";
+import { filesOf, isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
+import type { WorkStorage } from "./storage.js";
 
-export interface State {
-  text: string;
-  /** A binary model, which takes the place of the text while it is open. */
-  modelFile: File | null;
-  tensorFiles: File[];
-  seed: number;
-  /** From a change until its result, during which `result` and `view` are those of the program before. */
-  busy: boolean;
-  result: RunResult | null;
-  problem: Problem | null;
-  selected: string | null;
-  view: TensorView | null;
-  viewProblem: Problem | null;
+export const typingPause = 250;
+
+interface Surroundings {
+  engine: Engine;
+  storage: WorkStorage;
+  pageUrl: string;
+  /** What to show to someone who has no saved work. */
+  firstScene(files: FileCache): Promise<Scene>;
 }
-
-type Program = Pick<State, "text" | "modelFile" | "tensorFiles" | "seed">;
-
-const typingPause = 300;
 
 export class Store {
-  state: State;
-  private readonly listeners = new Set<() => void>();
-  private timer: ReturnType<typeof setTimeout> | undefined;
-  /** Counts changes to the program and the selection, so that an answer to an earlier one is dropped. */
-  private runs = 0;
-  private views = 0;
-  /** A line that was clicked before the run that can tell what is on it had ended. */
-  private awaitedLine: number | null = null;
+  /** Its files have no `bytes`: see `readFile`. */
+  readonly scene = signal(newScene());
+  /** Whether the scene is someone else's, and so is not saved. */
+  readonly shared = signal(false);
+  /** The user's own scene that the present one took the place of. */
+  readonly previous = signal<Scene | undefined>(undefined);
+  /** The run waits for these. */
+  readonly missingFiles = signal<SceneFile[]>([]);
+  /** Why something that the user asked for, other than a run, was not done. */
+  readonly complaint = signal<string | undefined>(undefined);
+  /** Counts the scenes opened, for views that start afresh with each. */
+  readonly openings = signal(0);
+  readonly engine: Engine;
+  readonly runs: Runs;
+  readonly files: FileCache;
 
-  constructor(
-    private readonly engine: Engine,
-    text: string,
-    selected: string,
-  ) {
-    const outcome = { busy: true, result: null, problem: null, view: null, viewProblem: null };
-    this.state = { text, modelFile: null, tensorFiles: [], seed: 0, selected, ...outcome };
+  private readonly wanted = computed(() => this.scene.value.selection);
+  /** The scene's selection or, if the run has no such item, the last value that it computed. */
+  readonly selected = computed(() => {
+    const [name, items] = [this.wanted.value, this.runs.items.value];
+    const named =
+      items.find((item) => item.name === name) ?? items.findLast((item) => item.aliases.includes(name ?? ""));
+    return named ?? items.findLast((item) => item.readable && item.parent === null) ?? items.at(-1);
+  });
+
+  constructor(private readonly surroundings: Surroundings) {
+    this.engine = surroundings.engine;
+    this.runs = new Runs(this.engine);
+    this.files = new FileCache(surroundings.pageUrl);
   }
 
-  subscribe(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
+  /** Opens the user's saved work, or else the first scene. This is also the way back from a shared scene. */
+  async openOwnWork(): Promise<void> {
+    const opening = this.openings.value;
+    this.runs.clear({ busy: true });
+    const saved = await this.surroundings.storage.load();
+    if (saved) this.files.restore(saved.files);
+    const scene = saved?.scene ?? (await this.attempt(() => this.surroundings.firstScene(this.files))) ?? newScene();
+    if (opening !== this.openings.value) return;
+    this.previous.value = saved?.previous;
+    await this.show(scene, false);
   }
 
-  edit(text: string): void {
-    this.change({ text }, typingPause);
+  /** Resolves once the files that can be had without asking are here, and the run has been asked for. */
+  async open(scene: Scene, { shared = false } = {}): Promise<void> {
+    this.complaint.value = undefined;
+    if (!shared && this.shared.value) await this.setSavedWorkAside();
+    else if (!shared) this.setAside(this.scene.value);
+    await this.show(scene, shared);
   }
 
-  setSeed(seed: number): void {
-    this.change({ seed }, typingPause);
-  }
-
-  async open(files: File[]): Promise<void> {
-    const { model, tensorFiles } = await sortFiles(files);
-    const isReplaced = (old: File) => tensorFiles.some((file) => file.name === old.name);
-    const source = typeof model === "string" ? { text: model, modelFile: null } : model && { modelFile: model };
-    this.change({
-      ...source,
-      tensorFiles: [...this.state.tensorFiles.filter((old) => !isReplaced(old)), ...tensorFiles],
+  /** Changes what is run. A fingerprint is of the scene as it was, so it goes. */
+  change(changes: Partial<Scene>, delay = 0): void {
+    const { fingerprint: _, view, ...scene } = this.scene.value;
+    batch(() => {
+      this.update({ ...scene, view: without(view, "example"), ...changes });
+      this.run(delay);
     });
   }
 
-  close(file: File): void {
-    const { modelFile, tensorFiles } = this.state;
-    this.change({
-      modelFile: modelFile === file ? null : modelFile,
-      tensorFiles: tensorFiles.filter((other) => other !== file),
+  /** A change that loses the model, which `previous` then offers back. */
+  replace(scene: Scene, delay = 0): void {
+    batch(() => {
+      if (!this.shared.value) this.setAside(this.scene.value);
+      this.runs.clear();
+      this.update(scene);
+      this.run(delay);
     });
   }
 
-  async run(): Promise<void> {
-    const run = this.invalidate();
-    const { text, modelFile, tensorFiles, seed } = this.state;
-    if (!modelFile && text.trim() === "") return this.finish(null, null);
+  select = (selection: string): void => this.update({ ...this.scene.value, selection });
+
+  setView = (change: SceneView): void =>
+    this.update({ ...this.scene.value, view: { ...this.scene.value.view, ...change } });
+
+  addEdit = (edit: SceneEdit): void => this.change({ edits: withEdit(this.scene.value.edits, edit) });
+
+  runTo = (name: string): void => this.change({ until: [name], selection: name });
+
+  run(delay = 0): void {
+    const scene = this.scene.value;
+    const missing = filesOf(scene).filter((file) => !this.files.get(file));
+    batch(() => {
+      if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
+      if (missing.length > 0 || isBlank(scene)) this.runs.clear();
+      else this.runs.request({ scene, files: this.files.select(filesOf(scene)) }, delay);
+    });
+  }
+
+  async readFile(file: SceneFile): Promise<Uint8Array> {
+    const blob = this.files.get(file);
+    if (!blob) throw new Error(`${file.name} is missing.`);
+    return new Uint8Array(await blob.arrayBuffer());
+  }
+
+  /** Puts it in the cache, not in the scene. */
+  addFile(name: string, contents: FileContents): Promise<SceneFile> {
+    return this.files.add(name, contents);
+  }
+
+  /** Rejects if the hash differs. */
+  async provideFile(file: SceneFile, contents: FileContents): Promise<void> {
+    await this.files.provide(file, contents);
+    this.save();
+    this.run();
+  }
+
+  /** Fetches a missing file from its URL, on any origin: call it only when the user agrees. */
+  async fetchFile(file: SceneFile): Promise<void> {
+    await this.provideFile(file, await this.files.download(file.url ?? "", { agreed: true }));
+  }
+
+  /** Does what the user asked for, and shows them why if it fails. */
+  async attempt<T>(action: () => Promise<T> | T): Promise<T | undefined> {
+    this.complaint.value = undefined;
     try {
-      const result = await this.engine.run({ source: modelFile ?? text, tensorFiles, seed });
-      if (run === this.runs) this.finish(result, null);
-    } catch (problem) {
-      if (run === this.runs) this.finish(null, problem as Problem);
+      return await action();
+    } catch (error) {
+      this.complaint.value = (error as Error).message;
+      return undefined;
     }
   }
 
-  stop(): void {
-    this.invalidate();
-    this.engine.stop();
-    this.finish(null, { message: "The run was stopped." });
+  private async show(scene: Scene, shared: boolean): Promise<void> {
+    const opening = this.openings.value + 1;
+    batch(() => {
+      this.openings.value = opening;
+      this.shared.value = shared;
+      this.missingFiles.value = [];
+      this.runs.clear({ busy: true });
+      this.scene.value = withoutBytes(scene);
+    });
+    const gather = (file: SceneFile) =>
+      this.gather(file).catch((error: Error) => {
+        this.complaint.value = error.message;
+      });
+    await Promise.all(filesOf(scene).map(gather));
+    if (opening !== this.openings.value) return;
+    this.save();
+    this.run();
   }
 
-  select(name: string): void {
-    if (name !== this.state.selected) void this.show({ name, field: 0, origin: [] });
-  }
-
-  /** Selects the last item on a line, which is the outermost call, unless one there is selected already. */
-  selectLine(line: number): void {
-    if (this.state.busy) {
-      this.awaitedLine = line;
-      return;
-    }
-    const items = itemsOnLine(this.state.result, line);
-    if (items.length > 0 && !items.some((item) => item.name === this.state.selected)) {
-      this.select(items[items.length - 1].name);
-    }
-  }
-
-  async show(request: ViewRequest): Promise<void> {
-    const view = ++this.views;
-    this.update({ selected: request.name });
-    if (this.state.busy) return;
-    try {
-      const answer = await this.engine.view(request);
-      if (view === this.views) this.update({ view: answer, viewProblem: null });
-    } catch (problem) {
-      if (view === this.views) this.update({ view: null, viewProblem: problem as Problem });
+  private async gather(file: SceneFile): Promise<void> {
+    if (this.files.get(file)) return;
+    if (file.bytes) await this.files.provide(file, file.bytes);
+    else if (file.url !== undefined && this.files.isOwnOrigin(file.url)) {
+      await this.files.provide(file, await this.files.download(file.url, { agreed: false }));
     }
   }
 
-  private change(program: Partial<Program>, delay = 0): void {
-    this.invalidate();
-    const isAnotherFile = program.modelFile !== undefined && program.modelFile !== this.state.modelFile;
-    this.update({ ...program, ...(isAnotherFile && { result: null, problem: null, view: null, selected: null }) });
-    this.timer = setTimeout(() => this.run(), delay);
+  /** An untouched example is not worth going back to, and must not push out what is. */
+  private setAside(scene: Scene): void {
+    if (!isBlank(scene) && scene.view.example === undefined) this.previous.value = scene;
   }
 
-  private invalidate(): number {
-    clearTimeout(this.timer);
-    this.views++;
-    this.update({ busy: true });
-    return ++this.runs;
+  private async setSavedWorkAside(): Promise<void> {
+    const saved = await this.surroundings.storage.load();
+    if (!saved) return;
+    this.files.restore(saved.files);
+    this.previous.value = saved.previous;
+    this.setAside(saved.scene);
   }
 
-  /** The selection, and the place in its tensor, outlive a run if they can. */
-  private finish(result: RunResult | null, problem: Problem | null): void {
-    const { selected, view } = this.state;
-    this.update({ busy: false, result, problem, view: null, viewProblem: null });
-    const clicked = itemsOnLine(result, this.awaitedLine).at(-1);
-    const name = (clicked ?? findItem(result, selected) ?? result?.items.at(-1))?.name;
-    this.awaitedLine = null;
-    if (name === undefined) return;
-    const { field, origin } = view?.name === name ? view : { field: 0, origin: [] };
-    void this.show({ name, field, origin });
+  private update(scene: Scene): void {
+    this.scene.value = scene;
+    this.save();
   }
 
-  private update(changes: Partial<State>): void {
-    this.state = { ...this.state, ...changes };
-    for (const listener of this.listeners) listener();
+  private save(): void {
+    // Until a scene has been opened, the blank one stands in for work that is still being read.
+    if (this.shared.value || this.openings.value === 0) return;
+    const [scene, previous] = [this.scene.value, this.previous.value];
+    const files = this.files.select([...filesOf(scene), ...(previous ? filesOf(previous) : [])]);
+    this.surroundings.storage.save({ scene, previous }, files);
   }
-}
-
-export function findItem(result: RunResult | null, name: string | null): Item | undefined {
-  return result?.items.find((item) => item.name === name);
-}
-
-export function itemsOnLine(result: RunResult | null, line: number | null): Item[] {
-  return line === null ? [] : (result?.items.filter((item) => item.line === line) ?? []);
 }

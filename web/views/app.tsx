@@ -1,55 +1,57 @@
-// The page: the program on one side, the selected tensor on the other.
-import { useLayoutEffect, useState } from "preact/hooks";
-import type { State, Store } from "../logic/store.js";
-import { Editor } from "./editor.js";
+// The page: the program and its inputs, its graph, and the selected tensor.
+import { GraphPanel } from "../graph/panel.js";
+import type { Store } from "../logic/store.js";
+import { TensorPanel } from "../tensor/panel.js";
+import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
-import { TensorPanel } from "./tensor-panel.js";
 import { Toolbar } from "./toolbar.js";
 
 export interface ViewProps {
   store: Store;
-  state: State;
 }
 
-export function App({ store }: { store: Store }) {
-  const [state, setState] = useState(store.state);
-  useLayoutEffect(() => store.subscribe(() => setState(store.state)), [store]);
-  const isDragging = useFileDrop(store);
+export function App({ store }: ViewProps) {
   return (
-    <div class="app" aria-busy={state.busy}>
-      <Toolbar store={store} state={state} />
-      <main>
-        <section class="program" aria-label="Program">
-          <Editor store={store} state={state} />
-          <Notices store={store} state={state} />
-        </section>
-        <TensorPanel store={store} state={state} />
+    <div class="app" aria-busy={store.runs.busy}>
+      <Toolbar store={store} />
+      <main class="panes">
+        <div class="pane pane-program">
+          <Notices store={store} />
+        </div>
+        <Results store={store} />
       </main>
-      {isDragging && <div class="drop-hint">Drop a model, parameters or inputs</div>}
+      <DropZone store={store} />
     </div>
   );
 }
 
-/** Opens files dropped anywhere on the page, and tells whether some are held over it. */
-function useFileDrop(store: Store): boolean {
-  const [isDragging, setDragging] = useState(false);
-  useLayoutEffect(() => {
-    const controller = new AbortController();
-    const onFiles = (type: "dragover" | "dragleave" | "drop", handle: (event: DragEvent) => void) => {
-      const listener = (event: DragEvent) => {
-        if (!event.dataTransfer?.types.includes("Files")) return;
-        event.preventDefault();
-        handle(event);
-      };
-      addEventListener(type, listener, { signal: controller.signal });
-    };
-    onFiles("dragover", () => setDragging(true));
-    onFiles("dragleave", (event) => setDragging(event.relatedTarget !== null));
-    onFiles("drop", (event) => {
-      setDragging(false);
-      void store.open([...(event.dataTransfer?.files ?? [])]);
-    });
-    return () => controller.abort();
-  }, [store]);
-  return isDragging;
+function Results({ store }: ViewProps) {
+  const run = store.runs.latest.value;
+  const { busy, problem, items } = store.runs;
+  if (!run)
+    return (
+      <p class="pane pane-empty">
+        {busy.value ? "Running…" : "The graph and the tensors appear here once a model has run."}
+      </p>
+    );
+  // What is left from before a change that does not load must not be taken for its result.
+  const isStale = problem.value !== undefined && !run.failed;
+  const shared = {
+    items: items.value,
+    selection: store.selected.value?.name,
+    onSelect: store.select,
+    view: store.scene.value.view,
+    onView: store.setView,
+  };
+  return (
+    <>
+      <div class="pane pane-graph" inert={isStale}>
+        <GraphPanel {...shared} />
+      </div>
+      <div class="pane pane-tensor" inert={isStale}>
+        <TensorPanel {...shared} reader={run.reader} onEdit={store.addEdit} onRunTo={store.runTo} />
+      </div>
+      {isStale && <p class="stale-note">From before the error</p>}
+    </>
+  );
 }

@@ -1,31 +1,40 @@
 // Below the text: the error, or what the user should know before trusting the numbers.
-import { countOf } from "../logic/numbers.js";
 import type { ViewProps } from "./app.js";
-import { Names } from "./names.js";
 
-export function Notices({ store, state }: ViewProps) {
-  const { problem, result } = state;
+export function Notices({ store }: ViewProps) {
+  const [problem, run, complaint] = [store.runs.problem.value, store.runs.latest.value, store.complaint.value];
+  const current = problem && !run?.failed ? undefined : run;
+  if (!problem && !complaint && !current?.problems.length && !current?.warnings.length) return null;
   return (
-    <div class="notices">
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must be able to scroll it.
+    <section class="notices" aria-label="Errors and warnings" tabIndex={0}>
+      {complaint && (
+        <p class="notice error" role="alert">
+          <strong>Not done</strong>
+          {complaint}{" "}
+          <button type="button" class="link" onClick={() => store.attempt(() => {})}>
+            Dismiss
+          </button>
+        </p>
+      )}
       {problem && (
         <p class="notice error" role="alert">
-          <strong>{problem.line ? `Error at line ${problem.line}` : "Error"}</strong>
+          <strong>{problem.line ? `Error at line ${problem.line}` : "Not run"}</strong>
           {problem.message}
         </p>
       )}
-      {result?.warnings.map((warning) => (
-        <p class="notice warning" key={warning}>
+      {current?.problems.map(({ file, message }) => (
+        <p class="notice error" role="alert" key={file}>
+          <strong>{file} is not used</strong>
+          {message}
+        </p>
+      ))}
+      {current?.warnings.map((warning) => (
+        <p class="notice" key={warning}>
           <strong>Warning</strong>
           {warning}
         </p>
       ))}
-      {result && result.generated.length > 0 && (
-        <p class="notice generated">
-          <strong>{countOf(result.generated.length, "generated value")}</strong>
-          Made up from the seed. Open tensor files to use real ones.
-          <Names store={store} state={state} names={result.generated} />
-        </p>
-      )}
-    </div>
+    </section>
   );
 }

@@ -1,56 +1,123 @@
-// The bar along the top: open files, the seed, and how the run went.
+// The bar along the top: what to open, and how the run is going.
+import { useRef } from "preact/hooks";
+import { exampleScene, examples } from "../logic/examples.js";
+import { openUrls } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
-import type { State } from "../logic/store.js";
+import { newScene } from "../logic/scenes.js";
 import type { ViewProps } from "./app.js";
+import { openPicked } from "./drop-zone.js";
+import { FileButton } from "./file-button.js";
 
-const largestSeed = 2 ** 31 - 1;
-
-export function Toolbar({ store, state }: ViewProps) {
-  const files = [...(state.modelFile ? [state.modelFile] : []), ...state.tensorFiles];
-  const pick = (input: HTMLInputElement) => {
-    void store.open([...(input.files ?? [])]);
-    input.value = ""; // So that the same file can be picked again.
-  };
-  const reseed = (input: HTMLInputElement) => input.validity.valid && store.setSeed(input.valueAsNumber);
+export function Toolbar({ store }: ViewProps) {
   return (
     <header class="toolbar">
       <h1>
-        <img src="icon.svg" alt="" width="22" height="22" />
+        <Logo />
         Relayscope
       </h1>
-      <label class="button" title="Relay text, .onnx, .params, .npz, .safetensors, or an input as NAME.npy">
+      <ExampleMenu store={store} />
+      <FileButton
+        multiple
+        title="Relay text, .onnx, .params, .npz, .safetensors, .npy or an image"
+        onPick={(files) => openPicked(store, files)}
+      >
         Open files…
-        <input class="unseen" type="file" multiple onChange={(event) => pick(event.currentTarget)} />
-      </label>
-      {files.map((file) => (
-        <span class="file" key={file}>
-          <span>{file.name}</span>
-          <button type="button" aria-label={`Close ${file.name}`} onClick={() => store.close(file)}>
-            ×
-          </button>
-        </span>
-      ))}
-      <output class="status">{statusOf(state)}</output>
-      <label class="field" title="Chooses the generated values">
-        Seed
-        <input
-          type="number"
-          required
-          min={0}
-          max={largestSeed}
-          defaultValue={state.seed}
-          onInput={(event) => reseed(event.currentTarget)}
-        />
-      </label>
-      <button type="button" class="button run" onClick={() => (state.busy ? store.stop() : store.run())}>
-        {state.busy ? "Stop" : "Run"}
-      </button>
+      </FileButton>
+      <UrlButton store={store} />
+      <RunStatus store={store} />
     </header>
   );
 }
 
-function statusOf({ busy, result, problem }: State): string {
-  if (busy) return "Running…";
-  if (result) return `Ran ${countOf(result.nodeCount, "node")} in ${Math.ceil(result.milliseconds)} ms`;
-  return problem ? "Not run" : "";
+function Logo() {
+  return (
+    <svg class="logo" viewBox="0 0 22 22" aria-hidden="true">
+      <rect x="1" y="1" width="9" height="9" rx="2" />
+      <rect x="12" y="1" width="9" height="9" rx="2" opacity="0.45" />
+      <rect x="1" y="12" width="9" height="9" rx="2" opacity="0.7" />
+      <circle cx="16.5" cy="16.5" r="4.5" />
+    </svg>
+  );
+}
+
+function ExampleMenu({ store }: ViewProps) {
+  const previous = store.previous.value;
+  // A file on disk has no examples beside it.
+  const offered = store.files.isOwnOrigin(".") ? examples : [];
+  const current = offered.find(({ title }) => title === store.scene.value.view.example)?.title ?? "";
+  const choose = (choice: string) =>
+    store.attempt(async () => {
+      const example = examples.find(({ title }) => title === choice);
+      const other = choice === "previous" && previous ? previous : newScene();
+      await store.open(example ? await exampleScene(example, store.files) : other);
+    });
+  return (
+    <select
+      class="button"
+      aria-label="Examples"
+      value={current}
+      onChange={(event) => choose(event.currentTarget.value)}
+    >
+      <option value="" hidden>
+        Examples
+      </option>
+      {offered.map(({ title }) => (
+        <option key={title}>{title}</option>
+      ))}
+      <option value="blank">Blank page</option>
+      {previous && <option value="previous">Your previous model</option>}
+    </select>
+  );
+}
+
+function UrlButton({ store }: ViewProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const submit = (form: HTMLFormElement) => {
+    const urls = String(new FormData(form).get("urls")).split(/\s+/).filter(Boolean);
+    void store.attempt(() => openUrls(store, urls));
+  };
+  return (
+    <>
+      <button type="button" class="button" onClick={() => dialog.current?.showModal()}>
+        From URLs…
+      </button>
+      <dialog ref={dialog} class="dialog" aria-label="Open from URLs">
+        <form method="dialog" onSubmit={(event) => submit(event.currentTarget)}>
+          <label class="stacked">
+            URLs of a model and its data, one a line
+            <textarea name="urls" rows={4} required spellcheck={false} placeholder="https://example.com/model.onnx" />
+          </label>
+          <div class="actions">
+            <button type="button" class="button" onClick={() => dialog.current?.close()}>
+              Close
+            </button>
+            <button type="submit" class="button primary">
+              Fetch
+            </button>
+          </div>
+        </form>
+      </dialog>
+    </>
+  );
+}
+
+function RunStatus({ store }: ViewProps) {
+  const { runs } = store;
+  const [busy, progress, run] = [runs.busy.value, runs.progress.value, runs.latest.value];
+  const outcome =
+    run && !runs.problem.value
+      ? `Ran ${countOf(run.nodeCount, "node")} in ${Math.ceil(run.milliseconds)} ms`
+      : "Not run";
+  const activity = progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
+  return (
+    <div class="run-status">
+      {busy && (
+        <progress aria-label="Progress of the run" {...(progress && { value: progress.done, max: progress.total })} />
+      )}
+      <output aria-live={busy ? "off" : "polite"}>{busy ? activity : outcome}</output>
+      <button type="button" class="button" onClick={() => (busy ? runs.cancel() : store.run())}>
+        {busy ? "Cancel" : "Run"}
+      </button>
+    </div>
+  );
 }

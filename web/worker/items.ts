@@ -1,50 +1,108 @@
-// A model's nodes and parameters, as the page lists them.
-import type { Model, PortInfo, TypeInfo } from "relayscope";
-import type { Item } from "../protocol.js";
+// A model's parameters and nodes, as the page lists them.
+import {
+  type BoundScene,
+  type Model,
+  type NodeInfo,
+  type PortInfo,
+  RelayScopeError,
+  type Scene,
+  type SceneRun,
+  type Trace,
+  type TypeInfo,
+} from "relayscope";
+import type { Item } from "../panels.js";
+import { declarationLines, printedLines } from "./lines.js";
 
-function shortShape({ shape, fields }: TypeInfo): string {
-  if (fields) return `tuple of ${fields.length}`;
-  return shape ? shape.map((extent) => extent ?? "?").join("×") || "scalar" : "";
+/** What holds for every run of a model. */
+interface Outline {
+  parameters: PortInfo[];
+  unbound: Set<string>;
+  weightLike: Set<string>;
+  nodes: readonly NodeInfo[];
+  declared: Map<string, number>;
+  listing: string | undefined;
 }
 
-export function nodeItems(model: Model): Item[] {
-  return model.nodes.map((node) => {
-    const { name, op, line, aliases, inputs } = node;
-    return { name, op, line, aliases, inputs, shape: shortShape(node) };
-  });
+const outlines = new WeakMap<Model, Outline>();
+
+/** Layers whose operands after the first are learnt. */
+const layer = /conv[123]d|dense|bias_add|_norm$|prelu|quantize$/;
+
+function typeText({ dtype, shape, fields }: TypeInfo): string {
+  if (fields) return `(${fields.map(typeText).join(", ")})`;
+  if (!dtype || !shape) return "?";
+  return shape.length === 0 ? dtype : `Tensor[(${shape.map((extent) => extent ?? "?").join(", ")}), ${dtype}]`;
 }
 
-/** For a model that came without text: its nodes, at their lines of its printout. */
-export function printedItems(model: Model, printout: string): Item[] {
-  const lines = printout.split("\n");
-  const lineOf = new Map(lines.map((line, i) => [/^\s*(%\S+) = /.exec(line)?.[1], i + 1]));
-  // The result has no number, and is the line before main's closing brace.
-  const resultLine = lines.indexOf(
-    "}",
-    lines.findIndex((line) => line.startsWith("def @main(")),
-  );
-  const { outputs } = model;
-  const resultName = outputs.length === 1 ? outputs[0].name : "output";
-  const items = nodeItems(model).map((item) => {
-    const isResult = item.name === resultName || item.aliases.includes(resultName);
-    return { ...item, line: lineOf.get(item.name) ?? (isResult ? resultLine : null) };
+function outlineOf({ model: source }: Scene, { model, bindings }: BoundScene): Outline {
+  const known = new Map(bindings.map((binding) => [binding.parameter, binding]));
+  const bound = Object.keys(model.params).map((name) => {
+    const { dtype, shape } = known.get(name) ?? model.params[name];
+    return { name, dtype, shape };
   });
-  return items.sort((a, b) => (a.line ?? 0) - (b.line ?? 0));
+  const text = typeof source === "string" ? source : model.toText({ types: false, metadata: false });
+  const listing = typeof source === "string" ? undefined : text;
+  const nodes = listing === undefined ? model.nodes : printedLines(model, listing);
+  const { inputs } = model;
+  return {
+    parameters: [...inputs, ...bound],
+    unbound: new Set(inputs.map(({ name }) => name)),
+    weightLike: new Set(nodes.flatMap((node) => (layer.test(node.op) ? node.inputs.slice(1) : []))),
+    nodes,
+    declared: declarationLines(text, nodes[0]?.line ?? Infinity),
+    listing,
+  };
 }
 
-/** Each is put on the line of `text` that declares it with a type, if one does. */
-export function parameterItems(names: string[], ports: PortInfo[], text: string): Item[] {
-  const shapes = new Map(ports.map((port) => [port.name, shortShape(port)]));
-  const lines = new Map<string, number>();
-  text.split("\n").forEach((line, i) => {
-    for (const [, name] of line.matchAll(/%([^\s%]+): /g)) lines.set(name, i + 1);
+/** A parameter that a run to some node does not need may have no value. */
+function hasValue(trace: Trace | undefined, name: string): boolean {
+  try {
+    return trace?.stats(name) !== undefined;
+  } catch (error) {
+    if (error instanceof RelayScopeError) return false;
+    throw error;
+  }
+}
+
+function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRun | undefined): Item[] {
+  const generated = new Set(run?.trace.generated);
+  const arrays = new Set(bindings.filter(({ file }) => /\.npy$/i.test(file)).map(({ parameter }) => parameter));
+  const items = outline.parameters.map((port): Item => {
+    const { name } = port;
+    const isUnbound = outline.unbound.has(name);
+    return {
+      ...port,
+      op: "parameter",
+      role: (isUnbound || arrays.has(name)) && !outline.weightLike.has(name) ? "input" : "weight",
+      type: typeText(port),
+      aliases: [],
+      inputs: [],
+      attributes: {},
+      parent: null,
+      line: outline.declared.get(name) ?? outline.declared.get(`v${name}`) ?? null,
+      generated: generated.has(name),
+      readable: run !== undefined && (!isUnbound || generated.has(name) || hasValue(run.trace, name)),
+    };
   });
-  return names.map((name) => ({
-    name,
-    op: "parameter",
-    line: lines.get(name) ?? null,
-    aliases: [],
-    inputs: [],
-    shape: shapes.get(name) ?? "",
+  const place = ({ role, line }: Item) => (role === "input" ? 0 : 2 ** 32) + (line ?? 0);
+  return items.sort((a, b) => place(a) - place(b));
+}
+
+function nodeItems({ nodes }: Outline, run: SceneRun | undefined): Item[] {
+  const readable = new Set(run?.trace.names);
+  // An edited run repeats only part of the work, so the times are those of the whole one.
+  const times = new Map((run?.original ?? run?.trace)?.timings.map(({ name, ms }) => [name, ms]));
+  return nodes.map(({ index: _, ...node }) => ({
+    ...node,
+    role: "node",
+    generated: false,
+    readable: readable.has(node.name),
+    milliseconds: times.get(node.name),
   }));
+}
+
+export function listItems(scene: Scene, bound: BoundScene, run: SceneRun | undefined) {
+  const outline = outlines.get(bound.model) ?? outlineOf(scene, bound);
+  outlines.set(bound.model, outline);
+  return { items: [...parameterItems(outline, bound, run), ...nodeItems(outline, run)], listing: outline.listing };
 }

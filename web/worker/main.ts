@@ -1,22 +1,23 @@
 // The worker's entry point: answers the page's requests.
-import { RelayScopeError } from "relayscope";
-import type { Problem, Reply, Request } from "../protocol.js";
+import type { Reply, Request } from "../protocol.js";
+import { isFatal, problemOf } from "./problems.js";
 import { Session } from "./session.js";
 
-const session = new Session();
+const reply = (message: Reply, transfer: ArrayBuffer[] = []) => postMessage(message, { transfer });
+const session = new Session((progress) => reply({ progress }));
 
-async function answer(request: Request): Promise<Reply> {
+/** The library's tensors are copies, so they can be handed over rather than copied again. */
+function buffersOf(result: unknown): ArrayBuffer[] {
+  if (Array.isArray(result)) return result.flatMap(buffersOf);
+  const data = (result as { data?: unknown } | undefined)?.data ?? result;
+  return ArrayBuffer.isView(data) ? [data.buffer as ArrayBuffer] : [];
+}
+
+addEventListener("message", async ({ data: { id, call, input } }: MessageEvent<Request>) => {
   try {
-    const result = await (request.call === "run" ? session.run(request.input) : session.view(request.input));
-    return { id: request.id, result };
+    const result = await session[call](input as never);
+    reply({ id, result }, buffersOf(result));
   } catch (error) {
-    return { id: request.id, problem: problemOf(error) };
+    reply({ id, problem: problemOf(error), fatal: isFatal(error) });
   }
-}
-
-function problemOf(error: unknown): Problem {
-  if (error instanceof RelayScopeError) return { message: error.reason, line: error.line, column: error.column };
-  return { message: error instanceof Error ? error.message : String(error) };
-}
-
-addEventListener("message", async (event: MessageEvent<Request>) => postMessage(await answer(event.data)));
+});

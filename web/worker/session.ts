@@ -1,118 +1,144 @@
-// Runs a model with the library, and holds its trace for the page to look into.
+// Runs scenes with the library, and holds the latest run for the page to look into.
 import {
-  decodeHalf,
-  listExternalData,
-  load,
-  type Model,
+  type BoundScene,
+  bindScene,
+  init,
+  listModules,
+  type Progress,
   RelayScopeError,
-  readTensor,
-  readTensors,
-  type Tensor,
-  type Trace,
+  type Scene,
+  type SceneFile,
+  type SceneRun,
+  SceneRunner,
   type Value,
+  writeTensor,
+  writeTensors,
 } from "relayscope";
-import { clampOrigin, windowRows } from "../logic/window.js";
-import type { Calls, RunRequest, RunResult, TensorView, ViewRequest } from "../protocol.js";
-import { nodeItems, parameterItems, printedItems } from "./items.js";
+import type { Item } from "../panels.js";
+import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
+import { listItems } from "./items.js";
+import { isFatal, problemOf } from "./problems.js";
+import { summariseSome } from "./summaries.js";
 
-const npyName = /^(.*)\.npy$/i;
+type Input<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
+
+/** After these, loading the model again to list its nodes would fail too, or is not wanted. */
+const hopeless = ["syntax", "file", "memory", "cancelled", "engine"];
+const progressPause = 50;
 
 export class Session implements Calls {
-  private trace: Trace | undefined;
-  /** The value last looked at, so that moving about in it does not copy it out again. */
-  private recent: { name: string; value: Value } | undefined;
+  private files = new Map<string, Blob>();
+  private readonly runner = new SceneRunner((file) => this.readFile(file));
+  private controller = new AbortController();
+  private latest: (SceneRun & { id: number; items: Item[] }) | undefined;
 
-  async run({ source, tensorFiles, seed }: RunRequest): Promise<RunResult> {
-    this.trace?.dispose();
-    this.trace = this.recent = undefined;
-    const externalData = await findExternalData(source, tensorFiles);
-    const toBind = tensorFiles.filter((file) => !Object.values(externalData).includes(file));
-    let model = await load(source, { externalData });
+  constructor(private readonly report: (progress: Progress) => void) {}
+
+  async run({ run, scene, files, wasmUrl }: RunRequest): Promise<RunOutcome> {
+    this.files = files;
+    this.controller = new AbortController();
+    await init({ wasmUrl });
+    // Whatever is wrong with the text, the run will say so.
+    const modules = typeof scene.model === "string" ? await listModules(scene.model).catch(() => []) : [];
     try {
-      const ports = model.inputs;
-      // Named tensors come first, so that an array can be known as the one input left.
-      const inOrder = toBind.toSorted((a, b) => Number(npyName.test(a.name)) - Number(npyName.test(b.name)));
-      for (const file of inOrder) model = await bindFile(model, file);
-      const start = performance.now();
-      const trace = await model.run({}, { fill: seed });
-      const milliseconds = performance.now() - start;
-      this.trace = trace;
-      const isText = typeof source === "string";
-      const text = isText ? source : model.toText({ types: false, metadata: false });
-      const items = isText ? nodeItems(model) : printedItems(model, text);
-      const parameters = parameterItems([...Object.keys(model.params), ...trace.generated], ports, text);
-      return {
-        items: [...parameters, ...items],
-        nodeCount: trace.executed.length,
-        generated: trace.generated,
-        warnings: [...new Set([...model.warnings, ...trace.warnings])],
-        milliseconds,
-        listing: isText ? null : text,
-      };
-    } finally {
-      model.dispose();
+      return { modules, result: await this.runScene(run, scene) };
+    } catch (error) {
+      if (isFatal(error)) throw error;
+      const mayLoad = error instanceof RelayScopeError && !hopeless.includes(error.code);
+      return { modules, problem: problemOf(error), result: mayLoad ? await this.outline(scene) : undefined };
     }
   }
 
-  async view(request: ViewRequest): Promise<TensorView> {
-    const { name } = request;
-    if (!this.trace) throw new Error("Run the program again to see its tensors.");
-    if (this.recent?.name !== name) this.recent = { name, value: this.trace.get<Value>(name) };
-    const { value } = this.recent;
-    const tensors = flatten(value, "");
-    if (tensors.length === 0) throw new Error(`${name} holds no tensors.`);
-    const field = Math.min(request.field, tensors.length - 1);
-    const [path, tensor] = tensors[field];
-    const origin = clampOrigin(request.origin, tensor.shape);
-    return {
-      name,
-      field,
-      origin,
-      fields: Array.isArray(value) ? tensors.map(([suffix]) => suffix) : [],
-      dtype: tensor.dtype,
-      shape: tensor.shape,
-      statistics: this.trace.stats(name + path),
-      rows: windowRows(tensor.shape, origin, (start, end) => elementsOf(tensor, start, end)),
+  abort(): void {
+    this.controller.abort();
+  }
+
+  summarise({ run, from }: Input<"summarise">) {
+    const found = this.find(run);
+    return summariseSome(found, found.items, from);
+  }
+
+  value({ run, name }: Input<"value">) {
+    return this.find(run).trace.get<Value>(name);
+  }
+
+  stats({ run, name }: Input<"stats">) {
+    return this.find(run).trace.stats(name);
+  }
+
+  operands({ run, name }: Input<"operands">) {
+    return this.find(run).trace.operands<Value>(name);
+  }
+
+  history({ run, name }: Input<"history">) {
+    return this.find(run).trace.history<Value>(name);
+  }
+
+  original({ run, name }: Input<"original">) {
+    return this.find(run).original?.get<Value>(name);
+  }
+
+  file({ run, name }: Input<"file">) {
+    const { trace, items } = this.find(run);
+    if (name !== undefined) return writeTensor(trace.get(name));
+    const names = items.filter((item) => item.readable && item.role !== "weight").map((item) => item.name);
+    return writeTensors(trace.toRecord(names), "npz");
+  }
+
+  private find(run: number) {
+    if (this.latest?.id !== run) throw new Error("This run has no values to show.");
+    return this.latest;
+  }
+
+  private async runScene(id: number, scene: Scene): Promise<RunResult> {
+    const start = performance.now();
+    let reported = start;
+    const onProgress = (progress: Progress) => {
+      if (performance.now() - reported < progressPause) return;
+      reported = performance.now();
+      this.report(progress);
     };
+    const run = await this.runner.run(scene, { signal: this.controller.signal, onProgress });
+    const milliseconds = performance.now() - start;
+    const result = describe(scene, run, run);
+    this.latest = { ...run, id, items: result.items };
+    // A small model's statistics come with its items, so that nothing flickers as it is edited.
+    const summaries = summariseSome(run, result.items, 0);
+    for (const [i, summary] of summaries.entries()) Object.assign(result.items[i], summary);
+    const nodeCount = (run.original ?? run.trace).executed.length;
+    return { ...result, summarised: summaries.length, nodeCount, milliseconds };
+  }
+
+  /** The nodes and bindings of a scene that does not run, so that the user can give what it lacks or stop before the fault. */
+  private async outline(scene: Scene): Promise<RunResult | undefined> {
+    const bound = await bindScene(scene, (file) => this.readFile(file)).catch(() => undefined);
+    try {
+      return bound && describe(scene, bound);
+    } finally {
+      bound?.model.dispose();
+    }
+  }
+
+  private async readFile({ name, sha256 }: SceneFile): Promise<Uint8Array> {
+    const blob = this.files.get(sha256);
+    if (!blob) throw new Error(`${name} is missing.`);
+    return new Uint8Array(await blob.arrayBuffer());
   }
 }
 
-/** The files that an ONNX model asks for. A page is not told which folder a file came from. */
-async function findExternalData(source: string | File, files: File[]): Promise<Record<string, File>> {
-  const locations = typeof source === "string" || files.length === 0 ? [] : await listExternalData(source);
-  const pairs = locations.flatMap((location) =>
-    files.filter((file) => file.name === location.split("/").at(-1)).map((file) => [location, file]),
-  );
-  return Object.fromEntries(pairs);
-}
-
-/** A .npy file is the parameter that it is named after, or else the only one without a value. */
-function nameForArray({ inputs, params }: Model, stem: string): string {
-  return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
-}
-
-/** Gives a new model in place of the old. */
-async function bindFile(model: Model, file: File): Promise<Model> {
-  try {
-    const stem = npyName.exec(file.name)?.[1];
-    const record =
-      stem === undefined ? await readTensors(file) : { [nameForArray(model, stem)]: await readTensor(file) };
-    if (Object.keys(record).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
-    const bound = model.bind(record);
-    model.dispose();
-    return bound;
-  } catch (error) {
-    if (!(error instanceof RelayScopeError)) throw error;
-    throw new RelayScopeError(error.code, `${file.name}: ${error.reason}`, error);
-  }
-}
-
-/** Each tensor with its path, such as ".1.0". */
-function flatten(value: Value, path: string): [string, Tensor][] {
-  return Array.isArray(value) ? value.flatMap((field, i) => flatten(field, `${path}.${i}`)) : [[path, value]];
-}
-
-function elementsOf(tensor: Tensor, start: number, end: number) {
-  if (tensor.dtype !== "float16" && tensor.dtype !== "bfloat16") return [...tensor.data.subarray(start, end)];
-  return [...decodeHalf({ ...tensor, shape: [end - start], data: tensor.data.subarray(start, end) })];
+function describe(scene: Scene, bound: BoundScene, run?: SceneRun): RunResult {
+  const { bindings, unused, problems, model } = bound;
+  const { items, listing } = listItems(scene, bound, run);
+  const warnings = run?.warnings ?? model.warnings;
+  return {
+    items,
+    listing,
+    bindings,
+    unused,
+    problems,
+    warnings,
+    summarised: items.length,
+    nodeCount: 0,
+    milliseconds: 0,
+  };
 }

@@ -1,0 +1,60 @@
+// The contents of the files that scenes name, by SHA-256.
+import { type SceneFile, sha256Of } from "relayscope";
+
+export type FileContents = Uint8Array | Blob;
+
+const blobOf = (contents: FileContents) =>
+  contents instanceof Blob ? contents : new Blob([contents as Uint8Array<ArrayBuffer>]);
+
+export class FileCache {
+  private readonly blobs = new Map<string, Blob>();
+
+  /** `pageUrl` is what relative URLs are relative to. */
+  constructor(private readonly pageUrl: string) {}
+
+  get(file: SceneFile): Blob | undefined {
+    return this.blobs.get(file.sha256);
+  }
+
+  /** For contents whose hash is known to be right. */
+  restore(blobs: Map<string, Blob>): void {
+    for (const [sha256, blob] of blobs) this.blobs.set(sha256, blob);
+  }
+
+  /** Those of `files` that are here. */
+  select(files: SceneFile[]): Map<string, Blob> {
+    return new Map([...this.blobs].filter(([sha256]) => files.some((file) => file.sha256 === sha256)));
+  }
+
+  async add(name: string, contents: FileContents): Promise<SceneFile> {
+    // A picked file is copied, since it becomes unreadable once it changes on disk.
+    const bytes = await blobOf(contents).arrayBuffer();
+    const sha256 = await sha256Of(new Uint8Array(bytes));
+    if (!this.blobs.has(sha256)) this.blobs.set(sha256, new Blob([bytes]));
+    return { name, size: bytes.byteLength, sha256 };
+  }
+
+  async provide(file: SceneFile, contents: FileContents): Promise<void> {
+    const { sha256 } = await this.add(file.name, contents);
+    if (sha256 !== file.sha256) throw new Error(`That is not the same ${file.name}: its SHA-256 differs.`);
+  }
+
+  isOwnOrigin(url: string): boolean {
+    const { origin } = new URL(this.pageUrl);
+    return origin !== "null" && URL.canParse(url, this.pageUrl) && new URL(url, this.pageUrl).origin === origin;
+  }
+
+  /** Unless the user has `agreed`, not even a redirect may leave the page's origin. */
+  async download(url: string, { agreed }: { agreed: boolean }): Promise<Blob> {
+    const address = URL.canParse(url, this.pageUrl) ? new URL(url, this.pageUrl) : undefined;
+    if (!address || !/^https?:$/.test(address.protocol)) throw new Error(`${url} is not an http or https address.`);
+    const options = { mode: agreed ? "cors" : "same-origin", referrerPolicy: "no-referrer" } as const;
+    const response = await fetch(address, options).catch(() => {
+      throw new Error(
+        `${url} could not be fetched. It may be unreachable, or not allow other sites to read it (CORS).`,
+      );
+    });
+    if (!response.ok) throw new Error(`${url} could not be fetched: the server answered ${response.status}.`);
+    return response.blob();
+  }
+}
