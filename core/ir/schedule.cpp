@@ -1,9 +1,9 @@
 #include "core/ir/schedule.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 #include "core/base/limits.h"
+#include "core/ir/expr_map.h"
 
 namespace relayscope {
 namespace {
@@ -214,7 +214,7 @@ class Scheduler {
   Schedule& schedule_;
   NodeId firstNode_;
   ScopeId firstScope_;
-  std::unordered_map<const ExprNode*, NodeId> ids_;
+  ExprMap<NodeId> ids_;
   std::vector<Placement> placements_;
   std::vector<Entry> entries_;
 };

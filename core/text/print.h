@@ -2,13 +2,13 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 
+#include "core/ir/expr_map.h"
 #include "core/ir/module.h"
 
 namespace relayscope {
 
-using InferredTypes = std::unordered_map<const ExprNode*, Type>;
+using InferredTypes = ExprMap<Type>;
 
 struct PrintOptions {
   /// If given, `/* ty=... */` comments are printed from it.

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "core/ir/expr_map.h"
 #include "core/ir/module.h"
 #include "core/text/parse/names.h"
 #include "core/text/parse/types.h"
@@ -98,7 +99,7 @@ class Parser {
   Scope* scope_ = nullptr;
   std::vector<Expr> freeVariables_;
   /// How often each node that has a name is mentioned.
-  std::unordered_map<Expr, size_t> mentions_;
+  ExprMap<size_t, Expr> mentions_;
   std::unordered_map<size_t, Expr> metaConstants_;
   /// Each with its number of fields.
   std::map<std::string, size_t, std::less<>> constructors_;

@@ -4,9 +4,9 @@
 #include <map>
 #include <optional>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
+#include "core/ir/expr_map.h"
 #include "core/ir/schedule.h"
 
 namespace relayscope::text {
@@ -29,7 +29,7 @@ class ConstantTable {
 
  private:
   std::map<size_t, Expr> constants_;
-  std::unordered_map<const ExprNode*, size_t> numbers_;
+  ExprMap<size_t> numbers_;
 };
 
 }  // namespace relayscope::text

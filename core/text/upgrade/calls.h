@@ -3,8 +3,8 @@
 
 #include <set>
 #include <string>
-#include <unordered_map>
 
+#include "core/ir/expr_map.h"
 #include "core/text/parse/numbers.h"
 #include "core/text/upgrade/evidence.h"
 
@@ -26,7 +26,7 @@ class CallBuilder {
 
   const Metadata& metadata_;
   Evidence evidence_;
-  std::unordered_map<Expr, Number> bareNumbers_;
+  ExprMap<Number, Expr> bareNumbers_;
   std::set<std::string> unsupported_;
 };
 

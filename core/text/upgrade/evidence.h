@@ -3,9 +3,9 @@
 
 #include <set>
 #include <string>
-#include <unordered_map>
 
 #include "core/ir/deduce.h"
+#include "core/ir/expr_map.h"
 #include "core/text/upgrade/written_call.h"
 
 namespace relayscope::text {
@@ -31,8 +31,8 @@ class Evidence {
 
   Warnings& warnings_;
   std::set<std::string> warned_;
-  std::unordered_map<Expr, Expr> letValues_;
-  std::unordered_map<Expr, Fact> facts_;
+  ExprMap<Expr, Expr> letValues_;
+  ExprMap<Fact, Expr> facts_;
 };
 
 }  // namespace relayscope::text
