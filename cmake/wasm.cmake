@@ -33,6 +33,8 @@ set(link_options
   -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createRelayscope -sENVIRONMENT=web,worker,node
   -sWASM_BIGINT -sFILESYSTEM=0 -sSTACK_SIZE=4MB
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
+  # Each growth costs the engine a garbage collection, and pages that are never touched cost nothing.
+  -sINITIAL_MEMORY=32MB -sMEMORY_GROWTH_GEOMETRIC_STEP=1.0 -sMEMORY_GROWTH_GEOMETRIC_CAP=96MB
   -sABORTING_MALLOC=0 # Running out of memory is an error to report, not the end of the module.
   -sDYNAMIC_EXECUTION=0 # A content security policy without unsafe-eval forbids `new Function`.
   -sEXPORTED_FUNCTIONS=_malloc,_free
