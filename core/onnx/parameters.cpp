@@ -18,7 +18,7 @@ bool takesSettings(std::string_view opType) {
 }
 
 bool isShortList(const Shape& shape) {
-  return shape.empty() || (shape.size() == 1 && shape[0] <= static_cast<int64_t>(2 * limits::kRank));
+  return shape.empty() || (shape.size() == 1 && shape[0] <= 2 * int64_t{limits::kRank});
 }
 
 }  // namespace
