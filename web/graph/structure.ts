@@ -1,0 +1,136 @@
+// Turns a run's items into parts: weights fold into their nodes, and functions, branches and scopes become groups.
+import type { Item } from "../panels.js";
+import { adopt, descendants, entry, type Graph, newPart, type Part } from "./parts.js";
+import { groupByScope } from "./scopes.js";
+
+/** Whether two runs draw the same boxes and wires, whatever their values. */
+export function sameStructure(before: readonly Item[], after: readonly Item[]): boolean {
+  const sameList = (a: readonly unknown[], b: readonly unknown[]) =>
+    a.length === b.length && a.every((value, i) => value === b[i]);
+  const same = (a: Item, b: Item) =>
+    a.name === b.name &&
+    a.op === b.op &&
+    a.role === b.role &&
+    a.parent === b.parent &&
+    a.generated === b.generated &&
+    sameList(a.inputs, b.inputs) &&
+    sameList(a.aliases, b.aliases) &&
+    // A weight's shape is written in its node, and so sets the node's width.
+    (a.inputs.length > 0 || a.type === b.type);
+  return before.length === after.length && before.every((item, i) => same(item, after[i]));
+}
+
+/** Whether too little is left of a model for this to be an edit of it. */
+export function isAnotherModel(before: readonly Item[], after: readonly Item[]): boolean {
+  const operators = new Map(before.map((item) => [item.name, item.op]));
+  const kept = after.filter((item) => operators.get(item.name) === item.op).length;
+  return kept < Math.max(before.length, after.length) / 2;
+}
+
+export function usersByName(items: readonly Item[]): Map<string, Item[]> {
+  const users = new Map<string, Item[]>();
+  for (const item of items) {
+    for (const input of item.inputs) {
+      const known = entry(users, input, () => []);
+      if (known.at(-1) !== item) known.push(item);
+    }
+  }
+  return users;
+}
+
+/** A model with more generated inputs than this has most likely come without its weights. */
+const MOST_INPUTS = 4;
+const TAKES_WEIGHTS = /conv|dense|bias_add|_norm/;
+
+function foldedNames(items: readonly Item[], users: Map<string, Item[]>): Set<string> {
+  const inputs = items.filter((item) => item.role === "input");
+  const lacksWeights = inputs.filter((item) => item.generated).length > MOST_INPUTS;
+  const isWeight = (item: Item, readers: Item[]) => {
+    if (item.role !== "input") return item.role === "weight" || item.op === "constant";
+    if (!item.generated || item === inputs[0]) return false;
+    return readers.every(({ op, inputs }) => inputs[0] !== item.name && (lacksWeights || TAKES_WEIGHTS.test(op)));
+  };
+  const folded = items.filter((item) => users.has(item.name) && isWeight(item, users.get(item.name) ?? []));
+  return new Set(folded.map((item) => item.name));
+}
+
+/** A part for each item that is not folded, and one for each global function, after the last of its nodes. */
+function makeParts(items: readonly Item[], folded: Set<string>): Map<string, Part> {
+  const names = new Set(items.map((item) => item.name));
+  const lastChild = new Map(items.map((item) => [item.parent, item]));
+  const parts = new Map<string, Part>();
+  for (const item of items) {
+    const { name, op, parent } = item;
+    if (!folded.has(name)) {
+      parts.set(name, item.role === "node" ? newPart("node", name, op, name) : newPart("input", name, name, name));
+    }
+    if (parent !== null && !names.has(parent) && lastChild.get(parent) === item) {
+      parts.set(parent, newPart("body", parent, parent));
+    }
+  }
+  return parts;
+}
+
+/** A function that is called from one place is drawn there. This maps its name to that of the call. */
+function soleCalls(parts: Map<string, Part>, users: Map<string, Item[]>): Map<string, string> {
+  const calls = new Map<string, string>();
+  const seen = new Set<string>();
+  for (const [name, part] of [...parts].reverse()) {
+    const [call, another] = users.get(name) ?? [];
+    const isFunction = part.kind === "body" || (part.kind === "node" && part.title === "fn");
+    const isCall = call?.inputs[0] === name && (call.op === "call" || call.op === name);
+    if (isFunction && isCall && !another && seen.has(call.name)) calls.set(name, call.name);
+    seen.add(name);
+  }
+  return calls;
+}
+
+/** A fused function has no name, and is known by what it does. */
+function describeBody(body: Part): void {
+  body.kind = "body";
+  if (body.title !== "call") return;
+  const operators = body.children.filter((child) => child.kind !== "variable").map((child) => child.title);
+  body.title = [...new Set(operators)].slice(0, 8).join(" · ").replaceAll("nn.", "");
+}
+
+export function buildGraph(items: readonly Item[]): Graph {
+  const users = usersByName(items);
+  const folded = foldedNames(items, users);
+  const parts = makeParts(items, folded);
+  const calls = soleCalls(parts, users);
+  const itemOf = new Map(items.map((item) => [item.name, item]));
+  const root = newPart("body", "", "");
+  const partOf = new Map<string, Part>();
+  const variables = new Map<string, Part>();
+
+  const place = (part: Part, group: Part) => {
+    part.parent = group;
+    group.children.push(part);
+    return part;
+  };
+  const variable = (name: string, group: Part) => {
+    const id = `${group.id} ${name}`;
+    return entry(variables, id, () => place(newPart("variable", id, name), group));
+  };
+
+  for (const [name, part] of parts) {
+    partOf.set(name, parts.get(calls.get(name) ?? name) ?? part);
+    if (calls.has(name)) continue;
+    const { parent = null, inputs = [] } = itemOf.get(name) ?? {};
+    const group = (parent !== null && parts.get(calls.get(parent) ?? parent)) || root;
+    for (const input of new Set(inputs)) {
+      if (folded.has(input)) {
+        part.weights.push(input);
+        entry(partOf, input, () => part);
+      } else if (!calls.has(input)) {
+        part.operands.push(parts.get(input) ?? variable(input, group));
+      }
+    }
+    place(part, group);
+  }
+
+  const bodies = descendants(root).filter((part) => part.children.length > 0);
+  for (const body of bodies.reverse()) describeBody(body);
+  for (const body of [...bodies, root]) adopt(body, groupByScope(body, itemOf));
+  return { root, parts: descendants(root), partOf };
+}
