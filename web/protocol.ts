@@ -1,5 +1,5 @@
 // What the page and its worker say to each other.
-import type { BoundScene, ModuleListing, Progress, Scene, Stats, Value } from "relayscope";
+import type { BoundScene, ModuleListing, Progress, Scene, Stats, Tensor, Value } from "relayscope";
 import type { Item } from "./panels.js";
 
 export interface Problem {
@@ -55,6 +55,7 @@ export interface Calls {
   history(subject: Subject): Value[];
   original(subject: Subject): Value | undefined;
   file(subject: { run: number; name?: string }): Uint8Array;
+  parse(bytes: Uint8Array): Promise<Tensor>;
 }
 
 export type Request = { id: number; call: keyof Calls; input: unknown };

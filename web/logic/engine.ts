@@ -42,6 +42,7 @@ export class Engine {
       history: (name) => this.call("history", { run, name }),
       original: (name) => this.call("original", { run, name }),
       file: (name) => this.call("file", { run, name }),
+      parse: (bytes) => this.call("parse", bytes),
     };
   }
 

@@ -6,6 +6,7 @@ import {
   listModules,
   type Progress,
   RelayScopeError,
+  readTensor,
   type Scene,
   type SceneFile,
   type SceneRun,
@@ -83,6 +84,10 @@ export class Session implements Calls {
     if (name !== undefined) return writeTensor(trace.get(name));
     const names = items.filter((item) => item.readable && item.role !== "weight").map((item) => item.name);
     return writeTensors(trace.toRecord(names), "npz");
+  }
+
+  async parse(bytes: Uint8Array) {
+    return readTensor(bytes);
   }
 
   private find(run: number) {

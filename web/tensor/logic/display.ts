@@ -1,0 +1,59 @@
+// How a tensor is laid out on the panel: its axes, the modes that suit it, and the element under the cursor.
+import { type Axis, isChannel, layoutAxes, movedTo, offsetAt, plainAxes, UNIT_AXIS } from "./axes.js";
+import { holdsClassScores } from "./flow.js";
+import { findLayout } from "./layout.js";
+import type { Reading } from "./reading.js";
+import type { Settings } from "./settings.js";
+import { type Arrangement, arrange, type Sheet, sheetThrough } from "./sheet.js";
+
+export type Mode = "scores" | "maps" | "heatmap" | "table";
+
+/** As a setting, this asks for no layout, since "" asks for the one that is found. */
+export const NO_LAYOUT = "plain";
+
+export interface Display extends Arrangement {
+  found: { layout: string; source?: string };
+  layout: string;
+  axes: Axis[];
+  /** The first is the default. */
+  modes: Mode[];
+}
+
+export function displayOf({ flow, item }: Reading, shape: number[], settings: Settings): Display {
+  const found = findLayout(flow, item, shape);
+  const isValid = (layout: string) => layout === NO_LAYOUT || (layout && layoutAxes(layout, shape));
+  const layout = [settings.layout, found.layout].find(isValid) ?? NO_LAYOUT;
+  const axes = (layout !== NO_LAYOUT && layoutAxes(layout, shape)) || plainAxes(shape);
+  const arrangement = arrange(axes, settings.rows, settings.columns);
+  const modes: Mode[] = arrangement.tiles.extent > 1 ? ["maps", "heatmap", "table"] : ["heatmap", "table"];
+  if (holdsClassScores(flow, item, shape)) modes.unshift("scores");
+  else if (arrangement.rows.extent === 1 && arrangement.columns.extent > 1) modes.push("scores");
+  return { ...arrangement, found, layout, axes, modes };
+}
+
+/** Until a place is chosen, it is the middle of the first map, where a window meets no padding. */
+export function cursorOf({ rows, columns }: Display, shape: number[], at: string): number {
+  const index = at.split(",").map(Number);
+  if (at !== "" && index.length === shape.length) return offsetAt(shape, index);
+  return shape.length > 2 ? [rows, columns].reduce((offset, axis) => movedTo(offset, axis, axis.extent / 2), 0) : 0;
+}
+
+/** A table lists a lone axis downwards, in as few columns as can be scrolled. */
+const tableWidth = (length: number) => 10 ** Math.max(0, Math.ceil(Math.log10(length / 1e5)));
+
+export function sheetFor(display: Display, mode: Mode, cursor: number): Sheet {
+  const { tiles, rows, columns } = display;
+  const arrangement = { tiles: mode === "maps" ? tiles : UNIT_AXIS, rows, columns };
+  return sheetThrough(arrangement, cursor, mode === "table" ? tableWidth : undefined);
+}
+
+/** The axes that need a slider. */
+export function heldAxes({ axes }: Display, sheet: Sheet, mode: Mode): Axis[] {
+  const shown = mode === "scores" ? [sheet.columns] : [sheet.tiles, sheet.rows, sheet.columns];
+  return axes.filter((axis) => axis.extent > 1 && !shown.includes(axis));
+}
+
+/** The axis of channels, or what comes nearest to one. */
+export function channelAxis({ axes, tiles, columns }: Display): Axis {
+  return axes.find((axis) => isChannel(axis) && axis.extent > 1) ?? (tiles.extent > 1 ? tiles : columns);
+}

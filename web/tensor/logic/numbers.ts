@@ -1,0 +1,110 @@
+// A tensor's elements as numbers and as text, and typed numbers as tensors.
+import type { DType, Tensor, Value } from "relayscope";
+import { ARRAYS, decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
+
+export { sizeOf };
+
+/** Bits after the point, and the exponents of the least and greatest normal numbers. */
+const NARROW_FLOATS: Partial<Record<DType, [fraction: number, least: number, most: number]>> = {
+  float16: [10, -14, 15],
+  bfloat16: [7, -126, 127],
+  float32: [23, -126, 127],
+};
+
+const converted = new WeakMap<Tensor, ArrayLike<number>>();
+
+export const isFloat = (dtype: DType) => dtype.includes("float");
+export const isWide = (tensor: Tensor) => tensor.dtype === "int64" || tensor.dtype === "uint64";
+const isHalf = (tensor: Tensor) => tensor.dtype === "float16" || tensor.dtype === "bfloat16";
+
+/** 64-bit integers are rounded here, which does for colours. `exactElement` has their every digit. */
+export function numbersOf(tensor: Tensor): ArrayLike<number> {
+  if (!isHalf(tensor) && !isWide(tensor)) return tensor.data;
+  const numbers =
+    converted.get(tensor) ?? (isHalf(tensor) ? decodeHalf(tensor) : Float64Array.from<bigint>(tensor.data, Number));
+  converted.set(tensor, numbers);
+  return numbers;
+}
+
+/** The nearest value that a float dtype has, with ties to even. */
+function roundedTo(dtype: DType, value: number): number {
+  const format = NARROW_FLOATS[dtype];
+  if (!format || !Number.isFinite(value) || value === 0) return value;
+  const [fraction, least, most] = format;
+  const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), least) - fraction);
+  const steps = Math.abs(value) / step;
+  const size = (steps % 1 === 0.5 ? 2 * Math.round(steps / 2) : Math.round(steps)) * step;
+  return Math.sign(value) * (size < 2 ** (most + 1) ? size : Number.POSITIVE_INFINITY);
+}
+
+const unbounded = (value: number) => (Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞");
+
+/** About four significant digits of a float; every digit of an integer. */
+export function shortNumber(value: number): string {
+  if (Number.isInteger(value) && Math.abs(value) < 2 ** 32) return String(value);
+  if (!Number.isFinite(value)) return unbounded(value);
+  const size = Math.abs(value);
+  return size >= 1e-3 && size < 9999.5 ? value.toPrecision(4) : value.toExponential(2);
+}
+
+/** The fewest digits that single out this value in its dtype. */
+export function exactNumber(value: number, dtype: DType): string {
+  if (!Number.isFinite(value)) return unbounded(value);
+  if (Object.is(value, -0)) return "-0";
+  if (!NARROW_FLOATS[dtype] || (Number.isInteger(value) && Math.abs(value) <= 2 ** 24)) return String(value);
+  for (let digits = 1; digits < 17; digits++) {
+    const candidate = Number(value.toPrecision(digits));
+    if (roundedTo(dtype, candidate) !== value) continue;
+    return Math.abs(candidate) > 1e9 || Math.abs(candidate) < 1e-4 ? candidate.toExponential() : String(candidate);
+  }
+  return String(value);
+}
+
+export function exactElement(tensor: Tensor, offset: number): string {
+  if (tensor.dtype === "bool") return tensor.data[offset] ? "true" : "false";
+  return isWide(tensor) ? String(tensor.data[offset]) : exactNumber(numbersOf(tensor)[offset], tensor.dtype);
+}
+
+export const countText = (count: number) => count.toLocaleString("en");
+
+/** Each tensor in a value, with its path, such as ".1.0". */
+export function fieldsOf(value: Value, path = ""): { path: string; tensor: Tensor }[] {
+  if (!Array.isArray(value)) return [{ path, tensor: value }];
+  return value.flatMap((field, i) => fieldsOf(field, `${path}.${i}`));
+}
+
+/** Of two tensors of one shape. Where both are NaN or the same infinity, nothing has changed, and that is 0. */
+export function difference(edited: Tensor, original: Tensor): Tensor {
+  const [after, before] = [numbersOf(edited), numbersOf(original)];
+  const data = new Float64Array(after.length);
+  for (let i = 0; i < data.length; i++) {
+    if (isWide(edited) && isWide(original)) data[i] = Number(edited.data[i] - original.data[i]);
+    else if (!Object.is(after[i], before[i])) data[i] = after[i] - before[i];
+  }
+  return { dtype: "float64", shape: edited.shape, data };
+}
+
+function parseFloatAs(dtype: DType, text: string): number {
+  const value = Number(text.replace(/(∞|inf(inity)?)$/i, "Infinity"));
+  if (text === "" || (Number.isNaN(value) && !/^nan$/i.test(text))) throw new Error(`"${text}" is not a number.`);
+  const rounded = roundedTo(dtype, value);
+  if (Number.isFinite(value) && !Number.isFinite(rounded)) throw new Error(`${text} does not fit ${dtype}.`);
+  if (dtype !== "float16" && dtype !== "bfloat16") return rounded;
+  const every = decodeHalf({ dtype, shape: [2 ** 16], data: new Uint16Array(2 ** 16).map((_, bits) => bits) });
+  return every.findLastIndex((half) => Object.is(half, rounded));
+}
+
+function parseIntegerAs(dtype: DType, text: string): number | bigint {
+  if (!/^[+-]?\d+$/.test(text)) throw new Error(`"${text}" is not a whole number, as ${dtype} needs.`);
+  const value = BigInt(text);
+  const bits = dtype === "bool" ? 1 : 8 * ARRAYS[dtype].BYTES_PER_ELEMENT;
+  const stored = dtype.startsWith("int") ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value);
+  if (stored !== value) throw new Error(`${text} does not fit ${dtype}.`);
+  return bits === 64 ? value : Number(value);
+}
+
+/** A tensor of the same type with a typed number in every element. Throws if the dtype cannot hold it. */
+export function filledLike({ dtype, shape }: Tensor, text: string): Tensor {
+  const element = (isFloat(dtype) ? parseFloatAs : parseIntegerAs)(dtype, text.trim());
+  return { dtype, shape, data: new ARRAYS[dtype](sizeOf(shape)).fill(element as never) } as Tensor;
+}
