@@ -1,5 +1,15 @@
 // What the page and its worker say to each other.
-import type { BoundScene, ModuleListing, Progress, Scene, Stats, Tensor, Value } from "relayscope";
+import type {
+  BoundScene,
+  Fingerprint,
+  FingerprintCheck,
+  ModuleListing,
+  Progress,
+  Scene,
+  Stats,
+  Tensor,
+  Value,
+} from "relayscope";
 import type { Item } from "./panels.js";
 
 export interface Problem {
@@ -54,6 +64,8 @@ export interface Calls {
   operands(subject: Subject): Value[];
   history(subject: Subject): Value[];
   original(subject: Subject): Value | undefined;
+  fingerprint(request: { run: number; include: string[] }): Fingerprint;
+  checkFingerprint(request: { run: number; fingerprint: Fingerprint }): FingerprintCheck;
   file(subject: { run: number; name?: string }): Uint8Array;
   parse(bytes: Uint8Array): Promise<Tensor>;
 }

@@ -1,8 +1,9 @@
 // Bundles the page to dist/web/, a folder of static files that needs nothing beside it.
-import { cpSync } from "node:fs";
+import { cpSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { remove } from "./cache.js";
 import { step } from "./process.js";
+import { standalonePage } from "./standalone.js";
 
 export async function buildPage(): Promise<void> {
   step("Bundling the page");
@@ -17,6 +18,7 @@ export async function buildPage(): Promise<void> {
     format: "esm",
     target: "es2022",
   });
+  writeFileSync("dist/web/standalone.html", await standalonePage());
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });

@@ -2,6 +2,8 @@
 import {
   type BoundScene,
   bindScene,
+  checkFingerprint,
+  fingerprintOf,
   init,
   listModules,
   type Progress,
@@ -77,6 +79,14 @@ export class Session implements Calls {
 
   original({ run, name }: Input<"original">) {
     return this.find(run).original?.get<Value>(name);
+  }
+
+  fingerprint({ run, include }: Input<"fingerprint">) {
+    return fingerprintOf(this.find(run).trace, { include });
+  }
+
+  checkFingerprint({ run, fingerprint }: Input<"checkFingerprint">) {
+    return checkFingerprint(this.find(run).trace, fingerprint);
   }
 
   file({ run, name }: Input<"file">) {

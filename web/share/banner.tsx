@@ -1,0 +1,149 @@
+// Below the toolbar: a shared run's note and whether it reproduced, the files it waits for, or why a link did not open.
+import { useState } from "preact/hooks";
+import type { FingerprintCheck, SceneFile } from "relayscope";
+import { countOf } from "../logic/numbers.js";
+import type { ViewProps } from "../views/app.js";
+import { FileButton } from "../views/file-button.js";
+import { dismissFailure, linkFailure } from "./opening.js";
+import { sentence, useOutcome } from "./outcome.js";
+
+/** A link may name any number; the rest are asked for as these arrive. */
+const mostFilesShown = 8;
+
+export function SharedBanner({ store }: ViewProps) {
+  const [failure, shared, missing] = [linkFailure.value, store.shared.value, store.missingFiles.value];
+  if (failure === undefined && !shared && missing.length === 0) return null;
+  return (
+    <section class="shared" aria-label="Shared run">
+      {failure !== undefined && (
+        <div class="shared-row">
+          <p role="alert" data-status="unreadable">
+            <strong>Not opened.</strong> {sentence(failure)} What is shown below is not from it.
+          </p>
+          <button type="button" class="button" onClick={dismissFailure}>
+            Dismiss
+          </button>
+        </div>
+      )}
+      {shared && <SharedRun key={store.openings.value} store={store} />}
+      {missing.slice(0, mostFilesShown).map((file) => (
+        <MissingFile key={`${file.sha256} ${file.name}`} store={store} file={file} />
+      ))}
+    </section>
+  );
+}
+
+function SharedRun({ store }: ViewProps) {
+  const { note, fingerprint, ...own } = store.scene.value;
+  const [hadFingerprint] = useState(fingerprint !== undefined);
+  return (
+    <>
+      <div class="shared-row">
+        <div role="status">
+          {fingerprint ? (
+            <Verdict store={store} />
+          ) : hadFingerprint ? (
+            <p data-status="changed">Changed since it was shared. Your changes are not saved.</p>
+          ) : (
+            <p data-status="unchecked">Opened beside your own work. Changes here are not saved.</p>
+          )}
+        </div>
+        <span class="shared-actions">
+          <button type="button" class="link" onClick={() => store.open(own)}>
+            Keep as my work
+          </button>
+          <button type="button" class="link" onClick={() => store.openOwnWork()}>
+            Back to my work
+          </button>
+        </span>
+      </div>
+      {note && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must be able to scroll it.
+        <figure class="shared-note" aria-label="The sender's note" tabIndex={0}>
+          <figcaption>Note from the sender</figcaption>
+          {note}
+        </figure>
+      )}
+    </>
+  );
+}
+
+function Verdict({ store }: ViewProps) {
+  const { fingerprint } = store.scene.value;
+  const [latest, problem] = [store.runs.latest.value, store.runs.problem.value];
+  const run = latest && !latest.failed && latest.scene.fingerprint === fingerprint ? latest : undefined;
+  const { value: check, error } = useOutcome(
+    () => run && fingerprint && store.engine.call("checkFingerprint", { run: run.id, fingerprint }),
+    [run],
+  );
+  if (store.missingFiles.value.length > 0) return <p data-status="waiting">This shared run is waiting for files.</p>;
+  if (problem || error !== undefined) {
+    return (
+      <p data-status="failed">
+        <strong>Not checked.</strong> It ran for its sender, but here: {problem?.message ?? error}
+      </p>
+    );
+  }
+  return check ? <Checked store={store} check={check} /> : <p data-status="checking">Running the shared run again…</p>;
+}
+
+function Checked({
+  store,
+  check: { first, reproduced, checked, agreed, total },
+}: ViewProps & { check: FingerprintCheck }) {
+  if (reproduced) {
+    const among = checked < total ? `, sampled from ${total.toLocaleString("en")}` : "";
+    return (
+      <p data-status="reproduced">
+        <strong>Reproduced.</strong> The results here match the sender's for {countOf(checked, "node")}
+        {among}.
+      </p>
+    );
+  }
+  if (!first) return <p data-status="unchecked">This shared run has no results to check.</p>;
+  return (
+    <p data-status="differs">
+      <strong>Results differ,</strong> first at{" "}
+      <button type="button" class="link" onClick={() => store.select(first.name)}>
+        {first.name}
+      </button>
+      : {first.message}. In agreement: {agreed} of {countOf(checked, "node")}.
+    </p>
+  );
+}
+
+function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
+  const [task, setTask] = useState<Promise<void>>();
+  const { error } = useOutcome(() => task, [task]);
+  const isWorking = task !== undefined && error === undefined;
+  const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
+  const elsewhere = url && /^https?:$/.test(url.protocol) && url.origin !== location.origin ? url : undefined;
+  return (
+    <div class="shared-row" data-status="missing-file">
+      <p>
+        This run needs <strong>{file.name}</strong> ({countOf(file.size, "byte")}, SHA-256{" "}
+        <code title={file.sha256}>{file.sha256.slice(0, 12)}…</code>).
+        {elsewhere && (
+          <>
+            {" "}
+            It is said to be at <code>{elsewhere.href}</code>, which is another site.
+          </>
+        )}
+        {error !== undefined && (
+          <span class="share-error" role="alert">
+            {" "}
+            {error}
+          </span>
+        )}
+      </p>
+      <span class="shared-actions">
+        {elsewhere && (
+          <button type="button" class="button" disabled={isWorking} onClick={() => setTask(store.fetchFile(file))}>
+            Fetch from {elsewhere.host}
+          </button>
+        )}
+        <FileButton onPick={([picked]) => picked && setTask(store.provideFile(file, picked))}>Choose file…</FileButton>
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,69 @@
+// Opens what the address bar names, and keeps the two in step.
+import { effect, signal } from "@preact/signals";
+import { decodeLink, decodePage, encodeLink, isLink, type Scene } from "relayscope";
+import type { Store } from "../logic/store.js";
+import { exportedPage } from "./host.js";
+
+/** Why the link in the address bar was not opened. */
+export const linkFailure = signal<string | undefined>(undefined);
+
+/** Firefox refuses an address of more than a mebibyte. */
+const longestFragment = 1e6;
+let attempts = 0;
+
+/** `relayscope open` serves a scene that is too large for an address. */
+async function readServed(store: Store, token: string): Promise<Scene> {
+  const served = await store.files.download(`served/${token}/scene`, { agreed: false }).catch(() => {
+    throw new Error("this address is from a `relayscope open` that is no longer running");
+  });
+  return decodeLink(await served.text());
+}
+
+function sceneAt(store: Store, fragment: string): Promise<Scene> | undefined {
+  const token = /^#served=([\w-]+)/.exec(fragment)?.[1];
+  if (token) return readServed(store, token);
+  if (isLink(fragment) || (fragment !== "" && "#scene=".startsWith(fragment))) return decodeLink(fragment);
+  return exportedPage === undefined ? undefined : decodePage(exportedPage);
+}
+
+async function follow(store: Store): Promise<void> {
+  const attempt = ++attempts;
+  const outcome = await sceneAt(store, location.hash)?.catch((error: Error) => error);
+  if (attempt !== attempts) return;
+  linkFailure.value = outcome instanceof Error ? outcome.message : undefined;
+  if (outcome && !(outcome instanceof Error)) await store.open(outcome, { shared: true });
+  else if (store.shared.value || store.openings.value === 0) await store.openOwnWork();
+}
+
+/** Without this, a reload would open the link again in place of what is on show. */
+function leaveLink(): void {
+  if (location.hash) history.pushState(null, "", location.href.split("#")[0]);
+}
+
+export function dismissFailure(): void {
+  linkFailure.value = undefined;
+  leaveLink();
+}
+
+/** Rejects, and changes nothing, if the link cannot be read. */
+export async function openPasted(store: Store, text: string): Promise<void> {
+  const scene = await decodeLink(text);
+  const fragment = await encodeLink(scene);
+  attempts++;
+  linkFailure.value = undefined;
+  if (fragment.length > longestFragment) leaveLink();
+  else history.pushState(null, "", fragment);
+  void store.open(scene, { shared: true });
+}
+
+/** Opens the link in the address bar, an exported file's own scene, or else the user's work. */
+export function openFromLocation(store: Store): void {
+  addEventListener("hashchange", () => void follow(store));
+  let wasShared = false;
+  effect(() => {
+    const isShared = store.shared.value;
+    if (wasShared && !isShared && linkFailure.peek() === undefined) leaveLink();
+    wasShared = isShared;
+  });
+  void follow(store);
+}
