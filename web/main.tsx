@@ -5,6 +5,7 @@ import { exampleScene, examples } from "./logic/examples.js";
 import { browserStorage } from "./logic/storage.js";
 import { Store } from "./logic/store.js";
 import { startWorker, wasmUrl } from "./runtime.js";
+import { openFromLocation } from "./share/opening.js";
 import { App } from "./views/app.js";
 
 const store = new Store({
@@ -14,4 +15,4 @@ const store = new Store({
   firstScene: (files) => exampleScene(examples[0], files),
 });
 render(<App store={store} />, document.body);
-void store.openOwnWork();
+openFromLocation(store);

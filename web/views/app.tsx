@@ -1,6 +1,7 @@
 // The page: the program and its inputs, its graph, and the selected tensor.
 import { GraphPanel } from "../graph/panel.js";
 import type { Store } from "../logic/store.js";
+import { SharedBanner } from "../share/banner.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
@@ -14,6 +15,7 @@ export function App({ store }: ViewProps) {
   return (
     <div class="app" aria-busy={store.runs.busy}>
       <Toolbar store={store} />
+      <SharedBanner store={store} />
       <main class="panes">
         <div class="pane pane-program">
           <Notices store={store} />

@@ -4,6 +4,7 @@ import { exampleScene, examples } from "../logic/examples.js";
 import { openUrls } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
+import { ShareButton } from "../share/dialog.js";
 import type { ViewProps } from "./app.js";
 import { openPicked } from "./drop-zone.js";
 import { FileButton } from "./file-button.js";
@@ -25,6 +26,7 @@ export function Toolbar({ store }: ViewProps) {
       </FileButton>
       <UrlButton store={store} />
       <RunStatus store={store} />
+      <ShareButton store={store} />
     </header>
   );
 }
