@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { chromium } from "playwright-core";
+import { serve } from "../cli/server.js";
 import { capture, engineFlags, findProgram, ToolError } from "../tools/lib/process.js";
-import { serve } from "../tools/lib/server.js";
 import type * as measurements from "./measure.js";
 
 type Measurements = typeof measurements;

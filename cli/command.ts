@@ -14,7 +14,7 @@ export interface Option {
 export interface Command {
   name: string;
   summary: string;
-  /** Each required operand's name and description. */
+  /** Each operand's name and description. A name in square brackets may be left out. */
   operands: Record<string, string>;
   options: Record<string, Option>;
   examples: [description: string, args: string][];
@@ -65,7 +65,8 @@ export function parseArguments(command: Command, args: string[]): Arguments {
   }
 
   const operands = Object.keys(command.operands);
-  if (positionals.length < operands.length) throw refuse(`${operands[positionals.length]} is missing`);
+  const missing = operands.at(positionals.length);
+  if (missing && !missing.startsWith("[")) throw refuse(`${missing} is missing`);
   if (positionals.length > operands.length) throw refuse(`"${positionals[operands.length]}" follows no option`);
   return new Arguments(positionals, values);
 }

@@ -55,7 +55,7 @@ function labelled(place: string, label: string, style: Style, message: string): 
 }
 
 function excerpt(contents: Uint8Array, line: number, column: number): Line[] {
-  const source = decode(contents).split(/\r\n|\r|\n/)[line - 1];
+  const source = decodeText(contents).split(/\r\n|\r|\n/)[line - 1];
   if (source === undefined) return [];
   const characters = [...source.replaceAll("\t", " ")];
   const [start, end] = [Math.max(0, column - 1 - context), column + context];
@@ -69,7 +69,7 @@ function excerpt(contents: Uint8Array, line: number, column: number): Line[] {
 }
 
 /** Windows shells save text as UTF-16, in which every other byte of ASCII is zero. */
-function decode(contents: Uint8Array): string {
+export function decodeText(contents: Uint8Array): string {
   const isLittleEndian = contents[0] === 0xff || contents[1] === 0;
   const isBigEndian = contents[0] === 0xfe || contents[0] === 0;
   return new TextDecoder(isLittleEndian ? "utf-16le" : isBigEndian ? "utf-16be" : "utf-8").decode(contents);

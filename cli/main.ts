@@ -3,11 +3,14 @@
 import { readFileSync } from "node:fs";
 import { setFlagsFromString } from "node:v8";
 import { type Command, CommandError, helpFor, overview, parseArguments } from "./command.js";
+import { htmlCommand } from "./commands/html.js";
+import { linkCommand } from "./commands/link.js";
+import { openCommand } from "./commands/open.js";
 import { runCommand } from "./commands/run.js";
 import { reportError } from "./diagnostics.js";
 import { stdout } from "./terminal.js";
 
-const commands: Command[] = [runCommand];
+const commands: Command[] = [runCommand, openCommand, linkCommand, htmlCommand];
 
 function version(): string {
   return JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8")).version;

@@ -20,6 +20,7 @@ export const modelOptions = {
   input: { value: "NAME=FILE", repeats: true, help: "Give an input, usually from a .npy file" },
   fill: { value: "SEED", help: "Generate whatever has no value" },
   module: { value: "N", help: "Which module of a text that holds several, counted from 0" },
+  until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
 } satisfies Record<string, Option>;
 
 export interface OpenModel {
@@ -54,7 +55,7 @@ interface GivenInput {
   file: string;
 }
 
-function splitInput(argument: string): GivenInput {
+export function splitInput(argument: string): GivenInput {
   const equals = argument.indexOf("=");
   if (equals === 0 || equals === argument.length - 1)
     throw new CommandError(`--input takes NAME=FILE, not "${argument}"`);
@@ -80,13 +81,20 @@ async function readInputs(given: GivenInput[], model: Model): Promise<Record<str
 
 async function readInput({ name, file }: GivenInput, model: Model): Promise<[string, Tensor][]> {
   const bytes = await readBytes(file);
-  if (file.endsWith(".npy") || new TextDecoder().decode(bytes.subarray(1, 6)) === "NUMPY") {
-    return [[name ?? onlyInput(model, file), await readTensor(bytes)]];
-  }
+  if (isArrayFile(file, bytes)) return [[name ?? onlyInput(model, file), await readTensor(bytes)]];
+  if (name === undefined) return Object.entries(await readRecord(file, bytes));
+  return [[name, await pickTensor(file, bytes, name)]];
+}
+
+export function isArrayFile(file: string, bytes: Uint8Array): boolean {
+  return file.endsWith(".npy") || new TextDecoder().decode(bytes.subarray(1, 6)) === "NUMPY";
+}
+
+/** A named file's only tensor, or the one of that name. */
+export async function pickTensor(file: string, bytes: Uint8Array, name: string): Promise<Tensor> {
   const entries = Object.entries(await readRecord(file, bytes));
-  if (name === undefined) return entries;
   const chosen = entries.length === 1 ? entries[0] : entries.find(([key]) => key === name);
-  if (chosen) return [[name, chosen[1]]];
+  if (chosen) return chosen[1];
   throw new CommandError(`${file} has no tensor named ${name}; it has ${listSome(entries.map(([key]) => key))}`);
 }
 
@@ -101,4 +109,18 @@ function onlyInput(model: Model, file: string): string {
 /** "a, b, c and 4 more". */
 export function listSome(names: readonly string[], most = 12): string {
   return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+/** Turns %0..%2 into %0, %1 and %2, and drops repeats. */
+export function expandRanges(names: string[], nodeCount: number): string[] {
+  const expanded = names.flatMap((name) => {
+    const range = /^%(\d+)\.\.%?(\d+)$/.exec(name);
+    if (!range) return [name];
+    const [first, length] = [Number(range[1]), Number(range[2]) - Number(range[1]) + 1];
+    if (length < 1) throw new CommandError(`the range ${name} runs backwards`);
+    if (!(length <= nodeCount))
+      throw new CommandError(`the range ${name} is longer than the model's ${nodeCount} nodes`);
+    return Array.from({ length }, (_, i) => `%${first + i}`);
+  });
+  return [...new Set(expanded)];
 }

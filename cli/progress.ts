@@ -1,10 +1,11 @@
 // A progress bar on standard error, for a terminal, shown only once a run has taken a while.
+import type { RunOptions } from "relayscope";
 import { stderr } from "./terminal.js";
 
 const quietMilliseconds = 500;
 const frameMilliseconds = 80;
 
-export class ProgressBar {
+class ProgressBar {
   private nextFrame = performance.now() + quietMilliseconds;
   private isShown = false;
 
@@ -24,5 +25,14 @@ export class ProgressBar {
 
   clear(): void {
     if (this.isShown) stderr.overwrite("");
+  }
+}
+
+export async function withProgress<Result>(run: (onProgress: RunOptions["onProgress"]) => Promise<Result>) {
+  const bar = new ProgressBar();
+  try {
+    return await run(stderr.isInteractive ? ({ done, total }) => bar.update(done, total) : undefined);
+  } finally {
+    bar.clear();
   }
 }

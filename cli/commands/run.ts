@@ -1,9 +1,9 @@
 // relayscope run: runs a model and shows or saves its tensors.
-import type { Progress, RunOptions, Trace } from "relayscope";
-import { type Arguments, type Command, CommandError } from "../command.js";
+import type { RunOptions, Trace } from "relayscope";
+import type { Arguments, Command } from "../command.js";
 import { blaming, reportWarning } from "../diagnostics.js";
-import { modelOperand, modelOptions, type OpenModel, openModel } from "../model.js";
-import { ProgressBar } from "../progress.js";
+import { expandRanges, modelOperand, modelOptions, type OpenModel, openModel } from "../model.js";
+import { withProgress } from "../progress.js";
 import { report } from "../report.js";
 import { prepareToSave } from "../save.js";
 import { outputsOf, rowsOf, type Summary } from "../summary.js";
@@ -16,7 +16,6 @@ export const runCommand: Command = {
   options: {
     ...modelOptions,
     keep: { value: "NAME", repeats: true, help: "Show and save only these nodes; %0..%9 is a range" },
-    until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
     json: { help: "Print JSON instead of a table" },
   },
@@ -52,26 +51,6 @@ async function run(args: Arguments): Promise<void> {
   if (saved) stderr.print([saved]);
 }
 
-async function runWithProgress({ model, inputs, fill, located }: OpenModel, options: RunOptions): Promise<Trace> {
-  const bar = new ProgressBar();
-  const onProgress = stderr.isInteractive ? ({ done, total }: Progress) => bar.update(done, total) : undefined;
-  try {
-    return await located(() => model.run(inputs, { ...options, fill, onProgress }));
-  } finally {
-    bar.clear();
-  }
-}
-
-/** Turns %0..%2 into %0, %1 and %2, and drops repeats. */
-function expandRanges(names: string[], nodeCount: number): string[] {
-  const expanded = names.flatMap((name) => {
-    const range = /^%(\d+)\.\.%?(\d+)$/.exec(name);
-    if (!range) return [name];
-    const [first, length] = [Number(range[1]), Number(range[2]) - Number(range[1]) + 1];
-    if (length < 1) throw new CommandError(`the range ${name} runs backwards`);
-    if (!(length <= nodeCount))
-      throw new CommandError(`the range ${name} is longer than the model's ${nodeCount} nodes`);
-    return Array.from({ length }, (_, i) => `%${first + i}`);
-  });
-  return [...new Set(expanded)];
+function runWithProgress({ model, inputs, fill, located }: OpenModel, options: RunOptions): Promise<Trace> {
+  return withProgress((onProgress) => located(() => model.run(inputs, { ...options, fill, onProgress })));
 }

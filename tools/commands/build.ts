@@ -19,6 +19,12 @@ export async function buildAll({ dev, variant }: { dev?: boolean; variant?: stri
   if (!dev) await buildPage();
 }
 
+/** All but the C++, which alone is slow to build. */
+export async function buildScripts(): Promise<void> {
+  buildTypeScript({ checkTypes: false });
+  await buildPage();
+}
+
 export async function main(args: string[]): Promise<void> {
   await buildAll(parseArgs({ args, options: buildOptions }).values);
 }

@@ -1,23 +1,16 @@
-// npm start [-- [--port N] [--no-build]]
-import { parseArgs } from "node:util";
-import { buildPage } from "../lib/page.js";
-import { ToolError } from "../lib/process.js";
-import { serve } from "../lib/server.js";
-import { buildAll } from "./build.js";
-
-const usualPort = 8130;
+// npm start [-- [--no-build] ARGUMENTS...]: builds, and then is `relayscope open`.
+import { resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { buildAll, buildScripts } from "./build.js";
 
 export async function main(args: string[]): Promise<void> {
-  const { values } = parseArgs({ args, options: { port: { type: "string" }, "no-build": { type: "boolean" } } });
-  const port = Number(values.port ?? usualPort);
-  if (!Number.isInteger(port) || port < 0 || port > 65535) {
-    throw new ToolError(`--port takes a number from 0 to 65535, not ${values.port}.`);
-  }
-  // The page takes a moment and the quick build leaves it out, so it is always bundled.
-  await (values["no-build"] ? buildPage() : buildAll({}));
-  const url = await serve("dist/web", port).catch((error: Error) => {
-    if (values.port === undefined) return serve("dist/web", 0);
-    throw new ToolError(`Cannot listen on port ${port} (${error.message}). Choose another with --port.`);
-  });
-  console.log(`Relayscope is at ${url} (Ctrl+C stops it)`);
+  await (args.includes("--no-build") ? buildScripts() : buildAll({}));
+  const program = resolve("dist/cli/main.js");
+  const given = args.filter((arg) => arg !== "--no-build");
+  // A script that starts the server does not want a window.
+  if (!process.stdout.isTTY && !given.includes("--no-browser")) given.push("--no-browser");
+  // npm runs scripts in the package's folder, but paths are meant from where it was called.
+  if (process.env.npm_lifecycle_event === "start" && process.env.INIT_CWD) process.chdir(process.env.INIT_CWD);
+  process.argv = [process.execPath, program, "open", ...given];
+  await import(pathToFileURL(program).href);
 }

@@ -1,9 +1,9 @@
 // Serves a folder of static files to this machine only.
+import { readdirSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import type { AddressInfo } from "node:net";
-import { extname, join, relative } from "node:path";
-import { filesBelow } from "./files.js";
+import { extname, join, sep } from "node:path";
 
 const contentTypes: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
@@ -20,28 +20,41 @@ const headers = {
   "Cross-Origin-Opener-Policy": "same-origin",
   "Cross-Origin-Embedder-Policy": "require-corp",
   "Cross-Origin-Resource-Policy": "same-origin",
+  // The page has the rest of its policy in itself, for any host.
   "Content-Security-Policy":
-    "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' https: http:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'",
+    "script-src 'self' 'wasm-unsafe-eval'; connect-src 'self' https: http:; object-src 'none'; base-uri 'none'; frame-ancestors 'none'",
   "X-Content-Type-Options": "nosniff",
   "Cache-Control": "no-cache",
 };
 
+/** From a URL's path to a file's path, or to its contents. */
+export type Routes = Map<string, string | Uint8Array>;
+
+interface ServeOptions {
+  keepsProcessAlive?: boolean;
+  /** Served beside the folder. */
+  extra?: Routes;
+}
+
 /** Resolves to the page's URL once it listens. Port 0 is any free one. */
-export function serve(folder: string, port: number, { keepsProcessAlive = true } = {}): Promise<string> {
+export function serve(folder: string, port: number, { keepsProcessAlive = true, extra }: ServeOptions = {}) {
   // Only the files listed now are ever read, so no request can name another.
-  const files = new Map(filesBelow([folder], /\.\w+$/).map((file) => [`/${relative(folder, file)}`, file]));
+  const files: Routes = new Map(extra);
+  for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
+    if (extname(file)) files.set(`/${file.replaceAll(sep, "/")}`, join(folder, file));
+  }
   files.set("/", join(folder, "index.html"));
   const server = createServer((request, response) => {
     respond(request, response, files).catch(() => refuse(response, 404, "Not found"));
   });
   if (!keepsProcessAlive) server.unref();
-  return new Promise((resolve, reject) => {
+  return new Promise<string>((resolve, reject) => {
     server.once("error", reject);
     server.listen(port, "127.0.0.1", () => resolve(`http://127.0.0.1:${(server.address() as AddressInfo).port}/`));
   });
 }
 
-async function respond(request: IncomingMessage, response: ServerResponse, files: Map<string, string>): Promise<void> {
+async function respond(request: IncomingMessage, response: ServerResponse, files: Routes): Promise<void> {
   // Another site can point its own name at this address, but cannot choose the Host header.
   if (!/^(127\.0\.0\.1|localhost)(:\d+)?$/i.test(request.headers.host ?? "")) {
     return refuse(response, 403, "This server answers only to 127.0.0.1 and localhost");
@@ -49,8 +62,8 @@ async function respond(request: IncomingMessage, response: ServerResponse, files
   if (request.method !== "GET" && request.method !== "HEAD") return refuse(response, 405, "Only GET and HEAD");
   const file = files.get((request.url ?? "").split("?")[0]);
   if (!file) return refuse(response, 404, "Not found");
-  const body = await readFile(file);
-  response.writeHead(200, { ...headers, "Content-Type": contentTypes[extname(file)] ?? "application/octet-stream" });
+  const [body, type] = typeof file === "string" ? [await readFile(file), contentTypes[extname(file)]] : [file];
+  response.writeHead(200, { ...headers, "Content-Type": type ?? "application/octet-stream" });
   response.end(body);
 }
 
