@@ -27,7 +27,8 @@ function zeroing(tensor: Tensor, along: Axis, cursor: number) {
   const index = coordinateOn(plainAxes(tensor.shape)[axis], cursor);
   const block = along.extent / extent;
   const channels = block > 1 ? `channels ${index * block}–${(index + 1) * block - 1}` : `channel ${index}`;
-  return { axis, index, label: `Zero ${isChannel(along) ? channels : `${index} of axis ${axis}`}` };
+  const slice = `[${tensor.shape.map((_, i) => (i === axis ? index : ":")).join(", ")}]`;
+  return { axis, index, label: `Zero ${isChannel(along) ? channels : slice}` };
 }
 
 interface ActionsProps extends Pick<TensorPanelProps, "reader" | "onEdit" | "onRunTo"> {

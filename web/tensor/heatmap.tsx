@@ -1,7 +1,7 @@
 // A sheet in colour, on canvases that cover only the part of it that is in view.
 import { useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { drawOverlay, drawValues } from "./drawing.js";
-import { reveal, useViewport } from "./hooks.js";
+import { inPixels, reveal, useViewport } from "./hooks.js";
 import { boxOf, cellAt, type Geometry, measure, tilesInView } from "./logic/geometry.js";
 import type { Picture } from "./logic/paint.js";
 import { cellOf, offsetOfCell } from "./logic/sheet.js";
@@ -65,7 +65,7 @@ export function Heatmap(props: HeatmapProps) {
     draw(overlayCanvas.current, (canvas) => drawOverlay(canvas, stage, cursors, marks));
   }, [pointing?.cursor, pointing?.hovered, marks, geometry, view]);
 
-  const place = { left: view.left, top: view.top, width: view.width, height: view.height };
+  const place = inPixels(view);
   return (
     // biome-ignore lint/a11y/useAriaPropsSupportedByRole: both roles take a label
     // biome-ignore lint/a11y/noStaticElementInteractions: it has handlers only as an application
@@ -75,12 +75,17 @@ export function Heatmap(props: HeatmapProps) {
       role={pointing ? "application" : "img"}
       aria-label={label}
       tabIndex={0}
-      style={{ height: Math.min(Math.ceil(geometry.height), tallest) }}
+      style={inPixels({ height: Math.min(Math.ceil(geometry.height), tallest) })}
       onKeyDown={pointing?.onKeyDown}
       onDblClick={onOpen}
       {...gestures}
     >
-      <div style={{ width: Math.max(Math.floor(geometry.width), view.width), height: Math.floor(geometry.height) }}>
+      <div
+        style={inPixels({
+          width: Math.max(Math.floor(geometry.width), view.width),
+          height: Math.floor(geometry.height),
+        })}
+      >
         <canvas ref={valuesCanvas} style={place} />
         <canvas ref={overlayCanvas} style={place} />
         {sheet.tiles.extent > 1 &&
@@ -92,7 +97,7 @@ export function Heatmap(props: HeatmapProps) {
 
 function TileLabel({ tile, geometry }: { tile: number; geometry: Geometry }) {
   const { left, top } = boxOf(geometry, { tile, row: 0, column: 0 });
-  return <span style={{ left, top: top - geometry.label }}>{tile}</span>;
+  return <span style={inPixels({ left, top: top - geometry.label })}>{tile}</span>;
 }
 
 /** Hovering, picking, dragging to pan, and zooming about the pointer. */

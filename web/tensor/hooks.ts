@@ -71,3 +71,8 @@ export function onMovingKey(destination: (key: string) => number | undefined, mo
     moveTo(offset);
   };
 }
+
+/** Lengths as a style. */
+export function inPixels(lengths: Partial<Box>): Record<string, string> {
+  return Object.fromEntries(Object.entries(lengths).map(([key, length]) => [key, `${length}px`]));
+}

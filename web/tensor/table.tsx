@@ -3,7 +3,7 @@ import { useLayoutEffect } from "preact/hooks";
 import type { Tensor } from "relayscope";
 import { cssColour } from "../logic/colours.js";
 import type { Pointing } from "./heatmap.js";
-import { reveal, useViewport } from "./hooks.js";
+import { inPixels, reveal, useViewport } from "./hooks.js";
 import { exactElement, isFloat, isWide, numbersOf } from "./logic/numbers.js";
 import { colourOf, type Scale } from "./logic/paint.js";
 import { cellOf, offsetOfCell, type Sheet } from "./logic/sheet.js";
@@ -72,15 +72,18 @@ export function ValueTable({ tensor, sheet, scale, tallest, pointing }: TablePro
       aria-label="Table of values"
       // biome-ignore lint/a11y/noNoninteractiveTabindex: what scrolls must be reachable by keyboard
       tabIndex={0}
-      style={{ height: Math.min(size.height + SCROLLBAR, tallest) }}
+      style={inPixels({ height: Math.min(size.height + SCROLLBAR, tallest) })}
       onKeyDown={pointing.onKeyDown}
       onPointerLeave={() => pointing.onHover(undefined)}
     >
-      <div style={size}>
-        <table aria-label="Values" style={{ left: view.left, top: view.top, width: HEADING + columns.length * width }}>
+      <div style={inPixels(size)}>
+        <table
+          aria-label="Values"
+          style={inPixels({ left: view.left, top: view.top, width: HEADING + columns.length * width })}
+        >
           <thead>
             <tr>
-              <td style={{ width: HEADING }} />
+              <td style={inPixels({ width: HEADING })} />
               {columns.map((column) => (
                 <th key={column} scope="col">
                   {sheet.wrapped ? (sheet.width > 1 ? `+${column}` : "Value") : column}
