@@ -1,6 +1,5 @@
 // Decides what the files that a user drops, picks or names by URL are for, and puts them in the scene.
 import type { Scene, SceneFile } from "relayscope";
-import { newScene, withNewText } from "./scenes.js";
 import type { Store } from "./store.js";
 
 export interface Arrival {
@@ -60,11 +59,7 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
   const model = findModel(rest);
   const files = await Promise.all(rest.filter((arrival) => arrival !== model).map(cache));
   if (!model) return addTensorFiles(store, files);
-  const source = (await readText(model)) ?? (await cache(model));
-  const bindings = store.runs.latest.value?.bindings ?? [];
-  const scene = withNewText(store.scene.value, typeof source === "string" ? source : "", bindings);
-  // Files that come with a model are the whole of its data.
-  store.replace(files.length > 0 ? newScene({ model: source, files, seed: scene.seed }) : { ...scene, model: source });
+  store.replaceModel((await readText(model)) ?? (await cache(model)), files);
 }
 
 /** An array named after an input is meant to take the place of what was drawn or typed for it. */

@@ -34,6 +34,9 @@ export class Runs {
   readonly busy = signal(false);
   readonly progress = signal<Progress | undefined>(undefined);
 
+  /** Of the last model that loaded, even if it has since been cleared away. */
+  lastBindings: Run["bindings"] = [];
+
   private lastId = 0;
   /** Outcomes of runs up to this one are of another scene, or were cancelled. */
   private forgottenId = 0;
@@ -131,6 +134,7 @@ export class Runs {
       const { items, summarised, ...rest } = result;
       this.latest.value = { ...rest, id, scene, reader: this.engine.reader(id), failed: problem !== undefined };
       this.items.value = items;
+      this.lastBindings = result.bindings;
       // It can only fail when a newer run has taken this one's place.
       this.summarise(id, [...items], summarised).catch(() => {});
     });

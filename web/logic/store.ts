@@ -4,7 +4,7 @@ import type { Scene, SceneEdit, SceneFile, SceneView } from "relayscope";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
 import { Runs } from "./runs.js";
-import { filesOf, isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
+import { filesOf, isBlank, newScene, withEdit, withNewText, without, withoutBytes } from "./scenes.js";
 import type { WorkStorage } from "./storage.js";
 
 export const typingPause = 250;
@@ -78,13 +78,16 @@ export class Store {
     });
   }
 
-  /** A change that loses the model, which `previous` then offers back. */
-  replace(scene: Scene, delay = 0): void {
+  /** `previous` then offers the old model back. Files that come with the new one are the whole of its data. */
+  replaceModel(model: Scene["model"], files: SceneFile[] = []): void {
+    const old = this.scene.value;
+    const kept = withNewText(old, typeof model === "string" ? model : "", this.runs.lastBindings);
     batch(() => {
-      if (!this.shared.value) this.setAside(this.scene.value);
+      if (!this.shared.value) this.setAside(old);
+      this.complaint.value = undefined;
       this.runs.clear();
-      this.update(scene);
-      this.run(delay);
+      this.update(files.length > 0 ? newScene({ model, files, seed: old.seed }) : { ...kept, model });
+      this.run();
     });
   }
 

@@ -1,7 +1,9 @@
 // The page: the program and its inputs, its graph, and the selected tensor.
 import { GraphPanel } from "../graph/panel.js";
+import { InputsPanel } from "../inputs/panel.js";
 import type { Store } from "../logic/store.js";
 import { SharedBanner } from "../share/banner.js";
+import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
@@ -18,6 +20,8 @@ export function App({ store }: ViewProps) {
       <SharedBanner store={store} />
       <main class="panes">
         <div class="pane pane-program">
+          <InputsPanel store={store} />
+          <SourcePanel store={store} />
           <Notices store={store} />
         </div>
         <Results store={store} />

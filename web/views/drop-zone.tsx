@@ -1,11 +1,16 @@
 // Opens files dropped anywhere on the page.
 import { useLayoutEffect, useState } from "preact/hooks";
-import { arrivalOf, openFiles } from "../logic/files.js";
+import { inputRequest } from "../inputs/input-dialog.js";
+import { arrivalOf, isImage, openFiles } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
 import type { ViewProps } from "./app.js";
 
 export function openPicked(store: Store, files: File[]): void {
-  void store.attempt(() => openFiles(store, files.map(arrivalOf)));
+  void store.attempt(async () => {
+    await openFiles(store, files.filter((file) => !isImage(file)).map(arrivalOf));
+    const image = files.find(isImage);
+    if (image) inputRequest.value = { image };
+  });
 }
 
 export function DropZone({ store }: ViewProps) {

@@ -1,0 +1,156 @@
+// Asks for one parameter's value: typed numbers, an image, a tensor file or a drawing.
+import { signal } from "@preact/signals";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Scene, Tensor } from "relayscope";
+import type { Item } from "../panels.js";
+import type { ViewProps } from "../views/app.js";
+import { FileButton } from "../views/file-button.js";
+import { isDrawable } from "./digit-board.js";
+import { ImageForm } from "./image-form.js";
+import { layoutsFor } from "./images.js";
+import { withArray, withTensor } from "./sources.js";
+import { parseTensor } from "./tensors.js";
+
+/** Without a name, it is for the first input that can be an image. */
+interface InputRequest {
+  name?: string;
+  image?: File;
+}
+
+export const inputRequest = signal<InputRequest | undefined>(undefined);
+
+function close(): void {
+  inputRequest.value = undefined;
+}
+
+function findTarget(items: readonly Item[], { name }: InputRequest): Item | undefined {
+  const parameters = items.filter((item) => item.role !== "node");
+  if (name !== undefined) return parameters.find((item) => item.name === name);
+  const pictures = parameters.filter(({ shape }) => layoutsFor(shape).length > 0);
+  return (
+    pictures.find(({ role, shape }) => role === "input" && shape?.length !== 2) ??
+    pictures.find(({ shape }) => shape?.length === 4)
+  );
+}
+
+export function InputDialog({ store, request }: ViewProps & { request: InputRequest }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const item = findTarget(store.runs.items.value, request);
+  // Closing the element, unlike removing it, gives the focus back.
+  const dismiss = () => dialog.current?.close();
+  return (
+    <dialog ref={dialog} class="dialog" aria-label="Set an input" onClose={close}>
+      {item ? (
+        <InputForm key={item.name} store={store} item={item} image={request.image} onDone={dismiss} />
+      ) : (
+        <form method="dialog">
+          <p>{store.runs.busy.value ? "Waiting for the model…" : "No input here has the shape of an image."}</p>
+          <div class="actions">
+            <button type="submit" class="button">
+              Close
+            </button>
+          </div>
+        </form>
+      )}
+    </dialog>
+  );
+}
+
+function InputForm({
+  store,
+  item,
+  image,
+  onDone,
+}: ViewProps & { item: Item; image: File | undefined; onDone(): void }) {
+  const { name, dtype, shape } = item;
+  const [problem, setProblem] = useState("");
+  const [text, setText] = useState("");
+  const imageMaker = useRef<() => Tensor>(undefined);
+  const apply = async (change: (scene: Scene) => Partial<Scene> | Promise<Partial<Scene>>) => {
+    try {
+      store.change(await change(store.scene.value));
+      onDone();
+    } catch (error) {
+      setProblem((error as Error).message);
+    }
+  };
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const make = image ? imageMaker.current : dtype && shape && (() => parseTensor(text, dtype, shape));
+    if (make) void apply((scene) => withTensor(scene, name, make()));
+  };
+  const pickArray = ([file]: File[]) =>
+    apply(async (scene) => {
+      if (!/\.npy$/i.test(file.name))
+        throw new Error("This takes a .npy file. Open other tensor files from the toolbar.");
+      return withArray(scene, name, await store.addFile(file.name, file));
+    });
+  return (
+    <form onSubmit={submit}>
+      <h2>
+        {name} <span class="label">{item.type}</span>
+      </h2>
+      {dtype && shape && image && (
+        <ImageForm
+          key={image}
+          image={image}
+          dtype={dtype}
+          dimensions={shape}
+          maker={imageMaker}
+          onProblem={setProblem}
+        />
+      )}
+      {dtype && shape && !image && (
+        <label class="stacked">
+          Numbers, row by row, or one to fill it with
+          <textarea
+            rows={4}
+            required
+            spellcheck={false}
+            placeholder="[[1, 2], [3, nan]]"
+            onInput={(event) => setText(event.currentTarget.value)}
+          />
+        </label>
+      )}
+      <div class="inputs-ways">
+        <span class="label">From</span>
+        <FileButton accept=".npy" onPick={pickArray}>
+          A .npy file…
+        </FileButton>
+        {dtype && layoutsFor(shape).length > 0 && (
+          <FileButton
+            accept="image/*"
+            onPick={([picked]) => {
+              inputRequest.value = { name, image: picked };
+            }}
+          >
+            An image…
+          </FileButton>
+        )}
+        {isDrawable(item) && (
+          <button
+            type="button"
+            class="button"
+            onClick={() => apply(({ view }) => ({ view: { ...view, "inputs.pad": name } }))}
+          >
+            A drawing
+          </button>
+        )}
+      </div>
+      {problem && (
+        <p class="inputs-problem" role="alert">
+          {problem}
+        </p>
+      )}
+      <div class="actions">
+        <button type="button" class="button" onClick={onDone}>
+          Close
+        </button>
+        <button type="submit" class="button primary" disabled={!dtype || !shape}>
+          Use
+        </button>
+      </div>
+    </form>
+  );
+}

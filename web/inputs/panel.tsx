@@ -1,0 +1,188 @@
+// What is bound to what, what is generated and what is missing, with the means to change it.
+import { useState } from "preact/hooks";
+import type { FileEntry, Scene } from "relayscope";
+import { briefShape } from "../logic/numbers.js";
+import { without } from "../logic/scenes.js";
+import { typingPause } from "../logic/store.js";
+import type { Item } from "../panels.js";
+import type { ViewProps } from "../views/app.js";
+import { DigitBoard, findPad } from "./digit-board.js";
+import { InputDialog, inputRequest } from "./input-dialog.js";
+import { fits, type Source, sourcesOf, withMapping } from "./sources.js";
+
+const largestSeed = 2 ** 31 - 1;
+const rowsAtFirst = 40;
+
+const summaryWords = { given: "given", bound: "bound", generated: "generated", missing: "without a value" } as const;
+
+export function InputsPanel({ store }: ViewProps) {
+  const run = store.runs.latest.value;
+  const parameters = store.runs.items.value.filter((item) => item.role !== "node");
+  const sources = run ? sourcesOf(parameters, run) : [];
+  const pad = findPad(store);
+  const { view } = store.scene.value;
+  const hasUnused = Boolean(run?.unused.length);
+  const isOpen = Boolean(view["inputs.open"] ?? (!pad || hasUnused));
+  return (
+    <section class="inputs" aria-label="Inputs">
+      {pad && <DigitBoard key={store.openings.value} store={store} {...pad} />}
+      <h2 class="inputs-bar">
+        <button type="button" aria-expanded={isOpen} onClick={() => store.setView({ "inputs.open": !isOpen })}>
+          <strong>Inputs and weights</strong>
+          {Object.entries(summaryWords).map(([kind, words]) => {
+            const count = sources.filter((source) => source.kind === kind).length;
+            return count > 0 && <span key={kind} class="origin" data-kind={kind}>{`${count} ${words}`}</span>;
+          })}
+          {hasUnused && <span class="origin" data-kind="missing">{`${run?.unused.length} unused`}</span>}
+        </button>
+      </h2>
+      {isOpen && (
+        <div class="inputs-body">
+          <Given store={store} />
+          {run && hasUnused && <Unused store={store} entries={run.unused} parameters={parameters} sources={sources} />}
+          {parameters.length > 0 && <Parameters store={store} parameters={parameters} sources={sources} />}
+        </div>
+      )}
+      {inputRequest.value && <InputDialog store={store} request={inputRequest.value} />}
+    </section>
+  );
+}
+
+/** From the scene and not from the run, so that what keeps it from running can be taken out. */
+function Given({ store }: ViewProps) {
+  const { files, inputs, rename, seed } = store.scene.value;
+  const chip = (text: string, rest: Partial<Scene>) => (
+    <span class="inputs-chip" key={text}>
+      <span>{text}</span>
+      <button type="button" aria-label={`Remove ${text}`} onClick={() => store.change(rest)}>
+        ×
+      </button>
+    </span>
+  );
+  const reseed = (input: HTMLInputElement) =>
+    input.validity.valid && store.change({ seed: input.valueAsNumber }, typingPause);
+  return (
+    <div class="inputs-given">
+      {files.map((file) =>
+        chip(file.parameter ? `${file.name} → ${file.parameter}` : file.name, {
+          files: files.filter((other) => other !== file),
+        }),
+      )}
+      {Object.entries(rename).map(([key, name]) => chip(`${key} → ${name}`, { rename: without(rename, key) }))}
+      {Object.keys(inputs).map((name) => chip(`values of ${name}`, { inputs: without(inputs, name) }))}
+      <label class="field" title="Chooses the generated values">
+        Seed
+        <input
+          type="number"
+          required
+          min={0}
+          max={largestSeed}
+          value={seed}
+          onInput={(event) => reseed(event.currentTarget)}
+        />
+      </label>
+    </div>
+  );
+}
+
+interface ListProps extends ViewProps {
+  parameters: Item[];
+  sources: Source[];
+}
+
+function useFirstRows<T>(rows: T[]) {
+  const [showsAll, setShowsAll] = useState(false);
+  const shown = showsAll ? rows : rows.slice(0, rowsAtFirst);
+  const more = shown.length < rows.length && (
+    <button type="button" class="link inputs-more" onClick={() => setShowsAll(true)}>
+      Show all {rows.length}
+    </button>
+  );
+  return { shown, more };
+}
+
+function Parameters({ store, parameters, sources }: ListProps) {
+  const { shown, more } = useFirstRows(parameters);
+  return (
+    <>
+      <table class="inputs-table" aria-label="Parameters">
+        <tbody>
+          {shown.map((item, i) => (
+            <tr key={item.name} data-selected={item.name === store.selected.value?.name}>
+              <th scope="row">
+                <button type="button" onClick={() => store.select(item.name)}>
+                  {item.name}
+                </button>
+              </th>
+              <td class="label" title={item.type}>
+                {briefShape(item)}
+              </td>
+              <td>
+                <span class="origin" data-kind={sources[i].kind}>
+                  {sources[i].text}
+                </span>
+              </td>
+              <td>
+                <button
+                  type="button"
+                  class="link"
+                  aria-label={`Set ${item.name}`}
+                  onClick={() => {
+                    inputRequest.value = { name: item.name };
+                  }}
+                >
+                  Set…
+                </button>
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </>
+  );
+}
+
+function Unused({ store, entries, parameters, sources }: ListProps & { entries: FileEntry[] }) {
+  const { shown, more } = useFirstRows(entries);
+  const isTaken = (i: number) => Number(sources[i].kind === "bound" || sources[i].kind === "given");
+  const freeFirst = [...parameters.keys()].sort((a, b) => isTaken(a) - isTaken(b));
+  const menu = (entry: FileEntry) => {
+    const fitting = freeFirst.filter((i) => fits(entry, parameters[i]));
+    if (fitting.length === 0) return <span class="label">fits no parameter</span>;
+    return (
+      <select
+        aria-label={`Bind ${entry.key} to`}
+        value=""
+        onChange={(event) => store.change(withMapping(store.scene.value, entry, event.currentTarget.value))}
+      >
+        <option value="">Bind to…</option>
+        {fitting.map((i) => (
+          <option key={i} value={parameters[i].name}>
+            {parameters[i].name}
+            {isTaken(i) ? " (has a value)" : ""}
+          </option>
+        ))}
+      </select>
+    );
+  };
+  return (
+    <>
+      <table class="inputs-table">
+        <caption>Tensors that no parameter took</caption>
+        <tbody>
+          {shown.map((entry) => (
+            <tr key={`${entry.file} ${entry.key}`}>
+              <th scope="row" title={entry.file}>
+                {entry.key}
+              </th>
+              <td class="label">{`${briefShape(entry)} ${entry.dtype}`}</td>
+              <td>{menu(entry)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </>
+  );
+}

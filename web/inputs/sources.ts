@@ -1,0 +1,60 @@
+// Where each parameter's value comes from, and the changes to a scene that give it another.
+import type { FileEntry, Scene, SceneFile, Tensor } from "relayscope";
+import type { Run } from "../logic/runs.js";
+import { without } from "../logic/scenes.js";
+import type { Item } from "../panels.js";
+
+export interface Source {
+  kind: "given" | "bound" | "generated" | "missing";
+  text: string;
+}
+
+export function sourcesOf(parameters: Item[], { bindings, scene }: Run): Source[] {
+  const bound = new Map(bindings.map((binding) => [binding.parameter, binding]));
+  return parameters.map(({ name, generated, readable, role }) => {
+    const binding = bound.get(name);
+    if (Object.hasOwn(scene.inputs, name)) return { kind: "given", text: "given" };
+    if (binding)
+      return { kind: "bound", text: binding.key === name ? binding.file : `${binding.key} in ${binding.file}` };
+    if (generated) return { kind: "generated", text: "generated" };
+    if (readable || (role === "weight" && typeof scene.model !== "string"))
+      return { kind: "bound", text: "in the model" };
+    return { kind: "missing", text: "no value" };
+  });
+}
+
+export function fits(entry: FileEntry, { dtype, shape }: Item): boolean {
+  const fitsAxis = (extent: unknown, axis: number) => typeof extent !== "number" || extent === entry.shape[axis];
+  return (
+    (dtype ?? entry.dtype) === entry.dtype && (!shape || (shape.length === entry.shape.length && shape.every(fitsAxis)))
+  );
+}
+
+/** Takes back what the user gave this parameter by hand. */
+export function withoutValue(
+  { inputs, files, rename }: Scene,
+  name: string,
+): Pick<Scene, "inputs" | "files" | "rename"> {
+  return {
+    inputs: without(inputs, name),
+    files: files.filter((file) => file.parameter !== name),
+    rename: Object.fromEntries(Object.entries(rename).filter(([, parameter]) => parameter !== name)),
+  };
+}
+
+export function withTensor(scene: Scene, name: string, tensor: Tensor): Partial<Scene> {
+  return { inputs: { ...scene.inputs, [name]: tensor } };
+}
+
+export function withArray(scene: Scene, name: string, file: SceneFile): Partial<Scene> {
+  const rest = withoutValue(scene, name);
+  const isUnplacedCopy = (other: SceneFile) => other.name === file.name && other.parameter === undefined;
+  return { ...rest, files: [...rest.files.filter((other) => !isUnplacedCopy(other)), { ...file, parameter: name }] };
+}
+
+export function withMapping(scene: Scene, entry: FileEntry, name: string): Partial<Scene> {
+  const array = scene.files.find((file) => file.name === entry.file && /\.npy$/i.test(file.name));
+  if (array) return withArray({ ...scene, files: scene.files.filter((file) => file !== array) }, name, array);
+  const rest = withoutValue(scene, name);
+  return { ...rest, rename: { ...rest.rename, [entry.key]: name } };
+}

@@ -1,0 +1,138 @@
+// Keeps a CodeMirror editor and the store in step.
+import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
+import { searchKeymap } from "@codemirror/search";
+import { EditorState, type Text } from "@codemirror/state";
+import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
+import { computed, effect } from "@preact/signals";
+import { type Store, typingPause } from "../logic/store.js";
+import type { Problem } from "../protocol.js";
+import { itemAt, runAnnotations, setItems, setSelectedLine } from "./annotations.js";
+import { relay } from "./language.js";
+import { theme } from "./theme.js";
+
+/** Underlines the word at the problem's column or, where there is none, the line. */
+function diagnosticsOf(text: Text, problem: Problem | undefined): Diagnostic[] {
+  if (!problem?.line) return [];
+  const line = text.line(Math.min(problem.line, text.lines));
+  const offset = (problem.column ?? 1) - 1;
+  const word = /^[%@]?[\w./]+|^\S/.exec(line.text.slice(offset))?.[0];
+  const from = line.from + (word ? offset : Math.max(0, line.text.search(/\S/)));
+  return [{ from, to: word ? from + word.length : line.to, severity: "error", message: problem.message }];
+}
+
+function replacesAll({ changes, startState }: ViewUpdate): boolean {
+  let replaced = 0;
+  changes.iterChangedRanges((from, to) => {
+    replaced += to - from;
+  });
+  return replaced === startState.doc.length;
+}
+
+export class SourceEditor {
+  private readonly view: EditorView;
+  private readonly stopEffects: (() => void)[];
+  /** The text in the editor, as the store has it. */
+  private text = "";
+  private opening = -1;
+  /** The user moved to a line before the run that can tell what is on it had ended. */
+  private awaitsRun = false;
+
+  constructor(
+    host: HTMLElement,
+    private readonly store: Store,
+  ) {
+    // In a shadow root CodeMirror adopts its styles, so the page's policy need not allow inline ones.
+    this.view = new EditorView({ parent: host.attachShadow({ mode: "open" }) });
+    const model = computed(() => store.scene.value.model);
+    const text = computed(() =>
+      typeof model.value === "string" ? model.value : (store.runs.latest.value?.listing ?? ""),
+    );
+    const selectedLine = computed(() => store.selected.value?.line ?? null);
+    // The editor must not be changed during its own update, which is often what changed the store.
+    const follow = (read: () => unknown, show: () => void) =>
+      effect(() => {
+        read();
+        queueMicrotask(show);
+      });
+    const { items, problem, latest } = store.runs;
+    this.stopEffects = [
+      follow(
+        () => [text.value, model.value, store.openings.value],
+        () => this.showText(text.value),
+      ),
+      follow(
+        () => [items.value, problem.value, latest.value, selectedLine.value],
+        () => this.showRun(),
+      ),
+      follow(
+        () => selectedLine.value,
+        () => this.reveal(selectedLine.value),
+      ),
+    ];
+  }
+
+  dispose(): void {
+    for (const stop of this.stopEffects) stop();
+    this.view.destroy();
+  }
+
+  private showText(text: string): void {
+    const { scene, openings } = this.store;
+    const readOnly = typeof scene.value.model !== "string";
+    if (text === this.text && openings.value === this.opening && readOnly === this.view.state.readOnly) return;
+    this.text = text;
+    this.opening = openings.value;
+    this.awaitsRun = false;
+    const extensions = [
+      [relay, theme, lineNumbers(), history(), runAnnotations(this.store.select)],
+      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+      readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
+      EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),
+      EditorView.updateListener.of((update) => this.onUpdate(update)),
+    ];
+    this.view.setState(EditorState.create({ doc: text, extensions }));
+    this.showRun();
+  }
+
+  private showRun(): void {
+    const { runs, selected, scene } = this.store;
+    const [run, problem] = [runs.latest.value, runs.problem.value];
+    const isOfThisText = run !== undefined && (run.listing ?? run.scene.model) === this.text;
+    // Until the next run ends, what is there moves along with the typing.
+    if (run && !isOfThisText && runs.busy.value) return;
+    const items = isOfThisText && (!problem || run.failed) ? runs.items.value : [];
+    const line = items.length > 0 ? (selected.value?.line ?? null) : null;
+    const { state } = this.view;
+    const diagnostics = diagnosticsOf(state.doc, typeof scene.value.model === "string" ? problem : undefined);
+    this.view.dispatch({ effects: [setItems.of(items), setSelectedLine.of(line)] }, setDiagnostics(state, diagnostics));
+    if (this.awaitsRun && items.length > 0) this.selectAtCursor();
+  }
+
+  /** Scrolls only the editor, and only while the user is elsewhere. */
+  private reveal(line: number | null): void {
+    const { state, scrollDOM, hasFocus } = this.view;
+    if (line === null || line > state.doc.lines || hasFocus) return;
+    const { top, bottom } = this.view.lineBlockAt(state.doc.line(line).from);
+    const { scrollTop, clientHeight } = scrollDOM;
+    if (top < scrollTop || bottom > scrollTop + clientHeight) scrollDOM.scrollTop = top - clientHeight / 2;
+  }
+
+  private selectAtCursor(): void {
+    const { state } = this.view;
+    const item = itemAt(state, state.selection.main.head);
+    this.awaitsRun = !item && this.store.runs.busy.value;
+    if (item && item.name !== this.store.selected.value?.name) this.store.select(item.name);
+  }
+
+  private onUpdate(update: ViewUpdate): void {
+    if (update.docChanged) {
+      this.text = update.state.doc.toString();
+      this.awaitsRun = false;
+      if (replacesAll(update) && this.text.trim() !== "") this.store.replaceModel(this.text);
+      else this.store.change({ model: this.text }, typingPause);
+    } else if (update.state.selection.main.empty && update.transactions.some((one) => one.isUserEvent("select"))) {
+      this.selectAtCursor();
+    }
+  }
+}

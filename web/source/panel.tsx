@@ -1,0 +1,97 @@
+// The source: the editor, with the choice of module above it and the debugging changes below.
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { SceneEdit } from "relayscope";
+import { newScene } from "../logic/scenes.js";
+import type { ViewProps } from "../views/app.js";
+import { SourceEditor } from "./editor.js";
+
+export function SourcePanel({ store }: ViewProps) {
+  const host = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => {
+    const editor = new SourceEditor(host.current as HTMLElement, store);
+    return () => editor.dispose();
+  }, [store]);
+  const { model, until } = store.scene.value;
+  const selected = store.selected.value;
+  return (
+    <section class="source" aria-label="Source">
+      <div class="source-bar">
+        <h2>Source</h2>
+        {typeof model !== "string" && (
+          <>
+            <span class="label">{model.name}, as read-only Relay</span>
+            <button
+              type="button"
+              class="link"
+              aria-label={`Close ${model.name}`}
+              onClick={() => store.open(store.previous.value ?? newScene())}
+            >
+              Close
+            </button>
+          </>
+        )}
+        <ModuleMenu store={store} />
+        {selected?.role === "node" && !until.includes(selected.name) && (
+          <button type="button" class="link source-run-to" onClick={() => store.runTo(selected.name)}>
+            Run to {selected.name}
+          </button>
+        )}
+      </div>
+      <div class="source-editor" ref={host} />
+      <Changes store={store} />
+    </section>
+  );
+}
+
+function ModuleMenu({ store }: ViewProps) {
+  const modules = store.runs.modules.value;
+  const { module } = store.scene.value;
+  if (modules.length < 2 && module === undefined) return null;
+  const choose = (value: string) =>
+    store.change({ module: value === "" ? undefined : Number(value), until: [], edits: [] });
+  return (
+    <select
+      class="button"
+      aria-label="Module"
+      value={module ?? ""}
+      onChange={(event) => choose(event.currentTarget.value)}
+    >
+      <option value="">The default of {modules.length} modules</option>
+      {modules.map(({ title, firstLine, lastLine }, i) => (
+        <option key={i} value={i}>
+          {title || `Module ${i + 1}`} (lines {firstLine}–{lastLine})
+        </option>
+      ))}
+    </select>
+  );
+}
+
+function describe(edit: SceneEdit): string {
+  return edit.kind === "replace"
+    ? `${edit.node} replaced`
+    : `${edit.node} zeroed at ${edit.index} on axis ${edit.axis}`;
+}
+
+function Changes({ store }: ViewProps) {
+  const { until, edits } = store.scene.value;
+  const changes = [
+    ...until.map((name) => ({
+      text: `Stopped at ${name}`,
+      undone: { until: until.filter((other) => other !== name) },
+    })),
+    ...edits.map((edit) => ({ text: describe(edit), undone: { edits: edits.filter((other) => other !== edit) } })),
+  ];
+  if (changes.length === 0) return null;
+  return (
+    <ul class="source-changes" aria-label="Changes to the run">
+      {changes.map(({ text, undone }) => (
+        <li key={text}>
+          {text}
+          <button type="button" class="link" aria-label={`Undo: ${text}`} onClick={() => store.change(undone)}>
+            Undo
+          </button>
+        </li>
+      ))}
+    </ul>
+  );
+}
