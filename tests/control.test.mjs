@@ -63,6 +63,19 @@ describe("a loop", () => {
     await assert.rejects((await endless("@f(%a)")).run(), failure("limit", "calls"));
     await assert.rejects((await endless("abs(@f(%a))")).run(), failure("limit", "nested"));
   });
+
+  it("that never ends is refused before its tensors take minutes or all the memory", async () => {
+    const endless = async (side, body) => {
+      const type = typeText([side, side]);
+      const model = await load(`type List[A] { Cons(A, List[A]), Nil, }
+        def @f(%a: ${type}, %list: List[${type}]) -> ${type} { ${body} }
+        def @main(%x: ${type}) { @f(%x, Nil) }`);
+      return model.run({}, { fill: 1, keep: [] });
+    };
+    await assert.rejects(endless(256, "@f(negative(%a), %list)"), failure("limit", "this much work"));
+    await assert.rejects(endless(1024, "abs(@f(negative(%a), %list))"), failure("limit", "piled up"));
+    await assert.rejects(endless(1024, "@f(negative(%a), Cons(%a, %list))"), failure("limit", "piled up"));
+  });
 });
 
 describe("a fused function", () => {
@@ -78,6 +91,18 @@ describe("a fused function", () => {
     assert.deepEqual(scalars(half.outputs), [1, 2]);
     assert.ok(!half.executed.includes("%1"));
     assert.deepEqual(scalars((await model.run({ x, y: [1, 1] }, { set: { "%0": [0, 10] } })).outputs), [-1, -31]);
+  });
+
+  it("is timed under the kernel that did its work", async () => {
+    const model = await load(`def @f(%a: ${typeText([4, 4])}) { nn.relu(nn.dense(%a, %a, units=4)) }
+      def @main(%x: ${typeText([4, 4])}) { @f(%x) }`);
+    assert.match((await model.run({}, { fill: 1 })).timings[0].kernel, /^xnnpack/);
+  });
+
+  it("is checked against the part of its signature that is tensors", async () => {
+    const model = await load(`def @f(%a: ${typeText(["?"])}) -> (${typeText([64])}, ref(int32)) { (exp(%a), ref(1)) }
+      def @main(%x: ${typeText([2])}) { %0 = @f(%x); negative(abs(%0.0)) }`);
+    await assert.rejects(model.run({ x: [1, 2] }), failure("type", "(64)", "(2)"));
   });
 
   it("is checked against its signature", async () => {

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "core/base/buffer_usage.h"
 #include "core/base/error.h"
 
 namespace relayscope {
@@ -10,6 +11,9 @@ namespace {
 constexpr size_t kAlignment = 16;
 constexpr size_t kSlack = 64;
 
+/// Only the main thread makes and frees buffers.
+BufferUsage usage;
+
 uint8_t* allocate(size_t size) {
   if (size > SIZE_MAX - 2 * kSlack) return nullptr;
   return static_cast<uint8_t*>(std::aligned_alloc(kAlignment, (size + kSlack) / kAlignment * kAlignment));
@@ -17,11 +21,18 @@ uint8_t* allocate(size_t size) {
 
 }  // namespace
 
+BufferUsage bufferUsage() { return usage; }
+
 Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
   if (data_ == nullptr) fail(ErrorCode::Memory, "out of memory for ", size, " more bytes");
+  usage.live += static_cast<int64_t>(size);
+  usage.allocated += static_cast<int64_t>(size);
 }
 
-Buffer::~Buffer() { std::free(data_); }
+Buffer::~Buffer() {
+  usage.live -= static_cast<int64_t>(size_);
+  std::free(data_);
+}
 
 std::shared_ptr<const void> Buffer::derivedForm(const FormKey& key,
                                                 const std::function<std::shared_ptr<const void>()>& make) {

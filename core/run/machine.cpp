@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
-#include "core/base/limits.h"
 
 namespace relayscope {
 
@@ -31,19 +30,29 @@ void Machine::store(NodeId id, Value value) {
   local(id) = std::move(value);
 }
 
-void Machine::start(NodeId statement) { execute(statement); }
+void Machine::start(NodeId statement) {
+  guard_.beginStatement();
+  kernelName_ = kReferenceKernel;
+  execute(statement);
+}
 
 void Machine::advance() {
   Cursor& cursor = cursors_.back();
-  if (cursor.next == cursor.block->statements.size()) return leave();
-  execute(cursor.block->statements[cursor.next++]);
+  const BufferUsage usage = bufferUsage();
+  const double recorded = trace_.heldBytes();
+  cursor.next == cursor.block->statements.size() ? leave() : execute(cursor.block->statements[cursor.next++]);
+  guard_.countNode(usage, trace_.heldBytes() - recorded);
 }
 
 void Machine::execute(NodeId id) {
   if (program_.nodes[id].enclosure != kNoId && trace_.plan().key.given.contains(id)) return store(id, {});
   arguments_.clear();
   for (const NodeId argument : program_.nodes[id].arguments) arguments_.push_back(read(argument));
-  if (!program_.isControl(id)) return store(id, trace_.plan().evaluate(id, arguments_));
+  if (!program_.isControl(id)) {
+    store(id, trace_.plan().evaluate(id, arguments_));
+    if (kernelName_ == kReferenceKernel) kernelName_ = trace_.plan().kernelOf(id);
+    return;
+  }
   try {
     executeControl(id);
   } catch (const Error& error) {
@@ -65,7 +74,7 @@ void Machine::executeControl(NodeId id) {
       return store(id, Value::compound(ValueKind::Closure, id, std::move(captured)));
     }
     case ExprKind::RefCreate:
-      return store(id, trace_.makeReference(arguments_[0]));
+      return store(id, Value::compound(ValueKind::Reference, 0, {arguments_[0]}));
     default:
       return access(id);
   }
@@ -140,9 +149,7 @@ void Machine::call(NodeId id, const Value& closure) {
   const size_t expected = program_.schedule.bodyOf(function).variables.size();
   require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
           arguments_.size());
-  if (++calls_ > limits::kCalls) {
-    fail(ErrorCode::Limit, "the run has made ", limits::kCalls, " calls, which is the limit; does this loop ever end?");
-  }
+
   NodeId owner = id;
   if (program_.nodes[id].isTail && !frames_.empty()) {
     // The caller's frame is reused, and the nodes that would have passed the result along get it at the end.
@@ -155,14 +162,12 @@ void Machine::call(NodeId id, const Value& closure) {
     locals_.resize(frame.firstLocal);
     frame.function = function;
     frame.closure = closure;
+    ++frame.tailCalls;
   } else {
-    frames_.push_back({function, closure, locals_.size(), {}});
+    frames_.push_back({function, closure, locals_.size()});
   }
   const size_t localCount = locals_.size() + program_.routines.at(function).slots;
-  if (frames_.size() > limits::kCallDepth || localCount > limits::kLiveLocals) {
-    fail(ErrorCode::Limit, "calls are nested ", frames_.size(),
-         " deep, beyond the limit; does this recursion ever end?");
-  }
+  guard_.countCall(frames_.size(), frames_.back().tailCalls, localCount);
   locals_.resize(localCount);
   enter(program_.schedule.nodes[function].inner[0], owner, true);
 }
@@ -171,7 +176,7 @@ void Machine::access(NodeId id) {
   const Value& reference = arguments_[0];
   require(reference.kind() == ValueKind::Reference, operationName(program_.expr(id)), " needs a reference");
   if (program_.expr(id).kind == ExprKind::RefRead) return store(id, reference.fields()[0]);
-  reference.assign(arguments_[1]);
+  trace_.writeReference(reference, arguments_[1]);
   store(id, Value::tuple(std::vector<Value>{}));
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "core/run/loop_guard.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -18,6 +19,8 @@ class Machine {
   bool isBusy() const { return !cursors_.empty(); }
   /// Evaluates the next node, or leaves a finished block.
   void advance();
+  /// The first kernel but the plain one that the statement has used, which in a fused function is the heavy one.
+  std::string_view kernelName() const { return kernelName_; }
 
  private:
   /// One call of a function.
@@ -26,7 +29,8 @@ class Machine {
     Value closure;
     size_t firstLocal;
     /// Nodes that tail calls left waiting for this call's result, and how often.
-    std::map<NodeId, size_t> waiting;
+    std::map<NodeId, size_t> waiting{};
+    size_t tailCalls = 0;
   };
 
   /// A block that is being run, for the value of `owner`.
@@ -58,7 +62,8 @@ class Machine {
   std::vector<Value> locals_;
   /// Of the node being evaluated.
   std::vector<Value> arguments_;
-  size_t calls_ = 0;
+  LoopGuard guard_;
+  std::string_view kernelName_ = kReferenceKernel;
 };
 
 }  // namespace relayscope

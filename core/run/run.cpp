@@ -15,6 +15,13 @@ double now() {
   return std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 
+/// Whether each tensor that the type promises is there, whatever else the value holds.
+bool keepsPromise(const Value& value, const Type& type) {
+  if (type.isTensor()) return value.isTensor() && typesAgree(value.type(), type);
+  return !type.isTuple() || (value.isTuple() && std::equal(value.fields().begin(), value.fields().end(),
+                                                           type.parts().begin(), type.parts().end(), keepsPromise));
+}
+
 }  // namespace
 
 Run::Run(PlanCache& plans, const RunRequest& request)
@@ -91,13 +98,13 @@ void Run::finishStep(const Step& step) {
   Trace& trace = *trace_;
   const Plan& plan = trace.plan();
   const NodeId first = step.members[0];
-  // Later steps were compiled for the type that a function's signature promised.
-  if (plan.program().isControl(first) && plan.types[first].isTensorial()) {
-    const Type actual = trace.values[first].type();
-    if (!actual.isTensorial() || !typesAgree(actual, plan.types[first])) {
-      throw attributeTo(
-          plan.program().expr(first),
-          Error(ErrorCode::Type, concat("the result is declared as ", plan.types[first], ", but is ", actual)));
+  if (plan.program().isControl(first)) {
+    kernel_ = machine_.kernelName();
+    // Later steps were compiled for the type that a function's signature promised.
+    if (!keepsPromise(trace.values[first], plan.types[first])) {
+      const std::string reason =
+          concat("the result is declared as ", plan.types[first], ", but is ", trace.values[first].type());
+      throw attributeTo(plan.program().expr(first), Error(ErrorCode::Type, reason));
     }
   }
   for (const NodeId id : step.members) {

@@ -63,8 +63,9 @@ Trace::~Trace() {
   for (const Value& reference : references_) reference.assign({});
 }
 
-Value Trace::makeReference(Value target) {
-  return references_.emplace_back(Value::compound(ValueKind::Reference, 0, {std::move(target)}));
+void Trace::writeReference(const Value& reference, Value target) {
+  if (!target.type().isTensorial()) references_.push_back(reference);
+  reference.assign(std::move(target));
 }
 
 void Trace::record(NodeId id, const Value& value, size_t times) {
@@ -139,7 +140,12 @@ Value Trace::obtain(NodeId id) {
       arguments.push_back(found == missing.end() ? *stored(argument) : found->second.value);
       if (found != missing.end() && --found->second.uses == 0) found->second.value = {};
     }
-    missing[next].value = plan_->evaluate(next, arguments);
+    const Value& value = missing[next].value = plan_->evaluate(next, arguments);
+    // Nothing is stored of what follows from bound values alone, so each read would start again from the top.
+    if (plan_->fixed[next] && heldBytes_ + bytesOf(value) <= budget_) {
+      values[next] = value;
+      heldBytes_ += bytesOf(value);
+    }
   }
   remember(id, missing[id].value);
   return missing[id].value;

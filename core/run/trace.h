@@ -49,8 +49,10 @@ class Trace {
   void record(NodeId id, const Value& value, size_t times = 1);
   /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.
   void retire(NodeId id);
-  /// References can form cycles, which the trace breaks when it goes.
-  Value makeReference(Value target);
+  /// A write can close a cycle, which the trace breaks when it goes.
+  void writeReference(const Value& reference, Value target);
+  /// What counts against the budget.
+  double heldBytes() const { return heldBytes_; }
 
   /// By node. Those inside functions and branches are here only while they are being evaluated, or if they are set.
   std::vector<Value> values;
