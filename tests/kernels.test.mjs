@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { init, load } from "relayscope";
 import { floats, program } from "./support/programs.mjs";
 import { chooser, randomNetwork, randomQuantizedLayer } from "./support/random-networks.mjs";
+import { randomTangle } from "./support/random-tangles.mjs";
 import { assertMatches } from "./support/recorded.mjs";
 
 const ROUNDS = Number(process.env.RELAYSCOPE_ROUNDS ?? 150);
@@ -81,6 +82,30 @@ for (const build of BUILDS) {
         assert.deepEqual((await run({ keep })).toRecord(keep), all.toRecord(keep));
         assert.deepEqual((await run({ keep: [] })).outputs, all.outputs);
         assert.deepEqual((await run({ memory: pick(0, 20000) })).toRecord(keep), all.toRecord(keep));
+      }));
+
+    it("agrees with the plain kernels on views and shared operands, NaN and infinities too", () =>
+      forPrograms(randomTangle, async (run, { pick, between }) => {
+        assertTracesMatch(await run(), await run({ kernels: "reference" }));
+        const name = pick("p0", "p1", "p2");
+        const [tensor] = (await run({ until: name })).outputs;
+        tensor.data[between(0, tensor.data.length - 1)] = pick(NaN, Infinity, -Infinity);
+        assertTracesMatch(await run({}, { [name]: tensor }), await run({ kernels: "reference" }, { [name]: tensor }));
+      }));
+
+    it("gives the same values under set, reuse, until, keep and memory together", () =>
+      forPrograms(randomTangle, async (run, { pick, between }) => {
+        const line = () => `%${between(0, 9)}`;
+        let reuse = await run({ keep: pick("all", []), memory: pick(0, 1e9) });
+        for (let edit = 0; edit < 3; edit++) {
+          const other = (await run({ fill: edit, until: "p0" })).outputs[0];
+          const changes = { set: pick({}, { [line()]: other }), until: pick(undefined, line()) };
+          const inputs = pick({}, { p0: other }, { p1: other });
+          const plain = await run({ ...changes, kernels: "reference" }, inputs);
+          const keep = pick("all", [], [pick(...plain.names)]);
+          reuse = await run({ ...changes, keep, memory: pick(0, 2000, 1e9), reuse }, inputs);
+          assertTracesMatch(reuse, plain);
+        }
       }));
 
     it("gives exact integers in quantised layers", async () => {

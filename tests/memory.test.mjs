@@ -1,9 +1,10 @@
 // The budget of a trace, and that nothing leaks.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
 import { before, it } from "node:test";
-import { init, loadFile, memoryUsage } from "relayscope";
+import { init, load, loadFile, memoryUsage } from "relayscope";
 import { modelPath } from "./support/files.mjs";
-import { failure, program } from "./support/programs.mjs";
+import { failure, program, typeText } from "./support/programs.mjs";
 
 const MB = 2 ** 20;
 
@@ -20,6 +21,18 @@ it("with nothing kept, memory follows the live tensors and not the depth", async
   const trace = await model.run({ x: new Float32Array(1024 * 1024) }, { keep: [] });
   assert.equal(trace.outputs[0].data[0], 100);
   assert.ok(memoryUsage().heap < 64 * MB, `400 MB of tensors took ${memoryUsage().heap / MB} MB`);
+  trace.dispose();
+  model.dispose();
+});
+
+it("nor does it follow the number of calls, or of references made", async () => {
+  const type = typeText([1024, 1024]);
+  const calls = Array.from({ length: 50 }, (_, k) => `%${k} = @f(${k ? `%${k - 1}` : "%x"});`);
+  const model = await load(`def @f(%a: ${type}) { let %r = ref(add(%a, 1f)); ref_read(%r) }
+    def @main(%x: ${type}) { ${calls.join("\n")} max(%49) }`);
+  const trace = await model.run({ x: new Float32Array(1024 * 1024) }, { keep: [] });
+  assert.equal(trace.outputs[0].data[0], 50);
+  assert.ok(memoryUsage().heap < 64 * MB, `200 MB of tensors took ${memoryUsage().heap / MB} MB`);
   trace.dispose();
   model.dispose();
 });
@@ -78,6 +91,25 @@ it("references that form a cycle are freed with their trace", async () => {
   const { used } = memoryUsage();
   for (let i = 0; i < 100; i++) await run();
   assert.ok(memoryUsage().used - used < 4096);
+});
+
+it("gives the same values at addresses above 2 GiB", async () => {
+  const text = readFileSync(new URL("fixtures/networks/resnet18.relay", import.meta.url));
+  const outputs = async () => {
+    const model = await load(text);
+    const trace = await model.run({}, { fill: 1, keep: [] });
+    const found = trace.outputs;
+    for (const owner of [model, trace]) owner.dispose();
+    return found;
+  };
+  const expected = await outputs();
+  // Blocks of 64 KB fill the gaps too.
+  const copies = Array(64).fill('zeros(shape=[65536], dtype="uint8")');
+  const ballast = await program({}, [`(${copies})`]);
+  const owned = [ballast];
+  while (memoryUsage().used < 2100 * MB) owned.push(await ballast.run({}, { keep: [] }));
+  assert.deepEqual(await outputs(), expected);
+  for (const owner of owned) owner.dispose();
 });
 
 it("running out says what to do, and the library goes on", async () => {

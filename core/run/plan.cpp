@@ -9,6 +9,8 @@ namespace relayscope {
 namespace {
 
 constexpr size_t kCachedPlans = 6;
+/// Each is compared with every missing name.
+constexpr size_t kSuspectedKeys = 8;
 
 [[noreturn]] void refuseMissing(const Model& model, const std::vector<NodeId>& missing,
                                 const std::vector<std::string>& unusedKeys) {
@@ -16,7 +18,7 @@ constexpr size_t kCachedPlans = 6;
   names.reserve(missing.size());
   for (const NodeId id : missing) names.push_back(model.names().nameOf(id));
   std::string message = concat("no value for ", listSome(names));
-  for (const std::string& key : unusedKeys) {
+  for (const std::string& key : std::span(unusedKeys).first(std::min(unusedKeys.size(), kSuspectedKeys))) {
     const std::vector<std::string> nearest = nearestNames(key, names, 1);
     if (nearest.empty()) continue;
     message += concat("; \"", key, "\" was given but matches nothing: did you mean ", nearest[0], "?");
@@ -69,6 +71,8 @@ void findFixedValues(Plan& plan, const std::vector<Fact>& facts) {
   for (const auto& [id, binding] : plan.model->bindings()) plan.initialValues[id] = binding.value;
   for (NodeId id = 0; id < program.nodes.size(); ++id)
     plan.fixed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
+  // With everything bound, the whole program would be one constant: computed once, unfused, and none of it kept.
+  if (plan.key.given.empty() && plan.recipes.empty()) return;
   for (const NodeId id : program.mainBlock().statements) {
     if (!plan.selection.needed[id] || program.isControl(id) || plan.key.given.contains(id)) continue;
     const std::vector<NodeId>& arguments = program.nodes[id].arguments;

@@ -24,7 +24,8 @@ class Selector {
       }
       needWithEnclosure(id);
     }
-    if (wanted.until.empty()) needWhereRunnable(wanted.keep ? wanted.keepIfRun : unusedStatements());
+    if (wanted.until.empty() && wanted.keep) needWhereRunnable(wanted.keepIfRun, std::vector<bool>(needed_.size()));
+    if (wanted.until.empty() && !wanted.keep) needWhereRunnable(unusedStatements(), sparedBySet());
     if (program_.writesReferences) needEarlierEffects();
     refuseUnsupported();
 
@@ -46,7 +47,7 @@ class Selector {
 
   bool wouldRun(NodeId id) const {
     const NodeId enclosure = program_.nodes[id].enclosure;
-    return needed_[enclosure == kNoId ? id : enclosure] || program_.nodes[id].dependencies.empty();
+    return needed_[enclosure == kNoId ? id : enclosure] || supplied_[id] || program_.nodes[id].dependencies.empty();
   }
 
   void need(NodeId root) {
@@ -100,13 +101,25 @@ class Selector {
     return unused;
   }
 
-  /// Lines that the result does not need are run for their own sake, but are no reason to fail.
-  void needWhereRunnable(const std::vector<NodeId>& candidates) {
-    std::vector<bool> blocked(program_.nodes.size());
+  /// The statements that the outputs need only by way of nodes that are set.
+  std::vector<bool> sparedBySet() const {
+    std::vector<bool> spared(program_.nodes.size());
+    for (auto id = statements().rbegin(); id != statements().rend(); ++id) {
+      if (!supplied_[*id] && !spared[*id]) continue;
+      for (const NodeId other : program_.nodes[*id].dependencies) {
+        spared[other] = !needed_[other] && program_.nodes[other].function != kNoId;
+      }
+    }
+    return spared;
+  }
+
+  /// Lines that the result does not need are run for their own sake, but are no reason to fail, nor to run what is
+  /// `blocked`.
+  void needWhereRunnable(const std::vector<NodeId>& candidates, std::vector<bool> blocked) {
     for (const NodeId parameter : program_.parameters) blocked[parameter] = !supplied_[parameter];
     for (const NodeId id : statements()) {
       const std::vector<NodeId>& dependencies = dependenciesOf(id);
-      blocked[id] = (isUnsupported(program_.expr(id)) && !supplied_[id]) ||
+      blocked[id] = ((blocked[id] || isUnsupported(program_.expr(id))) && !supplied_[id]) ||
                     std::any_of(dependencies.begin(), dependencies.end(), [&](NodeId other) { return blocked[other]; });
     }
     for (const NodeId id : candidates) {

@@ -7,6 +7,9 @@
 namespace relayscope {
 namespace {
 
+/// Views cost nothing to make again, but a read should not have to walk an endless row of them.
+constexpr size_t kLongestRedo = 32;
+
 size_t positionIn(const std::vector<NodeId>& ids, NodeId id) {
   return static_cast<size_t>(std::find(ids.begin(), ids.end(), id) - ids.begin());
 }
@@ -29,14 +32,18 @@ class StepLayout {
       : plan_(plan),
         program_(plan.program()),
         usedOutsideGroup_(program_.nodes.size()),
-        usedByRun_(program_.nodes.size()) {}
+        usedByRun_(program_.nodes.size()),
+        isOutput_(program_.nodes.size()),
+        neededToRedo_(program_.nodes.size()),
+        redoLength_(program_.nodes.size()) {}
 
   void run(const std::vector<Fact>& facts) {
     plan_.retention.assign(program_.nodes.size(), Retention::Always);
     std::vector<NodeId> statements = program_.mainBlock().statements;
     std::erase_if(statements, [&](NodeId id) { return !plan_.selection.needed[id] || plan_.key.given.contains(id); });
     const std::vector<Group> groups = groupStatements(program_, facts, statements, plan_.fixed, plan_.key.accelerator);
-    for (const NodeId output : plan_.selection.outputs) usedOutsideGroup_[output] = usedByRun_[output] = true;
+    for (const NodeId output : plan_.selection.outputs) isOutput_[output] = usedOutsideGroup_[output] = true;
+    findNeededToRedo(statements);
     for (const Group& group : groups) {
       for (const NodeId input : inputsOf(group.members)) {
         usedOutsideGroup_[input] = true;
@@ -61,9 +68,17 @@ class StepLayout {
     return inputs;
   }
 
+  void findNeededToRedo(const std::vector<NodeId>& statements) {
+    for (auto id = statements.rbegin(); id != statements.rend(); ++id) {
+      if (program_.isControl(*id) || isOutput_[*id] || !(plan_.selection.kept[*id] || neededToRedo_[*id])) continue;
+      for (const NodeId argument : program_.nodes[*id].arguments) neededToRedo_[argument] = true;
+    }
+  }
+
   bool isFreeToRedo(NodeId id) const {
     const Operator* op = program_.expr(id).op;
-    return op == nullptr || (op->reads == Reads::Views && program_.expr(id).symbol != "cast");
+    const bool isView = op == nullptr || (op->reads == Reads::Views && program_.expr(id).symbol != "cast");
+    return isView && redoLength_[id] < kLongestRedo;
   }
 
   /// Whether what follows the first member uses nothing but it and weights.
@@ -77,8 +92,10 @@ class StepLayout {
 
   /// Keeping is not storing: of a group, only what would be slow to compute again is stored.
   Retention retentionOf(NodeId id, const Group& group) const {
-    if (program_.isControl(id) || plan_.initialValues[id] || holds(plan_.selection.outputs, id))
-      return Retention::Always;
+    if (plan_.initialValues[id] || isOutput_[id]) return Retention::Always;
+    // Only a run can call a function, so its result cannot be computed again.
+    if (program_.isControl(id))
+      return plan_.selection.kept[id] || neededToRedo_[id] ? Retention::Always : Retention::Drop;
     if (plan_.fixed[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
     if (!plan_.selection.kept[id]) return Retention::Drop;
     if (plan_.key.wanted.keep) return Retention::WithinBudget;
@@ -92,6 +109,10 @@ class StepLayout {
   void addGroup(const Group& group) {
     Step step{group.members, inputsOf(group.members), {}, {}, nullptr};
     for (const NodeId id : group.members) {
+      for (const NodeId argument : program_.nodes[id].arguments) {
+        if (plan_.retention[argument] != Retention::Drop) continue;
+        redoLength_[id] = std::max(redoLength_[id], redoLength_[argument] + 1);
+      }
       plan_.retention[id] = retentionOf(id, group);
       if (plan_.retention[id] == Retention::WithinBudget) plan_.retainedBytes += bytesOf(plan_.types[id]);
       if (usedOutsideGroup_[id] || plan_.retention[id] != Retention::Drop || id == group.members.back()) {
@@ -134,6 +155,11 @@ class StepLayout {
   std::vector<bool> usedOutsideGroup_;
   /// By a step that every run takes.
   std::vector<bool> usedByRun_;
+  std::vector<bool> isOutput_;
+  /// What a kept node may have to be computed from again.
+  std::vector<bool> neededToRedo_;
+  /// The longest row of dropped nodes that leads to each.
+  std::vector<size_t> redoLength_;
 };
 
 }  // namespace
