@@ -34,7 +34,7 @@ describe("load", () => {
   });
 
   it("points a path to loadFile", async () => {
-    for (const path of ["model.relay", "./models/a b.onnx", "C:\\models\\net", "/data/net"]) {
+    for (const path of ["model.relay", "./models/a b.onnx", "C:\\models\\net", "/data/net", "models/net"]) {
       await assert.rejects(load(path), failure("argument", "loadFile"));
     }
     await assert.rejects(load(text, { params: "net.params" }), failure("argument", "loadFile"));
@@ -68,6 +68,15 @@ describe("load", () => {
 });
 
 describe("a model's description", () => {
+  it("ends with the result, whatever an import computes on the side", async () => {
+    const model = await loadFile(new URL("fixtures/onnx/names.onnx", import.meta.url));
+    assert.equal(model.indexOf("output"), model.nodes.length - 1);
+  });
+
+  it("suggests only names that have something in common with the one given", async () => {
+    const model = await program({ x: [2] }, ["%3 = abs(%x)", "exp(%3)"]);
+    assert.throws(() => model.indexOf("3"), failure("name", "did you mean %3?"));
+  });
   it("lists nodes, inputs and outputs", async () => {
     const model = await program({ x: ["?", 4] }, [
       "%0 = split(%x, indices_or_sections=2, axis=1) /* span=net/split:0:0 */",
@@ -131,7 +140,8 @@ describe("bind", () => {
     model.dispose();
     const trace = await bound.run({ x: [1, 2] });
     assert.deepEqual(valuesOf(trace.get("%1")), [3, -4]);
-    for (const name of ["v_scale", "%v_scale", "_scale"]) assert.deepEqual(valuesOf(trace.get(name)), [2, 3]);
+    for (const name of ["v_scale", "%v_scale", "_scale", "%_scale"])
+      assert.deepEqual(valuesOf(trace.get(name)), [2, 3]);
   });
 
   it("undoes a counter, with a warning, unless that is ambiguous", async () => {
@@ -153,6 +163,24 @@ describe("bind", () => {
     assert.throws(() => model.bind({ a: pair(1, 1) }, { rename: { a: "shif" } }), failure("binding", "shift"));
     const empty = writeTensors({}, "params");
     await assert.rejects(program(affineParameters, affine, { params: empty }), failure("binding", "no tensors"));
+  });
+
+  it("leaves an open dimension open to a run's inputs", async () => {
+    const model = (await program({ x: ["?"] }, ["negative(%x)"])).bind({ x: [1, 2] });
+    assert.deepEqual(valuesOf((await model.run({ x: [1, 2, 3] })).outputs[0]), [-1, -2, -3]);
+  });
+
+  it("renames, lists and misses 10,000 parameters", async () => {
+    const numbers = Array.from({ length: 10000 }, (_, i) => i);
+    const record = (entry) => Object.fromEntries(numbers.map(entry));
+    const model = await program(
+      record((i) => [`weight${i}`, "int32"]),
+      [`(${numbers.map((i) => `%weight${i}`)})`],
+    );
+    const blob = record((i) => [`some.other.name.${i}`, i]);
+    const { params } = model.bind(blob, { rename: record((i) => [`some.other.name.${i}`, `weight${i}`]) });
+    assert.deepEqual(Object.values(params).flatMap(valuesOf), numbers);
+    await assert.rejects(model.run({ ...blob, weight0: 0 }), failure("missing-value", "weight1", "some.other.name.0"));
   });
 
   it("hands out copies", async () => {
@@ -186,6 +214,7 @@ describe("inputs", () => {
     assert.deepEqual(decodeHalf(half), Float32Array.of(1, -2, Infinity, 2 ** -24));
     const [brain] = await echo(typeText([2], "bfloat16"), [1, 259]);
     assert.deepEqual(decodeHalf(brain), Float32Array.of(1, 260));
+    assert.throws(() => decodeHalf({ dtype: "float16" }), failure("argument", "float16"));
   });
 
   it("may be tuples", async () => {

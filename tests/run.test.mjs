@@ -1,7 +1,7 @@
 // The options of a run, and what a trace gives.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { load } from "relayscope";
+import { load, memoryUsage } from "relayscope";
 import { failure, floats, program, typeText, valuesOf } from "./support/programs.mjs";
 
 // With x = (1, -2) and y = (10, 10): %0 = (2, -4), %1 = (2, 0), %2 = (-10, -10), and the result is (-8, -10).
@@ -59,6 +59,17 @@ describe("until and set", () => {
       model.run(inputs, { set: { "%1": floats([1], [0]) } }),
       failure("binding", "%1", "(2)", "(1)"),
     );
+  });
+
+  it("set spares it too where an unused line reads it", async () => {
+    const lines = ["%0 = abs(%x)", "%1 = shape_of(%0)", "%2 = exp(%0)", "%3 = sum(%2)", "negative(%2)"];
+    const trace = await (await program({ x: [2] }, lines)).run({ x: [1, 2] }, { set: { "%2": [3, 4] } });
+    assert.deepEqual(trace.executed, ["%3", "output"]);
+  });
+
+  it("keep may name a node that is set, wherever the run stops", async () => {
+    const trace = await (await forked()).run(inputs, { set: { "%2": [3, 4] }, until: "%0", keep: "%2" });
+    assert.deepEqual(valuesOf(trace.get("%2")), [3, 4]);
   });
 
   it("set reaches a node that depends on bound values alone", async () => {
@@ -189,7 +200,24 @@ describe("a trace", () => {
     x.fill(0);
     const trace = await pending;
     trace.get("%0").data.fill(9);
-    assert.deepEqual(valuesOf(trace.get("%0")), [2, -4]);
+    trace.outputs[0].data.fill(9);
+    assert.deepEqual([trace.get("%0"), trace.outputs[0]].flatMap(valuesOf), [2, -4, -8, -10]);
+  });
+
+  it("reads a long row of views from the far end", async () => {
+    const lines = Array.from({ length: 5000 }, (_, i) => `%${i} = reverse(${i ? `%${i - 1}` : "%x"}, axis=0)`);
+    const trace = await (await program({ x: [2] }, [...lines, "abs(%4999)"])).run({ x: [1, 2] });
+    const firsts = trace.names.reverse().map((name) => trace.get(name).data[0]);
+    assert.deepEqual(firsts, [1, ...lines.map((_, i) => 1 + (i % 2))]);
+  });
+
+  it("of a model with everything bound is a run like any other", async () => {
+    const model = (await forked()).bind(inputs);
+    for (let run = 0; run < 2; run++) {
+      const trace = await model.run();
+      assert.ok(trace.timings.some((timing) => timing.fusedInto));
+      assert.deepEqual(valuesOf(trace.get("%1")), [2, 0]);
+    }
   });
 
   it("leaves the model working after a fault in the values", async () => {
@@ -222,6 +250,20 @@ describe("long runs", () => {
     setImmediate(() => controller.abort());
     await assert.rejects(model.run({ x: 0 }, { signal: controller.signal }), failure("cancelled"));
     await assert.rejects(model.run({ x: 0 }, { signal: AbortSignal.abort() }), failure("cancelled"));
+  });
+
+  it("can be cancelled straight away, however short", async () => {
+    const controller = new AbortController();
+    const pending = (await forked()).run(inputs, { signal: controller.signal });
+    controller.abort();
+    await assert.rejects(pending, failure("cancelled"));
+  });
+
+  it("leave no trace behind if onProgress throws", async () => {
+    const model = await program({ x: [2] }, ["abs(%x)"]);
+    const { traces } = memoryUsage();
+    await assert.rejects(model.run({ x: [1, 2] }, { onProgress: () => assert.fail("mine") }), /mine/);
+    assert.ok(memoryUsage().traces <= traces);
   });
 
   it("report progress by node", async () => {

@@ -52,7 +52,9 @@ std::vector<std::string> nearestNames(std::string_view name, const std::vector<s
   std::vector<std::pair<size_t, size_t>> ranked;
   for (size_t i = 0; i < candidates.size(); ++i) {
     const size_t distance = editDistance(name, candidates[i]);
-    if (distance <= allowed || contains(candidates[i], name) || contains(name, candidates[i])) {
+    // Any two single letters are one edit apart.
+    const bool alike = distance <= allowed && distance < std::max(name.size(), candidates[i].size());
+    if (alike || contains(candidates[i], name) || contains(name, candidates[i])) {
       ranked.emplace_back(distance, i);
     }
   }

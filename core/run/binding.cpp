@@ -29,7 +29,12 @@ class Matcher {
   }
 
   Matching run(const Renaming& renaming) {
-    for (const auto& [key, name] : renaming) matchRenamed(key, name);
+    std::map<std::string_view, size_t> positions;
+    for (size_t key = 0; key < keys_.size() && !renaming.empty(); ++key) positions.emplace(keys_[key].name, key);
+    for (const auto& [key, name] : renaming) {
+      if (!positions.contains(key)) refuseRenamed(key);
+      matchRenamed(positions[key], name);
+    }
     // Each rule sees all the keys before a looser one sees any.
     for (const auto rule : {&Matcher::matchExactly, &Matcher::matchPrefixed, &Matcher::matchCounted}) {
       for (size_t key = 0; key < keys_.size(); ++key) {
@@ -73,19 +78,20 @@ class Matcher {
     matching_.parameters[key] = parameter;
   }
 
-  void matchRenamed(const std::string& key, const std::string& name) {
+  [[noreturn]] void refuseRenamed(const std::string& key) const {
     std::vector<std::string> known;
+    known.reserve(keys_.size());
     for (const OfferedKey& offered : keys_) known.push_back(offered.name);
-    const auto position = static_cast<size_t>(std::find(known.begin(), known.end(), key) - known.begin());
-    if (position == known.size()) {
-      fail(ErrorCode::Binding, "rename has \"", key, "\", which is not among the tensors", didYouMean(key, known));
-    }
+    fail(ErrorCode::Binding, "rename has \"", key, "\", which is not among the tensors", didYouMean(key, known));
+  }
+
+  void matchRenamed(size_t key, const std::string& name) {
     const NodeId parameter = exactly(name) != kNoId ? exactly(name) : prefixed(name);
     if (parameter == kNoId) {
-      fail(ErrorCode::Binding, "rename maps \"", key, "\" to \"", name, "\", which is not a parameter",
+      fail(ErrorCode::Binding, "rename maps \"", keys_[key].name, "\" to \"", name, "\", which is not a parameter",
            didYouMean(name, parameterNames()));
     }
-    accept(position, parameter);
+    accept(key, parameter);
     renamed_.insert(parameter);
   }
 

@@ -72,6 +72,12 @@ Model::Model(LoadedModule loaded)
   }
 }
 
+Type Model::expectedType(NodeId parameter) const {
+  if (const auto pin = pinned_.find(parameter); pin != pinned_.end()) return pin->second;
+  const Type& declared = declaredType(program().expr(parameter));
+  return declared.isTensorial() ? declared : facts()[parameter].type;
+}
+
 void Model::checkPinned(NodeId parameter, const Value& value) const {
   const auto pin = pinned_.find(parameter);
   if (pin == pinned_.end() || typesAgree(pin->second, value.type())) return;

@@ -56,6 +56,8 @@ class Model {
   NodeId findNode(const std::string& name) const;
   /// Fails unless the name is a parameter's.
   NodeId findParameter(const std::string& name) const;
+  /// What a value for the parameter should be. A tensor that is bound does not narrow a declared type.
+  Type expectedType(NodeId parameter) const;
   /// Fails if the value does not fit a shape that was pinned.
   void checkPinned(NodeId parameter, const Value& value) const;
 

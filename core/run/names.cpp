@@ -18,6 +18,8 @@ NameTable::NameTable(const Program& program)
     if (function != program.main) list(program, program.schedule.nodes[function].inner[0]);
   }
   list(program, program.schedule.nodes[program.main].inner[0]);
+  listResultLast(program);
+  for (uint32_t index = 0; index < listed_.size(); ++index) indices_[listed_[index]] = index;
   // A name goes to the first kind that wants it.
   for (const NodeId parameter : program.parameters) claim(program.expr(parameter).symbol, parameter, true);
   addPrintedNames(program);
@@ -30,10 +32,20 @@ void NameTable::list(const Program& program, ScopeId scope) {
   for (const auto [id, binds] : program.schedule.scopes[scope].statements) {
     if (binds) continue;
     for (const ScopeId inner : program.schedule.nodes[id].inner) list(program, inner);
-    if (program.nodes[id].source != id) continue;
-    indices_[id] = static_cast<uint32_t>(listed_.size());
-    listed_.push_back(id);
+    if (program.nodes[id].source == id) listed_.push_back(id);
   }
+}
+
+// An import's side values are scheduled after the result, which users look for at the end.
+void NameTable::listResultLast(const Program& program) {
+  const NodeId result = program.mainBlock().result;
+  const auto position = std::find(listed_.begin(), listed_.end(), result);
+  if (program.module.sideValues.empty() || position == listed_.end()) return;
+  const auto usesResult = [&](NodeId id) {
+    const std::vector<NodeId>& dependencies = program.nodes[id].dependencies;
+    return std::binary_search(dependencies.begin(), dependencies.end(), result);
+  };
+  if (std::none_of(position, listed_.end(), usesResult)) std::rotate(position, position + 1, listed_.end());
 }
 
 bool NameTable::claim(const std::string& name, NodeId id, bool shown) {
@@ -105,8 +117,10 @@ void NameTable::addVariableNames(const Program& program) {
   for (const NodeId parameter : program.parameters) {
     const std::string& symbol = program.expr(parameter).symbol;
     const bool prefixed = !symbol.empty() && printedForm(symbol.substr(1)) == symbol;
-    claim(prefixed ? symbol.substr(1) : printedForm(symbol), parameter, false);
-    claim("%" + printedForm(symbol), parameter, false);
+    const std::string other = prefixed ? symbol.substr(1) : printedForm(symbol);
+    claim(other, parameter, false);
+    // %7 is a line's number, never the parameter that prints as %v7.
+    if (other.find_first_not_of("0123456789") != std::string::npos) claim("%" + other, parameter, false);
   }
   for (size_t i = 0; i < program.module.functions.size(); ++i) {
     claim("@" + program.module.functions[i].name, program.schedule.functions[i], true);

@@ -41,6 +41,7 @@ class NameTable {
 
  private:
   void list(const Program& program, ScopeId scope);
+  void listResultLast(const Program& program);
   void addPrintedNames(const Program& program);
   void addVariableNames(const Program& program);
   void addSourceNames(const Program& program);

@@ -9,6 +9,7 @@ export function refuse(reason: string): never {
 /** A short account of a value, for a message. */
 export function describe(value: unknown): string {
   if (typeof value === "string") return JSON.stringify(value.length > 60 ? `${value.slice(0, 60)}...` : value);
+  if (typeof value === "bigint") return `${value}n`;
   if (typeof value === "function") return "a function";
   if (typeof value !== "object" || value === null) return String(value);
   if (value instanceof Promise) return "a Promise (is an await missing?)";

@@ -44,7 +44,8 @@ function fromFloat16(bits: number): number {
 
 /** The values of a `float16` or `bfloat16` tensor, whose `data` holds raw bits. */
 export function decodeHalf(tensor: Tensor<"float16" | "bfloat16">): Float32Array {
-  if (tensor?.dtype === "float16") return Float32Array.from(tensor.data, fromFloat16);
-  if (tensor?.dtype === "bfloat16") return new Float32Array(Uint32Array.from(tensor.data, (bits) => bits << 16).buffer);
+  const dtype = ArrayBuffer.isView(tensor?.data) && tensor.dtype;
+  if (dtype === "float16") return Float32Array.from(tensor.data, fromFloat16);
+  if (dtype === "bfloat16") return new Float32Array(Uint32Array.from(tensor.data, (bits) => bits << 16).buffer);
   return refuse("decodeHalf takes a float16 or bfloat16 tensor");
 }

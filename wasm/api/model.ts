@@ -50,14 +50,13 @@ export class Model {
   /** The bound tensors by name. Each is copied when it is read. */
   get params(): Readonly<Record<string, api.Tensor>> {
     const { engine, handle } = this.#owned;
-    const withValues = <T>(read: (values: NativeRecord) => T) =>
-      engine.holding((hold) => read(hold(engine.take(this.#owned.handle.boundValues()))));
     if (!this.#params) {
-      const names = engine.holding((hold) => engine.take(hold(engine.take(handle.boundValues())).keys()));
-      const getters = names.map((name, index): [string, PropertyDescriptor] => [
-        name,
-        { enumerable: true, get: () => withValues((values) => engine.takeValue(values.valueAt(index))) },
-      ]);
+      const getters = engine
+        .take(handle.boundParameters())
+        .map(({ name, id }): [string, PropertyDescriptor] => [
+          name,
+          { enumerable: true, get: () => engine.takeValue(this.#owned.handle.boundValue(id)) },
+        ]);
       this.#params = Object.freeze(Object.defineProperties({}, Object.fromEntries(getters)));
     }
     return this.#params;

@@ -33,7 +33,8 @@ export interface NativeModel extends Handle {
   warnings(): Outcome<string[]>;
   nodes(): Outcome<Omit<api.NodeInfo, "index">[]>;
   indexOf(name: string): Outcome<number>;
-  boundValues(): Outcome<NativeRecord>;
+  boundParameters(): Outcome<{ name: string; id: number }[]>;
+  boundValue(id: number): Outcome<Shown>;
   constants(): Outcome<Shown>;
   parameterTypes(keys: string[], rename: [string, string][]): Outcome<(api.TypeInfo | null)[]>;
   nodeType(name: string): Outcome<api.TypeInfo>;

@@ -69,12 +69,15 @@ function nextTask(): Promise<void> {
 }
 
 export async function finishRun(engine: Engine, run: NativeRun, { signal, onProgress }: RunOptions): Promise<Trace> {
+  let trace: Trace | undefined;
   try {
+    // The caller gets its promise first, so that it can cancel even a short run.
+    if (signal) await undefined;
     let reported = -1;
     for (let sliceEnd = performance.now() + SLICE_MS; ; ) {
       if (signal?.aborted) throw new RelayScopeError("cancelled", "the run was cancelled", { cause: signal.reason });
       const handle = engine.take(run.advance(onProgress ? 0 : SLICE_MS));
-      const trace = handle && new Trace(engine, handle);
+      trace = handle && new Trace(engine, handle);
       const progress = onProgress && engine.take(run.progress());
       if (progress && progress.done > reported) {
         reported = progress.done;
@@ -85,6 +88,9 @@ export async function finishRun(engine: Engine, run: NativeRun, { signal, onProg
       await nextTask();
       sliceEnd = performance.now() + SLICE_MS;
     }
+  } catch (error) {
+    trace?.dispose();
+    throw error;
   } finally {
     run.delete();
   }

@@ -44,11 +44,15 @@ export async function bytesOf(source: unknown, what: string): Promise<Uint8Array
   return "byteLength" in source ? new Uint8Array(source) : download(source);
 }
 
-const PATH = /^(?![#%@])[^\n=;{}]{1,1000}\.[a-z][\w-]{0,11}$|^(?:[.~]{0,2}\/|[a-z]:\\|https?:\/\/)[^\n*=;{}]+$/i;
+const PATHS = [
+  /^(?![#%@])[^\n=;{}]{1,1000}\.[a-z][\w-]{0,11}$/i, // With an extension.
+  /^(?:[.~]{0,2}\/|[a-z]:\\|https?:\/\/)[^\n*=;{}]+$/i, // From a root.
+  /^[\w.-]+(?:[/\\][\w.-]*)+$/, // Through folders.
+];
 
 export function bytesOfModel(source: unknown): Promise<Uint8Array> | Uint8Array {
   if (typeof source !== "string") return bytesOf(source, "the model, if it is not Relay text,");
-  if (source.length < 2000 && PATH.test(source.trim()) && !source.includes("(%")) {
+  if (source.length < 2000 && PATHS.some((path) => path.test(source.trim())) && !source.includes("(%")) {
     refuse(
       `${describe(source)} looks like a path, but load takes a string as Relay text; use loadFile in Node, or give a URL object`,
     );

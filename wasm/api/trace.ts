@@ -18,7 +18,6 @@ function flatEntries(name: string, value: Value): [string, Tensor][] {
 export class Trace {
   /** @internal */
   readonly owned: Owned<NativeTrace>;
-  #outputs: Tensor[] | undefined;
   #names: string[] | undefined;
 
   /** @internal */
@@ -26,18 +25,16 @@ export class Trace {
     this.owned = new Owned(engine, "trace", handle);
   }
 
-  /** The result's tensors, with nested tuples flattened in order. */
+  /** The result's tensors, with nested tuples flattened in order. They are copied each time that this is read. */
   get outputs(): Tensor[] {
-    const { engine, handle } = this.owned;
-    this.#outputs ??= engine.takeValue(handle.outputs()) as Tensor[];
-    return this.#outputs;
+    return this.owned.engine.takeValue(this.owned.handle.outputs()) as Tensor[];
   }
 
   /** The nodes that `get` can give. */
-  get names(): readonly string[] {
+  get names(): string[] {
     const { engine, handle } = this.owned;
     this.#names ??= engine.take(handle.names());
-    return Object.freeze(this.#names);
+    return [...this.#names];
   }
 
   /** The nodes that were evaluated. */

@@ -137,17 +137,22 @@ val indexOf(const ModelHandle& handle, const std::string& name) {
   });
 }
 
-val boundValues(const ModelHandle& handle) {
+val boundParameters(const ModelHandle& handle) {
   return guarded([&] {
     const Model& model = handle.model();
-    Record record;
-    for (const NodeId parameter : model.program().parameters) {
-      const auto binding = model.bindings().find(parameter);
-      if (binding != model.bindings().end())
-        record.entries.emplace_back(model.program().expr(parameter).symbol, binding->second.value);
-    }
-    return val(std::move(record));
+    std::vector<NodeId> bound = model.program().parameters;
+    std::erase_if(bound, [&](NodeId parameter) { return !model.bindings().contains(parameter); });
+    return arrayOf(bound, [&](NodeId parameter) {
+      val description = val::object();
+      description.set("name", model.program().expr(parameter).symbol);
+      description.set("id", parameter);
+      return description;
+    });
   });
+}
+
+val boundValue(const ModelHandle& handle, NodeId parameter) {
+  return guarded([&] { return show(handle.model().bindings().at(parameter).value); });
 }
 
 val constants(const ModelHandle& handle) {
@@ -169,7 +174,7 @@ val parameterTypes(const ModelHandle& handle, const val& names, const val& renam
     std::vector<OfferedKey> keys;
     for (std::string& name : stringsFrom(names)) keys.push_back({std::move(name), {}});
     return arrayOf(matchKeys(handle.model().program(), keys, renamingFrom(renaming)).parameters, [&](NodeId parameter) {
-      return parameter == kNoId ? val::null() : describeType(handle.model().facts()[parameter].type);
+      return parameter == kNoId ? val::null() : describeType(handle.model().expectedType(parameter));
     });
   });
 }
@@ -218,7 +223,8 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("warnings", &warnings)
       .function("nodes", &nodes)
       .function("indexOf", &indexOf)
-      .function("boundValues", &boundValues)
+      .function("boundParameters", &boundParameters)
+      .function("boundValue", &boundValue)
       .function("constants", &constants)
       .function("parameterTypes", &parameterTypes)
       .function("nodeType", &nodeType)
