@@ -149,6 +149,6 @@ export function BoxFace(props: BoxProps) {
 }
 
 export function Frame({ box: { x, y, width, height } }: { box: Box }) {
-  const paint = { fill: "var(--graph-note)", "fill-opacity": 0.04, stroke: "var(--border)" };
+  const paint = { fill: "var(--graph-note)", "fill-opacity": 0.025, stroke: "var(--border)" };
   return <rect x={x} y={y} width={width} height={height} rx={CORNER} {...paint} />;
 }

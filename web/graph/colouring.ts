@@ -2,7 +2,7 @@
 import { type Colour, cssColour, INFINITY_COLOUR, inkOn, NAN_COLOUR, sequential } from "../logic/colours.js";
 import type { Item } from "../panels.js";
 import type { ItemsByName } from "./labels.js";
-import type { Graph, Part } from "./parts.js";
+import { type Graph, isGroup, type Part } from "./parts.js";
 
 export const MODES = {
   operator: "Operator",
@@ -43,9 +43,13 @@ const FAMILIES = [
 ];
 
 function byOperator(): Colouring {
+  // A scope with no other in it is one layer, which takes the colour of its main operator.
+  const operatorsOf = (part: Part) => {
+    if (part.kind === "scope") return part.children.some(isGroup) ? [] : part.children;
+    return part.kind === "node" || part.kind === "body" ? [part] : [];
+  };
   return {
-    paintOf: ({ kind, title }) =>
-      kind === "node" || kind === "body" ? FAMILIES.find(({ pattern }) => pattern.test(title)) : undefined,
+    paintOf: (part) => FAMILIES.find(({ pattern }) => operatorsOf(part).some(({ title }) => pattern.test(title))),
     legend: { title: "", swatches: FAMILIES },
   };
 }

@@ -37,8 +37,9 @@ export function openGroups(graph: Graph, view: SceneView): Set<Part> {
   return new Set(open.filter((part) => isGroup(part) && !closed.has(part.id)));
 }
 
-export function closedByUser(view: SceneView, group: Part): boolean {
-  return idsIn(view, "graph.closed").has(group.id);
+export function closedByUser(view: SceneView, groups: Part[]): boolean {
+  const closed = idsIn(view, "graph.closed");
+  return groups.some((group) => closed.has(group.id));
 }
 
 /** The change to the view that opens or closes some groups. */

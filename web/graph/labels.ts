@@ -14,7 +14,7 @@ export const TOGGLE_WIDTH = 24;
 export const GENERATED_MARK = "~";
 
 const CHARACTER_WIDTH = 0.61;
-const NARROWEST = 124;
+const NARROWEST = 136;
 const MOST_ROWS = 6;
 
 /** Names keep their ends, which tell them apart. Characters that XML forbids are replaced. */
@@ -70,7 +70,7 @@ export function faceSize(part: Part, items: ItemsByName): { width: number; heigh
   const head = widthOf(headLine(part, items), TITLE_SIZE) + (isGroup(part) ? TOGGLE_WIDTH : 0);
   const width = Math.max(part.kind === "variable" ? 0 : NARROWEST, head, ...rows.map((row) => widthOf(row, NOTE_SIZE)));
   return {
-    width: 2 * Math.ceil(width / 2),
+    width: 8 * Math.ceil(width / 8),
     height: HEAD_HEIGHT + (rows.length > 0 ? rows.length * ROW_HEIGHT + 6 : 0),
   };
 }

@@ -7,6 +7,8 @@ export interface Vertex {
   height: number;
   /** Keeps it on the upper or the lower edge of the drawing. */
   pin?: "top" | "bottom";
+  /** Whether data, as against weights, enters here. */
+  isInput?: boolean;
 }
 
 export interface Link {
@@ -54,11 +56,13 @@ function assignLayers(cells: Cell[], links: Link[]): void {
     users[from].push(cells[to]);
   }
   const first = cells.some((cell) => cell.pin === "top") ? 1 : 0;
+  const isConstant: boolean[] = [];
   const onlyFeeds: boolean[] = [];
   let last = 0;
   cells.forEach((cell, i) => {
     cell.layer = cell.pin === "top" ? 0 : operands[i].reduce((most, j) => Math.max(most, cells[j].layer + 1), first);
-    onlyFeeds[i] = !cell.pin && operands[i].every((j) => onlyFeeds[j] && users[j].length === 1);
+    isConstant[i] = !cell.pin && !cell.isInput && operands[i].every((j) => isConstant[j]);
+    onlyFeeds[i] = !cell.pin && operands[i].every((j) => isConstant[j] || (onlyFeeds[j] && users[j].length === 1));
     if (cell.pin !== "bottom") last = Math.max(last, cell.layer);
   });
   for (let i = cells.length - 1; i >= 0; i--) {
@@ -68,8 +72,8 @@ function assignLayers(cells: Cell[], links: Link[]): void {
   }
 }
 
-function newCell({ width, height, pin }: Vertex, isTrunk: boolean, layer: number): Cell {
-  return { width, height, pin, isTrunk, layer, position: 0, x: 0, above: [], below: [] };
+function newCell({ width, height, pin, isInput }: Vertex, isTrunk: boolean, layer: number): Cell {
+  return { width, height, pin, isInput, isTrunk, layer, position: 0, x: 0, above: [], below: [] };
 }
 
 /** Joins the cells by hops, and adds the trunks' cells to `layers`. */

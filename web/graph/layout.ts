@@ -147,7 +147,10 @@ function flatGraph(group: Shown, shownOf: (part: Part) => Shown) {
   const addPorts = (ports: Map<Part, number> | undefined, pin: Vertex["pin"]) =>
     new Map([...(ports?.keys() ?? [])].map((source) => [source, vertices.push({ width: 0, height: 0, pin }) - 1]));
   const entries = addPorts(group.entries, "top");
-  for (const child of group.children) vertices.push(child.box);
+  for (const { box } of group.children) {
+    const isInput = box.part.kind === "input" || box.part.kind === "variable";
+    vertices.push({ width: box.width, height: box.height, isInput });
+  }
   const exits = addPorts(group.exits, "bottom");
   const links = group.passages.map(({ source, from, to, arrives }): Link => {
     const [upper, lower] = [from && shownOf(from), to && shownOf(to)];

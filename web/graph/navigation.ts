@@ -25,7 +25,11 @@ export class Stepper {
   readonly #users = new Map<string, string[]>();
   #last: { from: string; to: string; direction: "up" | "down" } | undefined;
 
-  constructor(items: readonly Item[], { partOf }: Graph) {
+  constructor(
+    items: readonly Item[],
+    readonly graph: Graph,
+  ) {
+    const { partOf } = graph;
     const users = usersByName(items);
     const itemOf = new Map(items.map((item) => [item.name, item]));
     // A weight, or a function at its only call, is drawn as a part of something else.

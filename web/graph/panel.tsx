@@ -1,15 +1,17 @@
 // The graph panel: joins the run's items, the view's settings and the selection to the drawing.
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { SceneView } from "relayscope";
 import type { Item, PanelProps } from "../panels.js";
 import { Canvas } from "./canvas.js";
 import { colourBy, modeOf } from "./colouring.js";
 import { IconButton, LegendBar, ModeMenu, SearchBox } from "./controls.js";
 import { exportSvg } from "./export.js";
 import { closedByUser, openGroups, setAllGroups, setGroups } from "./folding.js";
-import { describe } from "./labels.js";
+import { describe, type ItemsByName } from "./labels.js";
 import { layOut } from "./layout.js";
 import { type Direction, Stepper } from "./navigation.js";
 import { type Graph, groupsAround, isGroup, type Part } from "./parts.js";
+import { focusOn } from "./picture.js";
 import { buildGraph, isAnotherModel, sameStructure } from "./structure.js";
 
 /** The graph, built again only when its structure changes, and a count of the models that have been shown. */
@@ -25,53 +27,54 @@ function useGraph(items: readonly Item[]): { graph: Graph; model: number } {
   return last.current;
 }
 
-function GraphView({ items, selection, onSelect, view, onView }: PanelProps) {
+/**
+ * Opens the groups around each new selection. Gives a value that changes once the selection can be seen, and a function
+ * that shows a node even if it is selected already.
+ */
+function useSummons(props: PanelProps, closedAround: Part[], model: number): [unknown, (name: string) => void] {
+  const { items, selection, onSelect, view, onView } = props;
+  const [repeats, setRepeats] = useState(0);
+  const summons = `${repeats} ${selection}`;
+  const lastModel = useRef<number>(undefined);
+  useLayoutEffect(() => {
+    // A model opens on its result without anyone having chosen it, and a link may have closed the group on purpose.
+    const isResult = selection === items.findLast((item) => item.readable)?.name;
+    const staysClosed = lastModel.current !== model && (isResult || closedByUser(view, closedAround));
+    lastModel.current = model;
+    if (closedAround.length > 0 && !staysClosed) onView(setGroups(view, closedAround, true));
+  }, [summons, model]);
+  const answered = useRef<string>(undefined);
+  if (closedAround.length === 0) answered.current = summons;
+  return [answered.current, (name) => (name === selection ? setRepeats(repeats + 1) : onSelect(name))];
+}
+
+function useLayout(graph: Graph, view: SceneView, items: ItemsByName) {
+  return useMemo(() => {
+    const open = openGroups(graph, view);
+    return { open, layout: layOut(graph, open, items) };
+  }, [graph, view["graph.groups"], view["graph.open"], view["graph.closed"]]);
+}
+
+function GraphView(props: PanelProps) {
+  const { items, selection, onSelect, view, onView } = props;
   const panel = useRef<HTMLDivElement>(null);
   const { graph, model } = useGraph(items);
   const itemsByName = useMemo(() => new Map(items.map((item) => [item.name, item])), [items]);
-  const open = useMemo(
-    () => openGroups(graph, view),
-    [graph, view["graph.groups"], view["graph.open"], view["graph.closed"]],
-  );
-  const layout = useMemo(() => layOut(graph, open, itemsByName), [graph, open]);
+  const { open, layout } = useLayout(graph, view, itemsByName);
   const mode = modeOf(view["graph.colour"]);
   const colouring = useMemo(() => colourBy(mode, graph, itemsByName), [mode, graph, itemsByName]);
   const look = { items: itemsByName, colouring, selection };
 
   const selectedItem = selection === undefined ? undefined : itemsByName.get(selection);
   const selected = selectedItem && graph.partOf.get(selectedItem.name);
+  const focus = useMemo(() => selected && focusOn(selected, layout), [layout, selected]);
   const closedAround = selected ? groupsAround(selected).filter((group) => !open.has(group)) : [];
-  const focus = useMemo(() => {
-    if (!selected) return undefined;
-    return { box: layout.boxOf(selected), sources: new Set(selected.operands.map((part) => layout.boxOf(part).part)) };
-  }, [layout, selected]);
+  const [summons, summon] = useSummons(props, closedAround, model);
 
-  // A node that is chosen is shown. One that was chosen already, as in a link, stays in a group closed on purpose.
-  const [calls, setCalls] = useState(0);
-  const summons = selected && `${calls} ${selection}`;
-  const firstSummons = useRef({ model: -1, summons });
-  if (firstSummons.current.model !== model) firstSummons.current = { model, summons };
-  const [answered, setAnswered] = useState<string>();
-  useLayoutEffect(() => {
-    const staysClosed =
-      summons === firstSummons.current.summons && closedAround.some((group) => closedByUser(view, group));
-    if (closedAround.length > 0 && !staysClosed) onView(setGroups(view, closedAround, true));
-  }, [summons, model]);
-  const isShown = closedAround.length === 0;
-  useLayoutEffect(() => {
-    if (isShown) setAnswered(summons);
-  }, [summons, isShown]);
-  const summon = (name: string) => {
-    if (name === selection) setCalls(calls + 1);
-    else onSelect(name);
-  };
-
-  const stepper = useMemo(() => {
-    let made: Stepper | undefined;
-    return () => (made ??= new Stepper(items, graph));
-  }, [graph]);
+  const stepper = useRef<Stepper>(undefined);
   const step = (direction: Direction) => {
-    const next = selectedItem ? stepper().step(selectedItem.name, direction) : items[0].name;
+    if (stepper.current?.graph !== graph) stepper.current = new Stepper(items, graph);
+    const next = selectedItem ? stepper.current.step(selectedItem.name, direction) : items[0].name;
     if (next !== undefined) summon(next);
   };
   const toggle = (group: Part) => onView(setGroups(view, [group], !open.has(group)));
@@ -96,7 +99,7 @@ function GraphView({ items, selection, onSelect, view, onView }: PanelProps) {
         layout={layout}
         focus={focus}
         model={model}
-        summons={answered}
+        summons={summons}
         onSelect={onSelect}
         onToggle={toggle}
         onStep={step}

@@ -1,7 +1,7 @@
 // Draws boxes and wires as SVG: in full, or from afar as bare outlines.
 import { BoxFace, Frame, type Look } from "./boxes.js";
 import { NOTE_SIZE } from "./labels.js";
-import type { Box, Wire } from "./layout.js";
+import type { Box, Layout, Wire } from "./layout.js";
 import { entry, groupsAround, type Part } from "./parts.js";
 
 const ARROW_LENGTH = 6;
@@ -26,6 +26,10 @@ function Wires({ wires, colour, width }: { wires: Wire[]; colour: string; width:
 export interface Focus {
   box: Box;
   sources: Set<Part>;
+}
+
+export function focusOn(part: Part, layout: Layout): Focus {
+  return { box: layout.boxOf(part), sources: new Set(part.operands.map((operand) => layout.boxOf(operand).part)) };
 }
 
 function wiresOf({ box, sources }: Focus, wires: Wire[]): Wire[] {

@@ -29,6 +29,10 @@ function membersOf(body: Part, itemOf: Map<string, Item>): Member[] {
     }
     members.set(part, member);
   }
+  // A tuple has no name of its own, and goes with what it is made for.
+  for (const member of [...members.values()].reverse()) {
+    if (member.part.title === "tuple" && member.path.length === 0) member.path = member.users.at(0)?.path ?? [];
+  }
   return [...members.values()];
 }
 

@@ -40,18 +40,29 @@ export function usersByName(items: readonly Item[]): Map<string, Item[]> {
 
 /** A model with more generated inputs than this has most likely come without its weights. */
 const MOST_INPUTS = 4;
-const TAKES_WEIGHTS = /conv|dense|bias_add|_norm/;
+const WEIGHT_NAME = /weight|bias|kernel|^meta\[/i;
 
-function foldedNames(items: readonly Item[], users: Map<string, Item[]>): Set<string> {
+/** Without a file of weights, nothing says which parameters they are. A wrong guess only draws one in another place. */
+function weightTest(items: readonly Item[], users: Map<string, Item[]>): (input: Item) => boolean {
   const inputs = items.filter((item) => item.role === "input");
   const lacksWeights = inputs.filter((item) => item.generated).length > MOST_INPUTS;
-  const isWeight = (item: Item, readers: Item[]) => {
-    if (item.role !== "input") return item.role === "weight" || item.op === "constant";
-    if (!item.generated || item === inputs[0]) return false;
-    return readers.every(({ op, inputs }) => inputs[0] !== item.name && (lacksWeights || TAKES_WEIGHTS.test(op)));
+  const isLikeData = ({ name, shape }: Item) =>
+    (shape?.length ?? 0) > 1 &&
+    shape?.[0] === inputs[0].shape?.[0] &&
+    users.get(name)?.some((user) => user.inputs[0] === name);
+  return (input) =>
+    input.generated && input !== inputs[0] && (WEIGHT_NAME.test(input.name) || (lacksWeights && !isLikeData(input)));
+}
+
+/** The items without a box of their own. A constant that nothing reads, as ONNX's shapes often are, is not drawn. */
+function foldedNames(items: readonly Item[], users: Map<string, Item[]>): Set<string> {
+  const isWeight = weightTest(items, users);
+  const isOutput = ({ name, aliases }: Item) => name === "output" || aliases.includes("output");
+  const isFolded = (item: Item) => {
+    if (!users.has(item.name)) return item.op === "constant" && item.parent === null && !isOutput(item);
+    return item.op === "constant" || item.role === "weight" || (item.role === "input" && isWeight(item));
   };
-  const folded = items.filter((item) => users.has(item.name) && isWeight(item, users.get(item.name) ?? []));
-  return new Set(folded.map((item) => item.name));
+  return new Set(items.filter(isFolded).map((item) => item.name));
 }
 
 /** A part for each item that is not folded, and one for each global function, after the last of its nodes. */
