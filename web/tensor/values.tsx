@@ -21,7 +21,7 @@ import { ColourBar, Summary } from "./summary.js";
 import { ValueTable } from "./table.js";
 
 const MODES = { scores: "Top classes", maps: "Maps", heatmap: "Heatmap", table: "Table" };
-const TALLEST = 320;
+const TALLEST = 344;
 const MOST_ZOOM = 1024;
 
 export interface ValuesProps {
@@ -41,7 +41,7 @@ export function Values({ reading, subject, settings, onChange, actions }: Values
   );
   const [hover, setHover] = useState<{ offset: number; shape: string }>();
   const mode = display.modes.find((name) => name === settings.mode) ?? display.modes[0];
-  const cursor = cursorOf(display, shape, settings.at);
+  const cursor = cursorOf(display, shown, settings.at);
   const hovered = hover?.shape === String(shape) ? hover.offset : undefined;
   const sheet = sheetFor(display, mode, cursor);
   const [values, stats] = [numbersOf(shown), statisticsOf(shown)];

@@ -1,10 +1,13 @@
 // How a tensor is laid out on the panel: its axes, the modes that suit it, and the element under the cursor.
-import { type Axis, isChannel, layoutAxes, movedTo, offsetAt, plainAxes, UNIT_AXIS } from "./axes.js";
+import type { Tensor } from "relayscope";
+import { type Axis, isChannel, layoutAxes, movedTo, offsetAlong, offsetAt, plainAxes, UNIT_AXIS } from "./axes.js";
 import { holdsClassScores } from "./flow.js";
 import { findLayout } from "./layout.js";
+import { numbersOf } from "./numbers.js";
 import type { Reading } from "./reading.js";
 import type { Settings } from "./settings.js";
 import { type Arrangement, arrange, type Sheet, sheetThrough } from "./sheet.js";
+import { largest } from "./statistics.js";
 
 export type Mode = "scores" | "maps" | "heatmap" | "table";
 
@@ -31,10 +34,15 @@ export function displayOf({ flow, item }: Reading, shape: number[], settings: Se
   return { ...arrangement, found, layout, axes, modes };
 }
 
-/** Until a place is chosen, it is the middle of the first map, where a window meets no padding. */
-export function cursorOf({ rows, columns }: Display, shape: number[], at: string): number {
+/** Until a place is chosen, it is the best class, or the middle of the first map, where a window meets no padding. */
+export function cursorOf({ rows, columns, modes }: Display, tensor: Tensor, at: string): number {
+  const { shape } = tensor;
   const index = at.split(",").map(Number);
   if (at !== "" && index.length === shape.length) return offsetAt(shape, index);
+  if (modes[0] === "scores") {
+    const [best] = largest(columns.extent, (place) => numbersOf(tensor)[offsetAlong(columns, place)], 1);
+    return offsetAlong(columns, best);
+  }
   return shape.length > 2 ? [rows, columns].reduce((offset, axis) => movedTo(offset, axis, axis.extent / 2), 0) : 0;
 }
 

@@ -25,7 +25,7 @@ export interface Geometry {
 const GAP = 6;
 const LABEL = 14;
 const LARGEST_CELL = 56;
-const SMALLEST_TILE = 54;
+const SMALLEST_TILE = 48;
 /** Browsers cannot scroll much further. */
 const LARGEST_SHEET = 8e6;
 

@@ -1,0 +1,224 @@
+// The logic of the inspector's tensor views, without a DOM.
+import assert from "node:assert/strict";
+import { describe, it } from "node:test";
+import { importBundled } from "./support/bundle.mjs";
+import { floats, program } from "./support/programs.mjs";
+
+const modules = "axes flow geometry layout numbers paint quantisation reading settings sheet statistics subject";
+const logic = await importBundled(
+  "web/logic/colours.ts",
+  ...modules.split(" ").map((name) => `web/tensor/logic/${name}.ts`),
+);
+
+/** A run as the page's panels are given it. */
+async function inspect(parameters, lines, inputs = {}) {
+  const model = await program(
+    parameters,
+    lines.map((line, i) => (i < lines.length - 1 ? `%${i} = ${line}` : line)),
+  );
+  const trace = await model.run(inputs, { fill: 1 });
+  const ports = model.inputs.map((port) => ({ ...port, op: "parameter", inputs: [], attributes: {}, parent: null }));
+  const flow = new logic.Flow([...ports, ...model.nodes].map((item) => ({ ...item, readable: true })));
+  return { flow, trace };
+}
+
+describe("numbers", () => {
+  it("have the fewest digits that identify them", () => {
+    // As NumPy prints them.
+    const singles = [0.1, 1 / 3, 1e-45, 3.4028235e38, 16777216, -0, Number.NaN, -Infinity];
+    assert.deepEqual(
+      singles.map((_, i) => logic.exactElement(floats([8], singles), i)),
+      ["0.1", "0.33333334", "1e-45", "3.4028235e+38", "16777216", "-0", "NaN", "-∞"],
+    );
+    const halves = { dtype: "float16", shape: [3], data: Uint16Array.of(0x2e66, 0x3555, 0x0001) };
+    assert.deepEqual(
+      [0, 1, 2].map((i) => logic.exactElement(halves, i)),
+      ["0.1", "0.3333", "6e-8"],
+    );
+    const wide = { dtype: "int64", shape: [], data: BigInt64Array.of(2n ** 53n + 1n) };
+    assert.equal(logic.exactElement(wide, 0), "9007199254740993");
+  });
+
+  it("are typed into any dtype that can hold them", () => {
+    const filled = (dtype, text) => [...logic.filledLike({ dtype, shape: [2] }, text).data];
+    assert.deepEqual(filled("float16", "0.1"), [0x2e66, 0x2e66]);
+    assert.deepEqual(filled("float16", "2049"), [0x6800, 0x6800]);
+    assert.deepEqual(filled("bfloat16", "-inf"), [0xff80, 0xff80]);
+    assert.deepEqual(filled("float32", " nan "), [Number.NaN, Number.NaN]);
+    assert.equal(filled("uint64", "18446744073709551615")[1], 2n ** 64n - 1n);
+    for (const [dtype, text] of [
+      ["int8", "128"],
+      ["uint8", "-1"],
+      ["bool", "2"],
+      ["float16", "70000"],
+    ]) {
+      assert.throws(() => filled(dtype, text), /does not fit/);
+    }
+    assert.throws(() => filled("int32", "1.5"), /not a whole number/);
+    assert.throws(() => filled("float32", ""), /not a number/);
+  });
+
+  it("differ by nothing where they are unchanged, and exactly in 64 bits", () => {
+    const [after, before] = [floats([3], [NaN, Infinity, 5]), floats([3], [NaN, Infinity, 7])];
+    assert.deepEqual([...logic.difference(after, before).data], [0, 0, -2]);
+    const wide = (value) => ({ dtype: "int64", shape: [], data: BigInt64Array.of(value) });
+    assert.equal(logic.difference(wide(2n ** 60n + 1n), wide(2n ** 60n)).data[0], 1);
+  });
+
+  it("are summarised and ranked", () => {
+    const { histogram, ...rest } = logic.statisticsOf(floats([6], [0, 8, 8, 0, NaN, -Infinity]));
+    assert.deepEqual(rest, { min: 0, max: 8, mean: 4, std: 4, zeros: 2, nans: 1, infs: 1 });
+    assert.deepEqual(histogram, [2, ...Array(62).fill(0), 2]);
+    const scores = [1, 5, NaN, 5, -2, 9];
+    assert.deepEqual(
+      logic.largest(6, (i) => scores[i], 4),
+      [2, 5, 1, 3],
+    );
+  });
+});
+
+describe("a layout", () => {
+  const layoutOf = ({ flow, trace }, name) => logic.findLayout(flow, flow.item(name), trace.get(name).shape).layout;
+
+  it("comes from the nearest layer, up or down the flow, but not across a transposition", async () => {
+    const run = await inspect({ x: [1, 5, 5, 6], w: [1, 1, 6, 8] }, [
+      "negative(%x)",
+      'nn.conv2d(%0, %w, data_layout="NHWC", kernel_layout="HWIO")',
+      "nn.relu(%1)",
+      "transpose(%2, axes=[0, 3, 1, 2])",
+      "exp(%3)",
+      'layout_transform(%4, src_layout="NCHW", dst_layout="NCHW4c")',
+      "abs(%5)",
+    ]);
+    assert.deepEqual(
+      ["x", "w", "%2", "%3", "output"].map((name) => layoutOf(run, name)),
+      ["NHWC", "HWIO", "NHWC", "NCHW", "NCHW4c"],
+    );
+  });
+
+  it("joins a block to its axis, and must fit the shape", () => {
+    const channels = logic.axisNamed(logic.layoutAxes("NCHW4c", [1, 2, 3, 5, 4]), "C");
+    assert.deepEqual([channels.extent, logic.offsetAlong(channels, 6), logic.coordinateOn(channels, 62)], [8, 62, 6]);
+    for (const layout of ["NCHW8c", "NCHW", "NCHWW", "NCHW4x", "NC-HW"]) {
+      assert.equal(logic.layoutAxes(layout, [1, 2, 3, 5, 4]), undefined);
+    }
+  });
+});
+
+describe("real values", () => {
+  async function realsOf({ flow, trace }, name) {
+    const found = await logic.findQuantisation(flow, flow.item(name), trace.get(name), async (node) =>
+      trace.operands(node),
+    );
+    return found && [...logic.realValues(trace.get(name), found).data];
+  }
+
+  it("follow each channel's scale from the node that made or uses a tensor", async () => {
+    const lines = [
+      'qnn.quantize(%x, %s, 3, out_dtype="int8", axis=0)',
+      "clip(%0, a_min=0f, a_max=9f)",
+      "transpose(%1)",
+    ];
+    const run = await inspect({ x: [2, 2], s: [2] }, lines, { x: [1, 2, 4, 20], s: [0.5, 2] });
+    assert.deepEqual(await realsOf(run, "%0"), [1, 2, 4, 20]);
+    assert.deepEqual(await realsOf(run, "%1"), [1, 2, 4, 12]);
+    assert.equal(await realsOf(run, "output"), undefined, "the channels have moved");
+    assert.equal(await realsOf(run, "x"), undefined);
+  });
+
+  it("are known for a product's operands and its sums", async () => {
+    const lines = [
+      'cast(%x, dtype="int8")',
+      'cast(%w, dtype="int8")',
+      'qnn.dense(%0, %1, 1, 2, 0.5f, %s, units=2, out_dtype="int32")',
+    ];
+    const run = await inspect({ x: [1, 2], w: [2, 2], s: [2] }, lines, { x: [3, 5], w: [3, 4, 5, 6], s: [2, 0.25] });
+    assert.deepEqual(await realsOf(run, "%0"), [1, 2]);
+    assert.deepEqual(await realsOf(run, "%1"), [2, 4, 0.75, 1]);
+    assert.deepEqual(await realsOf(run, "output"), [10, 2.75]);
+  });
+});
+
+describe("a sheet", () => {
+  const sheetOf = (shape, offset = 0) => logic.sheetThrough(logic.arrange(logic.plainAxes(shape)), offset);
+
+  function pixelsOf(values, sheet, width, height) {
+    const geometry = { cellWidth: width / sheet.width, cellHeight: height / sheet.height, across: 1, label: 0 };
+    const pixels = new Int32Array(width * height);
+    const picture = { values, sheet, scale: logic.scaleOf({ min: 0, max: 1 }) };
+    logic.paint(
+      pixels,
+      width,
+      picture,
+      { ...geometry, pitchX: width, pitchY: height },
+      { left: 0, top: 0, width, height },
+      1,
+    );
+    return [...pixels].map((pixel) => pixel && [pixel & 255, (pixel >> 8) & 255, (pixel >> 16) & 255]);
+  }
+
+  it("is a slice of any rank, moved through by keys", () => {
+    const sheet = sheetOf([2, 3, 4, 5], 119);
+    assert.deepEqual([logic.cellOf(sheet, 87), logic.cellOf(sheet, 27)], [{ tile: 1, row: 1, column: 2 }, undefined]);
+    assert.deepEqual(
+      ["ArrowUp", "ArrowRight", "Home", "PageDown", "a"].map((key) => logic.afterKey(sheet, sheet.tiles, 87, key)),
+      [82, 88, 85, 107, undefined],
+    );
+  });
+
+  it("finds each cell where it is drawn", () => {
+    const sheet = sheetOf([7, 3, 4]);
+    const geometry = logic.measure(sheet, 300, 200, 1);
+    for (let offset = 0; offset < 84; offset++) {
+      const { left, top, width, height } = logic.boxOf(geometry, logic.cellOf(sheet, offset));
+      assert.equal(
+        logic.offsetOfCell(sheet, logic.cellAt(sheet, geometry, left + width / 2, top + height / 2)),
+        offset,
+      );
+    }
+  });
+
+  it("is painted cell by cell, leaving the end of a wrapped axis empty", () => {
+    const [dark, light] = [logic.sequential(0), logic.sequential(1)];
+    const row = [dark, dark, light, light];
+    assert.deepEqual(pixelsOf([0, 1, Infinity, NaN], sheetOf([2, 2]), 4, 4).slice(0, 12), [
+      ...row,
+      ...row,
+      ...[logic.INFINITY_COLOUR, logic.INFINITY_COLOUR, logic.NAN_COLOUR, logic.NAN_COLOUR],
+    ]);
+    assert.deepEqual(pixelsOf(Array(17).fill(1), sheetOf([17]), 8, 3), [...Array(17).fill(light), ...Array(7).fill(0)]);
+  });
+
+  it("never loses a NaN among cells that share a pixel", () => {
+    for (let offset = 0; offset < 23 * 31; offset++) {
+      const pixels = pixelsOf(
+        Array(23 * 31)
+          .fill(1)
+          .with(offset, NaN),
+        sheetOf([23, 31]),
+        4,
+        3,
+      );
+      assert.equal(pixels.filter((pixel) => String(pixel) === String(logic.NAN_COLOUR)).length, 1, `at ${offset}`);
+    }
+  });
+});
+
+describe("settings", () => {
+  it("keep the mode and place from node to node, but not the layout", () => {
+    const view = { "tensor.node": "%1", "tensor.layout": "NHWC", "tensor.mode": "table" };
+    assert.equal(logic.readSettings(view, "%1").layout, "NHWC");
+    const { layout, mode, field } = logic.readSettings(
+      { ...view, ...logic.viewChange(view, "%2", { field: "1" }) },
+      "%2",
+    );
+    assert.deepEqual([layout, mode, field], ["", "table", "1"]);
+  });
+
+  it("pick a field and a step, whatever a link says", () => {
+    const history = [1, 2, 3].map((step) => [floats([], [step]), [floats([], [-step])]]);
+    const reading = { item: {}, value: history[2], history };
+    const picked = (field, step) => logic.subjectOf(reading, field, step, "difference").shown.data[0];
+    assert.deepEqual([picked("", ""), picked("1", "0"), picked("99", "-4"), picked("x", "1.5")], [3, -1, -1, 2]);
+  });
+});

@@ -1,0 +1,213 @@
+// The sums that the inspector shows for an element, against the reference kernels, on random attributes.
+import assert from "node:assert/strict";
+import { it } from "node:test";
+import { load } from "relayscope";
+import { importBundled } from "./support/bundle.mjs";
+import { floats, typeText } from "./support/programs.mjs";
+import { chooser } from "./support/random-networks.mjs";
+
+const { explain, ruleFor } = await importBundled("web/tensor/logic/explain.ts");
+
+const CASES = 60;
+const several = (count, make) => Array.from({ length: count }, make);
+
+/** The stored shape of axes with these extents. */
+function shapeIn(layout, extents) {
+  const blockOf = (letter) => Number(new RegExp(`(\\d+)${letter.toLowerCase()}`).exec(layout)?.[1] ?? 1);
+  return layout.match(/\d*\D/g).map((token) => Number.parseInt(token, 10) || extents[token] / blockOf(token));
+}
+
+function windowOf({ between, pick }, rank) {
+  const letters = "DHW".slice(3 - rank);
+  const sizes = several(rank, () => between(1, 3));
+  const byLetter = (extents) => Object.fromEntries([...letters].map((letter, i) => [letter, extents[i]]));
+  const attributes = {
+    strides: several(rank, () => between(1, 3)),
+    dilation: several(rank, () => between(1, 2)),
+    padding: several(pick(1, rank, 2 * rank), () => between(0, 2)),
+  };
+  return { letters, sizes, attributes, image: byLetter(several(rank, () => between(5, 7))), kernel: byLetter(sizes) };
+}
+
+function convolution(random, { rank = random.between(1, 3), family = "nn" } = {}) {
+  const { between, pick } = random;
+  const { letters, attributes, image, kernel } = windowOf(random, rank);
+  const [transposed, groups] = [pick(false, true), between(1, 3)];
+  const [inputs, outputs] = [groups * between(1, 3), groups * between(1, 2)];
+  const layouts = [`NC${letters}`, `N${letters}C`, `${letters}CN`];
+  Object.assign(attributes, {
+    groups,
+    channels: outputs,
+    data_layout: pick(...layouts),
+    out_layout: pick("", ...layouts),
+    kernel_layout: pick(`OI${letters}`, `IO${letters}`, `${letters}IO`, `${letters}OI`, `O${letters}I`),
+    ...(transposed && { output_padding: attributes.strides.map((stride) => between(0, stride - 1)) }),
+  });
+  const byMultiplier = !transposed && groups > 1 && inputs === groups && pick(false, true);
+  const filters = transposed
+    ? { I: inputs, O: outputs / groups }
+    : byMultiplier
+      ? { O: groups, I: outputs / groups }
+      : { O: outputs, I: inputs / groups };
+  const shapes = [
+    shapeIn(attributes.data_layout, { N: between(1, 2), C: inputs, ...image }),
+    shapeIn(attributes.kernel_layout, { ...filters, ...kernel }),
+  ];
+  return {
+    op: `${family}.conv${rank}d${transposed ? "_transpose" : ""}`,
+    shapes,
+    attributes,
+    channels: [inputs, outputs],
+  };
+}
+
+function blockedConvolution(random) {
+  const { attributes, image, kernel } = windowOf(random, 2);
+  const layouts = { data_layout: "NCHW2c", kernel_layout: "OIHW2i3o", out_layout: "NCHW3c" };
+  const shapes = [shapeIn("NCHW2c", { N: 1, C: 4, ...image }), shapeIn("OIHW2i3o", { O: 6, I: 4, ...kernel })];
+  return { op: "nn.contrib_conv2d_NCHWc", shapes, attributes: { ...attributes, ...layouts } };
+}
+
+function pool(random) {
+  const { between, pick } = random;
+  const [rank, kind, family] = [between(1, 3), pick("max", "avg"), pick("nn", "nn", "onnx", "adaptive", "global")];
+  const { letters, sizes, attributes, image } = windowOf(random, family === "global" ? 2 : rank);
+  const layout = family === "onnx" ? `NC${letters}` : pick(`NC${letters}`, `N${letters}C`, `NC${letters}2c`);
+  const shapes = [shapeIn(layout, { N: 2, C: 4, ...image })];
+  if (family === "global") return { op: `nn.global_${kind}_pool2d`, shapes, attributes: { layout } };
+  if (family === "adaptive") {
+    return { op: `nn.adaptive_${kind}_pool${rank}d`, shapes, attributes: { layout, output_size: sizes } };
+  }
+  attributes.padding = attributes.padding.map((padding) => Math.min(padding, ...sizes.map((size) => size - 1)));
+  Object.assign(attributes, { pool_size: sizes, ceil_mode: pick(false, true) });
+  if (kind === "avg") attributes.count_include_pad = pick(false, true);
+  if (family === "nn") return { op: `nn.${kind}_pool${rank}d`, shapes, attributes: { ...attributes, layout } };
+  const auto_pad = pick("NOTSET", "SAME_UPPER", "SAME_LOWER");
+  return { op: `onnx.${kind}_pool`, shapes, attributes: { ...attributes, auto_pad } };
+}
+
+function product({ between, pick }, { family = "nn" } = {}) {
+  const [rows, depth, columns] = [between(1, 4), between(1, 5), 2 * between(1, 3)];
+  const [transpose_a, transpose_b] = [pick(false, true), pick(false, true)];
+  const [left, right] = [
+    transpose_a ? [depth, rows] : [rows, depth],
+    transpose_b ? [columns, depth] : [depth, columns],
+  ];
+  const flags = { transpose_a, transpose_b };
+  const [name, shapes, attributes] = pick(
+    [
+      "dense",
+      [
+        [...pick([], [rows], [2, rows]), depth],
+        [columns, depth],
+      ],
+      { units: columns },
+    ],
+    [
+      "batch_matmul",
+      [
+        [pick(1, 3), ...left],
+        [pick(1, 3), ...right],
+      ],
+      flags,
+    ],
+    [
+      "contrib_dense_pack",
+      [
+        [rows, depth],
+        [columns / 2, depth, 2],
+      ],
+      { units: columns, weight_layout: "NC2n" },
+    ],
+    ...(family === "nn" ? [["matmul", [left, right], { units: columns, ...flags }]] : []),
+  );
+  return { op: `${family}.${name}`, shapes, attributes, channels: [1, columns] };
+}
+
+const quantised = (make) => (random) => {
+  const layer = make(random, { rank: 2, family: "qnn" });
+  const zeroShapes = layer.channels.map((count) => random.pick([], [count]));
+  return { ...layer, zeroShapes, attributes: { ...layer.attributes, out_dtype: "int32" } };
+};
+
+function randomTensor({ between }, shape, dtype) {
+  const values = several(
+    shape.reduce((size, extent) => size * extent, 1),
+    () => between(-100, 100),
+  );
+  if (dtype === "float32")
+    return floats(
+      shape,
+      values.map((value) => value / 37),
+    );
+  return { dtype, shape, data: (dtype === "int8" ? Int8Array : Int32Array).from(values) };
+}
+
+/** The call as the page sees it. */
+async function run(random, { op, shapes, zeroShapes = [], attributes }) {
+  const tensors = [
+    ...shapes.map((shape) => randomTensor(random, shape, zeroShapes.length ? "int8" : "float32")),
+    ...zeroShapes.map((shape) => randomTensor(random, shape, "int32")),
+  ];
+  const parameters = tensors.map(({ shape, dtype }, i) => `%p${i}: ${typeText(shape, dtype)}`);
+  const written = (value) => (typeof value === "boolean" ? (value ? "True" : "False") : JSON.stringify(value));
+  const parts = [
+    ...tensors.map((_, i) => `%p${i}`),
+    ...zeroShapes.map(() => "0.5f"),
+    ...Object.entries(attributes).map(([key, value]) => `${key}=${written(value)}`),
+  ];
+  const text = `def @main(${parameters.join(", ")}) {\n  ${op}(${parts.join(", ")})\n}`;
+  const model = await load(text);
+  const trace = await model.run(Object.fromEntries(tensors.map((tensor, i) => [`p${i}`, tensor])), {
+    kernels: "reference",
+  });
+  return {
+    text,
+    op,
+    attributes: model.nodes[0].attributes,
+    operands: trace.operands("output"),
+    result: trace.outputs[0],
+  };
+}
+
+const kinds = {
+  convolutions: convolution,
+  "blocked convolutions": blockedConvolution,
+  "quantised convolutions": quantised(convolution),
+  pools: pool,
+  products: product,
+  "quantised products": quantised(product),
+};
+
+for (const [name, make] of Object.entries(kinds)) {
+  it(`explains the elements of ${name}`, async () => {
+    const random = chooser(7);
+    for (let i = 0; i < CASES; i++) {
+      const call = await run(random, make(random));
+      const [rule, { data }] = [ruleFor(call), call.result];
+      assert.ok(rule, call.text);
+      const offsets =
+        data.length > 0 ? [0, data.length - 1, ...several(40, () => random.between(0, data.length - 1))] : [];
+      for (const offset of offsets) {
+        const { total, terms } = explain(rule, call, offset) ?? {};
+        // A window that lies wholly outside the input has no largest element.
+        if (call.op.includes("max") && rule.recipeOf(offset).terms.length === 0) continue;
+        assert.ok(Math.abs(total - data[offset]) < 1e-4, `${total} for ${data[offset]} at ${offset} of ${call.text}`);
+        assert.equal(new Set(terms.map(({ input }) => input)).size, terms.length);
+      }
+    }
+  });
+}
+
+it("names the terms, and shows none that do not give the element", () => {
+  const attributes = { data_layout: "NCW", kernel_layout: "OIW", groups: 1, strides: [2], padding: [1], dilation: [1] };
+  const operands = [floats([1, 1, 4], [1, 2, 3, 4]), floats([1, 1, 3], [10, 20, 30])];
+  const call = { op: "nn.conv1d", attributes, operands, result: floats([1, 1, 2], [80, 200.1]) };
+  assert.deepEqual(explain(ruleFor(call), call, 0).terms, [
+    { input: 0, inputValue: 1, weight: 1, weightValue: 20 },
+    { input: 1, inputValue: 2, weight: 2, weightValue: 30 },
+  ]);
+  assert.equal(explain(ruleFor(call), call, 1), undefined);
+  assert.equal(ruleFor({ ...call, op: "nn.deformable_conv2d" }), undefined);
+  assert.equal(ruleFor({ ...call, attributes: { ...attributes, data_layout: "NCHW" } }), undefined);
+});
