@@ -3,7 +3,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
-import { chromium } from "playwright-core";
+import { type Browser, chromium } from "playwright-core";
 import { serve } from "../cli/server.js";
 import { capture, engineFlags, findProgram, ToolError } from "../tools/lib/process.js";
 import type * as measurements from "./measure.js";
@@ -47,11 +47,15 @@ export async function nodeHost(): Promise<Host> {
   };
 }
 
-export async function chromiumHost(): Promise<Host> {
+export function launchChromium(): Promise<Browser> {
   const executablePath =
     process.env.RELAYSCOPE_CHROMIUM || findProgram("chromium", "chromium-browser", "google-chrome");
   if (!executablePath)
     throw new ToolError("Chromium is not on PATH: install it, or set RELAYSCOPE_CHROMIUM to its path.");
+  return chromium.launch({ executablePath });
+}
+
+export async function chromiumHost(): Promise<Host> {
   await bundle();
   for (const part of ["lib", "wasm"]) cpSync(join("dist", part), join(FOLDER, part), { recursive: true });
   for (const file of ["ort.wasm.min.mjs", "ort-wasm-simd-threaded.mjs", "ort-wasm-simd-threaded.wasm"]) {
@@ -59,7 +63,7 @@ export async function chromiumHost(): Promise<Host> {
   }
   writeFileSync(join(FOLDER, "index.html"), "<!doctype html><title>Benchmark</title>");
   const url = await serve(FOLDER, 0, { keepsProcessAlive: false });
-  const browser = await chromium.launch({ executablePath });
+  const browser = await launchChromium();
   const call = async (name: string, ...args: unknown[]) => {
     const page = await browser.newPage();
     await page.goto(url);

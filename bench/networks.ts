@@ -134,3 +134,22 @@ export function buildNetwork(name: string, batch: number, depth: number): Layers
   NETWORKS[name].build(net, depth);
   return net;
 }
+
+/** For the inspector's benchmark. */
+export function buildResNet50(): Layers {
+  const net = new Layers([1, ...IMAGE]);
+  const stem = net.maxPool(net.relu(net.conv(net.input, 64, 7, 2)));
+  const list: Stage[] = [
+    [64, 3, 1],
+    [128, 4, 2],
+    [256, 6, 2],
+    [512, 3, 2],
+  ];
+  const features = stages(stem, list, 1, (x, channels, stride) => {
+    const narrow = net.relu(net.conv(net.relu(net.conv(x, channels, 1)), channels, 3, stride));
+    const shortcut = x.channels === 4 * channels ? x : net.conv(x, 4 * channels, 1, stride);
+    return net.relu(net.add(net.conv(narrow, 4 * channels, 1), shortcut));
+  });
+  net.classifier(features);
+  return net;
+}

@@ -4,6 +4,7 @@ import { gzipSync } from "node:zlib";
 import { ToolError } from "../tools/lib/process.js";
 import type { Host } from "./hosts.js";
 import type { Trial } from "./measure.js";
+import { measurePage } from "./page.js";
 
 export interface Settings {
   host: Host;
@@ -85,6 +86,17 @@ async function size(): Promise<void> {
   }
 }
 
+async function page({ rounds }: Settings): Promise<void> {
+  const { selections, graphs, scriptBytes } = await measurePage(rounds);
+  const inMs = (time: number) => `${time.toFixed(0)} ms`;
+  const slow = selections.toSorted((a, b) => a - b)[Math.floor(0.95 * selections.length)];
+  printHeader("The inspector", "Measured", "Aim");
+  printRow(`Selecting a node of ResNet-50, median of ${selections.length}`, inMs(median(selections)), "100 ms");
+  printRow("The same, 95th percentile and worst", `${inMs(slow)}, ${inMs(Math.max(...selections))}`, "");
+  printRow("From opening 5,000 nodes to selecting one in the graph", inMs(median(graphs)), "3,000 ms");
+  printRow("The page's script, gzipped", `${(scriptBytes / 1e3).toFixed(0)} kB`, "300 kB");
+}
+
 export const SUITES: Record<string, (settings: Settings) => Promise<void>> = {
   forward: (settings) => compareAll(settings, { forward: {} }),
   builds: (settings) => compareAll(settings, { "strict SIMD": { simd: "strict" }, "2 threads": { threads: 2 } }),
@@ -95,4 +107,5 @@ export const SUITES: Record<string, (settings: Settings) => Promise<void>> = {
   peak,
   chain,
   size,
+  page,
 };

@@ -1,7 +1,10 @@
 // Tests of the inspector in real Chromium, and the things that its users do.
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { basename } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
+import { readTensor } from "relayscope";
 import { chromiumPath, startServer, withoutChromium } from "./browser.mjs";
 
 /** Waits until nothing is running or about to. */
@@ -21,6 +24,36 @@ export async function paste(page, text) {
 
 /** What is shown beside the line that computes or declares `name`. */
 export const annotation = (page, name) => page.locator(`.annotation[data-name="${name}"]`);
+
+export const tensorHeading = (page, name) => page.locator(".tensor-panel").getByRole("heading", { name, exact: true });
+
+/** Waits until the notes beside the line of `name` read so. */
+export async function annotated(page, name, ...notes) {
+  const text = notes.join("").replace(/[.*+?^${}()|[\]\\]/g, "\\$&");
+  await annotation(page, name)
+    .filter({ hasText: new RegExp(`^${text}$`) })
+    .waitFor();
+}
+
+/** Selects a tensor by its line, and downloads it. */
+export async function download(page, name) {
+  await settled(page);
+  await annotation(page, name).click();
+  await tensorHeading(page, name).waitFor();
+  const button = page.getByRole("button", { name: "Download", exact: true });
+  const [file] = await Promise.all([page.waitForEvent("download"), button.click()]);
+  return readTensor(readFileSync(await file.path()));
+}
+
+export async function dropFiles(page, paths) {
+  const files = paths.map((path) => [basename(path), [...readFileSync(path)]]);
+  const dataTransfer = await page.evaluateHandle((given) => {
+    const transfer = new DataTransfer();
+    for (const [name, bytes] of given) transfer.items.add(new File([new Uint8Array(bytes)], name));
+    return transfer;
+  }, files);
+  await page.dispatchEvent("body", "drop", { dataTransfer });
+}
 
 export const pickFiles = (page, files) => page.getByLabel("Open files…").setInputFiles(files);
 

@@ -13,7 +13,8 @@ export function sourcesOf(parameters: Item[], { bindings, scene }: Run): Source[
   const bound = new Map(bindings.map((binding) => [binding.parameter, binding]));
   return parameters.map(({ name, generated, readable, role }) => {
     const binding = bound.get(name);
-    if (Object.hasOwn(scene.inputs, name)) return { kind: "given", text: "given" };
+    if (Object.hasOwn(scene.inputs, name))
+      return { kind: "given", text: binding ? `given, in place of ${binding.file}` : "given" };
     if (binding)
       return { kind: "bound", text: binding.key === name ? binding.file : `${binding.key} in ${binding.file}` };
     if (generated) return { kind: "generated", text: "generated" };

@@ -62,10 +62,14 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
   store.replaceModel((await readText(model)) ?? (await cache(model)), files);
 }
 
-/** An array named after an input is meant to take the place of what was drawn or typed for it. */
+/** An array that is named after an input, or can only be for it, takes the place of what was drawn or typed. */
 function addTensorFiles(store: Store, files: SceneFile[]): void {
   const scene = store.scene.value;
-  const kept = Object.entries(scene.inputs).filter(([input]) => !files.some(({ name }) => name === `${input}.npy`));
+  const isOnlyInput = Object.keys(scene.inputs).length === 1 && !store.runs.items.value.some((item) => item.generated);
+  const arrays = files.flatMap(({ name }) => /^(.*)\.npy$/i.exec(name)?.[1] ?? []);
+  const isParameter = (stem: string) => store.runs.items.value.some((item) => item.name === stem);
+  const isReplaced = (input: string) => arrays.some((stem) => stem === input || (isOnlyInput && !isParameter(stem)));
+  const kept = Object.entries(scene.inputs).filter(([input]) => !isReplaced(input));
   store.change({ files: withFiles(scene, files), inputs: Object.fromEntries(kept) });
 }
 

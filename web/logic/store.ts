@@ -34,6 +34,7 @@ export class Store {
   readonly runs: Runs;
   readonly files: FileCache;
 
+  readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
   /** The scene's selection or, if the run has no such item, the last value that it computed. */
   readonly selected = computed(() => {
@@ -71,9 +72,12 @@ export class Store {
 
   /** Changes what is run. A fingerprint is of the scene as it was, so it goes. */
   change(changes: Partial<Scene>, delay = 0): void {
-    const { fingerprint: _, view, ...scene } = this.scene.value;
+    const { fingerprint: _, ...scene } = this.scene.value;
+    // An example becomes the user's own work once they change its text or its files.
+    if ("example" in scene.view && ("model" in changes || "files" in changes))
+      scene.view = without(scene.view, "example");
     batch(() => {
-      this.update({ ...scene, view: without(view, "example"), ...changes });
+      this.update({ ...scene, ...changes });
       this.run(delay);
     });
   }
@@ -171,7 +175,7 @@ export class Store {
     }
   }
 
-  /** An untouched example is not worth going back to, and must not push out what is. */
+  /** An example is not worth going back to, and must not push out what is. */
   private setAside(scene: Scene): void {
     if (!isBlank(scene) && scene.view.example === undefined) this.previous.value = scene;
   }

@@ -89,6 +89,7 @@ export class SourceEditor {
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
       readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
       EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),
+      EditorView.domEventHandlers({ paste: (event) => readOnly && this.pasteOverFile(event) }),
       EditorView.updateListener.of((update) => this.onUpdate(update)),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));
@@ -123,6 +124,13 @@ export class SourceEditor {
     const item = itemAt(state, state.selection.main.head);
     this.awaitsRun = !item && this.store.runs.busy.value;
     if (item && item.name !== this.store.selected.value?.name) this.store.select(item.name);
+  }
+
+  /** A model's file cannot be edited, but pasted text can take its place. */
+  private pasteOverFile({ clipboardData }: ClipboardEvent): boolean {
+    const text = clipboardData?.getData("text/plain").replace(/\r\n?/g, "\n");
+    if (text?.trim()) this.store.replaceModel(text);
+    return true;
   }
 
   private onUpdate(update: ViewUpdate): void {

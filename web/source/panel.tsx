@@ -46,17 +46,15 @@ export function SourcePanel({ store }: ViewProps) {
 function ModuleMenu({ store }: ViewProps) {
   const modules = store.runs.modules.value;
   const { module } = store.scene.value;
-  if (modules.length < 2 && module === undefined) return null;
-  const choose = (value: string) =>
-    store.change({ module: value === "" ? undefined : Number(value), until: [], edits: [] });
+  if (modules.length < 2 && !module) return null;
+  const choose = (value: string) => store.change({ module: Number(value), until: [], edits: [] });
   return (
     <select
       class="button"
       aria-label="Module"
-      value={module ?? ""}
+      value={module ?? 0}
       onChange={(event) => choose(event.currentTarget.value)}
     >
-      <option value="">The default of {modules.length} modules</option>
       {modules.map(({ title, firstLine, lastLine }, i) => (
         <option key={i} value={i}>
           {title || `Module ${i + 1}`} (lines {firstLine}–{lastLine})

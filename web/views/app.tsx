@@ -46,7 +46,7 @@ function Results({ store }: ViewProps) {
     items: items.value,
     selection: store.selected.value?.name,
     onSelect: store.select,
-    view: store.scene.value.view,
+    view: store.view.value,
     onView: store.setView,
   };
   return (
