@@ -83,6 +83,13 @@ describe("until and set", () => {
     await assert.rejects((await forked()).run({ x: inputs.x }), failure("missing-value", "y", "fill"));
   });
 
+  it("leaves out an unused call that comes to an operator that cannot be run", async () => {
+    const model = await load(`def @f(%a: float32) { @g(%a) }
+      def @g(%b: float32) { acme.warp(%b) }
+      def @main(%x: float32) { %0 = @f(%x); abs(%x) }`);
+    assert.deepEqual((await model.run({ x: -2 })).executed, ["output"]);
+  });
+
   it("goes round operators that cannot be run", async () => {
     const model = await program({ x: [2] }, [
       "%0 = abs(%x)",

@@ -1,6 +1,7 @@
 #include "core/run/selection.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace relayscope {
 namespace {
@@ -117,10 +118,21 @@ class Selector {
   /// `blocked`.
   void needWhereRunnable(const std::vector<NodeId>& candidates, std::vector<bool> blocked) {
     for (const NodeId parameter : program_.parameters) blocked[parameter] = !supplied_[parameter];
-    for (const NodeId id : statements()) {
+    for (NodeId id = 0; id < blocked.size(); ++id) {
+      const NodeId enclosure = program_.nodes[id].enclosure;
+      if (isUnsupported(program_.expr(id)) && !supplied_[id]) blocked[enclosure == kNoId ? id : enclosure] = true;
+    }
+    const auto waitsOnBlocked = [&](NodeId id) {
       const std::vector<NodeId>& dependencies = dependenciesOf(id);
-      blocked[id] = ((blocked[id] || isUnsupported(program_.expr(id))) && !supplied_[id]) ||
-                    std::any_of(dependencies.begin(), dependencies.end(), [&](NodeId other) { return blocked[other]; });
+      return std::any_of(dependencies.begin(), dependencies.end(), [&](NodeId other) { return blocked[other]; });
+    };
+    for (bool grew = true; std::exchange(grew, false);) {
+      for (const NodeId function : program_.schedule.functions) {
+        if (!blocked[function] && waitsOnBlocked(function)) blocked[function] = grew = true;
+      }
+    }
+    for (const NodeId id : statements()) {
+      blocked[id] = !supplied_[id] && !needed_[id] && (blocked[id] || waitsOnBlocked(id));
     }
     for (const NodeId id : candidates) {
       if (program_.nodes[id].enclosure == kNoId && !blocked[id]) need(id);
