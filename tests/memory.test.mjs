@@ -112,6 +112,17 @@ it("gives the same values at addresses above 2 GiB", async () => {
   for (const owner of owned) owner.dispose();
 });
 
+it("a tensor beyond the limit is refused with its name and true shape", async () => {
+  const refused = async (parameters, line, ...words) => {
+    const model = await program(parameters, [line]);
+    await assert.rejects(model.run({}, { fill: 1 }), failure("limit", ...words));
+    model.dispose();
+  };
+  await refused({ x: [65537, 1], y: [65536] }, "abs(add(%x, %y))", "line 2", "add", "(65537, 65536)");
+  await refused({ x: [65537, 1] }, "abs(nn.dense(%x, %x, units=None))", "line 2", "nn.dense", "65537, 65537)");
+  await refused({ image: [65536, 65536] }, "abs(%image)", "image", "(65536, 65536)");
+});
+
 it("running out says what to do, and the library goes on", async () => {
   const model = await program({}, ['zeros(shape=[1500000000], dtype="uint8")']);
   const models = [model, model.bind({}), model.bind({})];

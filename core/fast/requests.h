@@ -4,14 +4,18 @@
 #include <vector>
 
 #include "core/base/elements.h"
+#include "core/base/limits.h"
 #include "core/fast/accelerator.h"
 #include "core/ir/deduce.h"
 
 namespace relayscope::fast {
 
-/// A float32 tensor with at least one element.
+/// A float32 tensor with at least one element. One beyond the limit, whose size may not even fit a size_t, is left for
+/// the plain kernel to refuse.
 inline bool isFloats(const Type& type) {
-  return type.isTensor() && type.dtype() == DType::Float32 && elementCount(type.shape()) > 0;
+  if (!type.isTensor() || type.dtype() != DType::Float32) return false;
+  const int64_t count = elementCount(type.shape());
+  return count > 0 && count <= limits::kTensorBytes / static_cast<int64_t>(sizeof(float));
 }
 
 /// Whether the result is the first operand's elements in their order.

@@ -76,9 +76,9 @@ WindowTable::WindowTable(const Window& window, size_t channels, size_t interleav
     }
     const float** entry = entries_.data() + index / interleave * interleave * taps + index % interleave;
     for (const int32_t pixel : pixels.back()) {
+      const size_t offset = static_cast<size_t>(pixel) * channels * sizeof(float) + kBias;
       // NOLINTNEXTLINE(performance-no-int-to-ptr): the microkernels take offsets in the form of pointers.
-      if (pixel != kOutside)
-        *entry = reinterpret_cast<const float*>(static_cast<size_t>(pixel) * channels * sizeof(float) + kBias);
+      if (pixel != kOutside) *entry = reinterpret_cast<const float*>(offset);
       entry += interleave;
     }
   }

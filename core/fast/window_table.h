@@ -33,7 +33,8 @@ class WindowTable {
   /// What a microkernel must add to the entries to read that image.
   static size_t offsetFor(const float* image) { return reinterpret_cast<uintptr_t>(image) - kBias; }
   static float* resolve(const float* entry, float* image) {
-    return image + (reinterpret_cast<uintptr_t>(entry) - kBias) / sizeof(float);
+    const size_t floats = (reinterpret_cast<uintptr_t>(entry) - kBias) / sizeof(float);
+    return image + floats;
   }
   /// The entry for padding, and a pixel of zeros.
   const float* zero() const { return zero_.data<float>(); }

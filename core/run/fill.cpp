@@ -72,6 +72,14 @@ uint64_t scramble(uint64_t bits) {
 
 constexpr uint64_t kGoldenStep = 0x9e3779b97f4a7c15;
 
+Tensor allocateFor(std::string_view name, const Type& type) {
+  try {
+    return Tensor::uninitialized(type.dtype(), type.shape());
+  } catch (const Error& error) {
+    fail(error.code, name, " cannot be generated: ", error.message);
+  }
+}
+
 Tensor generateTensor(uint64_t seed, std::string_view name, const Type& type, Role role) {
   uint64_t state = scramble(seed + kGoldenStep);
   for (const char letter : printedForm(name)) state = scramble(state + kGoldenStep + static_cast<uint8_t>(letter));
@@ -79,7 +87,7 @@ Tensor generateTensor(uint64_t seed, std::string_view name, const Type& type, Ro
   const bool real = isFloat(type.dtype());
   const Range range = real ? floatRange(role) : integerRange(type.dtype(), role);
   const double width = range.high - range.low + (real ? 0 : 1);
-  Tensor tensor = Tensor::uninitialized(type.dtype(), type.shape());
+  Tensor tensor = allocateFor(name, type);
   std::array<double, 512> chunk{};
   for (size_t first = 0; first < tensor.size(); first += chunk.size()) {
     const std::span<double> values(chunk.data(), std::min(chunk.size(), tensor.size() - first));
