@@ -4,7 +4,7 @@ import type { Tensor } from "relayscope";
 import { Heatmap } from "./heatmap.js";
 import { type Axis, coordinateOn, indexText, isSpatial } from "./logic/axes.js";
 import { type Explanation, explain, ruleFor, termValue } from "./logic/explain.js";
-import { countText, numbersOf, shortNumber } from "./logic/numbers.js";
+import { countText, numbersOf, shortNumber, sizeOf } from "./logic/numbers.js";
 import { scaleOf } from "./logic/paint.js";
 import type { Reading } from "./logic/reading.js";
 import { arrange, sheetThrough } from "./logic/sheet.js";
@@ -24,9 +24,10 @@ interface OperandProps {
 /** Shows the maps that the terms come from, or a whole matrix if it is small enough to find a row in. */
 function Operand({ name, tensor, axes, marks }: OperandProps) {
   const [first = 0, last = first] = [marks[0], marks.at(-1)];
-  const isWhole = !axes.some(isSpatial) && tensor.data.length <= LARGEST_MATRIX;
+  const matrix = axes.slice(-2);
+  const isWhole = !axes.some(isSpatial) && sizeOf(matrix.map(({ extent }) => extent)) <= LARGEST_MATRIX;
   const varies = (axis: Axis) => coordinateOn(axis, first) !== coordinateOn(axis, last);
-  const sheet = sheetThrough(arrange(axes.filter((axis) => isWhole || isSpatial(axis) || varies(axis))), first);
+  const sheet = sheetThrough(arrange(isWhole ? matrix : axes.filter((axis) => isSpatial(axis) || varies(axis))), first);
   return (
     <figure>
       <figcaption title={name}>{name}</figcaption>

@@ -22,7 +22,10 @@ export function useReading({ reader, items, selection }: TensorPanelProps): Read
     if (!item) return show();
     readValue(reader, flow, item).then(async (bare) => {
       // Another node's value is shown at once. The same node's waits for its context, which would otherwise blink.
-      if (shownName.current !== item.name) show(bare);
+      if (shownName.current !== item.name) {
+        show(bare);
+        await new Promise(requestAnimationFrame);
+      }
       if (wanted) show(await withContext(reader, bare));
     });
     return () => {
