@@ -162,6 +162,15 @@ describe("fill", () => {
     }
   });
 
+  it("gives open dimensions their defaults", async () => {
+    const model = await program({ a: ["?", "?", "?", "?"], b: [2, "?", "?", 1], c: ["?", "?"] }, ["(%a, %b, %c)"]);
+    const { outputs } = await model.run({}, { fill: 1 });
+    assert.deepEqual(
+      outputs.map(({ shape }) => shape.join("x")),
+      ["1x3x224x224", "2x224x224x1", "1x1"],
+    );
+  });
+
   it("suits each role, and says what it assumed", async () => {
     const model = await program({ table: [7, 4], ids: typeText(["?", 50], "int64"), g: [4], b: [4], m: [4], v: [4] }, [
       "%0 = take(%table, %ids, axis=0)",

@@ -8,9 +8,26 @@
 namespace relayscope {
 namespace {
 
-using NamedExtents = std::map<std::string, int64_t>;
+struct NamedExtent {
+  int64_t size;
+  bool assumed;
+};
+using NamedExtents = std::map<std::string, NamedExtent>;
 
-/// The type with each `?` as the extent that its name has elsewhere, or else as 1.
+/// For an open axis: a batch of one, an image of the usual size, or a short sequence.
+int64_t defaultExtent(const Type& type, size_t axis) {
+  constexpr int64_t kImageSide = 224;
+  constexpr int64_t kColours = 3;
+  constexpr int64_t kSequenceLength = 16;
+  const Shape& shape = type.shape();
+  const auto isOpen = [&](size_t other) { return shape[other] == kAnyExtent; };
+  if (axis == 0) return 1;
+  if (shape.size() == 4 && isOpen(2) && isOpen(3)) return axis == 1 ? kColours : kImageSide;
+  if (shape.size() == 4 && isOpen(1) && isOpen(2)) return kImageSide;
+  return type.labels().empty() || type.labels()[axis].empty() ? 1 : kSequenceLength;
+}
+
+/// The type with each `?` as the extent that its name has elsewhere, or else as its default.
 Type settled(const Type& type, const NamedExtents& named, bool& assumed) {
   if (!type.isTensor()) {
     std::vector<Type> parts;
@@ -21,8 +38,8 @@ Type settled(const Type& type, const NamedExtents& named, bool& assumed) {
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != kAnyExtent) continue;
     const auto found = type.labels().empty() ? named.end() : named.find(type.labels()[axis]);
-    assumed |= found == named.end();
-    shape[axis] = found == named.end() ? 1 : found->second;
+    assumed |= found == named.end() || found->second.assumed;
+    shape[axis] = found == named.end() ? defaultExtent(type, axis) : found->second.size;
   }
   return Type::tensor(type.dtype(), std::move(shape));
 }
@@ -33,7 +50,16 @@ NamedExtents namedExtents(const Program& program, const std::map<NodeId, Fact>& 
     const Type& declared = declaredType(program.expr(id));
     if (!declared.isTensor() || !fact.type.isStatic()) continue;
     for (size_t axis = 0; axis < std::min(declared.labels().size(), fact.type.shape().size()); ++axis) {
-      if (!declared.labels()[axis].empty()) named.emplace(declared.labels()[axis], fact.type.shape()[axis]);
+      if (!declared.labels()[axis].empty())
+        named.emplace(declared.labels()[axis], NamedExtent{fact.type.shape()[axis], false});
+    }
+  }
+  // A name has one size everywhere, so its first use settles the default.
+  for (const NodeId parameter : program.parameters) {
+    const Type& declared = declaredType(program.expr(parameter));
+    for (size_t axis = 0; declared.isTensor() && axis < declared.labels().size(); ++axis) {
+      if (!declared.labels()[axis].empty())
+        named.emplace(declared.labels()[axis], NamedExtent{defaultExtent(declared, axis), true});
     }
   }
   return named;
@@ -179,7 +205,7 @@ std::vector<Recipe> Model::recipesFor(const std::vector<NodeId>& parameters, std
     Type result = settled(type, named, assumed);
     if (assumed) {
       warnings.push_back(concat(names().nameOf(parameter), " was generated as ", result,
-                                ", with 1 for each extent that ", type, " leaves open"));
+                                ", with a default for each extent that ", type, " leaves open"));
     }
     return result;
   };
