@@ -1,45 +1,23 @@
 // The `relayscope` command, run as a user runs it.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { init, readTensor, writeTensor } from "relayscope";
+import { fails, net, relayscope } from "./support/command.mjs";
 import {
   assertTensorClose,
   expectedTensors,
   externalModel,
   modelPath,
   readTensorFile,
-  root,
   scratchFolder,
 } from "./support/files.mjs";
-
-const program = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.relayscope);
-const net = [
-  modelPath("net.relay"),
-  "--params",
-  modelPath("net.params"),
-  "--input",
-  `input=${modelPath("net-input.npy")}`,
-];
-
-function relayscope(args, options = {}) {
-  return spawnSync(process.execPath, [program, ...args], { encoding: "utf8", ...options });
-}
 
 function succeeds(args, options) {
   const result = relayscope(["run", ...args], options);
   assert.equal(result.status, 0, result.stderr);
   return result;
-}
-
-function fails(args, message, options) {
-  const { status, stdout, stderr } = relayscope(args, options);
-  assert.deepEqual([status, stdout], [2, ""], stderr);
-  assert.match(stderr, message);
-  assert.doesNotMatch(stderr, /^\s+at /m);
-  return stderr;
 }
 
 /** Arguments that run `body` on x = [-2, 0, 1, 5]. */

@@ -1,0 +1,29 @@
+// Runs the `relayscope` command as a user does.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { modelPath, root } from "./files.mjs";
+
+const program = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.relayscope);
+
+/** The arguments for a small network with its weights and input. */
+export const net = [
+  modelPath("net.relay"),
+  "--params",
+  modelPath("net.params"),
+  "--input",
+  `input=${modelPath("net-input.npy")}`,
+];
+
+export function relayscope(args, options = {}) {
+  return spawnSync(process.execPath, [program, ...args], { encoding: "utf8", ...options });
+}
+
+export function fails(args, message, options) {
+  const { status, stdout, stderr } = relayscope(args, options);
+  assert.deepEqual([status, stdout], [2, ""], stderr);
+  assert.match(stderr, message);
+  assert.doesNotMatch(stderr, /^\s+at /m);
+  return stderr;
+}
