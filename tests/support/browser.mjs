@@ -13,8 +13,8 @@ export const chromiumPath = process.env.RELAYSCOPE_CHROMIUM || onPath.find((path
 export const withoutChromium =
   !chromiumPath && !process.env.CI && "Chromium is not on PATH: install it, or set RELAYSCOPE_CHROMIUM to its path";
 
-export async function startServer() {
-  const args = [join(root, "tools/bootstrap.mjs"), "start", "--no-build", "--port", "0"];
+export async function startServer(...operands) {
+  const args = [join(root, "dist/cli/main.js"), "open", ...operands, "--no-browser", "--port", "0"];
   const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
   for await (const text of server.stdout.iterator({ destroyOnReturn: false })) {
     const url = /http:\S+/.exec(text)?.[0];

@@ -2,12 +2,14 @@
 import { parseArgs } from "node:util";
 import { filesBelow } from "../lib/files.js";
 import { engineFlags, run, step } from "../lib/process.js";
-import { buildAll, buildOptions } from "./build.js";
+import { buildAll, buildOptions, buildScripts } from "./build.js";
 
 export async function main(args: string[]): Promise<void> {
   const options = { ...buildOptions, "no-build": { type: "boolean" } } as const;
   const { values, positionals } = parseArgs({ args, options, allowPositionals: true });
   if (!values["no-build"]) await buildAll(values);
+  // The quick build leaves out the page, which the tests share and so must not build for themselves.
+  if (values["no-build"] || values.dev) await buildScripts();
   const files = positionals.length > 0 ? positionals : filesBelow(["tests"], /\.test\.mjs$/);
   step("Running the tests");
   run(process.execPath, [...engineFlags(), "--test", "--test-reporter=spec", ...files]);
