@@ -162,12 +162,21 @@ def @main() {
   await reads(page, "2");
 });
 
-test("a table of a million values holds only those in view", async (page) => {
+test("a million values are reached by a table that holds only those in view, and by zooming", async (page) => {
   await open(page, main('%10 = arange(0, 1000000, 1, dtype="int32")', "reshape(%10, newshape=[1000, 1000])"));
   await button(page, "Table").click();
   await panel(page).getByRole("button", { name: "999999" }).click();
   await panel(page).getByRole("cell", { name: "999999" }).waitFor();
   assert.ok((await panel(page).getByRole("cell").count()) < 200);
+
+  await button(page, "Heatmap").click();
+  for (let i = 0; i < 6; i++) await button(page, "Zoom into the tensor").click();
+  const map = panel(page).getByRole("application");
+  // Cells are now 22 pixels wide, and the last is still in the corner.
+  await map.hover({
+    position: await map.evaluate((frame) => ({ x: frame.clientWidth - 33, y: frame.clientHeight - 55 })),
+  });
+  await reads(page, "[997, 998] = 997998");
 });
 
 test("the example's classes are ranked, and no mode has a serious fault of accessibility", async (page) => {

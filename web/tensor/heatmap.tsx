@@ -49,7 +49,8 @@ export function Heatmap(props: HeatmapProps) {
     const cell = cellOf(sheet, anchor);
     const [element, kept] = [frame.current as HTMLElement, keptPoint.current];
     keptPoint.current = undefined;
-    if (kept) element.scrollTo(kept.across * geometry.width - kept.x, kept.down * geometry.height - kept.y);
+    if (kept && kept.width !== geometry.width)
+      element.scrollTo(kept.across * geometry.width - kept.x, kept.down * geometry.height - kept.y);
     else if (cell && geometry.pitchY <= tallest && sheet.tiles.extent > 1) {
       const tile = boxOf(geometry, { ...cell, row: 0, column: 0 }, sheet.height, sheet.width);
       reveal(element, { ...tile, top: tile.top - geometry.label, height: tile.height + geometry.label });
@@ -108,7 +109,9 @@ function usePointer(
   onZoom?: (factor: number) => void,
 ) {
   const press = useRef<{ x: number; y: number; left: number; top: number; dragged: boolean } | undefined>(undefined);
-  const keptPoint = useRef<{ x: number; y: number; across: number; down: number } | undefined>(undefined);
+  const keptPoint = useRef<{ x: number; y: number; across: number; down: number; width: number } | undefined>(
+    undefined,
+  );
   if (!pointing) return { gestures: {}, keptPoint };
   const locate = (event: MouseEvent) => {
     const element = frame.current as HTMLElement;
@@ -139,7 +142,8 @@ function usePointer(
       if (!onZoom || !(event.ctrlKey || event.metaKey)) return;
       event.preventDefault();
       const { x, y, left, top } = locate(event);
-      keptPoint.current = { x, y, across: (x + left) / geometry.width, down: (y + top) / geometry.height };
+      const { width, height } = geometry;
+      keptPoint.current = { x, y, across: (x + left) / width, down: (y + top) / height, width };
       onZoom(event.deltaY < 0 ? 1.25 : 0.8);
     },
   };
