@@ -86,10 +86,10 @@ pageTest("names are mapped by hand, and inputs typed or given as arrays", async 
 
   await page.getByLabel("Set x").click();
   await page.getByLabel("Numbers").fill("10 20 30");
-  await page.getByRole("button", { name: "Use" }).click();
+  await page.getByRole("button", { name: "Use", exact: true }).click();
   assert.match(await page.getByRole("dialog").getByRole("alert").textContent(), /takes 2 numbers.*there are 3/);
   await page.getByLabel("Numbers").fill("[10, 20]");
-  await page.getByRole("button", { name: "Use" }).click();
+  await page.getByRole("button", { name: "Use", exact: true }).click();
   await annotated(page, "output", "2", "11 … 22");
 
   await page.getByLabel("Set x").click();
@@ -112,7 +112,7 @@ pageTest("an image is cropped, laid out and normalised", async (page) => {
   await pickFiles(page, fileOf("stripes.png", png));
   await page.getByLabel("stripes.png, resized").waitFor();
   await page.getByLabel("Normalisation").selectOption("ImageNet mean and deviation");
-  await page.getByRole("button", { name: "Use" }).click();
+  await page.getByRole("button", { name: "Use", exact: true }).click();
   await page.getByText("1 given").waitFor();
   const plane = (left, right, mean, deviation) =>
     [left, right, left, right].map((level) => (level / 255 - mean) / deviation);

@@ -19,7 +19,7 @@ pageTest("a broken program is underlined at the fault, and runs once it is mende
   await page.locator(".cm-lintRange-error").dblclick();
   await page.keyboard.type("subtract");
   await annotated(page, "%2", "1×2×2×2", "-1 … 6");
-  await annotated(page, "%3", "1×2×2×2", "1 NaN", "1 ∞", "0 … 1.79");
+  await annotated(page, "%3", "1×2×2×2", "1 NaN", "1 ∞");
   assert.equal(await page.getByRole("alert").count(), 0);
   assert.equal(await page.locator(".cm-lintRange-error").count(), 0);
 
@@ -34,8 +34,9 @@ pageTest("the source, the graph and the tensor share one selection", async (page
   await tensorHeading(page, "%1").waitFor();
   await page.keyboard.press("ArrowDown");
   await tensorHeading(page, "%2").waitFor();
-  await page.getByRole("button", { name: /^%2, subtract/, pressed: true }).waitFor();
-  await page.getByRole("button", { name: /^%0, arange/ }).click();
+  const graph = page.getByRole("application", { name: "Data flow" });
+  await graph.getByRole("button", { name: "subtract", pressed: true }).waitFor();
+  await graph.getByRole("button", { name: "arange" }).click();
   await tensorHeading(page, "%0").waitFor();
   assert.match(await page.locator(".cm-line.selected-line").textContent(), /arange/);
 });
@@ -44,7 +45,7 @@ pageTest("zeroing a channel shows what it changes, running to a node stops there
   await paste(page, counting);
   await annotation(page, "%1").click();
   await tensorHeading(page, "%1").waitFor();
-  await page.getByRole("button", { name: /^Zero channel/ }).click();
+  await page.getByRole("button", { name: /^Zero / }).click();
   // Channel 0 held 0 to 3, so the sum of 20 loses 6.
   await annotated(page, "output", "scalar", "Δ 6", "14");
   await annotated(page, "%0", "8", "0 … 7");
@@ -58,8 +59,8 @@ pageTest("zeroing a channel shows what it changes, running to a node stops there
 });
 
 pageTest("a model with an operator that cannot be run can still be run up to it", async (page) => {
-  await paste(page, counting.replace("sum(%2)", "nn.sparse_transpose(%2, %2, %2)"));
-  assert.match(await page.getByRole("alert").textContent(), /nn\.sparse_transpose/);
+  await paste(page, counting.replace("sum(%2)", "nn.sparse_conv2d(%2, %2, %2, %2)"));
+  assert.match(await page.getByRole("alert").textContent(), /nn\.sparse_conv2d/);
   await annotation(page, "%2").click();
   await page.getByRole("button", { name: "Run to %2" }).click();
   await annotated(page, "%2", "1×2×2×2", "-1 … 6");

@@ -2,7 +2,7 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { EditorState, type Text } from "@codemirror/state";
+import { Compartment, EditorState, type Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
 import { type Store, typingPause } from "../logic/store.js";
@@ -31,6 +31,7 @@ function replacesAll({ changes, startState }: ViewUpdate): boolean {
 
 export class SourceEditor {
   private readonly view: EditorView;
+  private readonly wrapping = new Compartment();
   private readonly stopEffects: (() => void)[];
   /** The text in the editor, as the store has it. */
   private text = "";
@@ -48,6 +49,7 @@ export class SourceEditor {
     const text = computed(() =>
       typeof model.value === "string" ? model.value : (store.runs.latest.value?.listing ?? ""),
     );
+    const wraps = computed(() => store.view.value["source.wrap"]);
     const selectedLine = computed(() => store.selected.value?.line ?? null);
     // The editor must not be changed during its own update, which is often what changed the store.
     const follow = (read: () => unknown, show: () => void) =>
@@ -57,6 +59,10 @@ export class SourceEditor {
       });
     const { items, problem, latest } = store.runs;
     this.stopEffects = [
+      follow(
+        () => wraps.value,
+        () => this.view.dispatch({ effects: this.wrapping.reconfigure(this.lineWrapping()) }),
+      ),
       follow(
         () => [text.value, model.value, store.openings.value],
         () => this.showText(text.value),
@@ -77,6 +83,10 @@ export class SourceEditor {
     this.view.destroy();
   }
 
+  private lineWrapping() {
+    return this.store.view.value["source.wrap"] === true ? EditorView.lineWrapping : [];
+  }
+
   private showText(text: string): void {
     const { scene, openings } = this.store;
     const readOnly = typeof scene.value.model !== "string";
@@ -86,6 +96,7 @@ export class SourceEditor {
     this.awaitsRun = false;
     const extensions = [
       [relay, theme, lineNumbers(), history(), runAnnotations(this.store.select)],
+      this.wrapping.of(this.lineWrapping()),
       keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
       readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
       EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),

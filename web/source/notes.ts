@@ -26,7 +26,8 @@ function valueNotes({ stats, change, readable }: Item): Note[] {
   const { min, max, nans, infs } = stats;
   if (nans > 0) notes.push({ kind: "fault", text: `${nans} NaN` });
   if (infs > 0) notes.push({ kind: "fault", text: `${infs} ∞` });
-  if (!Number.isNaN(min)) {
+  // The range leaves those out, and there is no room for both.
+  if (nans + infs === 0 && !Number.isNaN(min)) {
     notes.push({ kind: "range", text: min === max ? briefNumber(min) : `${briefNumber(min)} … ${briefNumber(max)}` });
   }
   return notes;

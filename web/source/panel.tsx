@@ -11,7 +11,7 @@ export function SourcePanel({ store }: ViewProps) {
     const editor = new SourceEditor(host.current as HTMLElement, store);
     return () => editor.dispose();
   }, [store]);
-  const { model, until } = store.scene.value;
+  const { model, until, view } = store.scene.value;
   const selected = store.selected.value;
   return (
     <section class="source" aria-label="Source">
@@ -24,13 +24,23 @@ export function SourcePanel({ store }: ViewProps) {
               type="button"
               class="link"
               aria-label={`Close ${model.name}`}
-              onClick={() => store.open(store.previous.value ?? newScene())}
+              onClick={() =>
+                store.shared.value ? store.openOwnWork() : store.open(store.previous.value ?? newScene())
+              }
             >
               Close
             </button>
           </>
         )}
         <ModuleMenu store={store} />
+        <label class="source-wrap">
+          <input
+            type="checkbox"
+            checked={view["source.wrap"] === true}
+            onChange={(event) => store.setView({ "source.wrap": event.currentTarget.checked })}
+          />
+          Wrap
+        </label>
         {selected?.role === "node" && !until.includes(selected.name) && (
           <button type="button" class="link source-run-to" onClick={() => store.runTo(selected.name)}>
             Run to {selected.name}

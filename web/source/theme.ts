@@ -31,6 +31,8 @@ export const theme = EditorView.theme({
     lineHeight: "20.6px",
     whiteSpace: "nowrap",
     cursor: "pointer",
+    opacity: "var(--notes-opacity, 1)",
+    transition: "var(--notes-transition, none)",
   },
   ".annotation .shape": { color: "var(--text)" },
   ".annotation .range": { marginLeft: "auto" },

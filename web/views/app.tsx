@@ -1,4 +1,6 @@
 // The page: the program and its inputs, its graph, and the selected tensor.
+
+import { useState } from "preact/hooks";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
 import type { Store } from "../logic/store.js";
@@ -7,6 +9,7 @@ import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
+import { Splitter } from "./splitter.js";
 import { Toolbar } from "./toolbar.js";
 
 export interface ViewProps {
@@ -14,15 +17,17 @@ export interface ViewProps {
 }
 
 export function App({ store }: ViewProps) {
+  const [share, setShare] = useState(innerWidth > 1150 ? 42 : 50);
   return (
     <div class="app" aria-busy={store.runs.busy}>
       <Toolbar store={store} />
       <SharedBanner store={store} />
-      <main class="panes">
+      <main class="panes" style={{ "--program-share": `${share}%` }}>
         <div class="pane pane-program">
           <InputsPanel store={store} />
           <SourcePanel store={store} />
           <Notices store={store} />
+          <Splitter share={share} onMove={setShare} />
         </div>
         <Results store={store} />
       </main>
