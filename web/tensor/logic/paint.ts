@@ -13,8 +13,8 @@ export interface Scale {
 }
 
 const SHADES = 255;
-/** Minus infinity is the colour of infinity, in a darker shade. */
-export const MINUS_INFINITY_COLOUR: Colour = [0, 150, 255];
+/** Near the colour of infinity, but darker. */
+const MINUS_INFINITY_COLOUR: Colour = [0, 150, 255];
 
 export function scaleOf({ min, max }: Pick<Stats, "min" | "max">, aboutZero = false): Scale {
   if (Number.isNaN(min)) return { low: 0, high: 0, signed: false };
