@@ -28,13 +28,12 @@ type BoxProps = Look & { box: Box };
 const CORNER = 6;
 const NOT_RUN_OPACITY = 0.45;
 
-/** The attributes of something that selects an item when it is pressed. */
+/** The attributes of something that selects an item when it is pressed. Its title is its name. */
 function selects(name: string | undefined, { items, selection }: Look) {
   const item = name === undefined ? undefined : items.get(name);
   if (!item) return {};
   return {
     role: "button",
-    "aria-label": describe(item),
     "aria-pressed": name === selection,
     "data-name": name,
   } as const;
@@ -59,12 +58,13 @@ function Head(props: BoxProps) {
   const line = headLine(part, items);
   const paint = open && part.kind === "scope" ? undefined : colouring.paintOf(part);
   const isPill = part.kind === "input" || part.kind === "variable";
-  const isGenerated = part.name !== undefined && items.get(part.name)?.generated;
+  const item = part.name === undefined ? undefined : items.get(part.name);
+  const isGenerated = item?.generated;
   const ink = paint?.ink ?? (part.kind === "variable" ? "var(--graph-note)" : "var(--text)");
   const action = part.name === undefined && isGroup(part) ? toggles(box) : selects(part.name, props);
   return (
     <g {...action}>
-      <title>{"aria-label" in action ? action["aria-label"] : line.text}</title>
+      <title>{item ? describe(item) : line.text}</title>
       <rect
         width={width}
         height={HEAD_HEIGHT}
