@@ -1,7 +1,6 @@
 // Makes a scene of a command line, for the subcommands that show a run in the inspector.
 import { basename } from "node:path";
 import {
-  filesOf,
   findExternalData,
   fingerprintOf,
   listExternalData,
@@ -124,9 +123,4 @@ export async function withFingerprint(args: Arguments, scene: Scene, source: Uin
     return { ...scene, fingerprint, selection: scene.selection && ownName(run, scene.selection) };
   };
   return blaming(args.operands[0] === "-" ? "<stdin>" : args.operands[0], runChecked, source);
-}
-
-/** The names of the files that a scene's reader must already have. */
-export function filesByName(scene: Scene): string[] {
-  return filesOf(scene).flatMap(({ name, bytes, url }) => (bytes || url ? [] : name));
 }

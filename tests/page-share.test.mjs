@@ -42,6 +42,8 @@ pageTest("a copied link shows the same values and the note in a fresh profile", 
   await click(page, "Copy link");
   await page.getByRole("button", { name: "Copied" }).waitFor();
   await page.getByText(/local address.*send the file below/).waitFor();
+  await page.keyboard.press("Escape");
+  await page.locator("button:focus", { hasText: "Share" }).waitFor();
 
   const reader = await freshProfile(page, context, await page.evaluate(() => navigator.clipboard.readText()));
   assert.match(await status(reader, "reproduced").innerText(), /for 19 nodes/);
@@ -88,7 +90,7 @@ pageTest("links opened in a tab, whole or cut, leave the reader's work alone", a
 
   await page.goto(base + new URL(theirs).hash.slice(0, -9));
   assert.match(await status(page, "unreadable").innerText(), /cut short/);
-  await page.goto(base + new URL(theirs).hash);
+  await paste(page, theirs);
   await editor(page).getByText("%theirs").first().waitFor();
   await click(page, "Back to my work");
   await page.waitForURL(base);

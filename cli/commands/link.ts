@@ -1,11 +1,11 @@
 // relayscope link: prints a URL that holds a run.
-import { encodeLink, linkWarnings, withSmallFiles } from "relayscope";
+import { encodeLink, filesByName, linkWarnings, withSmallFiles } from "relayscope";
 import type { Arguments, Command } from "../command.js";
 import { reportWarning } from "../diagnostics.js";
 import { checkWritable, readBytes, writeWhole } from "../files.js";
 import { usualPort } from "../inspector.js";
 import { listSome, modelOperand } from "../model.js";
-import { filesByName, readCarried, readScene, sceneOptions, withFingerprint } from "../scene.js";
+import { readCarried, readScene, sceneOptions, withFingerprint } from "../scene.js";
 import { stderr, stdout } from "../terminal.js";
 
 export const linkCommand: Command = {

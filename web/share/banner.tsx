@@ -4,6 +4,7 @@ import type { FingerprintCheck, SceneFile } from "relayscope";
 import { countOf } from "../logic/numbers.js";
 import type { ViewProps } from "../views/app.js";
 import { FileButton } from "../views/file-button.js";
+import { exportedPage } from "./host.js";
 import { dismissFailure, linkFailure } from "./opening.js";
 import { sentence, useOutcome } from "./outcome.js";
 
@@ -20,7 +21,7 @@ export function SharedBanner({ store }: ViewProps) {
           <p role="alert" data-status="unreadable">
             <strong>Not opened.</strong> {sentence(failure)} What is shown below is not from it.
           </p>
-          <button type="button" class="button" onClick={dismissFailure}>
+          <button type="button" class="button" onClick={() => dismissFailure(store)}>
             Dismiss
           </button>
         </div>
@@ -48,14 +49,16 @@ function SharedRun({ store }: ViewProps) {
             <p data-status="unchecked">Opened beside your own work. Changes here are not saved.</p>
           )}
         </div>
-        <span class="shared-actions">
-          <button type="button" class="link" onClick={() => store.open(own)}>
-            Keep as my work
-          </button>
-          <button type="button" class="link" onClick={() => store.openOwnWork()}>
-            Back to my work
-          </button>
-        </span>
+        {exportedPage === undefined && (
+          <span class="shared-actions">
+            <button type="button" class="link" onClick={() => store.open(own)}>
+              Keep as my work
+            </button>
+            <button type="button" class="link" onClick={() => store.openOwnWork()}>
+              Back to my work
+            </button>
+          </span>
+        )}
       </div>
       {note && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, and the keyboard must be able to scroll it.

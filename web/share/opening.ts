@@ -40,9 +40,9 @@ function leaveLink(): void {
   if (location.hash) history.pushState(null, "", location.href.split("#")[0]);
 }
 
-export function dismissFailure(): void {
+export function dismissFailure(store: Store): void {
   linkFailure.value = undefined;
-  leaveLink();
+  if (!store.shared.value) leaveLink();
 }
 
 /** Rejects, and changes nothing, if the link cannot be read. */
@@ -56,9 +56,21 @@ export async function openPasted(store: Store, text: string): Promise<void> {
   void store.open(scene, { shared: true });
 }
 
+/** A link pasted over the page, even into the editor, is meant to be opened. Dialogs' fields take it as text. */
+function interceptPaste(store: Store, event: ClipboardEvent): void {
+  const text = event.clipboardData?.getData("text/plain") ?? "";
+  if (!/^\s*[<(]?https?:\S*#scene=/.test(text) || document.querySelector("dialog[open]")) return;
+  event.preventDefault();
+  event.stopPropagation();
+  openPasted(store, text).catch((error: Error) => {
+    linkFailure.value = error.message;
+  });
+}
+
 /** Opens the link in the address bar, an exported file's own scene, or else the user's work. */
 export function openFromLocation(store: Store): void {
   addEventListener("hashchange", () => void follow(store));
+  addEventListener("paste", (event) => interceptPaste(store, event), { capture: true });
   let wasShared = false;
   effect(() => {
     const isShared = store.shared.value;

@@ -1,5 +1,14 @@
 // Turns what is on show into a link, or into a page to export.
-import { encodeLink, encodePage, filesOf, linkWarnings, mapFiles, type Scene, withSmallFiles } from "relayscope";
+import {
+  encodeLink,
+  encodePage,
+  filesByName,
+  filesOf,
+  linkWarnings,
+  mapFiles,
+  type Scene,
+  withSmallFiles,
+} from "relayscope";
 import { withoutBytes } from "../logic/scenes.js";
 import type { Store } from "../logic/store.js";
 
@@ -32,7 +41,7 @@ export async function makeLink(store: Store, scene: Scene, base: string, carries
   return {
     url,
     warnings: linkWarnings(url),
-    needs: filesOf(shared).flatMap(({ name, bytes, url }) => (bytes || url ? [] : name)),
+    needs: filesByName(shared),
     hasSmallFiles: filesOf(carrying).some(({ bytes }) => bytes),
     nodeCount: scene.fingerprint?.nodes.length ?? 0,
   };

@@ -1,10 +1,12 @@
 // The bar along the top: what to open, and how the run is going.
 import { useRef } from "preact/hooks";
+import { isLink } from "relayscope";
 import { exampleScene, examples } from "../logic/examples.js";
 import { openUrls } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
 import { ShareButton } from "../share/dialog.js";
+import { openPasted } from "../share/opening.js";
 import type { ViewProps } from "./app.js";
 import { openPicked } from "./drop-zone.js";
 import { FileButton } from "./file-button.js";
@@ -76,7 +78,7 @@ function UrlButton({ store }: ViewProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const submit = (form: HTMLFormElement) => {
     const urls = String(new FormData(form).get("urls")).split(/\s+/).filter(Boolean);
-    void store.attempt(() => openUrls(store, urls));
+    void store.attempt(() => (isLink(urls.join("")) ? openPasted(store, urls.join("")) : openUrls(store, urls)));
   };
   return (
     <>

@@ -51,6 +51,11 @@ export function withSmallFiles(scene: Scene, readFile: SceneFileReader): Promise
   });
 }
 
+/** The names of the files that a scene's reader must already have. */
+export function filesByName(scene: Scene): string[] {
+  return filesOf(scene).flatMap(({ name, bytes, url }) => (bytes || url ? [] : name));
+}
+
 /** Why a link may not reach its reader. An exported page has none of these troubles. */
 export function linkWarnings(link: string): string[] {
   const warnings: string[] = [];
