@@ -71,4 +71,14 @@ test("a large model is sampled evenly, with its result and what is asked for", a
   const shorter = await model.run({ x: [1, 2] }, { until: "%50" });
   assert.deepEqual(checkFingerprint(shorter, fingerprint).first, { name: "%74", message: "%74 has no value here" });
   assert.equal(checkFingerprint(trace, { total: 100, nodes: [] }).reproduced, false);
+  assert.throws(() => checkFingerprint(trace, undefined), { code: "argument" });
+});
+
+test("references are passed over, and a program without nodes has its result checked", async () => {
+  const namesOf = async (body) => {
+    const model = await load(`def @main(%x: Tensor[(2), float32]) { ${body} }`);
+    return fingerprintOf(await model.run({ x: [1, 2] })).nodes.map(({ name }) => name);
+  };
+  assert.deepEqual(await namesOf("%0 = ref(%x); %1 = ref_read(%0); exp(%1)"), ["%1", "output"]);
+  assert.deepEqual(await namesOf("%x"), ["output"]);
 });

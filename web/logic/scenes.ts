@@ -5,9 +5,7 @@ export function newScene(parts: Partial<Scene> = {}): Scene {
   return { model: "", files: [], rename: {}, inputs: {}, seed: 0, until: [], edits: [], view: {}, ...parts };
 }
 
-export function filesOf({ model, files }: Scene): SceneFile[] {
-  return typeof model === "string" ? files : [model, ...files];
-}
+export { filesOf } from "relayscope";
 
 export function withoutBytes(scene: Scene): Scene {
   const strip = ({ bytes: _, ...file }: SceneFile) => file;

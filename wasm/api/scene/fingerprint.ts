@@ -1,6 +1,6 @@
 // Fingerprints: a few numbers a node, by which a run on another machine can be told to be the same or not.
 
-import { checkInteger, checkOptions, listOf } from "../checks.js";
+import { checkInteger, checkOptions, describe, listOf, refuse } from "../checks.js";
 import { decodeHalf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Trace } from "../trace.js";
@@ -75,7 +75,7 @@ function projectionOf(tensors: Tensor[]): number {
   return sum / Math.sqrt(Math.max(position, 1));
 }
 
-/** Nothing if the run has no value by that name. */
+/** Nothing if the run has no value by that name, or if it is a function or a reference. */
 function measureNode(trace: Trace, name: string): { node: NodeFingerprint; tensors: Tensor[] } | undefined {
   try {
     const { min, max, mean, std, nans, infs } = trace.stats(name);
@@ -83,14 +83,16 @@ function measureNode(trace: Trace, name: string): { node: NodeFingerprint; tenso
     const measures = { min: rounded(min), max: rounded(max), mean: rounded(mean), std: rounded(std) };
     return { node: { name, ...measures, projection: rounded(projectionOf(tensors)), nans, infs }, tensors };
   } catch (error) {
-    if (error instanceof RelayScopeError && ["name", "type", "missing-value"].includes(error.code)) return undefined;
+    if (error instanceof RelayScopeError && ["name", "missing-value", "argument"].includes(error.code))
+      return undefined;
     throw error;
   }
 }
 
 export function fingerprintOf(trace: Trace, options: FingerprintOptions = {}): Fingerprint {
   checkOptions(options, ["include", "most"], "fingerprintOf");
-  const { names } = trace;
+  // A program that only hands back an input has no nodes, but has a result.
+  const names = trace.names.length > 0 ? trace.names : ["output"];
   const count = Math.min(checkInteger(options.most ?? 40, 1, "most"), names.length);
   const spread = Array.from({ length: count }, (_, i) => names[Math.ceil(((i + 1) * names.length) / count) - 1]);
   const chosen = new Set([...spread, ...listOf(options.include)]);
@@ -122,7 +124,9 @@ function describeDifference(name: string, measure: Measure, expected: number, ac
 }
 
 /** Compares a run with the fingerprint of another, allowing for rounding between machines and builds. */
-export function checkFingerprint(trace: Trace, { nodes, total }: Fingerprint): FingerprintCheck {
+export function checkFingerprint(trace: Trace, fingerprint: Fingerprint): FingerprintCheck {
+  if (!Array.isArray(fingerprint?.nodes)) refuse(`checkFingerprint needs a fingerprint, not ${describe(fingerprint)}`);
+  const { nodes, total } = fingerprint;
   let largest = 0;
   const differences = nodes.flatMap((recorded): FingerprintDifference[] => {
     const { name } = recorded;
