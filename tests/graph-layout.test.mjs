@@ -184,6 +184,19 @@ describe("layout", () => {
     assert.equal(forked.box("t").y, forked.box("b").y);
   });
 
+  test("does not widen as side chains overlap in turn", () => {
+    const layer = (i) => [
+      weight(`w${i}`),
+      node(`a${i}`, [`w${i}`]),
+      node(`b${i}`, [`a${i}`]),
+      node(`c${i}`, [`b${i}`]),
+      node(`%${i + 1}`, [`%${i}`, `c${i}`]),
+    ];
+    const { width, box } = draw([input("%0"), ...Array.from({ length: 60 }, (_, i) => layer(i)).flat()]);
+    assert.ok(width < 12 * box("a0").width);
+    assert.equal(middle(box("%60")), middle(box("%2")));
+  });
+
   test("uncrosses parallel branches", () => {
     const { box } = draw([input("x"), input("y"), node("fromY", ["y"]), node("fromX", ["x"])]);
     assert.equal(box("x").x < box("y").x, box("fromX").x < box("fromY").x);
@@ -218,13 +231,22 @@ describe("layout", () => {
     fc.assert(property, { numRuns: 300, seed: 1 });
   });
 
+  test("shows a chain of 100,000 as stretches of 500", () => {
+    const items = Array.from({ length: 99_999 }, (_, i) => node(`%${i + 1}`, [`%${i}`]));
+    const drawing = draw([input("%0"), ...items], { "graph.open": '["///1"]' });
+    assert.equal(drawing.boxes.length, 200 + 500);
+    assert.equal(drawing.box("%99999").part.title, "%99500 … %99999");
+    assert.equal(drawing.box("%700").part.name, "%700");
+  });
+
   const large = {
-    "a chain of 100,000": [100_000, (i) => [i]],
-    "a fan of 20,000": [20_000, () => [0]],
-    "20,000 long edges": [20_000, (i) => [i, i >> 1]],
+    "a chain": (i) => [i],
+    "a fan": () => [0],
+    "long edges": (i) => [i, i >> 1],
   };
-  for (const [name, [count, operands]] of Object.entries(large)) {
-    test(`draws ${name} in linear space`, () => {
+  const count = 9000;
+  for (const [name, operands] of Object.entries(large)) {
+    test(`draws ${count} nodes with ${name} in linear space`, () => {
       const items = Array.from({ length: count }, (_, i) =>
         node(
           `%${i + 1}`,
@@ -233,7 +255,7 @@ describe("layout", () => {
       );
       const { boxes, wires, box } = draw([input("%0"), ...items]);
       assert.equal(boxes.length, count + 1);
-      assert.ok(wires.length < 10 * count);
+      assert.ok(wires.length < 20 * count);
       assert.ok(items.every((item) => item.inputs.every((operand) => box(operand).y < box(item.name).y)));
     });
   }

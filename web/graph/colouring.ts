@@ -42,10 +42,13 @@ const FAMILIES = [
   { label: "pool, norm", fill: "var(--graph-reduction)", pattern: /pool|norm|lrn|^(mean|sum|max|min|variance)$/ },
 ];
 
+const LARGEST_LAYER = 16;
+
 function byOperator(): Colouring {
-  // A scope with no other in it is one layer, which takes the colour of its main operator.
+  // A small scope with no other in it is one layer, which takes the colour of its main operator.
   const operatorsOf = (part: Part) => {
-    if (part.kind === "scope") return part.children.some(isGroup) ? [] : part.children;
+    if (part.kind === "scope")
+      return part.children.length > LARGEST_LAYER || part.children.some(isGroup) ? [] : part.children;
     return part.kind === "node" || part.kind === "body" ? [part] : [];
   };
   return {

@@ -5,9 +5,14 @@ import type { Cell, Hop } from "./layers.js";
 const BOX_GAP = 28;
 const TRUNK_GAP = 18;
 const RELAXATIONS = 4;
+/** Columns that overlap in turn make a staircase. A drawing that is too wide is tried again with shorter ones. */
+const COLUMN_LENGTHS = [Infinity, 6, 2];
+const TOLERABLE_WIDENING = 2;
 
 interface Column {
   x: number;
+  /** How many boxes it holds that depend on data. */
+  importance: number;
   /** The least distances to the columns beside it. */
   left: Tie[];
   right: Tie[];
@@ -26,8 +31,9 @@ function worth(hop: Hop): number {
   const { upper, lower } = hop;
   const offCentre = (hops: Hop[]) =>
     hops.length > 16 ? 0 : Math.abs(hops.filter((other) => isLeftOf(other, hop)).length - (hops.length - 1) / 2);
-  const kind = upper.isTrunk && lower.isTrunk ? 6 : upper.isTrunk || lower.isTrunk ? 1 : 4;
-  return kind - 0.05 * (offCentre(upper.below) + offCentre(lower.above));
+  const kind = upper.isTrunk && lower.isTrunk ? 6 : upper.isTrunk || lower.isTrunk ? 2 : 4;
+  const joinsMainPath = upper.isConstant && !lower.isConstant;
+  return (joinsMainPath ? 1 : kind) - 0.05 * (offCentre(upper.below) + offCentre(lower.above));
 }
 
 const isLeftOf = (a: Hop, b: Hop) => a.upper.position < b.upper.position || a.lower.position < b.lower.position;
@@ -57,21 +63,25 @@ function straightHops(layer: Cell[], cellsAbove: number): Hop[] {
   return hops;
 }
 
-/** Each cell's place in a column, by layer and position. */
-function lineUp(layers: Cell[][]): { columns: Column[]; places: Tie[][] } {
+/** Each cell's place in a column, by layer and position. Every `length` layers, all columns but the main one end. */
+function lineUp(layers: Cell[][], straight: Hop[][], length: number): { columns: Column[]; places: Tie[][] } {
   const columns: Column[] = [];
   const places: Tie[][] = [];
   layers.forEach((layer, i) => {
     const row: Tie[] = new Array(layer.length);
-    for (const { upper, lower, upperOffset, lowerOffset } of straightHops(layer, layers[i - 1]?.length ?? 0)) {
+    const importance = (hop: Hop) => places[i - 1][hop.upper.position].column.importance;
+    const hops =
+      i % length > 0 ? straight[i] : straight[i].toSorted((a, b) => importance(b) - importance(a)).slice(0, 1);
+    for (const { upper, lower, upperOffset, lowerOffset } of hops) {
       const { column, distance } = places[i - 1][upper.position];
       row[lower.position] = { column, distance: distance + upperOffset - lowerOffset };
     }
     for (const { position } of layer) {
       if (row[position]) continue;
-      row[position] = { column: { x: 0, left: [], right: [], pulls: [] }, distance: 0 };
+      row[position] = { column: { x: 0, importance: 0, left: [], right: [], pulls: [] }, distance: 0 };
       columns.push(row[position].column);
     }
+    for (const cell of layer) if (!cell.isTrunk && !cell.isConstant) row[cell.position].column.importance++;
     places.push(row);
   });
   return { columns, places };
@@ -116,9 +126,8 @@ function relax(column: Column): void {
   column.x = column.right.reduce((x, tie) => Math.min(x, at(tie)), leftLimit(column, wanted));
 }
 
-/** Sets each cell's `x`, with the leftmost edge at 0, and gives the width of the whole. */
-export function placeCells(layers: Cell[][]): number {
-  const { columns, places } = lineUp(layers);
+function placeColumns(layers: Cell[][], straight: Hop[][], length: number): number {
+  const { columns, places } = lineUp(layers, straight, length);
   const placeOf = (cell: Cell) => places[cell.layer][cell.position];
   for (const layer of layers) tieColumns(layer, placeOf);
   const sorted = leftToRight(columns);
@@ -129,4 +138,17 @@ export function placeCells(layers: Cell[][]): number {
   const left = cells.reduce((x, cell) => Math.min(x, at(placeOf(cell)) - cell.width / 2), Infinity);
   for (const cell of cells) cell.x = at(placeOf(cell)) - left;
   return cells.reduce((x, cell) => Math.max(x, cell.x + cell.width / 2), 0);
+}
+
+/** Sets each cell's `x`, with the leftmost edge at 0, and gives the width of the whole. */
+export function placeCells(layers: Cell[][]): number {
+  const straight = layers.map((layer, i) => straightHops(layer, layers[i - 1]?.length ?? 0));
+  const packed = (layer: Cell[]) => layer.reduce((sum, cell) => sum + cell.width + BOX_GAP, 0);
+  const widestLayer = layers.reduce((most, layer) => Math.max(most, packed(layer)), 0);
+  let width = 0;
+  for (const length of COLUMN_LENGTHS) {
+    width = placeColumns(layers, straight, length);
+    if (width <= TOLERABLE_WIDENING * widestLayer) break;
+  }
+  return width;
 }

@@ -25,6 +25,8 @@ export interface Link {
 /** A vertex, or the place where a trunk passes through a layer. */
 export interface Cell extends Vertex {
   isTrunk: boolean;
+  /** Whether it depends on weights alone. */
+  isConstant: boolean;
   layer: number;
   position: number;
   /** Of its middle. */
@@ -56,13 +58,13 @@ function assignLayers(cells: Cell[], links: Link[]): void {
     users[from].push(cells[to]);
   }
   const first = cells.some((cell) => cell.pin === "top") ? 1 : 0;
-  const isConstant: boolean[] = [];
   const onlyFeeds: boolean[] = [];
   let last = 0;
   cells.forEach((cell, i) => {
     cell.layer = cell.pin === "top" ? 0 : operands[i].reduce((most, j) => Math.max(most, cells[j].layer + 1), first);
-    isConstant[i] = !cell.pin && !cell.isInput && operands[i].every((j) => isConstant[j]);
-    onlyFeeds[i] = !cell.pin && operands[i].every((j) => isConstant[j] || (onlyFeeds[j] && users[j].length === 1));
+    cell.isConstant = !cell.pin && !cell.isInput && operands[i].every((j) => cells[j].isConstant);
+    onlyFeeds[i] =
+      !cell.pin && operands[i].every((j) => cells[j].isConstant || (onlyFeeds[j] && users[j].length === 1));
     if (cell.pin !== "bottom") last = Math.max(last, cell.layer);
   });
   for (let i = cells.length - 1; i >= 0; i--) {
@@ -73,7 +75,7 @@ function assignLayers(cells: Cell[], links: Link[]): void {
 }
 
 function newCell({ width, height, pin, isInput }: Vertex, isTrunk: boolean, layer: number): Cell {
-  return { width, height, pin, isInput, isTrunk, layer, position: 0, x: 0, above: [], below: [] };
+  return { width, height, pin, isInput, isTrunk, isConstant: false, layer, position: 0, x: 0, above: [], below: [] };
 }
 
 /** Joins the cells by hops, and adds the trunks' cells to `layers`. */

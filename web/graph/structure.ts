@@ -104,6 +104,21 @@ function describeBody(body: Part): void {
   body.title = [...new Set(operators)].slice(0, 8).join(" · ").replaceAll("nn.", "");
 }
 
+const MOST_CHILDREN = 10_000;
+const STRETCH = 500;
+
+/** Cuts an enormous group into stretches, which begin closed and so cost nothing to lay out. */
+function divide(group: Part): void {
+  const { id, children } = group;
+  if (children.length <= MOST_CHILDREN) return;
+  const stretches = Array.from({ length: Math.ceil(children.length / STRETCH) }, (_, i) => {
+    const members = children.slice(i * STRETCH, (i + 1) * STRETCH);
+    const [first, last] = [members[0], members[members.length - 1]].map((part) => part.name ?? part.title);
+    return adopt(newPart("scope", `${id}///${i}`, `${first} … ${last}`), members);
+  });
+  adopt(group, stretches);
+}
+
 export function buildGraph(items: readonly Item[]): Graph {
   const users = usersByName(items);
   const folded = foldedNames(items, users);
@@ -143,5 +158,6 @@ export function buildGraph(items: readonly Item[]): Graph {
   const bodies = descendants(root).filter((part) => part.children.length > 0);
   for (const body of bodies.reverse()) describeBody(body);
   for (const body of [...bodies, root]) adopt(body, groupByScope(body, itemOf));
+  for (const group of [root, ...descendants(root)]) divide(group);
   return { root, parts: descendants(root), partOf };
 }
