@@ -108,7 +108,7 @@ pageTest("pans and zooms by mouse, wheel, keys and fingers, and stays put throug
 pageTest("closes and opens groups, opens one to show a node, and marks what is generated or not run", async (page) => {
   await open(page, scoped);
   assert.match(await node(page, "w").textContent(), /generated.*~w3×4/);
-  assert.match(await node(page, "%7").getAttribute("aria-label"), /not run$/);
+  assert.match(await node(page, "%7").locator("title").textContent(), /not run$/);
   const opacity = (name) => node(page, name).evaluate((head) => Number(getComputedStyle(head.parentNode).opacity));
   assert.ok((await opacity("%7")) < (await opacity("%5")));
 

@@ -15,7 +15,7 @@ import {
   weightLines,
 } from "./labels.js";
 import type { Box } from "./layout.js";
-import { isGroup } from "./parts.js";
+import { isGroup, type Part } from "./parts.js";
 
 export interface Look {
   items: ItemsByName;
@@ -40,9 +40,10 @@ function selects(name: string | undefined, { items, selection }: Look) {
 }
 
 function toggles({ part, open }: Box) {
-  const label = printable(`Group ${part.title} ${part.name ?? ""}`.trim());
-  return { role: "button", "aria-label": label, "aria-expanded": open, "data-group": part.id } as const;
+  return { role: "button", "aria-expanded": open, "data-group": part.id } as const;
 }
+
+const groupLabel = ({ title, name = "" }: Part) => printable(`Group ${title} ${name}`.trim());
 
 function Note({ line, x, y, ink }: { line: Line; x: number; y: number; ink?: string }) {
   return (
@@ -64,7 +65,7 @@ function Head(props: BoxProps) {
   const action = part.name === undefined && isGroup(part) ? toggles(box) : selects(part.name, props);
   return (
     <g {...action}>
-      <title>{item ? describe(item) : line.text}</title>
+      <title>{item ? describe(item) : isGroup(part) ? groupLabel(part) : line.text}</title>
       <rect
         width={width}
         height={HEAD_HEIGHT}
@@ -138,7 +139,9 @@ export function BoxFace(props: BoxProps) {
       {part.weights.length > 0 && <rect {...plate} fill="var(--graph-node)" />}
       <Head {...props} />
       {isGroup(part) && part.name !== undefined && (
-        <rect {...toggles(box)} width={TOGGLE_WIDTH} height={HEAD_HEIGHT} fill="none" pointer-events="all" />
+        <rect {...toggles(box)} width={TOGGLE_WIDTH} height={HEAD_HEIGHT} fill="none" pointer-events="all">
+          <title>{groupLabel(part)}</title>
+        </rect>
       )}
       {weightLines(part, items).map((line, row) => (
         <Weight key={line.name} {...props} line={line} row={row} />
