@@ -63,3 +63,26 @@ it("applies edits from upstream down, and frees what it made", async () => {
   runner.dispose();
   assert.deepEqual([memoryUsage().models, memoryUsage().traces], [models, traces]);
 });
+
+it("keeps what lies before an edit, and follows an edit into another branch", async () => {
+  const model = `def @main(%x: Tensor[(2), float32]) {
+  %0 = multiply(%x, 0f);
+  %1 = exp(%0);
+  %2 = add(%1, %1);
+  %3 = sum(%2);
+  %4 = greater(%3, 1.5f);
+  if (%4) { %3 } else { %5 = negative(%3); add(%5, 5f) }
+}`;
+  const edits = [
+    { kind: "replace", node: "%0", tensor: floats([2], [0, -Infinity]) },
+    { kind: "zero", node: "%2", axis: 0, index: 1 },
+  ];
+  const runner = new SceneRunner();
+  for (const until of [[], ["%3"]]) {
+    const { trace } = await runner.run(sceneWith({ model, files: [], edits, until }));
+    assert.deepEqual([valuesOf(trace.get("%1")), trace.generated], [[1, 0], ["x"]]);
+  }
+  const { trace } = await runner.run(sceneWith({ model, files: [], edits: [edits[0], { ...edits[1], index: 0 }] }));
+  assert.deepEqual([valuesOf(trace.get("%5")), valuesOf(trace.outputs[0])], [[-0], [5]]);
+  runner.dispose();
+});

@@ -4,7 +4,7 @@ import { sizeOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
 import type { Trace } from "../trace.js";
-import type { RunOptions, Tensor, Value } from "../types.js";
+import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
 import type { Scene, SceneEdit, SceneFile } from "./scene.js";
 
@@ -50,6 +50,23 @@ function applicableEdits(model: Model, original: Trace, edits: SceneEdit[], warn
   return edits.filter(isRun).sort((a, b) => (positions.get(a.node) ?? -1) - (positions.get(b.node) ?? -1));
 }
 
+/** A run leaves out what only a replaced node depends on, so a run with edits asks for all that the original had. */
+function extentOf({ until, edits }: Scene, { nodes }: Model, original?: Trace): Pick<RunOptions, "keep" | "until"> {
+  if (!original) return until.length > 0 ? { until } : {};
+  const ran = new Set(original.names);
+  if (until.length > 0) {
+    const isEdited = ({ name, aliases }: NodeInfo) => edits.some(({ node }) => node === name || aliases.includes(node));
+    const edited = nodes.filter((node) => node.parent === null && ran.has(node.name) && isEdited(node));
+    return { until: [...new Set([...until, ...edited.flatMap((node) => node.inputs)])] };
+  }
+  // An edit may turn the run into a branch that the original did not take. A parent comes after what lies in it.
+  const reachable = new Set(ran);
+  for (const { name, parent } of nodes.toReversed()) {
+    if (parent !== null && (parent.startsWith("@") || reachable.has(parent))) reachable.add(name);
+  }
+  return { keep: [...reachable, ...original.generated] };
+}
+
 export class SceneRunner {
   readonly #readFile: SceneFileReader;
   #latest: { key: string; bound: BoundScene; traces: Trace[] } | undefined;
@@ -67,12 +84,11 @@ export class SceneRunner {
     const traces: Trace[] = [];
     const set = new Map<string, Tensor>();
     const runOnce = async () => {
-      const until = scene.until.length > 0 ? scene.until : undefined;
       // A parameter that is set takes the place of an input for it.
       const inputs = Object.fromEntries(Object.entries(scene.inputs).filter(([name]) => !set.has(name)));
       const options = {
         fill: scene.seed,
-        until,
+        ...extentOf(scene, model, traces[0]),
         set: Object.fromEntries(set),
         reuse: traces.at(-1),
         signal,
