@@ -56,6 +56,11 @@ pageTest(
     assert.deepEqual([...(await download(page, "output")).data], [-1, -2, -3]);
     await page.getByLabel("Close external.onnx").click();
     await editor(page).getByText("add").waitFor();
+
+    await pickFiles(page, modelPath("conv-relu-pool.onnx"));
+    await editor(page).getByText("nn.conv2d").waitFor();
+    await paste(page, "def @main() { add(1f, 2f) }");
+    await annotated(page, "output", "scalar", "3");
   },
 );
 

@@ -81,3 +81,13 @@ pageTest("markup in a program stays text", async (page) => {
   assert.match(await editor(page).textContent(), /<img><u>/);
   assert.equal(await page.locator("img, u").count(), 0);
 });
+
+pageTest("the source can be wrapped and widened from the keyboard", async (page) => {
+  const widthOfText = async () => (await editor(page).boundingBox()).width;
+  const unwrapped = await widthOfText();
+  await page.getByLabel("Wrap").press("Space");
+  const wrapped = await widthOfText();
+  assert.ok(wrapped < unwrapped);
+  await page.getByLabel("Width of the source").press("ArrowRight");
+  assert.equal(Math.round((await widthOfText()) - wrapped), 0.05 * 1440);
+});

@@ -6,6 +6,7 @@ import { Compartment, EditorState, type Text } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
 import { type Store, typingPause } from "../logic/store.js";
+import type { Item } from "../panels.js";
 import type { Problem } from "../protocol.js";
 import { itemAt, runAnnotations, setItems, setSelectedLine } from "./annotations.js";
 import { relay } from "./language.js";
@@ -36,6 +37,7 @@ export class SourceEditor {
   /** The text in the editor, as the store has it. */
   private text = "";
   private opening = -1;
+  private shownItems: readonly Item[] = [];
   /** The user moved to a line before the run that can tell what is on it had ended. */
   private awaitsRun = false;
 
@@ -93,6 +95,7 @@ export class SourceEditor {
     if (text === this.text && openings.value === this.opening && readOnly === this.view.state.readOnly) return;
     this.text = text;
     this.opening = openings.value;
+    this.shownItems = [];
     this.awaitsRun = false;
     const extensions = [
       [relay, theme, lineNumbers(), history(), runAnnotations(this.store.select)],
@@ -117,7 +120,9 @@ export class SourceEditor {
     const line = items.length > 0 ? (selected.value?.line ?? null) : null;
     const { state } = this.view;
     const diagnostics = diagnosticsOf(state.doc, typeof scene.value.model === "string" ? problem : undefined);
-    this.view.dispatch({ effects: [setItems.of(items), setSelectedLine.of(line)] }, setDiagnostics(state, diagnostics));
+    const effects = [setSelectedLine.of(line), ...(items === this.shownItems ? [] : [setItems.of(items)])];
+    this.shownItems = items;
+    this.view.dispatch({ effects }, setDiagnostics(state, diagnostics));
     if (this.awaitsRun && items.length > 0) this.selectAtCursor();
   }
 

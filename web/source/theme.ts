@@ -5,7 +5,8 @@ const plainPanel = { background: "var(--page)", color: "var(--text)", borderColo
 
 export const theme = EditorView.theme({
   "&": { height: "100%", fontSize: "12.5px" },
-  "&.cm-focused": { outline: "1px solid var(--accent)", outlineOffset: "-1px" },
+  "&.cm-focused": { outline: "none" },
+  "&.cm-focused .cm-lineNumbers": { boxShadow: "inset 2px 0 var(--accent)" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.65" },
   "& .cm-content": { caretColor: "var(--text)" },
   ".cm-placeholder": { color: "var(--muted)" },
