@@ -90,7 +90,10 @@ pageTest("links opened in a tab, whole or cut, leave the reader's work alone", a
 
   await page.goto(base + new URL(theirs).hash.slice(0, -9));
   assert.match(await status(page, "unreadable").innerText(), /cut short/);
-  await paste(page, theirs);
+  await editor(page).getByText("%mine").first().waitFor();
+  await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await page.evaluate((text) => navigator.clipboard.writeText(text), theirs);
+  await editor(page).press("ControlOrMeta+v");
   await editor(page).getByText("%theirs").first().waitFor();
   await click(page, "Back to my work");
   await page.waitForURL(base);

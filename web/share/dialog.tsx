@@ -1,5 +1,5 @@
 // The Share button and its dialog: a link, an exported file, and a way to open others' links.
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countOf } from "../logic/numbers.js";
 import type { ViewProps } from "../views/app.js";
 import { downloadPage, linkBase, readTemplate } from "./host.js";
@@ -11,22 +11,14 @@ export function ShareButton({ store }: ViewProps) {
   const [isOpen, setOpen] = useState(false);
   const dialog = useRef<HTMLDialogElement>(null);
   const close = () => dialog.current?.close();
+  useLayoutEffect(() => dialog.current?.showModal(), [isOpen]);
   return (
     <>
       <button type="button" class="button primary" onClick={() => setOpen(true)}>
         Share
       </button>
       {isOpen && (
-        <dialog
-          ref={(element) => {
-            dialog.current = element;
-            // A ref is set before its element is in the document.
-            queueMicrotask(() => element?.isConnected && !element.open && element.showModal());
-          }}
-          class="dialog share"
-          aria-label="Share this run"
-          onClose={() => setOpen(false)}
-        >
+        <dialog ref={dialog} class="dialog share" aria-label="Share this run" onClose={() => setOpen(false)}>
           <h2>Share this run</h2>
           <Outgoing store={store} />
           <Incoming store={store} onOpened={close} />
