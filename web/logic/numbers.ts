@@ -14,6 +14,11 @@ export function briefShape({ shape, fields }: TypeInfo): string {
   return shape ? shape.map((extent) => extent ?? "?").join("×") || "scalar" : "";
 }
 
+// toLocaleString builds a formatter on each call, which shows when a selection prints many counts.
+const countFormat = new Intl.NumberFormat("en");
+
+export const countText = (count: number): string => countFormat.format(count);
+
 export function countOf(count: number, noun: string): string {
-  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+  return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }

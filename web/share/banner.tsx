@@ -1,7 +1,7 @@
 // Below the toolbar: a shared run's note and whether it reproduced, the files it waits for, or why a link did not open.
 import { useState } from "preact/hooks";
 import type { FingerprintCheck, SceneFile } from "relayscope";
-import { countOf } from "../logic/numbers.js";
+import { countOf, countText } from "../logic/numbers.js";
 import type { ViewProps } from "../views/app.js";
 import { FileButton } from "../views/file-button.js";
 import { exportedPage } from "./host.js";
@@ -95,7 +95,7 @@ function Checked({
   check: { first, reproduced, checked, agreed, total },
 }: ViewProps & { check: FingerprintCheck }) {
   if (reproduced) {
-    const among = checked < total ? `, sampled from ${total.toLocaleString("en")}` : "";
+    const among = checked < total ? `, sampled from ${countText(total)}` : "";
     return (
       <p data-status="reproduced">
         <strong>Reproduced.</strong> The results here match the sender's for {countOf(checked, "node")}

@@ -2,6 +2,7 @@
 import type { DType, Tensor, Value } from "relayscope";
 import { ARRAYS, decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
 
+export { countText } from "../../logic/numbers.js";
 export { sizeOf };
 
 /** Bits after the point, and the exponents of the least and greatest normal numbers. */
@@ -64,8 +65,6 @@ export function exactElement(tensor: Tensor, offset: number): string {
   if (tensor.dtype === "bool") return tensor.data[offset] ? "true" : "false";
   return isWide(tensor) ? String(tensor.data[offset]) : exactNumber(numbersOf(tensor)[offset], tensor.dtype);
 }
-
-export const countText = (count: number) => count.toLocaleString("en");
 
 /** Each tensor in a value, with its path, such as ".1.0". */
 export function fieldsOf(value: Value, path = ""): { path: string; tensor: Tensor }[] {
