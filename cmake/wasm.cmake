@@ -28,8 +28,9 @@ foreach(flavour strict relaxed)
 endforeach()
 target_compile_options(fast_relaxed PRIVATE -mrelaxed-simd)
 
+set(prelude "${PROJECT_SOURCE_DIR}/wasm/bindings/prelude.js")
 set(link_options
-  -fwasm-exceptions -msimd128 -lembind --no-entry
+  -fwasm-exceptions -msimd128 -lembind --no-entry "--pre-js=${prelude}"
   -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createRelayscope -sENVIRONMENT=web,worker,node
   -sWASM_BIGINT -sFILESYSTEM=0 -sSTACK_SIZE=4MB
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
@@ -47,7 +48,7 @@ function(relayscope_variant variant flavour pool)
   foreach(mode release dev)
     set(target ${mode}_${variant})
     add_executable(${target} $<TARGET_OBJECTS:core> $<TARGET_OBJECTS:fast_${flavour}> $<TARGET_OBJECTS:bindings>)
-    set_target_properties(${target} PROPERTIES
+    set_target_properties(${target} PROPERTIES LINK_DEPENDS "${prelude}"
       OUTPUT_NAME relayscope-${variant} SUFFIX .mjs RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${mode}")
     target_link_libraries(${target} PRIVATE
       deflate "${RELAYSCOPE_KERNELS_DIR}/libxnnpack_${flavour}.a" "${RELAYSCOPE_KERNELS_DIR}/libpthreadpool_${pool}.a")
