@@ -13,6 +13,13 @@ export class Layers extends Graph {
     return { ...this.apply("Conv", x, weights, attributes), channels };
   }
 
+  /** A 1x1 convolution whose weights are `gain` times the usual size. */
+  project(x: Flow, channels: number, gain: number): Flow {
+    const filter = this.weights([channels, x.channels, 1, 1], gain * Math.sqrt(4 / x.channels));
+    const attributes = { kernel_shape: [1, 1], strides: [1, 1], pads: [0, 0, 0, 0], group: 1 };
+    return { ...this.apply("Conv", x, [filter, this.weights([channels], 0.1)], attributes), channels };
+  }
+
   depthwise(x: Flow, size: number, stride = 1): Flow {
     return this.conv(x, x.channels, size, stride, x.channels);
   }

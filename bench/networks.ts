@@ -33,8 +33,14 @@ function invertedResiduals(net: Layers, depth: number, list: Stage[], excites: b
       const wide = activate(
         net.depthwise(expansion === 1 ? x : activate(net.conv(x, x.channels * expansion, 1)), size, stride),
       );
-      const narrow = net.conv(excites ? net.squeezeAndExcite(wide, x.channels / 4) : wide, channels, 1);
-      return stride === 1 && channels === x.channels ? net.add(x, narrow) : narrow;
+      const adds = stride === 1 && channels === x.channels;
+      // Undamped, hundreds of random blocks magnify rounding until no two engines agree.
+      const narrow = net.project(
+        excites ? net.squeezeAndExcite(wide, x.channels / 4) : wide,
+        channels,
+        adds ? 1 / depth : 1,
+      );
+      return adds ? net.add(x, narrow) : narrow;
     },
   );
   net.classifier(activate(net.conv(features, 1280, 1)));
