@@ -1,6 +1,7 @@
 // Preprocesses an image as a network expects it: its size, layout and normalisation.
 import type { Dimension, DType, Tensor } from "relayscope";
-import { isFloat, tensorOf } from "./tensors.js";
+import { isFloat } from "../logic/numbers.js";
+import { tensorOf } from "./tensors.js";
 
 export interface Size {
   width: number;

@@ -1,11 +1,9 @@
 // Makes tensors of any dtype from typed or computed numbers.
 import type { Dimension, DType, Tensor } from "relayscope";
 import { ARRAYS, sizeOf } from "../../wasm/api/dtypes.js";
-import { countOf } from "../logic/numbers.js";
+import { countOf, isFloat } from "../logic/numbers.js";
 
 const largestTypedTensor = 2 ** 26;
-
-export const isFloat = (dtype: DType): boolean => dtype.includes("float");
 
 /** The bits of the nearest 16-bit float with so many bits of fraction; a tie goes to the even one. */
 function halfBits(value: number, fractionBits: number): number {

@@ -1,10 +1,14 @@
 // Numbers, counts and shapes as the page shows them.
-import type { TypeInfo } from "relayscope";
+import type { DType, TypeInfo } from "relayscope";
+
+export const isFloat = (dtype: DType): boolean => dtype.includes("float");
+
+export const unbounded = (value: number): string => (Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞");
 
 /** Three significant digits of a float; every digit of an integer. */
 export function briefNumber(value: number): string {
   if (Number.isInteger(value) && Math.abs(value) < 1e7) return String(value);
-  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞";
+  if (!Number.isFinite(value)) return unbounded(value);
   const size = Math.abs(value);
   return size >= 1e-2 && size < 999.5 ? String(Number(value.toPrecision(3))) : value.toExponential(1).replace("+", "");
 }

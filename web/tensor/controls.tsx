@@ -1,6 +1,7 @@
 // The panel's small controls.
+
+import { countText } from "../logic/numbers.js";
 import { type Axis, coordinateOn, movedTo } from "./logic/axes.js";
-import { countText } from "./logic/numbers.js";
 
 interface ChoiceProps<T extends string> {
   label: string;

@@ -1,10 +1,11 @@
 // How one element was made: its operands with the terms lit, and the sum.
 import { useMemo } from "preact/hooks";
 import type { Tensor } from "relayscope";
+import { countText } from "../logic/numbers.js";
 import { Heatmap } from "./heatmap.js";
 import { type Axis, coordinateOn, indexText, isSpatial } from "./logic/axes.js";
 import { type Explanation, explain, ruleFor, termValue } from "./logic/explain.js";
-import { countText, numbersOf, shortNumber, sizeOf } from "./logic/numbers.js";
+import { numbersOf, shortNumber, sizeOf } from "./logic/numbers.js";
 import { scaleOf } from "./logic/paint.js";
 import type { Reading } from "./logic/reading.js";
 import { arrange, sheetThrough } from "./logic/sheet.js";

@@ -1,7 +1,8 @@
 // A tensor's colour bar, histogram and statistics.
 import type { Stats } from "relayscope";
 import { type Colour, cssColour } from "../logic/colours.js";
-import { countText, shortNumber } from "./logic/numbers.js";
+import { countText } from "../logic/numbers.js";
+import { shortNumber } from "./logic/numbers.js";
 import { colourOf, type Scale, shadeOf } from "./logic/paint.js";
 import { range } from "./logic/terms.js";
 

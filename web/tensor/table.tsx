@@ -2,9 +2,10 @@
 import { useLayoutEffect } from "preact/hooks";
 import type { Tensor } from "relayscope";
 import { cssColour } from "../logic/colours.js";
+import { isFloat } from "../logic/numbers.js";
 import type { Pointing } from "./heatmap.js";
 import { inPixels, reveal, useViewport } from "./hooks.js";
-import { exactElement, isFloat, isWide, numbersOf } from "./logic/numbers.js";
+import { exactElement, isWide, numbersOf } from "./logic/numbers.js";
 import { colourOf, type Scale } from "./logic/paint.js";
 import { cellOf, offsetOfCell, type Sheet } from "./logic/sheet.js";
 import { range } from "./logic/terms.js";

@@ -1,7 +1,8 @@
 // Works an element out again from its operands, and vouches for the terms only if they give that element.
 import type { DType } from "relayscope";
+import { isFloat } from "../../logic/numbers.js";
 import { convolutionRule } from "./convolution.js";
-import { isFloat, numbersOf } from "./numbers.js";
+import { numbersOf } from "./numbers.js";
 import { poolRule } from "./pool.js";
 import { productRule } from "./product.js";
 import type { Call, Recipe, Rule, Term } from "./terms.js";

@@ -1,8 +1,8 @@
 // A tensor's elements as numbers and as text, and typed numbers as tensors.
 import type { DType, Tensor, Value } from "relayscope";
 import { ARRAYS, decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
+import { isFloat, unbounded } from "../../logic/numbers.js";
 
-export { countText } from "../../logic/numbers.js";
 export { sizeOf };
 
 /** Bits after the point, and the exponents of the least and greatest normal numbers. */
@@ -14,7 +14,6 @@ const NARROW_FLOATS: Partial<Record<DType, [fraction: number, least: number, mos
 
 const converted = new WeakMap<Tensor, ArrayLike<number>>();
 
-export const isFloat = (dtype: DType) => dtype.includes("float");
 export const isWide = (tensor: Tensor) => tensor.dtype === "int64" || tensor.dtype === "uint64";
 const isHalf = (tensor: Tensor) => tensor.dtype === "float16" || tensor.dtype === "bfloat16";
 
@@ -37,8 +36,6 @@ function roundedTo(dtype: DType, value: number): number {
   const size = (steps % 1 === 0.5 ? 2 * Math.round(steps / 2) : Math.round(steps)) * step;
   return Math.sign(value) * (size < 2 ** (most + 1) ? size : Number.POSITIVE_INFINITY);
 }
-
-const unbounded = (value: number) => (Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞");
 
 /** About four significant digits of a float; every digit of an integer. */
 export function shortNumber(value: number): string {

@@ -1,10 +1,11 @@
 // The real numbers that a quantised tensor stands for, from the operator that made it or one that uses it.
 import type { Tensor, Value } from "relayscope";
+import { isFloat } from "../../logic/numbers.js";
 import type { Item } from "../../panels.js";
 import { type Axis, axisNamed, coordinateOn, layoutAxes, plainAxes } from "./axes.js";
 import type { Flow } from "./flow.js";
 import { resultLayout } from "./layout.js";
-import { isFloat, numbersOf } from "./numbers.js";
+import { numbersOf } from "./numbers.js";
 
 /** One value, or one for each place on an axis. */
 export interface Spread {
