@@ -45,6 +45,15 @@ struct Pattern {
   std::vector<Pattern> fields{};
 };
 
+/// A node of a model as it was loaded, which a node of a derived model came from.
+struct SourceNode {
+  /// That node's `serial`, which tells it from its namesakes in other models.
+  uint64_t serial;
+  std::string name;
+  /// Whether the derived node has that node's very value, and not only does part of its work.
+  bool holdsValue;
+};
+
 /// Where a node came from and what it answers to. None of it affects values or equality.
 struct Origin {
   Place place{};
@@ -58,6 +67,10 @@ struct Origin {
   Type statedType{};
   /// For a call that cannot be run: what to add to the operator's name in the report.
   std::string unsupported{};
+  /// Empty in a model as it was loaded.
+  std::vector<SourceNode> sources{};
+  /// The numbers below this have named nodes in the models that this node's was derived from.
+  uint64_t numbersTaken = 0;
 };
 
 struct ExprNode {

@@ -4,6 +4,7 @@
 
 #include "core/base/limits.h"
 #include "core/ir/expr_map.h"
+#include "core/ir/graph.h"
 
 namespace relayscope {
 namespace {
@@ -219,7 +220,7 @@ class Scheduler {
   std::vector<Entry> entries_;
 };
 
-void numberScope(const Schedule& schedule, const Schedule::Scope& scope, size_t& next) {
+void numberScope(const Schedule& schedule, const Schedule::Scope& scope, uint64_t& next) {
   const std::vector<Schedule::Statement>& statements = scope.statements;
   for (size_t i = 0; i < statements.size(); ++i) {
     if (statements[i].binds) continue;
@@ -249,7 +250,7 @@ Schedule scheduleModule(const Module& module, SideValues sideValues) {
 
 void numberNodes(const Module& module) {
   const Schedule schedule = scheduleModule(module, SideValues::Omit);
-  size_t next = 0;
+  uint64_t next = firstFreeNumber(module);
   for (const NodeId function : schedule.functions) numberScope(schedule, schedule.bodyOf(function), next);
 }
 

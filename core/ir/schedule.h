@@ -60,7 +60,7 @@ enum class SideValues : uint8_t { Include, Omit };
 /// Fails if a variable is used outside its scope or bound twice, or if scopes nest beyond the limit.
 Schedule scheduleModule(const Module& module, SideValues sideValues = SideValues::Include);
 
-/// For a reader whose source has no `%N`: numbers the statements that the printer will put on lines of their own.
+/// Numbers the nameless statements that the printer will put on lines of their own, with numbers not used before.
 void numberNodes(const Module& module);
 
 }  // namespace relayscope

@@ -180,6 +180,20 @@ Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
   return model;
 }
 
+Model Model::derived(Module module, const Warnings& warnings) const {
+  numberNodes(module);
+  Model model(LoadedModule{std::move(module)});
+  std::map<std::string_view, const Binding*> named;
+  for (const auto& [parameter, binding] : bindings_) named.emplace(program().expr(parameter).symbol, &binding);
+  for (const NodeId parameter : model.program().parameters) {
+    const auto found = named.find(model.program().expr(parameter).symbol);
+    if (found != named.end()) model.bind(parameter, found->second->value, found->second->generated);
+  }
+  model.warnings_ = warnings_;
+  model.warnings_.insert(model.warnings_.end(), warnings.begin(), warnings.end());
+  return model;
+}
+
 std::map<NodeId, Fact> Model::boundFacts() const {
   std::map<NodeId, Fact> facts;
   for (const auto& [parameter, type] : pinned_) facts[parameter] = {type};

@@ -38,6 +38,9 @@ class Model {
   /// With the `?` in the named parameters' shapes settled.
   Model pinned(const std::map<std::string, Shape>& shapes) const;
 
+  /// Another program with this one's warnings, and its values for the parameters that still have their names.
+  Model derived(Module module, const Warnings& warnings = {}) const;
+
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
   const std::map<NodeId, Binding>& bindings() const { return bindings_; }

@@ -1,0 +1,60 @@
+// Rewriting a module node by node, with types at hand.
+#pragma once
+
+#include <functional>
+#include <string_view>
+#include <vector>
+
+#include "core/ir/deduce.h"
+#include "core/ir/expr_map.h"
+#include "core/ir/module.h"
+
+namespace relayscope {
+
+class Rewriter {
+ public:
+  /// Sees a node over its rewritten operands. Gives an expression with the same value, or null to leave the node.
+  using Rule = std::function<Expr(const Expr& node)>;
+
+  explicit Rewriter(Module module) : module_(std::move(module)) {}
+
+  /// Applies the rule to every node, from the leaves up, and tells whether it replaced any. A replacement inherits the
+  /// node's names. Every node is made anew, so that new lines stand among the old ones where they belong.
+  bool sweep(const Rule& rule);
+
+  const Module& module() const { return module_; }
+
+  /// Of a node of module() or, during a sweep, of one that the rule has seen or made. A value is known only for what
+  /// is small and depends on constants and shapes alone.
+  const Fact& fact(const Expr& node);
+  const Type& type(const Expr& node) { return fact(node).type; }
+
+  /// During a sweep: the node of module() that the rule is seeing a copy of.
+  const Expr& original() const { return original_; }
+  /// During a sweep: how many operands referred to a node that the rule has seen, or to the one that it replaced.
+  size_t uses(const Expr& node) const;
+
+ private:
+  void infer();
+
+  Module module_;
+  bool inferred_ = false;
+  ExprMap<Fact, Expr> facts_;
+  ExprMap<size_t, Expr> uses_;
+  Expr original_;
+};
+
+/// A call of a registered operator.
+Expr callOf(std::string_view op, std::vector<Expr> arguments, Attributes attributes = {});
+/// Whether it is a call of that operator, and one that can be run.
+bool isCall(const Expr& node, std::string_view op);
+/// A call's attribute, or else its default.
+const Attribute& attributeOf(const Expr& call, std::string_view name);
+/// A constant of rank 0.
+Expr scalarConstant(DType dtype, double value);
+/// Whether it is a constant whose elements are there.
+bool isConstant(const Expr& node);
+/// Whether it is a function that FuseOps made.
+bool isPrimitive(const Expr& node);
+
+}  // namespace relayscope
