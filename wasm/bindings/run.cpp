@@ -1,23 +1,17 @@
-// Bindings for running a model and reading its trace.
+// Bindings for running a model.
 #include "core/run/run.h"
 
 #include <malloc.h>
 
-#include "core/analysis/statistics.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
+#include "wasm/bindings/trace.h"
 
 namespace relayscope::bindings {
 namespace {
 
 struct RunHandle {
   std::shared_ptr<Run> run;
-};
-
-struct TraceHandle {
-  const Model& model() const { return *trace->plan().model; }
-
-  std::shared_ptr<Trace> trace;
 };
 
 const Accelerator* accelerator = nullptr;
@@ -30,23 +24,6 @@ val start(size_t threads) {
 }
 
 double bytesInUse() { return static_cast<double>(mallinfo().uordblks); }
-
-/// A name, or an index among the listed nodes.
-Target targetFrom(const Model& model, const val& name) {
-  if (name.isString()) return model.names().find(name.as<std::string>());
-  const std::vector<NodeId>& listed = model.names().listed();
-  const auto index = name.as<double>();
-  if (index < 0 || index >= static_cast<double>(listed.size())) {
-    fail(ErrorCode::Name, "there is no node at index ", index, ": the model has ", countOf(listed.size(), "node"));
-  }
-  return {listed[static_cast<size_t>(index)]};
-}
-
-std::vector<NodeId> nodesFrom(const Model& model, const val& names) {
-  std::vector<NodeId> ids;
-  for (const val& name : itemsOf(names)) ids.push_back(targetFrom(model, name).node);
-  return ids;
-}
 
 Wanted wantedFrom(const Model& model, const val& options) {
   Wanted wanted;
@@ -86,69 +63,6 @@ val progress(const RunHandle& handle) {
   });
 }
 
-val outputs(const TraceHandle& handle) {
-  return guarded([&] { return arrayOf(handle.trace->outputs(), show); });
-}
-
-val get(const TraceHandle& handle, const val& name) {
-  return guarded([&] { return show(handle.trace->get(targetFrom(handle.model(), name))); });
-}
-
-val history(const TraceHandle& handle, const val& name) {
-  return guarded([&] { return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show); });
-}
-
-val operands(const TraceHandle& handle, const val& name) {
-  return guarded([&] {
-    const NodeId id = targetFrom(handle.model(), name).node;
-    return arrayOf(handle.model().program().nodes[id].arguments,
-                   [&](NodeId argument) { return show(handle.trace->get({argument})); });
-  });
-}
-
-val nameAt(const TraceHandle& handle, const val& index) {
-  return guarded([&] { return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node)); });
-}
-
-val stats(const TraceHandle& handle, const val& name) {
-  return guarded([&] {
-    const Statistics statistics = statisticsOf(flattenValue(handle.trace->get(targetFrom(handle.model(), name))));
-    val description = val::object();
-    description.set("min", statistics.min);
-    description.set("max", statistics.max);
-    description.set("mean", statistics.mean);
-    description.set("std", statistics.deviation);
-    description.set("zeros", statistics.zeros);
-    description.set("nans", statistics.nans);
-    description.set("infs", statistics.infinities);
-    description.set("histogram", arrayOf(statistics.histogram, [](size_t count) { return count; }));
-    return description;
-  });
-}
-
-template <std::vector<NodeId> (Trace::*kList)() const>
-val namesOf(const TraceHandle& handle) {
-  return guarded(
-      [&] { return arrayOf((*handle.trace.*kList)(), [&](NodeId id) { return handle.model().names().nameOf(id); }); });
-}
-
-val warnings(const TraceHandle& handle) {
-  return guarded([&] { return stringsOf(handle.trace->warnings); });
-}
-
-val timings(const TraceHandle& handle) {
-  return guarded([&] {
-    return arrayOf(handle.trace->timings, [&](const Timing& timing) {
-      val description = val::object();
-      description.set("name", handle.model().names().nameOf(timing.node));
-      description.set("kernel", std::string(timing.kernel));
-      description.set("ms", timing.milliseconds);
-      if (timing.step != timing.node) description.set("fusedInto", handle.model().names().nameOf(timing.step));
-      return description;
-    });
-  });
-}
-
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(run) {
@@ -156,18 +70,6 @@ EMSCRIPTEN_BINDINGS(run) {
   emscripten::function("bytesInUse", &bytesInUse);
   emscripten::function("beginRun", &beginRun);
   emscripten::class_<RunHandle>("Run").function("advance", &advance).function("progress", &progress);
-  emscripten::class_<TraceHandle>("Trace")
-      .function("outputs", &outputs)
-      .function("get", &get)
-      .function("history", &history)
-      .function("operands", &operands)
-      .function("nameAt", &nameAt)
-      .function("stats", &stats)
-      .function("names", &namesOf<&Trace::readable>)
-      .function("executed", &namesOf<&Trace::executed>)
-      .function("generated", &namesOf<&Trace::generated>)
-      .function("warnings", &warnings)
-      .function("timings", &timings);
 }
 
 }  // namespace relayscope::bindings
