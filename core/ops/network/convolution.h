@@ -40,6 +40,10 @@ class Convolution : public ConvolutionGeometry {
   Tensor canonicalWeights(const Tensor& stored) const;
   Tensor storedOutput(const Tensor& canonical) const { return outputLayout_.fromCanonical(canonical); }
 
+  const Layout& dataLayout() const { return dataLayout_; }
+  const Layout& weightLayout() const { return weightLayout_; }
+  const Layout& outputLayout() const { return outputLayout_; }
+
  private:
   void resolveChannels(const Call& call, const Shape& weights);
   void resolveWindow(const Call& call, const Shape& data, const Shape& weights);

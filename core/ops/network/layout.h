@@ -13,6 +13,13 @@ namespace relayscope {
 /// (n, c / 4, h, w, c % 4).
 class Layout {
  public:
+  struct Axis {
+    /// Its place in the canonical order.
+    size_t place;
+    /// The extent of a block, or 0 for a capital.
+    int64_t block;
+  };
+
   /// `canonical` lists the capitals in the order that kernels want. `text` must have the same ones, though it may
   /// leave out N or C, which then have the extent 1.
   Layout(std::string_view text, std::string_view canonical);
@@ -22,6 +29,8 @@ class Layout {
 
   size_t canonicalRank() const { return canonical_.size(); }
   const std::string& canonicalLetters() const { return canonical_; }
+  /// In the stored order.
+  const std::vector<Axis>& axes() const { return axes_; }
   bool isBlocked() const;
 
   /// Fails for a shape that the layout cannot describe.
@@ -34,13 +43,6 @@ class Layout {
   Tensor fromCanonical(const Tensor& canonical) const;
 
  private:
-  struct Axis {
-    /// Its place in the canonical order.
-    size_t place;
-    /// The extent of a block, or 0 for a capital.
-    int64_t block;
-  };
-
   /// The product of the blocks cut from a canonical axis.
   int64_t blockSize(size_t place) const;
   /// The stored axes in canonical order, each capital before its blocks.

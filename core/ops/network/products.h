@@ -23,6 +23,11 @@ class Product {
   /// From (batch, rows, columns).
   Tensor storedOutput(const Tensor& canonical) const { return canonical.reshaped(storedShape_); }
 
+  bool isBatched() const { return batched_; }
+  bool transposesLeft() const { return transposeLeft_; }
+  bool transposesRight() const { return transposeRight_; }
+  const std::optional<Layout>& packing() const { return packing_; }
+
   int64_t batch = 1;
   int64_t rows = 1;
   int64_t depth = 1;
