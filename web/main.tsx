@@ -4,12 +4,13 @@ import { Engine } from "./logic/engine.js";
 import { exampleScene, examples } from "./logic/examples.js";
 import { browserStorage } from "./logic/storage.js";
 import { Store } from "./logic/store.js";
+import { WorkerLine } from "./logic/worker-line.js";
 import { startWorker, wasmUrl } from "./runtime.js";
 import { openFromLocation } from "./share/opening.js";
 import { App } from "./views/app.js";
 
 const store = new Store({
-  engine: new Engine(startWorker, wasmUrl),
+  engine: new Engine(new WorkerLine(startWorker), wasmUrl),
   storage: browserStorage(),
   pageUrl: location.href,
   firstScene: (files) => exampleScene(examples[0], files),

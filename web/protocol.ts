@@ -55,6 +55,8 @@ interface Subject {
 
 export interface Calls {
   run(request: RunRequest): Promise<RunOutcome>;
+  /** Loads and binds, and runs nothing. A model that does not load has no items. */
+  list(request: Omit<RunRequest, "run">): Promise<Item[]>;
   /** Ends the run under way at its next node. */
   abort(nothing: null): void;
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
@@ -70,8 +72,11 @@ export interface Calls {
   parse(bytes: Uint8Array): Promise<Tensor>;
 }
 
-export type Request = { id: number; call: keyof Calls; input: unknown };
+/** A session is one store's part of the worker. It begins with its first call. */
+export type Request = { id: number; session: number; call: keyof Calls; input: unknown } | { close: number };
 
 /** Errors lose their own fields between threads, so a failure travels as a Problem. After a fatal one the worker is unsound. */
 export type Reply =
-  { id: number; result: unknown } | { id: number; problem: Problem; fatal: boolean } | { progress: Progress };
+  | { id: number; result: unknown }
+  | { id: number; problem: Problem; fatal: boolean }
+  | { session: number; progress: Progress };

@@ -3,7 +3,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { remove } from "./cache.js";
 import { step } from "./process.js";
-import { standalonePage } from "./standalone.js";
+import { bundleWorker, standalonePage } from "./standalone.js";
 
 export async function buildPage(): Promise<void> {
   step("Bundling the page");
@@ -18,7 +18,8 @@ export async function buildPage(): Promise<void> {
     format: "esm",
     target: "es2022",
   });
-  writeFileSync("dist/web/standalone.html", await standalonePage());
+  const worker = await bundleWorker();
+  writeFileSync("dist/web/standalone.html", await standalonePage(worker));
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });

@@ -12,7 +12,7 @@ function chooseBuild(): string {
 }
 
 /** Redirects imports that match to other files, and supplies the `embedded:` modules. */
-function substitute(redirects: [RegExp, string][], embedded: Record<string, OnLoadResult>): Plugin {
+export function substitute(redirects: [RegExp, string][], embedded: Record<string, OnLoadResult>): Plugin {
   return {
     name: "standalone",
     setup({ onResolve, onLoad }) {
@@ -23,12 +23,13 @@ function substitute(redirects: [RegExp, string][], embedded: Record<string, OnLo
   };
 }
 
-async function bundle(entry: string, options: BuildOptions = {}): Promise<string> {
+export async function bundle(entry: string, options: BuildOptions = {}): Promise<string> {
   const common = { bundle: true, minify: true, format: "iife", target: "es2022" } as const;
   return (await build({ entryPoints: [entry], ...common, ...options, write: false })).outputFiles[0].text;
 }
 
-function bundleWorker(): Promise<string> {
+/** One classic script, with the WebAssembly inside it. */
+export function bundleWorker(): Promise<string> {
   const runtime = chooseBuild();
   const plugin = substitute([[/\/wasm\/relayscope-\w+\.mjs$/, "web/share/standalone/glue.ts"]], {
     "embedded:glue": { contents: readFileSync(`${runtime}.mjs`), loader: "js" },
@@ -39,9 +40,9 @@ function bundleWorker(): Promise<string> {
   return bundle("web/worker/main.ts", { plugins: [plugin], external, define: { "import.meta.url": '"file:///"' } });
 }
 
-export async function standalonePage(): Promise<string> {
+export async function standalonePage(worker: string): Promise<string> {
   const plugin = substitute([[/^\.\.?\/(\.\.\/)*runtime\.js$/, "web/share/standalone/runtime.ts"]], {
-    "embedded:worker": { contents: await bundleWorker(), loader: "text" },
+    "embedded:worker": { contents: worker, loader: "text" },
   });
   const bundled = await bundle("web/main.tsx", { plugins: [plugin], external: ["../wasm/*"] });
   // esbuild escapes "</script", but a comment's opening would mislead the HTML parser too.

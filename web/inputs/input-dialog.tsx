@@ -1,7 +1,7 @@
 // Asks for one parameter's value: typed numbers, an image, a tensor file or a drawing.
-import { signal } from "@preact/signals";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Scene, Tensor } from "relayscope";
+import type { InputRequest } from "../logic/store.js";
 import type { Item } from "../panels.js";
 import type { ViewProps } from "../views/app.js";
 import { FileButton } from "../views/file-button.js";
@@ -10,18 +10,6 @@ import { ImageForm } from "./image-form.js";
 import { layoutsFor } from "./images.js";
 import { withArray, withTensor } from "./sources.js";
 import { parseTensor } from "./tensors.js";
-
-/** Without a name, it is for the first input that can be an image. */
-interface InputRequest {
-  name?: string;
-  image?: File;
-}
-
-export const inputRequest = signal<InputRequest | undefined>(undefined);
-
-function close(): void {
-  inputRequest.value = undefined;
-}
 
 function findTarget(items: readonly Item[], { name }: InputRequest): Item | undefined {
   const parameters = items.filter((item) => item.role !== "node");
@@ -39,6 +27,9 @@ export function InputDialog({ store, request }: ViewProps & { request: InputRequ
   const item = findTarget(store.runs.items.value, request);
   // Closing the element, unlike removing it, gives the focus back.
   const dismiss = () => dialog.current?.close();
+  const close = () => {
+    store.inputRequest.value = undefined;
+  };
   return (
     <dialog ref={dialog} class="dialog" aria-label="Set an input" onClose={close}>
       {item ? (
@@ -122,7 +113,7 @@ function InputForm({
           <FileButton
             accept="image/*"
             onPick={([picked]) => {
-              inputRequest.value = { name, image: picked };
+              store.inputRequest.value = { name, image: picked };
             }}
           >
             An image…

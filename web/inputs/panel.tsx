@@ -7,7 +7,7 @@ import { typingPause } from "../logic/store.js";
 import type { Item } from "../panels.js";
 import type { ViewProps } from "../views/app.js";
 import { DigitBoard, findPad } from "./digit-board.js";
-import { InputDialog, inputRequest } from "./input-dialog.js";
+import { InputDialog } from "./input-dialog.js";
 import { fits, type Source, sourcesOf, withMapping } from "./sources.js";
 
 const largestSeed = 2 ** 31 - 1;
@@ -43,7 +43,7 @@ export function InputsPanel({ store }: ViewProps) {
           {parameters.length > 0 && <Parameters store={store} parameters={parameters} sources={sources} />}
         </div>
       )}
-      {inputRequest.value && <InputDialog store={store} request={inputRequest.value} />}
+      {store.inputRequest.value && <InputDialog store={store} request={store.inputRequest.value} />}
     </section>
   );
 }
@@ -128,7 +128,7 @@ function Parameters({ store, parameters, sources }: ListProps) {
                   class="link"
                   aria-label={`Set ${item.name}`}
                   onClick={() => {
-                    inputRequest.value = { name: item.name };
+                    store.inputRequest.value = { name: item.name };
                   }}
                 >
                   Set…

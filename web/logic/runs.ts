@@ -53,6 +53,7 @@ export class Runs {
       this.progress.value = progress;
     };
     engine.onDeath = (problem) => this.recover(problem);
+    engine.onInterruption = () => this.resume();
   }
 
   /** Takes the place of any run that is waiting or under way. */
@@ -99,6 +100,15 @@ export class Runs {
       batch(() => this.dropResult());
       this.engine.stop({ message: "A newer run took this one's place." });
     }, abortGrace);
+  }
+
+  /** The worker ended through no fault of this job, so this does not count as a retry. */
+  private resume(): void {
+    const job = this.waiting ?? this.lastStarted;
+    if (!job) return;
+    this.clear({ busy: true });
+    this.waiting = job;
+    this.delayTimer = setTimeout(() => this.request(job));
   }
 
   private recover(problem: Problem): void {

@@ -17,6 +17,12 @@ interface Surroundings {
   firstScene(files: FileCache): Promise<Scene>;
 }
 
+/** Without a name, it is for the first input that can be an image. */
+export interface InputRequest {
+  name?: string;
+  image?: File;
+}
+
 export class Store {
   /** Its files have no `bytes`: see `readFile`. */
   readonly scene = signal(newScene());
@@ -30,6 +36,10 @@ export class Store {
   readonly complaint = signal<string | undefined>(undefined);
   /** Counts the scenes opened, for views that start afresh with each. */
   readonly openings = signal(0);
+  /** What the dialog that sets an input is open for. */
+  readonly inputRequest = signal<InputRequest | undefined>(undefined);
+  /** Whether the user is kept from changing the text. */
+  readonly locked = signal(false);
   readonly engine: Engine;
   readonly runs: Runs;
   readonly files: FileCache;

@@ -66,7 +66,7 @@ export class SourceEditor {
         () => this.view.dispatch({ effects: this.wrapping.reconfigure(this.lineWrapping()) }),
       ),
       follow(
-        () => [text.value, model.value, store.openings.value],
+        () => [text.value, model.value, store.openings.value, store.locked.value],
         () => this.showText(text.value),
       ),
       follow(
@@ -90,8 +90,8 @@ export class SourceEditor {
   }
 
   private showText(text: string): void {
-    const { scene, openings } = this.store;
-    const readOnly = typeof scene.value.model !== "string";
+    const { scene, openings, locked } = this.store;
+    const readOnly = locked.value || typeof scene.value.model !== "string";
     if (text === this.text && openings.value === this.opening && readOnly === this.view.state.readOnly) return;
     this.text = text;
     this.opening = openings.value;
@@ -145,7 +145,7 @@ export class SourceEditor {
   /** A model's file cannot be edited, but pasted text can take its place. */
   private pasteOverFile({ clipboardData }: ClipboardEvent): boolean {
     const text = clipboardData?.getData("text/plain").replace(/\r\n?/g, "\n");
-    if (text?.trim()) this.store.replaceModel(text);
+    if (text?.trim() && !this.store.locked.value) this.store.replaceModel(text);
     return true;
   }
 

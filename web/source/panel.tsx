@@ -22,7 +22,7 @@ export function SourcePanel({ store }: ViewProps) {
             <span class="label">{model.name}, as read-only Relay</span>
             <button
               type="button"
-              class="link"
+              class="link source-close"
               aria-label={`Close ${model.name}`}
               onClick={() =>
                 store.shared.value ? store.openOwnWork() : store.open(store.previous.value ?? newScene())

@@ -9,6 +9,7 @@ import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
+import { isStaleRun, panelProps } from "./panel-props.js";
 import { Splitter } from "./splitter.js";
 import { Toolbar } from "./toolbar.js";
 
@@ -38,22 +39,14 @@ export function App({ store }: ViewProps) {
 
 function Results({ store }: ViewProps) {
   const run = store.runs.latest.value;
-  const { busy, problem, items } = store.runs;
+  const { busy } = store.runs;
   if (!run)
     return (
       <p class="pane pane-empty">
         {busy.value ? "Running…" : "The graph and the tensors appear here once a model has run."}
       </p>
     );
-  // What is left from before a change that does not load must not be taken for its result.
-  const isStale = problem.value !== undefined && !run.failed;
-  const shared = {
-    items: items.value,
-    selection: store.selected.value?.name,
-    onSelect: store.select,
-    view: store.view.value,
-    onView: store.setView,
-  };
+  const [isStale, shared] = [isStaleRun(store), panelProps(store)];
   return (
     <>
       <div class="pane pane-graph" inert={isStale}>

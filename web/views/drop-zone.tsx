@@ -1,6 +1,5 @@
 // Opens files dropped anywhere on the page.
 import { useLayoutEffect, useState } from "preact/hooks";
-import { inputRequest } from "../inputs/input-dialog.js";
 import { arrivalOf, isImage, openFiles } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
 import type { ViewProps } from "./app.js";
@@ -9,7 +8,7 @@ export function openPicked(store: Store, files: File[]): void {
   void store.attempt(async () => {
     await openFiles(store, files.filter((file) => !isImage(file)).map(arrivalOf));
     const image = files.find(isImage);
-    if (image) inputRequest.value = { image };
+    if (image) store.inputRequest.value = { image };
   });
 }
 

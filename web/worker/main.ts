@@ -4,7 +4,13 @@ import { isFatal, problemOf } from "./problems.js";
 import { Session } from "./session.js";
 
 const reply = (message: Reply, transfer: ArrayBuffer[] = []) => postMessage(message, { transfer });
-const session = new Session((progress) => reply({ progress }));
+
+interface OpenSession {
+  session: Session;
+  calls: Set<Promise<void>>;
+}
+
+const sessions = new Map<number, OpenSession>();
 
 /** The library's tensors are copies, so they can be handed over rather than copied again. */
 function buffersOf(result: unknown): ArrayBuffer[] {
@@ -13,11 +19,38 @@ function buffersOf(result: unknown): ArrayBuffer[] {
   return ArrayBuffer.isView(data) ? [data.buffer as ArrayBuffer] : [];
 }
 
-addEventListener("message", async ({ data: { id, call, input } }: MessageEvent<Request>) => {
+function open(id: number): OpenSession {
+  const opened = {
+    session: new Session((progress) => reply({ session: id, progress })),
+    calls: new Set<Promise<void>>(),
+  };
+  sessions.set(id, opened);
+  return opened;
+}
+
+async function close(id: number): Promise<void> {
+  const opened = sessions.get(id);
+  if (!opened) return;
+  sessions.delete(id);
+  opened.session.abort();
+  await Promise.all(opened.calls);
+  opened.session.dispose();
+}
+
+async function answer(session: Session, { id, call, input }: Extract<Request, { id: number }>): Promise<void> {
   try {
     const result = await session[call](input as never);
     reply({ id, result }, buffersOf(result));
   } catch (error) {
     reply({ id, problem: problemOf(error), fatal: isFatal(error) });
   }
+}
+
+addEventListener("message", async ({ data: request }: MessageEvent<Request>) => {
+  if ("close" in request) return close(request.close);
+  const { session, calls } = sessions.get(request.session) ?? open(request.session);
+  const answering = answer(session, request);
+  calls.add(answering);
+  await answering;
+  calls.delete(answering);
 });

@@ -52,6 +52,17 @@ export class Session implements Calls {
     }
   }
 
+  async list({ scene, files, wasmUrl }: Input<"list">) {
+    this.files = files;
+    await init({ wasmUrl });
+    return (await this.outline(scene))?.items ?? [];
+  }
+
+  /** No call may be under way. */
+  dispose(): void {
+    this.runner.dispose();
+  }
+
   abort(): void {
     this.controller.abort();
   }

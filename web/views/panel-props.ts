@@ -1,0 +1,18 @@
+// What the inspector and an embedded figure both give their panels.
+import type { Store } from "../logic/store.js";
+import type { PanelProps } from "../panels.js";
+
+export function panelProps(store: Store): PanelProps {
+  return {
+    items: store.runs.items.value,
+    selection: store.selected.value?.name,
+    onSelect: store.select,
+    view: store.view.value,
+    onView: store.setView,
+  };
+}
+
+/** What is left from before a change that does not load must not be taken for its result. */
+export function isStaleRun({ runs }: Store): boolean {
+  return runs.problem.value !== undefined && runs.latest.value?.failed === false;
+}
