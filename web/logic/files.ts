@@ -17,7 +17,7 @@ export const isImage = ({ name }: { name: string }): boolean => /\.(png|jpe?g|gi
 export const arrivalOf = (file: File): Arrival => ({ name: file.name, contents: file });
 
 /** Line breaks become the editor's, whose lines must agree with the text's. */
-async function readText({ name, contents }: Arrival): Promise<string | undefined> {
+export async function readText({ name, contents }: Arrival): Promise<string | undefined> {
   if (/\.onnx$/i.test(name)) return undefined;
   const bytes = new Uint8Array(await contents.arrayBuffer());
   const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
