@@ -230,7 +230,8 @@ void numberScope(const Schedule& schedule, const Schedule::Scope& scope, uint64_
     const bool unnumbered =
         last ? id == scope.result : statements[i + 1].binds && schedule.nodes[statements[i + 1].node].operands[1] == id;
     const ExprNode& expr = schedule.expr(id);
-    if (!unnumbered && expr.kind != ExprKind::Constant && expr.origin.names.empty()) {
+    const bool prints = std::ranges::any_of(expr.origin.names, [](const auto& name) { return name.starts_with('%'); });
+    if (!unnumbered && expr.kind != ExprKind::Constant && !prints) {
       expr.origin.names.push_back(concat("%", next++));
     }
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/graph.h"
 #include "core/run/roles.h"
 #include "core/run/selection.h"
 
@@ -181,13 +182,21 @@ Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
 }
 
 Model Model::derived(Module module, const Warnings& warnings) const {
+  uint64_t& numbersTaken = module.main()->origin.numbersTaken;
+  numbersTaken = std::max(numbersTaken, firstFreeNumber(program().module));
   numberNodes(module);
   Model model(LoadedModule{std::move(module)});
-  std::map<std::string_view, const Binding*> named;
-  for (const auto& [parameter, binding] : bindings_) named.emplace(program().expr(parameter).symbol, &binding);
+  std::multimap<std::string_view, NodeId> named;
+  for (const NodeId parameter : program().parameters) named.emplace(program().expr(parameter).symbol, parameter);
   for (const NodeId parameter : model.program().parameters) {
-    const auto found = named.find(model.program().expr(parameter).symbol);
-    if (found != named.end()) model.bind(parameter, found->second->value, found->second->generated);
+    // Namesakes pair off in their order.
+    const auto [old, end] = named.equal_range(model.program().expr(parameter).symbol);
+    if (old == end) continue;
+    const auto bound = bindings_.find(old->second);
+    if (bound != bindings_.end() && typesAgree(model.expectedType(parameter), bound->second.value.type())) {
+      model.bind(parameter, bound->second.value, bound->second.generated);
+    }
+    named.erase(old);
   }
   model.warnings_ = warnings_;
   model.warnings_.insert(model.warnings_.end(), warnings.begin(), warnings.end());

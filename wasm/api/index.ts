@@ -5,6 +5,7 @@ export { type ErrorCode, RelayScopeError } from "./errors.js";
 export { init, memoryUsage } from "./init.js";
 export { listExternalData, listModules, listOperators, load } from "./load.js";
 export { Model } from "./model.js";
+export * from "./passes/index.js";
 export { sha256Of } from "./scene/bytes.js";
 export { type BoundScene, bindScene, type FileEntry, type SceneFileReader } from "./scene/files.js";
 export * from "./scene/fingerprint.js";

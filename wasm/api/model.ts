@@ -2,12 +2,14 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { checkNodeName, checkOptions, checkSeed, checkString, entriesOf, listOf } from "./checks.js";
+import { checkNodeName, checkOptions, checkSeed, checkString, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine, Hold } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
 import type { NativeModel, NativeRecord } from "./native.js";
 import { Owned } from "./owned.js";
+import { applyPass, runPipeline } from "./passes/pipeline.js";
+import type { Fate, PassOptions, PipelineOptions, SliceOptions, SourceNode, Stage } from "./passes/types.js";
 import { finishRun, nativeOptionsOf } from "./run.js";
 import type { Trace } from "./trace.js";
 import type * as api from "./types.js";
@@ -117,6 +119,49 @@ export class Model {
     return this.owned.engine.take(this.owned.handle.toText(Boolean(types), Boolean(metadata)));
   }
 
+  /** The result followed by those nodes, as one flat tuple. */
+  withOutputs(names: api.NodeName | readonly api.NodeName[]): Model {
+    const { engine, handle } = this.owned;
+    if (names === undefined) refuse("withOutputs needs the names of nodes");
+    return new Model(engine, engine.take(engine.native.withOutputs(handle, this.#namesOf(names))));
+  }
+
+  /** The part between nodes. Parameters that it does not need are left out. */
+  slice(options: SliceOptions): Model {
+    checkOptions(options, ["from", "to"], "slice");
+    const { engine, handle } = this.owned;
+    const [from, to] = [this.#namesOf(options.from), this.#namesOf(options.to)];
+    return new Model(engine, engine.take(engine.native.sliceModel(handle, from, to)));
+  }
+
+  /** One pass, by TVM's name for it, with TVM's defaults at `opt_level` 3. */
+  apply(pass: string, options: PassOptions = {}): Model {
+    return applyPass(this, pass, options).model;
+  }
+
+  /** The source, then its bound parameters as constants, then each pass in TVM's order. */
+  pipeline(options: PipelineOptions = {}): Stage[] {
+    return runPipeline(this, options);
+  }
+
+  /** Whether the programs are the same but for names and bindings, with floats within 1e-5, relative. */
+  equals(other: Model): boolean {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.modelsEqual(handle, this.#handleOf(other, "equals")));
+  }
+
+  /** The nodes of the loaded model that a node of this one came from. */
+  sourcesOf(name: api.NodeName): SourceNode[] {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.sourcesOf(handle, this.#nameOf(name)));
+  }
+
+  /** What became of a node of this model in one that was derived from it. */
+  fateOf(name: api.NodeName, later: Model): Fate {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.fateOf(handle, this.#nameOf(name), this.#handleOf(later, "fateOf")));
+  }
+
   /** Frees it. Its traces, and models made from it, go on working. */
   dispose(): void {
     this.owned.dispose();
@@ -124,6 +169,21 @@ export class Model {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #nameOf(name: api.NodeName): string {
+    return typeof name === "string" ? name : this.nodes[this.indexOf(name)].name;
+  }
+
+  #namesOf(names: api.NodeName | readonly api.NodeName[] | undefined): string[] {
+    return listOf(names).map((name) => this.#nameOf(name));
+  }
+
+  #handleOf(other: Model, call: string): NativeModel {
+    if (!(other instanceof Model)) refuse(`${call} needs a model, but is given ${describe(other)}`);
+    if (other.owned.engine !== this.owned.engine)
+      refuse(`${call} needs a model loaded since the last init() changed the build`);
+    return other.owned.handle;
   }
 
   #offer(call: "bind", record: api.TensorRecord, options: api.BindOptions): NativeModel;

@@ -1,0 +1,189 @@
+#include "core/ir/equality.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <set>
+
+#include "core/base/elements.h"
+#include "core/ir/infer.h"
+
+namespace relayscope {
+namespace {
+
+struct Side {
+  explicit Side(const Module& source)
+      : module(source),
+        schedule(scheduleModule(source, SideValues::Omit)),
+        facts(inferFacts(source, schedule, {.goal = InferenceGoal::Describe})),
+        partners(schedule.nodes.size(), kNoId) {}
+
+  NodeId withoutUnused(NodeId id) const {
+    while (schedule.expr(id).kind == ExprKind::WithUnused) id = schedule.nodes[id].operands.back();
+    return id;
+  }
+
+  const Module& module;
+  Schedule schedule;
+  std::vector<Fact> facts;
+  std::vector<NodeId> partners;
+};
+
+/// As in TVM, two mentions of one of these are the same as two copies.
+bool hasIdentity(const ExprNode& node) {
+  if (node.kind == ExprKind::Tuple) return !node.operands.empty();
+  return node.kind != ExprKind::Constant && node.kind != ExprKind::Global && node.kind != ExprKind::Constructor &&
+         node.kind != ExprKind::Field;
+}
+
+bool samePattern(const Pattern& left, const Pattern& right) {
+  return left.kind == right.kind && left.constructor == right.constructor &&
+         std::ranges::equal(left.fields, right.fields, samePattern);
+}
+
+class Comparison {
+ public:
+  Comparison(const Module& left, const Module& right, double tolerance)
+      : left_(left), right_(right), tolerance_(tolerance) {}
+
+  bool run() {
+    const Module& left = left_.module;
+    const Module& right = right_.module;
+    if (left.functions.size() != right.functions.size()) return false;
+    for (const DataDefinition& data : left.dataTypes) {
+      const auto other = std::ranges::find(right.dataTypes, data.name, &DataDefinition::name);
+      if (other != right.dataTypes.end() && !sameData(data, *other)) return false;
+    }
+    for (size_t i = 0; i < left.functions.size(); ++i) {
+      const auto named = std::ranges::find(right.functions, left.functions[i].name, &GlobalFunction::name);
+      const size_t j = i == left.mainIndex ? right.mainIndex : static_cast<size_t>(named - right.functions.begin());
+      if (j == right.functions.size() || (j == right.mainIndex) != (i == left.mainIndex)) return false;
+      if (!sameGraph(left_.schedule.functions[i], right_.schedule.functions[j])) return false;
+    }
+    return true;
+  }
+
+ private:
+  bool close(double left, double right) const {
+    if (!std::isfinite(left) || !std::isfinite(right)) return left == right || (std::isnan(left) && std::isnan(right));
+    return std::abs(left - right) <= tolerance_ * std::max(std::abs(left), std::abs(right));
+  }
+
+  bool pairTypeParameters(const std::vector<std::string>& left, const std::vector<std::string>& right) {
+    if (left.size() != right.size()) return false;
+    for (size_t i = 0; i < left.size(); ++i) typeParameters_[left[i]] = right[i];
+    return true;
+  }
+
+  bool sameTypes(const std::vector<Type>& left, const std::vector<Type>& right) {
+    return std::ranges::equal(left, right, [&](const Type& a, const Type& b) { return sameType(a, b); });
+  }
+
+  bool sameType(const Type& left, const Type& right) {
+    if (left.kind() != right.kind()) return false;
+    if (left.isUnknown() || left.isTensor()) return left == right;
+    if (left.kind() == TypeKind::Variable) {
+      const auto paired = typeParameters_.find(left.name());
+      return right.name() == (paired == typeParameters_.end() ? left.name() : paired->second);
+    }
+    return left.name() == right.name() && pairTypeParameters(left.labels(), right.labels()) &&
+           sameTypes(left.parts(), right.parts());
+  }
+
+  bool sameData(const DataDefinition& left, const DataDefinition& right) {
+    const auto same = [&](const ConstructorDefinition& a, const ConstructorDefinition& b) {
+      return a.name == b.name && sameTypes(a.fields, b.fields);
+    };
+    return pairTypeParameters(left.typeParameters, right.typeParameters) &&
+           std::ranges::equal(left.constructors, right.constructors, same);
+  }
+
+  bool sameAttribute(const Attribute& left, const Attribute& right) const {
+    using Kind = Attribute::Kind;
+    const auto both = [&](const auto& holds) { return holds(left) && holds(right); };
+    if (both([](const Attribute& a) { return a.isNone() || (a.kind == Kind::String && a.text.empty()); })) return true;
+    if (both([](const Attribute& a) { return a.kind == Kind::Bool || a.kind == Kind::Integer; })) {
+      return left.whole == right.whole;
+    }
+    if (left.kind != right.kind || left.text != right.text || !close(left.number, right.number)) return false;
+    return std::ranges::equal(left.items, right.items,
+                              [&](const auto& a, const auto& b) { return sameAttribute(a, b); });
+  }
+
+  /// Whether each attribute written on `node` is the same on `other`, where it may be a default.
+  bool attributesHold(const ExprNode& node, const ExprNode& other) const {
+    return std::ranges::all_of(node.attributes, [&](const auto& entry) {
+      const Attribute* found = findAttribute(other.attributes, entry.first);
+      if (found == nullptr && other.op != nullptr) found = &other.op->findSpec(entry.first)->fallback;
+      return entry.first == "hash" || (found != nullptr && sameAttribute(entry.second, *found));
+    });
+  }
+
+  bool sameElements(const Tensor& left, const Tensor& right) const {
+    if (!left || !right) return !left && !right;
+    if (left.data() == right.data() || std::memcmp(left.data(), right.data(), left.byteSize()) == 0) return true;
+    if (!isFloat(left.dtype())) return false;
+    for (size_t i = 0; i < left.size(); ++i) {
+      if (!close(elementAt<double>(left, i), elementAt<double>(right, i))) return false;
+    }
+    return true;
+  }
+
+  /// All but the operands. The types of the other kinds of node follow from those compared here.
+  bool sameNode(NodeId leftId, NodeId rightId) {
+    const ExprNode& left = left_.schedule.expr(leftId);
+    const ExprNode& right = right_.schedule.expr(rightId);
+    if (left.kind != right.kind || left.operands.size() != right.operands.size() || left.op != right.op) return false;
+    if (!attributesHold(left, right) || !attributesHold(right, left)) return false;
+    const auto typesMatch = [&] { return sameType(left_.facts[leftId].type, right_.facts[rightId].type); };
+    if (left.kind == ExprKind::Var || left.kind == ExprKind::Function) return typesMatch();
+    if (left.kind == ExprKind::Constant) return typesMatch() && sameElements(left.value, right.value);
+    return left.symbol == right.symbol && left.index == right.index && left.partial == right.partial &&
+           std::ranges::equal(left.patterns, right.patterns, samePattern);
+  }
+
+  void expect(std::span<const NodeId> left, std::span<const NodeId> right) {
+    for (size_t i = left.size(); i-- > 0;) {
+      pending_.emplace_back(left_.withoutUnused(left[i]), right_.withoutUnused(right[i]));
+    }
+  }
+
+  bool sameGraph(NodeId leftRoot, NodeId rightRoot) {
+    for (pending_ = {{leftRoot, rightRoot}}; !pending_.empty();) {
+      const auto [left, right] = pending_.back();
+      pending_.pop_back();
+      if (hasIdentity(left_.schedule.expr(left))) {
+        if (left_.partners[left] == right) continue;
+        if (left_.partners[left] != kNoId || right_.partners[right] != kNoId) return false;
+        left_.partners[left] = right;
+        right_.partners[right] = left;
+      } else if (!compared_.emplace(left, right).second) {
+        continue;
+      }
+      if (!sameNode(left, right)) return false;
+      const Schedule::Node& leftNode = left_.schedule.nodes[left];
+      const Schedule::Node& rightNode = right_.schedule.nodes[right];
+      expect(leftNode.operands, rightNode.operands);
+      for (size_t arm = 0; arm < leftNode.expr->patterns.size(); ++arm) {
+        expect(left_.schedule.scopes[leftNode.inner[arm]].variables,
+               right_.schedule.scopes[rightNode.inner[arm]].variables);
+      }
+    }
+    return true;
+  }
+
+  Side left_;
+  Side right_;
+  double tolerance_;
+  std::vector<std::pair<NodeId, NodeId>> pending_;
+  std::set<std::pair<NodeId, NodeId>> compared_;
+  std::map<std::string, std::string> typeParameters_;
+};
+
+}  // namespace
+
+bool structurallyEqual(const Module& left, const Module& right, double tolerance) {
+  return Comparison(left, right, tolerance).run();
+}
+
+}  // namespace relayscope

@@ -1,0 +1,68 @@
+#include "core/passes/fate.h"
+
+#include <algorithm>
+
+#include "core/passes/lineage.h"
+#include "core/passes/rewriter.h"
+
+namespace relayscope {
+namespace {
+
+/// The fused function that a node lies in or, being its call, stands for. Else kNoId.
+NodeId fusedFunctionOf(const Program& program, NodeId id) {
+  const Program::Node& node = program.nodes[id];
+  const NodeId function = program.expr(id).kind == ExprKind::Apply ? node.arguments[0] : node.function;
+  return function != kNoId && isPrimitive(program.schedule.nodes[function].expr) ? function : kNoId;
+}
+
+std::vector<NodeId> callsOf(const Model& model, const std::vector<NodeId>& functions) {
+  std::vector<NodeId> calls = model.names().listed();
+  std::erase_if(calls, [&](NodeId id) {
+    return model.program().expr(id).kind != ExprKind::Apply ||
+           std::ranges::find(functions, model.program().nodes[id].arguments[0]) == functions.end();
+  });
+  return calls;
+}
+
+}  // namespace
+
+Fate fateOf(const Model& model, NodeId id, const Model& later) {
+  std::vector<SourceNode> own = sourcesOf(model, id);
+  const bool holdsAny = std::ranges::any_of(own, &SourceNode::holdsValue);
+  std::erase_if(own, [&](const SourceNode& source) { return holdsAny && !source.holdsValue; });
+
+  const Program& program = later.program();
+  Fate fate;
+  bool inConstant = false;
+  std::vector<NodeId> functions;
+  for (NodeId other = 0; other < program.nodes.size(); ++other) {
+    bool related = false;
+    bool holds = false;
+    for (const SourceNode& source : sourcesOf(later, other)) {
+      if (std::ranges::find(own, source.serial, &SourceNode::serial) == own.end()) continue;
+      related = true;
+      holds |= holdsAny && source.holdsValue;
+    }
+    if (!related || isPrimitive(program.schedule.nodes[other].expr)) continue;
+    inConstant |= program.expr(other).kind == ExprKind::Constant;
+    if (later.names().nameOf(other).empty()) continue;
+    if (holds && (fate.holder == kNoId || later.names().nameOf(other) == model.names().nameOf(id))) fate.holder = other;
+    if (const NodeId function = fusedFunctionOf(program, other); function != kNoId) functions.push_back(function);
+    fate.nodes.push_back(other);
+  }
+  fate.kernels = callsOf(later, functions);
+
+  const auto isLike = [&](NodeId other) {
+    return operationName(program.expr(other)) == operationName(model.program().expr(id));
+  };
+  if (fate.nodes.empty()) {
+    fate.kind = inConstant ? Fate::Kind::Folded : Fate::Kind::Removed;
+  } else if (!functions.empty() && fusedFunctionOf(model.program(), id) == kNoId) {
+    fate.kind = Fate::Kind::Fused;
+  } else {
+    fate.kind = fate.holder != kNoId && isLike(fate.holder) ? Fate::Kind::Kept : Fate::Kind::Rewritten;
+  }
+  return fate;
+}
+
+}  // namespace relayscope

@@ -1,0 +1,137 @@
+#include "core/passes/runner.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/suggest.h"
+#include "core/ir/equality.h"
+#include "core/ir/expr_map.h"
+#include "core/ir/graph.h"
+#include "core/passes/lineage.h"
+
+namespace relayscope {
+namespace {
+
+/// TVM 0.19's relay.build. Its FoldScaleAxis is the two folds and the FoldConstant after them.
+constexpr std::array<std::string_view, 11> kPipeline = {"RemoveUnusedFunctions",
+                                                        "SimplifyInference",
+                                                        "EliminateCommonSubexpr",
+                                                        "FoldConstant",
+                                                        "BackwardFoldScaleAxis",
+                                                        "ForwardFoldScaleAxis",
+                                                        "FoldConstant",
+                                                        "SimplifyExpr",
+                                                        "CanonicalizeOps",
+                                                        "FoldConstant",
+                                                        "FuseOps"};
+
+Pass findPass(std::string_view name) {
+  std::vector<std::string> known;
+  for (const Pass& pass : allPasses()) {
+    if (pass.name == name) return pass;
+    known.emplace_back(pass.name);
+  }
+  const std::string advice = didYouMean(name, known);
+  fail(ErrorCode::Argument, "there is no pass \"", name, "\"",
+       advice.empty() ? "; the passes are " + join(known, ", ") : advice);
+}
+
+Attributes completeOptions(const Pass& pass, const Attributes& given) {
+  Attributes options;
+  std::vector<std::string> known;
+  for (const AttributeSpec& spec : parseAttributeSpecs(pass.options)) {
+    const Attribute* value = findAttribute(given, spec.name);
+    const std::optional<Attribute> coerced = value == nullptr || value->isNone() ? spec.fallback : coerce(*value, spec);
+    if (!coerced)
+      fail(ErrorCode::Argument, pass.name, ": ", spec.name, " must be ", describe(spec), ", but is ", *value);
+    options.emplace_back(spec.name, *coerced);
+    known.push_back(spec.name);
+  }
+  for (const auto& [name, value] : given) {
+    if (findAttribute(options, name) != nullptr) continue;
+    fail(ErrorCode::Argument, pass.name, " has no option ", name, "; it takes ",
+         known.empty() ? "none" : join(known, ", "));
+  }
+  return options;
+}
+
+Expr constantOf(const Value& value) {
+  if (value.isTensor()) return makeConstant(value.tensor());
+  std::vector<Expr> fields;
+  for (const Value& field : value.fields()) fields.push_back(constantOf(field));
+  return makeTuple(std::move(fields));
+}
+
+size_t countCalls(const Module& module) {
+  return std::ranges::count(nodesInOrder(module), ExprKind::Call, &ExprNode::kind);
+}
+
+}  // namespace
+
+std::vector<Pass> allPasses() {
+  std::vector<Pass> passes = simplifyingPasses();
+  for (const Pass& pass : restructuringPasses()) passes.push_back(pass);
+  std::ranges::sort(passes, {}, &Pass::name);
+  return passes;
+}
+
+std::vector<std::string> pipelineAt(int level) {
+  const std::vector<Pass> passes = allPasses();
+  std::vector<std::string> names;
+  for (const std::string_view name : kPipeline) {
+    const auto pass = std::ranges::find(passes, name, &Pass::name);
+    if (pass != passes.end() && pass->level <= level) names.emplace_back(name);
+  }
+  return names;
+}
+
+PassResult applyPass(const Model& model, std::string_view name, PassContext context) {
+  const Pass pass = findPass(name);
+  context.options = completeOptions(pass, context.options);
+  Module before = workingCopy(model);
+  before.sideValues.clear();
+  Module after = pass.run(before, context);
+  completeSources(before, after);
+  try {
+    // Equality overlooks lines that nothing uses, but their removal is a change to show.
+    const bool changed = !structurallyEqual(before, after, 0) || countCalls(before) != countCalls(after);
+    return {model.derived(std::move(after)), changed};
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Memory || error.code == ErrorCode::Limit) throw;
+    failAt(error.place, error.code, "after ", pass.name, " the program is ill formed: ", error.message);
+  }
+}
+
+PassResult withParametersAsConstants(const Model& model) {
+  const Program& program = model.program();
+  std::vector<Expr> copies;
+  Module module = workingCopy(model, &copies);
+  ExprMap<Value> values;
+  for (NodeId id = 0; id < copies.size(); ++id) {
+    const auto bound =
+        model.bindings().find(program.expr(id).kind == ExprKind::Constant ? program.nodes[id].source : id);
+    if (bound != model.bindings().end()) values[copies[id].get()] = bound->second.value;
+  }
+  module = mapNodes(module, [&](const Expr& node, const std::shared_ptr<ExprNode>& copy) -> Expr {
+    if (node == module.main()) {
+      const auto isBound = [](const Expr& parameter) { return parameter->kind != ExprKind::Var; };
+      copy->operands.erase(std::remove_if(copy->operands.begin(), copy->operands.end() - 1, isBound),
+                           copy->operands.end() - 1);
+    }
+    const auto found = values.find(node.get());
+    if (found == values.end()) return copy;
+    Expr constant = constantOf(found->second);
+    inherit(constant, copy);
+    return constant;
+  });
+
+  std::vector<std::string> generated;
+  for (const auto& [parameter, binding] : model.bindings()) {
+    if (binding.generated) generated.push_back(model.names().nameOf(parameter));
+  }
+  Warnings warnings;
+  if (!generated.empty()) warnings.push_back("these constants hold generated values: " + listSome(generated));
+  return {model.derived(std::move(module), warnings), !values.empty()};
+}
+
+}  // namespace relayscope

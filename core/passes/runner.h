@@ -1,0 +1,29 @@
+// Running passes on models.
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "core/passes/pass.h"
+#include "core/run/model.h"
+
+namespace relayscope {
+
+struct PassResult {
+  Model model;
+  bool changed;
+};
+
+/// In alphabetical order.
+std::vector<Pass> allPasses();
+
+/// The names of the passes that TVM's build runs at this `opt_level`, in its order, less those for particular targets.
+std::vector<std::string> pipelineAt(int level);
+
+/// Fails for an unknown pass or option, with the nearest names.
+PassResult applyPass(const Model& model, std::string_view name, PassContext context);
+
+/// With each bound parameter as a constant, as TVM's build has them before its first pass.
+PassResult withParametersAsConstants(const Model& model);
+
+}  // namespace relayscope

@@ -1,0 +1,7 @@
+#include "core/passes/pass.h"
+
+namespace relayscope {
+
+std::vector<Pass> simplifyingPasses() { return {}; }
+
+}  // namespace relayscope

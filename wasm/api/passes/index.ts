@@ -1,0 +1,2 @@
+export { listPasses } from "./pipeline.js";
+export type * from "./types.js";

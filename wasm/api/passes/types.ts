@@ -1,0 +1,73 @@
+// The types of passes and of derived models.
+
+import type { Model } from "../model.js";
+import type { NodeName } from "../types.js";
+
+export interface PassInfo {
+  name: string;
+  /** One sentence on what it does. */
+  summary: string;
+  /** TVM runs it from this level on. */
+  optLevel: number;
+  /** `default` is as Relay writes it. */
+  options: { name: string; default: string }[];
+}
+
+/** By TVM's names for them. */
+export type PassOptions = Readonly<Record<string, number | boolean | string | readonly string[] | undefined>>;
+
+export interface CustomPass {
+  name: string;
+  /** Gives a new model, which its stage then owns, or the one that it was given. */
+  run(model: Model): Model;
+  /** The stage that it follows: the last of that name. By default it comes just before FuseOps. */
+  after?: string;
+  summary?: string;
+}
+
+export interface PipelineOptions {
+  /** From 0 to 3, and by default 3. */
+  optLevel?: number;
+  /** The names of passes to leave out. */
+  disable?: string | readonly string[];
+  /** Passes of one's own. A named function will do for one. */
+  passes?: readonly (CustomPass | CustomPass["run"])[];
+}
+
+export interface Stage {
+  /** `"source"`, `"BindParams"` or the name of a pass. */
+  pass: string;
+  summary: string;
+  /** The caller's to dispose, like any other. */
+  model: Model;
+  /** Whether it differs from the stage before. */
+  changed: boolean;
+}
+
+export interface SliceOptions {
+  /** The nodes that become inputs. */
+  from?: NodeName | readonly NodeName[];
+  /** The nodes that become outputs. By default the model's own outputs. */
+  to?: NodeName | readonly NodeName[];
+}
+
+/** A node or parameter of a model as it was loaded. */
+export interface SourceNode {
+  /** Tells it from its namesakes in other models. */
+  id: number;
+  name: string;
+  /** Whether the derived node has its very value, and does not just do some of its work. */
+  holdsValue: boolean;
+}
+
+/** What became of a node. The names are those of the later model. */
+export interface Fate {
+  /** `rewritten`: other operators do its work. `folded`: it is part of a constant. */
+  kind: "kept" | "rewritten" | "fused" | "folded" | "removed";
+  /** The nodes that do its work. */
+  nodes: string[];
+  /** The one that has its very value. */
+  holder: string | null;
+  /** The calls of the fused functions that those lie in. */
+  kernels: string[];
+}
