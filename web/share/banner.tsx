@@ -6,7 +6,7 @@ import type { ViewProps } from "../views/app.js";
 import { FileButton } from "../views/file-button.js";
 import { exportedPage } from "./host.js";
 import { dismissFailure, linkFailure } from "./opening.js";
-import { sentence, useOutcome } from "./outcome.js";
+import { sentence, useOutcome, useTask } from "./outcome.js";
 
 /** A link may name any number; the rest are asked for as these arrive. */
 const mostFilesShown = 8;
@@ -116,9 +116,7 @@ function Checked({
 }
 
 function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
-  const [task, setTask] = useState<Promise<void>>();
-  const { error } = useOutcome(() => task, [task]);
-  const isWorking = task !== undefined && error === undefined;
+  const { error, isWorking, start } = useTask<void>();
   const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
   const elsewhere = url && /^https?:$/.test(url.protocol) && url.origin !== location.origin ? url : undefined;
   return (
@@ -141,11 +139,11 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
       </p>
       <span class="shared-actions">
         {elsewhere && (
-          <button type="button" class="button" disabled={isWorking} onClick={() => setTask(store.fetchFile(file))}>
+          <button type="button" class="button" disabled={isWorking} onClick={() => start(store.fetchFile(file))}>
             Fetch from {elsewhere.host}
           </button>
         )}
-        <FileButton onPick={([picked]) => picked && setTask(store.provideFile(file, picked))}>Choose file…</FileButton>
+        <FileButton onPick={([picked]) => picked && start(store.provideFile(file, picked))}>Choose file…</FileButton>
       </span>
     </div>
   );

@@ -4,7 +4,7 @@ import { countOf } from "../logic/numbers.js";
 import type { ViewProps } from "../views/app.js";
 import { downloadPage, linkBase, readTemplate } from "./host.js";
 import { openPasted } from "./opening.js";
-import { sentence, useOutcome } from "./outcome.js";
+import { sentence, useOutcome, useTask } from "./outcome.js";
 import { type Link, makeLink, makePage, sceneToShare } from "./outgoing.js";
 
 export function ShareButton({ store }: ViewProps) {
@@ -122,9 +122,7 @@ function Failure({ message }: { message: string | undefined }) {
 }
 
 function Export({ make }: { make: (() => Promise<string>) | undefined }) {
-  const [task, setTask] = useState<Promise<boolean>>();
-  const { value: isDone, error } = useOutcome(() => task, [task]);
-  const isWorking = task !== undefined && !isDone && error === undefined;
+  const { error, isWorking, start } = useTask<boolean>();
   const save = async () => {
     if (make) downloadPage(await make());
     return true;
@@ -133,7 +131,7 @@ function Export({ make }: { make: (() => Promise<string>) | undefined }) {
     <div class="share-part">
       <div class="share-row">
         <p>One file with the inspector, the model and all its data. It works offline.</p>
-        <button type="button" class="button" disabled={!make} onClick={() => isWorking || setTask(save())}>
+        <button type="button" class="button" disabled={!make} onClick={() => isWorking || start(save())}>
           {isWorking ? "Exporting…" : "Export HTML file"}
         </button>
       </div>

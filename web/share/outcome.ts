@@ -6,9 +6,15 @@ export interface Outcome<Value> {
   error?: string;
 }
 
+/** An effect runs after the paint, and a rejection before then would be reported as unhandled. */
+function handled<Value>(promise: Promise<Value> | undefined): Promise<Value> | undefined {
+  promise?.catch(() => {});
+  return promise;
+}
+
 /** Empty while it waits: what came of earlier `inputs` is never given for later ones. */
 export function useOutcome<Value>(start: () => Promise<Value> | undefined, inputs: unknown[]): Outcome<Value> {
-  const promise = useMemo(start, inputs);
+  const promise = useMemo(() => handled(start()), inputs);
   const [settled, setSettled] = useState<Outcome<Value> & { promise: Promise<Value> }>();
   useEffect(() => {
     let isWanted = true;
@@ -21,6 +27,14 @@ export function useOutcome<Value>(start: () => Promise<Value> | undefined, input
     };
   }, [promise]);
   return settled && settled.promise === promise ? settled : {};
+}
+
+/** For work that the user starts. It is working until it has failed or given a value. */
+export function useTask<Value>(): Outcome<Value> & { isWorking: boolean; start(task: Promise<Value>): void } {
+  const [task, setTask] = useState<Promise<Value>>();
+  const { value, error } = useOutcome(() => task, [task]);
+  const isWorking = task !== undefined && value === undefined && error === undefined;
+  return { value, error, isWorking, start: (promise) => setTask(handled(promise)) };
 }
 
 /** The library's messages are clauses. */
