@@ -1,7 +1,16 @@
-#include "core/passes/pass.h"
+#include "core/passes/restructure/passes.h"
 
 namespace relayscope {
 
-std::vector<Pass> restructuringPasses() { return {}; }
+std::vector<Pass> restructuringPasses() {
+  return {removeUnusedFunctionsPass(),
+          deadCodeEliminationPass(),
+          backwardFoldScaleAxisPass(),
+          forwardFoldScaleAxisPass(),
+          fuseOpsPass(),
+          defuseOpsPass(),
+          toANormalFormPass(),
+          toGraphNormalFormPass()};
+}
 
 }  // namespace relayscope

@@ -1,0 +1,125 @@
+// DefuseOps undoes FuseOps: a function that is called where it stands is replaced by its body.
+//
+//     %1 = fn (%p0, Primitive=1) {
+//       %0 = exp(%p0);                 =>      %0 = exp(%x);
+//       negative(%0)                           negative(%0)
+//     };
+//     %1(%x)
+#include <map>
+
+#include "core/base/limits.h"
+#include "core/ir/graph.h"
+#include "core/passes/lineage.h"
+#include "core/passes/restructure/effects.h"
+#include "core/passes/restructure/passes.h"
+
+namespace relayscope {
+namespace {
+
+/// Functions that each call the one before twice would double the program again and again.
+constexpr size_t kExtraCopies = 1'000'000;
+
+class Inliner {
+ public:
+  explicit Inliner(const Survey& survey)
+      : survey_(survey), pinned_(findPinned(survey)), needed_(survey.size()), made_(survey.size()) {}
+
+  Module run() {
+    std::vector<NodeId> functionOf;
+    for (const Schedule::Scope& scope : survey_.schedule.scopes) {
+      const bool isBody = survey_.expr(scope.owner)->kind == ExprKind::Function;
+      functionOf.push_back(isBody ? scope.owner : functionOf[scope.parent]);
+    }
+    for (NodeId id = 0; id < survey_.size(); ++id) {
+      const ScopeId scope = survey_.schedule.nodes[id].scope;
+      if (scope != kNoId) contents_[functionOf[scope]].push_back(id);
+      for (const NodeId operand : std::span(survey_.operands(id)).subspan(isInlined(id) ? 1 : 0))
+        needed_[operand] = true;
+    }
+    Module result = survey_.module;
+    for (size_t i = 0; i < result.functions.size(); ++i) {
+      make(survey_.schedule.functions[i], 0);
+      result.functions[i].function = made_[survey_.schedule.functions[i]];
+    }
+    return result;
+  }
+
+ private:
+  /// A call with effects stays, since the lines of its body would be evaluated only when and if they were needed.
+  bool isInlined(NodeId id) const {
+    const ExprNode& node = *survey_.expr(id);
+    if (node.kind != ExprKind::Apply || pinned_[id] || survey_.isExempt(id)) return false;
+    const ExprNode& callee = *node.operands[0];
+    return callee.kind == ExprKind::Function && callee.typeParameters.empty();
+  }
+
+  /// `arguments`, if there are any, stand for the parameters.
+  void makeContents(NodeId function, std::span<const NodeId> arguments, size_t depth) {
+    if (depth > 2 * limits::kNesting) fail(ErrorCode::Limit, "DefuseOps: calls are nested too deeply to inline");
+    std::map<NodeId, Expr> bound;
+    for (size_t i = 0; i < arguments.size(); ++i) bound[survey_.operands(function)[i]] = made_[arguments[i]];
+    for (const NodeId id : contents_[function]) {
+      if (const auto argument = bound.find(id); argument != bound.end()) {
+        made_[id] = argument->second;
+      } else if (needed_[id] || survey_.expr(id)->kind != ExprKind::Function) {
+        make(id, depth);
+      }
+    }
+  }
+
+  void make(NodeId id, size_t depth) {
+    const Expr& node = survey_.expr(id);
+    const std::vector<NodeId>& operands = survey_.operands(id);
+    if (isInlined(id)) {
+      makeContents(operands[0], std::span(operands).subspan(1), depth + 1);
+      made_[id] = made_[survey_.operands(operands[0]).back()];
+      return inherit(made_[id], node);
+    }
+    if (node->kind == ExprKind::Function) makeContents(id, {}, depth + 1);
+    std::vector<Expr> newOperands;
+    newOperands.reserve(operands.size());
+    for (const NodeId operand : operands) newOperands.push_back(made_[operand]);
+    const std::shared_ptr<ExprNode> copy = copyNode(*node, std::move(newOperands));
+    for (size_t arm = 0; arm < copy->patterns.size(); ++arm) {
+      std::span<const NodeId> variables = survey_.schedule.scopes[survey_.schedule.nodes[id].inner[arm]].variables;
+      renewVariables(copy->patterns[arm], variables);
+    }
+    if (made_[id]) disown(made_[id]);
+    made_[id] = copy;
+  }
+
+  void renewVariables(Pattern& pattern, std::span<const NodeId>& variables) const {
+    if (pattern.variable) {
+      pattern.variable = made_[variables[0]];
+      variables = variables.subspan(1);
+    }
+    for (Pattern& field : pattern.fields) renewVariables(field, variables);
+  }
+
+  /// A name inside a function gives its last value, so it goes to the last copy.
+  void disown(const Expr& earlier) {
+    if (++copies_ > kExtraCopies) fail(ErrorCode::Limit, "DefuseOps would add more than ", kExtraCopies, " nodes");
+    earlier->origin = {.place = earlier->origin.place, .sources = earlier->origin.sources};
+    for (SourceNode& source : earlier->origin.sources) source.holdsValue = false;
+  }
+
+  const Survey& survey_;
+  std::vector<bool> pinned_;
+  /// By something other than a call that is inlined.
+  std::vector<bool> needed_;
+  /// Each function's own nodes, without those of the functions in it.
+  std::map<NodeId, std::vector<NodeId>> contents_;
+  std::vector<Expr> made_;
+  size_t copies_ = 0;
+};
+
+Module defuseOps(const Module& module, const PassContext&) { return Inliner(Survey(withoutUnusedLines(module))).run(); }
+
+}  // namespace
+
+Pass defuseOpsPass() {
+  return {"DefuseOps", "Undoes fusion, by putting the body of each fused function in the place of its call.", 3, "",
+          defuseOps};
+}
+
+}  // namespace relayscope

@@ -1,0 +1,151 @@
+// FuseOps puts each group of operators that can be one kernel into a function of its own.
+//
+//     %0 = nn.conv2d(%x, %w);          %2 = fn (%p0, %p1, Primitive=1) {
+//     %1 = nn.relu(%0);          =>      %0 = nn.conv2d(%p0, %p1);
+//     nn.softmax(%1)                     nn.relu(%0)
+//                                      };
+//                                      %3 = %2(%x, %w);
+//                                      %4 = fn (%p0, Primitive=1) { nn.softmax(%p0) };
+//                                      %4(%3)
+#include <algorithm>
+#include <map>
+
+#include "core/ir/infer.h"
+#include "core/passes/lineage.h"
+#include "core/passes/restructure/effects.h"
+#include "core/passes/restructure/partition.h"
+#include "core/passes/restructure/passes.h"
+#include "core/passes/rewriter.h"
+
+namespace relayscope {
+namespace {
+
+constexpr std::string_view kReshapes[] = {"contrib_reverse_reshape", "dyn.reshape", "dyn.squeeze", "expand_dims",
+                                          "nn.batch_flatten",        "reshape",     "squeeze"};
+
+/// A kernel is compiled without the values of its arguments, so the shape of a `dyn.` call is open in its signature.
+void forgetShapeValues(Survey& survey) {
+  InferenceRequest request{.goal = InferenceGoal::Describe};
+  for (NodeId id = 0; id < survey.size(); ++id) {
+    if (survey.expr(id)->kind != ExprKind::Call || !survey.expr(id)->symbol.starts_with("dyn.")) continue;
+    for (const NodeId operand : survey.operands(id)) {
+      if (survey.facts[operand].value) request.given[operand] = {survey.type(operand)};
+    }
+  }
+  if (!request.given.empty()) survey.facts = inferFacts(survey.module, survey.schedule, request);
+}
+
+class Outliner {
+ public:
+  Outliner(const Survey& survey, size_t largest)
+      : survey_(survey), graph_(survey), roots_(partition(graph_, largest)) {}
+
+  Module run() {
+    for (const NodeId id : graph_.order) {
+      if (isOutlined(id)) enlist(id);
+    }
+    return survey_.rebuild(made_, [&](NodeId id, std::vector<Expr> operands) { return make(id, std::move(operands)); });
+  }
+
+ private:
+  struct Group {
+    std::vector<Expr> parameters;
+    std::vector<NodeId> arguments;
+    std::map<NodeId, Expr> parameterFor;
+    bool hasCall = false;
+    bool onlyReshapes = true;
+  };
+
+  bool isBarrier(NodeId id) const {
+    return !graph_.nodes[id].sealed && isCall(survey_.expr(id), "annotation.stop_fusion");
+  }
+
+  NodeId pastBarriers(NodeId id) const {
+    while (isBarrier(id)) id = survey_.operands(id)[0];
+    return id;
+  }
+
+  /// Whether it goes into a function. A tuple or a field does not if it is alone.
+  bool isOutlined(NodeId id) const {
+    if (graph_.nodes[id].sealed || isBarrier(id)) return false;
+    const ExprKind kind = survey_.expr(id)->kind;
+    return roots_[id] != id || kind == ExprKind::Call ||
+           (kind == ExprKind::Field && roots_[survey_.operands(id)[0]] == id);
+  }
+
+  void enlist(NodeId id) {
+    Group& group = groups_[roots_[id]];
+    const ExprNode& node = *survey_.expr(id);
+    if (node.kind == ExprKind::Call) {
+      group.hasCall = true;
+      group.onlyReshapes &= std::find(std::begin(kReshapes), std::end(kReshapes), node.symbol) != std::end(kReshapes);
+    }
+    for (const NodeId operand : survey_.operands(id)) {
+      if (roots_[operand] == roots_[id]) continue;
+      Expr& parameter = group.parameterFor[pastBarriers(operand)];
+      if (parameter) continue;
+      parameter = makeVar(concat("p", group.parameters.size()), survey_.type(operand));
+      group.parameters.push_back(parameter);
+      group.arguments.push_back(operand);
+      group.onlyReshapes &= survey_.type(operand).isTensor();
+    }
+  }
+
+  Expr make(NodeId id, std::vector<Expr> operands) {
+    if (isBarrier(id)) {
+      inherit(operands[0], survey_.expr(id));
+      return operands[0];
+    }
+    if (!isOutlined(id)) return survey_.copy(id, std::move(operands));
+    Group& group = groups_[roots_[id]];
+    for (size_t i = 0; i < operands.size(); ++i) {
+      const NodeId operand = survey_.operands(id)[i];
+      if (roots_[operand] != roots_[id]) operands[i] = group.parameterFor[pastBarriers(operand)];
+    }
+    Expr node = survey_.copy(id, std::move(operands));
+    return roots_[id] == id ? callOfGroup(group, node, survey_.type(id)) : node;
+  }
+
+  Expr callOfGroup(const Group& group, const Expr& body, const Type& result) const {
+    Attributes marks = {{"Primitive", Attribute::integer(group.hasCall ? 1 : 0)}};
+    if (group.hasCall && group.onlyReshapes) marks.emplace_back("relay.reshape_only", Attribute::integer(1));
+    std::vector<Expr> arguments;
+    arguments.reserve(group.arguments.size());
+    for (const NodeId argument : group.arguments) arguments.push_back(made_[argument]);
+    Expr call = makeApply(makeFunction(group.parameters, body, result, {}, std::move(marks)), std::move(arguments));
+    // The names stay with the operator, inside.
+    call->origin.place = body->origin.place;
+    call->origin.sources = body->origin.sources;
+    return call;
+  }
+
+  const Survey& survey_;
+  Dataflow graph_;
+  std::vector<NodeId> roots_;
+  std::map<NodeId, Group> groups_;
+  std::vector<Expr> made_;
+};
+
+Module fuseOps(const Module& module, const PassContext& context) {
+  const Attribute& level = context.option("fuse_opt_level");
+  const Attribute& depth = context.option("max_depth");
+  if (level.whole < -1) {
+    fail(ErrorCode::Argument, "FuseOps: fuse_opt_level must be -1 or more, but is ", level);
+  }
+  if (depth.whole < 1) fail(ErrorCode::Argument, "FuseOps: max_depth must be 1 or more, but is ", depth);
+  const bool fuses = (level.whole == -1 ? context.level : level.whole) > 0;
+  Survey survey(withoutUnusedLines(module));
+  forgetShapeValues(survey);
+  return Outliner(survey, fuses ? static_cast<size_t>(std::min<int64_t>(depth.whole, INT32_MAX)) : 1).run();
+}
+
+}  // namespace
+
+Pass fuseOpsPass() {
+  return {"FuseOps",
+          "Groups operators that can run as one kernel, such as a convolution with its bias and activation, into "
+          "functions.",
+          0, "fuse_opt_level: int = -1; max_depth: int = 256", fuseOps};
+}
+
+}  // namespace relayscope

@@ -1,0 +1,57 @@
+// RemoveUnusedFunctions drops the global functions that @main cannot come to.
+//
+//     def @twice(%x) { add(%x, %x) }            def @twice(%x) { add(%x, %x) }
+//     def @half(%x) { divide(%x, 2f) }    =>
+//     def @main(%x) { @twice(%x) }              def @main(%x) { @twice(%x) }
+#include <map>
+
+#include "core/base/suggest.h"
+#include "core/ir/graph.h"
+#include "core/passes/restructure/effects.h"
+#include "core/passes/restructure/passes.h"
+
+namespace relayscope {
+namespace {
+
+Module removeUnusedFunctions(const Module& source, const PassContext& context) {
+  const Module module = withoutUnusedLines(source);
+  std::map<std::string, Expr> unreached;
+  std::vector<std::string> names;
+  for (const GlobalFunction& global : module.functions) {
+    unreached[global.name] = global.function;
+    names.push_back(global.name);
+  }
+  std::vector<std::string> pending = {names[module.mainIndex]};
+  for (const Attribute& entry : context.option("entry_functions").items) {
+    if (!unreached.contains(entry.text)) {
+      fail(ErrorCode::Name, "RemoveUnusedFunctions: no function is named ", entry, didYouMean(entry.text, names));
+    }
+    pending.push_back(entry.text);
+  }
+  while (!pending.empty()) {
+    const auto reached = unreached.extract(pending.back());
+    pending.pop_back();
+    if (reached.empty()) continue;
+    for (const Expr& node : nodesInOrder({&reached.mapped(), 1})) {
+      if (node->kind == ExprKind::Global) pending.push_back(node->symbol);
+    }
+  }
+  if (unreached.empty()) return source;
+
+  Module result = module;
+  result.functions.clear();
+  for (const GlobalFunction& global : module.functions) {
+    if (global.name == names[module.mainIndex]) result.mainIndex = result.functions.size();
+    if (!unreached.contains(global.name)) result.functions.push_back(global);
+  }
+  return result;
+}
+
+}  // namespace
+
+Pass removeUnusedFunctionsPass() {
+  return {"RemoveUnusedFunctions", "Drops the global functions that the main function never comes to.", 1,
+          "entry_functions: string[] = None", removeUnusedFunctions};
+}
+
+}  // namespace relayscope

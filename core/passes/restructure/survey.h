@@ -1,0 +1,49 @@
+// A module with its nodes numbered, scoped and typed: what a pass looks at when one node is not enough to go by.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <vector>
+
+#include "core/ir/deduce.h"
+#include "core/ir/schedule.h"
+
+namespace relayscope {
+
+struct Survey {
+  explicit Survey(Module source);
+
+  NodeId size() const { return static_cast<NodeId>(schedule.nodes.size()); }
+  const Expr& expr(NodeId id) const { return schedule.nodes[id].expr; }
+  const std::vector<NodeId>& operands(NodeId id) const { return schedule.nodes[id].operands; }
+  const Type& type(NodeId id) const { return facts[id].type; }
+
+  /// Whether the node stands, at any depth, in one of the scopes that `owner` opens.
+  bool isInside(NodeId id, NodeId owner) const;
+  /// Whether it lies in a global function that is marked as not to be optimised.
+  bool isExempt(NodeId id) const;
+  /// The global function that a Global names.
+  NodeId functionNamed(NodeId global) const;
+
+  /// A new node like this one, over other operands. Variables stay the nodes they are, since patterns hold them.
+  Expr copy(NodeId id, std::vector<Expr> newOperands) const;
+
+  /// Makes a node over its rebuilt operands.
+  using Maker = std::function<Expr(NodeId id, std::vector<Expr> operands)>;
+  /// Names the node that `user` is to have as its operand number `position`, or kNoId to be given null.
+  using Redirect = std::function<NodeId(NodeId user, size_t position)>;
+  /// Makes every node anew, in their order. `made` has an entry for each, which a maker may read for earlier nodes.
+  Module rebuild(std::vector<Expr>& made, const Maker& make, const Redirect& redirect = {}) const;
+
+  Module module;
+  Schedule schedule;
+  std::vector<Fact> facts;
+
+ private:
+  std::map<std::string, NodeId> globals_;
+};
+
+/// Whether a function has that attribute, with any value but 0.
+bool isMarked(const Expr& function, std::string_view attribute);
+
+}  // namespace relayscope
