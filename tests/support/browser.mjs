@@ -1,20 +1,30 @@
-// Starts the page's server as `npm start` does, and finds a real Chromium.
+// Starts the page's server as `npm start` does, and finds real browsers.
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { root } from "./files.mjs";
 
-const names = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
-const onPath = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+function findBrowser(...names) {
+  const paths = names.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
+  return paths.find((path) => existsSync(path));
+}
 
-export const chromiumPath = process.env.RELAYSCOPE_CHROMIUM || onPath.find((path) => existsSync(path));
+export const chromiumPath =
+  process.env.RELAYSCOPE_CHROMIUM ||
+  findBrowser("chromium", "chromium-browser", "google-chrome", "google-chrome-stable");
+export const firefoxPath = process.env.RELAYSCOPE_FIREFOX || findBrowser("firefox-esr", "firefox");
 
-/** The reason to skip the browser's tests, or false. CI must not pass without them. */
-export const withoutChromium =
-  !chromiumPath && !process.env.CI && "Chromium is not on PATH: install it, or set RELAYSCOPE_CHROMIUM to its path";
+/** The reason to skip a browser's tests, or false. CI must not pass without them. */
+const reasonToSkip = (name, path) =>
+  !path && !process.env.CI && `${name} is not on PATH: install it, or set RELAYSCOPE_${name.toUpperCase()} to its path`;
 
-export async function startServer(...operands) {
-  const args = [join(root, "dist/cli/main.js"), "open", ...operands, "--no-browser", "--port", "0"];
+export const withoutChromium = reasonToSkip("Chromium", chromiumPath);
+export const withoutFirefox = reasonToSkip("Firefox", firefoxPath);
+
+export const startServer = (...operands) => startInstalledServer(join(root, "dist/cli/main.js"), ...operands);
+
+export async function startInstalledServer(program, ...operands) {
+  const args = [program, "open", ...operands, "--no-browser", "--port", "0"];
   const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
   for await (const text of server.stdout.iterator({ destroyOnReturn: false })) {
     const url = /http:\S+/.exec(text)?.[0];

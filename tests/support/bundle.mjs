@@ -19,7 +19,7 @@ export async function importBundled(...paths) {
     outfile,
     bundle: true,
     format: "esm",
-    external: ["relayscope"],
+    external: ["relayscope", "node:*"],
   });
   return import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
 }

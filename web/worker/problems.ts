@@ -8,4 +8,5 @@ export function problemOf(error: unknown): Problem {
 }
 
 /** After a trap, the WebAssembly memory cannot be trusted. */
-export const isFatal = (error: unknown): boolean => error instanceof WebAssembly.RuntimeError;
+export const isFatal = (error: unknown): boolean =>
+  typeof WebAssembly === "object" && error instanceof WebAssembly.RuntimeError;

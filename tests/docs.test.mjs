@@ -1,0 +1,70 @@
+// Runs the scripts and commands in the README and the manual. docs/building.md has the conventions.
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { test } from "node:test";
+import { transformSync } from "esbuild";
+import { modelPath, root, scratchFolder } from "./support/files.mjs";
+import { blocksOf, commandsOf, firstMissing, scriptOf } from "./support/markdown.mjs";
+
+const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
+const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
+
+/** A project that depends on the package, with the examples both in their folder and at its top. */
+function readersFolder(context) {
+  const folder = scratchFolder(context);
+  cpSync(join(root, "examples"), join(folder, "examples"), { recursive: true });
+  cpSync(modelPath(""), folder, { recursive: true });
+  mkdirSync(join(folder, "node_modules/.bin"), { recursive: true });
+  symlinkSync(root, join(folder, "node_modules/relayscope"));
+  symlinkSync(join(root, "dist/cli/main.js"), join(folder, "node_modules/.bin/relayscope"));
+  symlinkSync(process.execPath, join(folder, "node_modules/.bin/node"));
+  symlinkSync(join(root, "tests"), join(folder, "tests"));
+  return folder;
+}
+
+function runScript(script, cwd) {
+  writeFileSync(join(cwd, "page.mjs"), transformSync(script, { loader: "ts", target: "node20" }).code);
+  const flags = process.execArgv.filter((flag) => flag.includes("relaxed"));
+  const { status, stderr } = spawnSync(process.execPath, [...flags, "page.mjs"], { cwd, encoding: "utf8" });
+  assert.equal(status, 0, stderr.slice(stderr.lastIndexOf("The block at line")));
+}
+
+function runCommand({ command, shown, line }, cwd) {
+  const env = { ...process.env, PATH: join(cwd, "node_modules/.bin") + delimiter + process.env.PATH };
+  const { status, stdout } = spawnSync("sh", ["-c", `exec 2>&1; ${command}`], { cwd, env, encoding: "utf8" });
+  const report = `The block at line ${line}: ${command}\n${stdout}`;
+  if (shown.some((text) => text.includes("error: "))) assert.equal(status, 2, report);
+  else assert.ok(status === 0 || status === 1, report);
+  assert.doesNotMatch(stdout, /^\s+at .*:\d+/m, report);
+  const missing = firstMissing(shown, stdout);
+  assert.equal(missing, undefined, `${report}\nlacks: ${missing}`);
+}
+
+function runPage(markdown, context) {
+  const blocks = blocksOf(markdown);
+  const folder = readersFolder(context);
+  const script = scriptOf(blocks);
+  if (script) runScript(script, folder);
+  for (const command of commandsOf(blocks)) runCommand(command, folder);
+}
+
+for (const page of pages) {
+  const markdown = readFileSync(join(root, page), "utf8");
+  test(`${page}: its code runs, and its links lead to files`, (context) => {
+    runPage(markdown, context);
+    const prose = markdown.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
+    for (const [, target] of prose.matchAll(/\]\(([^):#]+)[)#]/g)) {
+      assert.ok(existsSync(join(root, dirname(page), target)), `there is no ${target}`);
+    }
+  });
+}
+
+test("a page whose code is wrong fails, unless the block is skipped", (context) => {
+  const page = (info, code) => `\`\`\`${info}\n${code}\n\`\`\`\n`;
+  assert.throws(() => runPage(page("js", 'await loadFile("absent.relay");'), context), /line 1\n.*absent/s);
+  assert.throws(() => runPage(page("sh", "npx relayscope run net.relay --fil 0"), context), /no option --fil/);
+  assert.throws(() => runPage(page("", "$ relayscope --version\nseven"), context), /lacks: seven/);
+  runPage(page("js skip", "throw 1;"), context);
+});

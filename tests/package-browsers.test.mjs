@@ -1,0 +1,48 @@
+// The packed tarball in pages: bundled by Vite, and with no bundler.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after } from "node:test";
+import { build, createServer } from "vite";
+import { browserTests, textWith } from "./support/engines.mjs";
+import { installTarball, isBuilt, standInForMissingVariants } from "./support/installed.mjs";
+import { host, isolation } from "./support/plain-host.mjs";
+
+const project = installTarball();
+after(project.remove);
+standInForMissingVariants(project);
+const browserTest = browserTests();
+
+const alone = { threads: 1, values: [-1, 2, -3, 4] };
+const isolated = { ...alone, threads: isBuilt("threads") ? 2 : 1 };
+const vite = { root: project.folder, configFile: false, logLevel: "error" };
+
+async function resultAt(page, url) {
+  await page.goto(url);
+  return JSON.parse(await textWith(page, "{"));
+}
+
+browserTest("a page without a bundler runs a model, with threads if it is isolated", async (page, context) => {
+  const [plain, withHeaders] = [{}, isolation].map((headers) => host(context, project.folder, { headers }));
+  assert.deepEqual(await resultAt(page, `${(await plain).url}plain.html`), alone);
+  assert.deepEqual(await resultAt(page, `${(await withHeaders).url}plain.html`), isolated);
+});
+
+let built;
+browserTest("a Vite build runs a model in the page and in a worker", async (page, context) => {
+  built ??= build({ ...vite, base: "./" });
+  await built;
+  const serve = (headers) => host(context, join(project.folder, "dist"), { base: "/app/", headers });
+  assert.deepEqual(await resultAt(page, (await serve({})).url), [alone, alone]);
+  assert.deepEqual(await resultAt(page, (await serve(isolation)).url), [isolated, isolated]);
+});
+
+browserTest(
+  "so does Vite's development server",
+  async (page, context) => {
+    const server = await createServer({ ...vite, server: { host: "127.0.0.1", port: 0, headers: isolation } });
+    context.after(() => server.close());
+    await server.listen();
+    assert.deepEqual(await resultAt(page, server.resolvedUrls.local[0]), [isolated, isolated]);
+  },
+  ["Chromium"],
+);

@@ -1,0 +1,39 @@
+// What must work in a project that depends on the package, however it was installed.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { join } from "node:path";
+import { startInstalledServer } from "./browser.mjs";
+import { isBuilt } from "./installed.mjs";
+
+/** Node 20 needs a flag for the quick build's only variant. A full build must work without. */
+const flags = isBuilt("strict") ? [] : process.execArgv.filter((flag) => flag.includes("relaxed"));
+
+export const outputOf = ({ folder }, program, ...args) =>
+  execFileSync(program, args, { cwd: folder, encoding: "utf8" });
+
+export const nodeOutput = (project, ...args) => outputOf(project, process.execPath, ...flags, ...args);
+
+export function checkLibrary(project) {
+  assert.deepEqual(JSON.parse(nodeOutput(project, "script.js")), [-1, 2, -3, 4]);
+}
+
+export function checkCommand(project) {
+  const command = ["--no", "relayscope", "run", "model.relay", "--fill", "0", "--json"];
+  const { nodes } = JSON.parse(outputOf(project, "npx", ...command));
+  assert.deepEqual(
+    nodes.map(({ op }) => op),
+    ["negative", "nn.relu"],
+  );
+}
+
+export async function checkInspector(project) {
+  const { url, stop } = await startInstalledServer(join(project.folder, "node_modules/.bin/relayscope"));
+  try {
+    assert.match(await (await fetch(url)).text(), /<title>Relayscope/);
+    for (const path of ["app/main.js", "wasm/relayscope-relaxed.wasm", "examples/lenet.relay"]) {
+      assert.equal((await fetch(url + path)).status, 200, path);
+    }
+  } finally {
+    stop();
+  }
+}

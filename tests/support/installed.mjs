@@ -1,0 +1,36 @@
+// The package as its users get it: packed, and installed in a project outside the checkout.
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { root } from "./files.mjs";
+
+/** A new project with the files of tests/fixtures/consumer/, which depends on the package by `specifierFor(folder)`. */
+export function createProject(specifierFor, flags = []) {
+  const folder = realpathSync(mkdtempSync(join(tmpdir(), "relayscope-project-")));
+  cpSync(join(root, "tests/fixtures/consumer"), folder, { recursive: true });
+  writeFileSync(join(folder, "package.json"), JSON.stringify({ name: "consumer", private: true, type: "module" }));
+  const specifier = specifierFor(folder);
+  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...flags, specifier], { cwd: folder, stdio: "pipe" });
+  const installed = join(folder, "node_modules/relayscope");
+  return { folder, specifier, installed, remove: () => rmSync(folder, { recursive: true, force: true }) };
+}
+
+/** Packs what is built now, without building again. */
+function pack(folder) {
+  const args = ["pack", "--ignore-scripts", "--json", "--pack-destination", folder];
+  const [{ filename }] = JSON.parse(execFileSync("npm", args, { cwd: root, encoding: "utf8", stdio: "pipe" }));
+  return join(folder, filename);
+}
+
+export const installTarball = () => createProject(pack, ["--offline"]);
+
+export const isBuilt = (variant) => existsSync(join(root, `dist/wasm/relayscope-${variant}.wasm`));
+
+/** A bundler looks for every variant, and the quick build has only one. */
+export function standInForMissingVariants({ installed }) {
+  for (const variant of ["strict", "relaxed", "threads"].filter((name) => !isBuilt(name))) {
+    const code = `export default () => { throw new Error("${variant} was not built"); };`;
+    writeFileSync(join(installed, `dist/wasm/relayscope-${variant}.mjs`), code);
+  }
+}

@@ -1,0 +1,34 @@
+// A web host that does nothing special: files below a path, and only the headers that it is given.
+import { once } from "node:events";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
+import { extname, join } from "node:path";
+
+const types = {
+  ".html": "text/html",
+  ".css": "text/css",
+  ".js": "text/javascript",
+  ".mjs": "text/javascript",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+
+export const isolation = {
+  "Cross-Origin-Opener-Policy": "same-origin",
+  "Cross-Origin-Embedder-Policy": "require-corp",
+};
+
+/** Serves `folder` until the test ends. `missed` lists the requests that found nothing; `edit` may change a file. */
+export async function host(context, folder, { base = "/", headers = {}, edit = (_, body) => body } = {}) {
+  const missed = [];
+  const server = createServer(async (request, response) => {
+    const path = new URL(request.url, "http://localhost").pathname.replace(/\/$/, "/index.html");
+    const body = path.startsWith(base) && (await readFile(join(folder, path.slice(base.length))).catch(() => false));
+    if (!body && path !== "/favicon.ico") missed.push(path);
+    response.writeHead(body ? 200 : 404, { ...headers, "Content-Type": types[extname(path)] ?? "text/plain" });
+    response.end(body ? edit(path, body) : "");
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  context.after(() => server.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${server.address().port}${base}`, missed };
+}
