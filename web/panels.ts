@@ -9,6 +9,8 @@ export interface Item extends Omit<NodeInfo, "index"> {
   /** Whether the run has a value for it. */
   readable: boolean;
   milliseconds?: number;
+  /** After passes: the source's nodes that it came from, with any whose value it has last. */
+  sources?: string[];
   /** These arrive a little after the items do. */
   stats?: Omit<Stats, "histogram">;
   /** With edits: the largest difference from the run without them. */

@@ -48,6 +48,21 @@ export interface RunOutcome {
 
 export type Summary = Pick<Item, "stats" | "change">;
 
+export interface StageRow {
+  pass: string;
+  occurrence: number;
+  summary: string;
+  changed: boolean;
+  /** How many calls of operators are left. */
+  calls: number;
+}
+
+export interface Pipeline {
+  stages: StageRow[];
+  /** The index of the one that was run. */
+  current: number;
+}
+
 interface Subject {
   run: number;
   name: string;
@@ -61,6 +76,7 @@ export interface Calls {
   abort(nothing: null): void;
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
   summarise(request: { run: number; from: number }): Summary[];
+  pipeline(request: { run: number }): Pipeline;
   value(subject: Subject): Value;
   stats(subject: Subject): Stats;
   operands(subject: Subject): Value[];

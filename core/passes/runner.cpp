@@ -102,15 +102,16 @@ PassResult applyPass(const Model& model, std::string_view name, PassContext cont
   }
 }
 
-PassResult withParametersAsConstants(const Model& model) {
+PassResult withParametersAsConstants(const Model& model, const std::vector<std::string>& inputs) {
+  std::map<NodeId, Model::Binding> bindings = model.bindings();
+  for (const std::string& name : inputs) bindings.erase(model.findParameter(name));
   const Program& program = model.program();
   std::vector<Expr> copies;
   Module module = workingCopy(model, &copies);
   ExprMap<Value> values;
   for (NodeId id = 0; id < copies.size(); ++id) {
-    const auto bound =
-        model.bindings().find(program.expr(id).kind == ExprKind::Constant ? program.nodes[id].source : id);
-    if (bound != model.bindings().end()) values[copies[id].get()] = bound->second.value;
+    const auto bound = bindings.find(program.expr(id).kind == ExprKind::Constant ? program.nodes[id].source : id);
+    if (bound != bindings.end()) values[copies[id].get()] = bound->second.value;
   }
   module = mapNodes(module, [&](const Expr& node, const std::shared_ptr<ExprNode>& copy) -> Expr {
     if (node == module.main()) {
@@ -126,7 +127,7 @@ PassResult withParametersAsConstants(const Model& model) {
   });
 
   std::vector<std::string> generated;
-  for (const auto& [parameter, binding] : model.bindings()) {
+  for (const auto& [parameter, binding] : bindings) {
     if (binding.generated) generated.push_back(model.names().nameOf(parameter));
   }
   Warnings warnings;

@@ -23,7 +23,7 @@ std::vector<std::string> pipelineAt(int level);
 /// Fails for an unknown pass or option, with the nearest names.
 PassResult applyPass(const Model& model, std::string_view name, PassContext context);
 
-/// With each bound parameter as a constant, as TVM's build has them before its first pass.
-PassResult withParametersAsConstants(const Model& model);
+/// With each bound parameter but `inputs` as a constant, as TVM's build has them before its first pass.
+PassResult withParametersAsConstants(const Model& model, const std::vector<std::string>& inputs);
 
 }  // namespace relayscope

@@ -61,8 +61,8 @@ val apply(const ModelHandle& handle, const std::string& pass, const val& options
   });
 }
 
-val bindParameters(const ModelHandle& handle) {
-  return guarded([&] { return describe(withParametersAsConstants(handle.model())); });
+val bindParameters(const ModelHandle& handle, const val& inputs) {
+  return guarded([&] { return describe(withParametersAsConstants(handle.model(), stringsFrom(inputs))); });
 }
 
 val copyModel(const ModelHandle& handle) {

@@ -50,7 +50,9 @@ export class Store {
   readonly selected = computed(() => {
     const [name, items] = [this.wanted.value, this.runs.items.value];
     const named =
-      items.find((item) => item.name === name) ?? items.findLast((item) => item.aliases.includes(name ?? ""));
+      items.find((item) => item.name === name) ??
+      items.findLast((item) => item.aliases.includes(name ?? "")) ??
+      items.findLast((item) => item.readable && item.sources?.includes(name ?? ""));
     return named ?? items.findLast((item) => item.readable && item.parent === null) ?? items.at(-1);
   });
 

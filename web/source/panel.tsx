@@ -81,8 +81,10 @@ function describe(edit: SceneEdit): string {
 }
 
 function Changes({ store }: ViewProps) {
-  const { until, edits } = store.scene.value;
+  const { stage, until, edits } = store.scene.value;
+  const asWritten = { stage: undefined, until: [], edits: [] };
   const changes = [
+    ...(stage && stage.pass !== "source" ? [{ text: `Run as it is after ${stage.pass}`, undone: asWritten }] : []),
     ...until.map((name) => ({
       text: `Stopped at ${name}`,
       undone: { until: until.filter((other) => other !== name) },

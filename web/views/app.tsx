@@ -7,6 +7,7 @@ import type { Store } from "../logic/store.js";
 import { SharedBanner } from "../share/banner.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
+import { Drawer } from "./drawer.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
 import { isStaleRun, panelProps } from "./panel-props.js";
@@ -32,6 +33,7 @@ export function App({ store }: ViewProps) {
         </div>
         <Results store={store} />
       </main>
+      <Drawer store={store} />
       <DropZone store={store} />
     </div>
   );

@@ -65,7 +65,7 @@ function hasValue(trace: Trace | undefined, name: string): boolean {
 }
 
 function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRun | undefined): Item[] {
-  const generated = new Set(run?.trace.generated);
+  const generated = new Set((run?.source ?? run)?.trace.generated);
   const arrays = new Set(bindings.filter(({ file }) => /\.npy$/i.test(file)).map(({ parameter }) => parameter));
   const items = outline.parameters.map((port): Item => {
     const { name } = port;
@@ -101,8 +101,31 @@ function nodeItems({ nodes }: Outline, run: SceneRun | undefined): Item[] {
   }));
 }
 
+/** A later stage has fewer parameters, and each of its nodes stands at the line of the one whose value it has. */
+function outlineOfStage(source: Outline, model: Model): Outline {
+  const lines = new Map(source.nodes.map(({ name, line }) => [name, line]));
+  const left = new Set([...model.inputs.map(({ name }) => name), ...Object.keys(model.params)]);
+  const nodes = model.nodes.map((node) => {
+    const sources = model.sourcesOf(node.name).sort((a, b) => Number(a.holdsValue) - Number(b.holdsValue));
+    const last = sources.at(-1);
+    return {
+      ...node,
+      sources: sources.map(({ name }) => name),
+      line: (last?.holdsValue && lines.get(last.name)) || null,
+    };
+  });
+  return { ...source, parameters: source.parameters.filter(({ name }) => left.has(name)), nodes };
+}
+
+function remembered(model: Model, make: () => Outline): Outline {
+  const outline = outlines.get(model) ?? make();
+  outlines.set(model, outline);
+  return outline;
+}
+
 export function listItems(scene: Scene, bound: BoundScene, run: SceneRun | undefined) {
-  const outline = outlines.get(bound.model) ?? outlineOf(scene, bound);
-  outlines.set(bound.model, outline);
+  const { model } = run?.source ?? bound;
+  const written = remembered(model, () => outlineOf(scene, { ...bound, model }));
+  const outline = run?.source ? remembered(run.model, () => outlineOfStage(written, run.model)) : written;
   return { items: [...parameterItems(outline, bound, run), ...nodeItems(outline, run)], listing: outline.listing };
 }

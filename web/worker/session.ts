@@ -20,6 +20,7 @@ import {
 import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
 import { listItems } from "./items.js";
+import { describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
 import { summariseSome } from "./summaries.js";
 
@@ -33,7 +34,7 @@ export class Session implements Calls {
   private files = new Map<string, Blob>();
   private readonly runner = new SceneRunner((file) => this.readFile(file));
   private controller = new AbortController();
-  private latest: (SceneRun & { id: number; items: Item[] }) | undefined;
+  private latest: (SceneRun & { id: number; scene: Scene; items: Item[] }) | undefined;
 
   constructor(private readonly report: (progress: Progress) => void) {}
 
@@ -70,6 +71,11 @@ export class Session implements Calls {
   summarise({ run, from }: Input<"summarise">) {
     const found = this.find(run);
     return summariseSome(found, found.items, from);
+  }
+
+  pipeline({ run }: Input<"pipeline">) {
+    const found = this.find(run);
+    return describePipeline(found, found.scene);
   }
 
   value({ run, name }: Input<"value">) {
@@ -127,7 +133,7 @@ export class Session implements Calls {
     const run = await this.runner.run(scene, { signal: this.controller.signal, onProgress });
     const milliseconds = performance.now() - start;
     const result = describe(scene, run, run);
-    this.latest = { ...run, id, items: result.items };
+    this.latest = { ...run, id, scene, items: result.items };
     // A small model's statistics come with its items, so that nothing flickers as it is edited.
     const summaries = summariseSome(run, result.items, 0);
     for (const [i, summary] of summaries.entries()) Object.assign(result.items[i], summary);

@@ -10,7 +10,7 @@ declare module "../native.js" {
     listPasses(): Outcome<PassInfo[]>;
     passesAt(level: number): Outcome<string[]>;
     applyPass(model: NativeModel, pass: string, options: [string, unknown][], level: number): PassOutcome;
-    bindParameters(model: NativeModel): PassOutcome;
+    bindParameters(model: NativeModel, inputs: string[]): PassOutcome;
     copyModel(model: NativeModel): Outcome<NativeModel>;
     withOutputs(model: NativeModel, names: string[]): Outcome<NativeModel>;
     sliceModel(model: NativeModel, from: string[], to: string[]): Outcome<NativeModel>;

@@ -40,8 +40,8 @@ export function applyPass(model: Model, pass: string, options: PassOptions, leve
     }
   }
   if (pass !== BIND_PARAMS) return resultOf(model, engine.native.applyPass(handle, pass, given, level));
-  checkOptions(options, [], pass);
-  return resultOf(model, engine.native.bindParameters(handle));
+  checkOptions(options, ["inputs"], pass);
+  return resultOf(model, engine.native.bindParameters(handle, listOf(options.inputs).map(String)));
 }
 
 function customStep({ name, run, summary = "A pass of your own." }: CustomPass): Step {
@@ -77,7 +77,7 @@ function addCustomPasses(steps: Step[], passes: PipelineOptions["passes"]): void
 }
 
 function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step[] {
-  checkOptions(options, ["optLevel", "disable", "passes"], "pipeline");
+  checkOptions(options, ["optLevel", "disable", "inputs", "passes"], "pipeline");
   const level = checkInteger(options.optLevel ?? HIGHEST_LEVEL, 0, "optLevel");
   if (level > HIGHEST_LEVEL) refuse(`optLevel must be from 0 to ${HIGHEST_LEVEL}, but is ${level}`);
   const summaries = new Map(engine.take(engine.native.listPasses()).map(({ name, summary }) => [name, summary]));
@@ -90,7 +90,7 @@ function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step
   const steps: Step[] = [BIND_PARAMS, ...engine.take(engine.native.passesAt(level))].map((pass) => ({
     pass,
     summary: summaries.get(pass) ?? "",
-    run: (model) => applyPass(model, pass, {}, level),
+    run: (model) => applyPass(model, pass, pass === BIND_PARAMS ? { inputs: options.inputs } : {}, level),
   }));
   steps.unshift({ pass: "source", summary: "The program as it was loaded.", run: unchanged });
   const left = new Set(steps.filter(({ pass }) => disabled.includes(pass)));

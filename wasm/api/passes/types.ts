@@ -30,6 +30,8 @@ export interface PipelineOptions {
   optLevel?: number;
   /** The names of passes to leave out. */
   disable?: string | readonly string[];
+  /** Bound parameters that are to stay parameters, and not become constants. */
+  inputs?: string | readonly string[];
   /** Passes of one's own. A named function will do for one. */
   passes?: readonly (CustomPass | CustomPass["run"])[];
 }

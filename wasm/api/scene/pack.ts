@@ -48,6 +48,7 @@ export function packScene(scene: Scene): Uint8Array {
     rename: unlessEmpty(scene.rename ?? {}),
     inputs: unlessEmpty(mapValues(scene.inputs ?? {}, packTensor)),
     seed: scene.seed,
+    stage: scene.stage,
     until: unlessEmpty(scene.until ?? []),
     edits: unlessEmpty((scene.edits ?? []).map(packEdit)),
     selection: scene.selection,

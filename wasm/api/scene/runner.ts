@@ -3,16 +3,22 @@
 import { sizeOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
+import type { Stage } from "../passes/types.js";
 import type { Trace } from "../trace.js";
 import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
 import type { Scene, SceneEdit, SceneFile } from "./scene.js";
+import { indexOfStage, ScenePipelines } from "./stages.js";
 
 /** The model and the traces are the runner's, and last until its next run has succeeded. */
 export interface SceneRun extends BoundScene {
   trace: Trace;
   /** The same run without the edits, if there are any. */
   original: Trace | undefined;
+  /** When `model` is a later stage: the model as it was written, and its run on the same values. */
+  source: { model: Model; trace: Trace } | undefined;
+  /** The scene's pipeline, which is run when first asked for. */
+  stages(): Stage[];
   warnings: string[];
 }
 
@@ -67,50 +73,68 @@ function extentOf({ until, edits }: Scene, { nodes }: Model, original?: Trace): 
   return { keep: [...reachable, ...original.generated] };
 }
 
+type Controls = Pick<RunOptions, "signal" | "onProgress">;
+
+/** Adds each trace that it keeps to `traces`, the unedited one first. */
+async function runWithEdits(model: Model, scene: Scene, controls: Controls, traces: Trace[]) {
+  const set = new Map<string, Tensor>();
+  const runOnce = async () => {
+    // A parameter that is set takes the place of an input for it.
+    const inputs = Object.fromEntries(Object.entries(scene.inputs).filter(([name]) => !set.has(name)));
+    const extent = extentOf(scene, model, traces[0]);
+    const options = { fill: scene.seed, ...extent, set: Object.fromEntries(set), reuse: traces.at(-1), ...controls };
+    traces.push(await model.run(inputs, options));
+    if (traces.length > 2) traces.splice(1, 1)[0].dispose();
+    return traces[traces.length - 1];
+  };
+  let trace = await runOnce();
+  const warnings = [...model.warnings, ...trace.warnings];
+  for (const edit of applicableEdits(model, trace, scene.edits, warnings)) {
+    set.set(edit.node, edit.kind === "replace" ? edit.tensor : zeroed(trace.get<Value>(edit.node), edit));
+    trace = await runOnce();
+  }
+  return { trace, original: traces.length > 1 ? traces[0] : undefined, warnings };
+}
+
+/** A generated value suits its role, which a pass may hide, so a later stage takes the values that the source had. */
+async function runSource(model: Model, { inputs, seed, until }: Scene, controls: Controls): Promise<Trace> {
+  const parameters = model.inputs.map(({ name }) => name);
+  const extent = until.length > 0 && parameters.length > 0 ? { until: parameters } : {};
+  return model.run(inputs, { fill: seed, ...extent, ...controls });
+}
+
 export class SceneRunner {
   readonly #readFile: SceneFileReader;
-  #latest: { key: string; bound: BoundScene; traces: Trace[] } | undefined;
+  #latest: { key: string; pipelines: ScenePipelines; traces: Trace[] } | undefined;
 
   constructor(readFile: SceneFileReader) {
     this.#readFile = readFile;
   }
 
   /** One run at a time. The bound model is kept while the scene's model and files stay the same. */
-  async run(scene: Scene, { signal, onProgress }: Pick<RunOptions, "signal" | "onProgress"> = {}): Promise<SceneRun> {
+  async run(scene: Scene, { signal, onProgress }: Controls = {}): Promise<SceneRun> {
     const key = bindingKey(scene);
     const earlier = this.#latest;
-    const bound = earlier?.key === key ? earlier.bound : await bindScene(scene, this.#readFile);
-    const { model } = bound;
+    const pipelines =
+      earlier?.key === key ? earlier.pipelines : new ScenePipelines(await bindScene(scene, this.#readFile));
+    const { bound } = pipelines;
+    const stages = () => pipelines.stages(scene);
     const traces: Trace[] = [];
-    const set = new Map<string, Tensor>();
-    const runOnce = async () => {
-      // A parameter that is set takes the place of an input for it.
-      const inputs = Object.fromEntries(Object.entries(scene.inputs).filter(([name]) => !set.has(name)));
-      const options = {
-        fill: scene.seed,
-        ...extentOf(scene, model, traces[0]),
-        set: Object.fromEntries(set),
-        reuse: traces.at(-1),
-        signal,
-        onProgress,
-      };
-      traces.push(await model.run(inputs, options));
-      if (traces.length > 2) traces.splice(1, 1)[0].dispose();
-      return traces[traces.length - 1];
-    };
+    let source: SceneRun["source"];
     try {
-      let trace = await runOnce();
-      const warnings = [...model.warnings, ...trace.warnings];
-      for (const edit of applicableEdits(model, trace, scene.edits, warnings)) {
-        set.set(edit.node, edit.kind === "replace" ? edit.tensor : zeroed(trace.get<Value>(edit.node), edit));
-        trace = await runOnce();
-      }
-      this.#release(earlier?.bound !== bound);
-      this.#latest = { key, bound, traces };
-      return { ...bound, trace, original: traces.length > 1 ? traces[0] : undefined, warnings: [...new Set(warnings)] };
+      const isDerived = scene.stage !== undefined && scene.stage.pass !== "source";
+      const { model } = isDerived ? stages()[indexOfStage(stages(), scene.stage)] : bound;
+      if (isDerived) source = { model: bound.model, trace: await runSource(bound.model, scene, { signal }) };
+      const inputs = { ...source?.trace.toRecord(source.trace.generated), ...scene.inputs };
+      const run = await runWithEdits(model, { ...scene, inputs }, { signal, onProgress }, traces);
+      const warnings = [...new Set([...run.warnings, ...(source?.trace.warnings ?? [])])];
+      this.#release(earlier?.pipelines !== pipelines);
+      pipelines.release(scene);
+      this.#latest = { key, pipelines, traces: source ? [...traces, source.trace] : traces };
+      return { ...bound, ...run, model, source, stages, warnings };
     } catch (error) {
-      for (const trace of traces) trace.dispose();
-      if (earlier?.bound !== bound) model.dispose();
+      for (const trace of [...traces, source?.trace]) trace?.dispose();
+      if (earlier?.pipelines !== pipelines) releaseModels(pipelines);
       throw error;
     }
   }
@@ -120,8 +144,13 @@ export class SceneRunner {
     this.#latest = undefined;
   }
 
-  #release(modelToo: boolean): void {
+  #release(modelsToo: boolean): void {
     for (const trace of this.#latest?.traces ?? []) trace.dispose();
-    if (modelToo) this.#latest?.bound.model.dispose();
+    if (modelsToo && this.#latest) releaseModels(this.#latest.pipelines);
   }
+}
+
+function releaseModels(pipelines: ScenePipelines): void {
+  pipelines.release();
+  pipelines.bound.model.dispose();
 }

@@ -41,6 +41,16 @@ export interface Fingerprint {
   nodes: NodeFingerprint[];
 }
 
+/** A point in the model's pipeline. */
+export interface SceneStage {
+  optLevel: number;
+  disable: string[];
+  /** As in a `Stage`. */
+  pass: string;
+  /** Which of the stages of that name, from 1. */
+  occurrence: number;
+}
+
 export interface Scene {
   /** Relay text, or a model's file. */
   model: string | SceneFile;
@@ -54,6 +64,8 @@ export interface Scene {
   inputs: Record<string, Tensor>;
   /** For whatever has no value. */
   seed: number;
+  /** What is run in place of the model as it was written. `until` and `edits` then name that stage's nodes. */
+  stage?: SceneStage;
   /** The nodes to stop at. */
   until: string[];
   edits: SceneEdit[];

@@ -13,7 +13,7 @@ import {
 import { ARRAYS, checkDType, sizeOf } from "../dtypes.js";
 import type { Tensor } from "../types.js";
 import { sha256Of } from "./bytes.js";
-import type { Fingerprint, NodeFingerprint, Scene, SceneEdit, SceneFile, SceneView } from "./scene.js";
+import type { Fingerprint, NodeFingerprint, Scene, SceneEdit, SceneFile, SceneStage, SceneView } from "./scene.js";
 
 type Check<Result> = (value: unknown, what: string) => Result;
 
@@ -56,6 +56,16 @@ const checkSetting: Check<SceneView[string]> = (value, what) =>
   typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)
     ? (value as SceneView[string])
     : refuse(`${what} must be a string, a number or a boolean, but is ${describe(value)}`);
+
+const checkStage: Check<SceneStage> = (value, what) => {
+  const { optLevel = 3, disable, pass, occurrence = 1 } = checkFields(value, what);
+  return {
+    optLevel: checkCount(optLevel, `${what}.optLevel`),
+    disable: checkList(disable, `${what}.disable`, checkString),
+    pass: checkString(pass, `${what}.pass`),
+    occurrence: checkInteger(occurrence, 1, `${what}.occurrence`),
+  };
+};
 
 const checkMeasure: Check<number> = (value, what) => {
   if (value === null) return Number.NaN;
@@ -146,6 +156,7 @@ export async function unpackScene(packed: Uint8Array): Promise<Scene> {
     rename: checkRecord(fields.rename, "rename", checkString),
     inputs: checkRecord(fields.inputs, "inputs", tensor),
     seed: checkInteger(fields.seed ?? 0, Number.NEGATIVE_INFINITY, "seed"),
+    ...optional(fields, "stage", checkStage),
     until: checkList(fields.until, "until", checkString),
     edits: checkList(fields.edits, "edits", edit),
     ...optional(fields, "selection", checkString),

@@ -1,0 +1,78 @@
+// The passes in their order. Choosing one runs the model as that pass leaves it.
+import type { SceneStage } from "relayscope";
+import type { Store } from "../logic/store.js";
+import type { Pipeline, StageRow } from "../protocol.js";
+import type { ViewProps } from "../views/app.js";
+
+const levels = [0, 1, 2, 3];
+const source: SceneStage = { optLevel: 3, disable: [], pass: "source", occurrence: 1 };
+
+/** The selection goes by a name from the source, which every stage can trace. Names of other nodes mean nothing there. */
+function goTo(store: Store, stage: SceneStage): void {
+  const { selection } = store.scene.value;
+  const sources = store.selected.value?.sources ?? [];
+  const followed = selection !== undefined && store.selected.value?.name === selection && !sources.includes(selection);
+  store.change({ stage, selection: (followed && sources.at(-1)) || selection, until: [], edits: [] });
+}
+
+export function StageList({ store, pipeline: { stages, current } }: ViewProps & { pipeline: Pipeline }) {
+  const stage = store.scene.value.stage ?? source;
+  // The stage on show may not be in the new pipeline, but the last one always is.
+  const reorder = (change: Partial<SceneStage>) => {
+    const next = { ...stage, ...change };
+    const stays = stage.pass === "source" || (change.optLevel === undefined && !next.disable.includes(stage.pass));
+    const last = next.disable.includes("FuseOps") ? "source" : "FuseOps";
+    goTo(store, stays ? next : { ...next, pass: last, occurrence: 1 });
+  };
+  const row = ({ pass, occurrence, summary, changed, calls }: StageRow, index: number) => (
+    <li key={`${pass} ${occurrence}`} data-changed={changed || index === 0}>
+      <button
+        type="button"
+        title={summary}
+        aria-current={index === current}
+        onClick={() => goTo(store, { ...stage, pass, occurrence })}
+      >
+        {pass === "source" ? "Source" : pass}
+        <span class="label">{changed || index === 0 ? `${calls} ops` : "no change"}</span>
+      </button>
+      {index > 0 && (
+        <button
+          type="button"
+          class="link"
+          title={`Leave out ${pass}`}
+          aria-label={`Leave out ${pass}`}
+          onClick={() => reorder({ disable: [...stage.disable, pass] })}
+        >
+          ×
+        </button>
+      )}
+    </li>
+  );
+  return (
+    <nav class="stages" aria-label="Stages">
+      <label class="field">
+        Level
+        <select
+          class="button"
+          value={stage.optLevel}
+          onChange={(event) => reorder({ optLevel: Number(event.currentTarget.value) })}
+        >
+          {levels.map((level) => (
+            <option key={level}>{level}</option>
+          ))}
+        </select>
+      </label>
+      <ol>{stages.map(row)}</ol>
+      {stage.disable.map((pass) => (
+        <button
+          key={pass}
+          type="button"
+          class="link"
+          onClick={() => reorder({ disable: stage.disable.filter((other) => other !== pass) })}
+        >
+          Put back {pass}
+        </button>
+      ))}
+    </nav>
+  );
+}

@@ -1,0 +1,34 @@
+// Below the panes: views that need the page's whole width, one at a time.
+import type { ComponentType } from "preact";
+import { PipelinePanel } from "../pipeline/panel.js";
+import type { ViewProps } from "./app.js";
+
+/** A link holds the key of the one that is open, in `view.drawer`. */
+const tabs: { key: string; title: string; Panel: ComponentType<ViewProps> }[] = [
+  { key: "passes", title: "Passes", Panel: PipelinePanel },
+];
+
+export function Drawer({ store }: ViewProps) {
+  const open = tabs.find(({ key }) => key === store.view.value.drawer);
+  return (
+    <aside class="drawer" aria-label="More views">
+      <div class="drawer-tabs">
+        {tabs.map((tab) => (
+          <button
+            key={tab.key}
+            type="button"
+            aria-expanded={tab === open}
+            onClick={() => store.setView({ drawer: tab === open ? "" : tab.key })}
+          >
+            {tab.title}
+          </button>
+        ))}
+      </div>
+      {open && (
+        <div class="drawer-body">
+          <open.Panel store={store} />
+        </div>
+      )}
+    </aside>
+  );
+}
