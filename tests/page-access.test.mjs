@@ -1,38 +1,28 @@
 // The inspector's examples and layout for every reader: axe-core in both themes, and a narrow screen.
 import assert from "node:assert/strict";
-import axe from "axe-core";
+import { assertAccessible } from "./support/access.mjs";
 import { pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
 
 const pageTest = pageTests();
 
-async function assertAccessible(page) {
+async function checkSettled(page) {
   await settled(page);
-  await page.evaluate(axe.source);
-  const { violations, passes } = await page.evaluate(async () => {
-    await Promise.allSettled(document.getAnimations().map((animation) => animation.finished));
-    return globalThis.axe.run({ preload: false });
-  });
-  assert.ok(passes.some(({ id }) => id === "color-contrast"));
-  const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-  assert.deepEqual(
-    serious.flatMap(({ id, nodes }) => nodes.map(({ html, failureSummary }) => `${id}: ${html} ${failureSummary}`)),
-    [],
-  );
+  await assertAccessible(page);
 }
 
 for (const colorScheme of ["light", "dark"]) {
   pageTest(`axe-core finds nothing serious in the ${colorScheme} theme`, async (page) => {
     await page.emulateMedia({ colorScheme });
     await tensorHeading(page, "%2").waitFor();
-    await assertAccessible(page);
+    await checkSettled(page);
     await paste(page, "def @main(%x: Tensor[(2, 2), float32]) {\n  nn.rleu(%x)\n}");
     await page.getByRole("alert").waitFor();
-    await assertAccessible(page);
+    await checkSettled(page);
     await page.getByLabel("Examples").selectOption("A NaN to hunt");
     await page.getByText("Ran 12 nodes").waitFor();
-    await assertAccessible(page);
+    await checkSettled(page);
     await page.getByLabel("Set image").click();
-    await assertAccessible(page);
+    await checkSettled(page);
   });
 }
 

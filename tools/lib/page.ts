@@ -2,6 +2,7 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { remove } from "./cache.js";
+import { buildElement } from "./element.js";
 import { step } from "./process.js";
 import { bundleWorker, standalonePage } from "./standalone.js";
 
@@ -20,6 +21,7 @@ export async function buildPage(): Promise<void> {
   });
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
+  await buildElement(worker);
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });

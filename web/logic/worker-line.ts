@@ -29,8 +29,13 @@ export class WorkerLine {
   call(session: number, listener: Listener, call: keyof Calls, input: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
-      this.worker ??= this.connect();
-      this.worker.postMessage({ id, session, call, input } satisfies Request);
+      try {
+        this.worker ??= this.connect();
+        this.worker.postMessage({ id, session, call, input } satisfies Request);
+      } catch (error) {
+        reject({ message: `The worker could not be reached: ${(error as Error).message}` });
+        return;
+      }
       this.pending.set(id, { session, resolve, reject });
       this.listeners.set(session, listener);
     });
@@ -86,7 +91,8 @@ export class WorkerLine {
     worker.onmessageerror = () => this.die("its reply could not be read");
     worker.onerror = (event) => {
       event.preventDefault();
-      if (worker === this.worker) this.die(event.message ?? "its script did not load");
+      if (worker === this.worker)
+        this.die(event.message?.replace(/\.$/, "") || "its script did not load, or the page's policy forbids it");
     };
     return worker;
   }

@@ -1,0 +1,212 @@
+// A figure's state: a store, kept in step with what its author has written. Nothing here draws.
+import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
+import { filesOf, type Scene, type Value } from "relayscope";
+import type { Engine } from "../logic/engine.js";
+import type { Run } from "../logic/runs.js";
+import { newScene } from "../logic/scenes.js";
+import { Store } from "../logic/store.js";
+import type { RunReader } from "../panels.js";
+import type { Problem } from "../protocol.js";
+import { readObject, readRename, readSeed, readSettings, wantsDigit, wordsOf } from "./attributes.js";
+import { fetchFile, fetchModel, withDigit, withInputs } from "./loading.js";
+import type { Trial } from "./public.js";
+import type { Runtime } from "./runtime.js";
+
+/** What a change by the author replaces. The reader's changes to the other parts stay, unless the model is new. */
+export type Part = "model" | "data" | "rename" | "seed" | "until" | "settings";
+
+export interface Author {
+  attribute(name: string): string | null;
+  /** Nothing if the model is at `src`. */
+  text(): string | undefined;
+  inputs(): object | string | null;
+  selection(): string | undefined;
+}
+
+const noStorage = { load: async () => undefined, save() {} };
+
+/** Problems cross from the worker as plain objects. */
+const errorOf = (problem: Problem): Error => Object.assign(new Error(problem.message), problem);
+
+function nextChange(watched: ReadonlySignal<unknown>): Promise<void> {
+  const before = watched.value;
+  return new Promise((resolve) => {
+    const stop = watched.subscribe((value) => {
+      if (value === before) return;
+      stop();
+      resolve();
+    });
+  });
+}
+
+export class Figure {
+  readonly store: Store;
+  /** Whether it has come into view, or been asked to run, since it was attached. */
+  readonly started = signal(false);
+  /** As the author gave it. */
+  readonly original = signal<Scene | undefined>(undefined);
+  readonly busy = computed(() => this.isLoading.value || this.store.runs.busy.value);
+  private outdated: ReadonlySet<Part> = new Set(["model"]);
+  private readonly isLoading = signal(false);
+  private loads = 0;
+
+  constructor(
+    readonly runtime: Runtime,
+    private readonly author: Author,
+  ) {
+    const engine = runtime.newEngine();
+    this.store = new Store({
+      engine,
+      storage: noStorage,
+      pageUrl: document.baseURI,
+      firstScene: async () => newScene(),
+    });
+  }
+
+  /** Whether the store holds the model that the author last gave. */
+  get hasModel(): boolean {
+    return !this.outdated.has("model");
+  }
+
+  select(name: string | undefined): void {
+    this.store.scene.value = { ...this.store.scene.value, selection: name };
+  }
+
+  start(): void {
+    if (this.started.value) return;
+    batch(() => {
+      this.started.value = true;
+      this.retry();
+    });
+  }
+
+  retry(): void {
+    if (this.outdated.size > 0) this.invalidate();
+    else this.store.run();
+  }
+
+  /** Frees the model and its tensors, and keeps the scene for another start. */
+  stop(): void {
+    this.loads++;
+    batch(() => {
+      this.started.value = this.isLoading.value = false;
+      this.store.inputRequest.value = undefined;
+      this.store.runs.clear();
+    });
+    this.store.engine.close();
+  }
+
+  invalidate(...parts: Part[]): void {
+    this.outdated = new Set([...this.outdated, ...parts]);
+    if (!this.started.value) return;
+    this.isLoading.value = true;
+    const load = ++this.loads;
+    // Attributes that are set together are read together.
+    queueMicrotask(() => load === this.loads && void this.load(load));
+  }
+
+  /** The run of the figure as it now is. */
+  async settled(): Promise<Run> {
+    this.start();
+    while (this.busy.value) await nextChange(this.busy);
+    const { problem, latest } = this.store.runs;
+    if (problem.value) throw errorOf(problem.value);
+    if (!latest.value) throw new Error(this.started.value ? "The figure has no model." : "The figure was removed.");
+    return latest.value;
+  }
+
+  /** Waits for the scene, whether or not it runs. */
+  async loaded(): Promise<void> {
+    await this.settled().catch((error) => {
+      if (this.outdated.size > 0) throw error;
+    });
+  }
+
+  /** Tries again if another run takes this one's place meanwhile. */
+  async read<T>(ask: (reader: RunReader) => Promise<T>): Promise<T> {
+    for (;;) {
+      const run = await this.settled();
+      try {
+        return await ask(run.reader);
+      } catch (problem) {
+        if (!this.busy.value && this.store.runs.latest.value === run) throw errorOf(problem as Problem);
+      }
+    }
+  }
+
+  async evaluate(
+    names: string[],
+    { text, inputs = {}, edits = false, ...rest }: Trial,
+  ): Promise<Record<string, Value>> {
+    const unknown = Object.keys(rest).find((key) => !["rename", "until", "seed"].includes(key));
+    if (unknown) throw new Error(`evaluate has no option "${unknown}".`);
+    await this.loaded();
+    const { files, scene: shown } = this.store;
+    const { model, rename, until, seed } = shown.value;
+    const varied = {
+      ...shown.value,
+      model: text ?? model,
+      rename: rest.rename ?? rename,
+      until: rest.until ?? until,
+      seed: rest.seed ?? seed,
+      edits: edits ? shown.value.edits : [],
+    };
+    const evaluateOn = async (engine: Engine) => {
+      const scene = await withInputs(varied, inputs, files, engine);
+      const request = { run: 0, scene, files: files.select(filesOf(scene)), wasmUrl: engine.wasmUrl };
+      const { problem } = await engine.call("run", request);
+      if (problem) throw problem;
+      const { value } = engine.reader(0);
+      return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await value(name)])));
+    };
+    return this.runtime.aside(evaluateOn).catch((problem: Problem) => Promise.reject(errorOf(problem)));
+  }
+
+  private async load(load: number): Promise<void> {
+    const { store } = this;
+    const parts = this.outdated;
+    try {
+      const changes = await this.gather(parts);
+      if (load !== this.loads) return;
+      const original = newScene({ ...(parts.has("model") ? {} : this.original.value), ...changes });
+      batch(() => {
+        this.outdated = new Set();
+        this.original.value = original;
+        // `open` says at once that the store is busy, so there is no gap for `settled` to fall into.
+        if (parts.has("model")) void store.open({ ...original, selection: this.author.selection() });
+        else store.change({ ...changes, view: { ...store.view.value, ...changes.view } });
+        this.isLoading.value = false;
+      });
+    } catch (error) {
+      if (load !== this.loads) return;
+      batch(() => {
+        store.runs.clear({ problem: { message: (error as Problem).message } });
+        this.isLoading.value = false;
+      });
+    }
+  }
+
+  private async gather(parts: ReadonlySet<Part>): Promise<Partial<Scene>> {
+    const { author, store } = this;
+    const { attribute } = author;
+    const has = (part: Part) => parts.has(part) || parts.has("model");
+    const changes: Partial<Scene> = {
+      ...(has("seed") && { seed: readSeed(attribute("seed")) }),
+      ...(has("until") && { until: wordsOf(attribute("until")) }),
+      ...(has("rename") && { rename: readRename(attribute("rename")) }),
+      ...(has("settings") && { view: readSettings(attribute("settings")) }),
+    };
+    if (!has("data")) return changes;
+    const given = author.inputs();
+    const inputs = typeof given === "string" || given === null ? readObject("inputs", given) : given;
+    const [model, files] = await Promise.all([
+      has("model") ? (author.text() ?? fetchModel(store.files, attribute("src") ?? "")) : store.scene.value.model,
+      Promise.all(wordsOf(attribute("params")).map((url) => fetchFile(store.files, url))),
+    ]);
+    const scene = await this.runtime.aside(async (engine) => {
+      const fed = await withInputs(newScene({ ...changes, model, files }), { ...inputs }, store.files, engine);
+      return wantsDigit(attribute("views")) ? withDigit(fed, store.files, engine) : fed;
+    });
+    return { ...changes, ...(has("model") && { model }), files: scene.files, inputs: scene.inputs, view: scene.view };
+  }
+}

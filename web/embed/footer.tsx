@@ -1,0 +1,72 @@
+// Below a figure: how its run went, the way back to the author's version, and the way on to the inspector.
+import { useEffect, useState } from "preact/hooks";
+import type { Scene } from "relayscope";
+import { countOf } from "../logic/numbers.js";
+import type { Store } from "../logic/store.js";
+import type { Figure } from "./figure.js";
+import { inspectorLink } from "./link.js";
+
+const mostNamed = 3;
+/** Making a link compresses the files, which is not worth doing for each key or stroke. */
+const linkPause = 200;
+
+function outcomeOf({ runs }: Store): string {
+  const run = runs.latest.value;
+  if (!run || runs.problem.value) return "Not run";
+  const generated = runs.items.value.filter((item) => item.generated).map(({ name }) => name);
+  const names = generated.length > mostNamed ? countOf(generated.length, "tensor") : generated.join(", ");
+  return `Ran ${countOf(run.nodeCount, "node")}${names && `, with ${names} generated from seed ${run.scene.seed}`}`;
+}
+
+function isChanged(scene: Scene, original: Scene): boolean {
+  const settings = ({ model, module, files, rename, seed, until, edits }: Scene) =>
+    JSON.stringify([model, module, files, rename, seed, until, edits.length]);
+  const names = Object.keys({ ...scene.inputs, ...original.inputs });
+  return settings(scene) !== settings(original) || names.some((name) => scene.inputs[name] !== original.inputs[name]);
+}
+
+export function Footer({ figure, inspector }: { figure: Figure; inspector: string | undefined }) {
+  const { store, busy } = figure;
+  const original = figure.original.value;
+  const [progress, problem] = [store.runs.progress.value, store.runs.problem.value];
+  const activity = progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
+  const action = (name: string, act: () => void) => (
+    <button type="button" class="link" onClick={act}>
+      {name}
+    </button>
+  );
+  return (
+    <div class="figure-footer">
+      <output aria-live="off">{busy.value ? activity : outcomeOf(store)}</output>
+      {progress && action("Cancel", () => store.runs.cancel())}
+      {problem && !problem.line && !busy.value && action("Try again", () => figure.retry())}
+      {original && isChanged(store.scene.value, original) && action("Reset", () => figure.invalidate("model"))}
+      {original && inspector !== undefined && <InspectorLink store={store} inspector={inspector} />}
+    </div>
+  );
+}
+
+function InspectorLink({ store, inspector }: { store: Store; inspector: string }) {
+  const scene = store.scene.value;
+  const [made, setMade] = useState<{ scene: Scene; href: string }>();
+  useEffect(() => {
+    // A link that cannot be made says why when it is followed.
+    const make = () =>
+      inspectorLink(store, inspector).then(
+        (href) => setMade({ scene, href }),
+        () => {},
+      );
+    const timer = setTimeout(make, linkPause);
+    return () => clearTimeout(timer);
+  }, [store, scene, inspector]);
+  const follow = (event: Event) => {
+    if (made?.scene === scene) return;
+    event.preventDefault();
+    void store.attempt(async () => open(await inspectorLink(store, inspector), "_blank", "noopener"));
+  };
+  return (
+    <a class="link" href={made?.href ?? inspector} target="_blank" rel="noopener" onClick={follow}>
+      Open in the inspector
+    </a>
+  );
+}
