@@ -1,0 +1,49 @@
+#include "core/passes/simplify/evaluate.h"
+
+#include <algorithm>
+#include <new>
+
+#include "core/base/limits.h"
+
+namespace relayscope {
+namespace {
+
+Expr expressionOf(const Value& value) {
+  if (value.isTensor()) return makeConstant(value.tensor());
+  std::vector<Expr> fields;
+  for (const Value& field : value.fields()) fields.push_back(expressionOf(field));
+  return makeTuple(std::move(fields));
+}
+
+}  // namespace
+
+int64_t bytesOf(const Type& type) {
+  if (type.isTensor()) {
+    const int64_t count = std::clamp<int64_t>(elementCount(type.shape()), 0, limits::kTensorBytes);
+    return count * static_cast<int64_t>(bytesPerElement(type.dtype()));
+  }
+  int64_t bytes = 0;
+  for (const Type& field : type.parts()) bytes += bytesOf(field);
+  return bytes;
+}
+
+Expr evaluateCall(const Expr& call, std::span<const Fact> operands, int64_t mostBytes) {
+  std::vector<Type> types;
+  std::vector<Value> values;
+  for (const Fact& operand : operands) {
+    types.push_back(operand.type);
+    values.push_back(operand.value);
+  }
+  try {
+    const Type result = call->op->type(Call(*call->op, call->attributes, types, values));
+    if (bytesOf(result) > mostBytes) return nullptr;
+    return expressionOf(runPlainKernel(*call, types, values, result));
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Internal) throw attributeTo(*call, error);
+    return nullptr;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+}  // namespace relayscope

@@ -1,0 +1,102 @@
+// Two moves of the same elements, as one or none.
+//
+//     reshape(reshape(%x, newshape=[6, 4]), newshape=[-1])          =>      reshape(%x, newshape=[24])
+//     transpose(transpose(%x, axes=[1, 0]), axes=[1, 0])            =>      %x
+//     NHWC transposed to NCHW, then transformed to NCHW4c           =>      NHWC transformed to NCHW4c
+#include <algorithm>
+#include <optional>
+
+#include "core/passes/simplify/expr/rewrites.h"
+#include "core/passes/simplify/forms.h"
+
+namespace relayscope {
+namespace {
+
+using Order = std::vector<int64_t>;
+
+bool isReshape(const Expr& node) { return isCall(node, "reshape") || isCall(node, "contrib_reverse_reshape"); }
+bool movesAxes(const Expr& node) { return isCall(node, "transpose") || isCall(node, "layout_transform"); }
+
+const std::string& sourceLayout(const Expr& transform) { return attributeOf(transform, "src_layout").text; }
+const std::string& targetLayout(const Expr& transform) { return attributeOf(transform, "dst_layout").text; }
+
+/// "NCHW4c" has N, C, H, W and 4c.
+std::vector<std::string> axesIn(const std::string& layout) {
+  std::vector<std::string> axes(1);
+  for (const char symbol : layout) {
+    axes.back() += symbol;
+    if (symbol > '9') axes.emplace_back();
+  }
+  axes.pop_back();
+  return axes;
+}
+
+std::string permutedLayout(const std::string& layout, const Order& order) {
+  const std::vector<std::string> axes = axesIn(layout);
+  std::string result;
+  for (const int64_t axis : order) result += axes[static_cast<size_t>(axis)];
+  return result;
+}
+
+/// The operand's axis that each of the result's is. A transform that cuts or joins blocks has no such order.
+std::optional<Order> orderOf(const Expr& move, size_t rank) {
+  Order order;
+  if (move->symbol == "transpose") {
+    for (const Attribute& axis : attributeOf(move, "axes").items) {
+      order.push_back(static_cast<int64_t>(normalizeAxis(axis.whole, rank)));
+    }
+    for (size_t axis = order.empty() ? rank : 0; axis-- > 0;) order.push_back(static_cast<int64_t>(axis));
+    return order;
+  }
+  const std::vector<std::string> from = axesIn(sourceLayout(move));
+  const std::vector<std::string> to = axesIn(targetLayout(move));
+  if (!std::ranges::is_permutation(from, to)) return std::nullopt;
+  for (const std::string& axis : to) order.push_back(std::ranges::find(from, axis) - from.begin());
+  return order;
+}
+
+Order inverseOf(const Order& order) {
+  Order inverse(order.size());
+  for (size_t i = 0; i < order.size(); ++i) inverse[static_cast<size_t>(order[i])] = static_cast<int64_t>(i);
+  return inverse;
+}
+
+/// `rank` is that of the tensor between the two.
+Expr composeMoves(const Expr& first, const Expr& second, size_t rank) {
+  const Expr& data = first->operands[0];
+  const std::optional<Order> before = orderOf(first, rank);
+  const std::optional<Order> after = orderOf(second, rank);
+  if (before && after) return callOf("transpose", {data}, {{"axes", Attribute::integers(permuted(*before, *after))}});
+  if (!before && !after && targetLayout(first) != sourceLayout(second)) return nullptr;
+  const std::string from = before ? permutedLayout(sourceLayout(second), inverseOf(*before)) : sourceLayout(first);
+  const std::string to = after ? permutedLayout(targetLayout(first), *after) : targetLayout(second);
+  if (from == to) return data;
+  return callOf("layout_transform", {data},
+                {{"src_layout", Attribute::string(from)}, {"dst_layout", Attribute::string(to)}});
+}
+
+}  // namespace
+
+Match mergeReshapes(Rewriter& rewriter, const Expr& root) {
+  if (!isReshape(root) || !isReshape(root->operands[0])) return {};
+  const Expr& first = root->operands[0];
+  const Type& type = rewriter.type(root);
+  return {{first}, type.isStatic() ? reshapeTo(first->operands[0], type.shape()) : nullptr};
+}
+
+Match mergeTransposes(Rewriter& rewriter, const Expr& root) {
+  if (!movesAxes(root) || !movesAxes(root->operands[0])) return {};
+  const Expr& first = root->operands[0];
+  if (!rewriter.type(first).isTensor() || !rewriter.type(root).isTensor()) return {{first}};
+  const Expr merged = composeMoves(first, root, rewriter.type(first).shape().size());
+  // A last block that was filled up with zeros stays in the result of the pair.
+  return {{first}, merged && rewriter.type(merged) == rewriter.type(root) ? merged : nullptr};
+}
+
+Match dropNoOpTranspose(Rewriter& rewriter, const Expr& root) {
+  if (!movesAxes(root) || !rewriter.type(root).isTensor()) return {};
+  const std::optional<Order> order = orderOf(root, rewriter.type(root).shape().size());
+  return {.replacement = order && std::ranges::is_sorted(*order) ? root->operands[0] : nullptr};
+}
+
+}  // namespace relayscope
