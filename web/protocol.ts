@@ -57,10 +57,20 @@ export interface StageRow {
   calls: number;
 }
 
+export interface ListingLine {
+  text: string;
+  node?: string;
+  mark?: "added" | "removed";
+}
+
 export interface Pipeline {
   stages: StageRow[];
   /** The index of the one that was run. */
   current: number;
+  /** That stage, set against the one before. */
+  relay: ListingLine[];
+  /** The largest difference of its outputs from the source's. */
+  drift: number | undefined;
 }
 
 interface Subject {
@@ -77,6 +87,7 @@ export interface Calls {
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
   summarise(request: { run: number; from: number }): Summary[];
   pipeline(request: { run: number }): Pipeline;
+  lineage(subject: Subject): string | undefined;
   value(subject: Subject): Value;
   stats(subject: Subject): Stats;
   operands(subject: Subject): Value[];

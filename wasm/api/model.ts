@@ -8,6 +8,7 @@ import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
 import type { NativeModel, NativeRecord } from "./native.js";
 import { Owned } from "./owned.js";
+import { describeFate } from "./passes/fate.js";
 import { applyPass, runPipeline } from "./passes/pipeline.js";
 import type { Fate, PassOptions, PipelineOptions, SliceOptions, SourceNode, Stage } from "./passes/types.js";
 import { finishRun, nativeOptionsOf } from "./run.js";
@@ -159,7 +160,8 @@ export class Model {
   /** What became of a node of this model in one that was derived from it. */
   fateOf(name: api.NodeName, later: Model): Fate {
     const { engine, handle } = this.owned;
-    return engine.take(engine.native.fateOf(handle, this.#nameOf(name), this.#handleOf(later, "fateOf")));
+    const fate = engine.take(engine.native.fateOf(handle, this.#nameOf(name), this.#handleOf(later, "fateOf")));
+    return { ...fate, message: describeFate(this.#nameOf(name), fate) };
   }
 
   /** Frees it. Its traces, and models made from it, go on working. */

@@ -1,10 +1,85 @@
-// The model after each pass.
-import { useOutcome } from "../share/outcome.js";
+// The model after each pass, as Relay, TE and TIR.
+import { useRef } from "preact/hooks";
+import { briefNumber } from "../logic/numbers.js";
+import type { Pipeline } from "../protocol.js";
+import { type Outcome, sentence, useOutcome } from "../share/outcome.js";
+import { relay } from "../source/language.js";
 import type { ViewProps } from "../views/app.js";
+import { Listing } from "./listing.js";
+import { LoweredListings } from "./lowered.js";
 import { StageList } from "./stage-list.js";
 
+/** The last answer stays until the next is there, so that nothing flickers and the focus stays where it is. */
+function useLatest<Value>(outcome: Outcome<Value>): Outcome<Value> {
+  const latest = useRef(outcome);
+  if (outcome.value !== undefined || outcome.error !== undefined) latest.current = outcome;
+  return latest.current;
+}
+
 export function PipelinePanel({ store }: ViewProps) {
+  const { latest, busy } = store.runs;
+  const run = latest.value?.failed ? undefined : latest.value;
+  const { value: pipeline, error } = useLatest(
+    useOutcome(() => run && store.engine.call("pipeline", { run: run.id }), [run]),
+  );
+  if (!run && !busy.value) return <p class="pipeline-note">The passes appear here once the model runs.</p>;
+  if (!pipeline) return <p class="pipeline-note">{error === undefined ? "Running the passes…" : sentence(error)}</p>;
+  const selected = store.selected.value;
+  const listing = { selected: selected ? [selected.name] : [], onSelect: store.select };
+  return (
+    <div class="pipeline-frame">
+      <div class="pipeline">
+        <StageList store={store} pipeline={pipeline} />
+        <div class="pipeline-stage">
+          <StageSummary store={store} pipeline={pipeline} />
+          <div class="pipeline-listings">
+            <section aria-label="Relay">
+              <h3>Relay</h3>
+              <Listing label="Relay at this stage" lines={pipeline.relay} language={relay} {...listing} />
+            </section>
+            <LoweredListings store={store} />
+          </div>
+        </div>
+      </div>
+    </div>
+  );
+}
+
+function StageSummary({ store, pipeline: { stages, current, drift } }: ViewProps & { pipeline: Pipeline }) {
   const run = store.runs.latest.value;
-  const { value } = useOutcome(() => run && store.engine.call("pipeline", { run: run.id }), [run]);
-  return <div class="pipeline">{value && <StageList store={store} pipeline={value} />}</div>;
+  const name = store.scene.value.selection ?? store.selected.value?.name;
+  const lineage = useOutcome(
+    () => (run && name !== undefined ? store.engine.call("lineage", { run: run.id, name }) : undefined),
+    [run, name],
+  );
+  const { pass, summary, changed } = stages[current];
+  return (
+    <div class="pipeline-summary">
+      <p>
+        {current > 0 && <strong>{pass}. </strong>}
+        {summary}{" "}
+        {current === 0 ? "Choose a pass to run the model as that leaves it." : !changed && "It changes nothing here."}
+      </p>
+      {current > 0 && (
+        <p class="pipeline-lineage">
+          <label class="field">
+            What became of
+            <input
+              value={name}
+              spellcheck={false}
+              onChange={(event) => store.select(event.currentTarget.value.trim())}
+            />
+          </label>
+          <output>{sentence(lineage.value ?? lineage.error ?? "…")}</output>
+          {drift !== undefined && (
+            <span class="label">
+              {drift === 0
+                ? "The outputs equal the source's."
+                : `The outputs differ from the source's by at most ${briefNumber(drift)}.`}
+            </span>
+          )}
+        </p>
+      )}
+    </div>
+  );
 }

@@ -4,14 +4,21 @@ import type { Model, NodeInfo } from "relayscope";
 /** For a model that came without text: its nodes, at their lines of its printout. */
 export function printedLines({ nodes, outputs }: Model, printout: string): NodeInfo[] {
   const lines = printout.split("\n");
-  const lineOf = new Map(lines.map((line, i) => [/^\s*(%\S+) = /.exec(line)?.[1], i + 1]));
-  // The result has no number, and is the line before main's closing brace.
-  const mainLine = lines.findIndex((line) => line.startsWith("def @main("));
-  const resultLine = lines.indexOf("}", mainLine);
+  const lineOf = new Map(lines.map((line, i) => [/^\s*(?:let )?(%\S+?)(?:: .*?)? = /.exec(line)?.[1], i + 1]));
+  // A result has no number, and is the line before its function's closing brace.
+  const resultLine = (opening: number) => {
+    const brace = `${/^ */.exec(lines[opening - 1])?.[0]}}`;
+    for (let i = opening; i < lines.length; i++) if (lines[i].startsWith(brace)) return i;
+    return null;
+  };
+  const mainLine = lines.findIndex((line) => line.startsWith("def @main(")) + 1;
   const resultName = outputs.length === 1 ? outputs[0].name : "output";
-  return nodes.map((node) => {
-    const isResult = node.name === resultName || node.aliases.includes(resultName);
-    return { ...node, line: lineOf.get(node.name) ?? (isResult ? resultLine : null) };
+  return nodes.map((node, index) => {
+    const names = [node.name, ...node.aliases];
+    const numbered = names.map((name) => lineOf.get(name)).find(Boolean);
+    const next = nodes[index + 1];
+    const opening = names.includes(resultName) ? mainLine : next?.op === "fn" && lineOf.get(node.parent ?? "");
+    return { ...node, line: numbered ?? (opening ? resultLine(opening) : null) };
   });
 }
 

@@ -16,6 +16,6 @@ declare module "../native.js" {
     sliceModel(model: NativeModel, from: string[], to: string[]): Outcome<NativeModel>;
     modelsEqual(left: NativeModel, right: NativeModel): Outcome<boolean>;
     sourcesOf(model: NativeModel, name: string): Outcome<SourceNode[]>;
-    fateOf(model: NativeModel, name: string, later: NativeModel): Outcome<Fate>;
+    fateOf(model: NativeModel, name: string, later: NativeModel): Outcome<Omit<Fate, "message">>;
   }
 }

@@ -72,4 +72,6 @@ export interface Fate {
   holder: string | null;
   /** The calls of the fused functions that those lie in. */
   kernels: string[];
+  /** All of the above, in words. */
+  message: string;
 }

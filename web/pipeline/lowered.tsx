@@ -1,0 +1,5 @@
+import type { ViewProps } from "../views/app.js";
+
+export function LoweredListings(_: ViewProps) {
+  return null;
+}
