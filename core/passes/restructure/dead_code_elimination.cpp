@@ -14,8 +14,8 @@ namespace {
 
 /// TVM counts dropout, which draws random numbers in training.
 bool touchesState(const ExprNode& node) {
-  return node.kind == ExprKind::RefRead || node.kind == ExprKind::RefWrite ||
-         (node.kind == ExprKind::Call && node.symbol == "nn.dropout");
+  if (node.kind != ExprKind::Call) return node.kind == ExprKind::RefRead || node.kind == ExprKind::RefWrite;
+  return node.symbol == "nn.dropout" || node.symbol == "memory.kill" || node.symbol == "vm.invoke_tvm_op";
 }
 
 /// How often each let's variable is used by what is live; only 0, 1 and more are told apart.

@@ -91,7 +91,7 @@ class Normalizer {
     blocks_.resize(newest + 1);
   }
 
-  /// TVM goes from left to right. Effects keep the order of their lines here, which is how they are run.
+  /// TVM goes by the operands alone. Effects keep the order of their lines here, which is how they are run.
   void orderEffects() {
     const std::vector<bool> pinned = findPinned(survey_);
     for (const Schedule::Scope& scope : survey_.schedule.scopes) {
@@ -107,7 +107,7 @@ class Normalizer {
     }
   }
 
-  /// The operands in the order in which they are bound, then the effect to wait for; kNoId after that.
+  /// The operands in the order in which TVM binds them, then the effect to wait for; kNoId after that.
   NodeId prerequisite(NodeId id, size_t step) const {
     const std::vector<NodeId>& operands = survey_.operands(id);
     const Expr& expr = survey_.expr(id);
@@ -115,6 +115,7 @@ class Normalizer {
     const size_t skipped = expr->kind == ExprKind::Function ? operands.size() - 1 : expr->kind == ExprKind::Let ? 1 : 0;
     const size_t position = step + skipped;
     if (position >= operands.size()) return position == operands.size() ? nodes_[id].after : kNoId;
+    if (expr->kind == ExprKind::If || expr->kind == ExprKind::RefWrite) return operands.rbegin()[step];
     return operands[expr->kind == ExprKind::Apply ? (position + 1) % operands.size() : position];
   }
 
