@@ -1,5 +1,5 @@
 // Builds the C++ to dist/wasm/.
-import { cpSync, readdirSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { cached, remove, sha256 } from "./cache.js";
 import { build, type Project, requireBuildTools } from "./cmake.js";
@@ -31,6 +31,14 @@ export async function buildWasm(mode: "release" | "dev", chosen: string[]): Prom
   for (const file of chosen.flatMap((variant) => [`relayscope-${variant}.mjs`, `relayscope-${variant}.wasm`])) {
     cpSync(join(project.folder, mode, file), join("dist/wasm", file));
   }
+  if (chosen.includes("threads")) removeTopLevelAwait("dist/wasm/relayscope-threads.mjs");
+}
+
+/** The glue ends by awaiting Node's word on whether it is a thread, and Vite cannot bundle a worker that does so. */
+function removeTopLevelAwait(glue: string): void {
+  const awaited = /isPthread\s*=\s*\(await (import\([^)]+\))\)\.workerData\s*===\s*(.em-pthread.)/;
+  const later = "isPthread = void $1.then(({ workerData }) => workerData === $2 && createRelayscope())";
+  writeFileSync(glue, readFileSync(glue, "utf8").replace(awaited, later));
 }
 
 function withEmscripten({ root, env }: Emscripten, project: Project): Project {
