@@ -82,6 +82,9 @@ bool Rewriter::sweep(const Rule& rule) {
     if (!replacement || replacement == copy) return copy;
     changed = true;
     inherit(replacement, copy);
+    for (const Expr& operand : copy->operands) {
+      if (isConstant(replacement) && isConstant(operand)) creditSources(replacement, operand);
+    }
     carryFact(node, replacement);
     uses_[replacement] += uses(node);
     return replacement;
