@@ -29,6 +29,8 @@ describe("typed numbers", () => {
       ["200", "int8"],
       ["-1", "uint64"],
       ["2", "bool"],
+      ["70000", "float16"],
+      ["1e39", "float32"],
       ["4294967296", "uint32"],
     ];
     for (const [text, dtype] of misfits) assert.throws(() => parse(text, dtype, []), /does not fit/);
@@ -38,7 +40,7 @@ describe("typed numbers", () => {
   });
 
   test("round to the nearest 16-bit float, a tie to even", () => {
-    assert.deepEqual(parse("2049 2051 65519 65520 1e-8", "float16", [5]), [0x6800, 0x6802, 0x7bff, 0x7c00, 0]);
+    assert.deepEqual(parse("2049 2051 65519 inf 1e-8", "float16", [5]), [0x6800, 0x6802, 0x7bff, 0x7c00, 0]);
     for (const dtype of ["float16", "bfloat16"]) {
       const all = { dtype, shape: [65536], data: Uint16Array.from({ length: 65536 }, (_, bits) => bits) };
       const values = decodeHalf(all);

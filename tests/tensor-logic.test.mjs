@@ -39,25 +39,6 @@ describe("numbers", () => {
     assert.equal(logic.exactElement(wide, 0), "9007199254740993");
   });
 
-  it("are typed into any dtype that can hold them", () => {
-    const filled = (dtype, text) => [...logic.filledLike({ dtype, shape: [2] }, text).data];
-    assert.deepEqual(filled("float16", "0.1"), [0x2e66, 0x2e66]);
-    assert.deepEqual(filled("float16", "2049"), [0x6800, 0x6800]);
-    assert.deepEqual(filled("bfloat16", "-inf"), [0xff80, 0xff80]);
-    assert.deepEqual(filled("float32", " nan "), [Number.NaN, Number.NaN]);
-    assert.equal(filled("uint64", "18446744073709551615")[1], 2n ** 64n - 1n);
-    for (const [dtype, text] of [
-      ["int8", "128"],
-      ["uint8", "-1"],
-      ["bool", "2"],
-      ["float16", "70000"],
-    ]) {
-      assert.throws(() => filled(dtype, text), /does not fit/);
-    }
-    assert.throws(() => filled("int32", "1.5"), /not a whole number/);
-    assert.throws(() => filled("float32", ""), /not a number/);
-  });
-
   it("differ by nothing where they are unchanged, and exactly in 64 bits", () => {
     const [after, before] = [floats([3], [NaN, Infinity, 5]), floats([3], [NaN, Infinity, 7])];
     assert.deepEqual([...logic.difference(after, before).data], [0, 0, -2]);

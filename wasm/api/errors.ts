@@ -43,8 +43,9 @@ export class RelayScopeError extends Error {
   }
 }
 
+/** An error from another realm or thread is no instance of this one's Error. */
 export function messageOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
+  return String((error as { message?: unknown } | null)?.message ?? error);
 }
 
 /** The error, saying what it is about if it is one of ours. */

@@ -2,6 +2,7 @@
 import type { Dimension, DType, Tensor } from "relayscope";
 import { ARRAYS, sizeOf } from "../../wasm/api/dtypes.js";
 import { countOf, isFloat } from "../logic/numbers.js";
+import { roundedTo } from "../tensor/logic/numbers.js";
 
 const largestTypedTensor = 2 ** 26;
 
@@ -43,6 +44,7 @@ function parseElement(word: string, dtype: DType): number | bigint {
   if (/^[-+]?(inf|infinity|∞)$/i.test(word)) return word.startsWith("-") ? -Infinity : Infinity;
   const value = Number(word.replace(/(?<=[\d.])f$/, ""));
   if (Number.isNaN(value)) throw new Error(`${word} is not a number.`);
+  if (!Number.isFinite(roundedTo(dtype, value))) throw new Error(`${word} does not fit in ${dtype}.`);
   return value;
 }
 

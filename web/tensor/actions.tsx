@@ -1,11 +1,11 @@
 // What can be done with a tensor: stop there, change it, or save it.
 import { useState } from "preact/hooks";
 import type { Tensor } from "relayscope";
+import { messageOf } from "../../wasm/api/errors.js";
+import { parseTensor } from "../inputs/tensors.js";
 import type { Item, TensorPanelProps } from "../panels.js";
 import { FileButton } from "../views/file-button.js";
 import { type Axis, coordinateOn, isChannel, plainAxes } from "./logic/axes.js";
-import { filledLike } from "./logic/numbers.js";
-import { messageOf } from "./logic/reading.js";
 
 function save(bytes: Uint8Array, name: string) {
   const href = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>]));
@@ -79,7 +79,7 @@ export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, alon
       </div>
       {isReplacing && editable && (
         <Replacement
-          onNumber={(text) => replace(async (old) => filledLike(old, text))}
+          onNumber={(text) => replace(async (old) => parseTensor(text, old.dtype, old.shape))}
           onFile={(file) => replace(async () => reader.parse(new Uint8Array(await file.arrayBuffer())))}
         />
       )}

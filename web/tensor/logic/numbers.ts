@@ -1,7 +1,7 @@
-// A tensor's elements as numbers and as text, and typed numbers as tensors.
+// A tensor's elements as numbers and as text.
 import type { DType, Tensor, Value } from "relayscope";
-import { ARRAYS, decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
-import { isFloat, unbounded } from "../../logic/numbers.js";
+import { decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
+import { unbounded } from "../../logic/numbers.js";
 
 export { sizeOf };
 
@@ -27,7 +27,7 @@ export function numbersOf(tensor: Tensor): ArrayLike<number> {
 }
 
 /** The nearest value that a float dtype has, with ties to even. */
-function roundedTo(dtype: DType, value: number): number {
+export function roundedTo(dtype: DType, value: number): number {
   const format = NARROW_FLOATS[dtype];
   if (!format || !Number.isFinite(value) || value === 0) return value;
   const [fraction, least, most] = format;
@@ -78,29 +78,4 @@ export function difference(edited: Tensor, original: Tensor): Tensor {
     else if (!Object.is(after[i], before[i])) data[i] = after[i] - before[i];
   }
   return { dtype: "float64", shape: edited.shape, data };
-}
-
-function parseFloatAs(dtype: DType, text: string): number {
-  const value = Number(text.replace(/(∞|inf(inity)?)$/i, "Infinity"));
-  if (text === "" || (Number.isNaN(value) && !/^nan$/i.test(text))) throw new Error(`"${text}" is not a number.`);
-  const rounded = roundedTo(dtype, value);
-  if (Number.isFinite(value) && !Number.isFinite(rounded)) throw new Error(`${text} does not fit ${dtype}.`);
-  if (dtype !== "float16" && dtype !== "bfloat16") return rounded;
-  const every = decodeHalf({ dtype, shape: [2 ** 16], data: new Uint16Array(2 ** 16).map((_, bits) => bits) });
-  return every.findLastIndex((half) => Object.is(half, rounded));
-}
-
-function parseIntegerAs(dtype: DType, text: string): number | bigint {
-  if (!/^[+-]?\d+$/.test(text)) throw new Error(`"${text}" is not a whole number, as ${dtype} needs.`);
-  const value = BigInt(text);
-  const bits = dtype === "bool" ? 1 : 8 * ARRAYS[dtype].BYTES_PER_ELEMENT;
-  const stored = dtype.startsWith("int") ? BigInt.asIntN(bits, value) : BigInt.asUintN(bits, value);
-  if (stored !== value) throw new Error(`${text} does not fit ${dtype}.`);
-  return bits === 64 ? value : Number(value);
-}
-
-/** A tensor of the same type with a typed number in every element. Throws if the dtype cannot hold it. */
-export function filledLike({ dtype, shape }: Tensor, text: string): Tensor {
-  const element = (isFloat(dtype) ? parseFloatAs : parseIntegerAs)(dtype, text.trim());
-  return { dtype, shape, data: new ARRAYS[dtype](sizeOf(shape)).fill(element as never) } as Tensor;
 }

@@ -1,5 +1,7 @@
 // Everything that the panel reads about one item from one run.
+
 import type { Value } from "relayscope";
+import { messageOf } from "../../../wasm/api/errors.js";
 import type { Item, RunReader } from "../../panels.js";
 import { isExplained } from "./explain.js";
 import type { Flow } from "./flow.js";
@@ -21,8 +23,6 @@ export interface Reading {
 /** Larger operands take too long to copy out of the worker on every selection. */
 const LARGEST_OPERAND = 2 ** 24;
 const isModest = ({ shape }: Item) => sizeOf((shape ?? []).map((extent) => Number(extent) || 1)) <= LARGEST_OPERAND;
-
-export const messageOf = (error: unknown) => String((error as { message?: unknown } | null)?.message ?? error);
 
 export async function readValue(reader: RunReader, flow: Flow, item: Item): Promise<Reading> {
   if (!item.readable) return { item, flow, problem: "This run has no value for it." };
