@@ -1,7 +1,7 @@
 // The model after each pass, as Relay, TE and TIR.
-import { useRef } from "preact/hooks";
+import { useMemo, useRef } from "preact/hooks";
 import { briefNumber } from "../logic/numbers.js";
-import type { Pipeline } from "../protocol.js";
+import type { ListingLine, Pipeline } from "../protocol.js";
 import { type Outcome, sentence, useOutcome } from "../share/outcome.js";
 import { relay } from "../source/language.js";
 import type { ViewProps } from "../views/app.js";
@@ -24,8 +24,6 @@ export function PipelinePanel({ store }: ViewProps) {
   );
   if (!run && !busy.value) return <p class="pipeline-note">The passes appear here once the model runs.</p>;
   if (!pipeline) return <p class="pipeline-note">{error === undefined ? "Running the passes…" : sentence(error)}</p>;
-  const selected = store.selected.value;
-  const listing = { selected: selected ? [selected.name] : [], onSelect: store.select };
   return (
     <div class="pipeline-frame">
       <div class="pipeline">
@@ -33,15 +31,37 @@ export function PipelinePanel({ store }: ViewProps) {
         <div class="pipeline-stage">
           <StageSummary store={store} pipeline={pipeline} />
           <div class="pipeline-listings">
-            <section aria-label="Relay">
-              <h3>Relay</h3>
-              <Listing label="Relay at this stage" lines={pipeline.relay} language={relay} {...listing} />
-            </section>
+            <RelayListing store={store} lines={pipeline.relay} />
             <LoweredListings store={store} />
           </div>
         </div>
       </div>
     </div>
+  );
+}
+
+function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
+  const showsDiff = store.view.value["pipeline.diff"] !== false;
+  const shown = useMemo(
+    () => (showsDiff ? lines : lines.flatMap(({ mark, ...line }) => (mark === "removed" ? [] : line))),
+    [lines, showsDiff],
+  );
+  const selected = store.selected.value;
+  return (
+    <section aria-label="Relay">
+      <h3>Relay</h3>
+      <label class="label">
+        <input type="checkbox" checked={showsDiff} onChange={() => store.setView({ "pipeline.diff": !showsDiff })} />
+        Changes
+      </label>
+      <Listing
+        label="Relay at this stage"
+        lines={shown}
+        language={relay}
+        selected={selected ? [selected.name] : []}
+        onSelect={store.select}
+      />
+    </section>
   );
 }
 

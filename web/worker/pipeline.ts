@@ -22,7 +22,7 @@ function relayLines(model: Model): ListingLine[] {
 }
 
 function diffOf(before: ListingLine[], after: ListingLine[]): ListingLine[] {
-  const texts = (lines: ListingLine[]) => lines.map(({ text }) => text.trim());
+  const texts = (lines: ListingLine[]) => lines.map(({ text }) => text);
   const changes = diffArrays(texts(before), texts(after), { maxEditLength: mostEdits });
   let [old, next] = [0, 0];
   const marked = changes?.flatMap(({ added, removed, count }): ListingLine[] => {
