@@ -3,17 +3,17 @@ import type { ComponentType } from "preact";
 import { PipelinePanel } from "../pipeline/panel.js";
 import type { ViewProps } from "./app.js";
 
-/** A link holds the key of the one that is open, in `view.drawer`. */
-const tabs: { key: string; title: string; Panel: ComponentType<ViewProps> }[] = [
+/** A link holds the key of the one that is open, in `view.drawer`. Each key is also a view of <relay-scope>. */
+export const drawerTabs: { key: string; title: string; Panel: ComponentType<ViewProps> }[] = [
   { key: "passes", title: "Passes", Panel: PipelinePanel },
 ];
 
 export function Drawer({ store }: ViewProps) {
-  const open = tabs.find(({ key }) => key === store.view.value.drawer);
+  const open = drawerTabs.find(({ key }) => key === store.view.value.drawer);
   return (
     <aside class="drawer" aria-label="More views">
       <div class="drawer-tabs">
-        {tabs.map((tab) => (
+        {drawerTabs.map((tab) => (
           <button
             key={tab.key}
             type="button"
