@@ -1,5 +1,7 @@
 // Loading models.
 
+import { type Expr, isExpr } from "./builder/expr.js";
+import { loadExpr } from "./builder/models.js";
 import { checkInteger, checkOptions, checkShape, entriesOf } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { about, RelayScopeError } from "./errors.js";
@@ -26,31 +28,47 @@ function bindFile(engine: Engine, model: NativeModel, bytes: Uint8Array): Model 
   });
 }
 
-/** Reads Relay text or an ONNX model, told apart by content. */
-export async function load(source: ModelSource, options: LoadOptions = {}): Promise<Model> {
-  checkOptions(options, ["params", "externalData", "shapes", "module"], "load");
-  const { params } = options;
+type Shapes = NativeLoadOptions["shapes"];
+/** A model whose files have arrived, and the means to make it. */
+type Prepared = [engine: Engine, make: () => NativeModel];
+
+async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Shapes): Promise<Prepared> {
   const module = options.module === undefined ? undefined : checkInteger(options.module, 0, "module");
-  const shapes: NativeLoadOptions["shapes"] = entriesOf(options.shapes, "shapes").map(([name, shape]) => [
+  const external = entriesOf(options.externalData, "externalData");
+  const [bytes, engine, ...externalBytes] = await Promise.all([
+    bytesOfModel(source),
+    currentEngine(),
+    ...external.map(([name, file]) => bytesOf(file, `the external data ${name}`)),
+  ]);
+  const make = () =>
+    engine.holding((hold) => {
+      const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [
+        name,
+        hold(engine.blobOf(externalBytes[index])),
+      ]);
+      return engine.take(engine.native.load(hold(engine.blobOf(bytes)), { externalData, shapes, module }));
+    });
+  return [engine, make];
+}
+
+/** Takes a function from the builder, or reads Relay text or an ONNX model, told apart by content. */
+export async function load(source: ModelSource | Expr, options: LoadOptions = {}): Promise<Model> {
+  const forFiles = isExpr(source) ? [] : (["externalData", "module"] as const);
+  checkOptions(options, ["params", "shapes", ...forFiles], "load");
+  const { params } = options;
+  const shapes: Shapes = entriesOf(options.shapes, "shapes").map(([name, shape]) => [
     name,
     typeof shape === "number"
       ? checkInteger(shape, 0, `the size of ${name}`)
       : checkShape(shape, `the shape of ${name}`),
   ]);
-  const external = entriesOf(options.externalData, "externalData");
-  const [bytes, engine, paramBytes, ...externalBytes] = await Promise.all([
-    bytesOfModel(source),
-    currentEngine(),
+  const [[engine, make], paramBytes] = await Promise.all([
+    isExpr(source)
+      ? ([source.engine, () => loadExpr(source, shapes)] satisfies Prepared)
+      : prepareFile(source, options, shapes),
     isBinarySource(params) || typeof params === "string" ? bytesOf(params, "params") : undefined,
-    ...external.map(([name, file]) => bytesOf(file, `the external data ${name}`)),
   ]);
-  const handle = engine.holding((hold) => {
-    const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [
-      name,
-      hold(engine.blobOf(externalBytes[index])),
-    ]);
-    return engine.take(engine.native.load(hold(engine.blobOf(bytes)), { externalData, shapes, module }));
-  });
+  const handle = make();
   const model = new Model(engine, handle);
   if (params === undefined) return model;
   try {

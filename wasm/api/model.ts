@@ -2,6 +2,8 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import type { FunctionExpr, SourceLanguage } from "./builder/index.js";
+import { mainOf, sourceOf } from "./builder/models.js";
 import { checkNodeName, checkOptions, checkSeed, checkString, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine, Hold } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
@@ -19,6 +21,7 @@ import type * as api from "./types.js";
 export class Model {
   /** @internal */
   readonly owned: Owned<NativeModel>;
+  #main: FunctionExpr | undefined;
   #nodes: readonly api.NodeInfo[] | undefined;
   #params: Readonly<Record<string, api.Tensor>> | undefined;
 
@@ -69,6 +72,12 @@ export class Model {
   /** The constants that are not scalars, in printed order. */
   get constants(): api.Tensor[] {
     return this.owned.engine.takeValue(this.owned.handle.constants()) as api.Tensor[];
+  }
+
+  /** The function, for visitors and the builder. Its expressions outlive the model, and hold no bound values. */
+  get main(): FunctionExpr {
+    this.#main ??= mainOf(this.owned);
+    return this.#main;
   }
 
   /** The index in `nodes`. */
@@ -164,8 +173,14 @@ export class Model {
     return { ...fate, message: describeFate(this.#nameOf(name), fate) };
   }
 
+  /** Code that builds the model: a module for `relay`, or `def build(constants)` for TVM's Python. */
+  toSource(language: SourceLanguage = "js"): string {
+    return sourceOf(this.owned, language);
+  }
+
   /** Frees it. Its traces, and models made from it, go on working. */
   dispose(): void {
+    this.#main = undefined;
     this.owned.dispose();
   }
 

@@ -191,6 +191,8 @@ export interface OperatorInfo {
   fusion: "elementwise" | "broadcast" | "injective" | "reduction" | "output-fusable" | "opaque";
   /** `default` is as Relay writes it. */
   attributes: { name: string; type: string; required: boolean; default: string | null }[];
+  /** How TVM's Python function differs in its arguments or defaults, if it does. */
+  python: string | null;
 }
 
 export interface MemoryUsage {

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "core/source/python_calls.h"
 #include "wasm/bindings/marshal.h"
 
 namespace relayscope::bindings {
@@ -34,6 +35,8 @@ val describeOperator(const std::string& name) {
   description.set("optionalOperands", op.optionalOperands);
   description.set("fusion", nameOf(op.fusion));
   description.set("attributes", arrayOf(op.specs(), describeAttribute));
+  const std::string python = source::describePythonDifferences(op);
+  description.set("python", python.empty() ? val::null() : val(python));
   return description;
 }
 
