@@ -44,7 +44,7 @@ test("the guard lets additions pass", () => {
   const broken = brokenBy([
     [/^export \{ decodeHalf \}.*\n/m, ""],
     [/^ +history\(.*\n/m, ""],
-    [/^ +signal\?: .*\n/m, ""],
+    [/^ +reuse\?: .*\n/m, ""],
     [/"cancelled" \| /, ""],
     [/(function init\()options\?: \w+/, "$1"],
   ]);
