@@ -7,7 +7,8 @@ import { modelPath } from "./support/files.mjs";
 
 const page = await importBundled(
   "web/inputs/tensors.ts",
-  "web/inputs/images.ts",
+  "common/elements.ts",
+  "common/images.ts",
   "web/logic/digits.ts",
   "web/logic/scenes.ts",
   "web/logic/file-cache.ts",

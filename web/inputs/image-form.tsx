@@ -10,7 +10,7 @@ import {
   resizings,
   sizeIn,
   usualNormalisation,
-} from "./images.js";
+} from "../../common/images.js";
 
 interface Props {
   image: File;

@@ -1,13 +1,13 @@
 // Asks for one parameter's value: typed numbers, an image, a tensor file or a drawing.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Scene, Tensor } from "relayscope";
+import { layoutsFor } from "../../common/images.js";
 import type { InputRequest } from "../logic/store.js";
 import type { Item } from "../panels.js";
 import type { ViewProps } from "../views/app.js";
 import { FileButton } from "../views/file-button.js";
 import { isDrawable } from "./digit-board.js";
 import { ImageForm } from "./image-form.js";
-import { layoutsFor } from "./images.js";
 import { withArray, withTensor } from "./sources.js";
 import { parseTensor } from "./tensors.js";
 

@@ -1,38 +1,14 @@
 // A run's passes, as the page shows them.
-import { diffArrays } from "diff";
 import { indexOfStage, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
+import { briefLines, countCalls, diffLines, occurrenceOf } from "../../common/stages.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
 import { printedLines } from "./lines.js";
 import { largestDifference } from "./summaries.js";
 
-/** Beyond this many differing lines a diff is slow to find, and shows nothing that the two texts do not. */
-const mostEdits = 4000;
-const notOperators = new Set(["fn", "call", "tuple", "field", "constant"]);
-
-const countCalls = ({ nodes }: Model) => nodes.filter(({ op }) => !notOperators.has(op)).length;
-
-/** Without the version, and with a constant as its type: its number changes whenever an earlier one goes. */
 function relayLines(model: Model): ListingLine[] {
   const text = model.toText({ types: false, metadata: false }).trimEnd();
   const nodes = new Map(printedLines(model, text).map(({ line, name }) => [line, name]));
-  const brief = (line: string) => line.replace(/meta\[relay\.Constant\]\[\d+\] \/\* ty=(.*?) \*\//g, "const $1");
-  return text
-    .split("\n")
-    .flatMap((line, i) => (line.startsWith("#[") ? [] : { text: brief(line), node: nodes.get(i + 1) }));
-}
-
-function diffOf(before: ListingLine[], after: ListingLine[]): ListingLine[] {
-  const texts = (lines: ListingLine[]) => lines.map(({ text }) => text);
-  const changes = diffArrays(texts(before), texts(after), { maxEditLength: mostEdits });
-  let [old, next] = [0, 0];
-  const marked = changes?.flatMap(({ added, removed, count }): ListingLine[] => {
-    const lines = removed ? before.slice(old, old + count) : after.slice(next, next + count);
-    if (!added) old += count;
-    if (!removed) next += count;
-    if (removed) return lines.map(({ text }) => ({ text, mark: "removed" }));
-    return added ? lines.map((line) => ({ ...line, mark: "added" })) : lines;
-  });
-  return marked ?? after;
+  return briefLines(text).map(({ text, line }) => ({ text, node: nodes.get(line) }));
 }
 
 export function describePipeline({ stages: stagesOf, source, trace, original }: SceneRun, scene: Scene): Pipeline {
@@ -44,12 +20,12 @@ export function describePipeline({ stages: stagesOf, source, trace, original }: 
     current,
     stages: stages.map(({ pass, summary, changed, model }, index) => ({
       pass,
-      occurrence: stages.slice(0, index + 1).filter((stage) => stage.pass === pass).length,
+      occurrence: occurrenceOf(stages, index),
       summary,
       changed,
       calls: countCalls(model),
     })),
-    relay: stages[current].changed ? diffOf(relayLines(stages[current - 1].model), relay) : relay,
+    relay: stages[current].changed ? (diffLines(relayLines(stages[current - 1].model), relay) ?? relay) : relay,
     drift: ranWhole ? largestDifference(source.trace.outputs, (original ?? trace).outputs) : undefined,
   };
 }

@@ -1,7 +1,6 @@
 // Preprocesses an image as a network expects it: its size, layout and normalisation.
 import type { Dimension, DType, Tensor } from "relayscope";
-import { isFloat } from "../logic/numbers.js";
-import { tensorOf } from "./tensors.js";
+import { tensorOf } from "./elements.js";
 
 export interface Size {
   width: number;
@@ -55,7 +54,7 @@ export function sizeIn(shape: number[], layout: string): Size {
 }
 
 export function usualNormalisation(dtype: DType): string {
-  return isFloat(dtype) ? "0 to 1" : dtype === "int8" ? "-128 to 127" : "0 to 255";
+  return dtype.includes("float") ? "0 to 1" : dtype === "int8" ? "-128 to 127" : "0 to 255";
 }
 
 /** Where the whole image goes on the target, as `drawImage` takes it. */
@@ -86,7 +85,7 @@ export function imageTensor(rgba: ArrayLike<number>, { dtype, shape, layout, nor
         ? Math.round(0.299 * rgba[at] + 0.587 * rgba[at + 1] + 0.114 * rgba[at + 2])
         : rgba[at + (isBgr ? 2 - channel : channel)];
     const value = (level - mean[channel % mean.length]) / deviation[channel % deviation.length] || 0;
-    if (!isFloat(dtype) && !Number.isInteger(value))
+    if (!dtype.includes("float") && !Number.isInteger(value))
       throw new Error(`“${normalisation}” gives fractions, which ${dtype} cannot hold.`);
     return value;
   });
