@@ -5,6 +5,8 @@
 //     %1 = add(%0, %bias);       =>    %3 = add(%x, %2);
 //     nn.dense(%1, %w)                 %4 = multiply(%w, %scale);
 //                                      nn.dense(%3, %4)
+#include <set>
+
 #include "core/passes/lineage.h"
 #include "core/passes/restructure/effects.h"
 #include "core/passes/restructure/passes.h"
@@ -16,10 +18,11 @@ namespace {
 
 class ForwardFolder {
  public:
-  explicit ForwardFolder(const Survey& survey) : survey_(survey), offers_(survey.size()), owed_(survey.size()) {
+  explicit ForwardFolder(const Survey& survey) : survey_(survey), pinned_(findPinned(survey)), offers_(survey.size()), owed_(survey.size()) {
     // A node may leave out a scale only if every one of its users takes it on.
     std::vector<bool> used(survey.size());
     for (NodeId id = survey.size(); id-- > 0;) {
+      if (offers_[id]) candidates_.insert(survey.globalAround(id));
       for (size_t i = 0; i < survey.operands(id).size(); ++i) {
         const NodeId operand = survey.operands(id)[i];
         const Absorption offer = offerTo(id, i);
@@ -37,7 +40,7 @@ class ForwardFolder {
     std::vector<Expr> made;
     Module result =
         survey_.rebuild(made, [&](NodeId id, std::vector<Expr> operands) { return make(id, std::move(operands)); });
-    return foldedAny_ ? result : unchanged;
+    return changed_ ? result : unchanged;
   }
 
  private:
@@ -71,8 +74,15 @@ class ForwardFolder {
     for (size_t i = 0; i < 2 && offers_[id] && isCall(node, "multiply"); ++i) {
       owed_[id] = {scaleIn(survey_, id, 1 - i, operands[1 - i], offers_[id]), id};
       if (!owed_[id].scale) continue;
-      foldedAny_ = true;
+      changed_ = true;
       return operands[i];
+    }
+    // TVM's rewriter does this in passing, in any function where it looks for a scale.
+    const bool picksField = node->kind == ExprKind::Field && operands[0]->kind == ExprKind::Tuple;
+    if (picksField && !pinned_[id] && candidates_.contains(survey_.globalAround(id))) {
+      changed_ = true;
+      inherit(operands[0]->operands[node->index], node);
+      return operands[0]->operands[node->index];
     }
     return survey_.copy(id, std::move(operands));
   }
@@ -96,9 +106,12 @@ class ForwardFolder {
   }
 
   const Survey& survey_;
+  std::vector<bool> pinned_;
   std::vector<Absorption> offers_;
+  /// The global functions in which something could take a scale.
+  std::set<NodeId> candidates_;
   std::vector<Debt> owed_;
-  bool foldedAny_ = false;
+  bool changed_ = false;
 };
 
 Module foldForward(const Module& module, const PassContext&) {

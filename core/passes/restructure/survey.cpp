@@ -21,9 +21,13 @@ bool Survey::isInside(NodeId id, NodeId owner) const {
   return false;
 }
 
-bool Survey::isExempt(NodeId id) const {
+NodeId Survey::globalAround(NodeId id) const {
   // A function is the last of its nodes.
-  const Expr& function = expr(*std::lower_bound(schedule.functions.begin(), schedule.functions.end(), id));
+  return *std::lower_bound(schedule.functions.begin(), schedule.functions.end(), id);
+}
+
+bool Survey::isExempt(NodeId id) const {
+  const Expr& function = expr(globalAround(id));
   return isMarked(function, "Compiler") || isMarked(function, "Extern") || isMarked(function, "SkipOptimization");
 }
 

@@ -20,6 +20,7 @@ struct Survey {
 
   /// Whether the node stands, at any depth, in one of the scopes that `owner` opens.
   bool isInside(NodeId id, NodeId owner) const;
+  NodeId globalAround(NodeId id) const;
   /// Whether it lies in a global function that is marked as not to be optimised.
   bool isExempt(NodeId id) const;
   /// The global function that a Global names.
