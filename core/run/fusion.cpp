@@ -22,7 +22,8 @@ class Grouper {
       if (chosen == kNoId || groups_[group].last > groups_[chosen].last) chosen = group;
     }
     // A group runs where its last member stands, so it cannot grow once anything else has used it.
-    for (const NodeId dependency : program_.nodes[id].dependencies) {
+    const Program::Node& node = program_.nodes[id];
+    for (const NodeId dependency : node.enclosure == kNoId ? node.dependencies : node.arguments) {
       if (groupOf_[dependency] != kNoId && groupOf_[dependency] != chosen) groups_[groupOf_[dependency]].open = false;
     }
     if (chosen == kNoId) {

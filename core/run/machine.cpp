@@ -45,6 +45,36 @@ void Machine::advance() {
 }
 
 void Machine::execute(NodeId id) {
+  const auto& steps = trace_.plan().innerSteps;
+  const auto step = steps.find(id);
+  if (step == steps.end()) return executeAlone(id);
+  if (id == step->second->members.back()) executeGroup(*step->second);
+}
+
+void Machine::executeGroup(const Step& step) {
+  arguments_.clear();
+  bool typesHold = true;
+  // The kernel was made for the types that the function declares, which no call checks.
+  for (const NodeId input : step.inputs) {
+    typesHold &= arguments_.emplace_back(read(input)).hasType(trace_.plan().types[input]);
+  }
+  std::vector<Value> results(step.outputs.size());
+  std::string_view kernel;
+  try {
+    if (typesHold) kernel = step.kernel->run(arguments_, results);
+  } catch (const Error& error) {
+    throw attributeTo(program_.expr(step.members[0]), error);
+  }
+  if (kernel.empty()) {
+    for (const NodeId member : step.members) executeAlone(member);
+    return;
+  }
+  if (kernelName_ == kReferenceKernel) kernelName_ = kernel;
+  for (const NodeId member : step.members) trace_.evaluated[member] = true;
+  for (size_t i = 0; i < results.size(); ++i) store(step.outputs[i], std::move(results[i]));
+}
+
+void Machine::executeAlone(NodeId id) {
   if (program_.nodes[id].enclosure != kNoId && trace_.plan().key.given.contains(id)) return store(id, {});
   arguments_.clear();
   for (const NodeId argument : program_.nodes[id].arguments) arguments_.push_back(read(argument));

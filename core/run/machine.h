@@ -45,6 +45,8 @@ class Machine {
   const Value& read(NodeId id);
   void store(NodeId id, Value value);
   void execute(NodeId id);
+  void executeAlone(NodeId id);
+  void executeGroup(const Step& step);
   void executeControl(NodeId id);
   void enter(ScopeId scope, NodeId owner, bool isCall);
   void leave();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/suggest.h"
+#include "core/run/fused_calls.h"
 #include "core/run/steps.h"
 
 namespace relayscope {
@@ -96,6 +97,7 @@ Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<st
   types.reserve(facts.size());
   for (const Fact& fact : facts) types.push_back(fact.type);
   findFixedValues(*this, facts);
+  planFusedCalls(*this, facts);
   layOutSteps(*this, facts);
 }
 
@@ -112,7 +114,7 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
     }
     if (!sites_[id]) {
       std::vector<bool> fixedOperands;
-      for (const NodeId argument : program().nodes[id].arguments) fixedOperands.push_back(fixed[argument]);
+      for (const NodeId argument : program().nodes[id].arguments) fixedOperands.push_back(steady[argument]);
       sites_[id] = std::make_unique<CallSite>(expr, key.accelerator, std::move(fixedOperands));
     }
     return sites_[id]->run(arguments);

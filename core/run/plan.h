@@ -59,7 +59,11 @@ class Plan {
   std::vector<Type> types;
   /// The nodes that have the same value in every run.
   std::vector<bool> fixed;
+  /// Those, and what follows from them through the calls of fused functions, though each run computes it.
+  std::vector<bool> steady;
   std::vector<Step> steps;
+  /// The groups inside fused functions, by each member.
+  std::map<NodeId, std::shared_ptr<const Step>> innerSteps;
   std::vector<Retention> retention;
   /// Of all that is retained within the budget, where sizes are known.
   double retainedBytes = 0;

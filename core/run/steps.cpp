@@ -119,23 +119,8 @@ class StepLayout {
         step.outputs.push_back(id);
       }
     }
-    if (group.members.size() > 1) step.kernel = plan_.key.accelerator->compile(requestFor(step));
+    if (group.members.size() > 1) step.kernel = compileStep(plan_, step);
     plan_.steps.push_back(std::move(step));
-  }
-
-  KernelRequest requestFor(const Step& step) const {
-    KernelRequest request;
-    for (const NodeId input : step.inputs) request.inputs.push_back({plan_.types[input], plan_.fixed[input]});
-    for (const NodeId member : step.members) {
-      std::vector<size_t> operands;
-      for (const NodeId argument : program_.nodes[member].arguments) {
-        const size_t input = positionIn(step.inputs, argument);
-        operands.push_back(input < step.inputs.size() ? input : input + positionIn(step.members, argument));
-      }
-      request.members.push_back({&program_.expr(member), std::move(operands), plan_.types[member]});
-    }
-    for (const NodeId output : step.outputs) request.outputs.push_back(positionIn(step.members, output));
-    return request;
   }
 
   void findLastUses() {
@@ -163,6 +148,21 @@ class StepLayout {
 };
 
 }  // namespace
+
+std::unique_ptr<FastKernel> compileStep(const Plan& plan, const Step& step) {
+  KernelRequest request;
+  for (const NodeId input : step.inputs) request.inputs.push_back({plan.types[input], plan.steady[input]});
+  for (const NodeId member : step.members) {
+    std::vector<size_t> operands;
+    for (const NodeId argument : plan.program().nodes[member].arguments) {
+      const size_t input = positionIn(step.inputs, argument);
+      operands.push_back(input < step.inputs.size() ? input : input + positionIn(step.members, argument));
+    }
+    request.members.push_back({&plan.program().expr(member), std::move(operands), plan.types[member]});
+  }
+  for (const NodeId output : step.outputs) request.outputs.push_back(positionIn(step.members, output));
+  return plan.key.accelerator->compile(request);
+}
 
 void layOutSteps(Plan& plan, const std::vector<Fact>& facts) { StepLayout(plan).run(facts); }
 

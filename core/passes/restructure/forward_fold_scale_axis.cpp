@@ -18,7 +18,8 @@ namespace {
 
 class ForwardFolder {
  public:
-  explicit ForwardFolder(const Survey& survey) : survey_(survey), pinned_(findPinned(survey)), offers_(survey.size()), owed_(survey.size()) {
+  explicit ForwardFolder(const Survey& survey)
+      : survey_(survey), pinned_(findPinned(survey)), offers_(survey.size()), owed_(survey.size()) {
     // A node may leave out a scale only if every one of its users takes it on.
     std::vector<bool> used(survey.size());
     for (NodeId id = survey.size(); id-- > 0;) {
