@@ -98,12 +98,22 @@ class Comparison {
            std::ranges::equal(left.constructors, right.constructors, same);
   }
 
-  bool sameAttribute(const Attribute& left, const Attribute& right) const {
+  /// `meta[VirtualDevice][1]` is a place in one text's table, so such references need only pair off.
+  bool pairReferences(const std::string& left, const std::string& right) {
+    const auto table = [](const std::string& reference) { return reference.substr(0, reference.rfind('[')); };
+    return table(left) == table(right) && leftReferences_.emplace(left, right).first->second == right &&
+           rightReferences_.emplace(right, left).first->second == left;
+  }
+
+  bool sameAttribute(const Attribute& left, const Attribute& right) {
     using Kind = Attribute::Kind;
     const auto both = [&](const auto& holds) { return holds(left) && holds(right); };
     if (both([](const Attribute& a) { return a.isNone() || (a.kind == Kind::String && a.text.empty()); })) return true;
     if (both([](const Attribute& a) { return a.kind == Kind::Bool || a.kind == Kind::Integer; })) {
       return left.whole == right.whole;
+    }
+    if (both([](const Attribute& a) { return a.kind == Kind::Opaque && a.text.starts_with("meta["); })) {
+      return pairReferences(left.text, right.text);
     }
     if (left.kind != right.kind || left.text != right.text || !close(left.number, right.number)) return false;
     return std::ranges::equal(left.items, right.items,
@@ -111,11 +121,12 @@ class Comparison {
   }
 
   /// Whether each attribute written on `node` is the same on `other`, where it may be a default.
-  bool attributesHold(const ExprNode& node, const ExprNode& other) const {
+  bool attributesHold(const ExprNode& node, const ExprNode& other, bool nodeIsLeft) {
     return std::ranges::all_of(node.attributes, [&](const auto& entry) {
       const Attribute* found = findAttribute(other.attributes, entry.first);
       if (found == nullptr && other.op != nullptr) found = &other.op->findSpec(entry.first)->fallback;
-      return entry.first == "hash" || (found != nullptr && sameAttribute(entry.second, *found));
+      if (entry.first == "hash" || found == nullptr) return entry.first == "hash";
+      return nodeIsLeft ? sameAttribute(entry.second, *found) : sameAttribute(*found, entry.second);
     });
   }
 
@@ -134,7 +145,7 @@ class Comparison {
     const ExprNode& left = left_.schedule.expr(leftId);
     const ExprNode& right = right_.schedule.expr(rightId);
     if (left.kind != right.kind || left.operands.size() != right.operands.size() || left.op != right.op) return false;
-    if (!attributesHold(left, right) || !attributesHold(right, left)) return false;
+    if (!attributesHold(left, right, true) || !attributesHold(right, left, false)) return false;
     const auto typesMatch = [&] { return sameType(left_.facts[leftId].type, right_.facts[rightId].type); };
     if (left.kind == ExprKind::Var || left.kind == ExprKind::Function) return typesMatch();
     if (left.kind == ExprKind::Constant) return typesMatch() && sameElements(left.value, right.value);
@@ -178,6 +189,8 @@ class Comparison {
   std::vector<std::pair<NodeId, NodeId>> pending_;
   std::set<std::pair<NodeId, NodeId>> compared_;
   std::map<std::string, std::string> typeParameters_;
+  std::map<std::string, std::string> leftReferences_;
+  std::map<std::string, std::string> rightReferences_;
 };
 
 }  // namespace

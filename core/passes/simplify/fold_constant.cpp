@@ -25,12 +25,6 @@ constexpr int64_t kMostFoldedBytes = int64_t{1536} << 20;
 
 const Expr& withoutDevice(const Expr& expr) { return isCall(expr, "on_device") ? expr->operands[0] : expr; }
 
-/// Lines that nothing uses can stand only at the end of a scope, so they go with it.
-Expr resultOfScope(Expr body) {
-  while (body->kind == ExprKind::WithUnused) body = Expr(body->body());
-  return body;
-}
-
 /// Of a constant or a tuple of such. Anything else has none.
 Value valueOf(const Expr& expr) {
   if (const Tensor* tensor = constantIn(expr)) return *tensor;
@@ -64,12 +58,6 @@ Expr foldField(const Expr& field) {
   return placed ? callOf("on_device", {chosen}, operand->attributes) : chosen;
 }
 
-Expr foldIf(const Expr& branch) {
-  const Tensor* condition = constantIn(branch->operands[0]);
-  if (condition == nullptr) return nullptr;
-  return resultOfScope(branch->operands[elementAt<double>(*condition, 0) != 0 ? 1 : 2]);
-}
-
 /// A sweep of its own, since a variable waits for its let's value and a result is released after its last use.
 class Folder {
  public:
@@ -77,6 +65,7 @@ class Folder {
 
   bool run(Module& module) {
     const std::vector<Expr> nodes = nodesInOrder(module);
+    writers_ = findWriters(module, nodes);
     for (const Expr& node : nodes) {
       for (const Expr& operand : node->operands) ++state(operand).uses;
       if (node->kind != ExprKind::Let || node->operands[1]->kind == ExprKind::Function) continue;
@@ -142,16 +131,34 @@ class Folder {
   }
 
   Expr fold(const Expr& node, const Expr& original) {
+    if (node->kind == ExprKind::If) return foldIf(node, original);
+    if (node->kind == ExprKind::Let) return foldLet(node, original);
+    if (writers_.contains(original.get())) return nullptr;
     if (node->kind == ExprKind::Field) return foldField(node);
-    if (node->kind == ExprKind::If) return foldIf(node);
-    if (node->kind == ExprKind::Let) {
-      return node->operands[0]->kind == ExprKind::Var ? nullptr : resultOfScope(node->body());
-    }
     if (node->op == nullptr) return nullptr;
     const Expr converted = folding_.convert == nullptr ? nullptr : folding_.convert(node);
     const Expr folded =
         surroundings_.isInPrimitive(original) ? nullptr : foldCall(converted ? converted : node, original);
     return folded ? folded : converted;
+  }
+
+  /// Lines that nothing uses can stand only at the end of a scope, so they go with it. Null if one may write.
+  Expr resultOfScope(Expr body, const Expr& owner) const {
+    if (body->kind == ExprKind::WithUnused && writers_.contains(owner.get())) return nullptr;
+    while (body->kind == ExprKind::WithUnused) body = Expr(body->body());
+    return body;
+  }
+
+  Expr foldIf(const Expr& branch, const Expr& original) const {
+    const Tensor* condition = constantIn(branch->operands[0]);
+    if (condition == nullptr) return nullptr;
+    return resultOfScope(branch->operands[elementAt<double>(*condition, 0) != 0 ? 1 : 2], original);
+  }
+
+  Expr foldLet(const Expr& let, const Expr& original) const {
+    if (let->operands[0]->kind == ExprKind::Var) return nullptr;
+    const Expr result = resultOfScope(let->body(), original);
+    return result ? result : copyNode(*let, {original->operands[0], let->operands[1], let->body()});
   }
 
   Expr foldCall(const Expr& call, const Expr& original) {
@@ -174,6 +181,7 @@ class Folder {
   Surroundings surroundings_;
   Folding folding_;
   ExprMap<State> states_;
+  ExprMap<bool> writers_;
   int64_t liveBefore_ = bufferUsage().live;
   bool changed_ = false;
 };

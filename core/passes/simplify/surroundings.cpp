@@ -1,17 +1,25 @@
 #include "core/passes/simplify/surroundings.h"
 
-namespace relayscope {
-namespace {
+#include <algorithm>
 
-bool isMarked(const ExprNode& function, std::string_view name) {
-  const Attribute* mark = findAttribute(function.attributes, name);
-  return mark != nullptr && (mark->whole != 0 || !mark->text.empty());
+#include "core/passes/restructure/effects.h"
+
+namespace relayscope {
+
+bool isOptimizable(const Expr& function) {
+  return !isMarked(function, "Compiler") && !isMarked(function, "Extern") && !isMarked(function, "SkipOptimization");
 }
 
-}  // namespace
-
-bool isOptimizable(const ExprNode& function) {
-  return !isMarked(function, "Compiler") && !isMarked(function, "Extern") && !isMarked(function, "SkipOptimization");
+ExprMap<bool> findWriters(const Module& module, std::span<const Expr> nodes) {
+  ExprMap<bool> writers;
+  if (std::ranges::count(nodes, ExprKind::RefWrite, &ExprNode::kind) == 0) return writers;
+  const Survey survey(module);
+  const std::vector<bool> writes =
+      findEffects(survey, [](const ExprNode& node) { return node.kind == ExprKind::RefWrite; });
+  for (NodeId id = 0; id < survey.size(); ++id) {
+    if (writes[id]) writers[survey.expr(id).get()] = true;
+  }
+  return writers;
 }
 
 Surroundings::Surroundings(const Module& module) {
@@ -25,7 +33,7 @@ Surroundings::Surroundings(const Module& module) {
     region.parent = scope.parent;
     region.primitive |= isPrimitive(owner);
     if (global || isPrimitive(owner)) region.unit = id;
-    if (global) region.offLimits = !isOptimizable(*owner);
+    if (global) region.offLimits = !isOptimizable(owner);
     regions_.push_back(region);
   }
   for (const Schedule::Node& node : schedule.nodes) {

@@ -3,6 +3,7 @@
 
 #include "core/ir/expr_map.h"
 #include "core/ir/module.h"
+#include "core/passes/restructure/ancestry.h"
 
 namespace relayscope {
 
@@ -11,26 +12,16 @@ class Flow {
  public:
   explicit Flow(const Module& module);
 
-  /// Those of registered operators, users first.
+  /// Those of registered operators, users first, but for any with a write to a reference among its operands.
   const std::vector<Expr>& callsFromLast() const { return calls_; }
   /// The nearest node through which all its uses pass.
-  const Expr& postDominator(const Expr& node) const { return tree_[tree_[places_.at(node.get())].parent].node; }
+  const Expr& postDominator(const Expr& node) const { return members_[tree_.parentOf(places_.at(node.get()))]; }
 
  private:
-  struct Entry {
-    Expr node{};
-    uint32_t parent = 0;
-    /// A farther ancestor, placed as in a skew-binary list, so that any ancestor is found in logarithmic time.
-    uint32_t jump = 0;
-    uint32_t depth = 0;
-  };
-
-  uint32_t add(const Expr& node, uint32_t parent);
-  uint32_t commonAncestor(uint32_t left, uint32_t right) const;
-
-  /// The first entry stands for what lies beyond the results.
-  std::vector<Entry> tree_;
-  ExprMap<uint32_t> places_;
+  Ancestry tree_;
+  /// The tree's top stands for what lies beyond the results.
+  std::vector<Expr> members_{1};
+  ExprMap<Ancestry::Member> places_;
   std::vector<Expr> calls_;
 };
 
