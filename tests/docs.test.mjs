@@ -1,4 +1,4 @@
-// Runs the scripts and commands in the README and the manual. docs/building.md has the conventions.
+// Runs the scripts and commands in the README, the manual and the tutorials. docs/building.md has the conventions.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
@@ -8,8 +8,9 @@ import { transformSync } from "esbuild";
 import { modelPath, root, scratchFolder } from "./support/files.mjs";
 import { blocksOf, commandsOf, firstMissing, scriptOf } from "./support/markdown.mjs";
 
-const manual = readdirSync(join(root, "docs")).filter((name) => name.endsWith(".md"));
-const pages = ["README.md", ...manual.map((name) => `docs/${name}`)];
+const pagesIn = (folder) =>
+  readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : []));
+const pages = ["README.md", ...pagesIn("docs"), ...pagesIn("web/tutorials")];
 
 /** A project that depends on the package, with the examples both in their folder and at its top. */
 function readersFolder(context) {

@@ -5,10 +5,10 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { assertAccessible } from "./support/access.mjs";
-import { scratchFolder } from "./support/files.mjs";
-import { numbers, rewrite, siteTests } from "./support/site.mjs";
+import { figureTests, numbers, rewrite } from "./support/figures.mjs";
+import { root, scratchFolder } from "./support/files.mjs";
 
-const siteTest = siteTests();
+const figureTest = figureTests();
 
 const sum = (addend) => `def @main(%x: Tensor[(2), float32]) { add(%x, ${addend}f) }`;
 const figureOf = (addend, attributes = "") =>
@@ -17,32 +17,35 @@ const gap = '<div style="height: 3000px"></div>';
 const frames = (page) =>
   page.evaluate(() => new Promise((resolve) => requestAnimationFrame(() => requestAnimationFrame(resolve))));
 
-siteTest("figures start when they are seen, and share one worker and one download", async ({ page, embed, script }) => {
-  const requests = [];
-  page.context().on("request", (request) => requests.push(request.url()));
-  await embed([gap, figureOf(10), figureOf(20), gap, figureOf(30)].join(""), script + script);
-  const figures = page.locator("relay-scope");
-  await frames(page);
-  assert.deepEqual(await page.locator("[data-started=true]").count(), 0);
-  assert.deepEqual(page.workers(), []);
-  const height = await page.evaluate(() => document.body.offsetHeight);
+figureTest(
+  "figures start when they are seen, and share one worker and one download",
+  async ({ page, embed, script }) => {
+    const requests = [];
+    page.context().on("request", (request) => requests.push(request.url()));
+    await embed([gap, figureOf(10), figureOf(20), gap, figureOf(30)].join(""), script + script);
+    const figures = page.locator("relay-scope");
+    await frames(page);
+    assert.deepEqual(await page.locator("[data-started=true]").count(), 0);
+    assert.deepEqual(page.workers(), []);
+    const height = await page.evaluate(() => document.body.offsetHeight);
 
-  for (const i of [0, 1]) {
-    await figures.nth(i).scrollIntoViewIfNeeded();
-    await figures.nth(i).getByText("Ran 1 node").waitFor();
-  }
-  assert.equal(await figures.nth(2).locator("[data-started=false]").count(), 1);
-  assert.equal(await page.evaluate(() => document.body.offsetHeight), height);
-  assert.deepEqual(await Promise.all([0, 1, 2].map((i) => numbers(figures.nth(i)))), [
-    [11, 12],
-    [21, 22],
-    [31, 32],
-  ]);
-  assert.equal(page.workers().length, 1);
-  assert.equal(requests.filter((url) => /runtime\.js|\.wasm/.test(url)).length, 1);
-});
+    for (const i of [0, 1]) {
+      await figures.nth(i).scrollIntoViewIfNeeded();
+      await figures.nth(i).getByText("Ran 1 node").waitFor();
+    }
+    assert.equal(await figures.nth(2).locator("[data-started=false]").count(), 1);
+    assert.equal(await page.evaluate(() => document.body.offsetHeight), height);
+    assert.deepEqual(await Promise.all([0, 1, 2].map((i) => numbers(figures.nth(i)))), [
+      [11, 12],
+      [21, 22],
+      [31, 32],
+    ]);
+    assert.equal(page.workers().length, 1);
+    assert.equal(requests.filter((url) => /runtime\.js|\.wasm/.test(url)).length, 1);
+  },
+);
 
-siteTest("cancelling one figure, or the worker's death, costs the others nothing", async ({ page, embed }) => {
+figureTest("cancelling one figure, or the worker's death, costs the others nothing", async ({ page, embed }) => {
   const products = Array.from({ length: 2000 }, (_, i) => `%${i + 1} = nn.dense(%${i}, %w);`).join("\n");
   const long = `def @main(%w: Tensor[(768, 768), float32]) { %0 = nn.relu(%w); ${products} %2000 }`;
   await embed(`${figureOf(10)}<relay-scope views="tensor" loading="eager"></relay-scope>`);
@@ -61,7 +64,7 @@ siteTest("cancelling one figure, or the worker's death, costs the others nothing
   assert.deepEqual(await numbers(short), [11, 12]);
 });
 
-siteTest("the host's styles, address, storage, focus, keys and scrolling stay its own", async ({ page, embed }) => {
+figureTest("the host's styles, address, storage, focus, keys and scrolling stay its own", async ({ page, embed }) => {
   const hostile = `<style>
     * { font: italic 40px/3 serif; color: red; letter-spacing: 5px; text-transform: uppercase; --text: red; --surface: red }
     button, .pane, .link { display: none }
@@ -110,7 +113,7 @@ siteTest("the host's styles, address, storage, focus, keys and scrolling stay it
   await page.waitForFunction((top) => scrollY > top, before);
 });
 
-siteTest(
+figureTest(
   "one figure's dialog opens in that figure alone, and all pass axe-core in both themes",
   async ({ page, embed }) => {
     const lenet = `<relay-scope src="lenet.relay" params="lenet.params" views="digit tensor" theme="dark" label="LeNet"></relay-scope>`;
@@ -130,7 +133,7 @@ siteTest(
   },
 );
 
-siteTest("the module works under a strict policy, with properties set before it loads", async ({ page, site }) => {
+figureTest("the module works under a strict policy, with properties set before it loads", async ({ page, site }) => {
   const policy = `<meta http-equiv="Content-Security-Policy" content="default-src 'self'; script-src 'self' 'wasm-unsafe-eval'">`;
   site.extra.set(
     "own.html",
@@ -148,14 +151,20 @@ siteTest("the module works under a strict policy, with properties set before it 
   assert.ok((await page.getByRole("link").getAttribute("href")).startsWith(`${site.url}index.html`));
 });
 
-siteTest("a page opened from disk works", async ({ page, script, context }) => {
-  const lecture = join(scratchFolder(context), "lecture.html");
-  writeFileSync(lecture, `<!doctype html>${script}${figureOf(10)}`);
-  await page.goto(pathToFileURL(lecture).href);
-  assert.deepEqual(await numbers(page.locator("relay-scope")), [11, 12]);
-});
+figureTest(
+  "a page opened from disk works, with the script on a server or on disk",
+  async ({ page, script, context }) => {
+    const lecture = join(scratchFolder(context), "lecture.html");
+    const onDisk = `<script src="${pathToFileURL(join(root, "dist/web/embed/relay-scope.js"))}"></script>`;
+    for (const tag of [script, onDisk]) {
+      writeFileSync(lecture, `<!doctype html>${tag}${figureOf(10)}`);
+      await page.goto(pathToFileURL(lecture).href);
+      assert.deepEqual(await numbers(page.locator("relay-scope")), [11, 12]);
+    }
+  },
+);
 
-siteTest("a page that may not hash still loads files", async ({ page, embed }) => {
+figureTest("a page that may not hash still loads files", async ({ page, embed }) => {
   await page.addInitScript(() => {
     Object.defineProperty(globalThis, "isSecureContext", { value: false });
     Object.defineProperty(crypto, "subtle", { value: undefined });
@@ -164,29 +173,32 @@ siteTest("a page that may not hash still loads files", async ({ page, embed }) =
   await page.getByLabel("Predicted digit").filter({ hasText: "3" }).waitFor();
 });
 
-siteTest("an engine without SIMD, or a runtime that is not there, is said to be so", async ({ page, embed, site }) => {
-  const runtime = await (await fetch(`${site.url}embed/runtime.js`)).text();
-  try {
-    site.extra.set("embed/runtime.js", `WebAssembly.validate = () => false;${runtime}`);
-    await embed(`${figureOf(1)}<relay-scope loading="eager">${sum(1)}</relay-scope>`);
-    for (const figure of await page.locator("relay-scope").all())
-      await figure
+figureTest(
+  "an engine without SIMD, or a runtime that is not there, is said to be so",
+  async ({ page, embed, site }) => {
+    const runtime = await (await fetch(`${site.url}embed/runtime.js`)).text();
+    try {
+      site.extra.set("embed/runtime.js", `WebAssembly.validate = () => false;${runtime}`);
+      await embed(`${figureOf(1)}<relay-scope loading="eager">${sum(1)}</relay-scope>`);
+      for (const figure of await page.locator("relay-scope").all())
+        await figure
+          .getByRole("alert")
+          .getByText(/needs WebAssembly SIMD/)
+          .waitFor();
+      site.extra.set("embed/runtime.js", "");
+      await page.reload();
+      await page
         .getByRole("alert")
-        .getByText(/needs WebAssembly SIMD/)
+        .first()
+        .getByText(/runtime\.js/)
         .waitFor();
-    site.extra.set("embed/runtime.js", "");
-    await page.reload();
-    await page
-      .getByRole("alert")
-      .first()
-      .getByText(/runtime\.js/)
-      .waitFor();
-  } finally {
-    site.extra.clear();
-  }
-  await page.getByRole("button", { name: "Try again" }).first().click();
-  assert.deepEqual(await numbers(page.locator("relay-scope").first()), [2, 3]);
-});
+    } finally {
+      site.extra.clear();
+    }
+    await page.getByRole("button", { name: "Try again" }).first().click();
+    assert.deepEqual(await numbers(page.locator("relay-scope").first()), [2, 3]);
+  },
+);
 
 test("a server that renders pages can import the element", async () => {
   const { RelayScopeElement } = await import("relayscope/element");

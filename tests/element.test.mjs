@@ -1,10 +1,10 @@
 // <relay-scope> as an author uses it: attributes, properties and events, on a page of another origin than the script.
 import assert from "node:assert/strict";
 import { decodeLink } from "relayscope";
+import { figureTests, numbers, rewrite } from "./support/figures.mjs";
 import { assertTensorClose, expectedTensors } from "./support/files.mjs";
-import { numbers, rewrite, siteTests } from "./support/site.mjs";
 
-const siteTest = siteTests();
+const figureTest = figureTests();
 
 const program = `def @main(%x: Tensor[(2, 2), float32]) {
   %0 = multiply(%x, 10f);
@@ -25,7 +25,7 @@ const failure = (figure) =>
     ),
   );
 
-siteTest("inline text gives a figure that can be edited and reset, and tells its host", async ({ page, embed }) => {
+figureTest("inline text gives a figure that can be edited and reset, and tells its host", async ({ page, embed }) => {
   const listen = `<script>
     const heard = [];
     for (const type of ["select", "run", "error", "edit"])
@@ -64,36 +64,39 @@ siteTest("inline text gives a figure that can be edited and reset, and tells its
   assert.deepEqual(await numbers(figure), [10, 0, 30, 40]);
 });
 
-siteTest("a model, its parameters and an input come from URLs, and go on to the inspector", async ({ page, embed }) => {
-  await embed(
-    `<relay-scope src="net.relay" params="net.params" inputs='{"input": "net-input.npy"}' selection="%8"></relay-scope>`,
-  );
-  const figure = page.locator("relay-scope");
-  const { output } = await expectedTensors("net-tensors");
-  assertTensorClose({ ...output, data: Float32Array.from(await numbers(figure)) }, output);
-  const opened = page.context().waitForEvent("page");
-  await figure.getByRole("link", { name: "Open in the inspector" }).click();
-  const inspector = await opened;
-  await inspector.getByText("Ran 14 nodes").waitFor();
-  await inspector.locator(".tensor-panel").getByRole("heading", { name: "%8", exact: true }).waitFor();
-  const { files } = await decodeLink(inspector.url());
-  assert.deepEqual(
-    files.map(({ name, bytes }) => [name, bytes.length]),
-    [
-      ["net.params", 24627],
-      ["net-input.npy", 3200],
-    ],
-  );
+figureTest(
+  "a model, its parameters and an input come from URLs, and go on to the inspector",
+  async ({ page, embed }) => {
+    await embed(
+      `<relay-scope src="net.relay" params="net.params" inputs='{"input": "net-input.npy"}' selection="%8"></relay-scope>`,
+    );
+    const figure = page.locator("relay-scope");
+    const { output } = await expectedTensors("net-tensors");
+    assertTensorClose({ ...output, data: Float32Array.from(await numbers(figure)) }, output);
+    const opened = page.context().waitForEvent("page");
+    await figure.getByRole("link", { name: "Open in the inspector" }).click();
+    const inspector = await opened;
+    await inspector.getByText("Ran 14 nodes").waitFor();
+    await inspector.locator(".tensor-panel").getByRole("heading", { name: "%8", exact: true }).waitFor();
+    const { files } = await decodeLink(inspector.url());
+    assert.deepEqual(
+      files.map(({ name, bytes }) => [name, bytes.length]),
+      [
+        ["net.params", 24627],
+        ["net-input.npy", 3200],
+      ],
+    );
 
-  await figure.evaluate((element) => {
-    for (const name of ["params", "inputs", "selection"]) element.removeAttribute(name);
-    element.src = "conv-relu-pool.onnx";
-  });
-  assert.match(await figure.evaluate((element) => element.run().then(() => element.text)), /nn\.conv2d/);
-  await figure.getByText(/generated from seed 0/).waitFor();
-});
+    await figure.evaluate((element) => {
+      for (const name of ["params", "inputs", "selection"]) element.removeAttribute(name);
+      element.src = "conv-relu-pool.onnx";
+    });
+    assert.match(await figure.evaluate((element) => element.run().then(() => element.text)), /nn\.conv2d/);
+    await figure.getByText(/generated from seed 0/).waitFor();
+  },
+);
 
-siteTest("each attribute may change, and takes the place of only its own part", async ({ page, embed }) => {
+figureTest("each attribute may change, and takes the place of only its own part", async ({ page, embed }) => {
   await embed(figureOf());
   const figure = page.locator("relay-scope");
   await numbers(figure);
@@ -127,7 +130,7 @@ siteTest("each attribute may change, and takes the place of only its own part", 
   assert.equal(replaced, 3);
 });
 
-siteTest("a figure that is moved, or removed and put back, keeps its reader's work", async ({ page, embed }) => {
+figureTest("a figure that is moved, or removed and put back, keeps its reader's work", async ({ page, embed }) => {
   await embed(`${figureOf()}<div></div>`);
   const figure = page.locator("relay-scope");
   await numbers(figure);
@@ -143,14 +146,14 @@ siteTest("a figure that is moved, or removed and put back, keeps its reader's wo
   assert.match(await figure.getByRole("textbox", { name: "Relay text" }).textContent(), /%x, 2f/);
 });
 
-siteTest("evaluate runs a variation and leaves the figure as it is", async ({ page, embed }) => {
+figureTest("evaluate runs a variation and leaves the figure as it is", async ({ page, embed }) => {
   await embed(
     `<relay-scope inputs='{"n": ["9007199254740993", 2]}'>def @main(%n: Tensor[(2), int64]) { add(%n, %n) }</relay-scope>`,
   );
   const results = await page.locator("relay-scope").evaluate(async (element) => {
     const tried = (trial) =>
       element.evaluate(["output"], trial).then(
-        ({ output }) => output.data.join(),
+        ({ values }) => values.output.data.join(),
         (error) => error.message,
       );
     return [
@@ -170,7 +173,7 @@ siteTest("evaluate runs a variation and leaves the figure as it is", async ({ pa
   ]);
 });
 
-siteTest("an author's slips are shown, each by its cause, and can be mended", async ({ page, embed }) => {
+figureTest("an author's slips are shown, each by its cause, and can be mended", async ({ page, embed }) => {
   await embed(figureOf());
   const figure = page.locator("relay-scope");
   const slips = [

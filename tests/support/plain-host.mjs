@@ -18,12 +18,16 @@ export const isolation = {
   "Cross-Origin-Embedder-Policy": "require-corp",
 };
 
-/** Serves `folder` until the test ends. `missed` lists the requests that found nothing; `edit` may change a file. */
-export async function host(context, folder, { base = "/", headers = {}, edit = (_, body) => body } = {}) {
+/**
+ * Serves `folder` until the test ends. `missed` lists the requests that found nothing; `edit` may change a file, and the
+ * map `extra` has more, by name.
+ */
+export async function host(context, folder, { base = "/", headers = {}, edit = (_, body) => body, extra } = {}) {
   const missed = [];
   const server = createServer(async (request, response) => {
     const path = new URL(request.url, "http://localhost").pathname.replace(/\/$/, "/index.html");
-    const body = path.startsWith(base) && (await readFile(join(folder, path.slice(base.length))).catch(() => false));
+    const name = path.slice(base.length);
+    const body = path.startsWith(base) && (extra?.get(name) ?? (await readFile(join(folder, name)).catch(() => false)));
     if (!body && path !== "/favicon.ico") missed.push(path);
     response.writeHead(body ? 200 : 404, { ...headers, "Content-Type": types[extname(path)] ?? "text/plain" });
     response.end(body ? edit(path, body) : "");

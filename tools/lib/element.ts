@@ -4,6 +4,12 @@ import { bundle, substitute } from "./standalone.js";
 
 const folder = "dist/web/embed";
 
+/** In a page it does not run, but leaves its source on its script element: see web/embed/runtime.ts. */
+function givingItsSource(worker: string): string {
+  const inPage = 'document.currentScript.source = "(" + run + ")()"';
+  return `(run => typeof document === "object" ? ${inPage} : run())(function () {\n${worker}});\n`;
+}
+
 /** `worker` has the WebAssembly inside it: unlike a fetch, a classic script may come from any origin without CORS. */
 export async function buildElement(worker: string): Promise<void> {
   const styles = { contents: await bundle("web/embed/figure.css"), loader: "text" } as const;
@@ -18,6 +24,6 @@ export async function buildElement(worker: string): Promise<void> {
   mkdirSync(folder, { recursive: true });
   writeFileSync(`${folder}/relay-scope.js`, script);
   writeFileSync(`${folder}/element.js`, module);
-  writeFileSync(`${folder}/runtime.js`, worker);
+  writeFileSync(`${folder}/runtime.js`, givingItsSource(worker));
   cpSync("web/embed/public.d.ts", `${folder}/element.d.ts`);
 }

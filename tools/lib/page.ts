@@ -5,6 +5,7 @@ import { remove } from "./cache.js";
 import { buildElement } from "./element.js";
 import { step } from "./process.js";
 import { bundleWorker, standalonePage } from "./standalone.js";
+import { buildTutorials } from "./tutorials.js";
 
 export async function buildPage(): Promise<void> {
   step("Bundling the page");
@@ -22,6 +23,7 @@ export async function buildPage(): Promise<void> {
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
   await buildElement(worker);
+  await buildTutorials();
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });

@@ -1,16 +1,16 @@
 // Reads what an author has written on and in the element. What is wrong is an error that names the attribute.
-import type { SceneView } from "relayscope";
+import type { SceneStage, SceneView } from "relayscope";
+import { drawerTabs } from "../views/drawer.js";
 
-export const viewNames = ["digit", "inputs", "source", "graph", "tensor"] as const;
-export type ViewName = (typeof viewNames)[number];
+const viewNames = ["digit", "inputs", "source", "graph", "tensor", ...drawerTabs.map(({ key }) => key)];
 
 export const wordsOf = (text: string | null): string[] => text?.split(/\s+/).filter(Boolean) ?? [];
 
-export function readViews(text: string | null): ViewName[] {
+export function readViews(text: string | null): string[] {
   const words = wordsOf(text?.replaceAll(",", " ") ?? null);
-  const unknown = words.find((word) => !viewNames.includes(word as ViewName));
+  const unknown = words.find((word) => !viewNames.includes(word));
   if (unknown) throw new Error(`There is no view "${unknown}". Choose from ${viewNames.join(", ")}.`);
-  return words.length > 0 ? [...new Set(words as ViewName[])] : ["source", "tensor"];
+  return words.length > 0 ? [...new Set(words)] : ["source", "tensor"];
 }
 
 export const wantsDigit = (views: string | null): boolean => /\bdigit\b/.test(views ?? "");
@@ -19,6 +19,18 @@ export function readSeed(text: string | null): number {
   const seed = Number(text ?? 0);
   if (!Number.isSafeInteger(seed)) throw new Error(`The seed must be a whole number, but is "${text}".`);
   return seed;
+}
+
+/** A pass's name, for the first stage of that name at level 3, or the whole of a stage as JSON. */
+export function readStage(text: string | null): SceneStage | undefined {
+  if (!text?.trim()) return undefined;
+  const first = { optLevel: 3, disable: [], pass: "source", occurrence: 1 };
+  const given = text.includes("{") ? readObject("stage", text) : { pass: text.trim() };
+  const unknown = Object.keys(given).find((key) => !Object.hasOwn(first, key));
+  if (unknown !== undefined) throw new Error(`A stage has ${Object.keys(first).join(", ")}, but no "${unknown}".`);
+  const stage = { ...first, ...given };
+  if (!Array.isArray(stage.disable)) throw new Error('A stage\'s "disable" must be a list of passes.');
+  return stage;
 }
 
 export function readObject(attribute: string, text: string | null): Record<string, unknown> {

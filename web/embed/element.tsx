@@ -10,6 +10,7 @@ import { Frame, type Look } from "./frame.js";
 import { inspectorLink } from "./link.js";
 import type * as api from "./public.js";
 import { Runtime, type Site } from "./runtime.js";
+import { runTrial } from "./trial.js";
 
 const partOf: Record<string, Part | undefined> = {
   src: "model",
@@ -18,6 +19,7 @@ const partOf: Record<string, Part | undefined> = {
   rename: "rename",
   seed: "seed",
   until: "until",
+  stage: "stage",
   settings: "settings",
 };
 const properties = ["src", "params", "views", "until", "seed", "readOnly", "inputs", "text", "selection"] as const;
@@ -182,8 +184,13 @@ export class RelayScopeElement extends Base implements api.RelayScopeElement {
   }
 
   get state(): api.FigureState {
-    const { rename, until, edits } = this.#store.scene.value;
-    return { rename: { ...rename }, until: [...until], edited: [...new Set(edits.map(({ node }) => node))] };
+    const { rename, until, stage, edits } = this.#store.scene.value;
+    return {
+      rename: { ...rename },
+      until: [...until],
+      stage: stage?.pass ?? "source",
+      edited: [...new Set(edits.map(({ node }) => node))],
+    };
   }
 
   async run(): Promise<api.FigureRun> {
@@ -201,9 +208,10 @@ export class RelayScopeElement extends Base implements api.RelayScopeElement {
     return this.#figure.read((reader) => reader.stats(name));
   }
 
-  async evaluate<T extends Value = Tensor>(names: string[], trial: api.Trial = {}): Promise<Record<string, T>> {
+  async evaluate<T extends Value = Tensor>(names: string[], trial: api.Trial = {}): Promise<api.TrialRun<T>> {
     await this.#prepare();
-    return (await this.#figure.evaluate(names, trial)) as Record<string, T>;
+    await this.#figure.loaded();
+    return (await runTrial(this.#figure, names, trial)) as api.TrialRun<T>;
   }
 
   async link(): Promise<string> {

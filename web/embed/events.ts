@@ -6,7 +6,7 @@ import type { Item } from "../panels.js";
 import type { FigureNode, FigureRun, RelayScopeEventMap } from "./public.js";
 
 /** A copy, without the measures that arrive later. */
-function nodeOf({ stats: _stats, change: _change, milliseconds: _milliseconds, ...node }: Item): FigureNode {
+export function nodeOf({ stats: _stats, change: _change, milliseconds: _milliseconds, ...node }: Item): FigureNode {
   return structuredClone(node);
 }
 

@@ -1,19 +1,17 @@
 // A figure's state: a store, kept in step with what its author has written. Nothing here draws.
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
-import { filesOf, type Scene, type Value } from "relayscope";
-import type { Engine } from "../logic/engine.js";
+import type { Scene } from "relayscope";
 import type { Run } from "../logic/runs.js";
 import { newScene } from "../logic/scenes.js";
 import { Store } from "../logic/store.js";
 import type { RunReader } from "../panels.js";
 import type { Problem } from "../protocol.js";
-import { readObject, readRename, readSeed, readSettings, wantsDigit, wordsOf } from "./attributes.js";
+import { readObject, readRename, readSeed, readSettings, readStage, wantsDigit, wordsOf } from "./attributes.js";
 import { fetchFile, fetchModel, withDigit, withInputs } from "./loading.js";
-import type { Trial } from "./public.js";
 import type { Runtime } from "./runtime.js";
 
 /** What a change by the author replaces. The reader's changes to the other parts stay, unless the model is new. */
-export type Part = "model" | "data" | "rename" | "seed" | "until" | "settings";
+export type Part = "model" | "data" | "rename" | "seed" | "until" | "stage" | "settings";
 
 export interface Author {
   attribute(name: string): string | null;
@@ -26,7 +24,7 @@ export interface Author {
 const noStorage = { load: async () => undefined, save() {} };
 
 /** Problems cross from the worker as plain objects. */
-const errorOf = (problem: Problem): Error => Object.assign(new Error(problem.message), problem);
+export const errorOf = (problem: Problem): Error => Object.assign(new Error(problem.message), problem);
 
 function nextChange(watched: ReadonlySignal<unknown>): Promise<void> {
   const before = watched.value;
@@ -45,6 +43,8 @@ export class Figure {
   readonly started = signal(false);
   /** As the author gave it. */
   readonly original = signal<Scene | undefined>(undefined);
+  /** To show while there is no scene. */
+  readonly givenText = signal<string | undefined>(undefined);
   readonly busy = computed(() => this.isLoading.value || this.store.runs.busy.value);
   private outdated: ReadonlySet<Part> = new Set(["model"]);
   private readonly isLoading = signal(false);
@@ -134,38 +134,12 @@ export class Figure {
     }
   }
 
-  async evaluate(
-    names: string[],
-    { text, inputs = {}, edits = false, ...rest }: Trial,
-  ): Promise<Record<string, Value>> {
-    const unknown = Object.keys(rest).find((key) => !["rename", "until", "seed"].includes(key));
-    if (unknown) throw new Error(`evaluate has no option "${unknown}".`);
-    await this.loaded();
-    const { files, scene: shown } = this.store;
-    const { model, rename, until, seed } = shown.value;
-    const varied = {
-      ...shown.value,
-      model: text ?? model,
-      rename: rest.rename ?? rename,
-      until: rest.until ?? until,
-      seed: rest.seed ?? seed,
-      edits: edits ? shown.value.edits : [],
-    };
-    const evaluateOn = async (engine: Engine) => {
-      const scene = await withInputs(varied, inputs, files, engine);
-      const request = { run: 0, scene, files: files.select(filesOf(scene)), wasmUrl: engine.wasmUrl };
-      const { problem } = await engine.call("run", request);
-      if (problem) throw problem;
-      const { value } = engine.reader(0);
-      return Object.fromEntries(await Promise.all(names.map(async (name) => [name, await value(name)])));
-    };
-    return this.runtime.aside(evaluateOn).catch((problem: Problem) => Promise.reject(errorOf(problem)));
-  }
-
   private async load(load: number): Promise<void> {
     const { store } = this;
     const parts = this.outdated;
     try {
+      if (parts.has("model")) this.givenText.value = this.author.text();
+      await this.runtime.prepare();
       const changes = await this.gather(parts);
       if (load !== this.loads) return;
       const original = newScene({ ...(parts.has("model") ? {} : this.original.value), ...changes });
@@ -193,6 +167,7 @@ export class Figure {
     const changes: Partial<Scene> = {
       ...(has("seed") && { seed: readSeed(attribute("seed")) }),
       ...(has("until") && { until: wordsOf(attribute("until")) }),
+      ...(has("stage") && { stage: readStage(attribute("stage")) }),
       ...(has("rename") && { rename: readRename(attribute("rename")) }),
       ...(has("settings") && { view: readSettings(attribute("settings")) }),
     };
@@ -200,7 +175,9 @@ export class Figure {
     const given = author.inputs();
     const inputs = typeof given === "string" || given === null ? readObject("inputs", given) : given;
     const [model, files] = await Promise.all([
-      has("model") ? (author.text() ?? fetchModel(store.files, attribute("src") ?? "")) : store.scene.value.model,
+      has("model")
+        ? (this.givenText.value ?? fetchModel(store.files, attribute("src") ?? ""))
+        : store.scene.value.model,
       Promise.all(wordsOf(attribute("params")).map((url) => fetchFile(store.files, url))),
     ]);
     const scene = await this.runtime.aside(async (engine) => {

@@ -1,7 +1,7 @@
 // A figure's frame: the chosen views, its errors, and its footer.
 import type { ReadonlySignal } from "@preact/signals";
 import { Notices } from "../views/notices.js";
-import { readViews, type ViewName } from "./attributes.js";
+import { readViews } from "./attributes.js";
 import type { Figure } from "./figure.js";
 import { Footer } from "./footer.js";
 import { Panes } from "./panes.js";
@@ -13,7 +13,7 @@ export interface Look {
   inspector: string | undefined;
 }
 
-function viewsOrComplaint(text: string | null): [ViewName[], string?] {
+function viewsOrComplaint(text: string | null): [string[], string?] {
   try {
     return [readViews(text)];
   } catch (error) {
@@ -23,10 +23,11 @@ function viewsOrComplaint(text: string | null): [ViewName[], string?] {
 
 /** The store shows the result in place of a selection that it cannot find, which would hide an author's slip. */
 function selectionComplaint({ store, original }: Figure): string | undefined {
-  const { selection, model } = store.scene.value;
+  const scene = store.scene.value;
+  const { selection, model } = scene;
   const item = store.selected.value;
   const isAuthored = model === original.value?.model && model === store.runs.latest.value?.scene.model;
-  if (!item || !selection || !isAuthored || item.name === selection || item.aliases.includes(selection))
+  if (!item || !selection || !isAuthored || scene.stage || item.name === selection || item.aliases.includes(selection))
     return undefined;
   return `Nothing here is called ${selection}, so ${item.name} is selected.`;
 }

@@ -7,16 +7,17 @@ import type { Run } from "../logic/runs.js";
 import type { Store } from "../logic/store.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
+import { drawerTabs } from "../views/drawer.js";
 import { isStaleRun, panelProps } from "../views/panel-props.js";
-import type { ViewName } from "./attributes.js";
 import type { Figure } from "./figure.js";
 
 /** The views that have nothing to show until there is a run. */
-const results: Partial<Record<ViewName, (store: Store, run: Run) => ComponentChildren>> = {
+const results: Record<string, (store: Store, run: Run) => ComponentChildren> = {
   graph: (store) => <GraphPanel {...panelProps(store)} />,
   tensor: (store, run) => (
     <TensorPanel {...panelProps(store)} reader={run.reader} onEdit={store.addEdit} onRunTo={store.runTo} />
   ),
+  ...Object.fromEntries(drawerTabs.map(({ key, Panel }) => [key, (store: Store) => <Panel store={store} />])),
 };
 
 /** The wheel is for scrolling the host's page, until the reader has clicked in the graph. */
@@ -25,34 +26,35 @@ function leaveWheelToPage(event: WheelEvent): void {
   if (!isWanted) event.stopPropagation();
 }
 
-function Result({ figure, view }: { figure: Figure; view: ViewName }) {
+function Result({ figure, view }: { figure: Figure; view: string }) {
   const { store } = figure;
   const run = store.runs.latest.value;
+  const isWide = drawerTabs.some(({ key }) => key === view);
   return (
     <div
-      class={`pane pane-${view}`}
-      inert={isStaleRun(store)}
+      class={`pane ${isWide ? "pane-wide" : `pane-${view}`}`}
+      inert={isStaleRun(store) && !isWide}
       onWheelCapture={view === "graph" ? leaveWheelToPage : undefined}
     >
-      {run ? results[view]?.(store, run) : <p class="figure-note">{figure.busy.value ? "Running…" : "Not run"}</p>}
+      {run ? results[view](store, run) : <p class="figure-note">{figure.busy.value ? "Running…" : "Not run"}</p>}
     </div>
   );
 }
 
-function Given({ store, views }: { store: Store; views: ViewName[] }) {
+function Given({ store, views }: { store: Store; views: string[] }) {
   if (views.includes("inputs")) return <InputsPanel store={store} />;
   const pad = views.includes("digit") && findPad(store);
   return pad ? <DigitBoard key={store.openings.value} store={store} {...pad} /> : null;
 }
 
 /** Each pane takes its room before the figure starts, so that the page does not jump. */
-export function Panes({ figure, views }: { figure: Figure; views: ViewName[] }) {
+export function Panes({ figure, views }: { figure: Figure; views: string[] }) {
   const { store, started, original } = figure;
   const hasScene = started.value && original.value !== undefined;
-  const pane = (view: ViewName) =>
+  const pane = (view: string) =>
     view === "source" ? (
       <div key={view} class="pane pane-source">
-        {hasScene && <SourcePanel store={store} />}
+        {hasScene ? <SourcePanel store={store} /> : <pre class="figure-text">{figure.givenText.value}</pre>}
       </div>
     ) : (
       view in results && <Result key={view} figure={figure} view={view} />

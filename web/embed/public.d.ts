@@ -35,14 +35,22 @@ export interface Trial {
   rename?: Record<string, string>;
   until?: string[];
   seed?: number;
+  /** As the attribute. By default the model is run as it is written. */
+  stage?: string;
   /** Whether the reader's changes to tensors (Zero, Replace) count. By default they do not. */
   edits?: boolean;
+}
+
+export interface TrialRun<T extends Value = Tensor> extends FigureRun {
+  values: Record<string, T>;
 }
 
 /** The figure as its reader has left it. */
 export interface FigureState {
   rename: Record<string, string>;
   until: string[];
+  /** The pass after which the model is being run, or "source". */
+  stage: string;
   /** The nodes whose tensors have been zeroed or replaced. */
   edited: string[];
 }
@@ -80,7 +88,7 @@ export interface RelayScopeElement extends HTMLElement {
   get<T extends Value = Tensor>(name: string): Promise<T>;
   stats(name: string): Promise<Stats>;
   /** Runs a variation, without showing it, and gives the values of those nodes. */
-  evaluate<T extends Value = Tensor>(names: string[], trial?: Trial): Promise<Record<string, T>>;
+  evaluate<T extends Value = Tensor>(names: string[], trial?: Trial): Promise<TrialRun<T>>;
   /** The address of this run in the inspector, or only its fragment if no inspector is known. */
   link(): Promise<string>;
   /** Takes back all that the reader has changed. */

@@ -27,6 +27,11 @@ export function Toolbar({ store }: ViewProps) {
         Open files…
       </FileButton>
       <UrlButton store={store} />
+      {store.files.isOwnOrigin(".") && (
+        <a class="link" href="tutorials/index.html">
+          Tutorials
+        </a>
+      )}
       <RunStatus store={store} />
       <ShareButton store={store} />
     </header>

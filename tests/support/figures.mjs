@@ -1,59 +1,33 @@
 // Tests of <relay-scope> in real Chromium: the built site on one plain server, and a page that embeds it on another.
 import assert from "node:assert/strict";
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { extname, join } from "node:path";
+import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { chromium } from "playwright-core";
 import { chromiumPath, withoutChromium } from "./browser.mjs";
 import { root } from "./files.mjs";
+import { host as plainHost } from "./plain-host.mjs";
 
-const types = {
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".mjs": "text/javascript",
-  ".css": "text/css",
-  ".svg": "image/svg+xml",
-};
-
-/** Serves a folder under a sub-path, with no header but the type. `extra` has more files, by name. */
-async function servePlainly(folder, prefix) {
+async function serve(context, folder, base) {
   const extra = new Map();
-  const server = createServer(async ({ url }, response) => {
-    const { pathname } = new URL(url, "http://127.0.0.1");
-    const name = pathname.startsWith(prefix) ? pathname.slice(prefix.length) : undefined;
-    const body = name && (extra.get(name) ?? (await readFile(join(root, folder, name)).catch(() => undefined)));
-    if (!body) return response.writeHead(404).end();
-    return response.writeHead(200, { "Content-Type": types[extname(name)] ?? "application/octet-stream" }).end(body);
-  });
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  return { url: `http://127.0.0.1:${server.address().port}${prefix}`, extra, stop: () => server.close() };
+  return { ...(await plainHost(context, join(root, folder), { base, extra })), extra };
 }
 
 /**
  * Gives a function that declares a test with a fresh page. Its `embed(body, head?)` opens a page of another origin than
  * the site's, with the example models beside it. An exception in a page, or a breach of its policy, fails the test.
  */
-export function siteTests() {
-  let site;
-  let host;
+export function figureTests() {
   let browser;
   before(async () => {
     if (withoutChromium) return;
     assert.ok(chromiumPath, "CI needs Chromium on PATH, or RELAYSCOPE_CHROMIUM");
-    [site, host, browser] = await Promise.all([
-      servePlainly("dist/web", "/tools/scope/"),
-      servePlainly("examples/models", "/course/"),
-      chromium.launch({ executablePath: chromiumPath }),
-    ]);
+    browser = await chromium.launch({ executablePath: chromiumPath });
   });
-  after(async () => {
-    await browser?.close();
-    site?.stop();
-    host?.stop();
-  });
+  after(() => browser?.close());
   return (name, body) =>
     test(name, { skip: withoutChromium }, async (context) => {
+      const site = await serve(context, "dist/web", "/tools/scope/");
+      const host = await serve(context, "examples/models", "/course/");
       const profile = await browser.newContext({ viewport: { width: 1100, height: 900 } });
       context.after(() => profile.close());
       profile.setDefaultTimeout(120_000);
