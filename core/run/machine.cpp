@@ -79,7 +79,7 @@ void Machine::executeAlone(NodeId id) {
   arguments_.clear();
   for (const NodeId argument : program_.nodes[id].arguments) arguments_.push_back(read(argument));
   if (!program_.isControl(id)) {
-    store(id, trace_.plan().evaluate(id, arguments_));
+    store(id, trace_.evaluate(id, arguments_));
     if (kernelName_ == kReferenceKernel) kernelName_ = trace_.plan().kernelOf(id);
     return;
   }

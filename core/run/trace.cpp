@@ -69,6 +69,7 @@ void Trace::writeReference(const Value& reference, Value target) {
 }
 
 void Trace::record(NodeId id, const Value& value, size_t times) {
+  if (watcher != nullptr) return watcher->record(id, value, times);
   evaluated[id] = true;
   if (!plan_->selection.kept[id]) return;
   History& history = histories_[id];

@@ -19,6 +19,15 @@ struct Timing {
   NodeId step;
 };
 
+/// Takes the place of the trace in what happens inside functions and branches, for an analysis that goes through a run.
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+
+  virtual Value evaluate(NodeId id, std::span<const Value> arguments) = 0;
+  virtual void record(NodeId id, const Value& value, size_t times) = 0;
+};
+
 class Trace {
  public:
   /// `budget` bounds the bytes that it stores beside inputs and outputs.
@@ -40,11 +49,16 @@ class Trace {
   std::vector<NodeId> generated() const;
 
   Plan& plan() const { return *plan_; }
+  const std::shared_ptr<Plan>& sharedPlan() const { return plan_; }
 
   // Writing, for the run.
 
   /// The value of one of main's own statements that was run, computed again if it is no longer stored.
   Value obtain(NodeId id);
+  /// The value of a call, tuple or field inside a function or branch.
+  Value evaluate(NodeId id, std::span<const Value> arguments) {
+    return watcher == nullptr ? plan_->evaluate(id, arguments) : watcher->evaluate(id, arguments);
+  }
   /// Notes a value of a node inside a function or branch.
   void record(NodeId id, const Value& value, size_t times = 1);
   /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.
@@ -61,6 +75,7 @@ class Trace {
   std::vector<bool> reused;
   std::vector<Timing> timings;
   Warnings warnings;
+  Watcher* watcher = nullptr;
 
  private:
   struct History {

@@ -3,16 +3,14 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { checkNodeName, listOf } from "./checks.js";
+import { explainNonFinite, healthOf, profileOf } from "./diagnosis/analyses.js";
+import { cutReproducer } from "./diagnosis/reproducer.js";
+import type * as diagnosis from "./diagnosis/types.js";
 import type { Engine } from "./engine.js";
 import type { NativeTrace } from "./native.js";
 import { Owned } from "./owned.js";
 import type { NodeName, Stats, Tensor, Timing, Value } from "./types.js";
-
-function flatEntries(name: string, value: Value): [string, Tensor][] {
-  return Array.isArray(value)
-    ? value.flatMap((field, index) => flatEntries(`${name}.${index}`, field))
-    : [[name, value]];
-}
+import { flatEntries } from "./values.js";
 
 /** It may outlive its model. Every tensor that it gives is the caller's own copy. */
 export class Trace {
@@ -78,6 +76,32 @@ export class Trace {
   /** Computed without copying the tensor out. For a tuple, over all its fields. */
   stats(name: NodeName): Stats {
     return this.owned.engine.take(this.owned.handle.stats(checkNodeName(name)));
+  }
+
+  /** The first input, parameter or node that holds a NaN or an infinity, whether it was kept or not. */
+  firstNonFinite(): string | null {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.firstNonFinite(handle));
+  }
+
+  /** Where and why the NaN that matters begins, with masks and bounds told apart. `null` if all is finite. */
+  explainNonFinite(): diagnosis.NonFiniteExplanation | null {
+    return explainNonFinite(this);
+  }
+
+  /** Dead channels, saturated quantised tensors, and values that would overflow float16. */
+  health(options: diagnosis.HealthOptions = {}): diagnosis.Health {
+    return healthOf(this, options);
+  }
+
+  /** The time, arithmetic and bytes of each node. */
+  profile(): diagnosis.Profile {
+    return profileOf(this);
+  }
+
+  /** The smallest program that computes the node, with the inputs that it had in this run. */
+  reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}): diagnosis.Reproducer {
+    return cutReproducer(this, name, options);
   }
 
   /** Tensors for `writeTensors`, keyed as asked, with a tuple's fields as `%2.0`. By default all of `names`. */

@@ -1,0 +1,25 @@
+// Finds the operands' elements that made one element of a call's result a NaN or an infinity.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/fast/accelerator.h"
+#include "core/ir/expr.h"
+
+namespace relayscope {
+
+struct Element {
+  /// Which of the tensors in the result, or in the operands, with tuples flattened.
+  size_t tensor;
+  std::vector<int64_t> index;
+  double value;
+};
+
+/// For a pointwise operator, every operand's element. Any other is run again on changed operands, so that it needs no
+/// rule of its own: the result is up to two elements that are not finite and without which this one would be or, if
+/// there are none, those that tip it over.
+std::vector<Element> blame(const ExprNode& call, std::span<const Value> operands, const Value& result,
+                           const Element& element, const Accelerator* accelerator);
+
+}  // namespace relayscope

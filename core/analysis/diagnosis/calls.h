@@ -1,0 +1,34 @@
+// What the analyses need to know of operators.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+
+#include "core/ir/expr.h"
+
+namespace relayscope {
+
+bool isOneOf(const ExprNode& call, std::initializer_list<std::string_view> operators);
+bool mentions(const ExprNode& call, std::initializer_list<std::string_view> parts);
+
+/// With its default. None if the operator has no such attribute.
+const Attribute& attributeOf(const ExprNode& call, std::string_view name);
+
+/// Whether each result sums products of two operands: a convolution or a matrix product.
+bool sumsProducts(const ExprNode& call);
+
+/// The axis of the data along which a bias, a slope or a batch norm's parameters lie.
+std::optional<size_t> parameterAxisOf(const ExprNode& call, size_t rank);
+
+/// Whether each element of the result comes from the operands' elements at the same index, after broadcasting.
+bool isPointwise(const ExprNode& call, std::span<const Value> operands, const Shape& result);
+
+/// The steps, one for each axis of the call's result, whose products with an index add up to its channel. Empty if the
+/// call does not say where its channels are.
+Strides channelStepsOf(const ExprNode& call, const Shape& result);
+/// The same for a layout such as "NHWC" or "NCHW4c".
+Strides channelStepsOf(std::string_view layout, const Shape& shape);
+size_t channelCount(const Strides& steps, const Shape& shape);
+
+}  // namespace relayscope

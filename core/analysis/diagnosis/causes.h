@@ -1,0 +1,24 @@
+// Names the reason for a NaN or an infinity, where it is plain.
+#pragma once
+
+#include <string_view>
+
+#include "core/analysis/diagnosis/blame.h"
+#include "core/run/model.h"
+
+namespace relayscope {
+
+/// One of the words that docs/diagnosis.md lists.
+using Cause = std::string_view;
+
+/// For an element that the call made itself, out of the operands' elements that blame() found.
+Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
+              std::span<const Element> blamed);
+
+/// For a parameter, a constant or a node that was set, which holds `value`.
+Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value);
+
+/// What an infinity was for, going by the call that turned it into a finite value: "mask", "bound" or "unused".
+std::string_view purposeOf(const ExprNode& absorber);
+
+}  // namespace relayscope

@@ -1,0 +1,146 @@
+#include "core/analysis/diagnosis/replay.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "core/run/machine.h"
+
+namespace relayscope {
+namespace {
+
+class Replay final : public Watcher {
+ public:
+  Replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit)
+      : trace_(trace),
+        plan_(trace.plan()),
+        program_(plan_.program()),
+        names_(plan_.model->names()),
+        visit_(visit),
+        scratch_(trace.sharedPlan(), 0),
+        machine_(scratch_),
+        rounds_(program_.nodes.size()),
+        lastUsers_(program_.nodes.size(), kNoId) {
+    scratch_.watcher = this;
+  }
+
+  void run() {
+    for (const NodeId id : program_.mainBlock().statements) {
+      if (!runs(id)) continue;
+      lastUsers_[id] = id;
+      for (const NodeId dependency : program_.nodes[id].dependencies) lastUsers_[dependency] = id;
+    }
+    for (NodeId id = 0; id < program_.nodes.size(); ++id) {
+      if (isGiven(id)) scratch_.values[id] = trace_.values[id];
+    }
+    for (const NodeId id : program_.parameters) visitIfGiven(id);
+    for (NodeId id = 0; id < program_.nodes.size(); ++id) {
+      if (names_.indexOf(id) == kNoId) visitIfGiven(id);
+    }
+    const std::vector<NodeId>& listed = names_.listed();
+    size_t next = 0;
+    for (const NodeId id : program_.mainBlock().statements) {
+      if (!runs(id) || stopped_) continue;
+      for (; next < listed.size() && next < names_.indexOf(id); ++next) visitIfGiven(listed[next]);
+      runStatement(id);
+    }
+    for (; next < listed.size(); ++next) visitIfGiven(listed[next]);
+  }
+
+  Value evaluate(NodeId id, std::span<const Value> arguments) override {
+    const auto start = std::chrono::steady_clock::now();
+    const Value value = plan_.evaluate(id, arguments);
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    report(id, arguments, value, taken.count());
+    return value;
+  }
+
+  void record(NodeId id, const Value& value, size_t times) override {
+    if (!program_.isControl(id) || program_.expr(id).kind == ExprKind::Var || isGiven(id)) return;
+    for (size_t i = 0; i < times; ++i) report(id, {}, value);
+  }
+
+ private:
+  bool runs(NodeId id) const { return plan_.selection.needed[id] && !plan_.key.given.contains(id); }
+
+  bool isGiven(NodeId id) const {
+    const ExprKind kind = program_.expr(id).kind;
+    const bool isParameter = kind == ExprKind::Var && program_.nodes[id].enclosure == kNoId;
+    return trace_.values[id] && (isParameter || kind == ExprKind::Constant || plan_.key.given.contains(id));
+  }
+
+  void visitIfGiven(NodeId id) {
+    if (!isGiven(id) || rounds_[id] > 0) return;
+    const NodeId enclosure = program_.nodes[id].enclosure;
+    if (plan_.selection.needed[enclosure == kNoId ? id : enclosure]) report(id, {}, trace_.values[id]);
+  }
+
+  void runStatement(NodeId id) {
+    std::vector<Value>& values = scratch_.values;
+    const Program::Node& node = program_.nodes[id];
+    for (const NodeId dependency : node.dependencies) visitIfGiven(dependency);
+    statement_ = id;
+    if (program_.isControl(id)) {
+      for (machine_.start(id); machine_.isBusy() && !stopped_;) machine_.advance();
+      report(id, {}, values[id]);
+    } else {
+      std::vector<Value> arguments;
+      arguments.reserve(node.arguments.size());
+      for (const NodeId argument : node.arguments) arguments.push_back(values[argument]);
+      const bool isStored = program_.expr(id).kind == ExprKind::Call && trace_.values[id];
+      values[id] = isStored ? trace_.values[id] : plan_.evaluate(id, arguments);
+      report(id, arguments, values[id]);
+    }
+    for (const NodeId dependency : node.dependencies) release(dependency);
+    release(id);
+  }
+
+  /// A global function may read a constant at any time.
+  void release(NodeId id) {
+    if (lastUsers_[id] == statement_ && program_.nodes[id].function != kNoId && !isGiven(id)) scratch_.values[id] = {};
+  }
+
+  void report(NodeId id, std::span<const Value> arguments, const Value& value, double milliseconds = 0) {
+    stopped_ =
+        stopped_ || !visit_({id, arguments, value, isGiven(id), rounds_[id]++, ordinal_++, statement_, milliseconds});
+  }
+
+  const Trace& trace_;
+  Plan& plan_;
+  const Program& program_;
+  const NameTable& names_;
+  const std::function<bool(const Evaluation&)>& visit_;
+  Trace scratch_;
+  Machine machine_;
+  std::vector<size_t> rounds_;
+  std::vector<NodeId> lastUsers_;
+  size_t ordinal_ = 0;
+  NodeId statement_ = kNoId;
+  bool stopped_ = false;
+};
+
+void addTensors(std::span<const Value> values, std::vector<Tensor>& tensors) {
+  for (const Value& value : values) {
+    if (value.isTensor()) tensors.push_back(value.tensor());
+    if (value.isTuple()) addTensors(value.fields(), tensors);
+  }
+}
+
+}  // namespace
+
+void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit) { Replay(trace, visit).run(); }
+
+std::vector<Tensor> tensorsIn(std::span<const Value> values) {
+  std::vector<Tensor> tensors;
+  addTensors(values, tensors);
+  return tensors;
+}
+
+bool makes(const Program& program, const Evaluation& evaluation, const Tensor& tensor) {
+  if (evaluation.isGiven) return true;
+  if (program.expr(evaluation.node).kind != ExprKind::Call) return false;
+  const std::vector<Tensor> operands = tensorsIn(evaluation.arguments);
+  return std::none_of(operands.begin(), operands.end(),
+                      [&](const Tensor& operand) { return keyOf(operand) == keyOf(tensor); });
+}
+
+}  // namespace relayscope

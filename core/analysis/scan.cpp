@@ -1,0 +1,99 @@
+#include "core/analysis/scan.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace relayscope {
+namespace {
+
+/// The axes from the one with the longest stride to that with the shortest, in which a transposed tensor is read
+/// without a copy.
+std::vector<int64_t> storageOrder(const Tensor& tensor) {
+  std::vector<int64_t> order(tensor.rank());
+  std::iota(order.begin(), order.end(), 0);
+  for (size_t i = 1; i < order.size(); ++i) {
+    for (size_t j = i; j > 0 && tensor.strides()[order[j]] > tensor.strides()[order[j - 1]]; --j) {
+      std::swap(order[j], order[j - 1]);
+    }
+  }
+  return order;
+}
+
+/// The quick answer for most tensors: whether every element is a number of a magnitude below `bound`.
+bool staysBelow(const Tensor& view, double bound) {
+  if (view.dtype() != DType::Float32) return false;
+  const Tensor tensor = view.transposed(storageOrder(view)).rowMajor();
+  const auto limit = static_cast<float>(bound);
+  uint32_t beyond = 0;
+  for (const float value : std::span(tensor.data<float>(), tensor.size())) beyond |= std::abs(value) < limit ? 0 : 1;
+  return beyond == 0;
+}
+
+}  // namespace
+
+Census censusOf(const Tensor& tensor) {
+  Census census;
+  if (!isFloat(tensor.dtype()) || staysBelow(tensor, INFINITY)) return census;
+  size_t position = 0;
+  forEachValue(tensor, [&](double value) {
+    if (std::isnan(value) && census.nans++ == 0) census.firstNan = position;
+    if (std::isinf(value) && census.infinities++ == 0) census.firstInfinity = position;
+    ++position;
+  });
+  return census;
+}
+
+Excess excessOf(const Tensor& tensor, double bound) {
+  Excess excess;
+  if (staysBelow(tensor, bound)) return excess;
+  size_t position = 0;
+  forEachValue(tensor, [&](double value) {
+    if (std::isfinite(value) && std::abs(value) >= bound) {
+      ++excess.count;
+      if (std::abs(value) > std::abs(excess.largest)) excess = {excess.count, value, position};
+    }
+    ++position;
+  });
+  return excess;
+}
+
+size_t countEqual(const Tensor& tensor, double wanted) {
+  size_t count = 0;
+  forEachValue(tensor.transposed(storageOrder(tensor)), [&](double value) { count += value == wanted ? 1 : 0; });
+  return count;
+}
+
+std::vector<bool> levelChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level) {
+  const std::vector<int64_t> order = storageOrder(tensor);
+  const Tensor stored = tensor.transposed(order);
+  const Strides storedSteps = permuted(steps, order);
+  std::vector<uint8_t> varies(channels);
+  std::vector<int64_t> index(stored.rank());
+  int64_t channel = 0;
+  forEachValue(stored, [&](double value) {
+    varies[static_cast<size_t>(channel)] |= value == level ? 0 : 1;
+    for (size_t axis = index.size(); axis-- > 0;) {
+      channel += storedSteps[axis];
+      if (++index[axis] < stored.shape()[axis]) break;
+      channel -= storedSteps[axis] * std::exchange(index[axis], 0);
+    }
+  });
+  std::vector<bool> levels(channels);
+  for (size_t i = 0; i < channels; ++i) levels[i] = varies[i] == 0;
+  return levels;
+}
+
+std::vector<int64_t> indexOf(const Shape& shape, size_t position) {
+  std::vector<int64_t> index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; position /= static_cast<size_t>(shape[axis])) {
+    index[axis] = static_cast<int64_t>(position % static_cast<size_t>(shape[axis]));
+  }
+  return index;
+}
+
+double valueAt(const Tensor& tensor, const std::vector<int64_t>& index) {
+  const int64_t offset = std::inner_product(index.begin(), index.end(), tensor.strides().begin(), int64_t{0});
+  return elementAt<double>(tensor.view({}, {}, offset), 0);
+}
+
+}  // namespace relayscope

@@ -1,0 +1,56 @@
+// Passes over all the elements of a tensor, of any dtype and strides.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+#include "core/base/elements.h"
+
+namespace relayscope {
+
+/// Calls `visit(value)` for each element, in row-major order.
+template <class Visit>
+void forEachValue(const Tensor& view, Visit visit) {
+  const Tensor tensor = view.rowMajor();
+  std::array<double, 512> chunk;  // NOLINT(cppcoreguidelines-pro-type-member-init): it is written before it is read.
+  for (size_t first = 0; first < tensor.size(); first += chunk.size()) {
+    const std::span<double> values(chunk.data(), std::min(chunk.size(), tensor.size() - first));
+    readElements<double>(tensor, first, values);
+    for (const double value : values) visit(value);
+  }
+}
+
+/// Positions are row-major, and mean nothing where the count is 0.
+struct Census {
+  bool isFinite() const { return nans + infinities == 0; }
+
+  size_t nans = 0;
+  size_t infinities = 0;
+  size_t firstNan = 0;
+  size_t firstInfinity = 0;
+};
+
+Census censusOf(const Tensor& tensor);
+
+struct Excess {
+  size_t count = 0;
+  /// The one of the greatest magnitude, and its row-major position.
+  double largest = 0;
+  size_t position = 0;
+};
+
+/// The finite elements whose magnitude is at least `bound`.
+Excess excessOf(const Tensor& tensor, double bound);
+
+size_t countEqual(const Tensor& tensor, double wanted);
+
+/// For each channel, whether all its elements equal `level`. An element's channel is the sum of its indices times
+/// `steps`.
+std::vector<bool> levelChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level);
+
+/// The index of a row-major position, and the element at an index.
+std::vector<int64_t> indexOf(const Shape& shape, size_t position);
+double valueAt(const Tensor& tensor, const std::vector<int64_t>& index);
+
+}  // namespace relayscope

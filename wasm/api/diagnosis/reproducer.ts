@@ -1,0 +1,38 @@
+// A reproducer as files and as a scene.
+
+import { checkInteger, checkNodeName, checkOptions, listOf } from "../checks.js";
+import { writeTensors } from "../tensor-files.js";
+import type { Trace } from "../trace.js";
+import type { NodeName, Tensor } from "../types.js";
+import { flatEntries } from "../values.js";
+import type { Reproducer, ReproducerOptions } from "./types.js";
+
+export function cutReproducer(trace: Trace, node: NodeName, options: ReproducerOptions): Reproducer {
+  checkOptions(options, ["from", "round"], "reproducer");
+  const { engine, handle } = trace.owned;
+  const from = listOf(options.from).map(checkNodeName);
+  const round = options.round === undefined ? undefined : Math.min(checkInteger(options.round, 0, "round"), 2 ** 31);
+  const { text, values } = engine.take(engine.native.cutReproducer(handle, checkNodeName(node), from, round));
+  const entries = engine.holding((hold) =>
+    engine.take(hold(values).keys()).map((key, index) => [key, engine.takeValue(values.valueAt(index))] as const),
+  );
+  const [name, result] = entries[entries.length - 1];
+  const inputs = Object.fromEntries(entries.slice(0, -1)) as Record<string, Tensor>;
+  let files: Reproducer["files"] | undefined;
+  return {
+    name,
+    text,
+    inputs,
+    result,
+    // Written when first read, since a link needs none of them.
+    get files() {
+      files ??= {
+        "model.relay": new TextEncoder().encode(text),
+        ...(entries.length > 1 && { "inputs.npz": writeTensors(inputs, "npz") }),
+        "expected.npz": writeTensors(Object.fromEntries(flatEntries("output", result)), "npz"),
+      };
+      return files;
+    },
+    scene: { model: text, files: [], rename: {}, inputs, seed: 0, until: [], edits: [], view: {} },
+  };
+}

@@ -1,0 +1,171 @@
+// What the analyses of a trace give.
+
+import type { Scene } from "../scene/scene.js";
+import type { DType, NodeName, Tensor, Value } from "../types.js";
+
+export type NonFiniteCause =
+  | "input"
+  | "weight"
+  | "constant"
+  | "mask"
+  | "set"
+  | "negative-variance"
+  | "zero-variance"
+  | "negative-root"
+  | "log-of-zero"
+  | "log-of-negative"
+  | "zero-by-zero"
+  | "division-by-zero"
+  | "infinity-minus-infinity"
+  | "zero-times-infinity"
+  | "infinity-by-infinity"
+  | "all-masked"
+  | "out-of-domain"
+  | "overflow"
+  | "empty"
+  | "unknown";
+
+export interface OperandElement {
+  /** The node or parameter that made the tensor, or `null` for a literal. */
+  name: string | null;
+  index: number[];
+  value: number;
+}
+
+/** Where one element became a NaN or an infinity. */
+export interface NonFiniteFinding {
+  /** `null` for a literal. */
+  name: string | null;
+  /** `null` for a value that was given. */
+  op: string | null;
+  /** Which of the node's values, as in `history`, if it took several. */
+  round: number | null;
+  /** Which tensor, if its value is a tuple. */
+  field: number | null;
+  index: number[];
+  value: number;
+  /** How many of the tensor's `size` elements are NaN, if this one is, or else infinite. */
+  count: number;
+  size: number;
+  cause: NonFiniteCause;
+  /** The elements that made it. Of a sum over many, those that decide. */
+  operands: OperandElement[];
+  /** For a value that was given: the first node to take it on. */
+  usedBy: string | null;
+  /** All of the above, in words. */
+  message: string;
+}
+
+/** Infinities that lead to no NaN and reach no output. */
+export interface HarmlessInfinity {
+  /** Where they begin. For a literal, the node that it is written in. */
+  name: string;
+  purpose: "mask" | "bound" | "unused";
+  /** The node that turns them into finite values. */
+  endsAt: string;
+}
+
+export interface NonFiniteExplanation extends NonFiniteFinding {
+  /** If not, the outputs are finite. */
+  reachesOutput: boolean;
+  /** Where each infinity among `operands` began. */
+  origins: NonFiniteFinding[];
+  harmless: HarmlessInfinity[];
+  /** Whether there is nothing but masks and bounds. */
+  benign: boolean;
+  /** The finding, its origins and what became of it, in a few sentences. */
+  summary: string;
+}
+
+export interface HealthOptions {
+  /** The share of a quantised tensor that may lie at the ends of its range; by default 0.01. */
+  saturation?: number;
+}
+
+export interface DeadChannels {
+  name: string;
+  axis: number;
+  /** Those that are zero everywhere, of `total`. */
+  channels: number[];
+  total: number;
+  message: string;
+}
+
+export interface Saturation {
+  name: string;
+  dtype: DType;
+  /** How many of the `size` elements are the dtype's lowest, and its highest. */
+  low: number;
+  high: number;
+  size: number;
+  message: string;
+}
+
+export interface HalfOverflow {
+  name: string;
+  /** How many of the `size` elements are finite, but would not be as float16. */
+  count: number;
+  size: number;
+  largest: number;
+  index: number[];
+  /** Whether an operand has such values too. */
+  inherited: boolean;
+  message: string;
+}
+
+/** Each list is in the order of evaluation. */
+export interface Health {
+  dead: DeadChannels[];
+  saturated: Saturation[];
+  float16: HalfOverflow[];
+}
+
+export interface Cost {
+  ms: number;
+  multiplyAdds: number;
+  /** A multiply-add is two. */
+  operations: number;
+  /** False if some operator's arithmetic is not known, and is left out. */
+  counted: boolean;
+  bytesRead: number;
+  bytesWritten: number;
+}
+
+export interface NodeProfile extends Cost {
+  name: string;
+  op: string;
+  /** The node of main, or the global function, that it lies in. */
+  within: string | null;
+  /** How often it was evaluated. The costs are sums. */
+  calls: number;
+  kernel: string;
+  /** The node whose kernel computed this one too, and whose `ms` covers both. */
+  fusedInto: string | null;
+}
+
+export interface Profile {
+  nodes: NodeProfile[];
+  /** Of main's own nodes, which include what they call. */
+  total: Cost;
+}
+
+export interface ReproducerOptions {
+  /** Nodes to begin at. By default it begins at the node's operands. */
+  from?: NodeName | readonly NodeName[];
+  /** Which of the node's values, as in `history`; by default the last. */
+  round?: number;
+}
+
+export interface Reproducer {
+  /** Of the node in the model that it was cut from. */
+  name: string;
+  /** Relay text, whose result is the node's value. */
+  text: string;
+  inputs: Record<string, Tensor>;
+  /** What the node gave in the run. */
+  result: Value;
+  /** `model.relay`, `inputs.npz`, and the result as `expected.npz`. */
+  files: Record<string, Uint8Array>;
+  /** For `encodeLink` or `encodePage`. */
+  scene: Scene;
+}

@@ -1,0 +1,86 @@
+// Findings in words, the same for the page and the command.
+
+import type { Unworded } from "./native.js";
+import type * as api from "./types.js";
+
+const REASONS: Record<api.NonFiniteCause, string> = {
+  input: "a bad input",
+  weight: "a bad weight",
+  constant: "a constant of the program",
+  mask: "a mask",
+  set: "a value that was set",
+  "negative-variance": "a negative variance",
+  "zero-variance": "a variance of zero, with no epsilon",
+  "negative-root": "a root of a negative number",
+  "log-of-zero": "the logarithm of zero",
+  "log-of-negative": "the logarithm of a negative number",
+  "zero-by-zero": "zero divided by zero",
+  "division-by-zero": "a division by zero",
+  "infinity-minus-infinity": "infinity minus infinity",
+  "zero-times-infinity": "zero times infinity",
+  "infinity-by-infinity": "infinity divided by infinity",
+  "all-masked": "a softmax over a row that is all masked",
+  "out-of-domain": "an operand outside the function's domain",
+  overflow: "an overflow",
+  empty: "a reduction over no elements",
+  unknown: "",
+};
+
+const PURPOSES = { mask: "a mask", bound: "a bound", unused: "never used" };
+
+function numberText(value: number): string {
+  if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value < 0 ? "-inf" : "inf";
+  const short = Number(value.toPrecision(6));
+  return Math.abs(short) >= 1e7 ? short.toExponential() : String(short);
+}
+
+function elementText(name: string, index: number[]): string {
+  return index.length > 0 ? `${name}[${index.join(", ")}]` : name;
+}
+
+function shareText(count: number, size: number): string {
+  return `${count} of ${size} values (${Number(((100 * count) / size).toPrecision(2))}%)`;
+}
+
+export function describeFinding(finding: Unworded<api.NonFiniteFinding>): string {
+  const { name, op, round, field, index, value, count, size, cause, operands, usedBy } = finding;
+  const subject = name === null ? "a literal" : field === null ? name : `${name}.${field}`;
+  const operandTexts = operands.map((operand) =>
+    operand.name === null
+      ? numberText(operand.value)
+      : `${elementText(operand.name, operand.index)} = ${numberText(operand.value)}`,
+  );
+  const parts = [
+    `${elementText(subject, index)} is ${numberText(value)}`,
+    round === null ? "" : ` in round ${round}`,
+    REASONS[cause] && `: ${REASONS[cause]}`,
+    op === null ? "" : `, in ${op}${operands.length > 0 ? ` of ${operandTexts.join(" and ")}` : ""}`,
+    usedBy === null ? "" : `, which ${usedBy} takes on`,
+    count > 1 ? `. So are ${shareText(count, size)}` : "",
+  ];
+  return `${parts.join("")}.`;
+}
+
+export function summarise(explanation: Omit<api.NonFiniteExplanation, "summary">): string {
+  const { message, origins, harmless, benign, reachesOutput } = explanation;
+  const notes = harmless
+    .slice(0, 3)
+    .map(({ name, purpose, endsAt }) => `The infinity in ${name} is ${PURPOSES[purpose]}, and ends at ${endsAt}.`);
+  if (harmless.length > notes.length) notes.push(`${harmless.length - notes.length} more are as harmless.`);
+  if (benign) return ["There is no NaN, and the outputs are finite.", ...notes].join(" ");
+  const causes = origins.map((origin) => `The infinity begins where ${origin.message}`);
+  return [message, ...causes, ...(reachesOutput ? [] : ["The outputs are finite all the same."]), ...notes].join(" ");
+}
+
+export function describeDead({ name, axis, channels, total }: Unworded<api.DeadChannels>): string {
+  const listed = `${channels.slice(0, 8).join(", ")}${channels.length > 8 ? " and more" : ""}`;
+  return `${name} is zero throughout ${channels.length} of its ${total} channels on axis ${axis}: ${listed}.`;
+}
+
+export function describeSaturation({ name, dtype, low, high, size }: Unworded<api.Saturation>): string {
+  return `${name} has ${shareText(low + high, size)} at the ends of ${dtype}: ${low} low and ${high} high.`;
+}
+
+export function describeOverflow({ name, count, size, largest, index }: Unworded<api.HalfOverflow>): string {
+  return `${name} has ${shareText(count, size)} beyond float16; ${elementText(name, index)} is ${numberText(largest)}.`;
+}
