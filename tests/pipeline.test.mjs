@@ -2,7 +2,18 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { decodeLink, encodeLink, listPasses, load, loadFile, memoryUsage, SceneRunner, sha256Of } from "relayscope";
+import {
+  decodeLink,
+  ExprMutator,
+  encodeLink,
+  listPasses,
+  load,
+  loadFile,
+  memoryUsage,
+  relay,
+  SceneRunner,
+  sha256Of,
+} from "relayscope";
 import { modelPath } from "./support/files.mjs";
 import { failure, program, valuesOf } from "./support/programs.mjs";
 
@@ -112,6 +123,21 @@ test("passes can be left out, and one's own added", async () => {
   assert.deepEqual(passesOf(stages), ["source", "BindParams", "Idle", "SimplifyInference", "expose", "FuseOps"]);
   assert.deepEqual([stages[2].changed, stages[4].changed], [false, true]);
   assert.deepEqual(valuesOf((await stages.at(-1).model.run({ x: [1, -5] })).outputs[1]), [3, -3]);
+});
+
+test("a mutator is a pass, whose stage keeps the bound values and the lineage", async () => {
+  class Subtract extends ExprMutator {
+    visitCall(call) {
+      const after = super.visitCall(call);
+      return after.op === "add" ? relay.subtract(...after.args) : after;
+    }
+  }
+  const model = await sample();
+  const passes = [{ name: "Subtract", after: "source", run: ({ main }) => new Subtract().visit(main) }];
+  const stages = model.pipeline({ passes });
+  assert.deepEqual([stages[1].changed, Object.keys(stages[1].model.params)], [true, ["w"]]);
+  assert.deepEqual(valuesOf((await stages[1].model.run({ x: [1, -5] })).get("%4")), [1, 49]);
+  assert.equal(model.fateOf("%0", stages.at(-1).model).kind, "folded");
 });
 
 test("a mistake is named, and leaves no stage behind", async () => {

@@ -2,8 +2,9 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
+import { type Expr, isExpr } from "./builder/expr.js";
 import type { FunctionExpr, SourceLanguage } from "./builder/index.js";
-import { mainOf, sourceOf } from "./builder/models.js";
+import { loadExpr, mainOf, sourceOf } from "./builder/models.js";
 import { checkNodeName, checkOptions, checkSeed, checkString, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine, Hold } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
@@ -127,6 +128,15 @@ export class Model {
     checkOptions(options, ["types", "metadata"], "toText");
     const { types = true, metadata = true } = options;
     return this.owned.engine.take(this.owned.handle.toText(Boolean(types), Boolean(metadata)));
+  }
+
+  /** Another function, such as a mutator makes of `main`, with the values of the parameters that it still has. */
+  withMain(main: Expr): Model {
+    const { engine, handle } = this.owned;
+    if (!isExpr(main)) refuse(`withMain needs a function from the builder, but is given ${describe(main)}`);
+    if (main.engine !== engine) refuse("withMain needs a function made since the last init() changed the build");
+    const derive = (hold: Hold) => engine.take(engine.native.succeedModel(handle, hold(loadExpr(main, []))));
+    return new Model(engine, engine.holding(derive));
   }
 
   /** The result followed by those nodes, as one flat tuple. */

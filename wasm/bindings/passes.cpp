@@ -69,6 +69,12 @@ val copyModel(const ModelHandle& handle) {
   return guarded([&] { return val(handle); });
 }
 
+val succeed(const ModelHandle& handle, const ModelHandle& successor) {
+  return guarded([&] {
+    return val(ModelHandle(handle.model().derived(successor.model().program().module, successor.model().warnings())));
+  });
+}
+
 val addOutputs(const ModelHandle& handle, const val& names) {
   return guarded([&] { return val(ModelHandle(withOutputs(handle.model(), stringsFrom(names)))); });
 }
@@ -117,6 +123,7 @@ EMSCRIPTEN_BINDINGS(passes) {
   emscripten::function("applyPass", &apply);
   emscripten::function("bindParameters", &bindParameters);
   emscripten::function("copyModel", &copyModel);
+  emscripten::function("succeedModel", &succeed);
   emscripten::function("withOutputs", &addOutputs);
   emscripten::function("sliceModel", &sliceModel);
   emscripten::function("modelsEqual", &modelsEqual);

@@ -12,6 +12,8 @@ declare module "../native.js" {
     applyPass(model: NativeModel, pass: string, options: [string, unknown][], level: number): PassOutcome;
     bindParameters(model: NativeModel, inputs: string[]): PassOutcome;
     copyModel(model: NativeModel): Outcome<NativeModel>;
+    /** The successor's program with the model's bindings. */
+    succeedModel(model: NativeModel, successor: NativeModel): Outcome<NativeModel>;
     withOutputs(model: NativeModel, names: string[]): Outcome<NativeModel>;
     sliceModel(model: NativeModel, from: string[], to: string[]): Outcome<NativeModel>;
     modelsEqual(left: NativeModel, right: NativeModel): Outcome<boolean>;

@@ -1,5 +1,6 @@
 // Passes, one at a time and in TVM's order.
 
+import { isExpr } from "../builder/expr.js";
 import { checkInteger, checkOptions, checkString, describe, entriesOf, listOf, refuse } from "../checks.js";
 import { currentEngine } from "../init.js";
 import { Model } from "../model.js";
@@ -50,9 +51,11 @@ function customStep({ name, run, summary = "A pass of your own." }: CustomPass):
     pass: checkString(name, "the name of a pass"),
     summary,
     run(model) {
-      const result = run(model);
+      const made = run(model);
+      const result = isExpr(made) ? model.withMain(made) : made;
       if (result === model) return unchanged(model);
-      if (!(result instanceof Model)) refuse(`the pass ${name} must return a model, but returned ${describe(result)}`);
+      if (!(result instanceof Model))
+        refuse(`the pass ${name} must return a model or a function, but returned ${describe(result)}`);
       return { model: result, changed: !result.equals(model) };
     },
   };

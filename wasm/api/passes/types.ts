@@ -1,5 +1,6 @@
 // The types of passes and of derived models.
 
+import type { Expr } from "../builder/expr.js";
 import type { Model } from "../model.js";
 import type { NodeName } from "../types.js";
 
@@ -18,8 +19,8 @@ export type PassOptions = Readonly<Record<string, number | boolean | string | re
 
 export interface CustomPass {
   name: string;
-  /** Gives a new model, which its stage then owns, or the one that it was given. */
-  run(model: Model): Model;
+  /** Gives a new main function, or a new model, which its stage then owns, or the model that it was given. */
+  run(model: Model): Model | Expr;
   /** The stage that it follows: the last of that name. By default it comes just before FuseOps. */
   after?: string;
   summary?: string;
