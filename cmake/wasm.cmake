@@ -8,7 +8,7 @@ include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
 # Code that touches every element is optimised for speed, the rest for size.
 foreach(source IN LISTS core_sources)
   file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
-  if(path MATCHES "^core/(analysis/diagnosis|builder|formats|ir|lower|onnx|passes|source|text)/")
+  if(path MATCHES "^core/(analysis/diagnosis|builder|compare|formats|ir|lower|onnx|passes|source|text)/")
     set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -Os)
   else()
     set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -O2)

@@ -145,7 +145,7 @@ std::optional<NodeId> NameTable::lookUp(const std::string& name) const {
   return std::nullopt;
 }
 
-Target NameTable::find(std::string_view name) const {
+std::optional<Target> NameTable::tryFind(std::string_view name) const {
   Target target;
   for (std::string_view rest = name;;) {
     if (const std::optional<NodeId> id = lookUp(std::string(rest))) {
@@ -161,6 +161,11 @@ Target NameTable::find(std::string_view name) const {
     target.fields.insert(target.fields.begin(), field);
     rest = rest.substr(0, dot);
   }
+  return std::nullopt;
+}
+
+Target NameTable::find(std::string_view name) const {
+  if (std::optional<Target> target = tryFind(name)) return std::move(*target);
   std::vector<std::string> known;
   for (size_t id = 0; id < names_.size(); ++id) {
     if (!names_[id].empty()) known.push_back(names_[id]);

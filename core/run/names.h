@@ -35,6 +35,7 @@ class NameTable {
 
   /// Fails, with the nearest names, if nothing answers.
   Target find(std::string_view name) const;
+  std::optional<Target> tryFind(std::string_view name) const;
 
   /// Numbers that the text gave to more than one line.
   const std::vector<std::string>& reusedNames() const { return reused_; }

@@ -1,6 +1,7 @@
 // The package's entry point for pages and workers. node.ts adds files to it.
 
 export * from "./builder/index.js";
+export * from "./compare/index.js";
 export * from "./diagnosis/index.js";
 export { decodeHalf } from "./dtypes.js";
 export { type ErrorCode, RelayScopeError } from "./errors.js";

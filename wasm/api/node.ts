@@ -8,5 +8,6 @@ import { setFileReader } from "./sources.js";
 setCoreCounter(availableParallelism);
 setFileReader(readPath);
 
+export { listReferenceFiles, readReferencePath } from "./compare/paths.js";
 export * from "./index.js";
 export { findExternalData, type LoadFileOptions, loadFile } from "./load-file.js";

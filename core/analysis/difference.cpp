@@ -1,0 +1,206 @@
+#include "core/analysis/difference.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "core/base/elements.h"
+
+namespace relayscope {
+namespace {
+
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
+constexpr size_t kChunk = 512;
+
+template <class T, class Visit>
+void forEachPair(const Tensor& ours, const Tensor& theirs, Visit visit) {
+  std::array<T, kChunk> left;
+  std::array<T, kChunk> right;
+  const size_t size = ours.size();
+  for (size_t first = 0; first < size; first += kChunk) {
+    const size_t count = std::min(kChunk, size - first);
+    readElements<T>(ours, first, {left.data(), count});
+    readElements<T>(theirs, first, {right.data(), count});
+    for (size_t i = 0; i < count; ++i) visit(first + i, left[i], right[i]);
+  }
+}
+
+bool areEqual(double ours, double theirs) { return ours == theirs || (std::isnan(ours) && std::isnan(theirs)); }
+
+class Meter {
+ public:
+  /// Sums are taken in multiples of `unit`.
+  Meter(Tolerance tolerance, double unit) : result_{.tolerance = tolerance}, perUnit_(1 / unit) {}
+
+  void add(size_t index, double ours, double theirs, double error) {
+    if (!std::isfinite(ours) || !std::isfinite(theirs)) {
+      if (areEqual(ours, theirs)) return;
+      ++result_.nonFinite;
+      return addError(index, kInfinity, 0, 1);
+    }
+    const double left = ours * perUnit_;
+    const double right = theirs * perUnit_;
+    ourSquares_ += left * left;
+    theirSquares_ += right * right;
+    products_ += left * right;
+    if (error == 0) return;
+    errorSquares_ += (error * perUnit_) * (error * perUnit_);
+    addError(index, error, result_.tolerance.absolute + result_.tolerance.relative * std::abs(ours), std::abs(ours));
+  }
+
+  Difference finish() {
+    const double norms = std::sqrt(ourSquares_) * std::sqrt(theirSquares_);
+    if (errorSquares_ > 0) {
+      result_.cosine = norms > 0 ? std::clamp(products_ / norms, -1.0, 1.0) : 0;
+      result_.distance = std::sqrt(errorSquares_ / ourSquares_);
+    }
+    return result_;
+  }
+
+ private:
+  void addError(size_t index, double error, double allowed, double magnitude) {
+    ++result_.unequal;
+    result_.outside += error > allowed ? 1 : 0;
+    if (error > result_.absolute.error) result_.absolute = {error, index};
+    if (magnitude > 0 && error > result_.relative.error * magnitude) result_.relative = {error / magnitude, index};
+    // Where nothing is allowed, the largest error is the worst.
+    const double excess = error / std::max(allowed, 0x1p-200);
+    if (excess <= worstExcess_) return;
+    worstExcess_ = excess;
+    result_.worst = index;
+  }
+
+  Difference result_;
+  double perUnit_;
+  double worstExcess_ = 0;
+  double ourSquares_ = 0;
+  double theirSquares_ = 0;
+  double errorSquares_ = 0;
+  double products_ = 0;
+};
+
+/// A double cannot tell large integers apart.
+template <class T>
+void measureIntegers(const Tensor& ours, const Tensor& theirs, Meter& meter) {
+  forEachPair<T>(ours, theirs, [&](size_t index, T left, T right) {
+    const uint64_t gap = static_cast<uint64_t>(std::max(left, right)) - static_cast<uint64_t>(std::min(left, right));
+    meter.add(index, static_cast<double>(left), static_cast<double>(right), static_cast<double>(gap));
+  });
+}
+
+bool isRescaledAlong(const Tensor& ours, const Tensor& theirs, size_t axis) {
+  struct Sums {
+    double ours = 0;
+    double theirs = 0;
+    double products = 0;
+  };
+  constexpr size_t kLeastEvidence = 4;
+  constexpr double kResidue = 1e-7;
+  std::vector<Sums> channels(static_cast<size_t>(ours.shape()[axis]));
+  if (ours.size() < kLeastEvidence * channels.size()) return false;
+  const auto run = static_cast<size_t>(elementCount(ours.shape(), axis + 1));
+  forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
+    Sums& sums = channels[index / run % channels.size()];
+    sums = {sums.ours + left * left, sums.theirs + right * right, sums.products + left * right};
+  });
+  return std::all_of(channels.begin(), channels.end(), [](const Sums& sums) {
+    return (sums.ours == 0) == (sums.theirs == 0) &&
+           sums.products * sums.products >= sums.ours * sums.theirs * (1 - kResidue);
+  });
+}
+
+}  // namespace
+
+double typicalMagnitude(const Tensor& tensor) {
+  // One bin for each power of two that float32 has, counted from the largest value if the dtype has more.
+  constexpr int kBins = 256;
+  constexpr int kBinOfOne = 127;
+  constexpr int kOutlierBins = 10;
+  constexpr double kMask = -1e30;
+  double unit = 1;
+  if (tensor.dtype() == DType::Float64) {
+    double largest = 0;
+    forEachPair<double>(tensor, tensor, [&](size_t, double value, double) {
+      if (std::isfinite(value) && value > kMask) largest = std::max(largest, std::abs(value));
+    });
+    if (std::isnormal(largest) && (largest > 1e30 || largest < 1e-20)) unit = largest;
+  }
+  std::array<uint32_t, kBins> counts{};
+  std::array<double, kBins> squares{};
+  size_t nonZero = 0;
+  std::array<double, kChunk> chunk;
+  for (size_t first = 0; first < tensor.size(); first += kChunk) {
+    const std::span<double> values(chunk.data(), std::min(kChunk, tensor.size() - first));
+    readElements<double>(tensor, first, values);
+    for (const double value : values) {
+      if (!(value > kMask && value < kInfinity) || value == 0) continue;
+      const double scaled = value / unit;
+      const uint32_t bin = std::bit_cast<uint32_t>(static_cast<float>(scaled)) >> 23U & 0xFFU;
+      ++counts[bin];
+      squares[bin] += scaled * scaled;
+      ++nonZero;
+    }
+  }
+  int median = 0;
+  for (size_t below = counts[0]; 2 * below < nonZero;) below += counts[++median];
+  // Probabilities may lie far above their median without being outliers.
+  const int last = std::min(std::max(median + kOutlierBins, kBinOfOne), kBins - 1);
+  double sum = 0;
+  double count = 0;
+  for (int bin = 0; bin <= last; ++bin) {
+    sum += squares[bin];
+    count += counts[bin];
+  }
+  return count == 0 ? 0 : std::sqrt(sum / count) * unit;
+}
+
+Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance tolerance) {
+  const double typical = ours.dtype() == DType::Float64 ? typicalMagnitude(ours) : 1;
+  Meter meter(tolerance, std::isnormal(typical) ? typical : 1);
+  const auto fitsInt64 = [](const Tensor& tensor) {
+    return !isFloat(tensor.dtype()) && tensor.dtype() != DType::UInt64;
+  };
+  if (fitsInt64(ours) && fitsInt64(theirs)) {
+    measureIntegers<int64_t>(ours, theirs, meter);
+  } else if (isUnsignedInteger(ours.dtype()) && isUnsignedInteger(theirs.dtype())) {
+    measureIntegers<uint64_t>(ours, theirs, meter);
+  } else {
+    forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
+      meter.add(index, left, right, std::abs(left - right));
+    });
+  }
+  Difference difference = meter.finish();
+  difference.size = ours.size();
+  if (difference.size == 0) return difference;
+  difference.ours = elementAt<double>(ours, difference.worst);
+  difference.theirs = elementAt<double>(theirs, difference.worst);
+  return difference;
+}
+
+Tensor subtractTensors(const Tensor& ours, const Tensor& theirs) {
+  const auto isWide = [](DType dtype) { return dtype != DType::Float32 && bytesPerElement(dtype) >= 4; };
+  std::vector<double> gaps(ours.size());
+  forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
+    gaps[index] = areEqual(left, right) ? 0 : right - left;
+  });
+  return tensorOf(isWide(ours.dtype()) || isWide(theirs.dtype()) ? DType::Float64 : DType::Float32, ours.shape(), gaps);
+}
+
+bool isRescaled(const Tensor& ours, const Tensor& theirs) {
+  if (ours.rank() < 2 || ours.size() == 0) return false;
+  return isRescaledAlong(ours, theirs, 1) || isRescaledAlong(ours, theirs, ours.rank() - 1);
+}
+
+bool isReordered(const Tensor& ours, const Tensor& theirs, Tolerance tolerance) {
+  const auto sorted = [](const Tensor& tensor) {
+    std::vector<double> values = elementsOf<double>(tensor);
+    std::replace_if(values.begin(), values.end(), [](double value) { return std::isnan(value); }, kInfinity);
+    std::sort(values.begin(), values.end());
+    return tensorOf(DType::Float64, tensor.shape(), values);
+  };
+  return measureDifference(sorted(ours), sorted(theirs), tolerance).agrees();
+}
+
+}  // namespace relayscope

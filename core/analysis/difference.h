@@ -1,0 +1,60 @@
+// How far one tensor is from another of the same size.
+#pragma once
+
+#include <cstddef>
+
+#include "core/base/tensor.h"
+
+namespace relayscope {
+
+/// An element may be off by `absolute + relative * |ours|`.
+struct Tolerance {
+  double relative = 0;
+  double absolute = 0;
+};
+
+struct Extreme {
+  double error = 0;
+  /// In row-major order.
+  size_t index = 0;
+};
+
+/// Two NaNs are equal, as are two infinities of one sign. Any other pair that is not finite has an infinite error, and
+/// is left out of the sums.
+struct Difference {
+  bool agrees() const { return outside == 0; }
+
+  Tolerance tolerance{};
+  size_t size = 0;
+  /// Counts of elements.
+  size_t unequal = 0;
+  size_t outside = 0;
+  size_t nonFinite = 0;
+  Extreme absolute{};
+  /// Among the elements where ours is not zero.
+  Extreme relative{};
+  /// The element with the largest error for what it is allowed, and its two values.
+  size_t worst = 0;
+  double ours = 0;
+  double theirs = 0;
+  double cosine = 1;
+  /// The norm of the error over that of ours.
+  double distance = 0;
+};
+
+/// The root mean square of the finite values, without masks and other outliers, which would hide the rest.
+double typicalMagnitude(const Tensor& tensor);
+
+/// These take row-major tensors of one shape, and any dtypes.
+Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance tolerance);
+
+/// `theirs - ours` in float64 if either is wider than float32 can hold, else in float32. It is 0 where they are equal.
+Tensor subtractTensors(const Tensor& ours, const Tensor& theirs);
+
+/// Whether theirs is ours with a factor for each position on the second or the last axis.
+bool isRescaled(const Tensor& ours, const Tensor& theirs);
+
+/// Whether they hold the same values, in whatever order.
+bool isReordered(const Tensor& ours, const Tensor& theirs, Tolerance tolerance);
+
+}  // namespace relayscope

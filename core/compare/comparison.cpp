@@ -1,0 +1,181 @@
+#include "core/compare/comparison.h"
+
+#include <algorithm>
+#include <array>
+
+namespace relayscope::compare {
+namespace {
+
+Verdict verdictOf(const Finding& finding) {
+  if (finding.alignment.mismatch == Mismatch::Shape) return Verdict::Shape;
+  if (finding.alignment.mismatch == Mismatch::DType) return Verdict::DType;
+  if (!finding.agrees()) return Verdict::Differs;
+  return finding.difference.unequal == 0 ? Verdict::Same : Verdict::Rounding;
+}
+
+}  // namespace
+
+std::string_view toString(Verdict verdict) {
+  constexpr std::array<std::string_view, 6> kNames = {"same", "rounding", "inherited", "differs", "shape", "dtype"};
+  return kNames[static_cast<size_t>(verdict)];
+}
+
+Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
+    : settings_(std::move(settings)),
+      ours_(std::move(ours)),
+      judge_(ours_, settings_.tolerances),
+      replay_(ours_.side, judge_) {}
+
+void Comparison::against(std::vector<Counterpart> tensors) {
+  pairing_ = pairByName(side(), judge_, std::move(tensors), settings_.names);
+}
+
+void Comparison::against(const std::vector<DumpNode>& dump) {
+  matcher_.emplace(ours_, kernelsOfDump(side(), dump, settings_.names, pairing_), pairing_);
+}
+
+void Comparison::against(std::shared_ptr<Trace> theirs) {
+  const Party& party = theirs_.emplace(std::move(theirs));
+  pairRenamed(side(), party, settings_.names, pairing_);
+  pairParameters(side(), party, pairing_);
+  if (!pairRelatives(side(), party, pairing_))
+    matcher_.emplace(ours_, kernelsOfTrace(side(), party, pairing_), pairing_);
+}
+
+size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + rows_.size(); }
+
+size_t Comparison::stepCount() const {
+  if (!matcher_) return queue_.size();
+  // Until the kernels are matched, each may give a row.
+  return matcher_->total() + (queue_.empty() ? matcher_->total() : queue_.size());
+}
+
+NodeId Comparison::currentNode() const { return rows_.size() < queue_.size() ? queue_[rows_.size()] : kNoId; }
+
+bool Comparison::advance() {
+  if (matcher_ && matcher_->done() < matcher_->total()) {
+    matcher_->advance();
+  } else if (queue_.empty()) {
+    beginRows();
+  } else if (const NodeId id = currentNode(); id != kNoId) {
+    Pair& pair = pairing_.pairs.at(id);
+    findCovers(id, pair);
+    rows_.push_back(compare(id, pair));
+    foundFault_ = foundFault_ || !rows_.back().isOk();
+  }
+  return !queue_.empty() && rows_.size() == queue_.size();
+}
+
+void Comparison::beginRows() {
+  if (theirs_) listUnpaired(*theirs_, pairing_);
+  covered_.resize(side().size());
+  for (const NodeId id : side().order()) {
+    const auto pair = pairing_.pairs.find(id);
+    if (pair == pairing_.pairs.end() || !side().isListed(id)) continue;
+    queue_.push_back(id);
+    // Parameters stay ours, so that a wrong weight is the own error of the node that reads it.
+    replay_.substitute(id, pair->second.counterparts);
+  }
+  if (queue_.empty()) refuseUnrelated();
+  for (const NodeId id : side().plan().program().parameters) {
+    const auto pair = pairing_.pairs.find(id);
+    if (pair == pairing_.pairs.end()) continue;
+    const auto isSame = [&](const Counterpart& theirs) {
+      return haveSameBits(side().leaf(id, theirs.ourLeaf), theirs.stored());
+    };
+    if (std::ranges::all_of(pair->second.counterparts, isSame)) continue;
+    Row row = compare(id, pair->second);
+    if (!row.isOk()) parameters_.push_back(std::move(row));
+  }
+}
+
+void Comparison::refuseUnrelated() const {
+  constexpr size_t kExamples = 4;
+  std::vector<std::string> ours;
+  for (const NodeId id : side().order()) {
+    if (!side()[id].readable) continue;
+    const std::vector<std::string>& aliases = side().model().names().aliasesOf(id);
+    ours.push_back(aliases.empty() ? side().nameOf(id) : concat(side().nameOf(id), " (", aliases[0], ")"));
+  }
+  std::vector<std::string> theirs;
+  for (const Unmatched& tensor : pairing_.unmatched) theirs.push_back(concat(tensor.key, " (", tensor.reason, ")"));
+  const char* nothing = pairing_.pairs.empty() ? "no tensors" : "only inputs and weights";
+  fail(ErrorCode::Name, "nothing can be compared: the trace has ", listSome(ours, kExamples),
+       ", and the other side has ", theirs.empty() ? nothing : listSome(theirs, kExamples),
+       matcher_ ? ". Is it the same network, with inputs of the same shape? " : ". ",
+       "rename maps the other side's names to nodes");
+}
+
+void Comparison::findCovers(NodeId id, Pair& pair) {
+  if (pair.covers.empty()) {
+    pair.covers = {id};
+    for (size_t next = 0; next < pair.covers.size(); ++next) {
+      for (const NodeId input : side()[pair.covers[next]].inputs) {
+        if (covered_[input] || !side().isListed(input) || pairing_.pairs.contains(input)) continue;
+        covered_[input] = true;
+        pair.covers.push_back(input);
+      }
+    }
+  }
+  std::vector<uint32_t> positions;
+  for (const NodeId node : pair.covers) positions.push_back(side()[node].position);
+  std::sort(positions.begin(), positions.end());
+  for (size_t i = 0; i < positions.size(); ++i) pair.covers[i] = side().order()[positions[i]];
+}
+
+Row Comparison::compare(NodeId id, const Pair& pair) {
+  const Value value = side().value(id);
+  const std::vector<Tensor> leaves = flattenValue(value);
+  const std::vector<std::string> paths = leafPaths(value);
+  std::optional<Value> replayed;
+  std::optional<Row> worst;
+  for (const Counterpart& counterpart : pair.counterparts) {
+    Row row{.node = id, .verdict = Verdict::Shape, .tensor = side().nameOf(id), .counterpart = counterpart};
+    const bool lacksLeaves = counterpart.party != nullptr && pair.counterparts.size() != leaves.size();
+    if (counterpart.ourLeaf >= leaves.size() || lacksLeaves) {
+      row.note =
+          concat("the other side has ", countOf(pair.counterparts.size(), "tensor"), " here, not ", leaves.size());
+    } else {
+      row.tensor += paths[counterpart.ourLeaf];
+      row = compareTensor(std::move(row), leaves[counterpart.ourLeaf], pair.covers.size(), replayed);
+    }
+    if (!worst || row.verdict > worst->verdict) worst = std::move(row);
+  }
+  Row row = std::move(worst).value_or(Row());
+  row.kernel = pair.kernel;
+  row.covers = pair.covers;
+  return row;
+}
+
+Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& replayed) {
+  const Finding total = judge_.assess(row.node, ours, row.counterpart, unchecked);
+  row.type = Type::of(ours);
+  row.verdict = verdictOf(total);
+  row.note = total.alignment.note;
+  row.inRealValues = total.alignment.step > 0;
+  if (!total.alignment.theirs) return row;
+  row.total = {total.difference, total.inSteps};
+
+  // Until a fault is found, whatever a node inherits is rounding, however much the node magnifies it.
+  const bool mayBeDrift =
+      row.verdict == Verdict::Differs && !foundFault_ && total.byDefault && total.difference.nonFinite == 0;
+  if (!(settings_.isolate || mayBeDrift) || total.alignment.mismatch != Mismatch::None) return row;
+  if (!replay_.affects(row.node)) {
+    if (settings_.isolate) row.own = row.total;
+    return row;
+  }
+  if (!replayed) replayed = replay_.evaluate(row.node);
+  const std::vector<Tensor> leaves = flattenValue(*replayed);
+  if (row.counterpart.ourLeaf >= leaves.size()) return row;
+  const Finding own = judge_.assess(row.node, leaves[row.counterpart.ourLeaf], row.counterpart, unchecked);
+  if (!own.alignment.theirs) return row;
+  row.own = {own.difference, own.inSteps};
+  if (!own.agrees()) {
+    row.verdict = Verdict::Differs;
+  } else if (!total.agrees()) {
+    row.verdict = Verdict::Inherited;
+  }
+  return row;
+}
+
+}  // namespace relayscope::compare

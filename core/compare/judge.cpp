@@ -1,0 +1,154 @@
+#include "core/compare/judge.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/elements.h"
+
+namespace relayscope::compare {
+namespace {
+
+struct Precision {
+  /// The default tolerance, and the most by which it grows over nodes that are not compared.
+  double relative;
+  double growth;
+  double epsilon;
+  /// Below this, a device may flush to zero.
+  double smallest;
+};
+
+Precision precisionOf(DType dtype) {
+  if (dtype == DType::BFloat16) return {5e-2, 2, 0x1p-8, 0x1p-126};
+  if (dtype == DType::Float16) return {1e-2, 2, 0x1p-11, 0x1p-22};
+  if (dtype == DType::Float32) return {1e-4, 8, 0x1p-24, 0x1p-126};
+  return {1e-9, 8, 0x1p-53, 0x1p-1022};
+}
+
+/// Weights of eight bits put about a hundredth of a layer's magnitude on each of its results, at times five.
+constexpr Precision kQuantizedWeights = {5e-2, 2, 0x1p-24, 0x1p-126};
+
+std::optional<Quantization> theirQuantization(const Counterpart& counterpart) {
+  if (counterpart.party == nullptr) return std::nullopt;
+  return counterpart.party->levels.quantizationOf(counterpart.node);
+}
+
+/// In real values, if it is a quantised tensor of a trace.
+Counterpart dequantized(Counterpart counterpart, const Quantization& quantization) {
+  counterpart.tensor = dequantize(counterpart.stored(), quantization);
+  counterpart.party = nullptr;
+  return counterpart;
+}
+
+}  // namespace
+
+Tensor Judge::arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const {
+  Tensor theirs = arrange(counterpart, ours, problem);
+  const std::optional<Quantization> quantization =
+      counterpart.centered ? ours_.levels.quantizationOf(id) : std::nullopt;
+  if (!theirs || !quantization) return theirs;
+  ByChannel<int32_t> negated = quantization->zeroPoints;
+  for (int32_t& zero : negated.values) zero = static_cast<int32_t>(-int64_t{zero});
+  return subtractZeroPoints(theirs, negated, quantization->axis);
+}
+
+Alignment Judge::align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const {
+  Alignment result{.ours = ours.rowMajor(), .note = counterpart.note};
+  const auto addNote = [&](const std::string& note) { result.note += (result.note.empty() ? "" : "; ") + note; };
+  std::string problem;
+  result.theirs = arranged(id, Type::of(ours), counterpart, problem);
+  if (!result.theirs) return {.ours = result.ours, .mismatch = Mismatch::Shape, .note = problem};
+  const DType theirDType = result.theirs.dtype();
+  if (theirDType == ours.dtype() || counterpart.centered || counterpart.form == Counterpart::Form::Numbers)
+    return result;
+
+  const std::optional<Quantization> mine = ours_.levels.quantizationOf(id);
+  const std::optional<Quantization> other = theirQuantization(counterpart);
+  if ((mine || other) && (mine || isFloat(ours.dtype())) && (other || isFloat(theirDType))) {
+    if (mine) result.ours = dequantize(result.ours, *mine).rowMajor();
+    if (other) result.theirs = arrange(dequantized(counterpart, *other), Type::of(ours), problem);
+    result.step = std::max(mine ? largestStep(*mine) : 0, other ? largestStep(*other) : 0);
+    addNote(concat(ours.dtype(), " against ", theirDType, ", in real values"));
+    return result;
+  }
+  if (isFloat(theirDType) != isFloat(ours.dtype())) result.mismatch = Mismatch::DType;
+  addNote(concat(counterpart.key, " is ", theirDType, ", not ", ours.dtype()));
+  return result;
+}
+
+Tensor Judge::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {
+  std::string problem;
+  Tensor theirs = arranged(id, ours, counterpart, problem);
+  if (!theirs || theirs.dtype() == ours.dtype()) return theirs;
+  if (counterpart.centered || counterpart.form == Counterpart::Form::Numbers) return castTensor(theirs, ours.dtype());
+  const std::optional<Quantization> mine = ours_.levels.quantizationOf(id);
+  const std::optional<Quantization> other = theirQuantization(counterpart);
+  if (other && (mine || isFloat(ours.dtype()))) theirs = arrange(dequantized(counterpart, *other), ours, problem);
+  if (mine && isFloat(theirs.dtype())) return quantize(castTensor(theirs, DType::Float32), *mine, ours.dtype());
+  return isFloat(theirs.dtype()) == isFloat(ours.dtype()) ? castTensor(theirs, ours.dtype()) : Tensor();
+}
+
+bool Judge::isMixed(NodeId id, const Counterpart& counterpart) const {
+  return counterpart.party != nullptr &&
+         counterpart.party->side[counterpart.node].afterQuantization != ours_.side[id].afterQuantization;
+}
+
+double Judge::cancelledMagnitude(NodeId id) const {
+  const Side& side = ours_.side;
+  const std::string& symbol = side.expr(id).symbol;
+  const bool multiplies = isAmong(symbol, " nn.dense nn.matmul nn.batch_matmul ");
+  if (!side[id].computable || !(multiplies || isAmong(symbol, " add subtract nn.bias_add sum mean "))) return 0;
+  double magnitude = multiplies ? 1 : 0;
+  double terms = 1;
+  for (const NodeId input : side[id].inputs) {
+    if (!side.has(input)) return 0;
+    const Tensor operand = side.value(input).tensor().rowMajor();
+    // In a sum, only as much can cancel as the smaller operand has.
+    const double typical = typicalMagnitude(operand);
+    magnitude = multiplies ? magnitude * typical : magnitude == 0 ? typical : std::min(magnitude, typical);
+    if (input != side[id].inputs[0] || operand.rank() == 0) continue;
+    if (multiplies) terms = static_cast<double>(operand.shape().back());
+    if (symbol == "sum") terms = static_cast<double>(operand.size()) / static_cast<double>(side.leaf(id, 0).size());
+  }
+  return magnitude * std::sqrt(terms);
+}
+
+Finding Judge::assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const {
+  Finding finding{.alignment = align(id, ours, counterpart)};
+  const Alignment& pair = finding.alignment;
+  if (!pair.theirs) return finding;
+  if (!isFloat(pair.ours.dtype())) {
+    finding.inSteps = true;
+    finding.byDefault = !tolerances_.steps;
+    const double steps =
+        pair.ours.dtype() == DType::Bool ? 0 : tolerances_.steps.value_or(ours_.levels.areRounded(id) ? 1 : 0);
+    finding.difference = measureDifference(pair.ours, pair.theirs, {.absolute = steps});
+    return finding;
+  }
+
+  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.side[id].precision);
+  double step = std::max(pair.step, ours_.levels.stepBehind(id));
+  if (counterpart.party != nullptr) {
+    dtype = coarser(dtype, counterpart.party->side[counterpart.node].precision);
+    step = std::max(step, counterpart.party->levels.stepBehind(counterpart.node));
+  }
+  const Precision precision = pair.step > 0 || isMixed(id, counterpart) ? kQuantizedWeights : precisionOf(dtype);
+  const double growth = std::clamp(std::sqrt(static_cast<double>(unchecked)), 1.0, precision.growth);
+  finding.byDefault = !tolerances_.relative && !tolerances_.absolute && !(step > 0 && tolerances_.steps);
+  Tolerance tolerance{.relative = tolerances_.relative.value_or(precision.relative * growth)};
+  if (tolerances_.absolute) {
+    tolerance.absolute = *tolerances_.absolute;
+  } else if (tolerance.relative > 0) {
+    tolerance.absolute = tolerance.relative * typicalMagnitude(pair.ours) + precision.smallest;
+    tolerance.absolute += step * tolerances_.steps.value_or(1);
+  }
+  finding.difference = measureDifference(pair.ours, pair.theirs, tolerance);
+  if (finding.difference.agrees() || !finding.byDefault) return finding;
+
+  constexpr double kRoundings = 16;
+  const double floor = kRoundings * precision.epsilon * cancelledMagnitude(id);
+  if (floor > tolerance.absolute)
+    finding.difference = measureDifference(pair.ours, pair.theirs, {tolerance.relative, floor});
+  return finding;
+}
+
+}  // namespace relayscope::compare

@@ -1,0 +1,64 @@
+// Sets one of our tensors against its counterpart, within what rounding can explain.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/analysis/difference.h"
+#include "core/compare/counterpart.h"
+
+namespace relayscope::compare {
+
+/// What the user has asked for in place of the defaults.
+struct Tolerances {
+  std::optional<double> relative{};
+  std::optional<double> absolute{};
+  std::optional<double> steps{};
+};
+
+enum class Mismatch : uint8_t { None, Shape, DType };
+
+/// Two row-major tensors of one shape, in the same units.
+struct Alignment {
+  Tensor ours{};
+  /// No tensor if its shape does not fit.
+  Tensor theirs{};
+  Mismatch mismatch = Mismatch::None;
+  std::string note{};
+  /// The real value of one level, if either side was dequantised.
+  double step = 0;
+};
+
+struct Finding {
+  bool agrees() const { return alignment.mismatch == Mismatch::None && difference.agrees(); }
+
+  Alignment alignment{};
+  Difference difference{};
+  /// Whether they were compared as whole numbers.
+  bool inSteps = false;
+  /// Whether the tolerance is the default one.
+  bool byDefault = true;
+};
+
+class Judge {
+ public:
+  Judge(const Party& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
+
+  Alignment align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
+  /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up.
+  Finding assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const;
+  /// The counterpart as a value that our node could have had, or no tensor.
+  Tensor adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const;
+
+ private:
+  Tensor arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const;
+  /// Whether only one of the sides is quantised.
+  bool isMixed(NodeId id, const Counterpart& counterpart) const;
+  /// The error that rounding leaves when a node's operands cancel, in units of the dtype's precision.
+  double cancelledMagnitude(NodeId id) const;
+
+  const Party& ours_;
+  Tolerances tolerances_;
+};
+
+}  // namespace relayscope::compare

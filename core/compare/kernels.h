@@ -1,0 +1,54 @@
+// The other side as a graph of kernels, from a compiler's dump or from another program.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compare/pairing.h"
+#include "core/compare/work.h"
+
+namespace relayscope::compare {
+
+/// One result of one kernel. Each comes after those that it reads.
+struct Kernel {
+  /// Without a tensor if that has been lost.
+  Counterpart result{};
+  /// Unknown for a tuple.
+  Type type{};
+  /// Empty unless it is from a dump.
+  std::string name{};
+  Work work{};
+  bool isParameter = false;
+  bool isOutput = false;
+  std::vector<size_t> inputs{};
+  /// Others that it may read, where a dump's names do not tell.
+  std::vector<size_t> possibleInputs{};
+  /// Our node, if a name settles it.
+  NodeId node = kNoId;
+  /// Our node with the same span.
+  NodeId namesake = kNoId;
+};
+
+/// An entry of a debug executor's graph.
+struct DumpNode {
+  struct Output {
+    std::string key;
+    Type type;
+    /// No tensor if it has been lost.
+    Tensor tensor;
+  };
+
+  std::string name;
+  /// Empty for an input or a constant.
+  std::string function;
+  std::vector<std::string> inputs;
+  std::vector<Output> outputs;
+  bool isOutput = false;
+};
+
+/// These pair the parameters, and what `rename` names, on the way.
+std::vector<Kernel> kernelsOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
+                                  Pairing& pairing);
+std::vector<Kernel> kernelsOfTrace(const Side& ours, const Party& theirs, Pairing& pairing);
+
+}  // namespace relayscope::compare

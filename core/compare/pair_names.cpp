@@ -1,0 +1,249 @@
+// Pairs named tensors with nodes, allowing for file-safe spellings and for channels-last.
+#include <algorithm>
+#include <charconv>
+
+#include "core/base/suggest.h"
+#include "core/compare/judge.h"
+#include "core/compare/pairing.h"
+#include "core/ops/network/layout.h"
+
+namespace relayscope::compare {
+namespace {
+
+/// A node's name and the path to a tensor in its value.
+struct Spot {
+  auto operator<=>(const Spot&) const = default;
+
+  NodeId node;
+  std::string path;
+};
+
+/// In order of trust.
+enum class Spelling : uint8_t { Renamed, Exact, FileSafe };
+
+struct Claim {
+  Spelling spelling;
+  Counterpart counterpart;
+};
+
+Spot spotOf(const Target& target) {
+  Spot spot{target.node, ""};
+  for (const uint32_t field : target.fields) spot.path += concat(".", field);
+  return spot;
+}
+
+/// What is left of a name however it was made safe: its letters and digits, with one underscore between their runs.
+std::string skeletonOf(std::string_view name) {
+  std::string skeleton;
+  for (const char letter : name) {
+    const bool stays = letter < 0 || letter > '~' || (letter >= '0' && letter <= '9') ||
+                       ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
+    if (stays || (!skeleton.empty() && skeleton.back() != '_')) skeleton += stays ? letter : '_';
+  }
+  if (skeleton.ends_with('_')) skeleton.pop_back();
+  return skeleton;
+}
+
+std::string percentDecoded(std::string_view name) {
+  std::string decoded;
+  for (size_t i = 0; i < name.size(); ++i) {
+    uint8_t code = 0;
+    const char* digits = name.data() + i + 1;
+    const bool escapes =
+        name[i] == '%' && i + 2 < name.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2;
+    decoded += escapes ? static_cast<char>(code) : name[i];
+    if (escapes) i += 2;
+  }
+  return decoded;
+}
+
+/// The key, then what is left of it as each leading folder is dropped.
+std::vector<std::string> readingsOf(const std::string& key, bool isPath) {
+  std::vector<std::string> readings = {key};
+  for (size_t slash = key.find('/'); isPath && slash != std::string::npos; slash = key.find('/', slash + 1)) {
+    readings.push_back(key.substr(slash + 1));
+  }
+  return readings;
+}
+
+class NameMatcher {
+ public:
+  NameMatcher(const Side& side, const NameRules& rules) : side_(side), names_(side.model().names()), rules_(rules) {
+    for (const NodeId id : side.order()) {
+      std::vector<std::string> known = names_.aliasesOf(id);
+      known.push_back(side.nameOf(id));
+      for (const std::string& name : known) index(name);
+    }
+  }
+
+  /// The places that a key may mean.
+  std::pair<Spelling, std::vector<Spot>> resolve(const std::string& key) const {
+    const std::vector<std::string> readings = readingsOf(key, rules_.arePaths);
+    for (const std::string& reading : readings) {
+      const auto renamed = rules_.rename.find(reading);
+      if (renamed != rules_.rename.end()) return {Spelling::Renamed, {spotOf(names_.find(renamed->second))}};
+    }
+    for (const std::string& reading : readings) {
+      if (const std::optional<Target> target = names_.tryFind(reading)) return {Spelling::Exact, {spotOf(*target)}};
+      // A number with a percent sign is a line, and not an escape.
+      const bool isLine = reading.starts_with('%') && !reading.starts_with("%25") && !reading.starts_with("%2F");
+      if (const std::optional<Target> target = isLine ? std::nullopt : names_.tryFind(percentDecoded(reading))) {
+        return {Spelling::FileSafe, {spotOf(*target)}};
+      }
+      const auto alike = skeletons_.find(skeletonOf(reading));
+      if (alike == skeletons_.end()) continue;
+      std::vector<Spot> spots = alike->second;
+      // %3 is that line or nothing, though another node may be called "3".
+      if (isLine)
+        std::erase_if(
+            spots, [&](const Spot& spot) { return skeletonOf(side_.nameOf(spot.node) + spot.path) != alike->first; });
+      if (!spots.empty()) return {Spelling::FileSafe, spots};
+    }
+    return {};
+  }
+
+ private:
+  void index(const std::string& name) {
+    const std::optional<Target> target = name.empty() ? std::nullopt : names_.tryFind(name);
+    if (!target) return;
+    const auto add = [&](const std::string& spelling, const Spot& spot) {
+      std::vector<Spot>& spots = skeletons_[skeletonOf(spelling)];
+      if (std::find(spots.begin(), spots.end(), spot) == spots.end()) spots.push_back(spot);
+    };
+    const size_t fields = side_.typeOf(target->node).isTuple() ? side_.typeOf(target->node).parts().size() : 0;
+    for (size_t field = 0; field < fields; ++field) add(concat(name, ".", field), {target->node, concat(".", field)});
+    if (fields > 0) return;
+    add(name, spotOf(*target));
+    // TensorFlow writes a node's first output with or without ":0".
+    if (!name.starts_with('%'))
+      add(name.ends_with(":0") ? name.substr(0, name.size() - 2) : name + ":0", spotOf(*target));
+  }
+
+  const Side& side_;
+  const NameTable& names_;
+  const NameRules& rules_;
+  std::map<std::string, std::vector<Spot>> skeletons_;
+};
+
+void checkRenamedKeys(const std::vector<Counterpart>& tensors, const NameRules& rules) {
+  if (rules.rename.empty()) return;
+  std::vector<std::string> keys;
+  for (const Counterpart& tensor : tensors) {
+    for (std::string& reading : readingsOf(tensor.key, rules.arePaths)) keys.push_back(std::move(reading));
+  }
+  std::sort(keys.begin(), keys.end());
+  for (const auto& [key, name] : rules.rename) {
+    if (std::binary_search(keys.begin(), keys.end(), key)) continue;
+    fail(ErrorCode::Name, "rename has \"", key, "\", but the other side has no such tensor", didYouMean(key, keys));
+  }
+}
+
+/// Keeps the most trusted of the keys that name one tensor, unless they contradict each other.
+std::optional<Counterpart> settle(const std::string& name, std::vector<Claim>& claims, Pairing& pairing) {
+  const Claim best = *std::min_element(claims.begin(), claims.end(),
+                                       [](const Claim& a, const Claim& b) { return a.spelling < b.spelling; });
+  const bool contradicted = std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) {
+    return claim.spelling == best.spelling && !haveSameBits(claim.counterpart.tensor, best.counterpart.tensor);
+  });
+  for (const Claim& claim : claims) {
+    const std::string& key = claim.counterpart.key;
+    if (contradicted) {
+      pairing.unmatched.push_back({key, concat("another tensor, with other values, is also named as ", name), {name}});
+    } else if (key != best.counterpart.key) {
+      pairing.unmatched.push_back({key, concat(name, " is compared with ", best.counterpart.key)});
+    }
+  }
+  return contradicted ? std::nullopt : std::optional(best.counterpart);
+}
+
+Shape shapeOf(const Side& side, NodeId id, size_t leaf) {
+  const Type& type = side.typeOf(id);
+  return type.isTensor() && type.isStatic() ? type.shape() : side.leaf(id, leaf).shape();
+}
+
+/// Settles each counterpart's layout. Where its shape fits in two ways, the other tensors of its rank tell which.
+void chooseLayouts(const Side& side, const Judge& judge, const std::string& stated, Pairing& pairing) {
+  struct Undecided {
+    NodeId node;
+    Counterpart* counterpart;
+    Layouts moved;
+  };
+  const auto statedRank = static_cast<size_t>(
+      std::count_if(stated.begin(), stated.end(), [](char letter) { return letter >= 'A' && letter <= 'Z'; }));
+  std::vector<Undecided> undecided;
+  // Bits by rank: 1 if a tensor fits only as it is, 2 if one fits only with its channels moved.
+  std::map<size_t, unsigned> evidence;
+  for (auto& [id, pair] : pairing.pairs) {
+    for (Counterpart& counterpart : pair.counterparts) {
+      const Shape ours = shapeOf(side, id, counterpart.ourLeaf);
+      const Shape& theirs = counterpart.tensor.shape();
+      const std::string layout = side.layoutOf(id, ours.size());
+      counterpart.reshaped = theirs.size() == 1;
+      if (statedRank > 0 && layout.size() == statedRank) {
+        if (stated != layout) counterpart.layouts = {stated, layout};
+        counterpart.reshaped |= differInUnitAxes(theirs, Layout(stated, layout).storedShape(ours));
+        continue;
+      }
+      const std::vector<Layouts> fits = layoutsThatFit(ours, layout, theirs);
+      counterpart.reshaped |= fits.empty() && differInUnitAxes(ours, theirs);
+      if (fits.size() > 1) undecided.push_back({id, &counterpart, fits[1]});
+      if (fits.size() != 1) continue;
+      counterpart.layouts = fits[0];
+      if (side.isListed(id)) evidence[ours.size()] |= fits[0].theirs.empty() ? 1U : 2U;
+    }
+  }
+  for (const auto& [id, counterpart, moved] : undecided) {
+    const unsigned seen = evidence[moved.ours.size()];
+    Counterpart other = *counterpart;
+    other.layouts = moved;
+    if (seen != 2) {
+      const Tensor ours = side.leaf(id, counterpart->ourLeaf);
+      if (judge.assess(id, ours, *counterpart, 1).agrees() || !judge.assess(id, ours, other, 1).agrees()) continue;
+      if (seen == 1)
+        counterpart->note = concat("it would agree as ", moved.theirs, ", but the other tensors are ", moved.ours);
+    }
+    if (seen != 1) *counterpart = other;
+  }
+}
+
+}  // namespace
+
+Pairing pairByName(const Side& side, const Judge& judge, std::vector<Counterpart> tensors, const NameRules& rules) {
+  checkRenamedKeys(tensors, rules);
+  const NameMatcher matcher(side, rules);
+  Pairing pairing;
+  std::map<Spot, std::vector<Claim>> claims;
+  for (Counterpart& tensor : tensors) {
+    const auto [spelling, spots] = matcher.resolve(tensor.key);
+    std::vector<std::string> names;
+    for (const Spot& spot : spots) names.push_back(side.nameOf(spot.node) + spot.path);
+    if (spots.size() == 1) {
+      claims[spots[0]].push_back({spelling, std::move(tensor)});
+    } else {
+      pairing.unmatched.push_back(
+          {tensor.key, spots.empty() ? "no node has that name" : "it could be any of " + listSome(names), names});
+    }
+  }
+  for (auto& [spot, rivals] : claims) {
+    const std::string& name = side.nameOf(spot.node);
+    std::optional<Counterpart> counterpart = settle(name + spot.path, rivals, pairing);
+    if (!counterpart) continue;
+    if (side.isListed(spot.node) ? !side[spot.node].readable : !side.has(spot.node)) {
+      pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});
+      continue;
+    }
+    const std::vector<std::string> paths =
+        side.typeOf(spot.node).isTensor() ? std::vector<std::string>{""} : leafPaths(side.value(spot.node));
+    counterpart->ourLeaf = static_cast<size_t>(std::find(paths.begin(), paths.end(), spot.path) - paths.begin());
+    if (counterpart->ourLeaf < paths.size()) {
+      pairing.pairs[spot.node].counterparts.push_back(std::move(*counterpart));
+    } else {
+      pairing.unmatched.push_back({counterpart->key, concat(name, spot.path, " is not a tensor: ", name, " is ",
+                                                            side.value(spot.node).type())});
+    }
+  }
+  chooseLayouts(side, judge, rules.layout, pairing);
+  return pairing;
+}
+
+}  // namespace relayscope::compare

@@ -1,0 +1,136 @@
+// Pairs the nodes of two traces where that takes no search.
+#include <algorithm>
+#include <set>
+
+#include "core/compare/pairing.h"
+#include "core/passes/lineage.h"
+
+namespace relayscope::compare {
+namespace {
+
+void appendPaths(const Type& type, const std::string& path, std::vector<std::string>& paths) {
+  if (type.isTensor()) paths.push_back(path);
+  for (size_t i = 0; i < type.parts().size(); ++i) appendPaths(type.parts()[i], concat(path, ".", i), paths);
+}
+
+/// Leaves a pair that is there already.
+void addPair(const Side& ours, NodeId id, const Party& theirs, NodeId other, Pairing& pairing) {
+  const auto isAvailable = [](const Side& side, NodeId node) {
+    return side.isListed(node) ? side[node].readable : side.has(node);
+  };
+  if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs.side, other)) return;
+  std::vector<std::string> paths;
+  if (theirs.side.typeOf(other).isTensorial()) {
+    appendPaths(theirs.side.typeOf(other), "", paths);
+  } else {
+    paths = leafPaths(theirs.side.value(other));
+  }
+  for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
+    pairing.pairs[id].counterparts.push_back(Counterpart::of(theirs, other, leaf, paths[leaf]));
+  }
+}
+
+bool pairByLineage(const Side& ours, const Party& theirs, Pairing& pairing) {
+  std::map<uint64_t, std::vector<NodeId>> holders;
+  for (const NodeId id : theirs.side.model().names().listed()) {
+    for (const SourceNode& source : sourcesOf(theirs.side.model(), id)) {
+      if (source.holdsValue) holders[source.serial].push_back(id);
+    }
+  }
+  bool related = false;
+  for (const NodeId id : ours.model().names().listed()) {
+    std::vector<NodeId> others;
+    for (const SourceNode& source : sourcesOf(ours.model(), id)) {
+      const auto found = holders.find(source.serial);
+      if (source.holdsValue && found != holders.end())
+        others.insert(others.end(), found->second.begin(), found->second.end());
+    }
+    related = related || !others.empty();
+    // Several may hold the value, such as a fused call and the last node inside it.
+    for (const NodeId other : others) {
+      if (theirs.side.nameOf(other) == ours.nameOf(id)) addPair(ours, id, theirs, other, pairing);
+    }
+    for (const NodeId other : others) addPair(ours, id, theirs, other, pairing);
+  }
+  return related;
+}
+
+/// Whether they have the same operators, wired in the same way. Attributes and constants may differ.
+bool areAlike(const Side& ours, const Side& theirs) {
+  const auto isAlike = [&](NodeId id, NodeId other) {
+    const ExprNode& left = ours.expr(id);
+    const ExprNode& right = theirs.expr(other);
+    if (left.kind == ExprKind::Var && right.kind == ExprKind::Var) {
+      // Two layers that are written in the other order are told apart by their weights' names.
+      const std::optional<Target> namesake = ours.model().names().tryFind(right.symbol);
+      return !namesake || namesake->node == id || left.symbol == right.symbol;
+    }
+    const auto samePlace = [&](NodeId a, NodeId b) { return ours[a].position == theirs[b].position; };
+    return left.kind == right.kind && left.op == right.op && left.index == right.index &&
+           std::ranges::equal(ours[id].inputs, theirs[other].inputs, samePlace);
+  };
+  return std::ranges::equal(ours.order(), theirs.order(), isAlike);
+}
+
+}  // namespace
+
+bool haveSameBits(const Tensor& left, const Tensor& right) {
+  if (!left || !right || left.dtype() != right.dtype() || left.shape() != right.shape()) return false;
+  if (left.data() == right.data() && left.strides() == right.strides()) return true;
+  return std::ranges::equal(left.rowMajor().bytes(), right.rowMajor().bytes());
+}
+
+void pairRenamed(const Side& ours, const Party& theirs, const NameRules& rules, Pairing& pairing) {
+  for (const auto& [key, name] : rules.rename) {
+    addPair(ours, ours.model().findNode(name), theirs, theirs.side.model().findNode(key), pairing);
+  }
+}
+
+void pairParameters(const Side& ours, const Party& theirs, Pairing& pairing) {
+  const std::vector<NodeId>& parameters = ours.plan().program().parameters;
+  const std::set<NodeId> ourParameters(parameters.begin(), parameters.end());
+  std::vector<NodeId> nameless;
+  for (const NodeId other : theirs.side.plan().program().parameters) {
+    if (theirs.side[other].users.empty() || !theirs.side.has(other)) continue;
+    const std::optional<Target> namesake = ours.model().names().tryFind(theirs.side.nameOf(other));
+    if (namesake && ourParameters.contains(namesake->node)) {
+      addPair(ours, namesake->node, theirs, other, pairing);
+    } else {
+      nameless.push_back(other);
+    }
+  }
+  for (const NodeId other : nameless) {
+    const Tensor tensor = theirs.side.leaf(other, 0);
+    std::vector<NodeId> equals;
+    for (const NodeId id : parameters) {
+      if (!pairing.pairs.contains(id) && ours.has(id) && haveSameBits(ours.leaf(id, 0), tensor)) equals.push_back(id);
+    }
+    // The first parameter is the input, which one side may have quantised or transposed.
+    const bool isFirst = other == theirs.side.plan().program().parameters[0] && !parameters.empty();
+    if (equals.empty() && isFirst) equals = {parameters[0]};
+    if (equals.size() == 1) addPair(ours, equals[0], theirs, other, pairing);
+  }
+}
+
+bool pairRelatives(const Side& ours, const Party& theirs, Pairing& pairing) {
+  if (&ours.plan().program() == &theirs.side.plan().program()) {
+    for (const NodeId id : ours.model().names().listed()) addPair(ours, id, theirs, id, pairing);
+    return true;
+  }
+  if (pairByLineage(ours, theirs, pairing)) return true;
+  if (!areAlike(ours, theirs.side)) return false;
+  for (const NodeId id : ours.model().names().listed())
+    addPair(ours, id, theirs, theirs.side.order()[ours[id].position], pairing);
+  return true;
+}
+
+void listUnpaired(const Party& theirs, Pairing& pairing) {
+  std::vector<bool> paired(theirs.side.size());
+  for (const auto& [id, pair] : pairing.pairs) paired[pair.counterparts[0].node] = true;
+  for (const NodeId id : theirs.side.model().names().listed()) {
+    if (theirs.side[id].readable && !paired[id])
+      pairing.unmatched.push_back({theirs.side.nameOf(id), "no node that was kept has its value"});
+  }
+}
+
+}  // namespace relayscope::compare

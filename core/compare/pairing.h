@@ -1,0 +1,63 @@
+// Which of the other side's tensors stands for which of our nodes.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/compare/counterpart.h"
+
+namespace relayscope::compare {
+
+struct Pair {
+  /// One for each of the node's tensors that the other side has.
+  std::vector<Counterpart> counterparts{};
+  /// The compiled kernel that made them.
+  std::string kernel{};
+  /// The nodes whose work that kernel does. If empty, it is found from the gaps between pairs.
+  std::vector<NodeId> covers{};
+};
+
+struct Unmatched {
+  std::string key;
+  std::string reason;
+  /// If it is ambiguous: the nodes that it could be, or the one that others want too.
+  std::vector<std::string> candidates{};
+};
+
+struct Pairing {
+  /// Parameters may be among them.
+  std::map<NodeId, Pair> pairs;
+  std::vector<Unmatched> unmatched;
+};
+
+struct NameRules {
+  /// From a key to one of a node's names.
+  std::map<std::string, std::string> rename{};
+  /// In which the tensors of that rank are stored. Empty if it is not stated.
+  std::string layout{};
+  /// Whether keys are paths, whose leading folders may not be part of the name.
+  bool arePaths = false;
+};
+
+class Judge;
+
+/// Fails if `rename` names a key or a node that does not exist.
+Pairing pairByName(const Side& side, const Judge& judge, std::vector<Counterpart> tensors, const NameRules& rules);
+
+/// The pairs that `rename` asks for between two traces.
+void pairRenamed(const Side& ours, const Party& theirs, const NameRules& rules, Pairing& pairing);
+
+/// Pairs the parameters of two traces, by name or else by value.
+void pairParameters(const Side& ours, const Party& theirs, Pairing& pairing);
+
+/// Pairs the nodes of one program, of two with a common ancestor, or of two that are alike node for node. False if they
+/// are none of these.
+bool pairRelatives(const Side& ours, const Party& theirs, Pairing& pairing);
+
+/// Lists the other trace's nodes that are in no pair.
+void listUnpaired(const Party& theirs, Pairing& pairing);
+
+bool haveSameBits(const Tensor& left, const Tensor& right);
+
+}  // namespace relayscope::compare

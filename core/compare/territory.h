@@ -1,0 +1,46 @@
+// Our graph as the structural matcher explores it: what has been placed so far, and what lies just beyond.
+#pragma once
+
+#include <vector>
+
+#include "core/compare/side.h"
+#include "core/compare/work.h"
+
+namespace relayscope::compare {
+
+/// A node, with the work that leads to it from the nodes that have been placed.
+struct Region {
+  NodeId end;
+  std::vector<NodeId> nodes{};
+  Work work{};
+};
+
+/// Nodes that repeat an earlier one's operator and operands are seen as that one, since a compiler may merge them.
+class Territory {
+ public:
+  /// Only what follows from `roots` counts: a compiler folds the rest into constants.
+  Territory(const Side& side, const std::vector<NodeId>& roots);
+
+  NodeId original(NodeId id) const { return originals_[id]; }
+  /// The node and those that repeat it.
+  const std::vector<NodeId>& twinsOf(NodeId id) const { return twins_[id]; }
+
+  void place(NodeId id) { placed_[id] = true; }
+  bool isPlaced(NodeId id) const { return placed_[id]; }
+
+  /// The starts themselves, and the tensors after them that about so much work can reach.
+  std::vector<Region> regionsAfter(const std::vector<NodeId>& starts, const Work& work) const;
+  /// Some tensors of that shape that have no place yet, wherever they are after `after`.
+  std::vector<Region> strays(const Shape& shape, NodeId after) const;
+  Region regionOf(NodeId end) const;
+
+ private:
+  const Side& side_;
+  std::vector<bool> live_;
+  std::vector<bool> placed_;
+  std::vector<NodeId> originals_;
+  std::vector<std::vector<NodeId>> twins_;
+  std::vector<Work> work_;
+};
+
+}  // namespace relayscope::compare

@@ -1,0 +1,6 @@
+// Comparing a trace with another, with tensors from other tools, or with a debug executor's dump.
+
+export { compare, readCompared } from "./compare.js";
+export { readDump } from "./dump.js";
+export { isReferenceFile, readReference } from "./reference.js";
+export type * from "./types.js";

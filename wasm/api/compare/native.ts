@@ -1,0 +1,54 @@
+// What wasm/bindings/compare.cpp exports.
+
+import type { Handle, NativeRecord, NativeTrace, Outcome, Shown } from "../native.js";
+import type { DType, Progress } from "../types.js";
+import type { ComparisonRow, DumpNode, ErrorMeasures } from "./types.js";
+
+/** As in `Counterpart::Form`. */
+export const FORMS = { typed: 0, numbers: 1, bytes: 2 } as const;
+
+export interface NativeDumpNode extends Omit<DumpNode, "outputs"> {
+  /** `entry` is the tensor's place in the record. */
+  outputs: { key: string; dtype: DType; shape: number[]; entry: number | undefined }[];
+}
+
+/** `forms` has an item for each entry of the record that goes with it. */
+export type NativeOther = { trace: NativeTrace } | { dump: NativeDumpNode[] } | { forms: number[] };
+
+export interface NativeCompareOptions {
+  rtol: number | undefined;
+  atol: number | undefined;
+  steps: number | undefined;
+  rename: [string, string][];
+  layout: string | undefined;
+  isolate: boolean;
+  arePaths: boolean;
+}
+
+export type NativeRow = Omit<ComparisonRow, keyof ErrorMeasures> & { total: ErrorMeasures | null };
+
+export interface NativeResult {
+  rows: NativeRow[];
+  parameters: NativeRow[];
+  nodes: number;
+  unmatched: { key: string; reason: string; candidates: string[] }[];
+}
+
+export interface NativeComparison extends Handle {
+  /** Whether it is finished. */
+  advance(): Outcome<boolean>;
+  progress(): Outcome<Progress>;
+  result(): Outcome<NativeResult>;
+}
+
+declare module "../native.js" {
+  interface Native {
+    beginComparison(
+      ours: NativeTrace,
+      record: NativeRecord,
+      other: NativeOther,
+      options: NativeCompareOptions,
+    ): Outcome<NativeComparison>;
+    comparedTensors(ours: NativeTrace, record: NativeRecord, other: NativeOther, row: ComparisonRow): Outcome<Shown>;
+  }
+}
