@@ -40,5 +40,5 @@ export const theme = EditorView.theme({
   ".annotation .fault": { color: "var(--error)", fontWeight: "600" },
   ".annotation .generated": { color: "var(--caution)" },
   ".annotation .change": { color: "var(--operator)", fontWeight: "600" },
-  "@media (max-width: 560px)": { ".annotation .range": { display: "none" } },
+  "@media (max-width: 560px)": { ".annotation .range, .annotation .generated": { display: "none" } },
 });
