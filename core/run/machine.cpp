@@ -179,6 +179,7 @@ void Machine::call(NodeId id, const Value& closure) {
   const size_t expected = program_.schedule.bodyOf(function).variables.size();
   require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
           arguments_.size());
+  if (callAsLoops(id, function)) return;
 
   NodeId owner = id;
   if (program_.nodes[id].isTail && !frames_.empty()) {
@@ -200,6 +201,25 @@ void Machine::call(NodeId id, const Value& closure) {
   guard_.countCall(frames_.size(), frames_.back().tailCalls, localCount);
   locals_.resize(localCount);
   enter(program_.schedule.nodes[function].inner[0], owner, true);
+}
+
+bool Machine::callAsLoops(NodeId id, NodeId function) {
+  LoopSite* site = trace_.plan().loopsOf(function);
+  if (site == nullptr) return false;
+  const Region& region = site->region();
+  std::vector<Value> inputs = arguments_;
+  while (inputs.size() < region.inputs.size()) inputs.push_back(trace_.values[region.inputs[inputs.size()]]);
+  const std::vector<Value> outputs = site->run(inputs);
+  if (outputs.empty()) return false;
+  for (size_t i = 0; i < arguments_.size(); ++i) trace_.record(region.inputs[i], inputs[i]);
+  for (const NodeId member : region.members) trace_.evaluated[member] = true;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const bool isMember = i > 0 || std::count(region.inputs.begin(), region.inputs.end(), region.outputs[0]) == 0;
+    if (isMember) trace_.record(region.outputs[i], outputs[i]);
+  }
+  if (kernelName_ == kReferenceKernel) kernelName_ = site->kernelName();
+  store(id, outputs[0]);
+  return true;
 }
 
 void Machine::access(NodeId id) {

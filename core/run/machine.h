@@ -55,6 +55,7 @@ class Machine {
   bool matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const;
   void apply(NodeId id);
   void call(NodeId id, const Value& closure);
+  bool callAsLoops(NodeId id, NodeId function);
   void access(NodeId id);
 
   Trace& trace_;

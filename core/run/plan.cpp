@@ -112,6 +112,7 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
               countOf(tuple.fields().size(), "field"));
       return tuple.fields()[expr.index];
     }
+    if (Value value = evaluateLoops(id, arguments)) return value;
     if (!sites_[id]) {
       std::vector<bool> fixedOperands;
       for (const NodeId argument : program().nodes[id].arguments) fixedOperands.push_back(steady[argument]);
@@ -123,7 +124,47 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
   }
 }
 
-std::string_view Plan::kernelOf(NodeId id) const { return sites_[id] ? sites_[id]->kernelName() : kReferenceKernel; }
+std::string_view Plan::kernelOf(NodeId id) const {
+  const auto loops = program().isControl(id) ? loopSites_.end() : loopSites_.find(id);
+  if (loops != loopSites_.end() && !loops->second->kernelName().empty()) return loops->second->kernelName();
+  return sites_[id] ? sites_[id]->kernelName() : kReferenceKernel;
+}
+
+std::optional<Region> Plan::regionOf(NodeId id) const {
+  if (!program().isControl(id)) return Region::ofCall(program(), id);
+  std::optional<Region> region = Region::ofFunction(program(), id);
+  if (!region) return region;
+  // A value that is set inside a function replaces one in the middle of its loops.
+  for (const NodeId variable : program().schedule.bodyOf(id).variables) {
+    if (key.given.contains(variable)) return std::nullopt;
+  }
+  for (const NodeId member : region->members) {
+    if (key.given.contains(member)) return std::nullopt;
+    if (selection.kept[member] && member != region->outputs[0]) region->outputs.push_back(member);
+  }
+  return region;
+}
+
+LoopSite* Plan::loopsOf(NodeId id) {
+  if (key.lowering == nullptr) return nullptr;
+  const auto [entry, isNew] = loopSites_.try_emplace(id);
+  if (std::optional<Region> region = isNew ? regionOf(id) : std::nullopt) {
+    entry->second = std::make_unique<LoopSite>(*key.lowering, program(), std::move(*region));
+  }
+  return entry->second.get();
+}
+
+Value Plan::evaluateLoops(NodeId call, std::span<const Value> arguments) {
+  LoopSite* site = loopsOf(call);
+  if (site == nullptr) return {};
+  const std::vector<NodeId>& ids = program().nodes[call].arguments;
+  std::vector<Value> inputs;
+  for (const NodeId input : site->region().inputs) {
+    inputs.push_back(arguments[static_cast<size_t>(std::find(ids.begin(), ids.end(), input) - ids.begin())]);
+  }
+  const std::vector<Value> outputs = site->run(inputs);
+  return outputs.empty() ? Value() : outputs[0];
+}
 
 std::shared_ptr<Plan> PlanCache::planFor(PlanKey key, const std::vector<std::string>& unusedKeys) {
   const auto found = std::find_if(plans_.begin(), plans_.end(), [&](const auto& plan) { return plan->key == key; });

@@ -8,6 +8,7 @@
 
 #include "core/fast/accelerator.h"
 #include "core/run/call_site.h"
+#include "core/run/lowering.h"
 #include "core/run/model.h"
 #include "core/run/selection.h"
 
@@ -21,6 +22,8 @@ struct PlanKey {
   bool fills = false;
   /// Null for the plain kernels.
   const Accelerator* accelerator = nullptr;
+  /// Null unless lowered loops are evaluated.
+  const Lowering* lowering = nullptr;
 
   bool operator==(const PlanKey&) const = default;
 };
@@ -48,6 +51,8 @@ class Plan {
   Value evaluate(NodeId id, std::span<const Value> arguments);
   /// The kernel that last evaluated the node by itself.
   std::string_view kernelOf(NodeId id) const;
+  /// Evaluates a call, or a fused function with all that is kept inside it, as loops. Null if that is not to be tried.
+  LoopSite* loopsOf(NodeId id);
 
   const Program& program() const { return model->program(); }
 
@@ -73,7 +78,11 @@ class Plan {
   bool hasFixedValues = false;
 
  private:
+  std::optional<Region> regionOf(NodeId id) const;
+  Value evaluateLoops(NodeId call, std::span<const Value> arguments);
+
   std::vector<std::unique_ptr<CallSite>> sites_;
+  std::map<NodeId, std::unique_ptr<LoopSite>> loopSites_;
 };
 
 /// The few plans that a model used last.

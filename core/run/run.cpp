@@ -107,9 +107,13 @@ void Run::finishStep(const Step& step) {
       throw attributeTo(plan.program().expr(first), Error(ErrorCode::Type, reason));
     }
   }
+  // Among loops, "reference" tells that an operator was not lowered, so what only passes values on is left out.
+  const ExprKind kind = plan.program().expr(first).kind;
+  const bool passesOn = kind == ExprKind::Tuple || kind == ExprKind::Field || kind == ExprKind::Function;
   for (const NodeId id : step.members) {
     if (kernel_.empty()) break;
     trace.evaluated[id] = true;
+    if (passesOn && plan.key.lowering != nullptr) continue;
     trace.timings.push_back({id, kernel_, id == first ? milliseconds_ : 0, first});
   }
   for (const NodeId id : step.lastUses) trace.retire(id);

@@ -20,6 +20,8 @@ struct RunRequest {
   std::optional<uint64_t> fill{};
   /// Null for the plain kernels.
   const Accelerator* accelerator = nullptr;
+  /// Null unless lowered loops are evaluated.
+  const Lowering* lowering = nullptr;
   double memory = kDefaultTraceBytes;
   /// An earlier trace of the same model, whose values stand wherever nothing upstream has changed.
   const Trace* reuse = nullptr;

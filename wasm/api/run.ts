@@ -27,7 +27,7 @@ export function nativeOptionsOf(
 ): NativeRunOptions {
   checkOptions(options, ["keep", "until", "set", "fill", "kernels", "memory", "reuse", "signal", "onProgress"], "run");
   const { keep = "all", until, fill, kernels = "fast", memory, reuse } = options;
-  checkChoice(kernels, ["fast", "reference"], "kernels");
+  checkChoice(kernels, ["fast", "reference", "loops"], "kernels");
   if (Array.isArray(until) && until.length === 0)
     refuse("until is an empty list; name at least one node, or leave it out");
   if (memory !== undefined && !(typeof memory === "number" && memory >= 0))
@@ -42,6 +42,7 @@ export function nativeOptionsOf(
     until: listOf(until).map(checkNodeName),
     fill: fill === undefined ? undefined : checkSeed(fill),
     fast: kernels === "fast",
+    loops: kernels === "loops",
     memory,
     reuse: reuse?.owned.handle,
   };

@@ -3,6 +3,7 @@
 
 #include <malloc.h>
 
+#include "core/lower/loops.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 #include "wasm/bindings/trace.h"
@@ -40,6 +41,7 @@ val beginRun(const ModelHandle& handle, const Record& inputs, const Record& set,
     RunRequest request{.inputs = inputs.entries, .set = set.entries, .wanted = wantedFrom(handle.model(), options)};
     if (!options["fill"].isUndefined()) request.fill = static_cast<uint64_t>(options["fill"].as<int64_t>());
     if (options["fast"].isTrue()) request.accelerator = accelerator;
+    if (options["loops"].isTrue()) request.lowering = &lower::loopEvaluator();
     if (options["memory"].isNumber()) request.memory = options["memory"].as<double>();
     if (!options["reuse"].isUndefined()) request.reuse = options["reuse"].as<const TraceHandle&>().trace.get();
     return val(RunHandle{std::make_shared<Run>(*handle.plans, request)});

@@ -1,0 +1,26 @@
+// What convolutions and pools share.
+#pragma once
+
+#include "core/lower/define/definition.h"
+#include "core/ops/network/window.h"
+
+namespace relayscope::lower {
+
+/// Reads data in any layout as if it were canonical, (N, C, spatial...), and had the windows' padding around it.
+class WindowReader {
+ public:
+  /// This may add a stage.
+  WindowReader(const Definition& definition, const Array& data, const Layout& layout, const Window& window,
+               Scalar padding);
+
+  /// Under the `taps` of the window for the canonical output index `at`, whose channel is the one to read.
+  Scalar read(Indices at, const Indices& taps) const;
+
+ private:
+  const Window& window_;
+  /// Of `source_`.
+  Layout layout_;
+  const Array* source_;
+};
+
+}  // namespace relayscope::lower

@@ -1,0 +1,4 @@
+// Lowering to TE and TIR.
+
+export { Schedule } from "./schedule.js";
+export type * from "./types.js";

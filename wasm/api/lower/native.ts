@@ -1,0 +1,44 @@
+// What wasm/bindings/lower.cpp exports.
+
+import type { KernelInput, LoopNest, LoweredKernel } from "./types.js";
+
+export interface NativeListing {
+  text: string;
+  lines: [string, number[]][];
+}
+
+export type NativeKernel = Pick<LoweredKernel, "name" | "nodes" | "callers"> &
+  (
+    | { note: string }
+    // TE, and then each step.
+    | ({ note?: undefined; listings: NativeListing[] } & Pick<LoweredKernel, "inputs" | "outputs" | "external">)
+  );
+
+export interface ScheduleChange {
+  action: "split" | "reorder" | "fuse" | "unroll" | "vectorize";
+  stage: string;
+  loops: string[];
+  factor?: number;
+}
+
+/** All that it takes to make a schedule again, so that none needs freeing. */
+export interface ScheduleRecipe {
+  kernel: string;
+  step: number;
+  changes: ScheduleChange[];
+}
+
+declare module "../native.js" {
+  interface NativeRunOptions {
+    loops: boolean;
+  }
+
+  interface Native {
+    lowerModel(model: NativeModel): Outcome<NativeKernel[]>;
+    describeSchedule(
+      model: NativeModel,
+      recipe: ScheduleRecipe,
+    ): Outcome<{ listing: NativeListing; stages: LoopNest[]; inputs: KernelInput[] }>;
+    runSchedule(model: NativeModel, recipe: ScheduleRecipe, inputs: NativeRecord): Outcome<Shown>;
+  }
+}
