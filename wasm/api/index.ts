@@ -7,6 +7,7 @@ export { decodeHalf } from "./dtypes.js";
 export { type ErrorCode, RelayScopeError } from "./errors.js";
 export { init, memoryUsage } from "./init.js";
 export { listExternalData, listModules, listOperators, load } from "./load.js";
+export * from "./lower/index.js";
 export { Model } from "./model.js";
 export * from "./passes/index.js";
 export { sha256Of } from "./scene/bytes.js";

@@ -9,6 +9,9 @@ import { checkNodeName, checkOptions, checkSeed, checkString, describe, entriesO
 import type { Engine, Hold } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
+import { lowerModel } from "./lower/lower.js";
+import { type Schedule, scheduleKernel } from "./lower/schedule.js";
+import type { LoweredKernel, ScheduleOptions } from "./lower/types.js";
 import type { NativeModel, NativeRecord } from "./native.js";
 import { Owned } from "./owned.js";
 import { describeFate } from "./passes/fate.js";
@@ -186,6 +189,16 @@ export class Model {
   /** Code that builds the model: a module for `relay`, or `def build(constants)` for TVM's Python. */
   toSource(language: SourceLanguage = "js"): string {
     return sourceOf(this.owned, language);
+  }
+
+  /** Each fused function, and each operator outside one, as TE and TIR. It does not fuse: apply FuseOps for that. */
+  lower(): LoweredKernel[] {
+    return lowerModel(this.owned);
+  }
+
+  /** The loops of one of `lower()`'s kernels, to rearrange and evaluate. */
+  schedule(kernel: LoweredKernel | string, options: ScheduleOptions = {}): Schedule {
+    return scheduleKernel(this.owned, kernel, options);
   }
 
   /** Frees it. Its traces, and models made from it, go on working. */

@@ -152,8 +152,8 @@ export interface RunOptions {
   set?: TensorRecord;
   /** A seed from which to generate whatever has no value. */
   fill?: number;
-  /** `"reference"` is slower, and gives the same bits on every machine. */
-  kernels?: "fast" | "reference";
+  /** `"reference"` is slower, and gives the same bits on every machine. `"loops"` evaluates the lowered TIR. */
+  kernels?: "fast" | "reference" | "loops";
   /** Bytes that the trace may hold, by default 1 GiB. What lies beyond is computed again when it is asked for. */
   memory?: number;
   /** An earlier trace of this model. Nodes with nothing changed upstream are taken from it and not run. */
@@ -177,7 +177,7 @@ export interface Stats {
 
 export interface Timing {
   name: string;
-  /** Begins with `xnnpack`, `simd` or `reference`. */
+  /** Begins with `xnnpack`, `simd`, `reference` or `loops`. */
   kernel: string;
   ms: number;
   /** The node whose kernel computed this one too, and whose `ms` covers both. */
