@@ -19,7 +19,7 @@ class PassCase:
     # For inputs with a `?`, or whose values matter. The test generates the others.
     inputs: Mapping[str, Array] = field(default_factory=dict)
     # Keyword arguments of the pass, under TVM's names.
-    options: Mapping[str, int | bool] = field(default_factory=dict)
+    options: Mapping[str, int | bool | list[str]] = field(default_factory=dict)
     # Where Relayscope differs on purpose, the program that it gives. The recorder checks that TVM's is another.
     instead: str | None = None
     # Whether it can be run, so that its values can be compared.

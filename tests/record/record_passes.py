@@ -25,8 +25,11 @@ def parse(text: str, case: PassCase) -> tvm.IRModule:
 
 
 def transform(case: PassCase) -> tvm.IRModule:
-    with tvm.transform.PassContext(opt_level=3, config=CONFIG):
-        after = getattr(relay.transform, case.transform)(**case.options)(parse(case.text, case))
+    options = dict(case.options)
+    # TVM takes this one from the context.
+    depth = {"relay.FuseOps.max_depth": options.pop("max_depth")} if "max_depth" in options else {}
+    with tvm.transform.PassContext(opt_level=3, config=CONFIG | depth):
+        after = getattr(relay.transform, case.transform)(**options)(parse(case.text, case))
     return relay.transform.InferType()(after)
 
 
