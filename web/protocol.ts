@@ -3,6 +3,7 @@ import type {
   BoundScene,
   Fingerprint,
   FingerprintCheck,
+  LoweredKernel,
   ModuleListing,
   Progress,
   Scene,
@@ -59,7 +60,8 @@ export interface StageRow {
 
 export interface ListingLine {
   text: string;
-  node?: string;
+  /** Those whose work it does. */
+  nodes?: string[];
   mark?: "added" | "removed";
 }
 
@@ -87,6 +89,8 @@ export interface Calls {
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
   summarise(request: { run: number; from: number }): Summary[];
   pipeline(request: { run: number }): Pipeline;
+  /** The one that does a node's work. */
+  kernel(subject: Subject): LoweredKernel | null;
   lineage(subject: Subject): string | undefined;
   value(subject: Subject): Value;
   stats(subject: Subject): Stats;

@@ -10,8 +10,7 @@ interface Props {
   label: string;
   lines: ListingLine[];
   language: Extension;
-  /** The nodes whose lines are marked. */
-  selected: readonly string[];
+  selection: string | undefined;
   onSelect(name: string): void;
 }
 
@@ -74,7 +73,7 @@ function stateOf({ label, lines, language }: Props, onLine: (line: ListingLine) 
 }
 
 export function Listing(props: Props) {
-  const { lines, selected } = props;
+  const { lines, selection: selected } = props;
   const host = useRef<HTMLDivElement>(null);
   const editor = useRef<EditorView>(undefined);
   const onSelect = useRef(props.onSelect);
@@ -86,11 +85,13 @@ export function Listing(props: Props) {
   }, []);
   useLayoutEffect(() => {
     // The editor must not be changed during its own update.
-    editor.current?.setState(stateOf(props, ({ node }) => node && queueMicrotask(() => onSelect.current(node))));
+    editor.current?.setState(
+      stateOf(props, ({ nodes }) => nodes && queueMicrotask(() => onSelect.current(nodes[nodes.length - 1]))),
+    );
   }, [lines]);
   useLayoutEffect(() => {
     const view = editor.current as EditorView;
-    const isSelected = ({ node }: ListingLine) => node !== undefined && selected.includes(node);
+    const isSelected = ({ nodes }: ListingLine) => nodes?.some((node) => node === selected);
     const marks = decorate(view.state, lines, (line) => (isSelected(line) ? "selected-line" : undefined));
     view.dispatch({ effects: setSelected.of(marks) });
     const first = lines.findIndex(isSelected);
@@ -103,6 +104,6 @@ export function Listing(props: Props) {
         if (top < scrollTop || bottom > scrollTop + clientHeight) view.scrollDOM.scrollTop = top - clientHeight / 3;
       },
     });
-  }, [lines, selected.join("\n")]);
+  }, [lines, selected]);
   return <div class="listing" ref={host} />;
 }

@@ -1,20 +1,13 @@
 // The model after each pass, as Relay, TE and TIR.
-import { useMemo, useRef } from "preact/hooks";
+import { useMemo } from "preact/hooks";
 import { briefNumber } from "../logic/numbers.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
-import { type Outcome, sentence, useOutcome } from "../share/outcome.js";
+import { sentence, useLatest, useOutcome } from "../share/outcome.js";
 import { relay } from "../source/language.js";
 import type { ViewProps } from "../views/app.js";
 import { Listing } from "./listing.js";
 import { LoweredListings } from "./lowered.js";
 import { StageList } from "./stage-list.js";
-
-/** The last answer stays until the next is there, so that nothing flickers and the focus stays where it is. */
-function useLatest<Value>(outcome: Outcome<Value>): Outcome<Value> {
-  const latest = useRef(outcome);
-  if (outcome.value !== undefined || outcome.error !== undefined) latest.current = outcome;
-  return latest.current;
-}
 
 export function PipelinePanel({ store }: ViewProps) {
   const { latest, busy } = store.runs;
@@ -46,7 +39,6 @@ function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
     () => (showsDiff ? lines : lines.flatMap(({ mark, ...line }) => (mark === "removed" ? [] : line))),
     [lines, showsDiff],
   );
-  const selected = store.selected.value;
   return (
     <section aria-label="Relay">
       <h3>Relay</h3>
@@ -58,7 +50,7 @@ function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
         label="Relay at this stage"
         lines={shown}
         language={relay}
-        selected={selected ? [selected.name] : []}
+        selection={store.selected.value?.name}
         onSelect={store.select}
       />
     </section>

@@ -1,5 +1,5 @@
 // Waiting for a promise in a view.
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 
 export interface Outcome<Value> {
   value?: Value;
@@ -27,6 +27,13 @@ export function useOutcome<Value>(start: () => Promise<Value> | undefined, input
     };
   }, [promise]);
   return settled && settled.promise === promise ? settled : {};
+}
+
+/** The last answer stays until the next is there, so that nothing flickers and the focus stays where it is. */
+export function useLatest<Value>(outcome: Outcome<Value>): Outcome<Value> {
+  const latest = useRef(outcome);
+  if (outcome.value !== undefined || outcome.error !== undefined) latest.current = outcome;
+  return latest.current;
 }
 
 /** For work that the user starts. It is working until it has failed or given a value. */

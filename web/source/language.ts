@@ -1,11 +1,13 @@
-// Colours Relay text. Only a reading aid: the library does the parsing.
+// Colours Relay text, and the Python of TE and TIR. Only a reading aid: the library does the parsing.
 import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
 import { tags } from "@lezer/highlight";
 
 /** A name may hold almost anything: `%conv1/Relu:0`. */
 export const namePattern = /[%@](?:[^\s,;():]|:(?!\s|Tensor))+/;
 
-const rules: [RegExp, string | null][] = [
+type Rule = [RegExp, string | null];
+
+const rules: Rule[] = [
   [/^\/\/.*|^#\[.*/, "comment"],
   [/^"(?:[^"\\]|\\.)*"/, "string"],
   [new RegExp(`^${namePattern.source}`), "variableName"],
@@ -37,3 +39,15 @@ const colours = HighlightStyle.define([
 ]);
 
 export const relay = [language, syntaxHighlighting(colours)];
+
+const pythonRules: Rule[] = [
+  [/^#.*/, "comment"],
+  [/^(?:def|for|in|if|else|with|and|or|not|lambda|return)\b/, "keyword"],
+  [/^(?:te|T|tir)\.\w+/, "operator"],
+  ...rules.filter(([, kind]) => kind === "string" || kind === "number" || kind === null),
+];
+
+export const python = [
+  StreamLanguage.define({ token: (stream) => pythonRules.find(([pattern]) => stream.match(pattern))?.[1] ?? null }),
+  syntaxHighlighting(colours),
+];

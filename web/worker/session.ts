@@ -20,7 +20,7 @@ import {
 import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
 import { listItems } from "./items.js";
-import { describeLineage, describePipeline } from "./pipeline.js";
+import { describeLineage, describePipeline, kernelOf } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
 import { summariseSome } from "./summaries.js";
 
@@ -76,6 +76,10 @@ export class Session implements Calls {
   pipeline({ run }: Input<"pipeline">) {
     const found = this.find(run);
     return describePipeline(found, found.scene);
+  }
+
+  kernel({ run, name }: Input<"kernel">) {
+    return kernelOf(this.find(run).model, name);
   }
 
   lineage({ run, name }: Input<"lineage">) {
