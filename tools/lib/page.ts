@@ -14,7 +14,7 @@ export async function buildPage(): Promise<void> {
     entryPoints: { main: "web/main.tsx", worker: "web/worker/main.ts", style: "web/styles/index.css" },
     // The library looks for its WebAssembly in ../wasm/, so its bundle lies one folder down.
     outdir: "dist/web/app",
-    external: ["../wasm/*"],
+    external: ["../wasm/relayscope-*"],
     bundle: true,
     minify: true,
     format: "esm",

@@ -44,7 +44,7 @@ export async function standalonePage(worker: string): Promise<string> {
   const plugin = substitute([[/^\.\.?\/(\.\.\/)*runtime\.js$/, "web/share/standalone/runtime.ts"]], {
     "embedded:worker": { contents: worker, loader: "text" },
   });
-  const bundled = await bundle("web/main.tsx", { plugins: [plugin], external: ["../wasm/*"] });
+  const bundled = await bundle("web/main.tsx", { plugins: [plugin], external: ["../wasm/relayscope-*"] });
   // esbuild escapes "</script", but a comment's opening would mislead the HTML parser too.
   const script = bundled.replaceAll("<!--", "\\x3C!--");
   const hash = createHash("sha256").update(script).digest("base64");
