@@ -36,13 +36,31 @@ browserTest("a Vite build runs a model in the page and in a worker", async (page
   assert.deepEqual(await resultAt(page, (await serve(isolation)).url), [isolated, isolated]);
 });
 
+let builtFigure;
+browserTest("a Vite build of the element runs a figure", async (page, context) => {
+  const [input, outDir] = ["figure.html", "dist-figure"].map((name) => join(project.folder, name));
+  builtFigure ??= build({ ...vite, base: "./", build: { outDir, rollupOptions: { input } } });
+  await builtFigure;
+  const { url, missed } = await host(context, outDir, { base: "/app/" });
+  assert.deepEqual([await resultAt(page, `${url}figure.html`), missed], [{ values: [-1, 2] }, []]);
+});
+
+browserTest("the element's script runs a figure from another origin, without CORS", async (page, context) => {
+  const script = `<script src="${(await host(context, project.installed)).url}dist/web/embed/relay-scope.js"></script>`;
+  const edit = (_, body) =>
+    String(body).replace('import "relayscope/element";', "").replace("<title>", `${script}<title>`);
+  const { url } = await host(context, project.folder, { edit });
+  assert.deepEqual(await resultAt(page, `${url}figure.html`), { values: [-1, 2] });
+});
+
 browserTest(
-  "so does Vite's development server",
+  "Vite's development server runs a model and a figure",
   async (page, context) => {
     const server = await createServer({ ...vite, server: { host: "127.0.0.1", port: 0, headers: isolation } });
     context.after(() => server.close());
     await server.listen();
     assert.deepEqual(await resultAt(page, server.resolvedUrls.local[0]), [isolated, isolated]);
+    assert.deepEqual(await resultAt(page, `${server.resolvedUrls.local[0]}figure.html`), { values: [-1, 2] });
   },
   ["Chromium"],
 );

@@ -41,8 +41,8 @@ test("without WebAssembly, the command says what it needs", () => {
 });
 
 const resolutions = {
-  nodenext: { module: "nodenext", files: ["typed.ts", "typed-node.ts"] },
-  bundler: { module: "esnext", files: ["typed.ts"] },
+  nodenext: { module: "nodenext", files: ["typed.ts", "typed-node.ts", "typed-element.ts"] },
+  bundler: { module: "esnext", files: ["typed.ts", "typed-element.ts"] },
 };
 for (const [moduleResolution, { module, files }] of Object.entries(resolutions)) {
   test(`a strict TypeScript project compiles, resolving as ${moduleResolution}`, () => {
