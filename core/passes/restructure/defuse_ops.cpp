@@ -19,6 +19,8 @@ namespace {
 /// Functions that each call the one before twice would double the program again and again.
 constexpr size_t kExtraCopies = 1'000'000;
 
+bool isMadeUp(const std::string& name) { return !name.starts_with('%'); }
+
 class Inliner {
  public:
   explicit Inliner(const Survey& survey)
@@ -73,6 +75,8 @@ class Inliner {
     if (isInlined(id)) {
       makeContents(operands[0], std::span(operands).subspan(1), depth + 1);
       made_[id] = made_[survey_.operands(operands[0]).back()];
+      // A result goes by its place, as "output", and not by the name that was made up for it inside the function.
+      if (node->origin.names.empty()) std::erase_if(made_[id]->origin.names, isMadeUp);
       return inherit(made_[id], node);
     }
     if (node->kind == ExprKind::Function) makeContents(id, {}, depth + 1);
