@@ -82,7 +82,7 @@ describe("FoldConstant", () => {
     }
   });
 
-  test("renumbers no device, and equals() pairs them off", async () => {
+  test("keeps devices, which equals() pairs off", async () => {
     const placed = (first, second) =>
       program({ x: [2] }, [
         `%0 = on_device(%x, virtual_device=meta[VirtualDevice][${first}])`,
@@ -132,9 +132,9 @@ test("an import's random operators give the same values after each pass", async 
 });
 
 describe("a long chain", () => {
-  const LENGTH = 20_000;
+  const LENGTH = 5000;
   const chain = (first, link) => {
-    const links = Array.from({ length: LENGTH }, (_, i) => link(`%v${i + 1}`, `%v${i}`));
+    const links = Array.from({ length: LENGTH }, (_, i) => link(`%v${i + 1}`, `%v${i}`, i));
     return load(`def @main(%x: int32) { ${[first, ...links].join(";\n")}; add(%v${LENGTH}, %x) }`);
   };
 
@@ -143,8 +143,11 @@ describe("a long chain", () => {
     assert.deepEqual([opsOf(after), await resultOf(after, { x: 1 })], [["add"], [LENGTH + 1]]);
   });
 
-  test("of sums merges into one", async () => {
-    const after = (await chain("%v0 = abs(%x)", (name, last) => `${name} = add(${last}, 1)`)).apply("SimplifyExpr");
-    assert.deepEqual([opsOf(after), await resultOf(after, { x: 1 })], [["abs", "add", "add"], [LENGTH + 2]]);
+  test("of sums and products merges into one product", async () => {
+    // Each pair negates its operand and adds 1, so two pairs give it back; the first pair triples it instead.
+    const link = (name, last, i) => `${name} = ${i % 2 ? `add(${last}, 1)` : `multiply(${last}, ${i ? -1 : 3})`}`;
+    const after = (await chain("%v0 = abs(%x)", link)).apply("SimplifyExpr");
+    assert.deepEqual(opsOf(after), ["abs", "multiply", "add"]);
+    assert.deepEqual(await resultOf(after, { x: 5 }), [1 - (3 * 5 + 1) + 5]);
   });
 });

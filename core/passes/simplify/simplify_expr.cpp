@@ -18,9 +18,9 @@ namespace {
 constexpr int kMostRounds = 32;
 
 constexpr Rewrite* kRewrites[] = {
-    concretizeLike,    doubleForSum,       rsqrtForDivision, dropIdentity,    mergeReshapes,     mergeTransposes,
-    dropNoOpTranspose, dropSameCast,       mergeCasts,       scalarForFilled, multiplyBeforeAdd, mergeConstants,
-    orderQuantized,    dropCastsAfterClip, dropIdleClip,     factorBinomial,
+    concretizeLike,    doubleForSum,   rsqrtForDivision,   dropIdentity,    mergeReshapes,  mergeTransposes,
+    dropNoOpTranspose, dropSameCast,   mergeCasts,         scalarForFilled, rescaleAffine,  multiplyBeforeAdd,
+    mergeConstants,    orderQuantized, dropCastsAfterClip, dropIdleClip,    factorBinomial,
 };
 
 /// From the results back, as in TVM. A call takes part in one match at most, and none is taken from other users.

@@ -20,9 +20,9 @@ bool isFinite(const Tensor& tensor) {
   return std::ranges::all_of(elementsOf<double>(tensor), [](double value) { return std::isfinite(value); });
 }
 
-/// The root's operator on the constants `a` and `b`. It is null if that brings in an infinity, as `x` may not have.
-Expr combineConstants(const Expr& root, const Captures& captures) {
-  const Expr& first = captures['a'];
+/// The root's operator on the constant `letter` and `b`. It is null if that brings in an infinity, as `x` may not have.
+Expr combineConstants(const Expr& root, const Captures& captures, char letter = 'a') {
+  const Expr& first = captures[letter];
   const Expr& second = captures['b'];
   if (captures['x']->kind == ExprKind::Constant || !isConstant(first) || !isConstant(second)) return nullptr;
   const Fact operands[] = {Fact::of(first->value), Fact::of(second->value)};
@@ -44,6 +44,15 @@ Match rsqrtForDivision(Rewriter& /*rewriter*/, const Expr& root) {
   if (root->symbol != "divide" || !isCall(root->operands[1], "sqrt")) return {};
   const Expr& divisor = root->operands[1];
   return {{divisor}, binaryCall("multiply", root->operands[0], callOf("rsqrt", divisor->operands))};
+}
+
+/// The next two rewrites at once. By themselves they would shorten a run of products and sums by only one pair a round.
+Match rescaleAffine(Rewriter& /*rewriter*/, const Expr& root) {
+  const std::optional<Captures> found = matchPattern(root, "*+*xcab");
+  const Expr scale = found ? combineConstants(root, *found, 'c') : nullptr;
+  const Expr shift = scale ? combineConstants(root, *found) : nullptr;
+  if (!shift) return {};
+  return {found->inner, binaryCall("add", binaryCall("multiply", (*found)['x'], scale), shift)};
 }
 
 Match multiplyBeforeAdd(Rewriter& /*rewriter*/, const Expr& root) {

@@ -19,7 +19,7 @@ using Rewrite = Match(Rewriter& rewriter, const Expr& root);
 // fillers.cpp
 Rewrite concretizeLike, dropIdentity, scalarForFilled;
 // arithmetic.cpp
-Rewrite doubleForSum, rsqrtForDivision, multiplyBeforeAdd, mergeConstants;
+Rewrite doubleForSum, rsqrtForDivision, rescaleAffine, multiplyBeforeAdd, mergeConstants;
 // binomial.cpp
 Rewrite factorBinomial;
 // movement.cpp
