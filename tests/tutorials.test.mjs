@@ -166,3 +166,47 @@ lessonTest("Half a model, and extra outputs", async (taskNamed) => {
   await half.edit([/%digit: .*\]/, `%row: ${type}`], [/ {2}%0 = .*(?= {2}%10 =)/s, ""], ["(%9,", "(%row,"]);
   await half.isRight();
 });
+
+lessonTest("From ONNX to loops", async (taskNamed, page) => {
+  const passes = page.locator('relay-scope[label="The passes"]');
+  await passes.getByRole("button", { name: /^FuseOps/ }).click();
+  await passes.getByText("Primitive=1").first().waitFor();
+  const { edit, isWrong, isRight } = await taskNamed("one-kernel");
+  const [unsigned, last] = [["nn.dense(%0,", "nn.dense(%x,"], "nn.relu(%1)"];
+  await isWrong(/2 kernels: negative; nn.dense \+ nn.relu/);
+  await edit(unsigned);
+  await isWrong(/no longer the same/);
+  await edit(unsigned, [last, "negative(nn.relu(%1))"]);
+  await isWrong(/has negative values/);
+  await edit(unsigned, [last, "nn.relu(negative(%1))"]);
+  await isRight(/nn.dense \+ negative \+ nn.relu/);
+  await edit(unsigned, [last, "negative(minimum(%1, 0f))"]);
+  await isRight();
+});
+
+lessonTest("Hunting a NaN and a divergence", async (taskNamed) => {
+  const find = await taskNamed("first-nan");
+  await find.isWrong(/output only passes them on: its operand %10/);
+  await find.select("%4");
+  await find.isWrong(/%4 has no NaN/);
+  await find.select("%5");
+  await find.isRight(/its operands have none/);
+
+  const mend = await taskNamed("mend-nan");
+  await mend.isWrong(/not finite. It begins at %5/);
+  for (const unsound of ["multiply(%1, 1f)", "divide(%1, add(%4, 1f))"]) {
+    await mend.edit(["divide(%1, %4)", unsound]);
+    await mend.isWrong(/scores have changed/);
+  }
+  await mend.edit(["sqrt(%3)", "sqrt(add(%3, 1e-5f))"]);
+  await mend.isRight();
+  await mend.edit(["divide(%1, %4)", "divide(%1, maximum(%4, 1e-12f))"]);
+  await mend.isRight();
+
+  const port = await taskNamed("divergence");
+  await port.isWrong(/first node to differ is %7/);
+  await port.edit(["add(%6, %3)", "add(%6, %5)"]);
+  await port.isWrong(/first node to differ is %7/);
+  await port.edit(["add(%6, %3)", "add(%4, %6)"]);
+  await port.isRight();
+});

@@ -33,6 +33,7 @@ function Result({ figure, view }: { figure: Figure; view: string }) {
   return (
     <div
       class={`pane ${isWide ? "pane-wide" : `pane-${view}`}`}
+      part={view}
       inert={isStaleRun(store) && !isWide}
       onWheelCapture={view === "graph" ? leaveWheelToPage : undefined}
     >
@@ -53,7 +54,7 @@ export function Panes({ figure, views }: { figure: Figure; views: string[] }) {
   const hasScene = started.value && original.value !== undefined;
   const pane = (view: string) =>
     view === "source" ? (
-      <div key={view} class="pane pane-source">
+      <div key={view} class="pane pane-source" part={view}>
         {hasScene ? <SourcePanel store={store} /> : <pre class="figure-text">{figure.givenText.value}</pre>}
       </div>
     ) : (

@@ -1,11 +1,20 @@
 // Gives each task on a tutorial's page its Check button.
 import { bindingChecks } from "./checks/binding.js";
 import type { Check } from "./checks/check.js";
+import { faultChecks } from "./checks/faults.js";
 import { halvesChecks } from "./checks/halves.js";
 import { lenetChecks } from "./checks/lenet.js";
+import { passChecks } from "./checks/passes.js";
 import { readingChecks } from "./checks/reading.js";
 
-const checks: Record<string, Check> = { ...readingChecks, ...lenetChecks, ...bindingChecks, ...halvesChecks };
+const checks: Record<string, Check> = {
+  ...readingChecks,
+  ...lenetChecks,
+  ...bindingChecks,
+  ...halvesChecks,
+  ...passChecks,
+  ...faultChecks,
+};
 
 function make<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, properties: Partial<HTMLElementTagNameMap[Tag]>) {
   return Object.assign(document.createElement(tag), properties);

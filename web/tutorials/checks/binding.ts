@@ -1,7 +1,5 @@
 // The task of "Binding parameters by name".
-import { type Check, expectShape, type Floats, isClose, reference, runAnswer, wrong } from "./check.js";
-
-const original = { src: "../examples/net.relay", params: "../examples/net.params ../examples/net-input.npy" };
+import { type Check, expectShape, type Floats, isClose, net, reference, runAnswer, wrong } from "./check.js";
 
 /** The operands of nn.batch_norm after its data. */
 const operands = [
@@ -16,7 +14,7 @@ const batchNorm: Check = async (figure) => {
   const generated = nodes.filter((node) => node.generated).map(({ name }) => name);
   if (generated.length > 0) wrong(`These still have generated values, not those of the file: ${generated.join(", ")}.`);
   const keys = operands.map(([key]) => key);
-  const { values: expected } = await reference(original).evaluate<Floats>(["output", ...keys]);
+  const { values: expected } = await reference(net).evaluate<Floats>(["output", ...keys]);
   if (isClose(expectShape(values.output, [1, 10]).data, expected.output.data))
     return "All ten scores are those of the original program.";
 

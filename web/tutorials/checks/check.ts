@@ -22,6 +22,8 @@ export function runAnswer<T extends Value = Floats>(
     .catch(({ line, message }) => wrong(`Your program does not run${line ? `, at line ${line}` : ""}: ${message}`));
 }
 
+export const net = { src: "../examples/net.relay", params: "../examples/net.params ../examples/net-input.npy" };
+
 const references = new Map<string, RelayScopeElement>();
 
 /** A figure that is in no page, and so is out of the reader's reach. */
