@@ -10,6 +10,7 @@ interface Props {
   label: string;
   lines: ListingLine[];
   language: Extension;
+  wraps?: boolean;
   selection: string | undefined;
   onSelect(name: string): void;
 }
@@ -51,11 +52,23 @@ function decorate({ doc }: EditorState, lines: ListingLine[], classOf: (line: Li
   );
 }
 
-function stateOf({ label, lines, language }: Props, onLine: (line: ListingLine) => void): EditorState {
+/** A wrapped line hangs from its own indentation, which in Python is its meaning. */
+function wrapping(lines: ListingLine[]): Extension {
+  const hang = ({ text }: ListingLine, from: number) => {
+    const depth = text.search(/\S|$/) + 2;
+    const style = `padding-left: calc(${depth}ch + 6px); text-indent: -${depth}ch`;
+    return Decoration.line({ attributes: { style } }).range(from);
+  };
+  const hangAll = ({ doc }: EditorState) => RangeSet.of(lines.map((line, i) => hang(line, doc.line(i + 1).from)));
+  return [EditorView.lineWrapping, EditorView.decorations.compute([], hangAll)];
+}
+
+function stateOf({ label, lines, language, wraps }: Props, onLine: (line: ListingLine) => void): EditorState {
   const lineAt = ({ doc }: EditorState, position: number) => lines[doc.lineAt(position).number - 1] ?? { text: "" };
   const extensions = [
     [language, theme, diffTheme, selection, keymap.of(searchKeymap), EditorState.lineSeparator.of("\n")],
     EditorState.readOnly.of(true),
+    wraps ? wrapping(lines) : [],
     EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
     EditorView.decorations.compute([], (state) => decorate(state, lines, ({ mark }) => mark && `${mark}-line`)),
     gutter({

@@ -38,7 +38,7 @@ export function LoweredListings({ store }: ViewProps) {
       </section>
     );
   }
-  const listing = { language: python, selection: name, onSelect: store.select };
+  const listing = { language: python, wraps: true, selection: name, onSelect: store.select };
   return (
     <>
       <section aria-label="TE">

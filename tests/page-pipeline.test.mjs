@@ -1,0 +1,79 @@
+// The inspector's view of passes, TE and TIR, in real Chromium.
+import assert from "node:assert/strict";
+import { encodeLink } from "relayscope";
+import { assertAccessible } from "./support/access.mjs";
+import { download, pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
+
+const pageTest = pageTests();
+
+const text = `def @main(%x: Tensor[(2), float32]) {
+  %0 = add(1f, 2f);
+  %1 = multiply(%x, %0);
+  %2 = exp(%1);
+  nn.softmax(%2)
+}`;
+const stages = (page) => page.getByRole("navigation", { name: "Stages" });
+const stage = (page, name) =>
+  stages(page)
+    .getByRole("button", { name: new RegExp(`^${name}`) })
+    .first();
+const listing = (page, name) => page.getByRole("region", { name, exact: true });
+const marked = (page, name, content) => listing(page, name).locator(".selected-line", { hasText: content }).first();
+const lineage = (page, words) => page.locator(".pipeline-lineage output", { hasText: words }).waitFor();
+
+async function choose(page, name) {
+  await stage(page, name).click();
+  await stage(page, name).and(page.locator("[aria-current=true]")).waitFor();
+  await settled(page);
+}
+
+pageTest("a pass shows its diff and what became of a node, and its stage is run", async (page) => {
+  await paste(page, text);
+  await page.getByText("Ran 4 nodes").waitFor();
+  const expected = await download(page, "%2");
+  await page.getByRole("button", { name: "Passes", exact: true }).click();
+  assert.match(await stage(page, "SimplifyInference").innerText(), /no change/);
+  await choose(page, "FoldConstant");
+  await listing(page, "Relay").locator(".removed-line", { hasText: "%0 = add(1f, 2f)" }).waitFor();
+  await listing(page, "Relay").locator(".added-line", { hasText: "multiply(%x, 3f)" }).waitFor();
+  await page.getByText("Ran 3 nodes").waitFor();
+  assert.deepEqual(await download(page, "%2"), expected);
+  await page.getByLabel("What became of").fill("%0");
+  await page.keyboard.press("Enter");
+  await lineage(page, "%0 was folded into a constant");
+
+  await page.getByRole("button", { name: "Leave out FoldConstant" }).first().click();
+  await page.getByRole("button", { name: "Put back FoldConstant" }).waitFor();
+  await lineage(page, "%0 was fused");
+  await page.getByRole("button", { name: /^Undo: Run as it is/ }).click();
+  await page.getByText("Ran 4 nodes").waitFor();
+});
+
+pageTest("a link opens at its stage, where the selection follows its node through Relay, TE and TIR", async (page) => {
+  const at = { optLevel: 2, disable: [], pass: "FuseOps", occurrence: 1 };
+  const scene = { model: text, stage: at, selection: "%2", view: { drawer: "passes" } };
+  await page.goto(await encodeLink(scene, { base: page.url() }));
+  await marked(page, "Relay", "%2 = exp(%1)").waitFor();
+  await marked(page, "TE", "T_exp(").waitFor();
+  await marked(page, "TIR", "T.exp(").waitFor();
+  await page.locator(".graph").getByText("multiply · exp", { exact: true }).waitFor();
+
+  await listing(page, "TE")
+    .locator(".cm-line", { hasText: /^T_multiply\(/ })
+    .click();
+  await tensorHeading(page, "%1").waitFor();
+  await marked(page, "Relay", "%1 = multiply").waitFor();
+  await page.getByLabel("Step of lowering").selectOption("Inlined");
+  await marked(page, "TIR", /T\.exp\(.*\*/).waitFor();
+});
+
+pageTest("the view is accessible in both themes, and fits a narrow screen", async (page) => {
+  await page.getByRole("button", { name: "Passes", exact: true }).click();
+  await choose(page, "CanonicalizeOps");
+  await marked(page, "TIR", "T_relu").waitFor();
+  await assertAccessible(page);
+  await page.emulateMedia({ colorScheme: "dark" });
+  await page.setViewportSize({ width: 390, height: 800 });
+  await assertAccessible(page);
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+});
