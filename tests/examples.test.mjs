@@ -46,3 +46,35 @@ test("inspect-onnx prints a PyTorch network as Relay, and reads every tensor by 
   assert.ok(printed[0].includes("nn.conv2d(%input, %v0.weight, padding=[1, 1, 1, 1], channels=4, kernel_size=[3, 3])"));
   assert.ok(printed.some((line) => /^%2 nn\.relu \[1,4,32,32\] from 0\.000 .*\/1\/Relu_output_0/.test(line)));
 });
+
+test("extra-output gives the inner add as well, and computes it once", async (context) => {
+  const { exposed, scores, sum, printed } = await importExample(context, "extra-output");
+  const expected = await expectedTensors("tf-scoped");
+  assertTensorClose(scores, expected.output);
+  assertTensorClose(sum, expected.middle);
+  assert.deepEqual(
+    exposed.nodes.filter(({ op }) => op === "add").map(({ name }) => name),
+    ["%5"],
+  );
+  assert.deepEqual(exposed.warnings, []);
+  assert.deepEqual(printed, ["Outputs: %10, %5", "%5 (add) has the shape 1 x 8 x 16 x 8"]);
+});
+
+test("build-lenet binds the imported model's blob, and gets its answers", async (context) => {
+  const { built, scores, importedScores, printed } = await importExample(context, "build-lenet");
+  assert.deepEqual(
+    built.inputs.map(({ name }) => name),
+    ["digit"],
+  );
+  assertTensorClose(scores, (await expectedTensors("lenet")).scores);
+  assert.deepEqual(scores, importedScores);
+  assert.deepEqual(printed, ["The built model reads 7, and the imported one 7"]);
+});
+
+test("edit-source runs LeNet with another pooling layer", async (context) => {
+  const { trace, printed } = await importExample(context, "edit-source");
+  const expected = await expectedTensors("lenet");
+  assertTensorClose(trace.get("%17"), expected.edited_sums);
+  assert.throws(() => assertTensorClose(trace.get("%17"), expected.sums));
+  assert.equal(printed[1], "%3 is now nn.max_pool2d");
+});

@@ -39,6 +39,8 @@ std::shared_ptr<const Home> homeOf(const Model& model) {
   for (NodeId id = 0; id < copies.size(); ++id) {
     // A let, a global and the like have the facts of the node that holds their value.
     const NodeId typed = model.facts()[id].type.isUnknown() ? model.program().nodes[id].source : id;
+    // Its variables stay, and give it their names again.
+    copies[id]->origin.names = model.program().expr(id).origin.names;
     home->known[copies[id].get()] = {model.facts()[typed], model.names().nameOf(id), model.names().aliasesOf(id)};
   }
   return home;

@@ -183,7 +183,8 @@ class JavaScriptWriter : public Writer {
   std::string spellFunction(const ExprNode& node) {
     Items options;
     addTypeParameters(options, node.typeParameters);
-    if (!node.annotation.isUnknown()) options.push_back(property("result", spellType(node.annotation)));
+    if (const Type result = statedResult(node); !result.isUnknown())
+      options.push_back(property("result", spellType(result)));
     addAttributes(options, node);
     return call("fn", {listOf(mentions(node.parameters())), mention(node.body())}, options);
   }

@@ -36,7 +36,8 @@ class PythonWriter : public Writer {
   std::string write() {
     for (const DataDefinition& data : module().dataTypes) declareConstructors(data);
     writeNodes();
-    writeStatement("return " + (isOnlyMain() ? mention(module().main()) : spellModule()));
+    if (!isOnlyMain()) writeModule();
+    writeStatement("return " + (isOnlyMain() ? mention(module().main()) : "module"));
     const std::string statements = std::exchange(out_, {});
     for (const std::string& declaration : declarations_) writeStatement(declaration);
     const bool usesTvm = statements.find("tvm.") != std::string::npos;
@@ -102,19 +103,18 @@ class PythonWriter : public Writer {
     }
   }
 
-  std::string spellModule() {
-    Items functions;
-    for (const GlobalFunction& each : module().functions)
-      functions.push_back(concat(global(each.name), ": ", mention(each.function)));
-    Items types;
+  void writeModule() {
+    writeStatement("module = tvm.IRModule()");
     for (const DataDefinition& data : module().dataTypes) {
       Items constructors;
       for (const ConstructorDefinition& each : data.constructors) constructors.push_back(constructor(each.name));
       const std::string name = dataType(data.name);
-      types.push_back(
-          concat(name, ": ", call("TypeData", {name, spellTypeParameters(data.typeParameters), listOf(constructors)})));
+      writeStatement(concat("module[", name, "] = ",
+                            call("TypeData", {name, spellTypeParameters(data.typeParameters), listOf(constructors)})));
     }
-    return concat("tvm.IRModule({", join(functions, ", "), types.empty() ? "" : "}, {", join(types, ", "), "})");
+    for (const GlobalFunction& each : module().functions) {
+      writeStatement(concat("module[", global(each.name), "] = ", mention(each.function)));
+    }
   }
 
   std::string spellVariable(const ExprNode& node) {
@@ -161,7 +161,7 @@ class PythonWriter : public Writer {
       if (nodes()[i]->kind == ExprKind::Constant && !nodes()[i]->value) parameters.push_back(mention(nodes()[i]));
     }
     Items arguments = {listOf(parameters), mention(node.body())};
-    if (!node.annotation.isUnknown()) arguments.push_back(spellType(node.annotation));
+    if (const Type result = statedResult(node); !result.isUnknown()) arguments.push_back(spellType(result));
     if (!node.typeParameters.empty()) arguments.push_back("type_params=" + spellTypeParameters(node.typeParameters));
     Items attributes;
     for (const auto& [name, value] : node.attributes) {

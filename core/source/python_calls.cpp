@@ -24,6 +24,8 @@ std::string_view cut(std::string_view& text, char separator) {
   return text::trimmed(part);
 }
 
+bool isOurOwn(const Operator& op) { return op.name.starts_with("onnx."); }
+
 /// Its text is empty for an operator that TVM lacks.
 Form formOf(const Operator& op) {
   for (size_t at = kPythonForms.find(op.name); at != std::string_view::npos; at = kPythonForms.find(op.name, at + 1)) {
@@ -33,7 +35,7 @@ Form formOf(const Operator& op) {
     const std::string_view form = cut(line, '|');
     return {form.empty() ? kUsualForm : form, text::trimmed(line)};
   }
-  return {op.name.starts_with("onnx.") ? "" : kUsualForm, ""};
+  return {isOurOwn(op) ? "" : kUsualForm, ""};
 }
 
 std::string spell(const Attribute& value) { return spellAttribute(value, Language::Python); }
@@ -44,6 +46,15 @@ std::string pythonDefault(const Form& form, const AttributeSpec& spec) {
     if (cut(entry, '=') == spec.name) return std::string(entry);
   }
   return spell(spec.fallback);
+}
+
+bool covers(const Form& form, const ExprNode& call) {
+  const auto isCovered = [&](const auto& entry) {
+    return text::contains(form.text, concat("{", entry.first, "}")) ||
+           entry.second == call.op->findSpec(entry.first)->fallback;
+  };
+  return text::contains(form.text, concat("$", call.operands.size() - 1)) &&
+         std::ranges::all_of(call.attributes, isCovered);
 }
 
 class CallSpeller {
@@ -117,7 +128,7 @@ class CallSpeller {
 
 std::optional<std::string> spellPythonCall(const ExprNode& call, const std::vector<std::string>& operands) {
   const Form form = call.op != nullptr ? formOf(*call.op) : Form();
-  if (form.text.empty()) return std::nullopt;
+  if (form.text.empty() || (isOurOwn(*call.op) && !covers(form, call))) return std::nullopt;
   const CallSpeller speller(*call.op, &call.attributes, operands);
   if (form.text[0] == '!') return speller.bareCall(form.text.substr(1));
   const bool lacksFields = text::contains(form.text, "$0.fields") && call.operands[0]->kind != ExprKind::Tuple;
@@ -126,7 +137,7 @@ std::optional<std::string> spellPythonCall(const ExprNode& call, const std::vect
 
 std::string describePythonDifferences(const Operator& op) {
   const Form form = formOf(op);
-  if (form.text.empty()) return "TVM lacks it.";
+  if (isOurOwn(op)) return "TVM lacks it.";
   std::vector<std::string> sentences;
   std::vector<std::string> operands;
   for (char letter = 'a'; operands.size() < op.operands; ++letter) operands.emplace_back(1, letter);

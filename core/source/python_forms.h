@@ -11,9 +11,11 @@ namespace relayscope::source {
 /// as keywords, unless they have Python's default. `@` is `relay.NAME`, and an empty form is `@($*{*})`. A form that
 /// starts with `!` stands for a bare `relay.Call`, with the class of its attributes if it has any.
 ///
+/// The form of an `onnx.` operator stands in for it only where it names every operand, and every attribute that is set.
+///
 /// The defaults are those of Python that are not the operator's. `!` is for an argument that has none.
 inline constexpr std::string_view kPythonForms = R"(
-annotation.bitpack_end annotation.bitpack_start dyn.sparse_to_dense fast_erf fast_exp fast_tanh | ! |
+annotation.bitpack_end annotation.bitpack_start dyn.sparse_to_dense fast_erf fast_exp fast_tanh sparse_fill_empty_rows | ! |
 annotation.cast_hint | !CastHintAttrs |
 arange | @($*, dtype={dtype}) |
 argsort shape_of ndarray_size | | dtype="int32"
@@ -23,10 +25,11 @@ concatenate stack | @($0.fields{*}) | axis=!
 adv_index einsum | @($0.fields{*}) |
 meshgrid | @($0.fields{*}).astuple() |
 contrib_reverse_reshape | relay.reverse_reshape($0, {newshape}) |
+cumprod cumsum | | exclusive=None
 debug | relay.op.op.debug($0) |
 device_copy | @($0, "cpu", "cpu") |
 on_device | relay.annotation.on_device($0, "cpu", {constrain_result}, {constrain_body}) |
-dft sparse_fill_empty_rows sparse_reshape split nn.batch_norm | @($*{*}).astuple() |
+dft sparse_reshape split nn.batch_norm | @($*{*}).astuple() |
 dyn.broadcast_to dyn.full dyn.ones dyn.zeros | !InitOpAttrs |
 dyn.expand_dims | !DynExpandDimsAttrs |
 dyn.image.resize2d | !Resize2DAttrs |
@@ -66,6 +69,14 @@ nn.sparse_dense | relay.op.nn._make.sparse_dense($*, {sparse_lhs}) |
 nn.sparse_transpose | relay.op.nn._make.sparse_transpose($*) |
 one_hot | | depth=! axis=! dtype=!
 ones zeros | @({shape}, {dtype}) |
+onnx.argmax | relay.cast(relay.argmax($0, {axis}, {keepdims}, False, {select_last_index}), "int64") |
+onnx.argmin | relay.cast(relay.argmin($0, {axis}, {keepdims}, False, {select_last_index}), "int64") |
+onnx.indices | relay.floor_mod(relay.cast($0, "int64"), relay.take(relay.shape_of($1, "int64"), relay.const({axis}), mode="wrap")) |
+onnx.reduce_max | relay.max($0, {axis} or None, {keepdims}) |
+onnx.reduce_mean | relay.mean($0, {axis} or None, {keepdims}) |
+onnx.reduce_min | relay.min($0, {axis} or None, {keepdims}) |
+onnx.reduce_prod | relay.prod($0, {axis} or None, {keepdims}) |
+onnx.reduce_sum | relay.sum($0, {axis} or None, {keepdims}) |
 qnn.avg_pool2d | | strides=! padding=! dilation=! count_include_pad=True layout="NHWC"
 qnn.batch_matmul | !BatchMatmulAttrs |
 qnn.concatenate | relay.qnn.op._make.concatenate($*, {axis}) |
@@ -80,7 +91,7 @@ qnn.simulated_quantize | relay.qnn.op._make.simulated_quantize($*, {axis}) |
 random.multinomial | | num_samples=!
 random.normal random.uniform | @($0, {out_shape}, {out_dtype}, $1, $2) |
 random.threefry_generate | @($0, {out_shape}) |
-relay.op.annotation.simulated_quantize | !SimulatedQuantizeAttrs |
+relay.op.annotation.simulated_quantize | relay.quantize._quantize.simulated_quantize($*, {kind}, {sign}, {rounding}) |
 sort | @($0, {axis}, {is_ascend}) |
 sparse_to_dense | @($0, {output_shape}, $1, $2) |
 stft | @($0, window=$1{*}) | n_fft=! hop_length=None win_length=None

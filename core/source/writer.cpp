@@ -20,7 +20,8 @@ constexpr size_t kMostVariables = 5000;
 constexpr std::string_view kReserved =
     "False Infinity NaN None True __debug__ __proto__ and arguments as assert async await break build case catch class "
     "const constants continue debugger def default del delete do elif else enum eval except export extends false "
-    "finally float for from function global if implements import in instanceof interface is lambda let new nodes "
+    "finally float for from function global if implements import in instanceof interface is lambda let module new "
+    "nodes "
     "nonlocal not np null or package pass private protected public raise relay return static super switch this throw "
     "true try tvm typeof undefined unsupported var void while with yield BigUint64Array Float32Array Float64Array "
     "Uint16Array Uint32Array";
@@ -52,37 +53,82 @@ std::string_view numberOf(const ExprNode& node) {
   return {};
 }
 
-/// Where the piece that starts at `offset` ends: after the next comma that is in no string.
-size_t endOfPiece(std::string_view statement, size_t offset) {
-  while (offset < statement.size() && !text::hasAt(statement, offset, ", ")) {
-    offset = statement[offset] == '"' ? text::endOfString(statement, offset) : offset + 1;
+/// How much of `rest` goes on a line with `room`: up to the comma that fits and lies in the fewest brackets.
+size_t lengthOfLine(std::string_view rest, size_t room) {
+  if (rest.size() <= room) return rest.size();
+  size_t best = 0;
+  int bestDepth = 0;
+  int depth = 0;
+  for (size_t at = 0; at < rest.size() && (at < room || best == 0);) {
+    depth += (text::isOneOf(rest[at], "([{") ? 1 : 0) - (text::isOneOf(rest[at], ")]}") ? 1 : 0);
+    if (text::hasAt(rest, at, ", ") && (best < room / 4 || depth <= bestDepth)) {
+      best = at + 1;
+      bestDepth = depth;
+    }
+    at = rest[at] == '"' ? text::endOfString(rest, at) : at + 1;
   }
-  return offset < statement.size() ? offset + 1 : statement.size();
+  return best == 0 ? rest.size() : best;
+}
+
+bool holdsDataType(const Type& type) {
+  return type.kind() == TypeKind::Data || std::any_of(type.parts().begin(), type.parts().end(), holdsDataType);
+}
+
+bool needsDefinitions(const Expr& node) {
+  return node->kind == ExprKind::Global || node->kind == ExprKind::Constructor || node->kind == ExprKind::Match ||
+         holdsDataType(declaredType(*node));
 }
 
 }  // namespace
 
-Writer::Writer(const Model& model, Language language) : language_(language), module_(workingCopy(model)) {
+Writer::Writer(const Model& model, Language language) : language_(language) {
+  std::vector<Expr> copies;
+  module_ = workingCopy(model, &copies);
   module_.sideValues.clear();
-  nodes_ = nodesInOrder(module_);
-  for (const Expr& node : nodes_) {
-    for (const Expr& child : builder::childrenOf(*node)) ++uses_[child.get()];
-  }
   for (const Expr& constant : metaConstants(module_)) {
     if (constant->value && constant->value.rank() > 0)
       constantIndices_.emplace(constant.get(), constantIndices_.size());
   }
+  const std::vector<Expr> inMain = nodesInOrder({&module_.main(), 1});
+  const bool standsAlone = std::none_of(inMain.begin(), inMain.end(), needsDefinitions);
+  // TVM's front ends leave their prelude in the module, and TVM can add it again.
+  if (standsAlone && language == Language::Python) module_ = {.functions = {{"main", module_.main()}}};
+  isOnlyMain_ =
+      standsAlone && module_.dataTypes.empty() && module_.functions.size() == 1 && module_.functions[0].name == "main";
+  nodes_ = nodesInOrder(module_);
+  for (const Expr& node : nodes_) {
+    for (const Expr& child : builder::childrenOf(*node)) ++uses_[child.get()];
+  }
+  findImpliedResults(model, copies);
+}
+
+void Writer::findImpliedResults(const Model& model, const std::vector<Expr>& copies) {
+  for (NodeId id = 0; id < copies.size(); ++id) {
+    const ExprNode& node = *copies[id];
+    if (node.kind != ExprKind::Function || !node.annotation.isTensorial()) continue;
+    const NodeId body = model.program().nodes[model.program().schedule.nodes[id].operands.back()].source;
+    const auto isTyped = [](const Expr& parameter) { return declaredType(*parameter).isTensorial(); };
+    if (model.facts()[body].type == node.annotation && std::ranges::all_of(node.parameters(), isTyped)) {
+      impliedResults_[&node] = true;
+    }
+  }
+  // A function that can be called by name may call itself, and then nothing else tells its type.
+  for (const Expr& node : nodes_) {
+    if (node->kind == ExprKind::Let) impliedResults_.erase(node->operands[1].get());
+    if (node->kind == ExprKind::Global && node->symbol == "main") impliedResults_.erase(module_.main().get());
+  }
+  for (const GlobalFunction& global : module_.functions) {
+    if (global.name != "main") impliedResults_.erase(global.function.get());
+  }
+}
+
+Type Writer::statedResult(const ExprNode& function) const {
+  return impliedResults_.contains(&function) ? Type() : function.annotation;
 }
 
 size_t Writer::usesOf(const ExprNode& node) const {
   const auto found = uses_.find(&node);
   return found == uses_.end() ? 0 : found->second;
-}
-
-bool Writer::isOnlyMain() const {
-  const auto isGlobal = [](const Expr& node) { return node->kind == ExprKind::Global; };
-  return module_.dataTypes.empty() && module_.functions.size() == 1 && module_.functions[0].name == "main" &&
-         std::none_of(nodes_.begin(), nodes_.end(), isGlobal);
 }
 
 bool Writer::standsInPlace(const ExprNode& node) const {
@@ -121,35 +167,31 @@ void Writer::writeNodes() {
   const bool inObject = javaScript && nodes_.size() > kMostVariables;
   nameNodes(inObject ? "nodes." : "");
   if (inObject) writeStatement("const nodes = {};");
-  // A paragraph ends with each function, and with the variables at the top.
+  // Each function is a paragraph, and so are main's parameters if they come first.
+  ExprMap<bool> opensFunction;
+  for (const Expr& node : nodes_) {
+    if (node->kind == ExprKind::Function && node->operands.size() > 1) opensFunction[node->operands[0].get()] = true;
+  }
+  const ExprNode* previous = nullptr;
   bool atTop = true;
-  bool endsParagraph = false;
   for (const Expr& node : nodes_) {
     if (!names_.contains(node.get())) continue;
-    if (atTop && node->kind != ExprKind::Var) endsParagraph = node != nodes_[0] && nodes_[0]->kind == ExprKind::Var;
-    if (endsParagraph) out_ += '\n';
+    const bool opens = opensFunction.contains(node.get()) || (atTop && node->kind != ExprKind::Var);
+    if (previous != nullptr && (opens || previous->kind == ExprKind::Function)) out_ += '\n';
     writeStatement(
         concat(javaScript && !inObject ? "const " : "", mention(node), " = ", spell(*node), javaScript ? ";" : ""));
-    atTop &= node->kind == ExprKind::Var;
-    endsParagraph = node->kind == ExprKind::Function;
+    atTop &= node->kind == ExprKind::Var && (previous == nullptr || !opens);
+    previous = node.get();
   }
 }
 
 void Writer::writeStatement(std::string_view statement) {
-  const size_t indent = language_ == Language::Python ? 4 : 2;
-  size_t lineStart = out_.size();
-  out_.append(indent, ' ');
-  for (size_t start = 0; start < statement.size();) {
-    const size_t end = endOfPiece(statement, start);
-    if (start > 0 && out_.size() - lineStart + end - start > kLineWidth) {
-      out_ += '\n';
-      lineStart = out_.size();
-      out_.append(2 * indent - 1, ' ');
-    }
-    out_ += statement.substr(start, end - start);
-    start = end;
+  const size_t step = language_ == Language::Python ? 4 : 2;
+  for (size_t indent = step; !statement.empty(); indent = 2 * step) {
+    const size_t length = lengthOfLine(statement, kLineWidth - indent);
+    out_.append(indent, ' ').append(statement.substr(0, length)).append("\n");
+    statement.remove_prefix(std::min(length + 1, statement.size()));
   }
-  out_ += '\n';
 }
 
 std::string Writer::mention(const Expr& node) {

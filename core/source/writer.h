@@ -40,18 +40,23 @@ class Writer {
 
   size_t usesOf(const ExprNode& node) const;
   /// Whether the module is just a main, so that the function is all that need be given back.
-  bool isOnlyMain() const;
+  bool isOnlyMain() const { return isOnlyMain_; }
+  /// Unknown where inference would tell the same, since a declared result would only be in the way of an edit.
+  Type statedResult(const ExprNode& function) const;
   const Module& module() const { return module_; }
   const std::vector<Expr>& nodes() const { return nodes_; }
 
   std::string out_;
 
  private:
+  void findImpliedResults(const Model& model, const std::vector<Expr>& copies);
   void nameNodes(std::string_view prefix);
 
   Language language_;
   Module module_;
   std::vector<Expr> nodes_;
+  bool isOnlyMain_ = false;
+  ExprMap<bool> impliedResults_;
   ExprMap<size_t> uses_;
   ExprMap<size_t> constantIndices_;
   ExprMap<std::string> names_;

@@ -103,6 +103,17 @@ export abstract class ExprBase {
     const { type } = this;
     return type && "shape" in type ? type.shape : null;
   }
+
+  /** Such as `%3 (nn.relu)`. */
+  toString(): string {
+    const what = typeof this.op === "string" ? this.op : this.kind;
+    return this.name === null ? what : `${this.name} (${what})`;
+  }
+
+  /** @internal */
+  [Symbol.for("nodejs.util.inspect.custom")](): string {
+    return `[${this}]`;
+  }
 }
 
 export abstract class NamedExpr extends ExprBase {

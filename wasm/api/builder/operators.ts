@@ -66,9 +66,9 @@ export interface Operators {
   copy(data: Operand): CallExpr;
   cos(data: Operand): CallExpr;
   cosh(data: Operand): CallExpr;
-  /** By default `axis=None`, `dtype=""`, `exclusive=False`. */
+  /** By default `axis=None`, `dtype=""`, `exclusive=False`. TVM's Python defaults to `exclusive=None` instead. */
   cumprod(data: Operand, attrs?: Attrs<{ axis?: Int; dtype?: DType | ""; exclusive?: boolean }>): CallExpr;
-  /** By default `axis=None`, `dtype=""`, `exclusive=False`. */
+  /** By default `axis=None`, `dtype=""`, `exclusive=False`. TVM's Python defaults to `exclusive=None` instead. */
   cumsum(data: Operand, attrs?: Attrs<{ axis?: Int; dtype?: DType | ""; exclusive?: boolean }>): CallExpr;
   /** In TVM's Python it is `relay.op.op.debug(a)`. */
   debug(data: Operand, attrs?: Attrs<{ debug_func?: Attribute }>): CallExpr;
@@ -542,7 +542,7 @@ export interface Operators {
   relay: {
     op: {
       annotation: {
-        /** By default `sign=True`, `rounding="round"`. */
+        /** By default `sign=True`, `rounding="round"`. In TVM's Python it is `relay.quantize._quantize.simulated_quantize(a, b, c, d, kind, sign, rounding)`. */
         simulated_quantize(a: Operand, b: Operand, c: Operand, d: Operand, attrs: Attrs<{ kind: Int; sign?: boolean; rounding?: string }>): CallExpr;
       };
     };
@@ -578,7 +578,6 @@ export interface Operators {
   sliding_window(data: Operand, attrs: Attrs<{ axis: Int; window_shape: List<Int>; strides: List<Int> }>): CallExpr;
   /** By default `axis=-1`, `is_ascend=True`, `dtype=""`. In TVM's Python it is `relay.sort(a, axis, is_ascend)`. */
   sort(data: Operand, attrs?: Attrs<{ axis?: Int; is_ascend?: boolean; dtype?: DType | "" }>): CallExpr;
-  /** In TVM's Python it is `relay.sparse_fill_empty_rows(a, b, c, d).astuple()`. */
   sparse_fill_empty_rows(a: Operand, b: Operand, c: Operand, d: Operand): CallExpr;
   /** In TVM's Python it is `relay.sparse_reshape(a, b, c).astuple()`. */
   sparse_reshape(a: Operand, b: Operand, c: Operand): CallExpr;

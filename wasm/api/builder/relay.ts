@@ -11,6 +11,19 @@ import type { Attributes, Operand } from "./types.js";
 
 export type Relay = typeof language & Operators;
 
+const PYTHON_NAMES: Readonly<Record<string, keyof typeof language>> = {
+  Var: "var",
+  Constant: "const",
+  Function: "fn",
+  Call: "call",
+  Tuple: "tuple",
+  TupleGetItem: "field",
+  Let: "let",
+  If: "if",
+  GlobalVar: "global",
+  Match: "match",
+};
+
 /** Runs `work`, and starts its errors with `subject` unless they name it already. */
 function naming<T>(subject: string, work: () => T): T {
   try {
@@ -36,6 +49,7 @@ function refusePositional(name: string, operands: unknown[]): void {
 }
 
 function callOperator(name: string, given: unknown[]): Expr {
+  if (Object.hasOwn(PYTHON_NAMES, name)) refuse(`that is TVM's name for relay.${PYTHON_NAMES[name]}`);
   const args = given.slice(0, given.findLastIndex((argument) => argument !== undefined) + 1);
   const last = args.at(-1);
   const hasAttributes = isRecord(last) && !isExpr(last) && !("data" in last);
