@@ -24,7 +24,7 @@ def verdict(case: dict[str, str]) -> str:
     typed = infer(module)
     try:
         parsed = infer(relay.parse(case["text"]))
-    except tvm.TVMError:
+    except Exception:  # TVM raises several kinds, for calls that its own printer wrote.
         return "unparsed"
     return "equal" if tvm.ir.structural_equal(typed, parsed) else "different"
 
