@@ -8,15 +8,21 @@ const models = fileURLToPath(new URL("models/", import.meta.url));
 await init();
 const { nn } = relay;
 
-let weights = 0;
-const weight = (...shape) => relay.var(`_param_${++weights}`, { shape });
-const biased = (data) => nn.bias_add(data, weight(data.shape[1]));
-const dense = (data, units) => biased(nn.dense(data, weight(units, data.shape[1])));
+/** @typedef {import("relayscope").Expr} Expr */
 
-function convolution(data, channels) {
-  const active = nn.relu(biased(nn.conv2d(data, weight(channels, data.shape[1], 3, 3))));
-  return nn.avg_pool2d(active, { pool_size: [2, 2], strides: [2, 2] });
-}
+let weights = 0;
+const weight = (/** @type {number[]} */ shape) => relay.var(`_param_${++weights}`, { shape });
+// Types are inferred as the graph grows.
+const channelsOf = (/** @type {Expr} */ data) => Number(data.shape?.[1]);
+
+/** @type {(data: Expr, units: number) => Expr} */
+const dense = (data, units) => nn.bias_add(nn.dense(data, weight([units, channelsOf(data)])), weight([units]));
+
+/** @type {(data: Expr, channels: number) => Expr} */
+const convolution = (data, channels) => {
+  const convolved = nn.conv2d(data, weight([channels, channelsOf(data), 3, 3]));
+  return nn.avg_pool2d(nn.relu(nn.bias_add(convolved, weight([channels]))), { pool_size: [2, 2], strides: [2, 2] });
+};
 
 const digit = relay.var("digit", { shape: [1, 1, 28, 28], dtype: "float32" });
 const features = convolution(convolution(digit, 6), 16);
@@ -31,5 +37,8 @@ const imported = await loadFile(`${models}lenet.relay`, { params: `${models}lene
 const inputs = { digit: await readTensor(await readFile(`${models}lenet-input.npy`)) };
 export const [scores] = (await built.run(inputs)).outputs;
 export const [importedScores] = (await imported.run(inputs)).outputs;
-const best = ({ data }) => data.indexOf(Math.max(...data));
-console.log(`The built model reads ${best(scores)}, and the imported one ${best(importedScores)}`);
+const [read, importedRead] = [scores, importedScores].map(({ data }) => {
+  const chances = [...data].map(Number);
+  return chances.indexOf(Math.max(...chances));
+});
+console.log(`The built model reads ${read}, and the imported one ${importedRead}`);

@@ -9,8 +9,10 @@ const model = await loadFile(`${models}tf-scoped.relay`, { params: `${models}tf-
 const image = await readTensor(await readFile(`${models}tf-scoped-input.npy`));
 
 class CollectAdds extends ExprMutator {
+  /** @type {import("relayscope").Expr[]} */
   found = [];
 
+  /** @override @param {import("relayscope").CallExpr} call */
   visitCall(call) {
     // `after` is the node in the new graph. Had anything above it changed, `call` would be a second copy.
     const after = super.visitCall(call);

@@ -32,7 +32,7 @@ test("the declarations take what is right and refuse what is wrong", () => {
 
 test("every operator is listed under its name, and no form of the language hides one", async () => {
   for (const { name, operands } of await listOperators()) {
-    const build = name.split(".").reduce((family, key) => (assert.ok(key in family, name), family[key]), relay);
+    const build = name.split(".").reduce((family, key) => (key in family ? family[key] : assert.fail(name)), relay);
     const args = Array.from({ length: operands }, () => relay.var("x"));
     assert.equal(build(...args, operands === 0 ? { shape: [1], dtype: "int8" } : {}).op, name);
   }

@@ -13,7 +13,8 @@ async function importExample(context, name) {
 
 test("save-tensors writes exactly %0 to %9", async (context) => {
   const out = join(scratchFolder(context), "head.npz");
-  execFileSync(process.execPath, [join(root, "examples/save-tensors.mjs"), out]);
+  const engineFlags = process.execArgv.filter((flag) => flag.startsWith("--experimental-wasm"));
+  execFileSync(process.execPath, [...engineFlags, join(root, "examples/save-tensors.mjs"), out]);
   const [saved, expected] = [await readTensorFile(out), await expectedTensors("mobilenet-head")];
   assert.deepEqual(Object.keys(saved), ["%0", "%1", "%2", "%3", "%4", "%5", "%6", "%7", "%8", "%9"]);
   for (const name of Object.keys(saved)) assertTensorClose(saved[name], expected[name], name);

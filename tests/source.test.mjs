@@ -162,7 +162,7 @@ test("100,000 nodes, in lines and in lets, need no more stack", async () => {
 
 test("TVM builds from the Python what it parses from the text", { skip: !process.env.RELAYSCOPE_TVM }, async () => {
   // In the others TVM's parser gives extents another width, rounds a limit, copies arange's operands or crashes.
-  const readable = recorded.filter(({ text }) => !/arange|avg_pool2d_grad|\di64|e\+38/.test(text));
+  const readable = recorded.filter(({ text }) => !/arange|cumsum|cumprod|\di64|e\+38/.test(text));
   const lines = [];
   for (const { name, text } of readable) {
     const model = await load(text);
