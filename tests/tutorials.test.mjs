@@ -171,6 +171,10 @@ lessonTest("From ONNX to loops", async (taskNamed, page) => {
   const passes = page.locator('relay-scope[label="The passes"]');
   await passes.getByRole("button", { name: /^FuseOps/ }).click();
   await passes.getByText("Primitive=1").first().waitFor();
+  const tir = page.locator('relay-scope[label^="Kernels"]').getByRole("region", { name: "TIR", exact: true });
+  await tir.getByText("T_add").first().waitFor();
+  await tir.getByLabel("Step of lowering").selectOption("Inlined");
+  await tir.getByText("T_add").first().waitFor({ state: "detached" });
   const { edit, isWrong, isRight } = await taskNamed("one-kernel");
   const [unsigned, last] = [["nn.dense(%0,", "nn.dense(%x,"], "nn.relu(%1)"];
   await isWrong(/2 kernels: negative; nn.dense \+ nn.relu/);

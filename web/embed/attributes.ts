@@ -2,7 +2,7 @@
 import type { SceneStage, SceneView } from "relayscope";
 import { drawerTabs } from "../views/drawer.js";
 
-const viewNames = ["digit", "inputs", "source", "graph", "tensor", ...drawerTabs.map(({ key }) => key)];
+const viewNames = ["digit", "inputs", "source", "graph", "tensor", "kernel", ...drawerTabs.map(({ key }) => key)];
 
 export const wordsOf = (text: string | null): string[] => text?.split(/\s+/).filter(Boolean) ?? [];
 

@@ -5,6 +5,8 @@ import { DigitBoard, findPad } from "../inputs/digit-board.js";
 import { InputsPanel } from "../inputs/panel.js";
 import type { Run } from "../logic/runs.js";
 import type { Store } from "../logic/store.js";
+import { LoweredListings } from "../pipeline/lowered.js";
+import { PipelinePanel } from "../pipeline/panel.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { drawerTabs } from "../views/drawer.js";
@@ -18,6 +20,13 @@ const results: Record<string, (store: Store, run: Run) => ComponentChildren> = {
     <TensorPanel {...panelProps(store)} reader={run.reader} onEdit={store.addEdit} onRunTo={store.runTo} />
   ),
   ...Object.fromEntries(drawerTabs.map(({ key, Panel }) => [key, (store: Store) => <Panel store={store} />])),
+  // Three listings side by side need more room than a figure has.
+  passes: (store) => <PipelinePanel store={store} showsKernel={false} />,
+  kernel: (store) => (
+    <div class="pipeline-listings figure-kernel">
+      <LoweredListings store={store} />
+    </div>
+  ),
 };
 
 /** The wheel is for scrolling the host's page, until the reader has clicked in the graph. */

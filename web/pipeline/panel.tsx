@@ -9,7 +9,7 @@ import { Listing } from "./listing.js";
 import { LoweredListings } from "./lowered.js";
 import { StageList } from "./stage-list.js";
 
-export function PipelinePanel({ store }: ViewProps) {
+export function PipelinePanel({ store, showsKernel = true }: ViewProps & { showsKernel?: boolean }) {
   const { latest, busy } = store.runs;
   const run = latest.value?.failed ? undefined : latest.value;
   const { value: pipeline, error } = useLatest(
@@ -25,7 +25,7 @@ export function PipelinePanel({ store }: ViewProps) {
           <StageSummary store={store} pipeline={pipeline} />
           <div class="pipeline-listings">
             <RelayListing store={store} lines={pipeline.relay} />
-            <LoweredListings store={store} />
+            {showsKernel && <LoweredListings store={store} />}
           </div>
         </div>
       </div>
