@@ -15,6 +15,8 @@ export interface Item extends Omit<NodeInfo, "index"> {
   stats?: Omit<Stats, "histogram">;
   /** With edits: the largest difference from the run without them. */
   change?: number;
+  /** With a reference: the error from it, as a share of the tensor. */
+  error?: number;
 }
 
 /** Reads the latest run, in the worker. There is a new one for each run. Calls reject with a `{ message }`. */

@@ -1,12 +1,19 @@
 // What the page and its worker say to each other.
 import type {
   BoundScene,
+  ComparisonRow,
   Fingerprint,
   FingerprintCheck,
+  Health,
   LoweredKernel,
   ModuleListing,
+  NonFiniteExplanation,
+  Profile,
   Progress,
+  Reproducer,
   Scene,
+  SceneComparison,
+  SceneReference,
   Stats,
   Tensor,
   Value,
@@ -75,6 +82,10 @@ export interface Pipeline {
   drift: number | undefined;
 }
 
+export type ComparisonResult = Omit<SceneComparison, "tensorsOf">;
+
+export type CutReproducer = Pick<Reproducer, "files" | "scene">;
+
 interface Subject {
   run: number;
   name: string;
@@ -99,6 +110,18 @@ export interface Calls {
   original(subject: Subject): Value | undefined;
   fingerprint(request: { run: number; include: string[] }): Fingerprint;
   checkFingerprint(request: { run: number; fingerprint: Fingerprint }): FingerprintCheck;
+  /** Without a reference, it frees the last one. */
+  compare(request: {
+    run: number;
+    reference: SceneReference | undefined;
+    files: Map<string, Blob>;
+  }): Promise<ComparisonResult | undefined>;
+  /** Ours, theirs and the difference. */
+  comparedTensors(request: { run: number; row: ComparisonRow }): Tensor[];
+  health(request: { run: number }): { nonFinite: NonFiniteExplanation | null; health: Health };
+  profile(request: { run: number }): Profile;
+  reproduce(subject: Subject & { round?: number }): CutReproducer;
+  reproduceRow(request: { run: number; row: ComparisonRow }): Promise<CutReproducer>;
   file(subject: { run: number; name?: string }): Uint8Array;
   parse(bytes: Uint8Array): Promise<Tensor>;
 }

@@ -11,6 +11,7 @@ export const MODES = {
   time: "Time",
   nan: "NaN",
   change: "Change",
+  error: "Error",
 } as const;
 export type Mode = keyof typeof MODES;
 
@@ -147,6 +148,11 @@ export function colourBy(mode: Mode, graph: Graph, items: ItemsByName): Colourin
       return ramp("Largest magnitude", measureParts(graph, items, magnitude));
     case "change":
       return ramp("Change from edits", measureParts(graph, items, change));
+    case "error":
+      return ramp(
+        "Error from the reference",
+        measureParts(graph, items, ({ error }) => error),
+      );
     case "sparsity":
       return ramp("Zeros", measureParts(graph, items, sparsity), (value) => `${figure(100 * value)}%`, [0, 1]);
     case "time": {

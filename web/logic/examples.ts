@@ -8,6 +8,7 @@ export interface Example {
   title: string;
   model: string;
   files?: string[];
+  reference?: string[];
   parts?: Partial<Scene>;
 }
 
@@ -32,17 +33,33 @@ export const examples: Example[] = [
   { title: "Attention block", model: "attention.relay", parts: { selection: "%15" } },
   { title: "Quantised network", model: "quantized.relay", parts: { selection: "%3" } },
   { title: "A NaN to hunt", model: "nan-hunt.relay", parts: { view: { "graph.colour": "nan" } } },
+  {
+    title: "A divergence to hunt",
+    model: "net.relay",
+    files: ["net.params", "net-input.npy"],
+    reference: ["net-dump/graph_dump.json", "net-dump/output_tensors.params"],
+    parts: { view: { drawer: "compare", "graph.colour": "error" } },
+  },
 ];
 
-export async function exampleScene({ title, model, files = [], parts }: Example, cache: FileCache): Promise<Scene> {
+export async function exampleScene(example: Example, cache: FileCache): Promise<Scene> {
+  const { title, model, files = [], reference = [], parts } = example;
   const download = (name: string) => cache.download(exampleFolder + name, { agreed: false });
   const fileOf = async (name: string) => ({
     ...(await cache.add(name, await download(name))),
     url: exampleFolder + name,
   });
-  const [source, tensorFiles] = await Promise.all([
+  const [source, tensorFiles, referenceFiles] = await Promise.all([
     model.endsWith(".relay") ? download(model).then((blob) => blob.text()) : fileOf(model),
     Promise.all(files.map(fileOf)),
+    Promise.all(reference.map(fileOf)),
   ]);
-  return newScene({ ...parts, model: source, files: tensorFiles, view: { ...parts?.view, example: title } });
+  const compared = reference.length > 0 && { reference: { files: referenceFiles, rename: {} } };
+  return newScene({
+    ...parts,
+    ...compared,
+    model: source,
+    files: tensorFiles,
+    view: { ...parts?.view, example: title },
+  });
 }

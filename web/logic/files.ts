@@ -14,7 +14,9 @@ const modelExtension = /\.(onnx|relay|txt|log)$/i;
 
 export const isImage = ({ name }: { name: string }): boolean => /\.(png|jpe?g|gif|webp|bmp|avif)$/i.test(name);
 
-export const arrivalOf = (file: File): Arrival => ({ name: file.name, contents: file });
+export const isModelFile = ({ name }: Arrival): boolean => modelExtension.test(name);
+
+export const arrivalOf = (file: File): Arrival => ({ name: file.webkitRelativePath || file.name, contents: file });
 
 /** Line breaks become the editor's, whose lines must agree with the text's. */
 export async function readText({ name, contents }: Arrival): Promise<string | undefined> {
@@ -31,7 +33,7 @@ export async function readText({ name, contents }: Arrival): Promise<string | un
 
 /** Beside a model, a file of no known kind is taken for its data. */
 function findModel(arrivals: Arrival[]): Arrival | undefined {
-  const named = arrivals.filter(({ name }) => modelExtension.test(name));
+  const named = arrivals.filter(isModelFile);
   if (named.length > 1)
     throw new Error(`Open one model at a time, not ${named.map(({ name }) => name).join(" and ")}.`);
   return named[0] ?? arrivals.find(({ name }) => !tensorExtension.test(name));
@@ -41,11 +43,13 @@ function withFiles(scene: Scene, added: SceneFile[]): SceneFile[] {
   return [...scene.files.filter((old) => !added.some(({ name }) => name === old.name)), ...added];
 }
 
-export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void> {
-  const cache = async ({ name, contents, url }: Arrival) => ({
-    ...(await store.addFile(name, contents)),
-    ...(url && { url }),
-  });
+async function cacheIn(store: Store, { name, contents, url }: Arrival): Promise<SceneFile> {
+  return { ...(await store.addFile(name, contents)), ...(url && { url }) };
+}
+
+/** Gives the scene those that it is waiting for. The result is the others. */
+export async function supplyMissing(store: Store, arrivals: Arrival[]): Promise<Arrival[]> {
+  const cache = (arrival: Arrival) => cacheIn(store, arrival);
   const missing = store.missingFiles.value;
   const all = missing.length > 0 ? await Promise.all(arrivals.map(cache)) : [];
   const awaited = missing.flatMap((file) => {
@@ -53,8 +57,12 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
     return i < 0 ? [] : [{ file, arrival: arrivals[i] }];
   });
   for (const { file, arrival } of awaited) await store.provideFile(file, arrival.contents);
+  return arrivals.filter((arrival) => !awaited.some((one) => one.arrival === arrival));
+}
 
-  const rest = arrivals.filter((arrival) => !awaited.some((one) => one.arrival === arrival));
+export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void> {
+  const cache = (arrival: Arrival) => cacheIn(store, arrival);
+  const rest = await supplyMissing(store, arrivals);
   if (rest.length === 0) return;
   const model = findModel(rest);
   const files = await Promise.all(rest.filter((arrival) => arrival !== model).map(cache));

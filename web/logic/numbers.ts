@@ -26,3 +26,6 @@ export const countText = (count: number): string => countFormat.format(count);
 export function countOf(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
+
+/** A share that is not zero never reads as zero. */
+export const percentText = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;

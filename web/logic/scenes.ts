@@ -1,5 +1,5 @@
 // Small functions from scenes to scenes.
-import type { Scene, SceneEdit, SceneFile } from "relayscope";
+import type { Scene, SceneEdit, SceneFile, SceneReference } from "relayscope";
 
 export function newScene(parts: Partial<Scene> = {}): Scene {
   return { model: "", files: [], rename: {}, inputs: {}, seed: 0, until: [], edits: [], view: {}, ...parts };
@@ -7,10 +7,11 @@ export function newScene(parts: Partial<Scene> = {}): Scene {
 
 export { filesOf } from "relayscope";
 
-export function withoutBytes(scene: Scene): Scene {
+export function withoutBytes<T extends Scene | SceneReference>(scene: T): T {
   const strip = ({ bytes: _, ...file }: SceneFile) => file;
   const { model, files } = scene;
-  return { ...scene, model: typeof model === "string" ? model : strip(model), files: files.map(strip) };
+  const reference = "reference" in scene && scene.reference && { reference: withoutBytes(scene.reference) };
+  return { ...scene, ...(typeof model === "object" && { model: strip(model) }), files: files.map(strip), ...reference };
 }
 
 export const isBlank = ({ model }: Scene): boolean => typeof model === "string" && model.trim() === "";

@@ -1,6 +1,8 @@
 // The page's state, which is a scene and its run, and all that changes it. Nothing here touches the document.
 import { batch, computed, signal } from "@preact/signals";
-import type { Scene, SceneEdit, SceneFile, SceneView } from "relayscope";
+import type { Scene, SceneEdit, SceneFile, SceneReference, SceneView } from "relayscope";
+import { type Settings, viewChange } from "../tensor/logic/settings.js";
+import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
 import { Runs } from "./runs.js";
@@ -30,7 +32,7 @@ export class Store {
   readonly shared = signal(false);
   /** The user's own scene that the present one took the place of. */
   readonly previous = signal<Scene | undefined>(undefined);
-  /** The run waits for these. */
+  /** The run waits for these, or only the comparison if they are the reference's. */
   readonly missingFiles = signal<SceneFile[]>([]);
   /** Why something that the user asked for, other than a run, was not done. */
   readonly complaint = signal<string | undefined>(undefined);
@@ -43,6 +45,7 @@ export class Store {
   readonly engine: Engine;
   readonly runs: Runs;
   readonly files: FileCache;
+  readonly comparing: Comparing;
 
   readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
@@ -60,6 +63,8 @@ export class Store {
     this.engine = surroundings.engine;
     this.runs = new Runs(this.engine);
     this.files = new FileCache(surroundings.pageUrl);
+    const reference = computed(() => this.scene.value.reference);
+    this.comparing = new Comparing(this.engine, this.runs, this.files, reference);
   }
 
   /** Opens the user's saved work, or else the first scene. This is also the way back from a shared scene. */
@@ -109,6 +114,21 @@ export class Store {
 
   select = (selection: string): void => this.update({ ...this.scene.value, selection });
 
+  selectElement(name: string, index: readonly number[], settings: Partial<Settings> = {}): void {
+    batch(() => {
+      this.select(name);
+      this.setView(viewChange(this.view.value, name, { ...settings, at: String(index) }));
+    });
+  }
+
+  /** It changes no result, so nothing is run again and a fingerprint stays. */
+  setReference(reference: SceneReference | undefined): void {
+    batch(() => {
+      this.update({ ...this.scene.value, reference });
+      this.noteMissingFiles();
+    });
+  }
+
   setView = (change: SceneView): void =>
     this.update({ ...this.scene.value, view: { ...this.scene.value.view, ...change } });
 
@@ -118,11 +138,11 @@ export class Store {
 
   run(delay = 0): void {
     const scene = this.scene.value;
-    const missing = filesOf(scene).filter((file) => !this.files.get(file));
+    const needed = filesOf({ ...scene, reference: undefined });
     batch(() => {
-      if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
-      if (missing.length > 0 || isBlank(scene)) this.runs.clear();
-      else this.runs.request({ scene, files: this.files.select(filesOf(scene)) }, delay);
+      this.noteMissingFiles();
+      if (needed.some((file) => !this.files.get(file)) || isBlank(scene)) this.runs.clear();
+      else this.runs.request({ scene, files: this.files.select(needed) }, delay);
     });
   }
 
@@ -177,6 +197,11 @@ export class Store {
     if (opening !== this.openings.value) return;
     this.save();
     this.run();
+  }
+
+  private noteMissingFiles(): void {
+    const missing = filesOf(this.scene.value).filter((file) => !this.files.get(file));
+    if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
   }
 
   private async gather(file: SceneFile): Promise<void> {

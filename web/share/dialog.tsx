@@ -2,7 +2,8 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { countOf } from "../logic/numbers.js";
 import type { ViewProps } from "../views/app.js";
-import { downloadPage, linkBase, readTemplate } from "./host.js";
+import { saveFile } from "../views/save-file.js";
+import { linkBase, readTemplate } from "./host.js";
 import { openPasted } from "./opening.js";
 import { sentence, useOutcome, useTask } from "./outcome.js";
 import { type Link, makeLink, makePage, sceneToShare } from "./outgoing.js";
@@ -67,7 +68,7 @@ function Outgoing({ store }: ViewProps) {
   );
 }
 
-function LinkField({ url, placeholder }: { url: string | undefined; placeholder: string }) {
+export function LinkField({ url, placeholder }: { url: string | undefined; placeholder: string }) {
   const field = useRef<HTMLInputElement>(null);
   const [copied, setCopied] = useState<string>();
   const copy = async () => {
@@ -112,7 +113,7 @@ function Remarks({ link: { url, nodeCount, warnings, needs } }: { link: Link }) 
   );
 }
 
-function Failure({ message }: { message: string | undefined }) {
+export function Failure({ message }: { message: string | undefined }) {
   if (message === undefined) return null;
   return (
     <p class="share-error" role="alert">
@@ -121,10 +122,10 @@ function Failure({ message }: { message: string | undefined }) {
   );
 }
 
-function Export({ make }: { make: (() => Promise<string>) | undefined }) {
+export function Export({ make }: { make: (() => Promise<string>) | undefined }) {
   const { error, isWorking, start } = useTask<boolean>();
   const save = async () => {
-    if (make) downloadPage(await make());
+    if (make) saveFile(await make(), "relayscope-run.html", "text/html");
     return true;
   };
   return (

@@ -15,9 +15,3 @@ export async function readTemplate(): Promise<string> {
   if (!response?.ok) throw new Error("The inspector's standalone.html could not be fetched.");
   return response.text();
 }
-
-export function downloadPage(html: string): void {
-  const href = URL.createObjectURL(new Blob([html], { type: "text/html" }));
-  Object.assign(document.createElement("a"), { href, download: "relayscope-run.html" }).click();
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}

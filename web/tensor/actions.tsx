@@ -5,14 +5,8 @@ import { messageOf } from "../../wasm/api/errors.js";
 import { parseTensor } from "../inputs/tensors.js";
 import type { Item, TensorPanelProps } from "../panels.js";
 import { FileButton } from "../views/file-button.js";
+import { saveFile } from "../views/save-file.js";
 import { type Axis, coordinateOn, isChannel, plainAxes } from "./logic/axes.js";
-
-function save(bytes: Uint8Array, name: string) {
-  const href = URL.createObjectURL(new Blob([bytes as Uint8Array<ArrayBuffer>]));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  // The browser reads it only after the click.
-  setTimeout(() => URL.revokeObjectURL(href), 60_000);
-}
 
 const fileStem = (name: string) =>
   name
@@ -61,7 +55,7 @@ export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, alon
       setReplacing(false);
     });
   const download = (name: string | undefined, fileName: string) =>
-    attempt(async () => save(await reader.file(name), fileName));
+    attempt(async () => saveFile(await reader.file(name), fileName));
   const button = (label: string, onClick: () => void, expanded?: boolean) => (
     <button type="button" class="button" aria-expanded={expanded} onClick={onClick}>
       {label}

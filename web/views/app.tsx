@@ -1,6 +1,7 @@
 // The page: the program and its inputs, its graph, and the selected tensor.
 
 import { useState } from "preact/hooks";
+import { WithReproducers } from "../diagnosis/reproducer-dialog.js";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
 import type { Store } from "../logic/store.js";
@@ -33,7 +34,9 @@ export function App({ store }: ViewProps) {
         </div>
         <Results store={store} />
       </main>
-      <Drawer store={store} />
+      <WithReproducers>
+        <Drawer store={store} />
+      </WithReproducers>
       <DropZone store={store} />
     </div>
   );

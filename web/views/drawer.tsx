@@ -1,11 +1,32 @@
 // Below the panes: views that need the page's whole width, one at a time.
 import type { ComponentType } from "preact";
+import { ComparePanel } from "../compare/panel.js";
+import { HealthPanel } from "../diagnosis/health.js";
+import { ProfilePanel } from "../diagnosis/profile.js";
+import type { Store } from "../logic/store.js";
 import { PipelinePanel } from "../pipeline/panel.js";
 import type { ViewProps } from "./app.js";
 
+interface Tab {
+  key: string;
+  title: string;
+  Panel: ComponentType<ViewProps>;
+  /** What there is to see in it, in a word or two. */
+  alarm?(store: Store): string | undefined;
+}
+
+function firstDifference({ comparing }: Store): string | undefined {
+  return comparing.latest.value?.result?.first ? "differs" : undefined;
+}
+
+const anyNan = ({ runs }: Store) => (runs.items.value.some(({ stats }) => stats?.nans) ? "NaN" : undefined);
+
 /** A link holds the key of the one that is open, in `view.drawer`. Each key is also a view of <relay-scope>. */
-export const drawerTabs: { key: string; title: string; Panel: ComponentType<ViewProps> }[] = [
+export const drawerTabs: Tab[] = [
   { key: "passes", title: "Passes", Panel: PipelinePanel },
+  { key: "compare", title: "Compare", Panel: ComparePanel, alarm: firstDifference },
+  { key: "health", title: "Health", Panel: HealthPanel, alarm: anyNan },
+  { key: "profile", title: "Profile", Panel: ProfilePanel },
 ];
 
 export function Drawer({ store }: ViewProps) {
@@ -20,7 +41,7 @@ export function Drawer({ store }: ViewProps) {
             aria-expanded={tab === open}
             onClick={() => store.setView({ drawer: tab === open ? "" : tab.key })}
           >
-            {tab.title}
+            {tab.title} <mark>{tab.alarm?.(store)}</mark>
           </button>
         ))}
       </div>

@@ -4,7 +4,7 @@ import type { PanelProps } from "../panels.js";
 
 export function panelProps(store: Store): PanelProps {
   return {
-    items: store.runs.items.value,
+    items: store.comparing.items.value,
     selection: store.selected.value?.name,
     onSelect: store.select,
     view: store.view.value,

@@ -19,6 +19,7 @@ import {
 } from "relayscope";
 import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
+import { Comparisons, filesAndScene } from "./comparisons.js";
 import { listItems } from "./items.js";
 import { describeLineage, describePipeline, kernelOf } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
@@ -33,6 +34,8 @@ const progressPause = 50;
 export class Session implements Calls {
   private files = new Map<string, Blob>();
   private readonly runner = new SceneRunner((file) => this.readFile(file));
+  private referenceFiles = new Map<string, Blob>();
+  private readonly comparisons = new Comparisons((file) => this.readFile(file, this.referenceFiles));
   private controller = new AbortController();
   private latest: (SceneRun & { id: number; scene: Scene; items: Item[] }) | undefined;
 
@@ -61,6 +64,7 @@ export class Session implements Calls {
 
   /** No call may be under way. */
   dispose(): void {
+    this.comparisons.dispose();
     this.runner.dispose();
   }
 
@@ -114,6 +118,35 @@ export class Session implements Calls {
     return checkFingerprint(this.find(run).trace, fingerprint);
   }
 
+  compare({ run, reference, files }: Input<"compare">) {
+    const found = this.find(run);
+    this.referenceFiles = files;
+    return this.comparisons.compare(found.scene, found, reference);
+  }
+
+  comparedTensors({ run, row }: Input<"comparedTensors">) {
+    return this.comparisons.tensorsOf(this.find(run), row);
+  }
+
+  health({ run }: Input<"health">) {
+    const { trace } = this.find(run);
+    return { nonFinite: trace.explainNonFinite(), health: trace.health() };
+  }
+
+  /** An edited run repeats only part of the work, so this is of the whole one. */
+  profile({ run }: Input<"profile">) {
+    const { original, trace } = this.find(run);
+    return (original ?? trace).profile();
+  }
+
+  reproduce({ run, name, round }: Input<"reproduce">) {
+    return filesAndScene(this.find(run).trace.reproducer(name, { round }));
+  }
+
+  reproduceRow({ run, row }: Input<"reproduceRow">) {
+    return this.comparisons.reproduce(this.find(run), row);
+  }
+
   file({ run, name }: Input<"file">) {
     const { trace, items } = this.find(run);
     if (name !== undefined) return writeTensor(trace.get(name));
@@ -159,8 +192,8 @@ export class Session implements Calls {
     }
   }
 
-  private async readFile({ name, sha256 }: SceneFile): Promise<Uint8Array> {
-    const blob = this.files.get(sha256);
+  private async readFile({ name, sha256 }: SceneFile, files = this.files): Promise<Uint8Array> {
+    const blob = files.get(sha256);
     if (!blob) throw new Error(`${name} is missing.`);
     return new Uint8Array(await blob.arrayBuffer());
   }

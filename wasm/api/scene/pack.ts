@@ -2,7 +2,7 @@
 
 import type { Tensor } from "../types.js";
 import { joinBytes } from "./bytes.js";
-import type { Fingerprint, Scene, SceneEdit, SceneFile } from "./scene.js";
+import type { Fingerprint, Scene, SceneEdit, SceneFile, SceneReference } from "./scene.js";
 
 function mapValues<From, To>(record: Record<string, From>, convert: (value: From) => To): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));
@@ -40,9 +40,16 @@ export function packScene(scene: Scene): Uint8Array {
     edit.kind === "replace"
       ? { kind: edit.kind, node: edit.node, tensor: packTensor(edit.tensor) }
       : { kind: edit.kind, node: edit.node, axis: edit.axis, index: edit.index };
+  const packModel = (model: Scene["model"]) => (typeof model === "string" ? model : packFile(model));
+  const packReference = ({ model, files = [], rename = {}, layout, rtol, atol, steps, isolate }: SceneReference) => ({
+    model: model && packModel(model),
+    files: unlessEmpty(files.map(packFile)),
+    rename: unlessEmpty(rename),
+    ...{ layout, rtol, atol, steps, isolate },
+  });
 
   const json = JSON.stringify({
-    model: typeof scene.model === "string" ? scene.model : packFile(scene.model),
+    model: packModel(scene.model),
     module: scene.module,
     files: unlessEmpty((scene.files ?? []).map(packFile)),
     rename: unlessEmpty(scene.rename ?? {}),
@@ -51,6 +58,7 @@ export function packScene(scene: Scene): Uint8Array {
     stage: scene.stage,
     until: unlessEmpty(scene.until ?? []),
     edits: unlessEmpty((scene.edits ?? []).map(packEdit)),
+    reference: scene.reference && packReference(scene.reference),
     selection: scene.selection,
     view: unlessEmpty(scene.view ?? {}),
     note: scene.note || undefined,

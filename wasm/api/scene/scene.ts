@@ -1,5 +1,6 @@
 // A scene: everything that one run in the inspector depends on, and how it is being looked at. A link holds one.
 
+import type { CompareOptions } from "../compare/types.js";
 import type { Tensor } from "../types.js";
 
 /** A file that is carried along, or else known by its hash and found by its URL or its name. */
@@ -51,6 +52,16 @@ export interface SceneStage {
   occurrence: number;
 }
 
+/** What the run should agree with. With no model and no files: the model as written, unedited, on the plain kernels. */
+export interface SceneReference extends Pick<CompareOptions, "rtol" | "atol" | "steps" | "layout" | "isolate"> {
+  /** A second model, which is run on the same inputs. */
+  model?: string | SceneFile;
+  /** Its weights, or else what `readReference` takes. */
+  files: SceneFile[];
+  /** From the other side's names to those of nodes. */
+  rename: Record<string, string>;
+}
+
 export interface Scene {
   /** Relay text, or a model's file. */
   model: string | SceneFile;
@@ -69,6 +80,7 @@ export interface Scene {
   /** The nodes to stop at. */
   until: string[];
   edits: SceneEdit[];
+  reference?: SceneReference;
   selection?: string;
   view: SceneView;
   note?: string;

@@ -3,10 +3,13 @@
 import { RelayScopeError } from "../errors.js";
 import type { SceneFileReader } from "./files.js";
 import { decodeLink, encodeLink } from "./link.js";
+import { filesOf, mapFiles } from "./listing.js";
 import type { Scene, SceneFile } from "./scene.js";
 
 const LARGEST_SMALL_FILE = 64 * 1024;
 const MOST_CARRIED = 256 * 1024;
+/** With the rest, in base 64, this is about what a browser takes. */
+const LARGEST_REFERENCE = 480 * 1024;
 
 const CHAT_LENGTH = 2000;
 /** Firefox's. Chromium takes twice as much. */
@@ -16,22 +19,6 @@ const BROWSER_LENGTH = 2 ** 20;
 const PAGE_LIMIT = 300 * 2 ** 20;
 const PAGE_SLOT = '<script type="text/plain" id="relayscope-scene">';
 
-/** The model's file, if it has one, and then the others. */
-export function filesOf({ model, files }: Scene): SceneFile[] {
-  return typeof model === "string" ? files : [model, ...files];
-}
-
-/** The scene with each of its files changed, one after another. */
-export async function mapFiles(
-  scene: Scene,
-  change: (file: SceneFile) => SceneFile | Promise<SceneFile>,
-): Promise<Scene> {
-  const model = typeof scene.model === "string" ? scene.model : await change(scene.model);
-  const files: SceneFile[] = [];
-  for (const file of scene.files) files.push(await change(file));
-  return { ...scene, model, files };
-}
-
 /** Whether the address means something else, or nothing, on another machine or network. */
 export function isLocalAddress(address: string | URL): boolean {
   const { protocol, hostname } = new URL(address);
@@ -40,15 +27,24 @@ export function isLocalAddress(address: string | URL): boolean {
   return protocol === "file:" || isPrivate.test(hostname) || isLocalName.test(hostname);
 }
 
-/** For a link: small files that have no URL are carried along, and the rest go by URL or name, with their hash. */
-export function withSmallFiles(scene: Scene, readFile: SceneFileReader): Promise<Scene> {
+/**
+ * For a link: small files that have no URL are carried along, and the rest go by URL or name, with their hash. A
+ * reference is of use only as a whole, so all its files are carried or none.
+ */
+export async function withSmallFiles({ reference, ...run }: Scene, readFile: SceneFileReader): Promise<Scene> {
+  const pack = async (file: SceneFile, fits: boolean) => {
+    const { bytes, ...named } = file;
+    return fits && file.url === undefined ? { ...named, bytes: bytes ?? (await readFile(file)) } : named;
+  };
   let room = MOST_CARRIED;
-  return mapFiles(scene, async (file) => {
-    const { bytes, ...reference } = file;
-    if (file.url !== undefined || file.size > Math.min(room, LARGEST_SMALL_FILE)) return reference;
-    room -= file.size;
-    return { ...reference, bytes: bytes ?? (await readFile(file)) };
+  const scene = await mapFiles(run, (file) => {
+    const fits = file.url === undefined && file.size <= Math.min(room, LARGEST_SMALL_FILE);
+    if (fits) room -= file.size;
+    return pack(file, fits);
   });
+  if (!reference) return scene;
+  const size = filesOf(reference).reduce((sum, file) => sum + (file.url === undefined ? file.size : 0), 0);
+  return { ...scene, reference: await mapFiles(reference, (file) => pack(file, size <= LARGEST_REFERENCE)) };
 }
 
 /** The names of the files that a scene's reader must already have. */

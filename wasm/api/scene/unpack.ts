@@ -13,7 +13,17 @@ import {
 import { ARRAYS, checkDType, sizeOf } from "../dtypes.js";
 import type { Tensor } from "../types.js";
 import { sha256Of } from "./bytes.js";
-import type { Fingerprint, NodeFingerprint, Scene, SceneEdit, SceneFile, SceneStage, SceneView } from "./scene.js";
+import { filesOf } from "./listing.js";
+import type {
+  Fingerprint,
+  NodeFingerprint,
+  Scene,
+  SceneEdit,
+  SceneFile,
+  SceneReference,
+  SceneStage,
+  SceneView,
+} from "./scene.js";
 
 type Check<Result> = (value: unknown, what: string) => Result;
 
@@ -56,6 +66,14 @@ const checkSetting: Check<SceneView[string]> = (value, what) =>
   typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)
     ? (value as SceneView[string])
     : refuse(`${what} must be a string, a number or a boolean, but is ${describe(value)}`);
+
+const checkTolerance: Check<number> = (value, what) =>
+  Number.isFinite(value) && (value as number) >= 0
+    ? (value as number)
+    : refuse(`${what} must be a number of at least 0, but is ${describe(value)}`);
+
+const checkFlag: Check<boolean> = (value, what) =>
+  typeof value === "boolean" ? value : refuse(`${what} must be true or false, but is ${describe(value)}`);
 
 const checkStage: Check<SceneStage> = (value, what) => {
   const { optLevel = 3, disable, pass, occurrence = 1 } = checkFields(value, what);
@@ -127,6 +145,22 @@ class Attachments {
     return { ...known, size: checkCount(fields.size, `${what}.size`), sha256 };
   };
 
+  readonly model: Check<Scene["model"]> = (value, what) => (typeof value === "string" ? value : this.file(value, what));
+
+  readonly reference: Check<SceneReference> = (value, what) => {
+    const fields = checkFields(value, what);
+    return {
+      ...optional(fields, "model", this.model),
+      files: checkList(fields.files, `${what}.files`, this.file),
+      rename: checkRecord(fields.rename, `${what}.rename`, checkString),
+      ...optional(fields, "layout", checkString),
+      ...optional(fields, "rtol", checkTolerance),
+      ...optional(fields, "atol", checkTolerance),
+      ...optional(fields, "steps", checkCount),
+      ...optional(fields, "isolate", checkFlag),
+    };
+  };
+
   readonly edit: Check<SceneEdit> = (value, what) => {
     const { kind, tensor, axis, index, ...fields } = checkFields(value, what);
     checkChoice(kind, ["zero", "replace"], `${what}.kind`);
@@ -148,9 +182,9 @@ function parseJson(bytes: Uint8Array): unknown {
 export async function unpackScene(packed: Uint8Array): Promise<Scene> {
   const divide = packed.indexOf(0);
   const fields = checkFields(parseJson(packed.subarray(0, Math.max(divide, 0))), "the scene");
-  const { file, tensor, edit } = new Attachments(packed.subarray(divide + 1));
+  const { model, file, tensor, edit, reference } = new Attachments(packed.subarray(divide + 1));
   const scene: Scene = {
-    model: typeof fields.model === "string" ? fields.model : file(fields.model, "model"),
+    model: model(fields.model, "model"),
     ...optional(fields, "module", checkCount),
     files: checkList(fields.files, "files", file),
     rename: checkRecord(fields.rename, "rename", checkString),
@@ -159,13 +193,14 @@ export async function unpackScene(packed: Uint8Array): Promise<Scene> {
     ...optional(fields, "stage", checkStage),
     until: checkList(fields.until, "until", checkString),
     edits: checkList(fields.edits, "edits", edit),
+    ...optional(fields, "reference", reference),
     ...optional(fields, "selection", checkString),
     view: checkRecord(fields.view, "view", checkSetting),
     ...optional(fields, "note", checkString),
     ...optional(fields, "fingerprint", checkFingerprintFields),
   };
-  for (const carried of [scene.model, ...scene.files]) {
-    if (typeof carried !== "string" && carried.bytes) carried.sha256 = await sha256Of(carried.bytes);
+  for (const carried of filesOf(scene)) {
+    if (carried.bytes) carried.sha256 = await sha256Of(carried.bytes);
   }
   return scene;
 }

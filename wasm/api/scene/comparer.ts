@@ -1,0 +1,111 @@
+// Sets a scene's run against its reference, the same way for the page and the command.
+
+import { compare, readCompared } from "../compare/compare.js";
+import { readReference } from "../compare/reference.js";
+import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../compare/types.js";
+import { RelayScopeError } from "../errors.js";
+import type { Model } from "../model.js";
+import { Trace } from "../trace.js";
+import type { PortInfo, RunOptions, Tensor, Value } from "../types.js";
+import { bindScene, type SceneFileReader } from "./files.js";
+import type { SceneRun } from "./runner.js";
+import type { Scene, SceneFile, SceneReference } from "./scene.js";
+
+/** It lasts until the comparer's next comparison, and as long as the run does. */
+export interface SceneComparison extends Comparison {
+  /** What was assumed of a second model, and the files that were left out. */
+  warnings: string[];
+  tensorsOf(row: ComparisonRow): ComparedTensors;
+}
+
+type Controls = Pick<RunOptions, "signal" | "onProgress">;
+
+interface OtherSide {
+  other: Trace | Reference;
+  warnings: string[];
+}
+
+/** Nothing if the run has no such tensor, or one that does not fit. */
+function fitting(trace: Trace, name: string | undefined, { dtype, shape }: PortInfo): Tensor | undefined {
+  let value: Value | undefined;
+  try {
+    value = name === undefined ? undefined : trace.get<Value>(name);
+  } catch (error) {
+    if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
+  }
+  if (!value || Array.isArray(value) || !shape) return Array.isArray(value) ? undefined : value;
+  const actual = value.shape;
+  const fits = shape.every((extent, axis) => typeof extent !== "number" || extent === actual[axis]);
+  return fits && value.dtype === dtype && actual.length === shape.length ? value : undefined;
+}
+
+/** The values that our run had: by name, and for the first input by its place. */
+function inputsFor(second: Model, run: SceneRun): Record<string, Tensor> {
+  const { model, trace } = run.source ?? { model: run.model, trace: run.original ?? run.trace };
+  const parameters = new Set([...model.inputs.map(({ name }) => name), ...Object.keys(model.params)]);
+  const first = model.nodes.map(({ inputs }) => inputs[0]).find((name) => parameters.has(name));
+  const entries = second.inputs.flatMap((port, index) => {
+    const tensor = fitting(trace, parameters.has(port.name) ? port.name : index === 0 ? first : undefined, port);
+    return tensor ? [[port.name, tensor] as const] : [];
+  });
+  return Object.fromEntries(entries);
+}
+
+export class SceneComparer {
+  readonly #readFile: SceneFileReader;
+  #latest: (OtherSide & { key: string; trace: Trace | undefined }) | undefined;
+
+  constructor(readFile: SceneFileReader) {
+    this.#readFile = readFile;
+  }
+
+  /** One comparison at a time. The other side is kept while only the options change. */
+  async compare(scene: Scene, run: SceneRun, controls: Controls = {}): Promise<SceneComparison> {
+    if (!scene.reference) throw new RelayScopeError("argument", "the scene has no reference to compare with");
+    const { model, files, ...options } = scene.reference;
+    const identify = ({ name, sha256 }: SceneFile) => [name, sha256];
+    const key = JSON.stringify([typeof model === "object" ? identify(model) : model, files.map(identify)]);
+    // A model is run on this run's inputs, whereas files stay as they are.
+    const trace = model === undefined && files.length > 0 ? undefined : run.trace;
+    if (this.#latest?.key !== key || this.#latest.trace !== trace) {
+      this.dispose();
+      this.#latest = { ...(await this.#open(scene, scene.reference, run, controls)), key, trace };
+    }
+    const { other, warnings } = this.#latest;
+    const comparison = await compare(run.trace, other, { ...options, ...controls });
+    return { ...comparison, warnings, tensorsOf: (row) => readCompared(run.trace, other, row) };
+  }
+
+  dispose(): void {
+    if (this.#latest?.other instanceof Trace) this.#latest.other.dispose();
+    this.#latest = undefined;
+  }
+
+  async #open(scene: Scene, { model, files }: SceneReference, run: SceneRun, controls: Controls): Promise<OtherSide> {
+    if (model !== undefined)
+      return this.#runSecond({ ...scene, model, module: undefined, files, rename: {} }, run, controls);
+    if (files.length === 0) {
+      const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
+      const options = { fill: scene.seed, kernels: "reference", until, ...controls } as const;
+      return { other: await (run.source ?? run).model.run(scene.inputs, options), warnings: [] };
+    }
+    const read = async (file: SceneFile) => [file.name, file.bytes ?? (await this.#readFile(file))] as const;
+    const other = await readReference(Object.fromEntries(await Promise.all(files.map(read))));
+    const ignored = other.kind === "files" ? other.ignored : [];
+    return { other, warnings: ignored.map((name) => `${name} holds no tensors, and was left out`) };
+  }
+
+  async #runSecond(second: Scene, run: SceneRun, controls: Controls): Promise<OtherSide> {
+    const { model, problems } = await bindScene(second, this.#readFile);
+    try {
+      const other = await model.run(inputsFor(model, run), { fill: second.seed, ...controls });
+      const { generated } = other;
+      const listed = `${generated.slice(0, 4).join(", ")}${generated.length > 4 ? " and more" : ""}`;
+      const warnings = problems.map(({ file, message }) => `${file} is not used: ${message}`);
+      if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listed}`);
+      return { other, warnings };
+    } finally {
+      model.dispose();
+    }
+  }
+}

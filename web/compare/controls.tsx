@@ -1,0 +1,97 @@
+// Choosing the reference, and how closely it must agree.
+import type { SceneReference } from "relayscope";
+import { arrivalOf } from "../logic/files.js";
+import { countOf } from "../logic/numbers.js";
+import { Menu } from "../tensor/controls.js";
+import type { ViewProps } from "../views/app.js";
+import { FileButton } from "../views/file-button.js";
+import { isDump, openReference } from "./arrivals.js";
+
+const LAYOUTS = ["NCHW", "NHWC", "NCHW4c", "NCHW8c", "NCHW16c", "NWC", "NDHWC"];
+
+function Pickers({ store }: ViewProps) {
+  const pick = (files: File[]) => store.attempt(() => openReference(store, files.map(arrivalOf)));
+  return (
+    <>
+      <FileButton multiple onPick={pick}>
+        Choose files…
+      </FileButton>
+      <FileButton folder onPick={pick}>
+        Choose a folder…
+      </FileButton>
+    </>
+  );
+}
+
+export function Invitation({ store }: ViewProps) {
+  const compareWithSource = () => {
+    store.setReference({ files: [], rename: {} });
+    store.setView({ "graph.colour": "error" });
+  };
+  return (
+    <div class="compare-invitation">
+      <h2>Drop what this run should agree with</h2>
+      <p>
+        A file of tensors (.npz, .params, .safetensors), a folder of .npy or .bin files, a dump from TVM's debug
+        executor, or a second model with its weights.
+      </p>
+      <div class="compare-bar">
+        <Pickers store={store} />
+        <button type="button" class="button" title="Without edits or passes" onClick={compareWithSource}>
+          Use the plain kernels
+        </button>
+      </div>
+    </div>
+  );
+}
+
+function titleOf({ model, files }: SceneReference, hasDump: boolean): string {
+  if (model !== undefined) return typeof model === "string" ? "a second model" : model.name;
+  if (files.length === 0) return "the model as written, on the plain kernels";
+  return hasDump ? "a debug executor's dump" : files.length === 1 ? files[0].name : countOf(files.length, "file");
+}
+
+export function ReferenceBar({ store, reference }: ViewProps & { reference: SceneReference }) {
+  const { model, files, layout = "", isolate = false } = reference;
+  const change = (changes: Partial<SceneReference>) => store.setReference({ ...reference, ...changes });
+  const hasDump = isDump(files);
+  const tolerance = (key: "rtol" | "atol" | "steps", title: string) => (
+    <label class="field" title={title}>
+      {key}
+      <input
+        type="number"
+        min={0}
+        step={key === "steps" ? 1 : "any"}
+        placeholder="auto"
+        defaultValue={reference[key]}
+        key={reference[key]}
+        onChange={({ currentTarget: input }) =>
+          input.validity.valid && change({ [key]: input.value === "" ? undefined : input.valueAsNumber })
+        }
+      />
+    </label>
+  );
+  return (
+    <div class="compare-bar">
+      <h2 title={files.map(({ name }) => name).join("\n")}>Against {titleOf(reference, hasDump)}</h2>
+      {tolerance("rtol", "How far a float may be off, as a share of its size")}
+      {tolerance("atol", "How far a float may be off besides")}
+      {tolerance("steps", "How far an integer may be off")}
+      {model === undefined && files.length > 0 && !hasDump && (
+        <Menu
+          label="Their layout"
+          options={[...new Set(["", ...LAYOUTS, layout])].map((name) => [name, name || "By shape"])}
+          value={layout}
+          onChange={(name) => change({ layout: name || undefined })}
+        />
+      )}
+      <label class="compare-check" title="Runs each node on the reference's inputs, and judges its own error alone">
+        <input type="checkbox" checked={isolate} onChange={() => change({ isolate: !isolate })} />
+        Isolate
+      </label>
+      <button type="button" class="button" onClick={() => store.setReference(undefined)}>
+        Remove
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,68 @@
+// The error against depth. The table below it has the same rows for the keyboard.
+import { useMemo } from "preact/hooks";
+import type { ComparisonRow } from "relayscope";
+import { errorOf } from "../logic/comparing.js";
+import { briefNumber } from "../logic/numbers.js";
+import type { RowsProps } from "./rows.js";
+import { errorScale } from "./scale.js";
+
+function pathsOf(rows: readonly ComparisonRow[]) {
+  const owns = rows.flatMap(({ own }) => (own ? errorOf(own) : []));
+  const { heightOf, ticks } = errorScale([...rows.map(errorOf), ...owns]);
+  const point = (i: number, error: number) => `${i + 0.5} ${(1 - heightOf(error)).toFixed(4)}`;
+  // A line of no length with round ends is a dot that stretching leaves round.
+  const dots = (errorIn: (row: ComparisonRow) => number | false) =>
+    rows.map((row, i) => (errorIn(row) === false ? "" : `M${point(i, errorIn(row) as number)}h0`)).join("");
+  return {
+    ticks,
+    line: `M${rows.map((row, i) => point(i, errorOf(row))).join("L")}`,
+    sound: dots((row) => row.ok && errorOf(row)),
+    faulty: dots((row) => !row.ok && errorOf(row)),
+    own: dots(({ own }) => own !== null && errorOf(own)),
+  };
+}
+
+export function ErrorPlot({ rows, current, onPick }: RowsProps) {
+  const { ticks, line, sound, faulty, own } = useMemo(() => pathsOf(rows), [rows]);
+  if (rows.length < 2) return null;
+  const [first, last] = [rows[0], rows[rows.length - 1]];
+  const place = current ? rows.indexOf(current) : -1;
+  const pick = (event: MouseEvent) => {
+    const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
+    const index = Math.floor(((event.clientX - left) / width) * rows.length);
+    onPick(rows[Math.min(Math.max(index, 0), rows.length - 1)]);
+  };
+  const ends = [first, last].map((row) => `${briefNumber(errorOf(row))} at ${row.name}`);
+  return (
+    <figure class="compare-plot">
+      <div class="compare-axis" aria-hidden="true">
+        {ticks.map(({ height, label }) => (
+          <span key={label} style={{ bottom: `${100 * height}%` }}>
+            {label}
+          </span>
+        ))}
+      </div>
+      {/* biome-ignore lint/a11y/useKeyWithClickEvents: the table has a button for each row */}
+      <svg
+        viewBox={`0 0 ${rows.length} 1`}
+        preserveAspectRatio="none"
+        role="img"
+        aria-label={`Relative error against depth, from ${ends.join(" to ")}`}
+        onClick={pick}
+      >
+        <path class="grid" d={ticks.map(({ height }) => `M0 ${1 - height}H${rows.length}`).join("")} />
+        {place >= 0 && <path class="cursor" d={`M${place + 0.5} 0V1`} />}
+        <path class="line" d={line} />
+        <path class="dots own" d={own} />
+        <path class="dots sound" d={sound} />
+        <path class="dots faulty" d={faulty} />
+      </svg>
+      <figcaption>
+        <span>Relative error by depth</span>
+        <span class="sound">within tolerance</span>
+        {faulty && <span class="faulty">out of it</span>}
+        {own && <span class="own">its own share</span>}
+      </figcaption>
+    </figure>
+  );
+}

@@ -1,0 +1,19 @@
+// Asks the worker about the latest run, for a view that is open.
+import type { ComponentChildren } from "preact";
+import { sentence, useLatest, useOutcome } from "../share/outcome.js";
+import type { ViewProps } from "../views/app.js";
+
+interface Props<Answer> extends ViewProps {
+  ask(run: number): Promise<Answer>;
+  children(answer: Answer, run: number): ComponentChildren;
+}
+
+export function Analysis<Answer>({ store, ask, children }: Props<Answer>) {
+  const { latest, busy } = store.runs;
+  const run = latest.value?.failed ? undefined : latest.value?.id;
+  const start = () => (run === undefined ? undefined : ask(run).then((answer) => ({ answer, run })));
+  const { value, error } = useLatest(useOutcome(start, [run]));
+  if (run === undefined && !busy.value) return <p class="drawer-note">This appears once the model runs.</p>;
+  if (!value) return <p class="drawer-note">{error === undefined ? "Going through the run…" : sentence(error)}</p>;
+  return <>{children(value.answer, value.run)}</>;
+}

@@ -1,0 +1,100 @@
+// The run's first NaN with its explanation, and the signs of trouble that are finite.
+import type { ComponentChildren } from "preact";
+import type { Health, NonFiniteExplanation, NonFiniteFinding } from "relayscope";
+import { countText } from "../logic/numbers.js";
+import type { ViewProps } from "../views/app.js";
+import { Analysis } from "./analysis.js";
+import { ReproduceButton } from "./reproduce.js";
+
+const MOST_SHOWN = 50;
+
+export function HealthPanel({ store }: ViewProps) {
+  return (
+    <Analysis store={store} ask={(run) => store.engine.call("health", { run })}>
+      {({ nonFinite, health }, run) => (
+        <div class="health">
+          <Section title="NaN and infinity">
+            {nonFinite ? (
+              <NonFinite store={store} run={run} found={nonFinite} />
+            ) : (
+              <p class="label">Every value is finite.</p>
+            )}
+          </Section>
+          <Lists store={store} health={health} />
+        </div>
+      )}
+    </Analysis>
+  );
+}
+
+function Section({ title, children }: { title: string; children: ComponentChildren }) {
+  return (
+    <section aria-label={title}>
+      <h2>{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonFiniteExplanation }) {
+  const jump = (label: string, { name, usedBy, index, field, round }: NonFiniteFinding) => {
+    const node = name ?? usedBy;
+    if (node === null) return null;
+    const settings = { field: String(field ?? ""), step: String(round ?? "") };
+    return (
+      <button key={label} type="button" class="button" onClick={() => store.selectElement(node, index, settings)}>
+        {label}
+      </button>
+    );
+  };
+  const { name, op, round, usedBy, value, benign, summary, origins } = found;
+  const maker = op === null ? usedBy : name;
+  const cut = () => store.engine.call("reproduce", { run, name: maker ?? "", round: round ?? undefined });
+  return (
+    <>
+      <p class="health-finding" data-benign={benign}>
+        {summary}
+      </p>
+      {!benign && (
+        <div class="health-actions">
+          {jump(Number.isNaN(value) ? "Go to the first NaN" : "Go to the first infinity", found)}
+          {origins.map((origin) => origin.name && jump(`Go to the infinity in ${origin.name}`, origin))}
+          {maker !== null && <ReproduceButton name={maker} cut={cut} />}
+        </div>
+      )}
+    </>
+  );
+}
+
+function Lists({ store, health: { dead, saturated, float16 } }: ViewProps & { health: Health }) {
+  const origins = float16.filter(({ inherited }) => !inherited);
+  const list = (entries: { name: string; message: string; index?: number[] }[], total = entries.length) => (
+    <>
+      <ul>
+        {entries.slice(0, MOST_SHOWN).map(({ name, message, index }) => (
+          <li key={name}>
+            <button
+              type="button"
+              class="link"
+              onClick={() => (index ? store.selectElement(name, index) : store.select(name))}
+            >
+              {name}
+            </button>
+            {message.slice(name.length)}
+          </li>
+        ))}
+      </ul>
+      {total === 0 && <p class="label">None.</p>}
+      {total > Math.min(entries.length, MOST_SHOWN) && (
+        <p class="label">And {countText(total - Math.min(entries.length, MOST_SHOWN))} more, later in the run.</p>
+      )}
+    </>
+  );
+  return (
+    <>
+      <Section title="Dead channels">{list(dead)}</Section>
+      <Section title="Saturated tensors">{list(saturated)}</Section>
+      <Section title="Beyond float16">{list(origins, float16.length)}</Section>
+    </>
+  );
+}

@@ -1,0 +1,80 @@
+// The time, arithmetic and bytes of each node.
+import { useMemo } from "preact/hooks";
+import type { Cost, NodeProfile, Profile } from "relayscope";
+import { countText } from "../logic/numbers.js";
+import { Menu } from "../tensor/controls.js";
+import type { ViewProps } from "../views/app.js";
+import { type Column, NodeTable } from "../views/node-table.js";
+import { Analysis } from "./analysis.js";
+import { ReproduceButton } from "./reproduce.js";
+
+const ORDERS: Record<string, [title: string, measure: (cost: Cost) => number]> = {
+  time: ["Time", ({ ms }) => ms],
+  operations: ["Operations", ({ operations }) => operations],
+  bytes: ["Bytes", ({ bytesRead, bytesWritten }) => bytesRead + bytesWritten],
+  node: ["Place in the model", () => 0],
+};
+
+/** As in "1.81 G". */
+function withPrefix(count: number, unit = ""): string {
+  const rounded = Number(count.toPrecision(3));
+  const thousands = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), 4);
+  return `${Number((rounded / 1000 ** thousands).toPrecision(3))} ${["", "k", "M", "G", "T"][thousands]}${unit}`.trim();
+}
+
+const operationsText = ({ operations, counted }: Cost) =>
+  counted ? withPrefix(operations) : operations > 0 ? `over ${withPrefix(operations)}` : "unknown";
+
+const timeText = ({ ms }: Cost) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
+
+export function ProfilePanel({ store }: ViewProps) {
+  return (
+    <Analysis store={store} ask={(run) => store.engine.call("profile", { run })}>
+      {(profile, run) => <ProfileTable store={store} run={run} profile={profile} />}
+    </Analysis>
+  );
+}
+
+function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { run: number; profile: Profile }) {
+  const setting = String(store.view.value["profile.order"]);
+  const order = Object.hasOwn(ORDERS, setting) ? setting : "time";
+  const [, measure] = ORDERS[order];
+  const rows = useMemo(() => nodes.toSorted((a, b) => measure(b) - measure(a)), [nodes, order]);
+  const current = rows.find(({ name }) => name === store.selected.value?.name);
+  const share = ORDERS[order === "node" ? "time" : order][1];
+  const columns: Column<NodeProfile>[] = [
+    { title: "Operator", cell: ({ op, calls }) => (calls > 1 ? `${op} × ${countText(calls)}` : op) },
+    { title: "Kernel", cell: ({ kernel }) => kernel },
+    { title: "Time", isNumber: true, cell: (row) => (row.fusedInto ? `in ${row.fusedInto}` : timeText(row)) },
+    { title: "Operations", hint: "A multiply-add is two", isNumber: true, cell: operationsText },
+    { title: "Read", isNumber: true, cell: ({ bytesRead }) => withPrefix(bytesRead, "B") },
+    { title: "Written", isNumber: true, cell: ({ bytesWritten }) => withPrefix(bytesWritten, "B") },
+    {
+      title: "Share",
+      cell: (row) => <progress aria-label={`The share of ${row.name}`} value={share(row)} max={share(total) || 1} />,
+    },
+  ];
+  return (
+    <section class="profile" aria-label="Profile">
+      <div class="compare-bar">
+        <h2>
+          {timeText(total)}, {operationsText(total)} operations, {withPrefix(total.bytesRead, "B")} read and{" "}
+          {withPrefix(total.bytesWritten, "B")} written
+        </h2>
+        <Menu
+          label="Sort by"
+          options={Object.entries(ORDERS).map(([key, [title]]) => [key, title])}
+          value={order}
+          onChange={(key) => store.setView({ "profile.order": key })}
+        />
+        {current && (
+          <ReproduceButton
+            name={current.name}
+            cut={() => store.engine.call("reproduce", { run, name: current.name })}
+          />
+        )}
+      </div>
+      <NodeTable label="Cost of each node" {...{ rows, columns, current }} onPick={({ name }) => store.select(name)} />
+    </section>
+  );
+}

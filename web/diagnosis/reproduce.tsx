@@ -1,0 +1,26 @@
+// The button that cuts a reproducer. Only the inspector has a dialog for one: a figure has no address to link to.
+import { createContext } from "preact";
+import { useContext } from "preact/hooks";
+import type { CutReproducer } from "../protocol.js";
+
+export interface ReproducerRequest {
+  name: string;
+  cut(): Promise<CutReproducer>;
+}
+
+export const ReproducerOpener = createContext<((request: ReproducerRequest) => void) | undefined>(undefined);
+
+export function ReproduceButton(request: ReproducerRequest) {
+  const open = useContext(ReproducerOpener);
+  if (!open) return null;
+  return (
+    <button
+      type="button"
+      class="button"
+      title={`The smallest program that shows ${request.name}`}
+      onClick={() => open(request)}
+    >
+      Cut a reproducer…
+    </button>
+  );
+}

@@ -1,0 +1,75 @@
+// A reproducer as text, as files and as a link.
+import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { encodeLink, encodePage, linkWarnings, type Scene } from "relayscope";
+import { Export, Failure, LinkField } from "../share/dialog.js";
+import { linkBase, readTemplate } from "../share/host.js";
+import { sentence, useOutcome } from "../share/outcome.js";
+import { saveFile } from "../views/save-file.js";
+import { ReproducerOpener, type ReproducerRequest } from "./reproduce.js";
+
+export function WithReproducers({ children }: { children: ComponentChildren }) {
+  const [request, setRequest] = useState<ReproducerRequest>();
+  return (
+    <ReproducerOpener.Provider value={setRequest}>
+      {children}
+      {request && <ReproducerDialog request={request} onClose={() => setRequest(undefined)} />}
+    </ReproducerOpener.Provider>
+  );
+}
+
+function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; onClose(): void }) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const { value: cut, error } = useOutcome(request.cut, [request]);
+  return (
+    <dialog ref={dialog} class="dialog share" aria-label="Reproducer" onClose={onClose}>
+      <h2>The smallest program that shows {request.name}</h2>
+      <Failure message={error} />
+      {cut && (
+        <>
+          <textarea
+            class="reproducer-text"
+            aria-label="Its text"
+            readOnly
+            rows={6}
+            wrap="off"
+            value={String(cut.scene.model)}
+          />
+          <div class="reproducer-files">
+            {Object.entries(cut.files).map(([name, bytes]) => (
+              <button
+                key={name}
+                type="button"
+                class="button"
+                aria-label={`Download ${name}`}
+                onClick={() => saveFile(bytes, name)}
+              >
+                ↓ {name}
+              </button>
+            ))}
+          </div>
+          <Sharing scene={cut.scene} />
+        </>
+      )}
+      <button type="button" class="share-close" aria-label="Close" onClick={() => dialog.current?.close()}>
+        ×
+      </button>
+    </dialog>
+  );
+}
+
+function Sharing({ scene }: { scene: Scene }) {
+  const { value: url, error } = useOutcome(() => encodeLink(scene, { base: linkBase }), [scene]);
+  const warnings = url ? linkWarnings(url) : [];
+  // A reproducer's files all have their bytes.
+  const readNothing = async () => new Uint8Array();
+  return (
+    <>
+      <LinkField url={url} placeholder="" />
+      <Failure message={error} />
+      {warnings.length > 0 && <p class="share-caution">{warnings.map(sentence).join(" ")}</p>}
+      <Export make={async () => encodePage(await readTemplate(), scene, readNothing)} />
+    </>
+  );
+}
