@@ -45,14 +45,14 @@ export async function download(page, name) {
   return readTensor(readFileSync(await file.path()));
 }
 
-export async function dropFiles(page, paths) {
+export async function dropFiles(page, paths, target = "body") {
   const files = paths.map((path) => [basename(path), [...readFileSync(path)]]);
   const dataTransfer = await page.evaluateHandle((given) => {
     const transfer = new DataTransfer();
     for (const [name, bytes] of given) transfer.items.add(new File([new Uint8Array(bytes)], name));
     return transfer;
   }, files);
-  await page.dispatchEvent("body", "drop", { dataTransfer });
+  await page.dispatchEvent(target, "drop", { dataTransfer });
 }
 
 export const pickFiles = (page, files) => page.getByLabel("Open files…").setInputFiles(files);
