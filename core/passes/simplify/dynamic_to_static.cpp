@@ -44,8 +44,8 @@ constexpr Conversion kConversions[] = {
 };
 
 Attribute attributeFrom(const Tensor& tensor, const AttributeSpec& spec) {
-  const Attribute flat = spec.type == AttributeType::Float ? Attribute::reals(elementsOf<double>(tensor))
-                                                           : Attribute::integers(elementsOf<int64_t>(tensor));
+  Attribute flat = spec.type == AttributeType::Float ? Attribute::reals(elementsOf<double>(tensor))
+                                                     : Attribute::integers(elementsOf<int64_t>(tensor));
   if (spec.listDepth == 0) return flat.items.size() == 1 ? flat.items[0] : flat;
   if (spec.listDepth == 1 || tensor.rank() != 2) return flat;
   std::vector<Attribute> rows(static_cast<size_t>(tensor.shape()[0]), Attribute::list({}));

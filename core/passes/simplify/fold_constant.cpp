@@ -23,7 +23,7 @@ namespace {
 /// What all the constants of one folding may take, so that a run still finds memory.
 constexpr int64_t kMostFoldedBytes = int64_t{1536} << 20;
 
-const Expr& withoutDevice(const Expr& expr) { return isCall(expr, "on_device") ? expr->operands[0] : expr; }
+Expr withoutDevice(const Expr& expr) { return isCall(expr, "on_device") ? expr->operands[0] : expr; }
 
 /// Of a constant or a tuple of such. Anything else has none.
 Value valueOf(const Expr& expr) {
@@ -51,7 +51,7 @@ bool isComputational(const std::string& op, bool foldsQnn) {
 
 Expr foldField(const Expr& field) {
   const Expr& operand = field->operands[0];
-  const Expr& tuple = withoutDevice(operand);
+  const Expr tuple = withoutDevice(operand);
   if (tuple->kind != ExprKind::Tuple) return nullptr;
   const Expr& chosen = tuple->operands[field->index];
   const bool placed = tuple != operand && chosen->kind != ExprKind::Var;
@@ -122,8 +122,8 @@ class Folder {
       State& used = state(operand);
       operands.push_back(--used.uses == 0 ? std::move(used.result) : used.result);
     }
-    const Expr node = copyNode(*original, std::move(operands));
-    const Expr folded = surroundings_.isOffLimits(original) ? nullptr : fold(node, original);
+    Expr node = copyNode(*original, std::move(operands));
+    Expr folded = surroundings_.isOffLimits(original) ? nullptr : fold(node, original);
     if (!folded) return node;
     changed_ = true;
     inherit(folded, node);
