@@ -64,6 +64,7 @@ describe("a fused model", () => {
     assert.notDeepEqual(last.kernels, first.kernels);
     const defused = fused.apply("DefuseOps");
     assert.ok(defused.equals(model));
+    assert.equal(defused.toText(), model.toText());
     assert.deepEqual(
       defused.nodes.map(({ name }) => name),
       ["%0", "%1", "%2", "output"],

@@ -5,6 +5,7 @@
 //       negative(%0)                           negative(%0)
 //     };
 //     %1(%x)
+#include <algorithm>
 #include <map>
 
 #include "core/base/limits.h"
@@ -19,7 +20,15 @@ namespace {
 /// Functions that each call the one before twice would double the program again and again.
 constexpr size_t kExtraCopies = 1'000'000;
 
-bool isMadeUp(const std::string& name) { return !name.starts_with('%'); }
+/// Without the names that only fusion gave rise to: one made up for the function's result, and the call's own number.
+void takePlaceOfCall(const Expr& result, const Expr& call) {
+  std::erase_if(result->origin.names, [](const std::string& name) { return !name.starts_with('%'); });
+  const std::vector<SourceNode>& sources = call->origin.sources;
+  const auto isNew = [&](const std::string& name) { return std::ranges::count(sources, name, &SourceNode::name) == 0; };
+  const bool namedAlready = std::ranges::any_of(result->origin.names, std::not_fn(isNew));
+  if (namedAlready) std::erase_if(call->origin.names, isNew);
+  inherit(result, call);
+}
 
 class Inliner {
  public:
@@ -75,9 +84,7 @@ class Inliner {
     if (isInlined(id)) {
       makeContents(operands[0], std::span(operands).subspan(1), depth + 1);
       made_[id] = made_[survey_.operands(operands[0]).back()];
-      // A result goes by its place, as "output", and not by the name that was made up for it inside the function.
-      if (node->origin.names.empty()) std::erase_if(made_[id]->origin.names, isMadeUp);
-      return inherit(made_[id], node);
+      return takePlaceOfCall(made_[id], node);
     }
     if (node->kind == ExprKind::Function) makeContents(id, {}, depth + 1);
     std::vector<Expr> newOperands;

@@ -161,7 +161,7 @@ class Normalizer {
     }
   }
 
-  const Expr& bind(Block block, const Expr& variable, const Expr& value) {
+  Expr bind(Block block, const Expr& variable, const Expr& value) {
     blocks_[block].push_back({variable, value});
     return variable;
   }
