@@ -204,7 +204,8 @@ void Machine::call(NodeId id, const Value& closure) {
 }
 
 bool Machine::callAsLoops(NodeId id, NodeId function) {
-  LoopSite* site = trace_.plan().loopsOf(function);
+  // A watcher must see each node evaluated, which gives the same bits.
+  LoopSite* site = trace_.watcher == nullptr ? trace_.plan().loopsOf(function) : nullptr;
   if (site == nullptr) return false;
   const Region& region = site->region();
   std::vector<Value> inputs = arguments_;
