@@ -1,9 +1,10 @@
 // Pools with ONNX's windows over any number of axes, and the inverse of cutting an image into patches.
+#include "core/ops/onnx/windows.h"
+
 #include <algorithm>
 #include <cmath>
 
 #include "core/ops/loops/scalar.h"
-#include "core/ops/network/window.h"
 #include "core/ops/onnx/families.h"
 
 namespace relayscope {
@@ -16,20 +17,6 @@ void padToSame(WindowAxis& axis, bool upper) {
   const int64_t total = std::max<int64_t>((windows - 1) * axis.stride + axis.span() - axis.input, 0);
   axis.before = upper ? total / 2 : total - total / 2;
   axis.after = total - axis.before;
-}
-
-Window poolWindow(const Call& call) {
-  require(call.rank(0) > 2, "the data must have batch, channel and spatial axes, but its shape is ", call.shape(0));
-  Window window = readWindow(call, call.shape(0), call.extents("pool_size", call.rank(0) - 2, 1));
-  const size_t autoPad = call.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER"});
-  for (WindowAxis& axis : window) {
-    if (autoPad != 0) padToSame(axis, autoPad == 1);
-    axis.slide(call.flag("ceil_mode"));
-    // Unlike Relay, ONNX drops a last window that would start in the padding.
-    const bool startsOutside = (axis.output - 1) * axis.stride >= axis.input + axis.before;
-    if (call.flag("ceil_mode") && axis.output > 0 && startsOutside) --axis.output;
-  }
-  return window;
 }
 
 Shape pooledShape(const Call& call) {
@@ -188,6 +175,20 @@ constexpr OnnxOperator kOperators[] = {
 };
 
 }  // namespace
+
+Window poolWindow(const Call& call) {
+  require(call.rank(0) > 2, "the data must have batch, channel and spatial axes, but its shape is ", call.shape(0));
+  Window window = readWindow(call, call.shape(0), call.extents("pool_size", call.rank(0) - 2, 1));
+  const size_t autoPad = call.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER"});
+  for (WindowAxis& axis : window) {
+    if (autoPad != 0) padToSame(axis, autoPad == 1);
+    axis.slide(call.flag("ceil_mode"));
+    // Unlike Relay, ONNX drops a last window that would start in the padding.
+    const bool startsOutside = (axis.output - 1) * axis.stride >= axis.input + axis.before;
+    if (call.flag("ceil_mode") && axis.output > 0 && startsOutside) --axis.output;
+  }
+  return window;
+}
 
 OnnxFamily onnxWindowOperators() { return kOperators; }
 
