@@ -6,8 +6,11 @@ import { briefNumber } from "../logic/numbers.js";
 import type { RowsProps } from "./rows.js";
 import { errorScale } from "./scale.js";
 
+/** Only where most of the error is inherited: elsewhere its dot would lie under the other. */
+const ownErrorOf = (row: ComparisonRow) => row.own !== null && errorOf(row.own) < errorOf(row) / 2 && errorOf(row.own);
+
 function pathsOf(rows: readonly ComparisonRow[]) {
-  const owns = rows.flatMap(({ own }) => (own ? errorOf(own) : []));
+  const owns = rows.map(ownErrorOf).filter((error) => error !== false);
   const { heightOf, ticks } = errorScale([...rows.map(errorOf), ...owns]);
   const point = (i: number, error: number) => `${i + 0.5} ${(1 - heightOf(error)).toFixed(4)}`;
   // A line of no length with round ends is a dot that stretching leaves round.
@@ -18,7 +21,7 @@ function pathsOf(rows: readonly ComparisonRow[]) {
     line: `M${rows.map((row, i) => point(i, errorOf(row))).join("L")}`,
     sound: dots((row) => row.ok && errorOf(row)),
     faulty: dots((row) => !row.ok && errorOf(row)),
-    own: dots(({ own }) => own !== null && errorOf(own)),
+    own: dots(ownErrorOf),
   };
 }
 
@@ -61,7 +64,7 @@ export function ErrorPlot({ rows, current, onPick }: RowsProps) {
         <span>Relative error by depth</span>
         <span class="sound">within tolerance</span>
         {faulty && <span class="faulty">out of it</span>}
-        {own && <span class="own">its own share</span>}
+        {own && <span class="own">on their inputs</span>}
       </figcaption>
     </figure>
   );

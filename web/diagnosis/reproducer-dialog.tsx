@@ -32,7 +32,7 @@ function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; on
             class="reproducer-text"
             aria-label="Its text"
             readOnly
-            rows={6}
+            rows={8}
             wrap="off"
             value={String(cut.scene.model)}
           />

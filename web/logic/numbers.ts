@@ -27,5 +27,5 @@ export function countOf(count: number, noun: string): string {
   return `${countText(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-/** A share that is not zero never reads as zero. */
+/** To two significant digits. */
 export const percentText = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
