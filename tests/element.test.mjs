@@ -130,6 +130,24 @@ figureTest("each attribute may change, and takes the place of only its own part"
   assert.equal(replaced, 3);
 });
 
+figureTest(
+  "the author's inputs and files wait while the reader types a program from nothing",
+  async ({ page, embed }) => {
+    await embed(`<relay-scope src="net.relay" params="net.params" inputs='{"input": 2}'></relay-scope>`);
+    const figure = page.locator("relay-scope");
+    const bias = await numbers(figure, "v10");
+    await rewrite(figure, "def @main() { 1f }");
+    assert.deepEqual(await figure.evaluate(async (element) => (await element.run()).warnings), []);
+    assert.equal(await figure.getByRole("alert").count(), 0);
+    await rewrite(figure, "d");
+    await page.keyboard.insertText(
+      "ef @main(%input: Tensor[(1, 3, 16, 16), float32], %v10: Tensor[(10), float32]) { sum(%input) }",
+    );
+    await page.waitForFunction(() => document.querySelector("relay-scope").text.endsWith("}"));
+    assert.deepEqual([await numbers(figure), await numbers(figure, "v10")], [[2 * 3 * 16 * 16], bias]);
+  },
+);
+
 figureTest("a figure that is moved, or removed and put back, keeps its reader's work", async ({ page, embed }) => {
   await embed(`${figureOf()}<div></div>`);
   const figure = page.locator("relay-scope");

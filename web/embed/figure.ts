@@ -3,12 +3,13 @@ import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Scene } from "relayscope";
 import type { Run } from "../logic/runs.js";
 import { newScene } from "../logic/scenes.js";
-import { Store } from "../logic/store.js";
+import type { Store } from "../logic/store.js";
 import type { RunReader } from "../panels.js";
 import type { Problem } from "../protocol.js";
 import { readObject, readRename, readSeed, readSettings, readStage, wantsDigit, wordsOf } from "./attributes.js";
 import { fetchFile, fetchModel, withDigit, withInputs } from "./loading.js";
 import type { Runtime } from "./runtime.js";
+import { FigureStore } from "./store.js";
 
 /** What a change by the author replaces. The reader's changes to the other parts stay, unless the model is new. */
 export type Part = "model" | "data" | "rename" | "seed" | "until" | "stage" | "settings";
@@ -20,8 +21,6 @@ export interface Author {
   inputs(): object | string | null;
   selection(): string | undefined;
 }
-
-const noStorage = { load: async () => undefined, save() {} };
 
 /** Problems cross from the worker as plain objects. */
 export const errorOf = (problem: Problem): Error => Object.assign(new Error(problem.message), problem);
@@ -54,13 +53,7 @@ export class Figure {
     readonly runtime: Runtime,
     private readonly author: Author,
   ) {
-    const engine = runtime.newEngine();
-    this.store = new Store({
-      engine,
-      storage: noStorage,
-      pageUrl: document.baseURI,
-      firstScene: async () => newScene(),
-    });
+    this.store = new FigureStore(runtime.newEngine());
   }
 
   /** Whether the store holds the model that the author last gave. */
@@ -154,6 +147,7 @@ export class Figure {
     } catch (error) {
       if (load !== this.loads) return;
       batch(() => {
+        if (parts.has("model")) this.original.value = undefined;
         store.runs.clear({ problem: { message: (error as Problem).message } });
         this.isLoading.value = false;
       });

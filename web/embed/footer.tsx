@@ -38,7 +38,7 @@ export function Footer({ figure, inspector }: { figure: Figure; inspector: strin
   return (
     <div class="figure-footer">
       <output aria-live="off">{busy.value ? activity : outcomeOf(store)}</output>
-      {progress && action("Cancel", () => store.runs.cancel())}
+      {store.runs.busy.value && <span class="figure-cancel">{action("Cancel", () => store.runs.cancel())}</span>}
       {problem && !problem.line && !busy.value && action("Try again", () => figure.retry())}
       {original && isChanged(store.scene.value, original) && action("Reset", () => figure.invalidate("model"))}
       {original && inspector !== undefined && <InspectorLink store={store} inspector={inspector} />}
