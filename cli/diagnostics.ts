@@ -1,5 +1,6 @@
 // Errors and warnings as compilers print them: file:line:column, the message, the source line and a caret.
 import { RelayScopeError } from "relayscope";
+import { CommandError } from "./command.js";
 import { displayWidth, type Line, type Style, stderr } from "./terminal.js";
 
 /** Characters shown on each side of the caret. A signature can be a line of many thousands. */
@@ -31,8 +32,30 @@ export async function blaming<Result>(
   }
 }
 
+/** Those reported so far, for JSON. */
+export const warnings: string[] = [];
+const reported = new Set<string>();
+
+/** Each is shown once, however many runs give it. */
 export function reportWarning(message: string): void {
+  if (reported.has(message)) return;
+  reported.add(message);
+  warnings.push(message);
   stderr.print(labelled("", "warning", "yellow", message));
+}
+
+export function reportNote(message: string): void {
+  stderr.print(labelled("", "note", "cyan", message));
+}
+
+export function errorAsData(error: unknown) {
+  const cause = error instanceof FileError ? error.cause : error;
+  const file = error instanceof FileError ? error.path : null;
+  if (cause instanceof RelayScopeError) {
+    return { code: cause.code, message: cause.reason, file, line: cause.line ?? null, column: cause.column ?? null };
+  }
+  const code = cause instanceof CommandError ? cause.code : "internal";
+  return { code, message: cause instanceof Error ? cause.message : String(cause), file, line: null, column: null };
 }
 
 export function reportError(error: unknown): void {

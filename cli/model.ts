@@ -1,114 +1,83 @@
-// The arguments that say which model to run and on what, for every subcommand that runs one.
-import {
-  listExternalData,
-  load,
-  loadFile,
-  type Model,
-  RelayScopeError,
-  readTensor,
-  readTensors,
-  type Tensor,
-} from "relayscope";
-import { type Arguments, CommandError, type Option } from "./command.js";
-import { blaming } from "./diagnostics.js";
-import { readBytes } from "./files.js";
+// The arguments that say which model to load, for every subcommand that takes one.
+import { listExternalData, load, loadFile, type Model, RelayScopeError, readTensors, type Tensor } from "relayscope";
+import type { Arguments } from "./arguments.js";
+import { CommandError, type Option } from "./command.js";
+import { blaming, reportWarning } from "./diagnostics.js";
+import { nameOf, readBytes } from "./files.js";
 
 export const modelOperand = { MODEL: "Relay text or an ONNX file; - is standard input" };
 
-export const modelOptions = {
+export const sourceOptions = {
   params: { value: "FILE", repeats: true, help: "Bind a .params, .npz or .safetensors file by name" },
-  input: { value: "NAME=FILE", repeats: true, help: "Give an input, usually from a .npy file" },
-  fill: { value: "SEED", help: "Generate whatever has no value" },
   module: { value: "N", help: "Which module of a text that holds several, counted from 0" },
-  until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
+} satisfies Record<string, Option>;
+
+export const modelOptions = {
+  ...sourceOptions,
+  shape: { value: "NAME=SIZES", repeats: true, help: "Pin open dimensions: input=1,3,224,224, or ONNX's batch=1" },
 } satisfies Record<string, Option>;
 
 export interface OpenModel {
   model: Model;
-  inputs: Record<string, Tensor>;
-  fill: number | undefined;
   /** Every file that was read. */
   paths: string[];
   /** Runs `body`, showing its errors at their line of the model. */
   located<Result>(body: () => Result | Promise<Result>): Promise<Result>;
 }
 
-export async function openModel(args: Arguments): Promise<OpenModel> {
-  const [path] = args.operands;
-  const [fill, module] = [args.wholeNumber("fill"), args.wholeNumber("module")];
-  const given = args.all("input").map(splitInput);
-  const bytes = await readBytes(path);
-  const located: OpenModel["located"] = (body) => blaming(path === "-" ? "<stdin>" : path, body, bytes);
+interface Loading {
+  params: string[];
+  module?: number;
+  shapes?: Record<string, number | number[]>;
+  /** The model's, if they have been read. */
+  bytes?: Uint8Array;
+}
+
+/** One number is a named dimension's size; a shape of one axis is written "5," or "[5]". */
+function shapesOf(args: Arguments): Loading["shapes"] {
+  const entries = args.pairs("shape", "NAME=1,3,224,224 or NAME=1").map(([name, text]) => {
+    const sizes = text.split(/[\s,x×()[\]]+/).filter(Boolean);
+    if (!sizes.every((size) => /^\d+$/.test(size)))
+      throw new CommandError(`--shape takes whole numbers, not "${text}"`);
+    return [name, /^\d+$/.test(text) ? Number(text) : sizes.map(Number)];
+  });
+  return Object.fromEntries(entries);
+}
+
+export function openModel(args: Arguments): Promise<OpenModel> {
+  const [params, module, shapes] = [args.all("params"), args.wholeNumber("module"), shapesOf(args)];
+  return openPath(args.operands[0], { params, module, shapes });
+}
+
+export async function openPath(path: string, { params, bytes: given, ...options }: Loading): Promise<OpenModel> {
+  const bytes = given ?? (await readBytes(path));
+  const located: OpenModel["located"] = (body) => blaming(nameOf(path), body, bytes);
   const model = await located(async () => {
     // A pipe can be read only once, so the path is used only to find files beside it.
     const hasExternalData = path !== "-" && (await listExternalData(bytes)).length > 0;
-    let bound = await (hasExternalData ? loadFile(path, { module }) : load(bytes, { module }));
-    for (const file of args.all("params")) bound = await blaming(file, async () => bound.bind(await readRecord(file)));
+    let bound = await (hasExternalData ? loadFile(path, options) : load(bytes, options));
+    for (const file of params) bound = await blaming(nameOf(file), async () => bound.bind(await readRecord(file)));
     return bound;
   });
-  const paths = [path, ...args.all("params"), ...given.map(({ file }) => file)];
-  return { model, inputs: await readInputs(given, model), fill, paths, located };
+  model.warnings.forEach(reportWarning);
+  return { model, paths: [path, ...params], located };
 }
 
-interface GivenInput {
-  name: string | undefined;
-  file: string;
-}
-
-export function splitInput(argument: string): GivenInput {
-  const equals = argument.indexOf("=");
-  if (equals === 0 || equals === argument.length - 1)
-    throw new CommandError(`--input takes NAME=FILE, not "${argument}"`);
-  return { name: equals < 0 ? undefined : argument.slice(0, equals), file: argument.slice(equals + 1) };
-}
-
-async function readRecord(file: string, bytes?: Uint8Array): Promise<Record<string, Tensor>> {
+export async function readRecord(file: string, bytes?: Uint8Array): Promise<Record<string, Tensor>> {
   const record = await readTensors(bytes ?? (await readBytes(file)));
   if (Object.keys(record).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
   return record;
 }
 
-async function readInputs(given: GivenInput[], model: Model): Promise<Record<string, Tensor>> {
-  const inputs = new Map<string, Tensor>();
-  for (const input of given) {
-    for (const [name, tensor] of await blaming(input.file, () => readInput(input, model))) {
-      if (inputs.has(name)) throw new CommandError(`the input ${name} is given twice`);
-      inputs.set(name, tensor);
-    }
-  }
-  return Object.fromEntries(inputs);
-}
+export const parameterNames = ({ inputs, params }: Model): string[] => [
+  ...inputs.map(({ name }) => name),
+  ...Object.keys(params),
+];
 
-async function readInput({ name, file }: GivenInput, model: Model): Promise<[string, Tensor][]> {
-  const bytes = await readBytes(file);
-  if (isArrayFile(file, bytes)) return [[name ?? onlyInput(model, file), await readTensor(bytes)]];
-  if (name === undefined) return Object.entries(await readRecord(file, bytes));
-  return [[name, await pickTensor(file, bytes, name)]];
-}
-
-export function isArrayFile(file: string, bytes: Uint8Array): boolean {
-  return file.endsWith(".npy") || new TextDecoder().decode(bytes.subarray(1, 6)) === "NUMPY";
-}
-
-/** A named file's only tensor, or the one of that name. */
-export async function pickTensor(file: string, bytes: Uint8Array, name: string): Promise<Tensor> {
-  const entries = Object.entries(await readRecord(file, bytes));
-  const chosen = entries.length === 1 ? entries[0] : entries.find(([key]) => key === name);
-  if (chosen) return chosen[1];
-  throw new CommandError(`${file} has no tensor named ${name}; it has ${listSome(entries.map(([key]) => key))}`);
-}
-
-function onlyInput(model: Model, file: string): string {
-  const names = model.inputs.map((input) => input.name);
-  if (names.length === 1) return names[0];
-  throw new CommandError(
-    `write --input NAME=${file} to say which it is; without a value are: ${listSome(names) || "none"}`,
-  );
-}
-
-/** "a, b, c and 4 more". */
-export function listSome(names: readonly string[], most = 12): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+/** Which of `names` a parameter is, given with or without "%" and the printer's "v". */
+export function findSpelling(name: string, names: readonly string[]): string | undefined {
+  const bare = name.replace(/^%/, "");
+  return [name, bare, ...(/^[a-z]/i.test(bare) ? [] : [`v${bare}`])].find((spelling) => names.includes(spelling));
 }
 
 /** Turns %0..%2 into %0, %1 and %2, and drops repeats. */

@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { type Tensor, writeTensor, writeTensors } from "relayscope";
 import { CommandError } from "./command.js";
 import { checkWritable, writeWhole } from "./files.js";
+import { counted } from "./words.js";
 
 const formats = ["npz", "npy", "params", "safetensors"] as const;
 
@@ -17,6 +18,6 @@ export function prepareToSave(path: string, inputs: string[]): (tensors: Record<
       throw new CommandError(`a .npy file holds one tensor, not ${all.length}; choose one with --keep, or write .npz`);
     }
     writeWhole(path, format === "npy" ? writeTensor(all[0]) : writeTensors(tensors, format));
-    return `Saved ${all.length} tensor${all.length === 1 ? "" : "s"} to ${path}`;
+    return `Saved ${counted(all.length, "tensor")} to ${path}`;
   };
 }

@@ -1,6 +1,7 @@
 // What a run gave, as plain data: the command prints it as JSON or as a table.
 import {
   type Dimension,
+  type DType,
   decodeHalf,
   type Model,
   type Stats,
@@ -16,7 +17,7 @@ export interface Row extends Omit<Stats, "histogram"> {
   line: number | null;
   aliases: string[];
   /** Both are null for a value of a data type, whose statistics cover all the tensors in it. */
-  dtype: string | null;
+  dtype: DType | null;
   shape: Dimension[] | null;
 }
 
@@ -26,13 +27,6 @@ export interface Output {
   shape: number[];
   /** The first elements. A string stands for what a JSON number cannot hold. */
   head: (number | string)[];
-}
-
-export interface Summary {
-  nodes: Row[];
-  outputs: Output[];
-  generated: string[];
-  warnings: string[];
 }
 
 const headLength = 10;
@@ -91,4 +85,9 @@ function headOf(tensor: Tensor): (number | string)[] {
     const fits = typeof value === "bigint" ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
     return fits ? Number(value) : String(value);
   });
+}
+
+/** In JSON, a measure of no finite values is null. */
+export function rowAsData(row: Row): object {
+  return Object.fromEntries(Object.entries(row).map(([key, value]) => [key, Number.isNaN(value) ? null : value]));
 }

@@ -1,6 +1,6 @@
 // All that the command prints goes through here, so that a model's names cannot control the terminal.
 
-const styles = { bold: 1, dim: 2, red: 31, yellow: 33, cyan: 36 };
+const styles = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
 export type Style = keyof typeof styles;
 
 export interface Styled {
@@ -46,6 +46,15 @@ class Output {
     this.stream.write(lines.map((line) => `${this.render(line)}\n`).join(""));
   }
 
+  printText(text: string): void {
+    this.print(text.replace(/\n$/, "").split("\n"));
+  }
+
+  /** With an empty line between those that have any lines. */
+  printSections(sections: Line[][]): void {
+    this.print(sections.filter((lines) => lines.length > 0).flatMap((lines, i) => (i > 0 ? ["", ...lines] : lines)));
+  }
+
   /** Replaces the line that the cursor is on. */
   overwrite(line: Line): void {
     this.stream.write(`\r${this.render(line)}\x1b[K`);
@@ -62,3 +71,10 @@ class Output {
 
 export const stdout = new Output(process.stdout);
 export const stderr = new Output(process.stderr);
+
+/** NaN and the infinities, which JSON lacks, are strings. */
+export function printJson(data: object): void {
+  const spell = (_: string, value: unknown) =>
+    typeof value === "bigint" || (typeof value === "number" && !Number.isFinite(value)) ? String(value) : value;
+  stdout.printText(JSON.stringify(data, spell, 2));
+}

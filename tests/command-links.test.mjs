@@ -7,14 +7,8 @@ import { join } from "node:path";
 import { describe, test } from "node:test";
 import { checkFingerprint, decodeLink, decodePage, init, SceneRunner, writeTensor } from "relayscope";
 import { startServer } from "./support/browser.mjs";
-import { fails, net, relayscope } from "./support/command.mjs";
+import { fails, net, succeeds } from "./support/command.mjs";
 import { assertTensorClose, expectedTensors, externalModel, modelPath, scratchFolder } from "./support/files.mjs";
-
-function succeeds(args, options) {
-  const result = relayscope(args, options);
-  assert.equal(result.status, 0, result.stderr);
-  return result;
-}
 
 async function reproduce(scene, readFile) {
   const { trace } = await new SceneRunner(readFile).run(scene);

@@ -4,7 +4,7 @@ import { copyFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs"
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
 import { init, readTensor, writeTensor } from "relayscope";
-import { fails, net, relayscope } from "./support/command.mjs";
+import { fails, net, relayscope, succeeds } from "./support/command.mjs";
 import {
   assertTensorClose,
   expectedTensors,
@@ -14,11 +14,7 @@ import {
   scratchFolder,
 } from "./support/files.mjs";
 
-function succeeds(args, options) {
-  const result = relayscope(["run", ...args], options);
-  assert.equal(result.status, 0, result.stderr);
-  return result;
-}
+const runs = (args, options) => succeeds(["run", ...args], options);
 
 /** Arguments that run `body` on x = [-2, 0, 1, 5]. */
 function onFourNumbers(context, body) {
@@ -54,7 +50,7 @@ describe("what it prints", () => {
        %3 = cast(%0, dtype="int32");
        (%1, %2, %3)`,
     );
-    const { stdout } = succeeds([...args, "--keep", "%0..%3"]);
+    const { stdout } = runs([...args, "--keep", "%0..%3"]);
     assert.deepEqual(stdout.split("\n").slice(0, 6), [
       "name  operator  type        min  max  mean  not finite",
       "%0    nn.relu   float32[4]    0    5   1.5",
@@ -67,7 +63,7 @@ describe("what it prints", () => {
   });
 
   test("--json has the statistics of TVM's tensors", async () => {
-    const { nodes, outputs, generated } = JSON.parse(succeeds([...net, "--json"]).stdout);
+    const { nodes, outputs, generated } = JSON.parse(runs([...net, "--json"]).stdout);
     for (const [name, { shape, data }] of Object.entries(await expectedTensors("net-tensors"))) {
       const row = nodes.find((node) => node.name === name);
       assert.deepEqual(row.shape, shape);
@@ -79,52 +75,52 @@ describe("what it prints", () => {
   });
 
   test("--until stops at a TensorFlow name, and generated values are named", () => {
-    const { stdout } = succeeds([modelPath("tf-scoped.relay"), "--fill", "3", "--until", "Rcnn_ctcV3/conv1/Relu"]);
+    const { stdout } = runs([modelPath("tf-scoped.relay"), "--fill", "3", "--until", "Rcnn_ctcV3/conv1/Relu"]);
     assert.deepEqual(stdout.match(/^%\d+/gm), ["%0", "%1"]);
     assert.match(stdout, /^name .* source name\n%0 .* Rcnn_ctcV3\/conv1\/Conv2D\n/);
     assert.match(stdout, /Generated, not real: Rcnn_ctcV3\/Inputs, Rcnn_ctcV3\/conv1\/kernel\n/);
   });
 
   test("an ONNX model's tensors go by their own names", () => {
-    const { stdout } = succeeds([modelPath("conv-relu-pool.onnx"), "--fill", "0", "--keep", "/1/Relu_output_0"]);
+    const { stdout } = runs([modelPath("conv-relu-pool.onnx"), "--fill", "0", "--keep", "/1/Relu_output_0"]);
     assert.match(stdout, /^\/1\/Relu_output_0 +nn\.relu +float32\[1, 4, 32, 32\] +0 /m);
   });
 
   test("an ONNX model's external data is found beside it", () => {
-    assert.match(succeeds([externalModel]).stdout, / = \[-1, -2, -3\]\n/);
+    assert.match(runs([externalModel]).stdout, / = \[-1, -2, -3\]\n/);
   });
 
   test("--module picks from a log on standard input, and without it there is a warning", () => {
     const input = "def @main() {\n  add(1f, 2f)\n}\n\nAfter a pass:\ndef @main() {\n  add(1f, 4f)\n}\n";
-    const first = succeeds(["-"], { input });
+    const first = runs(["-"], { input });
     assert.match(first.stdout, /output = 3\n/);
     assert.match(first.stderr, /^warning: .*2 modules/m);
-    assert.match(succeeds(["-", "--module", "1"], { input }).stdout, /output = 5\n/);
+    assert.match(runs(["-", "--module", "1"], { input }).stdout, /output = 5\n/);
   });
 
   test("a model's control characters are escaped, in the table, in JSON and in errors", () => {
     const name = "a\x1b]0\x07\x9b\u202eb";
     const input = `def @main(%${name}: Tensor[(2), float32]) {\n  nn.relu(%${name})\n}\n`;
-    const runs = [["--fill", "0"], ["--fill", "0", "--json"], []].map((args) =>
+    const results = [["--fill", "0"], ["--fill", "0", "--json"], []].map((args) =>
       relayscope(["run", "-", ...args], { input }),
     );
-    for (const { stdout, stderr } of runs) {
+    for (const { stdout, stderr } of results) {
       assert.match(stdout + stderr, /\\u009b/);
       assert.doesNotMatch((stdout + stderr).replaceAll("\n", ""), /[\p{Cc}\u202e]/u);
     }
   });
 
   test("a terminal gets colour unless NO_COLOR is set, and a progress bar that is then wiped", () => {
-    const coloured = succeeds(net, asTerminal());
+    const coloured = runs(net, asTerminal());
     assert.ok(coloured.stdout.includes("\x1b[36m%0"));
     assert.match(coloured.stderr, /━.* \d+\/14/);
     assert.ok(coloured.stderr.endsWith("\r\x1b[K"));
-    assert.ok(!succeeds(net, asTerminal({ NO_COLOR: "1" })).stdout.includes("\x1b"));
+    assert.ok(!runs(net, asTerminal({ NO_COLOR: "1" })).stdout.includes("\x1b"));
   });
 
   test("help has examples", () => {
     assert.match(relayscope(["--help"]).stdout, /^ {2}run +Run a model/m);
-    assert.match(succeeds(["--help"]).stdout, /--keep NAME.*Examples:.*relayscope run model\.relay/s);
+    assert.match(runs(["--help"]).stdout, /--keep NAME.*Examples:.*relayscope run model\.relay/s);
   });
 });
 
@@ -132,7 +128,7 @@ describe("--out", () => {
   for (const format of ["npz", "params", "safetensors"]) {
     test(`saves exactly the kept tensors as .${format}`, async (context) => {
       const out = join(scratchFolder(context), `kept.${format}`);
-      succeeds([...net, "--keep", "%3..%5", "--keep", "%12", "--out", out]);
+      runs([...net, "--keep", "%3..%5", "--keep", "%12", "--out", out]);
       const [saved, expected] = [await readTensorFile(out), await expectedTensors("net-tensors")];
       assert.deepEqual(Object.keys(saved), ["%3", "%4", "%5", "%12"]);
       for (const name of Object.keys(saved)) assertTensorClose(saved[name], expected[name], name);
@@ -141,7 +137,7 @@ describe("--out", () => {
 
   test("saves one tensor as .npy", async (context) => {
     const out = join(scratchFolder(context), "one.npy");
-    succeeds([...onFourNumbers(context, "negative(%x)"), "--out", out]);
+    runs([...onFourNumbers(context, "negative(%x)"), "--out", out]);
     assert.deepEqual((await readTensor(readFileSync(out))).data, Float32Array.of(2, -0, -1, -5));
   });
 

@@ -3,18 +3,20 @@ import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { dirname } from "node:path";
 import { decodeLink, decodePage, encodeLink, filesOf, mapFiles, type Scene } from "relayscope";
-import { type Arguments, type Command, CommandError } from "../command.js";
+import type { Arguments } from "../arguments.js";
+import { type Command, CommandError } from "../command.js";
 import { blaming, decodeText, reportWarning } from "../diagnostics.js";
 import { readBytes } from "../files.js";
 import { inspectorFile, usualPort } from "../inspector.js";
-import { readScene, readTensorArguments, sceneOptions } from "../scene.js";
+import { readScene, sceneOptions } from "../scene.js";
+import { SceneFiles } from "../scene-files.js";
 import { type Routes, serve } from "../server.js";
-import { stdout } from "../terminal.js";
+import { printJson, stdout } from "../terminal.js";
 
 /** Windows starts a browser by a command line of at most 8,191 characters. */
 const longestFragment = 8000;
 
-export const openCommand: Command = {
+export const command: Command = {
   name: "open",
   summary: "Serve the inspector on this machine, and open it in a browser",
   operands: { "[MODEL or LINK]": "Relay text, an ONNX file, a link, or a file with a link or an exported page in it" },
@@ -33,11 +35,15 @@ export const openCommand: Command = {
 
 /** A link fixes its run, so the other arguments can only supply the files that it names, and choose what to show. */
 async function completeShared(args: Arguments, scene: Scene): Promise<Scene> {
-  const fixed = ["fill", "module", "until", "note"].find((option) => args.has(option));
+  const supplying = ["params", "input", "reference", "other-params", "select", "keep"];
+  const fixed = Object.keys(sceneOptions).find((option) => args.has(option) && !supplying.includes(option));
   if (fixed) throw new CommandError(`--${fixed} is for a model; a link has its own`);
-  const { files, inputs } = await readTensorArguments(args);
+  const reader = new SceneFiles();
+  const { files, inputs, images } = await reader.values(args);
+  if (args.has("reference")) files.push(...filesOf(await reader.reference(args)));
   const wanted = new Set(filesOf(scene).map(({ sha256 }) => sha256));
-  const stray = files.find(({ sha256 }) => !wanted.has(sha256))?.name ?? Object.keys(inputs).at(0);
+  const stray =
+    files.find(({ sha256 }) => !wanted.has(sha256))?.name ?? Object.keys(inputs).at(0) ?? images.at(0)?.file;
   if (stray) throw new CommandError(`${stray} is not one of the link's files: none of them has its SHA-256`);
   const supplied = new Map(files.map(({ sha256, bytes }) => [sha256, bytes]));
   const complete = await mapFiles(scene, (file) => ({ ...file, bytes: file.bytes ?? supplied.get(file.sha256) }));
@@ -93,11 +99,12 @@ function startBrowser(url: string): void {
 async function run(args: Arguments): Promise<void> {
   const port = args.wholeNumber("port");
   if (port !== undefined && port > 65535) throw new CommandError(`--port takes a number up to 65535, not ${port}`);
-  const idle = args.operands.length === 0 && Object.keys(sceneOptions).find((option) => args.has(option));
+  const idle = args.operands.length === 0 && args.anyOf(sceneOptions);
   if (idle) throw new CommandError(`--${idle} needs a MODEL; see \`relayscope open --help\``);
   const routes: Routes = new Map();
   const fragment = args.operands.length > 0 ? await publish(await readOperand(args), routes) : "";
   const url = (await listen(port, routes)) + fragment;
-  stdout.print([`Relayscope is at ${url} (Ctrl+C stops it)`]);
+  if (args.has("json")) printJson({ url });
+  else stdout.print([`Relayscope is at ${url} (Ctrl+C stops it)`]);
   if (!args.has("no-browser")) startBrowser(url);
 }

@@ -1,56 +1,93 @@
 // relayscope run: runs a model and shows or saves its tensors.
 import type { RunOptions, Trace } from "relayscope";
-import type { Arguments, Command } from "../command.js";
-import { blaming, reportWarning } from "../diagnostics.js";
-import { expandRanges, modelOperand, modelOptions, type OpenModel, openModel } from "../model.js";
-import { withProgress } from "../progress.js";
-import { report } from "../report.js";
+import type { Arguments } from "../arguments.js";
+import { type Command, signalFinding } from "../command.js";
+import { blaming, warnings } from "../diagnostics.js";
+import { finitenessLines, healthLines, profileTable } from "../findings.js";
+import { expandRanges, modelOperand } from "../model.js";
+import { generatedLines, nodeTable, outputLine } from "../report.js";
+import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
 import { prepareToSave } from "../save.js";
-import { outputsOf, rowsOf, type Summary } from "../summary.js";
-import { stderr, stdout } from "../terminal.js";
+import { stagedModel, stageOptions } from "../stages.js";
+import { outputsOf, rowAsData, rowsOf } from "../summary.js";
+import { printJson, stderr, stdout } from "../terminal.js";
 
-export const runCommand: Command = {
+const profiling = { mostRuns: 10, milliseconds: 1000 };
+
+export const command: Command = {
   name: "run",
   summary: "Run a model and show each node's type, range and mean",
   operands: modelOperand,
   options: {
-    ...modelOptions,
+    ...valueOptions,
+    ...untilOption,
     keep: { value: "NAME", repeats: true, help: "Show and save only these nodes; %0..%9 is a range" },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
-    json: { help: "Print JSON instead of a table" },
+    "check-finite": { help: "Explain where a NaN or infinity begins, and then exit with 1" },
+    health: { help: "List dead channels, saturated quantised tensors and overflows of float16" },
+    profile: { help: "Show each node's time, arithmetic and bytes instead of its range" },
+    ...kernelsOption,
+    ...stageOptions,
   },
   examples: [
     ["A paste without weights, on generated values", "model.relay --fill 0"],
     ["Real weights and a real input", "model.relay --params model.params --input data=image.npy"],
+    ["A photograph", "model.onnx --input cat.jpg --resize imagenet --normalise imagenet"],
     ["The first ten tensors, for NumPy", "model.relay --fill 0 --keep %0..%9 --out tensors.npz"],
+    ["Where the NaN comes from", "model.onnx --input image.npy --check-finite"],
     ["Part of an ONNX model, for a script", "model.onnx --input input=image.npy --until /1/Relu --json"],
   ],
   run,
 };
 
-async function run(args: Arguments): Promise<void> {
-  const opened = await openModel(args);
-  const { model, located } = opened;
-  const [out, until] = [args.text("out"), args.all("until")];
-  const save = out === undefined ? undefined : prepareToSave(out, opened.paths);
-  const keep = args.has("keep") ? expandRanges(args.all("keep"), model.nodes.length) : undefined;
-  model.warnings.forEach(reportWarning);
-
-  const trace = await runWithProgress(opened, { keep, until: until.length > 0 ? until : undefined });
-  const kept = keep ?? trace.names;
-  const summary: Summary = await located(() => ({
-    nodes: rowsOf(model, trace, kept),
-    outputs: outputsOf(trace, until.length > 0 ? rowsOf(model, trace, until) : model.outputs),
-    generated: trace.generated,
-    warnings: [...new Set([...model.warnings, ...trace.warnings])],
-  }));
-  summary.warnings.slice(new Set(model.warnings).size).forEach(reportWarning);
-
-  const saved = out && save && (await blaming(out, () => save(trace.toRecord(kept))));
-  stdout.print(args.has("json") ? JSON.stringify(summary, null, 2).split("\n") : report(summary));
-  if (saved) stderr.print([saved]);
+/** The first run also packs the weights and warms the engine up, so there are two at least, and more if they are quick. */
+async function fastestOf(runOnce: () => Promise<Trace>): Promise<Trace> {
+  const msOf = ({ timings }: Trace) => timings.reduce((sum, { ms }) => sum + ms, 0);
+  const deadline = performance.now() + profiling.milliseconds;
+  (await runOnce()).dispose();
+  let fastest = await runOnce();
+  for (let runs = 2; runs < profiling.mostRuns && performance.now() < deadline; runs++) {
+    const next = await runOnce();
+    const [faster, slower] = msOf(next) < msOf(fastest) ? [next, fastest] : [fastest, next];
+    slower.dispose();
+    fastest = faster;
+  }
+  return fastest;
 }
 
-function runWithProgress({ model, inputs, fill, located }: OpenModel, options: RunOptions): Promise<Trace> {
-  return withProgress((onProgress) => located(() => model.run(inputs, { ...options, fill, onProgress })));
+async function run(args: Arguments): Promise<void> {
+  const runner = await openRunner(args);
+  const { located, paths } = runner.opened;
+  const [out, until] = [args.text("out"), untilOf(args)];
+  const save = out === undefined ? undefined : prepareToSave(out, paths);
+  const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
+  const keep = args.has("keep") ? expandRanges(args.all("keep"), model.nodes.length) : undefined;
+  const options: RunOptions = { keep, until, kernels: args.text("kernels") };
+
+  const runOnce = () => runner.run(model, options);
+  const trace = await (args.has("profile") ? fastestOf(runOnce) : runOnce());
+  const kept = keep ?? trace.names;
+  const { nodes, outputs, profile, health, nonFinite } = await located(() => ({
+    profile: args.has("profile") ? trace.profile() : undefined,
+    nodes: rowsOf(model, trace, kept),
+    outputs: outputsOf(trace, until ? rowsOf(model, trace, until) : model.outputs),
+    health: args.has("health") ? trace.health() : undefined,
+    nonFinite: args.has("check-finite") ? trace.explainNonFinite() : undefined,
+  }));
+  const saved = out && save && (await blaming(out, () => save(trace.toRecord(kept))));
+  const generated = [...runner.generated];
+
+  if (args.has("json")) {
+    printJson({ nodes: nodes.map(rowAsData), outputs, generated, warnings, profile, health, nonFinite });
+  } else {
+    stdout.printSections([
+      profile ? profileTable(profile) : nodeTable(nodes),
+      outputs.map(outputLine),
+      generatedLines(generated),
+      health ? healthLines(health) : [],
+      nonFinite === undefined ? [] : finitenessLines(nonFinite),
+    ]);
+  }
+  if (saved) stderr.print([saved]);
+  if (nonFinite && !nonFinite.benign) signalFinding();
 }

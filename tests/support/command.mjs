@@ -20,6 +20,14 @@ export function relayscope(args, options = {}) {
   return spawnSync(process.execPath, [program, ...args], { encoding: "utf8", ...options });
 }
 
+export function succeeds(args, options) {
+  const result = relayscope(args, options);
+  assert.equal(result.status, 0, result.stderr);
+  return result;
+}
+
+export const jsonOf = (args, options) => JSON.parse(succeeds([...args, "--json"], options).stdout);
+
 export function fails(args, message, options) {
   const { status, stdout, stderr } = relayscope(args, options);
   assert.deepEqual([status, stdout], [2, ""], stderr);

@@ -1,6 +1,6 @@
 // Paths, scratch folders and comparisons for the tests that work with files.
 import assert from "node:assert/strict";
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -23,6 +23,12 @@ export function scratchFolder(context) {
   const folder = mkdtempSync(join(tmpdir(), "relayscope-"));
   context.after(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+export function scratchFile(context, name, contents) {
+  const path = join(scratchFolder(context), name);
+  writeFileSync(path, contents);
+  return path;
 }
 
 export function assertTensorClose(actual, expected, label = "") {

@@ -1,0 +1,83 @@
+// relayscope compare: finds the first node at which a model and a reference part.
+import { type Comparand, compare, type Trace } from "relayscope";
+import type { Arguments } from "../arguments.js";
+import { type Command, CommandError, signalFinding } from "../command.js";
+import { comparingOf, comparingOptions } from "../comparing.js";
+import { comparisonSections } from "../comparison-report.js";
+import { reportWarning, warnings } from "../diagnostics.js";
+import { modelOperand } from "../model.js";
+import { withProgress } from "../progress.js";
+import { inputsFrom, openReference, runnerForSecond } from "../reference.js";
+import { generatedLines } from "../report.js";
+import { kernelsOption, openRunner, type Runner, untilOf, untilOption, valueOptions } from "../running.js";
+import { stagedModel, stageOptions } from "../stages.js";
+import { printJson, stdout } from "../terminal.js";
+import { listSome } from "../words.js";
+
+export const command: Command = {
+  name: "compare",
+  summary: "Find the first node at which a model differs from saved tensors, a TVM dump or a second model",
+  operands: {
+    ...modelOperand,
+    "[REFERENCE...]": "Files of tensors, a folder of .npy or .bin files, a debug executor's folder, or a model",
+  },
+  options: {
+    ...comparingOptions,
+    ...valueOptions,
+    ...untilOption,
+    ...kernelsOption,
+    ...stageOptions,
+    quiet: { help: "Print only the last sentence" },
+  },
+  examples: [
+    ["Against onnxruntime's or PyTorch's tensors", "model.onnx tensors.npz --input image.npy"],
+    ["Against TVM's debug executor, whose dump holds the input", "model.relay dump/ --params model.params"],
+    ["Against a device's raw buffers", "model.onnx buffers/ --input image.npy --layout NHWC --rename out3=/1/Relu"],
+    ["Float against quantised, node by node", "float.onnx int8.onnx --input image.npy --rtol 0.05 --isolate"],
+    ["Against itself after TVM's passes", "model.relay --params model.params --fill 0 --opt-level 3"],
+  ],
+  run,
+};
+
+/** Without a reference, the model as it is written is set against what the options make of it. */
+async function runBothSides(runner: Runner, args: Arguments): Promise<[Trace, Comparand]> {
+  const [until, kernels] = [untilOf(args), args.text<"fast">("kernels")];
+  const reference = await openReference(args.operands.slice(1), args);
+  const isModel = reference !== undefined && "model" in reference;
+  if (reference && !isModel) Object.assign(runner.inputs, inputsFrom(reference, runner.opened.model, runner.inputs));
+  const changed = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
+  if (!reference) return [await runner.run(runner.opened.model, { until }), await runner.run(changed, { kernels })];
+
+  const trace = await runner.run(changed, { until, kernels });
+  if (!isModel) {
+    const ignored = reference.kind === "files" ? reference.ignored : [];
+    if (ignored.length > 0) reportWarning(`these files hold no tensors, and are left out: ${listSome(ignored)}`);
+    return [trace, reference];
+  }
+  const source =
+    changed === runner.opened.model && !until ? trace : await runner.run(runner.opened.model, { keep: [] });
+  const second = runnerForSecond(reference, runner, source);
+  const other = await second.run(reference.model, { kernels });
+  for (const name of second.generated) runner.generated.add(name);
+  return [trace, other];
+}
+
+async function run(args: Arguments): Promise<void> {
+  if (args.operands.length === 1 && !args.anyOf({ ...stageOptions, ...kernelsOption })) {
+    throw new CommandError(
+      "REFERENCE is missing, or else --opt-level, --stage or --kernels; see `relayscope compare --help`",
+    );
+  }
+  const options = await comparingOf(args);
+  const runner = await openRunner(args);
+  const [trace, other] = await runBothSides(runner, args);
+  const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, onProgress }));
+  const generated = [...runner.generated];
+  if (comparison.first !== null) signalFinding();
+  if (args.has("json")) return printJson({ ...comparison, generated, warnings });
+  const sections = args.has("quiet") ? [] : [...comparisonSections(comparison), generatedLines(generated)];
+  stdout.printSections([
+    ...sections,
+    [[{ text: comparison.summary, style: comparison.first === null ? "green" : "red" }]],
+  ]);
+}

@@ -1,0 +1,78 @@
+// relayscope lower: shows a model's kernels as TE and TIR.
+import type { LoweredKernel, Model } from "relayscope";
+import type { Arguments } from "../arguments.js";
+import { type Command, CommandError } from "../command.js";
+import { reportNote, reportWarning, warnings } from "../diagnostics.js";
+import { modelOperand, modelOptions, openModel } from "../model.js";
+import { stagedModel, stageOptions } from "../stages.js";
+import { type Line, printJson, stdout } from "../terminal.js";
+import { listSome } from "../words.js";
+
+const forms = ["te", "plain", "inlined", "scheduled"];
+
+export const command: Command = {
+  name: "lower",
+  summary: "Show each kernel as TE compute definitions and as TIR loops",
+  operands: modelOperand,
+  options: {
+    node: { value: "NAME", repeats: true, help: "Show only this kernel, or those that do this node's work" },
+    te: { help: "Show only the compute definitions" },
+    tir: { help: "Show only the loops" },
+    step: { value: "STEP", choices: forms.slice(1), repeats: true, help: "Which loops, by default the last" },
+    ...modelOptions,
+    ...stageOptions,
+  },
+  examples: [
+    ["The fused kernels of level 3", "model.onnx --opt-level 3"],
+    ["One operator's loops, before and after scheduling", "model.relay --node %0 --tir --step plain --step scheduled"],
+  ],
+  run,
+};
+
+/** `name` is a kernel's, or that of a node in the source, or else in the lowered model. */
+function kernelsFor(name: string, kernels: LoweredKernel[], source: Model, lowered: Model): LoweredKernel[] {
+  const named = kernels.filter((kernel) => kernel.name === name);
+  if (named.length > 0) return named;
+  const isNew = !source.nodes.some((node) => node.name === name) && lowered.nodes.some((node) => node.name === name);
+  const fate = isNew ? undefined : source.fateOf(name, lowered);
+  const workers = fate?.nodes ?? [name];
+  const found = kernels.filter(({ nodes, callers }) => [...nodes, ...callers].some((node) => workers.includes(node)));
+  if (found.length === 0) throw new CommandError(`${fate?.message ?? `${name} is no operator`}, and is in no kernel`);
+  return found;
+}
+
+function linesOf({ name, nodes, te, steps }: LoweredKernel, shown: string[]): Line[] {
+  const texts = [
+    { name: "te", title: "TE", text: te },
+    ...steps.map((step) => ({ ...step, title: `TIR, ${step.name}` })),
+  ];
+  return texts
+    .filter((form) => shown.includes(form.name))
+    .flatMap(({ title, text }): Line[] => [
+      [{ text: `# ${name} (${listSome(nodes)}): ${title}`, style: "cyan" }],
+      ...text.trimEnd().split("\n"),
+      "",
+    ]);
+}
+
+async function run(args: Arguments): Promise<void> {
+  const opened = await openModel(args);
+  const model = await stagedModel(opened, args);
+  const kernels = await opened.located(() => {
+    const all = model.lower();
+    const chosen = new Set(args.all("node").flatMap((name) => kernelsFor(name, all, opened.model, model)));
+    return args.has("node") ? all.filter((kernel) => chosen.has(kernel)) : all;
+  });
+  const skipped = kernels.filter(({ note }) => note !== null).map(({ name }) => name);
+  if (skipped.length > 0) reportWarning(`not lowered: ${listSome(skipped)}. If shapes are open, --shape pins them`);
+  if (args.has("json")) return printJson({ kernels, warnings });
+
+  const wantsLoops = args.has("tir") || args.has("step") || !args.has("te");
+  const steps = args.has("step") ? args.all("step") : ["scheduled"];
+  const shown = [...(args.has("te") || !args.has("tir") ? ["te"] : []), ...(wantsLoops ? steps : [])];
+  stdout.print(kernels.flatMap((kernel) => linesOf(kernel, shown)).slice(0, -1));
+  if (kernels.length === 0) reportNote("the model calls no operator, and so has no kernels");
+  else if (!args.anyOf(stageOptions) && kernels.length > 1 && kernels.every(({ callers }) => callers.length === 0)) {
+    reportNote("each operator is a kernel of its own, as written; --opt-level 3 fuses them first");
+  }
+}

@@ -1,0 +1,46 @@
+// The arguments that say how tensors are paired and how far they may differ.
+import type { SceneReference } from "relayscope";
+import type { Arguments } from "./arguments.js";
+import { CommandError, type Option } from "./command.js";
+import { decodeText } from "./diagnostics.js";
+import { readBytes } from "./files.js";
+
+export const comparingOptions = {
+  rtol: { value: "X", help: "The relative tolerance; by default it suits the dtype" },
+  atol: { value: "X", help: "The absolute tolerance; by default it suits the tensor's scale" },
+  steps: { value: "N", help: "How far an integer may be off; by default 1 if it is quantised, else 0" },
+  rename: { value: "THEIRS=NODE", repeats: true, help: "Say which node one of the reference's tensors is" },
+  mapping: { value: "FILE", help: "Many such pairs, as a JSON object" },
+  layout: { value: "AXES", help: "The layout of the reference's tensors, such as NHWC or NCHW4c" },
+  isolate: { help: "Run each node on the reference's inputs, to tell its own error from what it inherits" },
+  "other-params": { value: "FILE", repeats: true, help: "A second model's parameters; by default the first's" },
+} satisfies Record<string, Option>;
+
+async function readMapping(path: string): Promise<Record<string, string>> {
+  const text = decodeText(await readBytes(path));
+  const refuse = (problem: string) =>
+    new CommandError(`${path} ${problem}; a mapping is such as {"conv1_out": "%0"}`, "file");
+  let mapping: unknown;
+  try {
+    mapping = JSON.parse(text);
+  } catch (error) {
+    throw refuse(`is not JSON (${(error as Error).message})`);
+  }
+  if (typeof mapping !== "object" || !mapping || Array.isArray(mapping)) throw refuse("is not a JSON object");
+  const stray = Object.entries(mapping).find(([, node]) => typeof node !== "string");
+  if (stray) throw refuse(`gives "${stray[0]}" something other than a name`);
+  return mapping as Record<string, string>;
+}
+
+export async function comparingOf(args: Arguments): Promise<Omit<SceneReference, "model" | "files">> {
+  const path = args.text("mapping");
+  const pairs = Object.fromEntries(args.pairs("rename", "THEIRS=NODE"));
+  return {
+    rtol: args.number("rtol"),
+    atol: args.number("atol"),
+    steps: args.wholeNumber("steps"),
+    rename: { ...(path === undefined ? {} : await readMapping(path)), ...pairs },
+    layout: args.text("layout")?.replace(/^[a-z]+/i, (axes) => axes.toUpperCase()),
+    isolate: args.has("isolate"),
+  };
+}

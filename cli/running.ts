@@ -1,0 +1,64 @@
+// Runs a model, or one of its stages, on the values that a command line gives.
+import type { Model, RunOptions, Tensor, Trace } from "relayscope";
+import type { Arguments } from "./arguments.js";
+import type { Option } from "./command.js";
+import { reportWarning } from "./diagnostics.js";
+import { inputOptions, readGivenInputs, tensorsOf } from "./inputs.js";
+import { modelOptions, type OpenModel, openModel } from "./model.js";
+import { withProgress } from "./progress.js";
+
+export const valueOptions = { ...modelOptions, ...inputOptions };
+
+export const untilOption = {
+  until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
+} satisfies Record<string, Option>;
+
+export const kernelsOption = {
+  kernels: { value: "KIND", choices: ["fast", "reference", "loops"], help: "What computes the nodes" },
+} satisfies Record<string, Option>;
+
+export const untilOf = (args: Arguments): string[] | undefined => (args.has("until") ? args.all("until") : undefined);
+
+export class Runner {
+  /** The names whose values were generated, in any of the runs. */
+  readonly generated = new Set<string>();
+
+  constructor(
+    readonly opened: OpenModel,
+    readonly inputs: Record<string, Tensor>,
+    readonly fill: number | undefined,
+  ) {}
+
+  /** `model` is the opened one, or was derived from it. */
+  async run(model: Model, options: RunOptions = {}): Promise<Trace> {
+    const inputs = model === this.opened.model ? this.inputs : { ...(await this.#sourceValues()), ...this.inputs };
+    return this.#run(model, inputs, options);
+  }
+
+  /** A generated value suits its role, which a pass may hide, so a derived model takes the source's values. */
+  async #sourceValues(): Promise<Record<string, Tensor>> {
+    const { model } = this.opened;
+    if (this.fill === undefined || model.inputs.length === 0) return {};
+    const trace = await this.#run(model, this.inputs, { until: model.inputs.map(({ name }) => name) });
+    const values = trace.toRecord(trace.generated);
+    trace.dispose();
+    return values;
+  }
+
+  async #run(model: Model, inputs: Record<string, Tensor>, options: RunOptions): Promise<Trace> {
+    const trace = await withProgress((onProgress) =>
+      this.opened.located(() => model.run(inputs, { ...options, fill: this.fill, onProgress })),
+    );
+    trace.warnings.forEach(reportWarning);
+    for (const name of trace.generated) this.generated.add(name);
+    return trace;
+  }
+}
+
+export async function openRunner(args: Arguments): Promise<Runner> {
+  const fill = args.wholeNumber("fill");
+  const opened = await openModel(args);
+  const given = await readGivenInputs(args);
+  opened.paths.push(...given.map(({ file }) => file));
+  return new Runner(opened, await tensorsOf(given, opened.model, args), fill);
+}

@@ -1,0 +1,24 @@
+// Numbers, types and lists as the command writes them.
+import type { TypeInfo } from "relayscope";
+
+/** "a, b, c and 4 more". */
+export function listSome(names: readonly string[], most = 12): string {
+  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
+}
+
+export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+
+/** Four significant digits, or all those of an integer. A statistic is NaN when there are no finite values. */
+export function numberText(value: number, isExact = false): string {
+  if (Number.isNaN(value)) return "-";
+  if (isExact && Number.isSafeInteger(value)) return String(value);
+  const rounded = Number(value.toPrecision(4));
+  return rounded === 0 || (Math.abs(rounded) >= 1e-3 && Math.abs(rounded) < 1e4)
+    ? String(rounded)
+    : value.toExponential(3);
+}
+
+export function typeText({ dtype, shape, fields }: TypeInfo): string {
+  if (fields) return `(${fields.map(typeText).join(", ")})`;
+  return `${dtype ?? "?"}${shape ? `[${shape.map((extent) => extent ?? "?").join(", ")}]` : ""}`;
+}
