@@ -47,7 +47,7 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".jsonl"))
     for (const line of readFileSync(new URL(file, folder), "utf8").split("\n").filter(Boolean)) {
       const recorded = JSON.parse(line);
       test(recorded.name, async () => {
-        for (const kernels of ["reference", "fast"]) {
+        for (const kernels of ["reference", "fast", "loops"]) {
           await (recorded.error ? checkRefusal : checkResults)(recorded, kernels);
         }
       });

@@ -55,8 +55,8 @@ Value Definition::probe(const Tensor& first) const {
 }
 
 Definer findDefiner(const std::string& name) {
-  for (const std::span<const Row> rows :
-       {elementwiseRows(), movementRows(), reductionRows(), normalizationRows(), productRows(), poolRows()}) {
+  for (const std::span<const Row> rows : {elementwiseRows(), movementRows(), paddingRows(), reductionRows(),
+                                          normalizationRows(), productRows(), poolRows()}) {
     for (const Row& row : rows) {
       const std::string_view list = row.operators;
       for (size_t start = 0; start < list.size();) {
@@ -76,6 +76,8 @@ Scalar loadBroadcast(const Array& array, const Indices& indices) {
   }
   return load(array, own);
 }
+
+Scalar loadFirst(const Array& array) { return load(array, Indices(array.shape.size(), array.pool->index(0))); }
 
 Indices joined(Indices front, const Indices& back) {
   front.insert(front.end(), back.begin(), back.end());
@@ -106,6 +108,18 @@ Indices canonicalIndices(const Layout& layout, const Indices& stored) {
     }
   }
   return canonical;
+}
+
+Layout canonicalOf(const Layout& layout) { return {layout.canonicalLetters(), layout.canonicalLetters()}; }
+
+const Array& relaid(const Definition& definition, const Array& array, const Layout& from, const Layout& to) {
+  const Shape whole = from.canonicalShape(array.shape);
+  const Indices at = definition.axes(to.storedShape(whole));
+  const Indices canonical = canonicalIndices(to, at);
+  Scalar inside = definition.pool.truth(true);
+  for (size_t axis = 0; axis < whole.size(); ++axis) inside = andWithin(inside, canonical[axis], 0, whole[axis]);
+  const Scalar element = load(array, storedIndices(from, canonical));
+  return definition.compute("T_layout_trans", at, ifThenElse(inside, element, like(element, 0)));
 }
 
 DType workingType(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16 ? DType::Float32 : dtype; }

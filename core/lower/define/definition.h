@@ -52,6 +52,7 @@ struct Row {
 
 std::span<const Row> elementwiseRows();
 std::span<const Row> movementRows();
+std::span<const Row> paddingRows();
 std::span<const Row> reductionRows();
 std::span<const Row> normalizationRows();
 std::span<const Row> productRows();
@@ -62,11 +63,16 @@ Definer findDefiner(const std::string& name);
 
 /// The element that broadcasting puts at `indices`.
 Scalar loadBroadcast(const Array& array, const Indices& indices);
+Scalar loadFirst(const Array& array);
 Indices joined(Indices front, const Indices& back);
 
 /// Between a layout's own indices and those of its canonical order.
 Indices storedIndices(const Layout& layout, const Indices& canonical);
 Indices canonicalIndices(const Layout& layout, const Indices& stored);
+/// The layout in which stored and canonical indices are the same.
+Layout canonicalOf(const Layout& layout);
+/// The array in another layout, with zeros in the rest of a last block.
+const Array& relaid(const Definition& definition, const Array& array, const Layout& from, const Layout& to);
 
 /// Halves are worked on as float32.
 DType workingType(DType dtype);

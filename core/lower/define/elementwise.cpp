@@ -156,8 +156,7 @@ Arrays filled(const Definition& d) {
   if (d.name().find("full") == std::string::npos) {
     return point.is(d.pool.number(d.dtype(), d.name().find("ones") == std::string::npos ? 0 : 1));
   }
-  const Array& value = d.input(d.name() == "full_like" ? 1 : 0);
-  return point.is(load(value, unflatten(d.pool.index(0), value.shape)));
+  return point.is(loadFirst(d.input(d.name() == "full_like" ? 1 : 0)));
 }
 
 constexpr Row kRows[] = {

@@ -1,4 +1,4 @@
-// Operators that only move elements: reshapes, transposes, slices, padding, joins and changes of layout.
+// Operators that only move elements: reshapes, transposes, slices, joins and changes of layout.
 #include <algorithm>
 
 #include "core/lower/define/definition.h"
@@ -97,68 +97,11 @@ Arrays concatenate(const Definition& d) {
   return {&d.compute(stacks ? "T_stack" : "T_concat", at, choosePart(parts, starts, at[axis]))};
 }
 
-Scalar mirrored(Scalar position, int64_t extent, const std::string& mode) {
-  Pool& pool = *position->pool;
-  if (position->low >= 0 && position->high < extent) return position;
-  if (mode == "edge" || extent <= 1) {
-    return binary(Op::Minimum, binary(Op::Maximum, position, pool.index(0)), pool.index(extent - 1));
-  }
-  const bool repeatsEdge = mode == "SYMMETRIC";
-  const int64_t period = repeatsEdge ? 2 * extent : 2 * extent - 2;
-  const Scalar phase = floorRemainder(position, period);
-  return binary(Op::Minimum, phase, phase * -1 + (repeatsEdge ? period - 1 : period));
-}
-
-Arrays pad(const Definition& d) {
-  const Array& data = d.input(0);
-  std::vector<int64_t> widths;
-  if (d.name() == "dyn.nn.pad") {
-    if (d.call.known(1) == nullptr) return {};
-    widths = elementsOf<int64_t>(*d.call.known(1));
-  } else {
-    for (const Shape& pair : d.call.integerRows("pad_width")) widths = joinShapes(widths, pair);
-  }
-  Shape before;
-  Shape after;
-  for (size_t i = 0; i < widths.size(); ++i) (i % 2 == 0 ? before : after).push_back(widths[i]);
-  const std::string& mode = d.call.text(d.call.count() == 1 ? "mode" : "pad_mode");
-  if (mode == "constant") {
-    const Array& value = d.input(d.call.count() - 1);
-    const Scalar first = load(value, unflatten(d.pool.index(0), value.shape));
-    return {&padded(d, "T_pad", data, before, after, cast(first, data.dtype))};
-  }
-  const Indices at = d.axes(d.shape());
-  Indices source;
-  for (size_t axis = 0; axis < at.size(); ++axis)
-    source.push_back(mirrored(at[axis] + -before[axis], data.shape[axis], mode));
-  return moved(d, at, source);
-}
-
-Arrays dilate(const Definition& d) {
-  const Indices at = d.axes(d.shape());
-  const Shape steps = d.call.extents("strides", at.size(), 1);
-  Indices source;
-  Scalar isElement = d.pool.truth(true);
-  for (size_t axis = 0; axis < at.size(); ++axis) {
-    isElement = andWithin(isElement, floorRemainder(at[axis], steps[axis]), 0, 1);
-    source.push_back(floorDivide(at[axis], steps[axis]));
-  }
-  const Scalar between = cast(d.pool.number(DType::Float64, d.call.real("dilation_value")), d.dtype());
-  return {&d.compute("T_dilate", at, ifThenElse(isElement, load(d.input(0), source), between))};
-}
-
 Arrays transformLayout(const Definition& d) {
   if (d.shape().empty()) return {};
   std::string letters = d.call.text("src_layout");
   std::erase_if(letters, [](char letter) { return letter < 'A' || letter > 'Z'; });
-  const Layout source(d.call.text("src_layout"), letters);
-  const Shape whole = source.canonicalShape(d.input(0).shape);
-  const Indices at = d.axes(d.shape());
-  const Indices canonical = canonicalIndices({d.call.text("dst_layout"), letters}, at);
-  Scalar inside = d.pool.truth(true);
-  for (size_t axis = 0; axis < whole.size(); ++axis) inside = andWithin(inside, canonical[axis], 0, whole[axis]);
-  const Scalar element = load(d.input(0), storedIndices(source, canonical));
-  return {&d.compute("T_layout_trans", at, ifThenElse(inside, element, like(element, 0)))};
+  return {&relaid(d, d.input(0), {d.call.text("src_layout"), letters}, {d.call.text("dst_layout"), letters})};
 }
 
 Arrays exchangeDepthAndSpace(const Definition& d) {
@@ -187,8 +130,6 @@ constexpr Row kRows[] = {
     {"reverse", reverse},
     {"tile dyn.tile repeat", repeat},
     {"concatenate stack", concatenate},
-    {"nn.pad dyn.nn.pad nn.mirror_pad", pad},
-    {"nn.dilate", dilate},
     {"layout_transform", transformLayout},
     {"nn.depth_to_space nn.space_to_depth", exchangeDepthAndSpace},
 };

@@ -18,11 +18,12 @@ const Array& factor(const Definition& d, size_t operand) {
 char spatialLetter(size_t i, size_t count) { return static_cast<char>('x' + count - 1 - i); }
 
 /// nn, ff, yy and xx for NCHW, and ff4 for a block of four channels.
-Indices outputAxes(const Definition& d, const Layout& layout) {
+Indices outputAxes(const Definition& d, const Destination& destination) {
+  const Layout& layout = destination.layout;
   Indices axes;
   for (const auto [place, block] : layout.axes()) {
     const std::string name(2, place < 2 ? "nf"[place] : spatialLetter(place, layout.canonicalRank()));
-    axes.push_back(d.pool.variable(block == 0 ? name : concat(name, axes.size()), d.shape()[axes.size()]));
+    axes.push_back(d.pool.variable(block == 0 ? name : concat(name, axes.size()), destination.shape[axes.size()]));
   }
   return axes;
 }
@@ -48,7 +49,8 @@ struct ConvolutionParts {
         inputs(geometry.inputChannels / geometry.groups),
         outputs(geometry.outputChannels / geometry.groups),
         name(d.name().substr(d.name().rfind("conv"))),
-        at(outputAxes(d, geometry.outputLayout())),
+        destination(geometry.outputLayout(), geometry.outputShape()),
+        at(outputAxes(d, destination)),
         channel(d.pool.variable("rc", inputs)) {
     for (const WindowAxis& axis : geometry.window) {
       taps.push_back(d.pool.variable({'r', spatialLetter(taps.size(), geometry.window.size())}, axis.size));
@@ -58,7 +60,7 @@ struct ConvolutionParts {
   Scalar inputChannel(Scalar output) const { return floorDivide(output, outputs) * inputs + channel; }
 
   const Array& direct() const {
-    Indices place = canonicalIndices(geometry.outputLayout(), at);
+    Indices place = canonicalIndices(destination.layout, at);
     const Scalar weight = weights.at(place[1] * inputs + channel, taps);
     place[1] = inputChannel(place[1]);
     const WindowReader reader(d, data, geometry.dataLayout(), geometry.window, like(weight, 0));
@@ -76,7 +78,7 @@ struct ConvolutionParts {
                            weights.at(from * outputs + floorRemainder(image[1], outputs), ownTaps);
     const Array& shares = d.reduce("T_shares", joined(joined(image, ownTaps), source), {channel}, Op::Add, product);
 
-    const Indices place = canonicalIndices(geometry.outputLayout(), at);
+    const Indices place = canonicalIndices(destination.layout, at);
     Indices share = joined({place[0], place[1]}, taps);
     Scalar lands = d.pool.truth(true);
     for (size_t i = 0; i < taps.size(); ++i) {
@@ -96,6 +98,7 @@ struct ConvolutionParts {
   int64_t inputs;
   int64_t outputs;
   std::string name;
+  Destination destination;
   Indices at;
   Scalar channel;
   Indices taps;
@@ -103,9 +106,8 @@ struct ConvolutionParts {
 
 Arrays convolution(const Definition& d) {
   const Convolution geometry(d.call);
-  if (geometry.outputLayout().canonicalShape(d.shape()) != geometry.outputShape()) return {};
   const ConvolutionParts parts(d, geometry);
-  return {&d.converted(geometry.transposed ? parts.transposed() : parts.direct(), d.dtype())};
+  return parts.destination.finish(d, d.converted(geometry.transposed ? parts.transposed() : parts.direct(), d.dtype()));
 }
 
 Arrays product(const Definition& d) {

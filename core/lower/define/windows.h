@@ -6,6 +6,9 @@
 
 namespace relayscope::lower {
 
+/// The first input of an adaptive window.
+Scalar adaptiveStart(const WindowAxis& axis, Scalar position);
+
 /// Reads data in any layout as if it were canonical, (N, C, spatial...), and had the windows' padding around it.
 class WindowReader {
  public:
@@ -21,6 +24,19 @@ class WindowReader {
   /// Of `source_`.
   Layout layout_;
   const Array* source_;
+};
+
+/// Where a layer writes: in its layout, unless that has a last block to fill up, which a further stage then does.
+struct Destination {
+  Destination(const Layout& stored, const Shape& canonicalShape);
+
+  Arrays finish(const Definition& definition, const Array& written) const;
+
+  Layout stored;
+  bool isDirect;
+  /// Of what the layer writes.
+  Layout layout;
+  Shape shape;
 };
 
 }  // namespace relayscope::lower

@@ -52,7 +52,9 @@ std::string constantText(Scalar node, bool script) {
   const DType dtype = node->dtype;
   const Cell value = node->value;
   if (isFloat(dtype)) {
-    const std::string digits = shortestDigits(value.real, dtype != DType::Float64);
+    // The shortest digits of the greatest float32 lie beyond it, and TVM's parser refuses those.
+    const bool isExtreme = script && std::abs(value.real) == highestValue(DType::Float32);
+    const std::string digits = shortestDigits(value.real, dtype != DType::Float64 && !isExtreme);
     if (!script) return concat(digits, dtype == DType::Float64 ? "" : dtype == DType::Float32 ? "f" : "h");
     if (!std::isfinite(value.real)) return concat("T.", dtype, "(\"", digits, "\")");
     return concat("T.", dtype, "(", digits, digits.find_first_of(".e") == std::string::npos ? ".0)" : ")");
