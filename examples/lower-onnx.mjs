@@ -3,6 +3,7 @@
 // Usage: node examples/lower-onnx.mjs
 import { loadFile } from "relayscope";
 
+/** @type {(title: string, text: string) => void} */
 const show = (title, text) => console.log(`==== ${title} ====\n${text}`);
 const input = Float32Array.from({ length: 3 * 32 * 32 }, (_, i) => (i % 17) / 4 - 2);
 
@@ -15,7 +16,7 @@ for (const { pass, model: after, changed } of stages.slice(1)) {
   if (changed) show(`Relay, after ${pass}`, after.toText({ types: false, metadata: false }));
 }
 
-const fused = stages.at(-1).model;
+const fused = stages[stages.length - 1].model;
 const kernels = fused.lower();
 for (const { name, te, steps } of kernels) {
   show(`TE: ${name}`, te);
