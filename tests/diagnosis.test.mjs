@@ -150,6 +150,8 @@ describe("a reproducer", () => {
     assert.deepEqual(await rerun(trace.reproducer("%1")), [[1e6, 2e6]]);
     assert.deepEqual(await rerun(trace.reproducer("%3")), [[1e6, 2e6]]);
     assert.throws(() => trace.reproducer("%1", { round: 3 }), failure("argument", "3 values"));
+    const edited = await (await load(growing)).run({ x: [1, 2] }, { set: { "%1": [0, 0] } });
+    assert.throws(() => edited.reproducer("%3"), failure("argument", "set %1"));
   });
 
   it("shows a NaN to the reader of its link", async () => {

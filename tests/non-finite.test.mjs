@@ -106,6 +106,11 @@ describe("the cause", () => {
     assert.equal(spelt.message, "output[1] is NaN: a negative variance, in sqrt of %0[1] = -0.25.");
   });
 
+  it("names the field of a tuple that an operand is", async () => {
+    const found = await run({ x: vector(1, 2, 3, -1) }, ["%0 = split(%x, indices_or_sections=2)", "log(%0.1)"]);
+    assert.deepEqual(elements(found), [["%0.1", [1], -1]]);
+  });
+
   it("is a variance of zero for a constant row without an epsilon", async () => {
     const inputs = { x: floats([2, 2], [1, 2, 3, 3]), g: ones([2]), b: ones([2]) };
     const found = await run(inputs, ["nn.layer_norm(%x, %g, %b, epsilon=0f)"]);

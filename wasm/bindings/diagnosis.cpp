@@ -29,7 +29,9 @@ val first(const TraceHandle& handle) {
 
 val describeFinding(const Model& model, const Finding& finding) {
   const auto describeOperand = [&](const Finding::Operand& operand) {
-    return objectOf({{"name", nameOf(model, operand.node)},
+    const val name = nameOf(model, operand.node);
+    const bool isField = operand.field && !name.isNull();
+    return objectOf({{"name", isField ? val(concat(model.names().nameOf(operand.node), ".", *operand.field)) : name},
                      {"index", numbersOf(operand.element.index)},
                      {"value", val(operand.element.value)}});
   };

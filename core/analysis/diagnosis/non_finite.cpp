@@ -172,7 +172,10 @@ class Tracer {
                     .cause = event.isGiven ? causeOfGiven(model_, event.node, tensor, element.value)
                                            : causeOf(model_, event.node, event.arguments, element, blamed),
                     .user = event.isGiven && user != survey_.users.end() ? user->second : kNoId};
-    for (const Element& operand : blamed) finding.operands.push_back({event.sources[operand.tensor].node, operand});
+    for (const Element& operand : blamed) {
+      const auto& [node, birth] = event.sources[operand.tensor];
+      finding.operands.push_back({node, birth.isInTuple ? std::optional(birth.tensor) : std::nullopt, operand});
+    }
     return finding;
   }
 

@@ -18,6 +18,8 @@ struct Finding {
   struct Operand {
     /// The node that made the tensor, even if it came through a tuple or a function's parameter.
     NodeId node;
+    /// Which of its tensors, if its value is a tuple.
+    std::optional<size_t> field;
     Element element;
   };
 

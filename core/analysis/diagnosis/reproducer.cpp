@@ -133,6 +133,13 @@ Reproducer cutSlice(const Trace& trace, NodeId node, const std::vector<std::stri
     bySymbol[name.substr(name.starts_with('%') ? 1 : 0)] = id;
   }
   const Model part = slice(model, names, {model.names().nameOf(node)});
+  for (const auto& entry : trace.plan().key.given) {
+    const bool isInner = model.program().nodes[entry.first].enclosure != kNoId;
+    if (isInner && part.program().blocks.size() > 1) {
+      fail(ErrorCode::Argument, "the run set ", model.names().nameOf(entry.first),
+           " inside a function or branch, which a reproducer cannot do; name a single operator");
+    }
+  }
 
   std::vector<NodeId> sources;
   Capture captured;

@@ -26,7 +26,7 @@ bool Spread::follow(const Evaluation& evaluation) {
   bool isFinite = true;
   for (size_t i = 0; i < results.size(); ++i) {
     if (makes(program_, evaluation, results[i])) {
-      const Birth birth{evaluation.ordinal, i};
+      const Birth birth{evaluation.ordinal, i, evaluation.value.isTuple()};
       Strain strain{evaluation.node, birth, censusOf(results[i]), birth};
       if (!strain.census.isFinite()) {
         for (const Tensor& operand : tensorsIn(evaluation.arguments)) inherit(strain, of(operand));

@@ -14,6 +14,7 @@ namespace relayscope {
 struct Birth {
   size_t ordinal = 0;
   size_t tensor = 0;
+  bool isInTuple = false;
 };
 
 /// What is known of a tensor that is alive.
