@@ -58,6 +58,9 @@ pageTest("the example's dump first differs in the kernel whose weight was change
     await page.emulateMedia({ colorScheme });
     await assertAccessible(page);
   }
+  // In a low window, the panes must not lie over the tabs.
+  await page.setViewportSize({ width: 1280, height: 600 });
+  await page.getByRole("button", { name: "Passes" }).click({ trial: true });
   await page.setViewportSize({ width: 390, height: 800 });
   await page.waitForFunction(() => document.documentElement.scrollWidth === 390);
 

@@ -47,7 +47,7 @@ void Machine::advance() {
 void Machine::execute(NodeId id) {
   const auto& steps = trace_.plan().innerSteps;
   const auto step = steps.find(id);
-  if (step == steps.end()) return executeAlone(id);
+  if (step == steps.end() || trace_.watcher != nullptr) return executeAlone(id);
   if (id == step->second->members.back()) executeGroup(*step->second);
 }
 

@@ -18,7 +18,11 @@ function pathsOf(rows: readonly ComparisonRow[]) {
     rows.map((row, i) => (errorIn(row) === false ? "" : `M${point(i, errorIn(row) as number)}h0`)).join("");
   return {
     ticks,
-    line: `M${rows.map((row, i) => point(i, errorOf(row))).join("L")}`,
+    // Constants and shapes are exact all along a model, and would make the line a saw.
+    line: rows
+      .flatMap((row, i) => (errorOf(row) > 0 ? point(i, errorOf(row)) : []))
+      .map((place, i) => `${i === 0 ? "M" : "L"}${place}`)
+      .join(""),
     sound: dots((row) => row.ok && errorOf(row)),
     faulty: dots((row) => !row.ok && errorOf(row)),
     own: dots(ownErrorOf),
