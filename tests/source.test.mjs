@@ -56,6 +56,10 @@ test("Python spells out what TVM's functions would otherwise take differently", 
   const product = await program({ a: [1, 2, 2] }, ["%0 = nn.batch_matmul(%a, %a, transpose_b=False)", "onnx.det(%0)"]);
   assert.ok(product.toSource("python").includes("relay.nn.batch_matmul(a, a, transpose_b=False)"));
   assert.match(product.toSource("python"), /def unsupported\(.*= unsupported\("onnx\.det", batch_matmul_0\)/s);
+  const layer = await program({ x: [1, 5, 2], w: [3, 2] }, ["nn.dense(%x, %w)"]);
+  assert.ok(
+    layer.toSource("python").includes("relay.reshape(relay.nn.dense(relay.reverse_reshape(x, [-1, 0]), w), [1, 5, 3])"),
+  );
   assert.throws(() => model.toSource("c"), failure("argument", '"js" or "python"'));
 });
 
@@ -162,7 +166,7 @@ test("100,000 nodes, in lines and in lets, need no more stack", async () => {
 
 test("TVM builds from the Python what it parses from the text", { skip: !process.env.RELAYSCOPE_TVM }, async () => {
   // In the others TVM's parser gives extents another width, rounds a limit, copies arange's operands or crashes.
-  const readable = recorded.filter(({ text }) => !/arange|cumsum|cumprod|\di64|e\+38/.test(text));
+  const readable = recorded.filter(({ text }) => !/arange|cumsum|cumprod|\di64|e\+(09|38)/.test(text));
   const lines = [];
   for (const { name, text } of readable) {
     const model = await load(text);
@@ -175,6 +179,6 @@ test("TVM builds from the Python what it parses from the text", { skip: !process
     stdio: "pipe",
   });
   const { equal, different } = JSON.parse(output.trim().split("\n").at(-1));
-  assert.deepEqual(different, []);
+  assert.deepEqual(different, ["layers/dense-of-any-rank"], "which gains the reshapes that TVM needs to compile it");
   assert.ok(equal.length > 250, `only ${equal.length} were compared`);
 });

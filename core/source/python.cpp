@@ -1,4 +1,5 @@
 // Source for TVM's Python.
+#include <algorithm>
 #include <map>
 #include <utility>
 
@@ -142,9 +143,22 @@ class PythonWriter : public Writer {
         {concat("np.array(", spellBits(value), ", \"uint", 8 * value.byteSize(), "\").view(", dtype, ")"), dtype});
   }
 
+  /// TVM gives nn.dense a type for data of any rank, but compiles it only for a matrix.
+  bool needsMatrix(const ExprNode& node) const {
+    const Shape& result = typeOf(node).shape();
+    return node.symbol == "nn.dense" && result.size() > 2 && std::ranges::count(result, kAnyExtent) <= 1 &&
+           std::ranges::count(result, 0) == 0;
+  }
+
   std::string spellCall(const ExprNode& node) {
     Items operands = mentions(node.operands);
-    if (std::optional<std::string> spelt = spellPythonCall(node, operands)) return *spelt;
+    const bool folds = node.op != nullptr && needsMatrix(node);
+    if (folds) operands[0] = call("reverse_reshape", {operands[0], "[-1, 0]"});
+    if (std::optional<std::string> spelt = spellPythonCall(node, operands)) {
+      return folds ? call("reshape",
+                          {*spelt, spellAttribute(Attribute::integers(typeOf(node).shape()), Language::Python)})
+                   : *spelt;
+    }
     usesUnsupported_ = true;
     operands.insert(operands.begin(), quote(node.symbol));
     Items attributes;

@@ -99,17 +99,17 @@ Writer::Writer(const Model& model, Language language) : language_(language) {
   for (const Expr& node : nodes_) {
     for (const Expr& child : builder::childrenOf(*node)) ++uses_[child.get()];
   }
-  findImpliedResults(model, copies);
+  for (NodeId id = 0; id < copies.size(); ++id)
+    types_[copies[id].get()] = model.facts()[model.program().nodes[id].source].type;
+  findImpliedResults();
 }
 
-void Writer::findImpliedResults(const Model& model, const std::vector<Expr>& copies) {
-  for (NodeId id = 0; id < copies.size(); ++id) {
-    const ExprNode& node = *copies[id];
-    if (node.kind != ExprKind::Function || !node.annotation.isTensorial()) continue;
-    const NodeId body = model.program().nodes[model.program().schedule.nodes[id].operands.back()].source;
-    const auto isTyped = [](const Expr& parameter) { return declaredType(*parameter).isTensorial(); };
-    if (model.facts()[body].type == node.annotation && std::ranges::all_of(node.parameters(), isTyped)) {
-      impliedResults_[&node] = true;
+void Writer::findImpliedResults() {
+  const auto isTyped = [](const Expr& parameter) { return declaredType(*parameter).isTensorial(); };
+  for (const Expr& node : nodes_) {
+    if (node->kind != ExprKind::Function || !node->annotation.isTensorial()) continue;
+    if (typeOf(*node->body()) == node->annotation && std::ranges::all_of(node->parameters(), isTyped)) {
+      impliedResults_[node.get()] = true;
     }
   }
   // A function that can be called by name may call itself, and then nothing else tells its type.

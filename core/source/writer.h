@@ -38,6 +38,7 @@ class Writer {
   /// `constants[3]`, for one that is no scalar.
   std::string constantEntry(const ExprNode& constant) const;
 
+  const Type& typeOf(const ExprNode& node) const { return types_.at(&node); }
   size_t usesOf(const ExprNode& node) const;
   /// Whether the module is just a main, so that the function is all that need be given back.
   bool isOnlyMain() const { return isOnlyMain_; }
@@ -49,7 +50,7 @@ class Writer {
   std::string out_;
 
  private:
-  void findImpliedResults(const Model& model, const std::vector<Expr>& copies);
+  void findImpliedResults();
   void nameNodes(std::string_view prefix);
 
   Language language_;
@@ -57,6 +58,7 @@ class Writer {
   std::vector<Expr> nodes_;
   bool isOnlyMain_ = false;
   ExprMap<bool> impliedResults_;
+  ExprMap<Type> types_;
   ExprMap<size_t> uses_;
   ExprMap<size_t> constantIndices_;
   ExprMap<std::string> names_;
