@@ -77,7 +77,7 @@ export function inputsFrom(reference: Reference, model: Model, given: Record<str
   return Object.fromEntries(taken);
 }
 
-/** A second model takes what it lacks from the first one's run: by name, or else if each has just one input left. */
+/** A second model takes what it lacks from the first one's run: by name, and its first input by its place. */
 export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace): Runner {
   const { model } = first.opened;
   const names = parameterNames(model);
@@ -97,9 +97,10 @@ export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace):
   const left = second.model.inputs.filter(
     (port) => !take(port, findSpelling(port.name, names) ?? counterparts.get(port.name)),
   );
-  const [only] = unused;
-  if (left.length === 1 && unused.size === 1 && take(left[0], only)) {
-    reportNote(`the second model's ${left[0].name} takes the value of ${only}`);
+  const data = given[0] ?? model.inputs[0]?.name;
+  const port = left.length === 1 || left[0]?.name === second.model.inputs[0]?.name ? left[0] : undefined;
+  if (port && unused.has(data) && take(port, data)) {
+    reportNote(`the second model's ${port.name} takes the value of ${data}`);
   }
   return new Runner(second, Object.fromEntries(inputs), first.fill);
 }

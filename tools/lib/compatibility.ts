@@ -58,8 +58,9 @@ function withTodaysNames(files: Declarations, exported: Map<string, Export>): De
 const helpers = `
 import type * as now from "relayscope";
 type Keys<T> = T extends object ? keyof T : never;
+type OptionKeys<T> = T extends object ? ({} extends T ? keyof T : never) : never;
 type LostIn<A extends unknown[], B extends unknown[]> = {
-  [I in keyof A]-?: I extends keyof B ? Exclude<Keys<A[I]>, Keys<B[I]>> : number extends B["length"] ? never : I;
+  [I in keyof A]-?: I extends keyof B ? Exclude<OptionKeys<A[I]>, Keys<B[I]>> : number extends B["length"] ? never : I;
 }[number];
 type LostOptions<Was, Now> = Was extends (...a: infer A) => unknown
   ? Now extends (...b: infer B) => unknown ? LostIn<Required<A>, Required<B>> : never
