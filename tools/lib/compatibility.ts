@@ -6,8 +6,11 @@ import { remove } from "./cache.js";
 import { type Declarations, resolveImport } from "./surface.js";
 
 interface Export {
-  /** `choice` is a union of strings. A type with parameters is `generic`, and is checked only where it is used. */
-  kind: "value" | "class" | "choice" | "type" | "generic";
+  /**
+   * `instance` is a class that is exported only as a type, and `choice` a union of strings. A type with parameters is
+   * `generic`, and is checked only where it is used.
+   */
+  kind: "value" | "class" | "instance" | "choice" | "type" | "generic";
   file: string;
   local: string;
 }
@@ -33,7 +36,7 @@ function exportsOf(files: Declarations, file: string): Map<string, Export> {
       const given = all.get(inner);
       if (!given || (onlyTypes && given.kind === "value")) continue;
       const isTypeOnly = given.kind === "class" && (onlyTypes || /^\s*type /.test(name));
-      found.set(outer, isTypeOnly ? { ...given, kind: "generic" } : given);
+      found.set(outer, isTypeOnly ? { ...given, kind: "instance" } : given);
     }
   }
   return found;
@@ -46,7 +49,7 @@ function exportsOf(files: Declarations, file: string): Map<string, Export> {
 function withTodaysNames(files: Declarations, exported: Map<string, Export>): Declarations {
   const changed = new Map(files);
   for (const [name, { kind, file, local }] of exported) {
-    if (kind !== "class" && kind !== "choice") continue;
+    if (!["class", "instance", "choice"].includes(kind)) continue;
     const renamed = changed.get(file)?.replace(new RegExp(`^(export .*(?:class|type) ${local})\\b`, "m"), "$1$$was");
     changed.set(file, `import { ${name} as ${local} } from "relayscope";\nexport { ${local} };\n${renamed}`);
   }
@@ -75,13 +78,12 @@ type None<Lost extends never> = Lost;`;
 function checksOf(name: string, { kind, file, local }: Export): string[] {
   const [was, now] = [`import("./node.js").${name}`, `now.${name}`];
   const kept = `import("./${file}.js").${local}$was`;
+  const [before, today] = [kept, name].map((type) => `(typeof ${type})["prototype"]`);
+  const instance = [`Fits<${today}, Strict<${before}>>`, `None<LostMembers<${before}, ${today}>>`];
   const checks = {
     value: [`Fits<typeof ${now}, typeof ${was}>`, `None<LostOptions<typeof ${was}, typeof ${now}>>`],
-    class: [
-      `Fits<typeof ${now}, typeof ${kept}>`,
-      `Fits<(typeof ${now})["prototype"], Strict<(typeof ${kept})["prototype"]>>`,
-      `None<LostMembers<(typeof ${kept})["prototype"], (typeof ${now})["prototype"]>>`,
-    ],
+    class: [`Fits<typeof ${now}, typeof ${kept}>`, ...instance],
+    instance,
     choice: [`Fits<${kept}, ${now}>`],
     type: [`None<Exclude<Keys<${was}>, Keys<${now}>>>`],
     generic: [],
