@@ -96,6 +96,26 @@ figureTest(
   },
 );
 
+figureTest(
+  "a reference, here a dump with one weight changed, is compared and goes into the link",
+  async ({ page, embed }) => {
+    const reference = "net-dump/graph_dump.json net-dump/output_tensors.params";
+    await embed(
+      `<relay-scope src="net.relay" params="net.params net-input.npy" reference="${reference}" views="compare"></relay-scope>`,
+    );
+    const figure = page.locator("relay-scope");
+    await figure.getByRole("button", { name: "Go to the first difference" }).click();
+    assert.equal(await figure.evaluate((element) => element.selection), "%8");
+    const linked = await decodeLink(await figure.evaluate((element) => element.link()));
+    assert.deepEqual(
+      linked.reference.files.map(({ bytes }) => bytes.length > 0),
+      [true, true],
+    );
+    await set(figure, { reference: "net.relay" });
+    await figure.locator("[data-differs=false]").waitFor();
+  },
+);
+
 figureTest("each attribute may change, and takes the place of only its own part", async ({ page, embed }) => {
   await embed(figureOf());
   const figure = page.locator("relay-scope");

@@ -208,6 +208,8 @@ lessonTest("Hunting a NaN and a divergence", async (taskNamed) => {
   await mend.isRight();
 
   const port = await taskNamed("divergence");
+  await port.figure.getByRole("button", { name: "Go to the first difference" }).click();
+  assert.equal(await port.figure.evaluate((element) => element.selection), "%7");
   await port.isWrong(/first node to differ is %7/);
   await port.edit(["add(%6, %3)", "add(%6, %5)"]);
   await port.isWrong(/first node to differ is %7/);

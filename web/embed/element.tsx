@@ -20,6 +20,7 @@ const partOf: Record<string, Part | undefined> = {
   seed: "seed",
   until: "until",
   stage: "stage",
+  reference: "reference",
   settings: "settings",
 };
 const properties = ["src", "params", "views", "until", "seed", "readOnly", "inputs", "text", "selection"] as const;

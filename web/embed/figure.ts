@@ -7,12 +7,12 @@ import type { Store } from "../logic/store.js";
 import type { RunReader } from "../panels.js";
 import type { Problem } from "../protocol.js";
 import { readObject, readRename, readSeed, readSettings, readStage, wantsDigit, wordsOf } from "./attributes.js";
-import { fetchFile, fetchModel, withDigit, withInputs } from "./loading.js";
+import { fetchFile, fetchModel, fetchReference, withDigit, withInputs } from "./loading.js";
 import type { Runtime } from "./runtime.js";
 import { FigureStore } from "./store.js";
 
 /** What a change by the author replaces. The reader's changes to the other parts stay, unless the model is new. */
-export type Part = "model" | "data" | "rename" | "seed" | "until" | "stage" | "settings";
+export type Part = "model" | "data" | "rename" | "seed" | "until" | "stage" | "reference" | "settings";
 
 export interface Author {
   attribute(name: string): string | null;
@@ -165,6 +165,7 @@ export class Figure {
       ...(has("rename") && { rename: readRename(attribute("rename")) }),
       ...(has("settings") && { view: readSettings(attribute("settings")) }),
     };
+    if (has("reference")) changes.reference = await fetchReference(store.files, wordsOf(attribute("reference")));
     if (!has("data")) return changes;
     const given = author.inputs();
     const inputs = typeof given === "string" || given === null ? readObject("inputs", given) : given;
@@ -175,7 +176,12 @@ export class Figure {
       Promise.all(wordsOf(attribute("params")).map((url) => fetchFile(store.files, url))),
     ]);
     const scene = await this.runtime.aside(async (engine) => {
-      const fed = await withInputs(newScene({ ...changes, model, files }), { ...inputs }, store.files, engine);
+      const fed = await withInputs(
+        newScene({ view: changes.view ?? {}, model, files }),
+        { ...inputs },
+        store.files,
+        engine,
+      );
       return wantsDigit(attribute("views")) ? withDigit(fed, store.files, engine) : fed;
     });
     return { ...changes, ...(has("model") && { model }), files: scene.files, inputs: scene.inputs, view: scene.view };

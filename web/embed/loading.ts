@@ -1,10 +1,10 @@
 // Fetches a figure's model and files, and makes the parts of a scene from them.
-import { filesOf, type Scene, type SceneFile } from "relayscope";
+import { filesOf, type Scene, type SceneFile, type SceneReference } from "relayscope";
 import { isDrawable } from "../inputs/digit-board.js";
 import { digitTensor, sampleDigits } from "../logic/digits.js";
 import type { Engine } from "../logic/engine.js";
 import type { FileCache } from "../logic/file-cache.js";
-import { readText } from "../logic/files.js";
+import { isModelFile, readText } from "../logic/files.js";
 import type { Item } from "../panels.js";
 import { isArrayUrl, tensorsOf } from "./inputs.js";
 
@@ -37,6 +37,16 @@ export async function fetchModel(cache: FileCache, url: string): Promise<Scene["
 
 export async function fetchFile(cache: FileCache, url: string): Promise<SceneFile> {
   return keep(cache, await download(cache, url));
+}
+
+/** Files of tensors, a dump's files, or a second model with its weights. */
+export async function fetchReference(cache: FileCache, urls: string[]): Promise<SceneReference | undefined> {
+  if (urls.length === 0) return undefined;
+  const arrivals = await Promise.all(urls.map((url) => download(cache, url)));
+  const [second, third] = arrivals.filter(isModelFile);
+  if (third) throw new Error(`The reference may be one model, not both ${second.name} and ${third.name}.`);
+  const files = await Promise.all(arrivals.filter((one) => one !== second).map((one) => keep(cache, one)));
+  return { model: second && ((await readText(second)) ?? (await keep(cache, second))), files, rename: {} };
 }
 
 function listItems(scene: Scene, cache: FileCache, engine: Engine): Promise<Item[]> {

@@ -15,7 +15,16 @@ function vary(shown: Scene, trial: Trial): Scene {
   if (unknown) throw new Error(`evaluate has no option "${unknown}".`);
   const { text = shown.model, rename = shown.rename, until = shown.until, seed = shown.seed } = trial;
   const stage = readStage(trial.stage ?? null);
-  return { ...shown, model: text, rename, until, seed, stage, edits: trial.edits ? shown.edits : [] };
+  return {
+    ...shown,
+    model: text,
+    rename,
+    until,
+    seed,
+    stage,
+    reference: undefined,
+    edits: trial.edits ? shown.edits : [],
+  };
 }
 
 export async function runTrial({ store, runtime }: Figure, names: string[], trial: Trial): Promise<TrialRun<Value>> {
