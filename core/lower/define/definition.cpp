@@ -39,6 +39,7 @@ const Array& Definition::reduce(const std::string& name, Indices axes, Indices r
 }
 
 const Array& Definition::converted(const Array& array, DType dtype) const {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): arrays live in their pool.
   if (array.dtype == dtype) return array;
   const Indices at = axes(array.shape);
   return compute("T_cast", at, cast(load(array, at), dtype));
@@ -133,6 +134,7 @@ DType sumType(DType dtype, const Indices& reduced) {
 const Array& padded(const Definition& definition, const char* name, const Array& array, const Shape& before,
                     const Shape& after, Scalar value) {
   const Shape none(before.size());
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): arrays live in their pool.
   if (before == none && after == none) return array;
   Shape shape = array.shape;
   for (size_t axis = 0; axis < shape.size(); ++axis) shape[axis] += before[axis] + after[axis];
