@@ -16,7 +16,7 @@ const vector = (...values) => floats([values.length], values);
 /** The answers must not depend on what is kept or stored, nor on the kernels. */
 async function diagnose(model, inputs, options = {}) {
   const answers = [];
-  for (const variant of [{}, { keep: [] }, { memory: 0 }, { kernels: "reference" }]) {
+  for (const variant of [{}, { keep: [] }, { memory: 0 }, { kernels: "reference" }, { kernels: "loops" }]) {
     const trace = await model.run(inputs, { ...options, ...variant });
     answers.push({ first: trace.firstNonFinite(), ...trace.explainNonFinite() });
     assert.deepEqual(answers.at(-1), answers[0], JSON.stringify(variant));

@@ -66,8 +66,8 @@ export function ErrorPlot({ rows, current, onPick }: RowsProps) {
       </svg>
       <figcaption>
         <span>Relative error by depth</span>
-        <span class="sound">within tolerance</span>
-        {faulty && <span class="faulty">out of it</span>}
+        <span class="sound">not at fault</span>
+        {faulty && <span class="faulty">differs</span>}
         {own && <span class="own">on their inputs</span>}
       </figcaption>
     </figure>

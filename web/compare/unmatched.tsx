@@ -75,10 +75,10 @@ function PairForm({ list, onMap }: { list: string; onMap(key: string, node: stri
   return (
     <form class="compare-bar" onSubmit={submit}>
       <label class="field">
-        Their name <input name="key" required spellcheck={false} />
+        Their name <input name="key" spellcheck={false} />
       </label>
       <label class="field">
-        Our node <input name="node" required list={list} spellcheck={false} />
+        Our node <input name="node" list={list} spellcheck={false} />
       </label>
       <button type="submit" class="button">
         Map

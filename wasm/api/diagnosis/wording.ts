@@ -82,5 +82,6 @@ export function describeSaturation({ name, dtype, low, high, size }: Unworded<ap
 }
 
 export function describeOverflow({ name, count, size, largest, index }: Unworded<api.HalfOverflow>): string {
-  return `${name} has ${shareText(count, size)} beyond float16; ${elementText(name, index)} is ${numberText(largest)}.`;
+  if (size === 1) return `${name} is ${numberText(largest)}, which is beyond float16.`;
+  return `${name} has ${shareText(count, size)} beyond float16, up to ${numberText(largest)}${index.length > 0 ? ` at ${elementText("", index)}` : ""}.`;
 }
