@@ -90,7 +90,7 @@ void measureIntegers(const Tensor& ours, const Tensor& theirs, Meter& meter) {
   });
 }
 
-bool isRescaledAlong(const Tensor& ours, const Tensor& theirs, size_t axis) {
+bool isRescaledAlong(const Tensor& ours, const Tensor& theirs, size_t axis, bool mayBeUniform) {
   struct Sums {
     double ours = 0;
     double theirs = 0;
@@ -98,17 +98,33 @@ bool isRescaledAlong(const Tensor& ours, const Tensor& theirs, size_t axis) {
   };
   constexpr size_t kLeastEvidence = 4;
   constexpr double kResidue = 1e-7;
+  constexpr double kLeastFactor = 1e-2;
+  constexpr double kUniform = 1e-5;
   std::vector<Sums> channels(static_cast<size_t>(ours.shape()[axis]));
-  if (ours.size() < kLeastEvidence * channels.size()) return false;
+
   const auto run = static_cast<size_t>(elementCount(ours.shape(), axis + 1));
   forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
     Sums& sums = channels[index / run % channels.size()];
     sums = {sums.ours + left * left, sums.theirs + right * right, sums.products + left * right};
   });
-  return std::all_of(channels.begin(), channels.end(), [](const Sums& sums) {
-    return (sums.ours == 0) == (sums.theirs == 0) &&
-           sums.products * sums.products >= sums.ours * sums.theirs * (1 - kResidue);
-  });
+  size_t proportional = 0;
+  size_t scaled = 0;
+  double least = kInfinity;
+  double most = -kInfinity;
+  for (const Sums& sums : channels) {
+    if ((sums.ours == 0) != (sums.theirs == 0)) continue;
+    if (!(sums.products * sums.products >= sums.ours * sums.theirs * (1 - kResidue))) continue;
+    ++proportional;
+    if (sums.ours == 0) continue;
+    const double factor = sums.products / sums.ours;
+    least = std::min(least, factor);
+    most = std::max(most, factor);
+    scaled += std::abs(factor - 1) > kLeastFactor ? 1 : 0;
+  }
+  if (!mayBeUniform && channels.size() > 1 && most - least < kUniform * std::abs(most)) return false;
+  // A channel of one element is proportional whatever it holds.
+  const bool isEvident = ours.size() >= kLeastEvidence * channels.size();
+  return (isEvident && proportional == channels.size()) || 2 * scaled > channels.size();
 }
 
 }  // namespace
@@ -188,9 +204,9 @@ Tensor subtractTensors(const Tensor& ours, const Tensor& theirs) {
   return tensorOf(isWide(ours.dtype()) || isWide(theirs.dtype()) ? DType::Float64 : DType::Float32, ours.shape(), gaps);
 }
 
-bool isRescaled(const Tensor& ours, const Tensor& theirs) {
+bool isRescaled(const Tensor& ours, const Tensor& theirs, bool mayBeUniform) {
   if (ours.rank() < 2 || ours.size() == 0) return false;
-  return isRescaledAlong(ours, theirs, 1) || isRescaledAlong(ours, theirs, ours.rank() - 1);
+  return isRescaledAlong(ours, theirs, 1, mayBeUniform) || isRescaledAlong(ours, theirs, ours.rank() - 1, mayBeUniform);
 }
 
 bool isReordered(const Tensor& ours, const Tensor& theirs, Tolerance tolerance) {

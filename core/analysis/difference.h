@@ -51,8 +51,9 @@ Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance
 /// `theirs - ours` in float64 if either is wider than float32 can hold, else in float32. It is 0 where they are equal.
 Tensor subtractTensors(const Tensor& ours, const Tensor& theirs);
 
-/// Whether theirs is ours with a factor for each position on the second or the last axis.
-bool isRescaled(const Tensor& ours, const Tensor& theirs);
+/// Whether theirs is ours with a factor for each position on the second or the last axis. A few positions may be
+/// faulty, if most have a factor other than 1.
+bool isRescaled(const Tensor& ours, const Tensor& theirs, bool mayBeUniform);
 
 /// Whether they hold the same values, in whatever order.
 bool isReordered(const Tensor& ours, const Tensor& theirs, Tolerance tolerance);

@@ -157,8 +157,10 @@ std::vector<Kernel> kernelsOfTrace(const Side& ours, const Party& theirs, Pairin
     kernel.isOutput = side[id].users.empty() || std::ranges::any_of(side[id].users, [&](NodeId user) {
                         return side.expr(user).kind == ExprKind::Tuple && side[user].users.empty();
                       });
-    kernel.node = findByAlias(ours, side.expr(id));
     kernel.namesake = findBySpan(ours, side, id);
+    // A quantiser drops an activation, and gives its name to the tensor before it.
+    const NodeId named = findByAlias(ours, side.expr(id));
+    if (named != kNoId && ours[named].afterQuantization == side[id].afterQuantization) kernel.node = named;
   }
   for (const auto& [id, pair] : pairing.pairs) {
     const uint32_t position = side[pair.counterparts[0].node].position;

@@ -21,6 +21,20 @@ bool holdsIntegers(const Type& type) {
                         : type.isTensor() && isInteger(type.dtype());
 }
 
+bool isSingle(const Type& type) { return type.isTensor() && elementCount(type.shape()) == 1; }
+
+bool isOnnxQuantize(const ExprNode& node) { return node.op != nullptr && node.symbol == "onnx.quantize"; }
+
+/// ONNX's QLinearConv and its kin are read as `quantize(sums * (scale / resultScale), 1, zero)`. This gives
+/// `resultScale`, or kNoId for any other data.
+NodeId findAppliedScale(const Side& side, NodeId data) {
+  for (const std::string_view op : {"multiply", "divide"}) {
+    if (side.expr(data).symbol != op || side[data].inputs.size() != 2) return kNoId;
+    data = side[data].inputs[1];
+  }
+  return side.has(data) && isSingle(side.typeOf(data)) ? data : kNoId;
+}
+
 bool isQuantizedCall(const ExprNode& node) {
   return node.op != nullptr && node.symbol.starts_with("qnn.") && !node.symbol.starts_with("qnn.simulated");
 }
@@ -47,6 +61,8 @@ Levels::Levels(const Side& side) : side_(side), statements_(side.size()), rounde
   for (const NodeId id : side.order()) {
     const ExprNode& node = side.expr(id);
     if (isQuantizedCall(node) && holdsIntegers(side.typeOf(id))) statements_[id] = {id};
+    if (isOnnxQuantize(node) && side[id].inputs.size() > 1 && isSingle(side.typeOf(side[id].inputs[1])))
+      statements_[id] = {id};
     if (carries(id)) carry(id, side[id].inputs[0], id);
   }
   // What no call has spoken for, such as an input, goes by the calls that read it.
@@ -60,7 +76,7 @@ Levels::Levels(const Side& side) : side_(side), statements_(side.size()), rounde
   }
   for (const NodeId id : side.order()) {
     const ExprNode& node = side.expr(id);
-    if (node.symbol == "onnx.quantize" && node.op != nullptr && statements_[id].call == kNoId) statements_[id] = {id};
+
     const Statement& statement = statements_[id];
     if (statement.call != kNoId) {
       rounded_[id] = statement.ofOperand || !isAmong(side.expr(statement.call).symbol, kProducts);
@@ -105,7 +121,11 @@ std::optional<Quantization> Levels::read(const Statement& statement, const Shape
 
   Quantization result = Quantization::of(tensor(scale), tensor(isProduct ? 2 : scale + 1));
   // ONNX's integer operators are read with a scale of 1 that only fills the place, and is applied elsewhere.
-  if (result.scales.values == std::vector{1.0F} && (isProduct || call.symbol == "onnx.quantize")) return std::nullopt;
+  if (result.scales.values == std::vector{1.0F} && (isProduct || isOnnxQuantize(call))) {
+    const NodeId applied = isProduct ? kNoId : findAppliedScale(side_, operands[0]);
+    if (applied == kNoId) return std::nullopt;
+    result = Quantization::of(side_.leaf(applied, 0), tensor(scale + 1));
+  }
   const Attribute* stated = findAttribute(call.attributes, "axis");
   int64_t axis = stated == nullptr ? -1 : stated->whole;
   if (isProduct) {
@@ -121,8 +141,8 @@ std::optional<Quantization> Levels::read(const Statement& statement, const Shape
 
   result.axis = static_cast<size_t>(axis < 0 ? axis + static_cast<int64_t>(shape.size()) : axis);
   const auto fits = [&](size_t count) { return count == 1 || std::cmp_equal(count, shape[result.axis]); };
-  const bool spansAxis = result.axis < shape.size() && call.symbol != "onnx.quantize" &&
-                         fits(result.scales.values.size()) && fits(result.zeroPoints.values.size());
+  const bool spansAxis = result.axis < shape.size() && !isOnnxQuantize(call) && fits(result.scales.values.size()) &&
+                         fits(result.zeroPoints.values.size());
   return spansAxis ? std::optional(result) : std::nullopt;
 }
 

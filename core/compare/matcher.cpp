@@ -1,8 +1,6 @@
 #include "core/compare/matcher.h"
 
 #include <algorithm>
-#include <cmath>
-#include <tuple>
 
 namespace relayscope::compare {
 namespace {
@@ -35,6 +33,7 @@ Matcher::Matcher(const Party& ours, std::vector<Kernel> kernels, Pairing& pairin
       judge_(ours, {}),
       replay_(ours.side, judge_),
       territory_(ours.side, rootsOf(kernels_)),
+      appraiser_(ours, territory_, judge_, replay_),
       progress_(kernels_.size()) {
   for (size_t index = 0; index < kernels_.size(); ++index) {
     for (const size_t input : kernels_[index].inputs) progress_[input].readers.push_back(index);
@@ -49,6 +48,8 @@ void Matcher::advance() {
 Work Matcher::trackInputs(size_t index) {
   Progress& progress = progress_[index];
   progress.starts.clear();
+  progress.suspect.reset();
+  progress.isTransformed = false;
   progress.unplaced = {index};
   for (const size_t input : kernels_[index].inputs) {
     merge(progress.starts, progress_[input].starts);
@@ -70,133 +71,22 @@ Work Matcher::trackInputs(size_t index) {
   return work;
 }
 
-std::vector<Matcher::Candidate> Matcher::candidatesFor(const Kernel& kernel, std::vector<Region> regions,
-                                                       const Work& work) const {
-  const Side& side = ours_.side;
-  const bool maySubtract =
-      std::ranges::binary_search(work.operators, "subtract") || (work.isCut && kernel.type.dtype() == DType::Int16);
-  std::vector<Candidate> candidates;
-  for (Region& region : regions) {
-    const NodeId id = region.end;
-    const Type type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
-    if (!type.isTensor()) continue;
-    Candidate candidate{.counterpart = kernel.result,
-                        .unlikeness = unlikenessOf(region.work, work),
-                        .isSameWork = isSameWork(region.work, work)};
-    candidate.counterpart.centered = isInteger(kernel.type.dtype()) &&
-                                     bytesPerElement(kernel.type.dtype()) > bytesPerElement(type.dtype()) &&
-                                     maySubtract && ours_.levels.quantizationOf(id);
-    std::vector<Layouts> fits =
-        layoutsThatFit(type.shape(), side.layoutOf(id, type.shape().size()), kernel.type.shape());
-    if (fits.empty()) {
-      const bool isNamed = id == kernel.node;
-      const bool fills = elementCount(type.shape()) == elementCount(kernel.type.shape());
-      // The same layer with another result is a fault; any other tensor of another size is just not this node.
-      const bool isSameLayer =
-          region.work.operators == work.operators && work.layers.size() + work.functions.size() > 0;
-      if (!fills && !isSameLayer && !isNamed) continue;
-      candidate.counterpart.reshaped = fills && !isNamed;
-      candidate.isSameWork = !fills;
-      fits.emplace_back();
-    }
-    candidate.region = std::move(region);
-    for (Layouts& layouts : fits) {
-      candidate.counterpart.layouts = std::move(layouts);
-      candidates.push_back(candidate);
-    }
-  }
-  const auto rank = [&](const Candidate& candidate) {
-    const auto& [layers, functions, arithmetic, operators] = candidate.unlikeness;
-    const NodeId id = candidate.region.end;
-    return std::tuple(layers, functions, arithmetic, candidate.counterpart.reshaped, territory_.isPlaced(id), operators,
-                      id != kernel.namesake, candidate.counterpart.layouts.theirs.size(), side[id].position);
-  };
-  std::sort(candidates.begin(), candidates.end(),
-            [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
-  return candidates;
-}
-
-Finding Matcher::assess(const Candidate& candidate, bool replayed) {
-  const NodeId id = candidate.region.end;
-  Value ours = replayed ? replay_.evaluate(id) : Value();
-  if (!ours.isTensor()) ours = ours_.side.value(id);
-  return judge_.assess(id, ours.tensor(), candidate.counterpart, candidate.region.nodes.size());
-}
-
-const Matcher::Candidate* Matcher::findAgreeing(const std::vector<Candidate>& candidates) {
-  const auto same = std::ranges::find_if(candidates, [&](const Candidate& candidate) {
-    return candidate.isSameWork && !territory_.isPlaced(candidate.region.end);
-  });
-  for (const Candidate& candidate : candidates) {
-    // A kernel that leaves out some of its work has the values of an earlier node, and is faulty.
-    const bool doesLess =
-        same != candidates.end() && !candidate.isSameWork &&
-        (candidate.unlikeness.functions > 0 || candidate.region.work.size() < same->region.work.size());
-    if (doesLess) continue;
-    if (assess(candidate, false).agrees()) return &candidate;
-    if (replay_.affects(candidate.region.end) && !candidate.region.nodes.empty() && assess(candidate, true).agrees())
-      return &candidate;
-  }
-  return nullptr;
-}
-
-const Matcher::Candidate* Matcher::findFaulty(size_t index, const Work& work,
-                                              const std::vector<Candidate>& candidates) {
-  const Kernel& kernel = kernels_[index];
-  bool feedsLayer = kernel.isOutput;
-  bool feedsFunction = false;
-  for (const size_t reader : progress_[index].readers) {
-    const Work& next = kernels_[reader].work;
-    feedsLayer = feedsLayer || !next.layers.empty();
-    feedsFunction = feedsFunction || !next.functions.empty();
-  }
-  const Candidate* best = nullptr;
-  double least = 0;
-  bool isDecided = false;
-  for (const Candidate& candidate : candidates) {
-    const Region& region = candidate.region;
-    if (territory_.isPlaced(region.end) || candidate.counterpart.reshaped || candidate.unlikeness.layers > 0) continue;
-    const bool isAlike = candidate.unlikeness.functions == 0;
-    if (!isAlike && (best != nullptr || !(kernel.isOutput || (feedsLayer && !work.layers.empty())))) break;
-    if (work.isTrivial() && !candidate.isSameWork && !kernel.isOutput) continue;
-    const Finding finding = assess(candidate, true);
-    if (finding.alignment.mismatch == Mismatch::DType) continue;
-    const bool isLowered = region.work.isComposite != work.isComposite;
-    isDecided = isDecided || candidate.isSameWork || feedsLayer || (feedsFunction && !isLowered) ||
-                region.end == kernel.namesake;
-    // Errors add up, so the right node is the nearest, unless the fault is in the very work that tells them apart.
-    constexpr double kBenefitOfSameWork = 0.5;
-    const double distance =
-        finding.alignment.theirs && std::isfinite(finding.difference.distance) ? finding.difference.distance : 1e30;
-    const double cost = candidate.isSameWork ? distance * kBenefitOfSameWork : distance;
-    if (best != nullptr && (cost >= least || (best->isSameWork && region.work.size() < best->region.work.size())))
-      continue;
-    best = &candidate;
-    least = cost;
-  }
-  return isDecided ? best : nullptr;
-}
-
-bool Matcher::mayBeTransformed(const Kernel& kernel, const Work& work, const Candidate& candidate) {
-  if (kernel.isOutput) return false;
-  const Finding finding = assess(candidate, true);
-  const Alignment& pair = finding.alignment;
-  if (!pair.theirs) return false;
-  const bool moves = std::ranges::binary_search(work.operators, "transpose") ||
-                     std::ranges::binary_search(work.operators, "layout_transform");
-  return (isFloat(pair.ours.dtype()) && isRescaled(pair.ours, pair.theirs)) ||
-         (moves && isReordered(pair.ours, pair.theirs, finding.difference.tolerance));
-}
-
-bool Matcher::convictSuspect(size_t index, const std::vector<Candidate>& candidates) {
-  for (const size_t earlier : progress_[index].unplaced) {
+bool Matcher::convictSuspect(size_t index, const Candidates& candidates) {
+  std::vector<size_t> unplaced = progress_[index].unplaced;
+  // Too many nodes would agree with a tensor of zeros.
+  if (unplaced.size() < 2 || typicalMagnitude(kernels_[index].result.stored().rowMajor()) == 0) return false;
+  std::sort(unplaced.begin(), unplaced.end());
+  for (const size_t earlier : unplaced) {
     const std::optional<Candidate> suspect = progress_[earlier].suspect;
     if (!suspect || territory_.isPlaced(suspect->region.end)) continue;
     replay_.substitute(suspect->region.end, {suspect->counterpart});
-    const bool explains = findAgreeing(candidates) != nullptr;
+    const bool explains = appraiser_.findAgreeing(candidates) != nullptr;
     replay_.withdraw(suspect->region.end);
     if (!explains) continue;
     place(earlier, *suspect);
+    for (const size_t later : unplaced) {
+      if (later > earlier && !progress_[later].unplaced.empty()) match(later);
+    }
     return true;
   }
   return false;
@@ -212,16 +102,17 @@ void Matcher::match(size_t index) {
   const Work work = trackInputs(index);
   if (!kernel.type.isTensor()) return;
   if (kernel.node != kNoId && ours_.side.has(kernel.node)) {
-    std::vector<Candidate> named = candidatesFor(kernel, {territory_.regionOf(kernel.node)}, work);
-    const Candidate* agreeing = named.size() > 1 && hasTensor(kernel) ? findAgreeing(named) : nullptr;
+    Candidates named = appraiser_.candidatesFor(kernel, {territory_.regionOf(kernel.node)}, work);
+    const Candidate* agreeing = named.size() > 1 && hasTensor(kernel) ? appraiser_.findAgreeing(named) : nullptr;
     if (!named.empty()) return place(index, agreeing == nullptr ? named[0] : *agreeing);
   }
   if (progress.starts.empty()) return;
 
   std::vector<Region> regions = progress.isLost ? territory_.strays(kernel.type.shape(), lastPlaced_)
                                                 : territory_.regionsAfter(progress.starts, work);
-  if (kernel.namesake != kNoId) regions.push_back(territory_.regionOf(territory_.original(kernel.namesake)));
-  const std::vector<Candidate> candidates = candidatesFor(kernel, std::move(regions), work);
+  if (kernel.namesake != kNoId)
+    regions.push_back(territory_.regionOf(territory_.original(kernel.namesake), progress.starts));
+  const Candidates candidates = appraiser_.candidatesFor(kernel, std::move(regions), work);
   if (!hasTensor(kernel)) {
     // By structure alone, where that leaves no choice.
     const auto fits = [](const Candidate& candidate) {
@@ -234,16 +125,69 @@ void Matcher::match(size_t index) {
     if (!isTied) place(index, candidates[0]);
     return;
   }
-  if (const Candidate* agreeing = findAgreeing(candidates)) return place(index, *agreeing);
-  if (progress.isLost) return;
-  if (convictSuspect(index, candidates)) return match(index);
-  const Candidate* faulty = findFaulty(index, work, candidates);
-  if (faulty == nullptr) return;
-  if (mayBeTransformed(kernel, work, *faulty)) {
-    progress.suspect = *faulty;
-  } else {
-    place(index, *faulty);
+  if (const Candidate* agreeing = appraiser_.findAgreeing(candidates)) {
+    if (!acquit(index, *agreeing)) place(index, *agreeing);
+    return;
   }
+  if (progress.isLost) return placeOutput(index);
+  const Candidate* transformed =
+      kernel.isOutput ? nullptr : appraiser_.findTransformed(candidates, work, !kernel.name.empty());
+  if (transformed != nullptr) {
+    progress.suspect = *transformed;
+    progress.isTransformed = true;
+    return;
+  }
+  if (!convictSuspect(index, candidates)) placeDisagreeing(index, work, candidates);
+}
+
+void Matcher::placeDisagreeing(size_t index, const Work& work, const Candidates& candidates) {
+  const Kernel& kernel = kernels_[index];
+  Progress& progress = progress_[index];
+  bool feedsLayer = false;
+  bool feedsFunction = false;
+  for (const size_t reader : progress.readers) {
+    feedsLayer = feedsLayer || !kernels_[reader].work.layers.empty();
+    feedsFunction = feedsFunction || !kernels_[reader].work.functions.empty();
+  }
+  const std::optional<Candidate> alike = appraiser_.findNearest(candidates, true);
+  const std::optional<Candidate> nearest = alike ? alike : appraiser_.findNearest(candidates, false);
+  if (!nearest) return placeOutput(index);
+  // Passes rewrite the arithmetic between layers and functions, but what those read keeps its value.
+  const bool isLowered = nearest->region.work.isComposite != work.isComposite;
+  // A quantised operator is lowered to wide integers, and is narrow again only when it is done.
+  const DType dtype = kernel.type.dtype();
+  const bool isNarrowed =
+      isLowered && !nearest->isOtherKind && (bytesPerElement(dtype) == 1 || nearest->counterpart.centered);
+  const bool isRead =
+      !work.isTrivial() && (feedsLayer || (isLowered ? isNarrowed && dtype != DType::Bool : feedsFunction));
+  const bool isCertain = alike ? isRead || appraiser_.hasSameWork(candidates) : feedsLayer && !work.layers.empty();
+  if (!kernel.isOutput && !isCertain) {
+    progress.suspect = nearest;
+    return;
+  }
+  place(index, *nearest);
+  accused_.emplace(nearest->region.end, std::pair(index, nearest->region));
+}
+
+bool Matcher::acquit(size_t index, Candidate agreeing) {
+  const auto accused = accused_.find(agreeing.region.end);
+  if (accused == accused_.end() || kernels_[index].work.arithmetic.empty()) return false;
+  Progress& earlier = progress_[accused->second.first];
+  earlier.isPaired = false;
+  earlier.unplaced = {accused->second.first};
+  agreeing.region = accused->second.second;
+  pairing_.pairs.erase(agreeing.region.end);
+  accused_.erase(accused);
+  place(index, agreeing);
+  return true;
+}
+
+void Matcher::placeOutput(size_t index) {
+  const Kernel& kernel = kernels_[index];
+  const std::vector<NodeId>& outputs = ours_.side.plan().selection.outputs;
+  if (!kernel.isOutput || outputs.size() != 1 || !(ours_.side.typeOf(outputs[0]) == kernel.type)) return;
+  if (!territory_.isPlaced(outputs[0]))
+    place(index, {.region = territory_.regionOf(outputs[0]), .counterpart = kernel.result});
 }
 
 void Matcher::place(size_t index, const Candidate& candidate) {
@@ -254,11 +198,7 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   progress.unplaced.clear();
   progress.suspect.reset();
   progress.isLost = false;
-  // Its readers may have counted it already, if it was a suspect.
-  for (size_t later = index + 1; later + 1 < next_; ++later) {
-    if (std::ranges::find(progress_[later].unplaced, index) != progress_[later].unplaced.end()) trackInputs(later);
-  }
-  territory_.place(original);
+  territory_.place(candidate.region);
   lastPlaced_ = original;
   if (!hasTensor(kernel) || candidate.region.nodes.empty()) return;
 
@@ -284,7 +224,7 @@ void Matcher::listUnmatched() {
       reason = "its tensor was overwritten before it was saved";
     } else if (progress.starts.empty()) {
       reason = "it is computed from constants alone";
-    } else if (progress.suspect) {
+    } else if (progress.suspect && progress.isTransformed) {
       reason = concat("it is ", ours_.side.nameOf(progress.suspect->region.end),
                       " rescaled or reordered, which a later kernel makes up for");
     } else if (progress.unplaced.empty() && !progress.isLost) {

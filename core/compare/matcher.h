@@ -3,15 +3,15 @@
 // A kernel's candidates are the nodes that its work can reach from where its inputs were placed. It takes the likeliest
 // that has its values, with our nodes run on the other side's tensors once the two have parted. If none has, it is
 // either faulty or something that only the compiler computes. It counts as faulty if a candidate does the very same
-// work, or if what reads it shows that the program must have its value; otherwise its work is added to its readers'.
+// work, if what reads it shows that the program must have its value, or if a later kernel agrees only on that
+// assumption. Otherwise its work is added to its readers'.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <vector>
 
-#include "core/compare/kernels.h"
-#include "core/compare/replay.h"
-#include "core/compare/territory.h"
+#include "core/compare/appraiser.h"
 
 namespace relayscope::compare {
 
@@ -25,13 +25,6 @@ class Matcher {
   void advance();
 
  private:
-  struct Candidate {
-    Region region;
-    Counterpart counterpart;
-    Unlikeness unlikeness;
-    bool isSameWork;
-  };
-
   struct Progress {
     /// Our nodes from which its readers' work is counted. Empty if it follows from constants alone.
     std::vector<NodeId> starts;
@@ -40,21 +33,24 @@ class Matcher {
     /// Set if so many have no node that they are no longer counted.
     bool isLost = false;
     bool isPaired = false;
-    /// The node that it would be, but for factors or an order that the compiler may have introduced.
+    /// The node that it is if it is faulty, and whether the two agree but for factors or an order.
     std::optional<Candidate> suspect;
+    bool isTransformed = false;
     std::vector<size_t> readers;
   };
 
   void match(size_t index);
   /// Gathers where the kernel starts from, and returns the work since.
   Work trackInputs(size_t index);
-  std::vector<Candidate> candidatesFor(const Kernel& kernel, std::vector<Region> regions, const Work& work) const;
-  const Candidate* findAgreeing(const std::vector<Candidate>& candidates);
-  const Candidate* findFaulty(size_t index, const Work& work, const std::vector<Candidate>& candidates);
-  /// Whether a kernel before this one was faulty after all, as shown by this one agreeing once that is placed.
-  bool convictSuspect(size_t index, const std::vector<Candidate>& candidates);
-  bool mayBeTransformed(const Kernel& kernel, const Work& work, const Candidate& candidate);
-  Finding assess(const Candidate& candidate, bool replayed);
+  /// Whether an earlier kernel was faulty after all, since this one agrees once that is placed. If so, it is, and those
+  /// from there to this one are matched again.
+  bool convictSuspect(size_t index, const Candidates& candidates);
+  void placeDisagreeing(size_t index, const Work& work, const Candidates& candidates);
+  /// Whether the node's value has turned up only now, after an earlier kernel that was taken to be faulty. That one did
+  /// part of a sum that was regrouped, and this one takes its place.
+  bool acquit(size_t index, Candidate agreeing);
+  /// The two results belong together, even if the way to them cannot be followed.
+  void placeOutput(size_t index);
   void place(size_t index, const Candidate& candidate);
   void listUnmatched();
 
@@ -65,7 +61,10 @@ class Matcher {
   Judge judge_;
   Replay replay_;
   Territory territory_;
+  Appraiser appraiser_;
   std::vector<Progress> progress_;
+  /// The nodes whose kernels disagree, each with that kernel.
+  std::map<NodeId, std::pair<size_t, Region>> accused_;
   size_t next_ = 0;
   NodeId lastPlaced_ = kNoId;
 };

@@ -90,6 +90,7 @@ Value Replay::compute(NodeId id, const std::vector<Value>& operands) const {
 
 Value Replay::evaluate(NodeId id) {
   if (!affected_[id]) return side_.has(id) ? side_.value(id) : Value();
+  if (Value recent = substitutes_.contains(id) ? Value() : known(id)) return recent;
   struct Needed {
     size_t uses = 0;
     Value value;

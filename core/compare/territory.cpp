@@ -30,6 +30,7 @@ Territory::Territory(const Side& side, const std::vector<NodeId>& roots)
     : side_(side),
       live_(side.size()),
       placed_(side.size()),
+      spent_(side.size()),
       originals_(side.size()),
       twins_(side.size()),
       work_(side.size()) {
@@ -45,14 +46,22 @@ Territory::Territory(const Side& side, const std::vector<NodeId>& roots)
   }
 }
 
-Region Territory::regionOf(NodeId end) const {
+void Territory::place(const Region& region) {
+  placed_[originals_[region.end]] = true;
+  // A node that others read too may yet turn out to be a kernel's result.
+  for (const NodeId id : region.nodes) spent_[id] = side_[id].users.size() == 1 && twins_[id].size() == 1;
+}
+
+Region Territory::regionOf(NodeId end, const std::vector<NodeId>& starts) const {
   Region region{end, {end}};
   std::set<NodeId> seen = {end};
   for (size_t next = 0; next < std::min(region.nodes.size(), kLargestRegion); ++next) {
     region.work.add(work_[region.nodes[next]]);
     for (const NodeId input : side_[region.nodes[next]].inputs) {
       const NodeId id = originals_[input];
-      if (live_[id] && !placed_[id] && seen.insert(id).second) region.nodes.push_back(id);
+      if (!live_[id] || !seen.insert(id).second) continue;
+      if (!placed_[id]) region.nodes.push_back(id);
+      if (placed_[id] && std::ranges::find(starts, id) == starts.end()) ++region.strangers;
     }
   }
   return region;
@@ -76,7 +85,7 @@ std::vector<Region> Territory::regionsAfter(const std::vector<NodeId>& starts, c
       for (const NodeId user : side_[twin].users) {
         if (regions.size() >= kLargestRegion) break;
         if (!seen.insert(originals_[user]).second) continue;
-        Region region = regionOf(originals_[user]);
+        Region region = regionOf(originals_[user], starts);
         if (region.work.size() <= mostWork && region.work.layers.size() <= mostLayers)
           regions.push_back(std::move(region));
       }
@@ -85,6 +94,20 @@ std::vector<Region> Territory::regionsAfter(const std::vector<NodeId>& starts, c
   std::erase_if(regions,
                 [&](const Region& region) { return side_.typeOf(region.end).isTuple() || !side_.has(region.end); });
   return regions;
+}
+
+Work Territory::withFollowingArithmetic(const Region& region) const {
+  constexpr int kFurthest = 16;
+  Work work = region.work;
+  NodeId id = region.end;
+  for (int step = 0; step < kFurthest && side_[id].users.size() == 1; ++step) {
+    id = side_[id].users[0];
+    const Work& next = work_[id];
+    // A positive scale passes through a ReLU.
+    if (!next.layers.empty() || !(next.functions.empty() || side_.expr(id).symbol.ends_with("relu"))) break;
+    work.add(next);
+  }
+  return work;
 }
 
 std::vector<Region> Territory::strays(const Shape& shape, NodeId after) const {

@@ -13,6 +13,8 @@ struct Region {
   NodeId end;
   std::vector<NodeId> nodes{};
   Work work{};
+  /// How many placed nodes it reads beside those from which it was reached.
+  size_t strangers = 0;
 };
 
 /// Nodes that repeat an earlier one's operator and operands are seen as that one, since a compiler may merge them.
@@ -25,19 +27,24 @@ class Territory {
   /// The node and those that repeat it.
   const std::vector<NodeId>& twinsOf(NodeId id) const { return twins_[id]; }
 
-  void place(NodeId id) { placed_[id] = true; }
+  void place(const Region& region);
   bool isPlaced(NodeId id) const { return placed_[id]; }
+  /// Whether it is placed, or lies inside a kernel that is.
+  bool isSpent(NodeId id) const { return placed_[id] || spent_[id]; }
 
   /// The starts themselves, and the tensors after them that about so much work can reach.
   std::vector<Region> regionsAfter(const std::vector<NodeId>& starts, const Work& work) const;
+  /// The work of the region and of the sums and factors that follow it, among which a compiler may move a scale.
+  Work withFollowingArithmetic(const Region& region) const;
   /// Some tensors of that shape that have no place yet, wherever they are after `after`.
   std::vector<Region> strays(const Shape& shape, NodeId after) const;
-  Region regionOf(NodeId end) const;
+  Region regionOf(NodeId end, const std::vector<NodeId>& starts = {}) const;
 
  private:
   const Side& side_;
   std::vector<bool> live_;
   std::vector<bool> placed_;
+  std::vector<bool> spent_;
   std::vector<NodeId> originals_;
   std::vector<std::vector<NodeId>> twins_;
   std::vector<Work> work_;

@@ -1,0 +1,54 @@
+// Weighs the nodes that one of the other side's kernels could be, by their work and by their values.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/compare/kernels.h"
+#include "core/compare/replay.h"
+#include "core/compare/territory.h"
+
+namespace relayscope::compare {
+
+struct Candidate {
+  Region region;
+  /// The kernel's result, as it would have to be read.
+  Counterpart counterpart;
+  Unlikeness unlikeness{};
+  bool isSameWork = false;
+  /// Whether one is of floats and the other of integers.
+  bool isOtherKind = false;
+};
+
+/// The likeliest by structure comes first.
+using Candidates = std::vector<Candidate>;
+
+/// Each `find` gives nothing if there is no such candidate. All but the first pass over the nodes that have been
+/// placed.
+class Appraiser {
+ public:
+  Appraiser(const Party& ours, const Territory& territory, const Judge& judge, Replay& replay)
+      : ours_(ours), territory_(territory), judge_(judge), replay_(replay) {}
+
+  /// `work` is that of the kernel and of the unplaced ones before it.
+  Candidates candidatesFor(const Kernel& kernel, std::vector<Region> regions, const Work& work) const;
+
+  const Candidate* findAgreeing(const Candidates& candidates) const;
+  /// One that agrees but for factors or an order, which a compiler may bring in and make up for later.
+  /// If the other side `isCompiled` from ours, the factors must be ones that ours has.
+  const Candidate* findTransformed(const Candidates& candidates, const Work& work, bool isCompiled) const;
+  /// With `alike`, only among those that apply the same functions.
+  std::optional<Candidate> findNearest(const Candidates& candidates, bool alike) const;
+  bool hasSameWork(const Candidates& candidates) const;
+
+ private:
+  bool isOpen(const Candidate& candidate) const;
+  Finding assess(const Candidate& candidate, bool replayed) const;
+
+  const Party& ours_;
+  const Territory& territory_;
+  const Judge& judge_;
+  Replay& replay_;
+};
+
+}  // namespace relayscope::compare
