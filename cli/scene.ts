@@ -72,6 +72,7 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
     scene.inputs = { ...inputs, ...(await tensorsOf(images, model, args)) };
     scene.inputs = { ...(await inputsInReference(scene, model)), ...scene.inputs };
     if (args.anyOf(pipelineOptions)) scene.stage = await sceneStageOf({ model, located, paths }, args);
+    if (scene.stage) scene.view.drawer ??= "passes";
   }
   return { scene, paths };
 }
