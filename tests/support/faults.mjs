@@ -2,6 +2,8 @@
 import { compare, load } from "relayscope";
 import { chooser } from "./random-networks.mjs";
 
+/** Neighbouring seeds would make nearly the same first choice. */
+const scatteredChooser = (seed) => chooser(Math.imul(seed + 1, 0x9e3779b9));
 const shifted = (value) => `${Number(value) + 0.25}f`;
 /** An attribute or a literal as it is printed, and another that the operator also takes. */
 const EDITS = [
@@ -18,7 +20,7 @@ const EDITS = [
  * changes no value and is no fault, so another is drawn.
  */
 export async function withWrongWeight(model, inputs, trace, seed) {
-  const { pick, between } = chooser(seed);
+  const { pick, between } = scatteredChooser(seed);
   const weights = model.nodes.flatMap((node) => node.inputs).filter((name) => name in model.params);
   for (;;) {
     const name = pick(...weights);
@@ -35,7 +37,7 @@ export async function withWrongWeight(model, inputs, trace, seed) {
 
 /** Changes one attribute in the model's text, which is loaded again as a program of its own. Nothing if none can be. */
 export async function withWrongAttribute(model, inputs, trace, seed) {
-  const { between } = chooser(seed);
+  const { between } = scatteredChooser(seed);
   const lines = model.toText({ types: false }).split("\n");
   const sites = lines.flatMap((line, index) =>
     /^ {2}%\d+ = /.test(line) ? EDITS.filter(([pattern]) => pattern.test(line)).map((edit) => [index, edit]) : [],

@@ -166,9 +166,11 @@ val result(const ComparisonHandle& handle) {
     val description = val::object();
     description.set("rows", arrayOf(comparison.rows(), describe));
     description.set("parameters", arrayOf(comparison.differingParameters(), describe));
-    description.set("nodes", std::ranges::count_if(side.model().names().listed(), [&](NodeId id) {
-                      return side.expr(id).kind != ExprKind::Function;
-                    }));
+    const auto holdsTensors = [&](NodeId id) {
+      const Type& type = side.typeOf(id);
+      return side.expr(id).kind != ExprKind::Function && !(type.isTuple() && type.parts().empty());
+    };
+    description.set("nodes", std::ranges::count_if(side.model().names().listed(), holdsTensors));
     description.set("unmatched", arrayOf(comparison.unmatched(), [](const compare::Unmatched& tensor) {
                       val entry = val::object();
                       entry.set("key", tensor.key);

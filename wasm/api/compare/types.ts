@@ -145,7 +145,7 @@ export interface Comparison {
   ambiguous: { key: string; candidates: string[] }[];
   /** The inputs and weights that both sides have, and that differ. */
   parameters: ComparisonRow[];
-  /** How many nodes the model has. */
+  /** How many nodes the model has, without functions and empty tuples. */
   nodes: number;
   /** One sentence: the first difference, and how many of the nodes were compared. */
   summary: string;
