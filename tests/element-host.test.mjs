@@ -1,10 +1,12 @@
 // <relay-scope> as a guest: what it shares, when it starts, where it works, and what it leaves alone.
+
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
 import { assertAccessible } from "./support/access.mjs";
+import { assertFitsWidth, crash } from "./support/chromium.mjs";
 import { figureTests, numbers, rewrite } from "./support/figures.mjs";
 import { root, scratchFolder } from "./support/files.mjs";
 
@@ -57,10 +59,7 @@ figureTest("cancelling one figure, or the worker's death, costs the others nothi
     await slow.getByRole("alert").getByText("cancelled").waitFor();
     assert.deepEqual(await numbers(short), [11, 12]);
   }
-  const worker = page.workers().at(-1);
-  const closed = new Promise((resolve) => worker.once("close", resolve));
-  await worker.evaluate(() => void setTimeout(() => reportError(new Error("a fault"))));
-  await closed;
+  await crash(page.workers().at(-1));
   assert.deepEqual(await numbers(short), [11, 12]);
 });
 
@@ -128,8 +127,7 @@ figureTest(
     await page.getByRole("button", { name: "Use" }).click();
     assert.deepEqual(await numbers(page.locator("relay-scope").nth(2)), [9, 9]);
     assert.deepEqual(await numbers(page.locator("relay-scope").nth(1)), [2, 3]);
-    await page.setViewportSize({ width: 360, height: 700 });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 360);
+    await assertFitsWidth(page, 360);
   },
 );
 

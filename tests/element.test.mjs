@@ -112,7 +112,7 @@ figureTest(
       [true, true],
     );
     await set(figure, { reference: "net.relay" });
-    await figure.locator("[data-differs=false]").waitFor();
+    await figure.getByRole("status").filter({ hasText: "No difference" }).waitFor();
   },
 );
 

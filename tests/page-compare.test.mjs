@@ -1,10 +1,12 @@
 // Finding a fault in the inspector, in real Chromium: comparisons, NaNs, the profile and reproducers.
+
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { decodeLink, encodeLink, init, readTensors, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
+import { assertFitsWidth, downloadBy } from "./support/chromium.mjs";
 import { modelPath, root, scratchFolder } from "./support/files.mjs";
 import { dropFiles, editor, pageTests, pickFiles, tensorHeading } from "./support/page.mjs";
 import { floats, programText, valuesOf } from "./support/programs.mjs";
@@ -33,10 +35,7 @@ async function linkIn(page) {
   return field.inputValue();
 }
 
-async function downloaded(page, name) {
-  const [file] = await Promise.all([page.waitForEvent("download"), click(page, name)]);
-  return readFileSync(await file.path());
-}
+const downloaded = (page, name) => downloadBy(page.getByRole("button", { name }));
 
 const text = programText({ x: [4] }, ["%0 = abs(%x)", "%1 = multiply(%0, 2f)", "add(%1, 1f)"]);
 const sceneOf = (parts) => ({ model: text, inputs: { x: floats([4], [1, -2, 3, -4]) }, ...parts });
@@ -61,8 +60,7 @@ pageTest("the example's dump first differs in the kernel whose weight was change
   // In a low window, the panes must not lie over the tabs.
   await page.setViewportSize({ width: 1280, height: 600 });
   await page.getByRole("button", { name: "Passes" }).click({ trial: true });
-  await page.setViewportSize({ width: 390, height: 800 });
-  await page.waitForFunction(() => document.documentElement.scrollWidth === 390);
+  await assertFitsWidth(page, 390);
 
   await click(page, "Cut a reproducer");
   await openLink(page, await linkIn(page));

@@ -1,6 +1,7 @@
 // The graph panel, used as a person would use it in real Chromium.
+
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { downloadBy, eventually } from "./support/chromium.mjs";
 import { pageTests, pickFiles, settled } from "./support/page.mjs";
 
 const pageTest = pageTests();
@@ -95,8 +96,9 @@ pageTest("pans and zooms by mouse, wheel, keys and fingers, and stays put throug
   await touch("touchStart", -100, 100);
   await touch("touchMove", -50, 50);
   await touch("touchEnd");
+  // Unlike the mouse's, these calls return before the page has seen the event.
+  await eventually(async () => assertNear((await place()).width, zoomed.width / 2));
   const pinched = await place();
-  assertNear(pinched.width, zoomed.width / 2);
 
   await button(page, "Run").click();
   await settled(page);
@@ -127,7 +129,7 @@ pageTest("closes and opens groups, opens one to show a node, and marks what is g
   await selected(page, "%1");
 });
 
-pageTest("colours by NaN, and exports a picture that stands alone", async (page) => {
+pageTest("colours by NaN, and exports a picture that stands alone", async (page, _, newPage) => {
   await open(page, scoped);
   await page.getByLabel("Colour by").selectOption("NaN");
   await page.getByRole("list", { name: "Legend" }).getByText("infinity").waitFor();
@@ -139,13 +141,11 @@ pageTest("colours by NaN, and exports a picture that stands alone", async (page)
   assert.equal(await fill("%4"), "rgb(255, 0, 200)");
   assert.notEqual(await fill("%3"), await fill("%4"));
 
-  const [download] = await Promise.all([page.waitForEvent("download"), button(page, "Export as SVG").click()]);
-  const svg = readFileSync(await download.path(), "utf8");
+  const svg = String(await downloadBy(button(page, "Export as SVG")));
   assert.doesNotMatch(svg, /var\(|light-dark|class=|href/);
-  const viewer = await page.context().browser().newPage();
+  const viewer = await newPage();
   await viewer.goto(`data:image/svg+xml,${encodeURIComponent(svg)}`);
   const texts = await viewer.locator("svg text").allTextContents();
-  await viewer.close();
   for (const text of ["nn.dense", "tanh", "1×3", "<b>&second", "3 NaN", "infinity"])
     assert.ok(texts.includes(text), text);
 });

@@ -1,7 +1,9 @@
 // The inspector's view of passes, TE and TIR, in real Chromium.
+
 import assert from "node:assert/strict";
 import { encodeLink } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
+import { assertFitsWidth } from "./support/chromium.mjs";
 import { download, pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
 
 const pageTest = pageTests();
@@ -73,7 +75,6 @@ pageTest("the view is accessible in both themes, and fits a narrow screen", asyn
   await marked(page, "TIR", "T_relu").waitFor();
   await assertAccessible(page);
   await page.emulateMedia({ colorScheme: "dark" });
-  await page.setViewportSize({ width: 390, height: 800 });
+  await assertFitsWidth(page, 390);
   await assertAccessible(page);
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
 });

@@ -16,10 +16,8 @@ const status = (page, name) => page.locator(`[data-status="${name}"]`);
 const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const statistics = (page) => page.getByRole("region", { name: "Statistics" }).innerText();
 
-async function freshProfile(page, context, url, options) {
-  const fresh = await page.context().browser().newPage(options);
-  context.after(() => fresh.close());
-  fresh.setDefaultTimeout(60_000);
+async function freshProfile(newPage, url, options) {
+  const fresh = await newPage(options);
   await fresh.goto(url);
   return fresh;
 }
@@ -34,7 +32,7 @@ async function linkWithoutWeights(base, url) {
   return encodeLink({ model, files, inputs, fingerprint: fingerprintOf(trace) }, { base });
 }
 
-pageTest("a copied link shows the same values and the note in a fresh profile", async (page, context) => {
+pageTest("a copied link shows the same values and the note in a fresh profile", async (page, _, newPage) => {
   await page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
   const values = await statistics(page);
   await click(page, "Share");
@@ -45,7 +43,7 @@ pageTest("a copied link shows the same values and the note in a fresh profile", 
   await page.keyboard.press("Escape");
   await page.locator("button:focus", { hasText: "Share" }).waitFor();
 
-  const reader = await freshProfile(page, context, await page.evaluate(() => navigator.clipboard.readText()));
+  const reader = await freshProfile(newPage, await page.evaluate(() => navigator.clipboard.readText()));
   assert.match(await status(reader, "reproduced").innerText(), /for 19 nodes/);
   await reader.getByText("Is this a three?").waitFor();
   assert.equal(await statistics(reader), values);
@@ -55,13 +53,13 @@ pageTest("a copied link shows the same values and the note in a fresh profile", 
   assert.equal(await status(reader, "reproduced").count(), 0);
 });
 
-pageTest("an exported file works offline from disk, and exports again", async (page, context) => {
+pageTest("an exported file works offline from disk, and exports again", async (page, context, newPage) => {
   const exportFrom = async (source) => {
     await click(source, "Share");
     const [download] = await Promise.all([source.waitForEvent("download"), click(source, "Export HTML file")]);
     const path = join(scratchFolder(context), download.suggestedFilename());
     await download.saveAs(path);
-    const reader = await freshProfile(page, context, pathToFileURL(path).href, { offline: true });
+    const reader = await freshProfile(newPage, pathToFileURL(path).href, { offline: true });
     await status(reader, "reproduced").waitFor();
     return reader;
   };

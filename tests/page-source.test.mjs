@@ -84,6 +84,8 @@ pageTest("markup in a program stays text", async (page) => {
 
 pageTest("the source can be wrapped and widened from the keyboard", async (page) => {
   const widthOfText = async () => (await editor(page).boundingBox()).width;
+  // The notes beside the text widen as their ranges arrive, and the result's is the last.
+  await annotation(page, "output").locator(".range").waitFor();
   const unwrapped = await widthOfText();
   await page.getByLabel("Wrap").press("Space");
   const wrapped = await widthOfText();

@@ -1,9 +1,10 @@
 // The inspector's tensor panel, used as a person would in Chromium.
+
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { createRequire } from "node:module";
 import { init, readTensor, readTensors, writeTensor } from "relayscope";
-import { pageTests, paste, settled } from "./support/page.mjs";
+import { assertAccessible } from "./support/access.mjs";
+import { downloadBy } from "./support/chromium.mjs";
+import { pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
 import { floats } from "./support/programs.mjs";
 
 const test = pageTests();
@@ -13,12 +14,11 @@ const panel = (page) => page.locator(".tensor-panel");
 const button = (page, name) => panel(page).getByRole("button", { name, exact: true });
 const shows = (page, text) => panel(page).getByText(text, { exact: true }).first().waitFor();
 const reads = (page, text) => panel(page).getByRole("status").filter({ hasText: text }).waitFor();
-const heading = (page, name) => panel(page).getByRole("heading", { name, exact: true }).waitFor();
 
 async function go(page, ...names) {
   for (const name of names) {
     await panel(page).locator("header").getByRole("button", { name, exact: true }).click();
-    await heading(page, name);
+    await tensorHeading(page, name).waitFor();
   }
 }
 
@@ -28,7 +28,7 @@ const main = (...lines) => `def @main() {\n  ${lines.join(";\n  ")}\n}`;
 async function open(page, text) {
   await paste(page, text);
   await settled(page);
-  await heading(page, "output");
+  await tensorHeading(page, "output").waitFor();
 }
 
 /** Two channels of 3 by 3, holding 0 to 17, each summed over windows of 2 by 2. */
@@ -77,10 +77,7 @@ test("pointing at an element of a convolution, or moving to it by key, shows its
 });
 
 test("a channel is zeroed and a tensor replaced, and the change is seen downstream and saved", async (page) => {
-  const download = async (name) => {
-    const [file] = await Promise.all([page.waitForEvent("download"), button(page, name).click()]);
-    return readFileSync(await file.path());
-  };
+  const download = (name) => downloadBy(button(page, name));
   await open(page, convolution("negative(%13)"));
   await go(page, "%13", "%11");
   await button(page, "Zero channel 0").click();
@@ -155,7 +152,7 @@ def @main() {
 }`;
   await open(page, text);
   await page.locator('.annotation[data-name="%11"]').click();
-  await heading(page, "%11");
+  await tensorHeading(page, "%11").waitFor();
   await panel(page).getByRole("spinbutton", { name: "Step" }).fill("0");
   await reads(page, "3");
   await panel(page).getByRole("slider", { name: "Step" }).press("ArrowRight");
@@ -180,25 +177,16 @@ test("a million values are reached by a table that holds only those in view, and
 });
 
 test("the example's classes are ranked, and no mode has a serious fault of accessibility", async (page) => {
-  await page.evaluate(readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8"));
-  const audit = async () => {
-    const { violations } = await page.evaluate(() => axe.run(".tensor-panel"));
-    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    assert.deepEqual(
-      serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
-      [],
-    );
-  };
   await go(page, "%3");
   await shows(page, "Maps");
   await panel(page).getByText("Sum of 4 inputs ÷ 4").waitFor();
-  await audit();
+  await assertAccessible(page);
   await page.emulateMedia({ colorScheme: "dark" });
   await button(page, "Table").click();
-  await audit();
+  await assertAccessible(page);
   await button(page, "Maps").click();
   await page.locator('.annotation[data-name="output"]').click();
   const best = panel(page).getByRole("list", { name: "Top classes" }).getByRole("listitem").first();
   assert.match(await best.textContent(), /^3 (9\d|100)\.\d%$/);
-  await audit();
+  await assertAccessible(page);
 });

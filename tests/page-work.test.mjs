@@ -1,5 +1,7 @@
 // The inspector's worker, and the user's work outliving it and the page, in Chromium.
+
 import assert from "node:assert/strict";
+import { crash } from "./support/chromium.mjs";
 import { assertTensorClose, expectedTensors, modelPath } from "./support/files.mjs";
 import { annotated, download, editor, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
 
@@ -29,10 +31,7 @@ pageTest("a long run shows its progress, and gives way to Cancel or to another p
 pageTest("a worker that dies is replaced, and the text is run again", async (page) => {
   await paste(page, small);
   await annotated(page, "output", "scalar", "3");
-  const [worker] = page.workers();
-  const closed = new Promise((resolve) => worker.once("close", resolve));
-  await worker.evaluate(() => void setTimeout(() => reportError(new Error("a fault"))));
-  await closed;
+  await crash(page.workers()[0]);
   assert.deepEqual([...(await download(page, "output")).data], [3]);
 });
 

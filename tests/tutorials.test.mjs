@@ -1,6 +1,8 @@
 // The tutorials as a reader goes through them, with wrong answers and right ones.
+
 import assert from "node:assert/strict";
 import { assertAccessible } from "./support/access.mjs";
+import { assertFitsWidth } from "./support/chromium.mjs";
 import { figureTests, numbers, rewrite } from "./support/figures.mjs";
 
 const figureTest = figureTests();
@@ -19,8 +21,7 @@ function lessonTest(name, walk) {
     assert.equal(await page.locator(".notice.error").count(), 0);
     await walk((task) => taskOf(page, task), page);
     await assertAccessible(page);
-    await page.setViewportSize({ width: 390, height: 800 });
-    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+    await assertFitsWidth(page, 390);
     assert.deepEqual(site.missed, []);
   });
 }

@@ -1,8 +1,10 @@
-// axe-core's checks of a page as it now is.
+// axe-core's checks of a page once it is at rest.
 import assert from "node:assert/strict";
 import axe from "axe-core";
 
 export async function assertAccessible(page) {
+  // What is busy fades, and would fail for its contrast.
+  await page.locator("[aria-busy=true]").first().waitFor({ state: "detached" });
   await page.evaluate(axe.source);
   const { violations, passes } = await page.evaluate(async () => {
     const roots = [document, ...Array.from(document.querySelectorAll("relay-scope"), (figure) => figure.shadowRoot)];

@@ -1,7 +1,9 @@
 // Starts the page's server as `npm start` does, and finds real browsers.
+
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { createInterface } from "node:readline";
 import { root } from "./files.mjs";
 
 function findBrowser(...names) {
@@ -26,8 +28,8 @@ export const startServer = (...operands) => startInstalledServer(join(root, "dis
 export async function startInstalledServer(program, ...operands) {
   const args = [program, "open", ...operands, "--no-browser", "--port", "0"];
   const server = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
-  for await (const text of server.stdout.iterator({ destroyOnReturn: false })) {
-    const url = /http:\S+/.exec(text)?.[0];
+  for await (const line of createInterface({ input: server.stdout })) {
+    const url = /http:\S+/.exec(line)?.[0];
     if (url) return { url, stop: () => server.kill() };
   }
   throw new Error("The server ended without giving its address");

@@ -1,11 +1,10 @@
 // Tests of the inspector in real Chromium, and the things that its users do.
-import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
-import { after, before, test } from "node:test";
-import { chromium } from "playwright-core";
+import { after, before } from "node:test";
 import { readTensor } from "relayscope";
-import { chromiumPath, startServer, withoutChromium } from "./browser.mjs";
+import { startServer } from "./browser.mjs";
+import { chromiumTests, downloadBy } from "./chromium.mjs";
 
 /** Waits until nothing is running or about to. */
 export const settled = (page) => page.locator(".app[aria-busy=false]").waitFor();
@@ -40,9 +39,7 @@ export async function download(page, name) {
   await settled(page);
   await annotation(page, name).click();
   await tensorHeading(page, name).waitFor();
-  const button = page.getByRole("button", { name: "Download", exact: true });
-  const [file] = await Promise.all([page.waitForEvent("download"), button.click()]);
-  return readTensor(readFileSync(await file.path()));
+  return readTensor(await downloadBy(page.getByRole("button", { name: "Download", exact: true })));
 }
 
 export async function dropFiles(page, paths, target = "body") {
@@ -57,33 +54,20 @@ export async function dropFiles(page, paths, target = "body") {
 
 export const pickFiles = (page, files) => page.getByLabel("Open files…").setInputFiles(files);
 
-/**
- * Starts a server and a browser for one file of tests. Gives a function that declares a test on a fresh profile that has
- * run the first example. An exception in the page, or a breach of its content security policy, fails the test.
- */
+/** Gives a function that declares a test on an inspector that has run the first example. */
 export function pageTests() {
+  const chromiumTest = chromiumTests();
   let server;
-  let browser;
   before(async () => {
-    if (withoutChromium) return;
-    assert.ok(chromiumPath, "CI needs Chromium on PATH, or RELAYSCOPE_CHROMIUM");
-    [server, browser] = await Promise.all([startServer(), chromium.launch({ executablePath: chromiumPath })]);
+    server = await startServer();
   });
-  after(async () => {
-    server?.stop();
-    await browser?.close();
-  });
+  after(() => server?.stop());
+
   return (name, body) =>
-    test(name, { skip: withoutChromium }, async (context) => {
-      const page = await browser.newPage({ viewport: { width: 1440, height: 900 } });
-      context.after(() => page.close());
-      page.setDefaultTimeout(60_000);
-      const errors = [];
-      page.on("pageerror", (error) => errors.push(error.message));
-      page.on("console", (message) => /Content.Security.Policy/i.test(message.text()) && errors.push(message.text()));
+    chromiumTest(name, async (newPage, context) => {
+      const page = await newPage({ viewport: { width: 1440, height: 900 } });
       await page.goto(server.url);
       await page.getByText("Ran 19 nodes").waitFor();
-      await body(page, context);
-      assert.deepEqual(errors, []);
+      await body(page, context, newPage);
     });
 }

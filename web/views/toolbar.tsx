@@ -54,11 +54,15 @@ function ExampleMenu({ store }: ViewProps) {
   // A file on disk has no examples beside it.
   const offered = store.files.isOwnOrigin(".") ? examples : [];
   const current = offered.find(({ title }) => title === store.scene.value.view.example)?.title ?? "";
+  const choices = useRef(0);
   const choose = (choice: string) =>
     store.attempt(async () => {
+      const turn = ++choices.current;
       const example = examples.find(({ title }) => title === choice);
       const other = choice === "previous" && previous ? previous : newScene();
-      await store.open(example ? await exampleScene(example, store.files) : other);
+      const scene = example ? await exampleScene(example, store.files) : other;
+      // A later choice may have had less to download.
+      if (turn === choices.current) await store.open(scene);
     });
   return (
     <select
