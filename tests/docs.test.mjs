@@ -6,7 +6,7 @@ import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { transformSync } from "esbuild";
 import { modelPath, root, scratchFolder } from "./support/files.mjs";
-import { blocksOf, commandsOf, firstMissing, scriptOf } from "./support/markdown.mjs";
+import { anchorsOf, blocksOf, commandsOf, firstMissing, linksOf, scriptOf } from "./support/markdown.mjs";
 
 const pagesIn = (folder) =>
   readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : []));
@@ -51,16 +51,35 @@ function runPage(markdown, context) {
   for (const command of commandsOf(blocks)) runCommand(command, folder);
 }
 
-for (const page of pages) {
-  const markdown = readFileSync(join(root, page), "utf8");
-  test(`${page}: its code runs, and its links lead to files`, (context) => {
-    runPage(markdown, context);
-    const prose = markdown.replace(/```[\s\S]*?```|`[^`\n]*`/g, "");
-    for (const [, target] of prose.matchAll(/\]\(([^):#]+)[)#]/g)) {
-      assert.ok(existsSync(join(root, dirname(page), target)), `there is no ${target}`);
-    }
+const read = (page) => readFileSync(join(root, page), "utf8");
+
+function deadLinks(page, markdown = read(page)) {
+  return linksOf(markdown).filter(({ path, anchor }) => {
+    const target = path ? join(dirname(page), path) : page;
+    return !existsSync(join(root, target)) || (anchor !== undefined && !anchorsOf(read(target)).includes(anchor));
   });
 }
+
+for (const page of pages) {
+  test(`${page}: its code runs`, (context) => runPage(read(page), context));
+  test(`${page}: its links lead to files and headings`, () => assert.deepEqual(deadLinks(page), []));
+}
+
+test("the README leads to every page of the manual", () => {
+  const linked = linksOf(read("README.md")).map(({ path }) => path);
+  assert.deepEqual(
+    pagesIn("docs").filter((page) => !linked.includes(page)),
+    [],
+  );
+});
+
+test("a link to no file or no heading is found", () => {
+  const links = "[a](absent.md) [b](library.md#absent) [c](#absent) [d](library.md#names) [e](#memory)";
+  assert.deepEqual(
+    deadLinks("docs/limits.md", links).map(({ path }) => path),
+    ["absent.md", "library.md", ""],
+  );
+});
 
 test("a page whose code is wrong fails, unless the block is skipped", (context) => {
   const page = (info, code) => `\`\`\`${info}\n${code}\n\`\`\`\n`;

@@ -1,4 +1,4 @@
-// The code in a page of the manual, by the conventions of docs/building.md.
+// The code and links in a page of the manual, by the conventions of docs/building.md.
 
 /** Fenced blocks and `<!-- setup ... -->` comments in order, each `{ language, code, line }`, less those marked `skip`. */
 export function blocksOf(markdown) {
@@ -66,4 +66,22 @@ export function firstMissing(shown, output) {
     next = lines.findIndex((candidate, i) => i >= next && pattern.test(candidate)) + 1;
     return next === 0;
   });
+}
+
+const withoutBlocks = (markdown) => markdown.replace(/^( *)(`{3,})[\s\S]*?^ *\2$/gm, "");
+
+/** Each link within the project, as `{ path, anchor }`. One to the same page has an empty path. */
+export function linksOf(markdown) {
+  const prose = withoutBlocks(markdown).replace(/`[^`\n]*`/g, "");
+  return Array.from(prose.matchAll(/\]\(([^):#]*)(?:#([^)]*))?\)/g), ([, path, anchor]) => ({ path, anchor }));
+}
+
+/** The headings, as GitHub makes anchors of them. */
+export function anchorsOf(markdown) {
+  return Array.from(withoutBlocks(markdown).matchAll(/^#+ (.*)/gm), ([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\p{L}\p{N}_ -]/gu, "")
+      .replaceAll(" ", "-"),
+  );
 }
