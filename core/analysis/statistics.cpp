@@ -4,21 +4,14 @@
 #include <cmath>
 #include <limits>
 
-#include "core/base/elements.h"
+#include "core/analysis/scan.h"
 
 namespace relayscope {
 namespace {
 
 template <class Visit>
 void forEachElement(const std::vector<Tensor>& tensors, Visit visit) {
-  std::array<double, 512> chunk{};
-  for (const Tensor& tensor : tensors) {
-    for (size_t first = 0; first < tensor.size(); first += chunk.size()) {
-      const std::span<double> values(chunk.data(), std::min(chunk.size(), tensor.size() - first));
-      readElements<double>(tensor, first, values);
-      for (const double value : values) visit(value);
-    }
-  }
+  for (const Tensor& tensor : tensors) forEachValue(tensor, visit);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/graph.h"
+#include "core/ir/node.h"
 #include "core/passes/lineage.h"
 
 namespace relayscope::builder {
@@ -54,14 +55,6 @@ Term termIn(const Homes& homes, const Expr& node) {
 }
 
 }  // namespace
-
-std::vector<Expr> childrenOf(const ExprNode& node) {
-  std::vector<Expr> children = node.operands;
-  for (const Pattern& pattern : node.patterns) {
-    for (Expr& variable : variablesOf(pattern)) children.push_back(std::move(variable));
-  }
-  return children;
-}
 
 void joinHomes(Homes& homes, const Homes& more) {
   for (const auto& home : more) {

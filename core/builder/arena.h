@@ -30,9 +30,6 @@ struct Term {
   std::vector<TermId> held{};
 };
 
-/// A node's operands, then its patterns' variables.
-std::vector<Expr> childrenOf(const ExprNode& node);
-
 /// A term that a method gives is the caller's to hold(). One node always has one term.
 class Arena {
  public:

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/ir/graph.h"
+#include "core/ir/node.h"
 
 namespace relayscope::builder {
 namespace {

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/text/characters.h"
 
 namespace relayscope::compare {
 namespace {
@@ -95,8 +96,8 @@ bool Judge::isMixed(NodeId id, const Counterpart& counterpart) const {
 double Judge::cancelledMagnitude(NodeId id) const {
   const Side& side = ours_.side;
   const std::string& symbol = side.expr(id).symbol;
-  const bool multiplies = isAmong(symbol, " nn.dense nn.matmul nn.batch_matmul ");
-  if (!side[id].computable || !(multiplies || isAmong(symbol, " add subtract nn.bias_add sum mean "))) return 0;
+  const bool multiplies = text::isListed(symbol, "nn.dense nn.matmul nn.batch_matmul");
+  if (!side[id].computable || !(multiplies || text::isListed(symbol, "add subtract nn.bias_add sum mean"))) return 0;
   double magnitude = multiplies ? 1 : 0;
   double terms = 1;
   for (const NodeId input : side[id].inputs) {

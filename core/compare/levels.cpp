@@ -2,19 +2,21 @@
 
 #include <algorithm>
 
+#include "core/text/characters.h"
+
 namespace relayscope::compare {
 namespace {
 
 constexpr std::string_view kProducts =
-    " qnn.conv2d qnn.conv2d_transpose qnn.dense qnn.contrib_dense_pack qnn.batch_matmul ";
-constexpr std::string_view kBinary = " qnn.add qnn.subtract qnn.mul ";
+    "qnn.conv2d qnn.conv2d_transpose qnn.dense qnn.contrib_dense_pack qnn.batch_matmul";
+constexpr std::string_view kBinary = "qnn.add qnn.subtract qnn.mul";
 /// These keep the scale and each element's axes; the next keep only the scale.
 constexpr std::string_view kInPlace =
-    " clip cast copy nn.bias_add nn.relu nn.pad nn.max_pool1d nn.max_pool2d nn.max_pool3d nn.avg_pool2d"
-    " nn.global_avg_pool2d nn.global_max_pool2d nn.adaptive_avg_pool2d image.resize2d annotation.stop_fusion ";
+    "clip cast copy nn.bias_add nn.relu nn.pad nn.max_pool1d nn.max_pool2d nn.max_pool3d nn.avg_pool2d"
+    " nn.global_avg_pool2d nn.global_max_pool2d nn.adaptive_avg_pool2d image.resize2d annotation.stop_fusion";
 constexpr std::string_view kMoving =
-    " reshape squeeze expand_dims transpose strided_slice nn.batch_flatten layout_transform mean max split"
-    " nn.depth_to_space nn.space_to_depth ";
+    "reshape squeeze expand_dims transpose strided_slice nn.batch_flatten layout_transform mean max split"
+    " nn.depth_to_space nn.space_to_depth";
 
 bool holdsIntegers(const Type& type) {
   return type.isTuple() ? !type.parts().empty() && holdsIntegers(type.parts()[0])
@@ -51,12 +53,13 @@ Levels::Levels(const Side& side) : side_(side), statements_(side.size()), rounde
     if (!side[id].computable || side[id].inputs.empty()) return false;
     const ExprNode& node = side.expr(id);
     return holdsIntegers(side.typeOf(id)) && holdsIntegers(side.typeOf(side[id].inputs[0])) &&
-           (node.kind != ExprKind::Call || isAmong(node.symbol, kInPlace) || isAmong(node.symbol, kMoving));
+           (node.kind != ExprKind::Call || text::isListed(node.symbol, kInPlace) ||
+            text::isListed(node.symbol, kMoving));
   };
   const auto carry = [&](NodeId through, NodeId from, NodeId to) {
     if (statements_[to].call != kNoId || side.expr(through).kind == ExprKind::Tuple) return;
     statements_[to] = statements_[from];
-    statements_[to].moved = statements_[from].moved || isAmong(side.expr(through).symbol, kMoving);
+    statements_[to].moved = statements_[from].moved || text::isListed(side.expr(through).symbol, kMoving);
   };
   for (const NodeId id : side.order()) {
     const ExprNode& node = side.expr(id);
@@ -79,11 +82,11 @@ Levels::Levels(const Side& side) : side_(side), statements_(side.size()), rounde
 
     const Statement& statement = statements_[id];
     if (statement.call != kNoId) {
-      rounded_[id] = statement.ofOperand || !isAmong(side.expr(statement.call).symbol, kProducts);
+      rounded_[id] = statement.ofOperand || !text::isListed(side.expr(statement.call).symbol, kProducts);
     } else if (node.kind == ExprKind::Call &&
                (node.symbol.starts_with("fixed_point") || node.symbol.ends_with("quantize"))) {
       rounded_[id] = true;
-    } else if (carries(id) || node.kind == ExprKind::Field || isAmong(node.symbol, " add subtract concatenate ")) {
+    } else if (carries(id) || node.kind == ExprKind::Field || text::isListed(node.symbol, "add subtract concatenate")) {
       rounded_[id] = !side[id].inputs.empty() && rounded_[side[id].inputs[0]];
     }
   }
@@ -107,10 +110,10 @@ double Levels::stepBehind(NodeId id) const {
 std::optional<Quantization> Levels::read(const Statement& statement, const Shape& shape) const {
   const ExprNode& call = side_.expr(statement.call);
   const std::vector<NodeId>& operands = side_[statement.call].inputs;
-  const bool isProduct = isAmong(call.symbol, kProducts);
-  const bool isBinary = isAmong(call.symbol, kBinary);
+  const bool isProduct = text::isListed(call.symbol, kProducts);
+  const bool isBinary = text::isListed(call.symbol, kBinary);
   size_t scale = statement.ofOperand ? 1 : 3;
-  if (isAmong(call.symbol, " qnn.quantize onnx.quantize ")) scale = 1;
+  if (text::isListed(call.symbol, "qnn.quantize onnx.quantize")) scale = 1;
   if (isBinary) scale = statement.ofOperand ? 2 : 6;
   if (isProduct) scale = 4;
   const auto isTensor = [&](size_t operand) {

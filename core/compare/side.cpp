@@ -2,6 +2,9 @@
 
 #include <algorithm>
 
+#include "core/ir/node.h"
+#include "core/text/characters.h"
+
 namespace relayscope::compare {
 namespace {
 
@@ -36,17 +39,14 @@ bool isFlat(const Program& program, const std::vector<NodeId>& soleCalls, NodeId
 std::string_view statedLayout(const ExprNode& node, std::string_view first) {
   if (node.op == nullptr) return {};
   for (const std::string_view name : {first, std::string_view("data_layout"), std::string_view("layout")}) {
-    const AttributeSpec* spec = node.op->findSpec(name);
-    if (spec == nullptr) continue;
-    const Attribute* given = findAttribute(node.attributes, name);
-    const std::string& text = (given == nullptr ? spec->fallback : *given).text;
+    const std::string& text = attributeOf(node, name).text;
     if (!text.empty()) return text;
   }
   return {};
 }
 
 bool keepsAxes(const ExprNode& node) {
-  return node.kind != ExprKind::Call || !isAmong(node.symbol, " transpose reshape ");
+  return node.kind != ExprKind::Call || !text::isListed(node.symbol, "transpose reshape");
 }
 
 void appendPaths(const Value& value, const std::string& path, std::vector<std::string>& paths) {
@@ -71,10 +71,6 @@ DType coarser(DType left, DType right) {
     if (left == dtype || right == dtype) return dtype;
   }
   return DType::Float64;
-}
-
-bool isAmong(std::string_view name, std::string_view list) {
-  return list.find(concat(" ", name, " ")) != std::string_view::npos;
 }
 
 Side::Side(std::shared_ptr<Trace> trace) : trace_(std::move(trace)), nodes_(trace_->values.size()) {

@@ -72,7 +72,4 @@ std::vector<std::string> leafPaths(const Value& value);
 /// Whichever rounds more. An integer dtype does not round.
 DType coarser(DType left, DType right);
 
-/// Whether `name` is among the words of `list`, each of which has a space before and after it.
-bool isAmong(std::string_view name, std::string_view list);
-
 }  // namespace relayscope::compare

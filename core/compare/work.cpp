@@ -4,6 +4,7 @@
 
 #include "core/compare/side.h"
 #include "core/ops/operators.h"
+#include "core/text/characters.h"
 
 namespace relayscope::compare {
 namespace {
@@ -11,9 +12,9 @@ namespace {
 using Words = std::vector<std::string>;
 
 constexpr std::string_view kMoves =
-    " reshape reshape_like contrib_reverse_reshape squeeze expand_dims nn.batch_flatten transpose layout_transform copy"
+    "reshape reshape_like contrib_reverse_reshape squeeze expand_dims nn.batch_flatten transpose layout_transform copy"
     " cast cast_like broadcast_to nn.dropout negative annotation.stop_fusion annotation.cast_hint device_copy "
-    "on_device ";
+    "on_device";
 
 void insert(Words& words, std::string_view word) {
   words.emplace(std::upper_bound(words.begin(), words.end(), word), word);
@@ -30,10 +31,10 @@ size_t gap(const Words& left, const Words& right) { return surplus(left, right) 
 
 void addOperator(Work& work, std::string_view name) {
   insert(work.operators, name);
-  if (isAmong(name, kMoves)) return;
+  if (text::isListed(name, kMoves)) return;
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
   const bool isLowered = name.starts_with("qnn.") || name.starts_with("onnx.");
-  const bool isNorm = isAmong(name, " nn.layer_norm nn.instance_norm nn.group_norm ");
+  const bool isNorm = text::isListed(name, "nn.layer_norm nn.instance_norm nn.group_norm");
   work.isComposite = work.isComposite || isLowered || name == "nn.l2_normalize";
   const std::string_view bare = name.substr(name.rfind('.') + 1);
 
@@ -48,11 +49,11 @@ void addOperator(Work& work, std::string_view name) {
     for (const char* word : {"mean", "variance"}) insert(work.functions, word);
     return;
   }
-  if (isAmong(bare, " add subtract bias_add ")) return insert(work.arithmetic, "add");
-  if (isAmong(bare, " multiply mul divide ") || has("fixed_point")) return insert(work.arithmetic, "multiply");
-  if (isAmong(bare, " sqrt rsqrt ")) return insert(work.arithmetic, "sqrt");
+  if (text::isListed(bare, "add subtract bias_add")) return insert(work.arithmetic, "add");
+  if (text::isListed(bare, "multiply mul divide") || has("fixed_point")) return insert(work.arithmetic, "multiply");
+  if (text::isListed(bare, "sqrt rsqrt")) return insert(work.arithmetic, "sqrt");
   if (bare == "pad") return insert(work.arithmetic, "pad");
-  if (isAmong(bare, " relu clip ")) return insert(work.functions, "clamp");
+  if (text::isListed(bare, "relu clip")) return insert(work.functions, "clamp");
   if (has("avg_pool")) return insert(work.functions, "mean");
   insert(work.functions, bare.starts_with("fast_") ? bare.substr(std::string_view("fast_").size()) : bare);
 }

@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/base/elements.h"
 #include "core/fast/kernels.h"
 #include "core/fast/requests.h"
 #include "core/fast/rows.h"

@@ -5,43 +5,16 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/utf8.h"
 
 namespace relayscope {
-namespace {
-
-/// The bytes in the first character, or 0 if it is not well-formed UTF-8.
-size_t characterLength(std::string_view text) {
-  const auto lead = static_cast<uint8_t>(text[0]);
-  const auto length = static_cast<size_t>(std::countl_one(lead));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  uint32_t code = lead & (0x7FU >> length);
-  for (const uint8_t byte : asBytes(text.substr(1, length - 1))) {
-    if (byte >> 6 != 2) return 0;
-    code = code << 6 | (byte & 0x3FU);
-  }
-  constexpr uint32_t kSmallest[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool isSurrogate = code >= 0xD800 && code <= 0xDFFF;
-  return code < kSmallest[length] || code > 0x10FFFF || isSurrogate ? 0 : length;
-}
-
-}  // namespace
-
-bool isUtf8(std::string_view text) {
-  while (!text.empty()) {
-    const size_t length = characterLength(text);
-    if (length == 0) return false;
-    text.remove_prefix(length);
-  }
-  return true;
-}
 
 std::string quotedText(std::string_view text) {
   constexpr size_t kLongest = 120;
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string out = "\"";
   while (!text.empty() && out.size() < kLongest) {
-    const size_t length = characterLength(text);
+    const size_t length = utf8::characterAt(text, 0).length;
     const auto lead = static_cast<uint8_t>(text[0]);
     if (length == 0 || lead < ' ' || lead == 0x7F) {
       out += {'\\', 'x', kDigits[lead >> 4], kDigits[lead & 15]};

@@ -18,8 +18,6 @@ static_assert(std::endian::native == std::endian::little, "integers and elements
 inline std::string_view asText(Bytes bytes) { return {reinterpret_cast<const char*>(bytes.data()), bytes.size()}; }
 inline Bytes asBytes(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
 
-bool isUtf8(std::string_view text);
-
 /// Text from a file, made fit for a message: in quotes, shortened, and with unprintable bytes escaped.
 std::string quotedText(std::string_view text);
 

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/base/error.h"
+#include "core/base/utf8.h"
 #include "core/formats/file_kind.h"
 #include "core/formats/npy.h"
 #include "core/formats/safetensors.h"
@@ -54,7 +55,7 @@ constexpr std::array<Format, 3> kFormats = {{
 void checkNames(const NamedTensors& tensors, ErrorCode code) {
   std::vector<std::string_view> names;
   for (const auto& [name, tensor] : tensors) {
-    if (!isUtf8(name)) fail(code, "the name ", quotedText(name), " is not UTF-8");
+    if (!utf8::isValid(name)) fail(code, "the name ", quotedText(name), " is not UTF-8");
     names.emplace_back(name);
   }
   std::sort(names.begin(), names.end());

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
-#include "core/base/suggest.h"
 
 namespace relayscope {
 namespace {

@@ -7,6 +7,18 @@
 namespace relayscope::lower {
 namespace {
 
+void addLeaves(const Type& type, std::vector<Type>& leaves) {
+  if (type.isTensor()) leaves.push_back(type);
+  for (const Type& part : type.parts()) addLeaves(part, leaves);
+}
+
+/// The tensors of a tensorial type, with tuples flattened.
+std::vector<Type> leavesOf(const Type& type) {
+  std::vector<Type> leaves;
+  addLeaves(type, leaves);
+  return leaves;
+}
+
 class Lowerer {
  public:
   explicit Lowerer(const Program& program) : program_(program), pool_(*lowered_.compute.pool) {}
@@ -154,18 +166,7 @@ class Lowerer {
   size_t placeholders_ = 0;
 };
 
-void addLeaves(const Type& type, std::vector<Type>& leaves) {
-  if (type.isTensor()) leaves.push_back(type);
-  for (const Type& part : type.parts()) addLeaves(part, leaves);
-}
-
 }  // namespace
-
-std::vector<Type> leavesOf(const Type& type) {
-  std::vector<Type> leaves;
-  addLeaves(type, leaves);
-  return leaves;
-}
 
 Value assemble(const Type& type, std::vector<Tensor>::const_iterator& next) {
   if (type.isTensor()) return *next++;

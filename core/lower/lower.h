@@ -7,8 +7,6 @@
 
 namespace relayscope::lower {
 
-/// The tensors of a tensorial type, with tuples flattened.
-std::vector<Type> leavesOf(const Type& type);
 /// A value of `type` from the tensors at `next` and after.
 Value assemble(const Type& type, std::vector<Tensor>::const_iterator& next);
 

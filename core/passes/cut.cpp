@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/suggest.h"
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
 #include "core/passes/lineage.h"

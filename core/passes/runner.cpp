@@ -7,6 +7,7 @@
 #include "core/ir/equality.h"
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
+#include "core/ir/node.h"
 #include "core/passes/lineage.h"
 
 namespace relayscope {
@@ -53,13 +54,6 @@ Attributes completeOptions(const Pass& pass, const Attributes& given) {
          known.empty() ? "none" : join(known, ", "));
   }
   return options;
-}
-
-Expr constantOf(const Value& value) {
-  if (value.isTensor()) return makeConstant(value.tensor());
-  std::vector<Expr> fields;
-  for (const Value& field : value.fields()) fields.push_back(constantOf(field));
-  return makeTuple(std::move(fields));
 }
 
 size_t countCalls(const Module& module) {
@@ -121,7 +115,7 @@ PassResult withParametersAsConstants(const Model& model, const std::vector<std::
     }
     const auto found = values.find(node.get());
     if (found == values.end()) return copy;
-    Expr constant = constantOf(found->second);
+    Expr constant = expressionOf(found->second);
     inherit(constant, copy);
     return constant;
   });

@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "core/ir/node.h"
+
 namespace relayscope {
 namespace {
 
@@ -70,11 +72,7 @@ class RoleFinder {
   }
 
   const Attribute& attribute(const Use& use, std::string_view name) const {
-    static const Attribute none;
-    const ExprNode& call = program_.expr(use.user);
-    if (const Attribute* given = findAttribute(call.attributes, name)) return *given;
-    const AttributeSpec* spec = call.op->findSpec(name);
-    return spec == nullptr ? none : spec->fallback;
+    return attributeOf(program_.expr(use.user), name);
   }
 
   static int64_t extentAt(const Type& type, int64_t axis) {

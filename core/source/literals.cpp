@@ -4,31 +4,15 @@
 
 #include "core/base/elements.h"
 #include "core/base/message.h"
-#include "core/text/characters.h"
+#include "core/base/utf8.h"
 
 namespace relayscope::source {
 namespace {
 
-constexpr uint32_t kReplacement = 0xFFFD;
 constexpr int64_t kLargestSafeInteger = (int64_t{1} << 53) - 1;
 
 void appendHex(std::string& out, uint32_t value, int digits) {
   while (digits-- > 0) out += "0123456789abcdef"[(value >> (4 * digits)) & 15];
-}
-
-/// Takes one character off the front. What is not UTF-8 goes a byte at a time, as kReplacement.
-uint32_t takeCharacter(std::string_view& text) {
-  const auto first = static_cast<uint8_t>(text[0]);
-  const size_t length = first < 0xC2 || first > 0xF4 ? 1 : first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-  uint32_t code = length == 1 ? first : first & (0x7FU >> length);
-  bool valid = length > 1 || first < 0x80;
-  for (size_t i = 1; i < length; ++i) {
-    valid &= text::isTrailingByte(text::charAt(text, i));
-    code = code << 6 | (static_cast<uint8_t>(text::charAt(text, i)) & 0x3FU);
-  }
-  valid &= length < 3 || (length == 3 ? code >= 0x800 : code >= 0x10000 && code <= 0x10FFFF);
-  text.remove_prefix(valid ? length : 1);
-  return valid ? code : kReplacement;
 }
 
 /// Controls, unseen characters, those that turn the direction of text or end a line, and halves of pairs.
@@ -61,15 +45,18 @@ std::string spellFlag(bool value, Language language) {
 std::string quote(std::string_view text) {
   std::string out = "\"";
   while (!text.empty()) {
-    const std::string_view before = text;
-    const uint32_t code = takeCharacter(text);
+    // What is not UTF-8 goes a byte at a time.
+    utf8::Character next = utf8::codePointAt(text, 0);
+    if (next.length == 0) next = {utf8::kReplacement, 1};
+    const auto [code, length] = next;
     if (needsEscape(code)) {
       out += code <= 0xFF ? "\\x" : "\\u";
       appendHex(out, code, code <= 0xFF ? 2 : 4);
     } else {
       if (code == '"' || code == '\\') out += '\\';
-      out += before.substr(0, before.size() - text.size());
+      out += text.substr(0, length);
     }
+    text.remove_prefix(length);
   }
   return out + '"';
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/builder/arena.h"
 #include "core/ir/graph.h"
+#include "core/ir/node.h"
 #include "core/passes/lineage.h"
 #include "core/text/characters.h"
 #include "core/text/print.h"
@@ -97,7 +97,7 @@ Writer::Writer(const Model& model, Language language) : language_(language) {
       standsAlone && module_.dataTypes.empty() && module_.functions.size() == 1 && module_.functions[0].name == "main";
   nodes_ = nodesInOrder(module_);
   for (const Expr& node : nodes_) {
-    for (const Expr& child : builder::childrenOf(*node)) ++uses_[child.get()];
+    for (const Expr& child : childrenOf(*node)) ++uses_[child.get()];
   }
   for (NodeId id = 0; id < copies.size(); ++id)
     types_[copies[id].get()] = model.facts()[model.program().nodes[id].source].type;

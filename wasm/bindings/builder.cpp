@@ -1,6 +1,7 @@
 // Bindings for building, reading and loading expressions, which JavaScript holds as integers.
 #include "core/base/suggest.h"
 #include "core/builder/assemble.h"
+#include "core/ir/node.h"
 #include "core/ops/operators.h"
 #include "core/source/source.h"
 #include "core/text/upgrade/operator_names.h"
@@ -103,8 +104,7 @@ void releaseExpr(TermId id) { arena().release(id); }
 
 val childrenOfExpr(TermId id) {
   return guarded([&] {
-    return arrayOf(builder::childrenOf(*arena()[id].expr),
-                   [&](const Expr& child) { return arena().within(id, child); });
+    return arrayOf(childrenOf(*arena()[id].expr), [&](const Expr& child) { return arena().within(id, child); });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/diagnosis/replay.h"
 #include "core/analysis/scan.h"
+#include "core/ops/loops/views.h"
 #include "core/run/call_site.h"
 
 namespace relayscope {
@@ -38,12 +39,6 @@ size_t leastCount(size_t most, const std::function<bool(size_t)>& holds) {
     (holds(middle) ? most : fails) = middle;
   }
   return most;
-}
-
-Tensor writableCopy(const Tensor& tensor) {
-  Tensor copy = Tensor::uninitialized(tensor.dtype(), tensor.shape());
-  copyElements(tensor, copy);
-  return copy;
 }
 
 /// The values with their tensors, in order, taken from `next` on.
@@ -127,7 +122,7 @@ class Experiment {
     std::vector<Tensor> changed = tensors_;
     for (const Place& place : places) {
       Tensor& tensor = changed[place.tensor];
-      if (keyOf(tensor) == keyOf(tensors_[place.tensor])) tensor = writableCopy(tensor);
+      if (keyOf(tensor) == keyOf(tensors_[place.tensor])) tensor = copyOf(tensor);
       writeElements<double>(tensor, place.position, {&kOne, 1});
     }
     return changed;

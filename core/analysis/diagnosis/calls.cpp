@@ -22,13 +22,6 @@ bool mentions(const ExprNode& call, std::initializer_list<std::string_view> part
   return call.op != nullptr && std::any_of(parts.begin(), parts.end(), isInName);
 }
 
-const Attribute& attributeOf(const ExprNode& call, std::string_view name) {
-  static const Attribute none;
-  if (const Attribute* given = findAttribute(call.attributes, name)) return *given;
-  const AttributeSpec* spec = call.op == nullptr ? nullptr : call.op->findSpec(name);
-  return spec == nullptr ? none : spec->fallback;
-}
-
 bool sumsProducts(const ExprNode& call) {
   return !attributeOf(call, "kernel_layout").isNone() || mentions(call, {"n.dense", "dense_pack", "matmul", "einsum"});
 }

@@ -5,15 +5,12 @@
 #include <optional>
 #include <string_view>
 
-#include "core/ir/expr.h"
+#include "core/ir/node.h"
 
 namespace relayscope {
 
 bool isOneOf(const ExprNode& call, std::initializer_list<std::string_view> operators);
 bool mentions(const ExprNode& call, std::initializer_list<std::string_view> parts);
-
-/// With its default. None if the operator has no such attribute.
-const Attribute& attributeOf(const ExprNode& call, std::string_view name);
 
 /// Whether each result sums products of two operands: a convolution or a matrix product.
 bool sumsProducts(const ExprNode& call);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/analysis/diagnosis/replay.h"
+#include "core/formats/binary.h"
 #include "core/ir/graph.h"
 #include "core/passes/cut.h"
 #include "core/run/load.h"
@@ -48,7 +49,7 @@ void capture(const Trace& trace, NodeId node, std::optional<size_t> round, Captu
 /// The inputs take the names that a reader of the text will find.
 Reproducer finish(const Module& module, const std::vector<Value>& values, Value result) {
   Reproducer reproducer{printRelay(module, {}), {}, std::move(result)};
-  const Model model = loadModel({reinterpret_cast<const uint8_t*>(reproducer.text.data()), reproducer.text.size()}, {});
+  const Model model = loadModel(asBytes(reproducer.text));
   for (size_t i = 0; i < values.size(); ++i) {
     const std::string& name = model.names().nameOf(model.program().parameters.at(i));
     if (!values[i].isTensor()) {

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/base/error.h"
+#include "core/formats/binary.h"
 #include "core/onnx/read/wire.h"
 
 namespace relayscope::onnx {
@@ -13,8 +14,6 @@ using Kind = AttributeProto::Kind;
 
 /// Two bytes of file can stand for a hundred of memory, so the messages are counted.
 constexpr size_t kMessages = 5 * kGraphNodes;
-
-std::string_view textOf(Bytes file) { return {reinterpret_cast<const char*>(file.data()), file.size()}; }
 
 std::string_view domainOf(std::string_view written) { return written == "ai.onnx" ? "" : written; }
 
@@ -254,7 +253,7 @@ std::vector<const GraphProto*> ModelProto::allGraphs() const {
 bool beginsLikeModel(Bytes file) {
   // The key of ir_version, a small version, and the key of a field that may follow.
   constexpr std::string_view kNextKeys = "\x12\x1a\x22\x28\x32\x3a\x42\x72";
-  const std::string_view text = textOf(file);
+  const std::string_view text = asText(file);
   const bool versionFirst = text.starts_with('\x08') && (text.size() < 2 || (text[1] > 0 && text[1] < 64));
   if (versionFirst && (text.size() < 3 || kNextKeys.find(text[2]) != std::string_view::npos)) return true;
   return hasVersionAndGraph(text);
@@ -265,7 +264,7 @@ ModelProto readModel(Bytes file) {
   GraphReader reader;
   int64_t irVersion = 0;
   bool hasGraph = false;
-  for (Fields fields(textOf(file), textOf(file)); fields.next();) {
+  for (Fields fields(asText(file), asText(file)); fields.next();) {
     if (fields.number() == 1) irVersion = fields.integer();
     if (fields.number() == 7) reader.readGraph(fields.nested(), model.graph);
     if (fields.number() == 8) readOpset(fields.nested(), model.opsets);

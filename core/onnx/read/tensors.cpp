@@ -6,8 +6,8 @@
 #include <charconv>
 #include <cstring>
 
-#include "core/base/elements.h"
 #include "core/base/error.h"
+#include "core/formats/binary.h"
 #include "core/onnx/read/wire.h"
 
 namespace relayscope::onnx {
@@ -27,8 +27,6 @@ template <class... Parts>
 [[noreturn]] void failTensor(const TensorProto& proto, const Parts&... parts) {
   fail(ErrorCode::File, "the ONNX tensor \"", proto.name, "\" ", parts...);
 }
-
-Bytes bytesOf(std::string_view text) { return {reinterpret_cast<const uint8_t*>(text.data()), text.size()}; }
 
 uint64_t parseSize(const TensorProto& proto, std::string_view digits, uint64_t fallback) {
   if (digits.empty()) return fallback;
@@ -69,7 +67,7 @@ void forEachListedRun(const TensorProto& proto, DType dtype, Take&& take) {
   for (Fields fields(proto.message, proto.message); fields.next();) {
     if (fields.number() != list) continue;
     if (fixed) {
-      take(bytesOf(fields.fixed(width)));
+      take(asBytes(fields.fixed(width)));
       continue;
     }
     integers.clear();
@@ -86,7 +84,7 @@ Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, con
   if (proto.external || proto.rawData) {
     const auto file = files.find(std::string(proto.location));
     if (proto.external && file == files.end()) return {};
-    const Bytes bytes = proto.external ? externalRange(proto, file->second, needed) : bytesOf(*proto.rawData);
+    const Bytes bytes = proto.external ? externalRange(proto, file->second, needed) : asBytes(*proto.rawData);
     checkSize(proto, bytes.size(), needed);
     return Tensor::fromBytes(dtype, shape, bytes);
   }

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/base/limits.h"
-#include "core/ops/loops/elementwise.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/loops/views.h"

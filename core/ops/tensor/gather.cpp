@@ -1,7 +1,6 @@
 // Reading a tensor at computed indices.
 #include <algorithm>
 
-#include "core/base/elements.h"
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/tensor/families.h"

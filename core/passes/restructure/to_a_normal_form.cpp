@@ -6,6 +6,7 @@
 //                                      let %v2 = multiply(%v0, %v0);
 //                                      %v2
 #include "core/ir/graph.h"
+#include "core/ir/node.h"
 #include "core/passes/lineage.h"
 #include "core/passes/restructure/ancestry.h"
 #include "core/passes/restructure/effects.h"
@@ -22,10 +23,6 @@ using Block = Ancestry::Member;
 size_t firstInnerOperand(const ExprNode& node) {
   if (node.kind == ExprKind::If || node.kind == ExprKind::Match) return 1;
   return node.kind == ExprKind::Function || node.kind == ExprKind::Let ? 0 : node.operands.size();
-}
-
-bool isAtom(const ExprNode& node) {
-  return node.kind == ExprKind::Var || node.kind == ExprKind::Global || node.kind == ExprKind::Constructor;
 }
 
 class Normalizer {

@@ -4,18 +4,9 @@
 #include <new>
 
 #include "core/base/limits.h"
+#include "core/ir/node.h"
 
 namespace relayscope {
-namespace {
-
-Expr expressionOf(const Value& value) {
-  if (value.isTensor()) return makeConstant(value.tensor());
-  std::vector<Expr> fields;
-  for (const Value& field : value.fields()) fields.push_back(expressionOf(field));
-  return makeTuple(std::move(fields));
-}
-
-}  // namespace
 
 int64_t bytesOf(const Type& type) {
   if (type.isTensor()) {

@@ -1,59 +1,16 @@
 #include "core/text/mend/encoding.h"
 
 #include <array>
-#include <cstring>
 #include <optional>
 
+#include "core/base/utf8.h"
+#include "core/formats/binary.h"
 #include "core/text/characters.h"
 
 namespace relayscope::text {
 namespace {
 
-constexpr char32_t kReplacement = 0xFFFD;
-constexpr char32_t kLastCode = 0x10FFFF;
 constexpr char kEscape = '\x1B';
-
-constexpr bool isSurrogate(char32_t code) { return code >= 0xD800 && code < 0xE000; }
-
-struct Character {
-  char32_t code;
-  /// 0 if the bytes are not UTF-8.
-  size_t length;
-};
-
-Character characterAt(std::string_view text, size_t offset) {
-  const auto lead = static_cast<uint8_t>(text[offset]);
-  if (lead < 0x80) return {lead, 1};
-  if (lead < 0xC2 || lead > 0xF4) return {};
-  const size_t length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  char32_t code = lead & (0x7F >> length);
-  for (size_t i = 1; i < length; ++i) {
-    if (!isTrailingByte(charAt(text, offset + i))) return {};
-    code = code << 6 | (text[offset + i] & 0x3F);
-  }
-  const char32_t least = length == 4 ? 0x10000 : length == 3 ? 0x800 : 0x80;
-  return code < least || code > kLastCode || isSurrogate(code) ? Character{} : Character{code, length};
-}
-
-/// The next offset of a byte that is not printable ASCII. Most text has few, so this takes eight bytes at a time.
-size_t skipPrintable(std::string_view text, size_t offset) {
-  constexpr uint64_t kOnes = 0x0101010101010101;
-  for (uint64_t word = 0; offset + sizeof word <= text.size(); offset += sizeof word) {
-    std::memcpy(&word, text.data() + offset, sizeof word);
-    if (((word | (word - kOnes * ' ')) & kOnes * 0x80) != 0) break;
-  }
-  while (offset < text.size() && isAscii(text[offset]) && text[offset] >= ' ') ++offset;
-  return offset;
-}
-
-bool isUtf8(std::string_view text) {
-  for (size_t at = skipPrintable(text, 0); at < text.size();) {
-    const size_t length = characterAt(text, at).length;
-    if (length == 0) return false;
-    at = skipPrintable(text, at + length);
-  }
-  return true;
-}
 
 struct WideEncoding {
   size_t width;
@@ -140,7 +97,7 @@ std::string fromWindows1252(std::string_view text) {
   constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
   std::string out;
   for (size_t at = 0; at < text.size();) {
-    const Character character = characterAt(text, at);
+    const utf8::Character character = utf8::characterAt(text, at);
     const auto byte = static_cast<uint8_t>(text[at]);
     appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
     at += std::max<size_t>(character.length, 1);
@@ -154,7 +111,7 @@ std::optional<char32_t> joinSurrogates(char32_t high, char32_t low) {
 }
 
 void appendUtf8(std::string& out, char32_t code) {
-  if (code > kLastCode || isSurrogate(code)) code = kReplacement;
+  if (code > utf8::kLastCode || utf8::isSurrogate(code)) code = utf8::kReplacement;
   const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   out += static_cast<char>(std::array<char32_t, 4>{0, 0xC0, 0xE0, 0xF0}[trailing] | code >> 6 * trailing);
   for (int i = trailing; i-- > 0;) out += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
@@ -162,9 +119,9 @@ void appendUtf8(std::string& out, char32_t code) {
 
 Source decodeText(Bytes bytes) {
   if (const std::optional<WideEncoding> wide = detectWideEncoding(bytes)) return Source::owning(fromWide(bytes, *wide));
-  std::string_view text(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  std::string_view text = asText(bytes);
   if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return isUtf8(text) ? Source::borrowing(text) : Source::owning(fromWindows1252(text));
+  return utf8::isValid(text) ? Source::borrowing(text) : Source::owning(fromWindows1252(text));
 }
 
 bool mendLineEndings(Source& source) {
@@ -179,34 +136,34 @@ bool mendLineEndings(Source& source) {
 bool mendInvisibles(Source& source) {
   const std::string_view text = source.text();
   Rewriter rewriter(source);
-  for (size_t at = skipPrintable(text, 0); at < text.size();) {
-    const Character character = characterAt(text, at);
+  for (size_t at = utf8::skipPrintable(text, 0); at < text.size();) {
+    const utf8::Character character = utf8::characterAt(text, at);
     const size_t end = text[at] == kEscape ? endOfEscapeSequence(text, at) : at + std::max<size_t>(character.length, 1);
     if (text[at] == kEscape) {
       rewriter.erase(at, end);
     } else if (text[at] != '\n') {
       if (const std::optional<std::string_view> form = visibleForm(character.code)) rewriter.replace(at, end, *form);
     }
-    at = skipPrintable(text, end);
+    at = utf8::skipPrintable(text, end);
   }
   return rewriter.commit();
 }
 
 bool hasInvisibleDamage(std::string_view text) {
-  if (skipPrintable(text, 0) == text.size()) return false;
+  if (utf8::skipPrintable(text, 0) == text.size()) return false;
   Source source = Source::borrowing(text);
-  return !isUtf8(text) || mendLineEndings(source) || mendInvisibles(source);
+  return !utf8::isValid(text) || mendLineEndings(source) || mendInvisibles(source);
 }
 
 bool mendTypography(Source& source) {
   const std::string_view text = source.text();
   Rewriter rewriter(source);
-  for (size_t at = skipPrintable(text, 0); at < text.size();) {
-    const Character character = characterAt(text, at);
+  for (size_t at = utf8::skipPrintable(text, 0); at < text.size();) {
+    const utf8::Character character = utf8::characterAt(text, at);
     const size_t end = at + std::max<size_t>(character.length, 1);
     const std::string form = character.length > 1 ? plainForm(character.code, charAt(text, end)) : "";
     if (!form.empty()) rewriter.replace(at, end, form);
-    at = skipPrintable(text, end);
+    at = utf8::skipPrintable(text, end);
   }
   return rewriter.commit();
 }

@@ -1,6 +1,5 @@
 // The top level of a module: its header, data types and functions.
 #include "core/base/suggest.h"
-#include "core/text/parse/numbers.h"
 #include "core/text/parse/parse.h"
 #include "core/text/parse/parser.h"
 

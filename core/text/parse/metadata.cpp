@@ -5,7 +5,6 @@
 
 #include "core/formats/tvm_params.h"
 #include "core/text/base64.h"
-#include "core/text/parse/numbers.h"
 
 namespace relayscope::text {
 namespace {

@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "core/base/suggest.h"
+#include "core/ir/node.h"
 #include "core/text/parse/attributes.h"
 #include "core/text/parse/parser.h"
 
@@ -10,10 +11,6 @@ namespace {
 
 /// What TVM appends where it declares one variable a second time.
 constexpr std::string_view kRedeclared = "-malformed-ir";
-
-bool isAtom(const ExprNode& node) {
-  return node.kind == ExprKind::Var || node.kind == ExprKind::Global || node.kind == ExprKind::Constructor;
-}
 
 /// Whether it makes sense as `expression;` before further statements.
 bool mayHaveEffect(const ExprNode& node) {
