@@ -1,6 +1,6 @@
 // Makes a tensor of any dtype from numbers.
 import type { DType, Tensor } from "relayscope";
-import { ARRAYS, sizeOf } from "../wasm/api/dtypes.js";
+import { ARRAYS, sizeOf } from "./basics.js";
 
 /** The bits of the nearest 16-bit float with so many bits of fraction; a tie goes to the even one. */
 function halfBits(value: number, fractionBits: number): number {

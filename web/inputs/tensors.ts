@@ -1,7 +1,7 @@
 // Makes tensors of any dtype from typed numbers.
 import type { Dimension, DType, Tensor } from "relayscope";
+import { sizeOf } from "../../common/basics.js";
 import { tensorOf } from "../../common/elements.js";
-import { sizeOf } from "../../wasm/api/dtypes.js";
 import { countOf, isFloat } from "../logic/numbers.js";
 import { roundedTo } from "../tensor/logic/numbers.js";
 

@@ -1,7 +1,7 @@
 // What can be done with a tensor: stop there, change it, or save it.
 import { useState } from "preact/hooks";
 import type { Tensor } from "relayscope";
-import { messageOf } from "../../wasm/api/errors.js";
+import { messageOf } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
 import type { Item, TensorPanelProps } from "../panels.js";
 import { FileButton } from "../views/file-button.js";

@@ -1,6 +1,6 @@
 // A tensor's elements as numbers and as text.
 import type { DType, Tensor, Value } from "relayscope";
-import { decodeHalf, sizeOf } from "../../../wasm/api/dtypes.js";
+import { decodeHalf, sizeOf } from "../../../common/basics.js";
 import { unbounded } from "../../logic/numbers.js";
 
 export { sizeOf };

@@ -1,7 +1,7 @@
 // Everything that the panel reads about one item from one run.
 
 import type { Value } from "relayscope";
-import { messageOf } from "../../../wasm/api/errors.js";
+import { messageOf } from "../../../common/basics.js";
 import type { Item, RunReader } from "../../panels.js";
 import { isExplained } from "./explain.js";
 import type { Flow } from "./flow.js";
