@@ -52,7 +52,8 @@ function nodesOf({ nodes, heads, attrs }: Graph): DumpNode[] {
   const results = new Set(Array.isArray(heads) ? heads.map((head) => head?.[0]) : []);
   let entry = 0;
   return nodes.map(({ name, op, inputs, attrs: own }, index) => {
-    const count = Number(own?.num_outputs ?? 1);
+    const stated = own?.num_outputs ?? 1;
+    const count = typeof stated === "object" ? Number.NaN : Number(stated);
     if (!Number.isInteger(count) || count < 1 || entry + count > attrs.shape[1].length)
       damaged(`it has no shape for ${describe(name)}`);
     // Before 0.12 a node's own shape and dtype are wrong after a node with several outputs.
