@@ -9,7 +9,7 @@ const context = 50;
 const waysToGiveValues = "give values with --params FILE and --input NAME=FILE, or generate them with --fill 0";
 
 /** An error about one file. */
-export class FileError extends Error {
+class FileError extends Error {
   constructor(
     readonly path: string,
     override readonly cause: RelayScopeError,

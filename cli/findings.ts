@@ -1,5 +1,7 @@
 // A run's profile, health and first NaN, for people to read.
+
 import type { Cost, Health, NonFiniteExplanation, Profile } from "relayscope";
+import { withPrefix } from "../common/amounts.js";
 import { table } from "./table.js";
 import type { Line, Styled } from "./terminal.js";
 
@@ -11,12 +13,7 @@ const profileColumns = [
   { title: "kernel" },
 ];
 
-/** 1234567 is "1.23M". */
-function amountText(amount: number): string {
-  const rounded = Number(amount.toPrecision(3));
-  const power = Math.min(4, Math.floor(Math.log10(Math.max(rounded, 1)) / 3));
-  return `${Number((rounded / 1000 ** power).toPrecision(3))}${["", "k", "M", "G", "T"][power]}`;
-}
+const amountText = (amount: number) => withPrefix(amount).join("");
 
 export function profileTable({ nodes, total }: Profile): Line[] {
   const costCells = ({ ms, operations, counted, bytesRead, bytesWritten }: Cost, isTimed = true): Styled[] =>

@@ -1,4 +1,5 @@
 // The other side of a comparison: files of tensors, a dump, or a second model.
+
 import { existsSync, statSync } from "node:fs";
 import {
   isReferenceFile,
@@ -10,6 +11,7 @@ import {
   type Trace,
   type TypeInfo,
 } from "relayscope";
+import { fitsType } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
 import { reportNote } from "./diagnostics.js";
@@ -43,14 +45,6 @@ export async function openReference(paths: string[], args: Arguments): Promise<R
   return openPath(paths[0], { params: args.all("other-params"), bytes: found.bytes });
 }
 
-function fits({ dtype, shape }: TypeInfo, tensor: Tensor): boolean {
-  const fitsAxis = (extent: unknown, axis: number) => typeof extent !== "number" || extent === tensor.shape[axis];
-  return (
-    (dtype ?? tensor.dtype) === tensor.dtype &&
-    (!shape || (shape.length === tensor.shape.length && shape.every(fitsAxis)))
-  );
-}
-
 function lacking(model: Model, given: Record<string, Tensor>) {
   const names = model.inputs.map(({ name }) => name);
   const supplied = new Set(Object.keys(given).map((key) => findSpelling(key, names)));
@@ -71,7 +65,7 @@ export function inputsFrom(reference: Reference, model: Model, given: Record<str
   const taken = namedTensors(reference).flatMap(([key, tensor]): [string, Tensor][] => {
     const port = ports.get(findSpelling(key, names) ?? "");
     // A key such as %3 is a node's, even where a parameter is called 3.
-    return port && !/^%\d+$/.test(key) && fits(port, tensor) ? [[port.name, tensor]] : [];
+    return port && !/^%\d+$/.test(key) && fitsType(tensor, port) ? [[port.name, tensor]] : [];
   });
   if (taken.length > 0) reportNote(`taken from the reference: ${listSome(taken.map(([name]) => name))}`);
   return Object.fromEntries(taken);
@@ -87,7 +81,7 @@ export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace):
   const unused = new Set([...given, ...first.generated]);
   const take = (port: { name: string } & TypeInfo, name: string | undefined) => {
     const value = name !== undefined && known.has(name) && trace.get(name);
-    if (!value || Array.isArray(value) || !fits(port, value)) return false;
+    if (!value || Array.isArray(value) || !fitsType(value, port)) return false;
     inputs.set(port.name, value);
     unused.delete(name);
     return true;

@@ -1,4 +1,5 @@
 // A run's summary, for people to read.
+import { sizeOf } from "../common/basics.js";
 import type { Output, Row } from "./summary.js";
 import { table } from "./table.js";
 import type { Line, Styled } from "./terminal.js";
@@ -37,7 +38,7 @@ function cellsOf(row: Row): Styled[] {
 }
 
 export function outputLine({ name, dtype, shape, head }: Output): Line {
-  const size = shape.reduce((product, extent) => product * extent, 1);
+  const size = sizeOf(shape);
   const texts = head.map((value) => (typeof value === "string" ? value : numberText(value, !dtype.includes("float"))));
   const values = size > head.length ? [...texts, `... ${size - head.length} more`] : texts;
   return [{ text: name, style: "cyan" }, " = ", shape.length > 0 ? `[${values.join(", ")}]` : values[0]];

@@ -1,8 +1,8 @@
 // What a run gave, as plain data: the command prints it as JSON or as a table.
+
 import {
   type Dimension,
   type DType,
-  decodeHalf,
   type Model,
   type Stats,
   type Tensor,
@@ -10,6 +10,7 @@ import {
   type TypeInfo,
   type Value,
 } from "relayscope";
+import { elementsOf } from "../common/basics.js";
 
 export interface Row extends Omit<Stats, "histogram"> {
   name: string;
@@ -80,8 +81,7 @@ export function outputsOf(trace: Trace, ports: { name: string }[]): Output[] {
 }
 
 function headOf(tensor: Tensor): (number | string)[] {
-  const data = tensor.dtype === "float16" || tensor.dtype === "bfloat16" ? decodeHalf(tensor) : tensor.data;
-  return [...data.subarray(0, headLength)].map((value) => {
+  return [...elementsOf(tensor).subarray(0, headLength)].map((value) => {
     const fits = typeof value === "bigint" ? Number.isSafeInteger(Number(value)) : Number.isFinite(value);
     return fits ? Number(value) : String(value);
   });

@@ -1,12 +1,7 @@
 // Numbers, types and lists as the command writes them.
 import type { TypeInfo } from "relayscope";
 
-/** "a, b, c and 4 more". */
-export function listSome(names: readonly string[], most = 12): string {
-  return names.slice(0, most).join(", ") + (names.length > most ? ` and ${names.length - most} more` : "");
-}
-
-export const counted = (count: number, noun: string): string => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export { counted, listSome } from "../common/basics.js";
 
 /** Four significant digits, or all those of an integer. A statistic is NaN when there are no finite values. */
 export function numberText(value: number, isExact = false): string {

@@ -52,6 +52,15 @@ export function checkString(value: unknown, what: string): string {
   return typeof value === "string" ? value : refuse(`${what} must be a string, but is ${describe(value)}`);
 }
 
+export function checkFlag(value: unknown, what: string): boolean {
+  return typeof value === "boolean" ? value : refuse(`${what} must be true or false, but is ${describe(value)}`);
+}
+
+export function checkTolerance(value: unknown, what: string): number {
+  if (typeof value === "number" && value >= 0 && Number.isFinite(value)) return value;
+  return refuse(`${what} must be a number of at least 0, but is ${describe(value)}`);
+}
+
 export function checkNodeName(name: unknown): string | number {
   if (typeof name === "string" || Number.isInteger(name)) return name as string | number;
   return refuse(`a node is given by its name or its index, not by ${describe(name)}`);

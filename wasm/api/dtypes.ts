@@ -1,7 +1,7 @@
 // The typed arrays behind dtypes.
 
 import { describe, refuse } from "./checks.js";
-import type { ArrayOfDType, DType, Tensor } from "./types.js";
+import type { ArrayOfDType, DType, Tensor, TensorData, TypeInfo } from "./types.js";
 
 type ArrayConstructor<D extends DType> = {
   new (contents: ArrayBuffer | number): ArrayOfDType[D];
@@ -29,6 +29,13 @@ export function sizeOf(shape: readonly number[]): number {
   return shape.reduce((size, extent) => size * extent, 1);
 }
 
+/** What the type leaves open fits anything. */
+export function fitsType(tensor: Pick<Tensor, "dtype" | "shape">, { dtype, shape }: TypeInfo): boolean {
+  const fitsAxis = (extent: unknown, axis: number) => typeof extent !== "number" || extent === tensor.shape[axis];
+  const fitsShape = !shape || (shape.length === tensor.shape.length && shape.every(fitsAxis));
+  return fitsShape && (dtype ?? tensor.dtype) === tensor.dtype;
+}
+
 export function checkDType(dtype: unknown): DType {
   if (typeof dtype === "string" && Object.hasOwn(ARRAYS, dtype)) return dtype as DType;
   return refuse(`the dtype must be one of ${Object.keys(ARRAYS).join(", ")}, but is ${describe(dtype)}`);
@@ -48,4 +55,9 @@ export function decodeHalf(tensor: Tensor<"float16" | "bfloat16">): Float32Array
   if (dtype === "float16") return Float32Array.from(tensor.data, fromFloat16);
   if (dtype === "bfloat16") return new Float32Array(Uint32Array.from(tensor.data, (bits) => bits << 16).buffer);
   return refuse("decodeHalf takes a float16 or bfloat16 tensor");
+}
+
+/** A tensor's data, with halves decoded. */
+export function elementsOf(tensor: Tensor): TensorData {
+  return tensor.dtype === "float16" || tensor.dtype === "bfloat16" ? decodeHalf(tensor) : tensor.data;
 }

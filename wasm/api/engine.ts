@@ -4,6 +4,7 @@ import { ARRAYS, sizeOf } from "./dtypes.js";
 import { messageOf, RelayScopeError } from "./errors.js";
 import type { Handle, Native, NativeBlob, Outcome, Shown } from "./native.js";
 import type { Build, Tensor, Value } from "./types.js";
+import { counted } from "./words.js";
 
 /** Takes on a handle, to be deleted when the work that it was given to is over. */
 export type Hold = <T extends Handle>(handle: T) => T;
@@ -81,9 +82,8 @@ export class Engine {
 
   #adviseOnMemory(message: string): string {
     const { model, trace } = this.undisposed;
-    const count = (number: number, noun: string) => `${number} ${noun}${number === 1 ? "" : "s"}`;
     return (
-      `${message}. WebAssembly has 4 GiB, and ${count(trace, "trace")} and ${count(model, "model")} are undisposed. ` +
+      `${message}. WebAssembly has 4 GiB, and ${counted(trace, "trace")} and ${counted(model, "model")} are undisposed. ` +
       "Call dispose() on those that are done with, give run a smaller memory or keep, or use a smaller batch."
     );
   }

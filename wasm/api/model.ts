@@ -2,22 +2,21 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { type Expr, isExpr } from "./builder/expr.js";
-import type { FunctionExpr, SourceLanguage } from "./builder/index.js";
-import { loadExpr, mainOf, sourceOf } from "./builder/models.js";
-import { checkNodeName, checkOptions, checkSeed, checkString, describe, entriesOf, listOf, refuse } from "./checks.js";
-import type { Engine, Hold } from "./engine.js";
+import { offer } from "./binding.js";
+import type { Expr, FunctionExpr, SourceLanguage } from "./builder/index.js";
+import { mainOf, sourceOf } from "./builder/models.js";
+import { checkNodeName, checkOptions, checkSeed, checkString, listOf } from "./checks.js";
+import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
-import { addEntries } from "./inputs.js";
 import { lowerModel } from "./lower/lower.js";
 import { type Schedule, scheduleKernel } from "./lower/schedule.js";
 import type { LoweredKernel, ScheduleOptions } from "./lower/types.js";
-import type { NativeModel, NativeRecord } from "./native.js";
+import type { NativeModel } from "./native.js";
 import { Owned } from "./owned.js";
-import { describeFate } from "./passes/fate.js";
+import * as derived from "./passes/derived.js";
 import { applyPass, runPipeline } from "./passes/pipeline.js";
 import type { Fate, PassOptions, PipelineOptions, SliceOptions, SourceNode, Stage } from "./passes/types.js";
-import { finishRun, nativeOptionsOf } from "./run.js";
+import { runModel } from "./run.js";
 import type { Trace } from "./trace.js";
 import type * as api from "./types.js";
 
@@ -94,12 +93,12 @@ export class Model {
 
   /** Binds by name, undoing the printer's renaming. A record of which no name matches is an error. */
   bind(record: api.TensorRecord, options: api.BindOptions = {}): Model {
-    return new Model(this.owned.engine, this.#offer("bind", record, options));
+    return new Model(this.owned.engine, offer(this.owned, "bind", record, options));
   }
 
   /** The parameter that `bind` would give each key to, or `null`. It fails where `bind` would. */
   match(record: api.TensorRecord, options: api.BindOptions = {}): Record<string, string | null> {
-    const parameters = this.#offer("match", record, options);
+    const parameters = offer(this.owned, "match", record, options);
     return Object.fromEntries(Object.keys(record).map((key, index) => [key, parameters[index]]));
   }
 
@@ -113,17 +112,7 @@ export class Model {
 
   /** Any parameter, bound or not, may be among the inputs. They are copied before this returns, and runs may overlap. */
   async run(inputs: api.TensorRecord = {}, options: api.RunOptions = {}): Promise<Trace> {
-    const { engine, handle } = this.owned;
-    const nativeOptions = nativeOptionsOf(options, engine, () => this.nodes);
-    const run = engine.holding((hold) => {
-      const given = this.#parameters(entriesOf(inputs, "the inputs"), [], hold);
-      const replaced = entriesOf(options.set, "set");
-      const set = addEntries(engine, hold(new engine.native.Record()), replaced, (index) =>
-        engine.take(handle.nodeType(replaced[index][0])),
-      );
-      return engine.take(engine.native.beginRun(handle, given, set, nativeOptions));
-    });
-    return finishRun(engine, run, options);
+    return runModel(this.owned, () => this.nodes, inputs, options);
   }
 
   /** Relay text that `load` reads back to an equal model. Bound parameters print as parameters. */
@@ -135,26 +124,17 @@ export class Model {
 
   /** Another function, such as a mutator makes of `main`, with the values of the parameters that it still has. */
   withMain(main: Expr): Model {
-    const { engine, handle } = this.owned;
-    if (!isExpr(main)) refuse(`withMain needs a function from the builder, but is given ${describe(main)}`);
-    if (main.engine !== engine) refuse("withMain needs a function made since the last init() changed the build");
-    const derive = (hold: Hold) => engine.take(engine.native.succeedModel(handle, hold(loadExpr(main, []))));
-    return new Model(engine, engine.holding(derive));
+    return derived.withMain(this, main);
   }
 
   /** The result followed by those nodes, as one flat tuple. */
   withOutputs(names: api.NodeName | readonly api.NodeName[]): Model {
-    const { engine, handle } = this.owned;
-    if (names === undefined) refuse("withOutputs needs the names of nodes");
-    return new Model(engine, engine.take(engine.native.withOutputs(handle, this.#namesOf(names))));
+    return derived.withOutputs(this, names);
   }
 
   /** The part between nodes. Parameters that it does not need are left out. */
   slice(options: SliceOptions): Model {
-    checkOptions(options, ["from", "to"], "slice");
-    const { engine, handle } = this.owned;
-    const [from, to] = [this.#namesOf(options.from), this.#namesOf(options.to)];
-    return new Model(engine, engine.take(engine.native.sliceModel(handle, from, to)));
+    return derived.slice(this, options);
   }
 
   /** One pass, by TVM's name for it, with TVM's defaults at `opt_level` 3. */
@@ -169,21 +149,17 @@ export class Model {
 
   /** Whether the programs are the same but for names and bindings, with floats within 1e-5, relative. */
   equals(other: Model): boolean {
-    const { engine, handle } = this.owned;
-    return engine.take(engine.native.modelsEqual(handle, this.#handleOf(other, "equals")));
+    return derived.equals(this, other);
   }
 
   /** The nodes of the loaded model that a node of this one came from. */
   sourcesOf(name: api.NodeName): SourceNode[] {
-    const { engine, handle } = this.owned;
-    return engine.take(engine.native.sourcesOf(handle, this.#nameOf(name)));
+    return derived.sourcesOf(this, name);
   }
 
   /** What became of a node of this model in one that was derived from it. */
   fateOf(name: api.NodeName, later: Model): Fate {
-    const { engine, handle } = this.owned;
-    const fate = engine.take(engine.native.fateOf(handle, this.#nameOf(name), this.#handleOf(later, "fateOf")));
-    return { ...fate, message: describeFate(this.#nameOf(name), fate) };
+    return derived.fateOf(this, name, later);
   }
 
   /** Code that builds the model: a module for `relay`, or `def build(constants)` for TVM's Python. */
@@ -209,47 +185,5 @@ export class Model {
 
   [Symbol.dispose](): void {
     this.dispose();
-  }
-
-  #nameOf(name: api.NodeName): string {
-    return typeof name === "string" ? name : this.nodes[this.indexOf(name)].name;
-  }
-
-  #namesOf(names: api.NodeName | readonly api.NodeName[] | undefined): string[] {
-    return listOf(names).map((name) => this.#nameOf(name));
-  }
-
-  #handleOf(other: Model, call: string): NativeModel {
-    if (!(other instanceof Model)) refuse(`${call} needs a model, but is given ${describe(other)}`);
-    if (other.owned.engine !== this.owned.engine)
-      refuse(`${call} needs a model loaded since the last init() changed the build`);
-    return other.owned.handle;
-  }
-
-  #offer(call: "bind", record: api.TensorRecord, options: api.BindOptions): NativeModel;
-  #offer(call: "match", record: api.TensorRecord, options: api.BindOptions): (string | null)[];
-  #offer(call: "bind" | "match", record: api.TensorRecord, options: api.BindOptions): unknown {
-    checkOptions(options, ["rename"], call);
-    const { engine, handle } = this.owned;
-    const rename = entriesOf(options.rename, "rename");
-    for (const [key, name] of rename) checkString(name, `the new name of ${key}`);
-    const entries = entriesOf(record ?? null, `the record to ${call}`);
-    return engine.holding((hold) =>
-      engine.take<unknown>(handle[call](this.#parameters(entries, rename, hold), rename)),
-    );
-  }
-
-  #parameters(entries: [string, unknown][], rename: [string, string][], hold: Hold): NativeRecord {
-    const { engine, handle } = this.owned;
-    let types: (api.TypeInfo | null)[] | undefined;
-    return addEntries(engine, hold(new engine.native.Record()), entries, (index) => {
-      types ??= engine.take(
-        handle.parameterTypes(
-          entries.map(([name]) => name),
-          rename,
-        ),
-      );
-      return types[index];
-    });
   }
 }

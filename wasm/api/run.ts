@@ -1,12 +1,15 @@
 // Checks a run's options, and drives it.
 
-import { checkChoice, checkNodeName, checkOptions, checkSeed, describe, listOf, refuse } from "./checks.js";
+import { parameterRecord } from "./binding.js";
+import { checkChoice, checkNodeName, checkOptions, checkSeed, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
-import type { NativeRun, NativeRunOptions } from "./native.js";
+import { addEntries } from "./inputs.js";
+import type { NativeModel, NativeRun, NativeRunOptions } from "./native.js";
+import type { Owned } from "./owned.js";
 import { checkControls, inSlices } from "./slices.js";
 import { Trace } from "./trace.js";
-import type { NodeInfo, NodeName, RunOptions } from "./types.js";
+import type { NodeInfo, NodeName, RunOptions, TensorRecord } from "./types.js";
 
 function matchingIndices(pattern: RegExp, nodes: readonly NodeInfo[]): number[] {
   // search() ignores the state that test() keeps in a global pattern.
@@ -20,11 +23,7 @@ function matchingIndices(pattern: RegExp, nodes: readonly NodeInfo[]): number[] 
   );
 }
 
-export function nativeOptionsOf(
-  options: RunOptions,
-  engine: Engine,
-  nodes: () => readonly NodeInfo[],
-): NativeRunOptions {
+function nativeOptionsOf(options: RunOptions, engine: Engine, nodes: () => readonly NodeInfo[]): NativeRunOptions {
   checkOptions(options, ["keep", "until", "set", "fill", "kernels", "memory", "reuse", "signal", "onProgress"], "run");
   const { keep = "all", until, fill, kernels = "fast", memory, reuse } = options;
   checkChoice(kernels, ["fast", "reference", "loops"], "kernels");
@@ -48,7 +47,7 @@ export function nativeOptionsOf(
   };
 }
 
-export async function finishRun(engine: Engine, run: NativeRun, options: RunOptions): Promise<Trace> {
+async function finishRun(engine: Engine, run: NativeRun, options: RunOptions): Promise<Trace> {
   let trace: Trace | undefined;
   const advance = (milliseconds: number) => {
     const handle = engine.take(run.advance(milliseconds));
@@ -64,4 +63,23 @@ export async function finishRun(engine: Engine, run: NativeRun, options: RunOpti
   } finally {
     run.delete();
   }
+}
+
+export function runModel(
+  model: Owned<NativeModel>,
+  nodes: () => readonly NodeInfo[],
+  inputs: TensorRecord,
+  options: RunOptions,
+): Promise<Trace> {
+  const { engine, handle } = model;
+  const nativeOptions = nativeOptionsOf(options, engine, nodes);
+  const run = engine.holding((hold) => {
+    const given = parameterRecord(model, entriesOf(inputs, "the inputs"), [], hold);
+    const replaced = entriesOf(options.set, "set");
+    const set = addEntries(engine, hold(new engine.native.Record()), replaced, (index) =>
+      engine.take(handle.nodeType(replaced[index][0])),
+    );
+    return engine.take(engine.native.beginRun(handle, given, set, nativeOptions));
+  });
+  return finishRun(engine, run, options);
 }

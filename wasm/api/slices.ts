@@ -4,7 +4,7 @@ import { describe, refuse } from "./checks.js";
 import { RelayScopeError } from "./errors.js";
 import type { Progress, RunOptions } from "./types.js";
 
-type Controls = Pick<RunOptions, "signal" | "onProgress">;
+export type Controls = Pick<RunOptions, "signal" | "onProgress">;
 
 /** Short enough for a page to stay responsive, long enough that yielding costs nothing. */
 const SLICE_MS = 25;

@@ -1,6 +1,8 @@
 // The time, arithmetic and bytes of each node.
+
 import { useMemo } from "preact/hooks";
 import type { Cost, NodeProfile, Profile } from "relayscope";
+import { withPrefix } from "../../common/amounts.js";
 import { countText } from "../logic/numbers.js";
 import { Menu } from "../tensor/controls.js";
 import type { ViewProps } from "../views/app.js";
@@ -16,14 +18,10 @@ const ORDERS: Record<string, [title: string, measure: (cost: Cost) => number]> =
 };
 
 /** As in "1.81 G". */
-function withPrefix(count: number, unit = ""): string {
-  const rounded = Number(count.toPrecision(3));
-  const thousands = Math.min(Math.floor(Math.log10(Math.max(rounded, 1)) / 3), 4);
-  return `${Number((rounded / 1000 ** thousands).toPrecision(3))} ${["", "k", "M", "G", "T"][thousands]}${unit}`.trim();
-}
+const amountText = (amount: number, unit = "") => `${withPrefix(amount).join(" ")}${unit}`.trim();
 
 const operationsText = ({ operations, counted }: Cost) =>
-  counted ? withPrefix(operations) : operations > 0 ? `over ${withPrefix(operations)}` : "unknown";
+  counted ? amountText(operations) : operations > 0 ? `over ${amountText(operations)}` : "unknown";
 
 const timeText = ({ ms }: Cost) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
 
@@ -47,8 +45,8 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
     { title: "Kernel", cell: ({ kernel }) => kernel },
     { title: "Time", isNumber: true, cell: (row) => (row.fusedInto ? `in ${row.fusedInto}` : timeText(row)) },
     { title: "Operations", hint: "A multiply-add is two", isNumber: true, cell: operationsText },
-    { title: "Read", isNumber: true, cell: ({ bytesRead }) => withPrefix(bytesRead, "B") },
-    { title: "Written", isNumber: true, cell: ({ bytesWritten }) => withPrefix(bytesWritten, "B") },
+    { title: "Read", isNumber: true, cell: ({ bytesRead }) => amountText(bytesRead, "B") },
+    { title: "Written", isNumber: true, cell: ({ bytesWritten }) => amountText(bytesWritten, "B") },
     {
       title: "Share",
       cell: (row) => <progress aria-label={`The share of ${row.name}`} value={share(row)} max={share(total) || 1} />,
@@ -58,8 +56,8 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
     <section class="profile" aria-label="Profile">
       <div class="compare-bar">
         <h2>
-          {timeText(total)}, {operationsText(total)} operations, {withPrefix(total.bytesRead, "B")} read and{" "}
-          {withPrefix(total.bytesWritten, "B")} written
+          {timeText(total)}, {operationsText(total)} operations, {amountText(total.bytesRead, "B")} read and{" "}
+          {amountText(total.bytesWritten, "B")} written
         </h2>
         <Menu
           label="Sort by"

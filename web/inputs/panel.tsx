@@ -1,6 +1,8 @@
 // What is bound to what, what is generated and what is missing, with the means to change it.
+
 import { useState } from "preact/hooks";
 import type { FileEntry, Scene } from "relayscope";
+import { fitsType } from "../../common/basics.js";
 import { briefShape } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import { typingPause } from "../logic/store.js";
@@ -8,7 +10,7 @@ import type { Item } from "../panels.js";
 import type { ViewProps } from "../views/app.js";
 import { DigitBoard, findPad } from "./digit-board.js";
 import { InputDialog } from "./input-dialog.js";
-import { fits, type Source, sourcesOf, withMapping } from "./sources.js";
+import { type Source, sourcesOf, withMapping } from "./sources.js";
 
 const largestSeed = 2 ** 31 - 1;
 const rowsAtFirst = 40;
@@ -148,7 +150,7 @@ function Unused({ store, entries, parameters, sources }: ListProps & { entries: 
   const isTaken = (i: number) => Number(sources[i].kind === "bound" || sources[i].kind === "given");
   const freeFirst = [...parameters.keys()].sort((a, b) => isTaken(a) - isTaken(b));
   const menu = (entry: FileEntry) => {
-    const fitting = freeFirst.filter((i) => fits(entry, parameters[i]));
+    const fitting = freeFirst.filter((i) => fitsType(entry, parameters[i]));
     if (fitting.length === 0) return <span class="label">fits no parameter</span>;
     return (
       <select

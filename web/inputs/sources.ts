@@ -24,18 +24,8 @@ export function sourcesOf(parameters: Item[], { bindings, scene }: Run): Source[
   });
 }
 
-export function fits(entry: FileEntry, { dtype, shape }: Item): boolean {
-  const fitsAxis = (extent: unknown, axis: number) => typeof extent !== "number" || extent === entry.shape[axis];
-  return (
-    (dtype ?? entry.dtype) === entry.dtype && (!shape || (shape.length === entry.shape.length && shape.every(fitsAxis)))
-  );
-}
-
 /** Takes back what the user gave this parameter by hand. */
-export function withoutValue(
-  { inputs, files, rename }: Scene,
-  name: string,
-): Pick<Scene, "inputs" | "files" | "rename"> {
+function withoutValue({ inputs, files, rename }: Scene, name: string): Pick<Scene, "inputs" | "files" | "rename"> {
   return {
     inputs: without(inputs, name),
     files: files.filter((file) => file.parameter !== name),

@@ -1,18 +1,19 @@
 // The statistics that are shown beside every item, and how far the edits moved it.
-import { decodeHalf, RelayScopeError, type SceneRun, type Value } from "relayscope";
+
+import { RelayScopeError, type SceneRun, type Value } from "relayscope";
+import { elementsOf } from "../../common/basics.js";
 import type { Item } from "../panels.js";
 import type { Summary } from "../protocol.js";
 
 const sliceMilliseconds = 8;
 
-function elementsOf(value: Value): ArrayLike<number | bigint>[] {
-  if (Array.isArray(value)) return value.flatMap(elementsOf);
-  return [value.dtype === "float16" || value.dtype === "bfloat16" ? decodeHalf(value) : value.data];
+function arraysOf(value: Value): ArrayLike<number | bigint>[] {
+  return Array.isArray(value) ? value.flatMap(arraysOf) : [elementsOf(value)];
 }
 
 /** Infinite where a NaN came or went, or the size changed. */
 export function largestDifference(before: Value, after: Value): number {
-  const [olds, news] = [elementsOf(before), elementsOf(after)];
+  const [olds, news] = [arraysOf(before), arraysOf(after)];
   if (olds.length !== news.length || olds.some((old, i) => old.length !== news[i].length)) return Infinity;
   let largest = 0;
   for (const [field, old] of olds.entries()) {

@@ -1,6 +1,16 @@
 // Sets a trace against another, against tensors or against a dump.
 
-import { checkInteger, checkOptions, checkString, describe, entriesOf, isRecord, refuse } from "../checks.js";
+import {
+  checkFlag,
+  checkInteger,
+  checkOptions,
+  checkString,
+  checkTolerance,
+  describe,
+  entriesOf,
+  isRecord,
+  refuse,
+} from "../checks.js";
 import { checkControls, inSlices } from "../slices.js";
 import { isBinarySource } from "../sources.js";
 import { readTensors } from "../tensor-files.js";
@@ -13,23 +23,18 @@ import type { Comparand, ComparedTensors, CompareOptions, Comparison, Comparison
 
 const LAYOUT = /^N(?=[A-Z]*C)(?:C?W|WC|C?HW|HWC|C?DHW|DHWC)(?:[1-9]\d{0,5}c)?$/;
 
-function checkTolerance(value: unknown, name: string): number | undefined {
-  if (value === undefined || (typeof value === "number" && value >= 0 && Number.isFinite(value))) return value;
-  return refuse(`${name} must be a number of at least 0, but is ${describe(value)}`);
-}
-
 function nativeOptionsOf(options: CompareOptions, other: Comparand): NativeCompareOptions {
   checkOptions(options, ["rtol", "atol", "steps", "rename", "layout", "isolate", "signal", "onProgress"], "compare");
   checkControls(options);
   const { rtol, atol, steps, rename, layout, isolate = false } = options;
-  if (typeof isolate !== "boolean") refuse(`isolate must be true or false, but is ${describe(isolate)}`);
+  checkFlag(isolate, "isolate");
   if (layout !== undefined && !LAYOUT.test(checkString(layout, "layout")))
     refuse(`layout must be such as "NHWC", "NCHW" or "NCHW4c", but is ${describe(layout)}`);
   if (layout !== undefined && (other instanceof Trace || (isReference(other) && other.kind === "dump")))
     refuse("layout is for files of tensors; a trace or a dump has its own");
   return {
-    rtol: checkTolerance(rtol, "rtol"),
-    atol: checkTolerance(atol, "atol"),
+    rtol: rtol === undefined ? undefined : checkTolerance(rtol, "rtol"),
+    atol: atol === undefined ? undefined : checkTolerance(atol, "atol"),
     steps: steps === undefined ? undefined : checkInteger(steps, 0, "steps"),
     rename: entriesOf(rename, "rename").map(([key, name]) => [key, checkString(name, `rename's ${describe(key)}`)]),
     layout,

@@ -7,7 +7,8 @@ const brief = (value: number) =>
 
 function placeOf({ name, op, kernel, covers }: ComparisonRow): string {
   if (covers.length < 2) return `${name} (${op})`;
-  return kernel ? `${name} (${op}), in a kernel that begins at ${covers[0]}`
+  return kernel
+    ? `${name} (${op}), in a kernel that begins at ${covers[0]}`
     : `${name} (${op}) or before it, from ${covers[0]} on`;
 }
 

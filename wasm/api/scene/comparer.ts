@@ -3,10 +3,12 @@
 import { compare, readCompared } from "../compare/compare.js";
 import { readReference } from "../compare/reference.js";
 import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../compare/types.js";
+import { fitsType } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
+import type { Controls } from "../slices.js";
 import { Trace } from "../trace.js";
-import type { PortInfo, RunOptions, Tensor, Value } from "../types.js";
+import type { PortInfo, Tensor, Value } from "../types.js";
 import { bindScene, type SceneFileReader } from "./files.js";
 import type { SceneRun } from "./runner.js";
 import type { Scene, SceneFile, SceneReference } from "./scene.js";
@@ -18,25 +20,20 @@ export interface SceneComparison extends Comparison {
   tensorsOf(row: ComparisonRow): ComparedTensors;
 }
 
-type Controls = Pick<RunOptions, "signal" | "onProgress">;
-
 interface OtherSide {
   other: Trace | Reference;
   warnings: string[];
 }
 
 /** Nothing if the run has no such tensor, or one that does not fit. */
-function fitting(trace: Trace, name: string | undefined, { dtype, shape }: PortInfo): Tensor | undefined {
+function fitting(trace: Trace, name: string | undefined, port: PortInfo): Tensor | undefined {
   let value: Value | undefined;
   try {
     value = name === undefined ? undefined : trace.get<Value>(name);
   } catch (error) {
     if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
   }
-  if (!value || Array.isArray(value) || !shape) return Array.isArray(value) ? undefined : value;
-  const actual = value.shape;
-  const fits = shape.every((extent, axis) => typeof extent !== "number" || extent === actual[axis]);
-  return fits && value.dtype === dtype && actual.length === shape.length ? value : undefined;
+  return value && !Array.isArray(value) && fitsType(value, port) ? value : undefined;
 }
 
 /** The values that our run had: by name, and for the first input by its place. */

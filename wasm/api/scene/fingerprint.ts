@@ -1,7 +1,7 @@
 // Fingerprints: a few numbers a node, by which a run on another machine can be told to be the same or not.
 
 import { checkInteger, checkOptions, describe, listOf, refuse } from "../checks.js";
-import { decodeHalf } from "../dtypes.js";
+import { elementsOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Trace } from "../trace.js";
 import type { DType, Tensor } from "../types.js";
@@ -66,7 +66,7 @@ function weightAt(position: number): number {
 function projectionOf(tensors: Tensor[]): number {
   let [sum, position] = [0, 0];
   for (const tensor of tensors) {
-    const data = tensor.dtype === "float16" || tensor.dtype === "bfloat16" ? decodeHalf(tensor) : tensor.data;
+    const data = elementsOf(tensor);
     for (let i = 0; i < data.length; i++, position++) {
       const value = Number(data[i]);
       if (Number.isFinite(value)) sum += weightAt(position) * value;

@@ -4,6 +4,7 @@ import { sizeOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
 import type { Stage } from "../passes/types.js";
+import type { Controls } from "../slices.js";
 import type { Trace } from "../trace.js";
 import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
@@ -72,8 +73,6 @@ function extentOf({ until, edits }: Scene, { nodes }: Model, original?: Trace): 
   }
   return { keep: [...reachable, ...original.generated] };
 }
-
-type Controls = Pick<RunOptions, "signal" | "onProgress">;
 
 /** Adds each trace that it keeps to `traces`, the unedited one first. */
 async function runWithEdits(model: Model, scene: Scene, controls: Controls, traces: Trace[]) {

@@ -2,9 +2,11 @@
 
 import {
   checkChoice,
+  checkFlag,
   checkInteger,
   checkShape,
   checkString,
+  checkTolerance,
   describe,
   entriesOf,
   isRecord,
@@ -66,14 +68,6 @@ const checkSetting: Check<SceneView[string]> = (value, what) =>
   typeof value === "string" || typeof value === "boolean" || Number.isFinite(value)
     ? (value as SceneView[string])
     : refuse(`${what} must be a string, a number or a boolean, but is ${describe(value)}`);
-
-const checkTolerance: Check<number> = (value, what) =>
-  Number.isFinite(value) && (value as number) >= 0
-    ? (value as number)
-    : refuse(`${what} must be a number of at least 0, but is ${describe(value)}`);
-
-const checkFlag: Check<boolean> = (value, what) =>
-  typeof value === "boolean" ? value : refuse(`${what} must be true or false, but is ${describe(value)}`);
 
 const checkStage: Check<SceneStage> = (value, what) => {
   const { optLevel = 3, disable, pass, occurrence = 1 } = checkFields(value, what);

@@ -1,5 +1,7 @@
 // The data flow around a node, from which its layout and its meaning are worked out.
+
 import type { Value } from "relayscope";
+import { fitsType } from "../../../common/basics.js";
 import type { Item } from "../../panels.js";
 
 export class Flow {
@@ -59,8 +61,7 @@ export class Flow {
 
 function mayHold(item: Item | undefined, value: Value): boolean {
   if (!item?.shape) return true;
-  if (Array.isArray(value) || item.dtype !== value.dtype || item.shape.length !== value.shape.length) return false;
-  return item.shape.every((extent, axis) => typeof extent !== "number" || extent === value.shape[axis]);
+  return !Array.isArray(value) && fitsType(value, item);
 }
 
 /** Whether a node looks like a network's verdict: a row of scores at a softmax or at the end. */
