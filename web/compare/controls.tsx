@@ -2,9 +2,9 @@
 import type { SceneReference } from "relayscope";
 import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
-import { Menu } from "../tensor/controls.js";
-import type { ViewProps } from "../views/app.js";
-import { FileButton } from "../views/file-button.js";
+import { Menu } from "../ui/choices.js";
+import { FileButton } from "../ui/file-button.js";
+import type { ViewProps } from "../ui/props.js";
 import { isDump, openReference } from "./arrivals.js";
 
 const LAYOUTS = ["NCHW", "NHWC", "NCHW4c", "NCHW8c", "NCHW16c", "NWC", "NDHWC"];

@@ -1,8 +1,8 @@
 // The run against a reference: where they first part, the error by depth, and both tensors.
 import type { ComparisonRow } from "relayscope";
+import { sentence } from "../logic/words.js";
 import type { ComparisonResult } from "../protocol.js";
-import { sentence } from "../share/outcome.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 import { Invitation, ReferenceBar } from "./controls.js";
 import { Pair } from "./pair.js";
 import { ErrorPlot } from "./plot.js";

@@ -1,7 +1,7 @@
 // The measures of each node that was compared.
 import type { ComparisonRow, Verdict } from "relayscope";
 import { briefNumber, percentText } from "../logic/numbers.js";
-import { type Column, NodeTable } from "../views/node-table.js";
+import { type Column, NodeTable } from "../ui/node-table.js";
 
 export interface RowsProps {
   rows: readonly ComparisonRow[];

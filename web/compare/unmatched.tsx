@@ -3,7 +3,7 @@ import { useId } from "preact/hooks";
 import { countOf } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import type { ComparisonResult } from "../protocol.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 
 const MOST_SHOWN = 100;
 const MOST_SUGGESTED = 2000;

@@ -1,7 +1,8 @@
 // Asks the worker about the latest run, for a view that is open.
 import type { ComponentChildren } from "preact";
-import { sentence, useLatest, useOutcome } from "../share/outcome.js";
-import type { ViewProps } from "../views/app.js";
+import { sentence } from "../logic/words.js";
+import { useLatest, useOutcome } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
 
 interface Props<Answer> extends ViewProps {
   ask(run: number): Promise<Answer>;

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Health, NonFiniteExplanation, NonFiniteFinding } from "relayscope";
 import { countText } from "../logic/numbers.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
 import { ReproduceButton } from "./reproduce.js";
 

@@ -4,9 +4,9 @@ import { useMemo } from "preact/hooks";
 import type { Cost, NodeProfile, Profile } from "relayscope";
 import { withPrefix } from "../../common/amounts.js";
 import { countText } from "../logic/numbers.js";
-import { Menu } from "../tensor/controls.js";
-import type { ViewProps } from "../views/app.js";
-import { type Column, NodeTable } from "../views/node-table.js";
+import { Menu } from "../ui/choices.js";
+import { type Column, NodeTable } from "../ui/node-table.js";
+import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
 import { ReproduceButton } from "./reproduce.js";
 

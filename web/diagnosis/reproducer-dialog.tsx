@@ -1,11 +1,14 @@
 // A reproducer as text, as files and as a link.
+
 import type { ComponentChildren } from "preact";
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { encodeLink, encodePage, linkWarnings, type Scene } from "relayscope";
-import { Export, Failure, LinkField } from "../share/dialog.js";
+import { sentence } from "../logic/words.js";
+import { Export, LinkField } from "../share/dialog.js";
 import { linkBase, readTemplate } from "../share/host.js";
-import { sentence, useOutcome } from "../share/outcome.js";
-import { saveFile } from "../views/save-file.js";
+import { CloseButton, Failure, useModal } from "../ui/dialog.js";
+import { useOutcome } from "../ui/outcome.js";
+import { saveFile } from "../ui/save-file.js";
 import { ReproducerOpener, type ReproducerRequest } from "./reproduce.js";
 
 export function WithReproducers({ children }: { children: ComponentChildren }) {
@@ -19,8 +22,7 @@ export function WithReproducers({ children }: { children: ComponentChildren }) {
 }
 
 function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; onClose(): void }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const { dialog, close } = useModal();
   const { value: cut, error } = useOutcome(request.cut, [request]);
   return (
     <dialog ref={dialog} class="dialog share" aria-label="Reproducer" onClose={onClose}>
@@ -52,9 +54,7 @@ function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; on
           <Sharing scene={cut.scene} />
         </>
       )}
-      <button type="button" class="share-close" aria-label="Close" onClick={() => dialog.current?.close()}>
-        ×
-      </button>
+      <CloseButton onClick={close} />
     </dialog>
   );
 }

@@ -1,5 +1,7 @@
 // Reads what an author has written on and in the element. What is wrong is an error that names the attribute.
+
 import type { SceneStage, SceneView } from "relayscope";
+import { sourceStage } from "../logic/scenes.js";
 import { drawerTabs } from "../views/drawer.js";
 
 const viewNames = ["digit", "inputs", "source", "graph", "tensor", "kernel", ...drawerTabs.map(({ key }) => key)];
@@ -24,11 +26,11 @@ export function readSeed(text: string | null): number {
 /** A pass's name, for the first stage of that name at level 3, or the whole of a stage as JSON. */
 export function readStage(text: string | null): SceneStage | undefined {
   if (!text?.trim()) return undefined;
-  const first = { optLevel: 3, disable: [], pass: "source", occurrence: 1 };
   const given = text.includes("{") ? readObject("stage", text) : { pass: text.trim() };
-  const unknown = Object.keys(given).find((key) => !Object.hasOwn(first, key));
-  if (unknown !== undefined) throw new Error(`A stage has ${Object.keys(first).join(", ")}, but no "${unknown}".`);
-  const stage = { ...first, ...given };
+  const unknown = Object.keys(given).find((key) => !Object.hasOwn(sourceStage, key));
+  if (unknown !== undefined)
+    throw new Error(`A stage has ${Object.keys(sourceStage).join(", ")}, but no "${unknown}".`);
+  const stage = { ...sourceStage, ...given };
   if (!Array.isArray(stage.disable)) throw new Error('A stage\'s "disable" must be a list of passes.');
   return stage;
 }
@@ -59,7 +61,7 @@ export const readSettings = (text: string | null) =>
   readRecord("settings", text, ["string", "number", "boolean"]) as SceneView;
 
 /** Without the blank lines around it, or the indentation that it has from the HTML. */
-export function dedent(text: string): string {
+function dedent(text: string): string {
   const lines = text.replace(/\r\n?/g, "\n").trimEnd().split("\n");
   const indentOf = (line: string) => line.search(/\S/);
   // Text that begins on the tag's own line has none of the indentation of the rest.

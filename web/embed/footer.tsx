@@ -1,8 +1,10 @@
 // Below a figure: how its run went, the way back to the author's version, and the way on to the inspector.
+
 import { useEffect, useState } from "preact/hooks";
 import type { Scene } from "relayscope";
 import { countOf } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
+import { activityText } from "../logic/words.js";
 import type { Figure } from "./figure.js";
 import { inspectorLink } from "./link.js";
 
@@ -29,7 +31,6 @@ export function Footer({ figure, inspector }: { figure: Figure; inspector: strin
   const { store, busy } = figure;
   const original = figure.original.value;
   const [progress, problem] = [store.runs.progress.value, store.runs.problem.value];
-  const activity = progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
   const action = (name: string, act: () => void) => (
     <button type="button" class="link" onClick={act}>
       {name}
@@ -37,7 +38,7 @@ export function Footer({ figure, inspector }: { figure: Figure; inspector: strin
   );
   return (
     <div class="figure-footer">
-      <output aria-live="off">{busy.value ? activity : outcomeOf(store)}</output>
+      <output aria-live="off">{busy.value ? activityText(progress) : outcomeOf(store)}</output>
       {store.runs.busy.value && <span class="figure-cancel">{action("Cancel", () => store.runs.cancel())}</span>}
       {problem && !problem.line && !busy.value && action("Try again", () => figure.retry())}
       {original && isChanged(store.scene.value, original) && action("Reset", () => figure.invalidate("model"))}

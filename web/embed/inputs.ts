@@ -37,7 +37,7 @@ function toTensor(given: unknown, parameter: Item | undefined): Tensor {
 }
 
 /** A parameter answers with or without its `%`, and the printer's `v`. */
-export function findParameter(items: readonly Item[], given: string): Item | undefined {
+function findParameter(items: readonly Item[], given: string): Item | undefined {
   const name = given.replace(/^%/, "");
   const named = (wanted: string) => items.find((item) => item.role !== "node" && item.name === wanted);
   return named(name) ?? named(`v${name}`);

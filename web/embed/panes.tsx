@@ -9,8 +9,8 @@ import { LoweredListings } from "../pipeline/lowered.js";
 import { PipelinePanel } from "../pipeline/panel.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
+import { isStaleRun, panelProps } from "../ui/props.js";
 import { drawerTabs } from "../views/drawer.js";
-import { isStaleRun, panelProps } from "../views/panel-props.js";
 import type { Figure } from "./figure.js";
 
 /** The views that have nothing to show until there is a run. */

@@ -1,9 +1,11 @@
 // Writes the whole graph as an SVG file that needs nothing beside it.
+
 import { render } from "preact";
+import { entry } from "../logic/maps.js";
+import { saveFile } from "../ui/save-file.js";
 import type { Look } from "./boxes.js";
 import type { Legend } from "./colouring.js";
 import type { Layout } from "./layout.js";
-import { entry } from "./parts.js";
 import { Outline, Picture } from "./picture.js";
 
 /** Beyond this many boxes the file holds their outlines, since no viewer would open it with their words. */
@@ -68,8 +70,5 @@ export function exportSvg(layout: Layout, look: Look, themed: Element): void {
   render(<Sheet layout={layout} look={look} />, holder);
   const [svg] = holder.children;
   detach(svg, themed);
-  const file = new Blob([new XMLSerializer().serializeToString(svg)], { type: "image/svg+xml" });
-  const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(file), download: "graph.svg" });
-  link.click();
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+  saveFile(new XMLSerializer().serializeToString(svg), "graph.svg", "image/svg+xml");
 }

@@ -1,5 +1,7 @@
 // The words on the graph and the room that they take. They are in a fixed-width font, so none has to be measured.
+
 import type { TypeInfo } from "relayscope";
+import { briefShape } from "../logic/numbers.js";
 import type { Item } from "../panels.js";
 import { isGroup, type Part } from "./parts.js";
 
@@ -28,9 +30,7 @@ export function printable(text: string): string {
 }
 
 export function shapeText(type: TypeInfo | undefined): string {
-  if (type?.fields) return `tuple of ${type.fields.length}`;
-  if (!type?.shape) return "";
-  return shorten(type.shape.map((extent) => extent ?? "?").join("×") || "scalar", 28, "start");
+  return type ? shorten(briefShape(type), 28, "start") : "";
 }
 
 /** A line of a box: words at its left, and fainter ones at its right. */

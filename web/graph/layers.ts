@@ -1,6 +1,6 @@
 // Puts an acyclic graph in layers, and orders each so that few links cross. Nothing here recurses, and the time is
 // close to linear in the size of the graph.
-import { entry } from "./parts.js";
+import { entry } from "../logic/maps.js";
 
 export interface Vertex {
   width: number;

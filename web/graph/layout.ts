@@ -1,9 +1,11 @@
 // Lays the graph out. Each open group is laid out by itself, and is then one large box in the group around it. A wire
 // that crosses its frame does so at a port, which is a vertex on the inside and an offset on the outside.
+
+import { entry } from "../logic/maps.js";
 import { placeCells } from "./columns.js";
 import { faceSize, type ItemsByName } from "./labels.js";
 import { type Cell, type Link, makeLayers, type Vertex } from "./layers.js";
-import { entry, type Graph, type Part } from "./parts.js";
+import { type Graph, type Part } from "./parts.js";
 
 export interface Rectangle {
   x: number;

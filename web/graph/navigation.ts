@@ -1,6 +1,8 @@
 // Finding a node: by searching for it, or by stepping to it along the data flow.
+
+import { entry } from "../logic/maps.js";
 import type { Item } from "../panels.js";
-import { entry, type Graph } from "./parts.js";
+import { type Graph } from "./parts.js";
 import { usersByName } from "./structure.js";
 
 /** The items whose name, alias or operator holds the query, in any case. Exact names come first. */

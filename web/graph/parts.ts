@@ -49,13 +49,3 @@ export function descendants(group: Part): Part[] {
   for (const part of found) for (const child of part.children) found.push(child);
   return found;
 }
-
-/** The value at `key`, which is made if there is none. */
-export function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => NoInfer<Value>): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = make();
-    map.set(key, value);
-  }
-  return value;
-}

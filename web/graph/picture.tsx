@@ -1,8 +1,10 @@
 // Draws boxes and wires as SVG: in full, or from afar as bare outlines.
+
+import { entry } from "../logic/maps.js";
 import { BoxFace, Frame, type Look } from "./boxes.js";
 import { NOTE_SIZE } from "./labels.js";
 import type { Box, Layout, Wire } from "./layout.js";
-import { entry, groupsAround, type Part } from "./parts.js";
+import { groupsAround, type Part } from "./parts.js";
 
 const ARROW_LENGTH = 6;
 

@@ -1,6 +1,8 @@
 // Groups nodes by the scopes in their names, such as "encoder/layer.0/attention".
+
+import { entry } from "../logic/maps.js";
 import type { Item } from "../panels.js";
-import { adopt, descendants, entry, newPart, type Part } from "./parts.js";
+import { adopt, descendants, newPart, type Part } from "./parts.js";
 
 /** Fewer nodes than this are clearer without a frame. */
 const SMALLEST_SCOPE = 3;

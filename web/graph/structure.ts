@@ -1,6 +1,8 @@
 // Turns a run's items into parts: weights fold into their nodes, and functions, branches and scopes become groups.
+
+import { entry } from "../logic/maps.js";
 import type { Item } from "../panels.js";
-import { adopt, descendants, entry, type Graph, newPart, type Part } from "./parts.js";
+import { adopt, descendants, type Graph, newPart, type Part } from "./parts.js";
 import { groupByScope } from "./scopes.js";
 
 /** Whether two runs draw the same boxes and wires, whatever their values. */

@@ -5,7 +5,7 @@ import { digitSide, digitTensor, type Stroke } from "../logic/digits.js";
 import { briefNumber } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
 import type { Item } from "../panels.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 import { DigitPad } from "./digit-pad.js";
 import { LayerPicture } from "./layer-picture.js";
 import { withTensor } from "./sources.js";

@@ -1,11 +1,13 @@
 // Asks for one parameter's value: typed numbers, an image, a tensor file or a drawing.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import { useRef, useState } from "preact/hooks";
 import type { Scene, Tensor } from "relayscope";
 import { layoutsFor } from "../../common/images.js";
 import type { InputRequest } from "../logic/store.js";
 import type { Item } from "../panels.js";
-import type { ViewProps } from "../views/app.js";
-import { FileButton } from "../views/file-button.js";
+import { useModal } from "../ui/dialog.js";
+import { FileButton } from "../ui/file-button.js";
+import type { ViewProps } from "../ui/props.js";
 import { isDrawable } from "./digit-board.js";
 import { ImageForm } from "./image-form.js";
 import { withArray, withTensor } from "./sources.js";
@@ -22,11 +24,8 @@ function findTarget(items: readonly Item[], { name }: InputRequest): Item | unde
 }
 
 export function InputDialog({ store, request }: ViewProps & { request: InputRequest }) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const { dialog, close: dismiss } = useModal();
   const item = findTarget(store.runs.items.value, request);
-  // Closing the element, unlike removing it, gives the focus back.
-  const dismiss = () => dialog.current?.close();
   const close = () => {
     store.inputRequest.value = undefined;
   };

@@ -7,7 +7,7 @@ import { briefShape } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import { typingPause } from "../logic/store.js";
 import type { Item } from "../panels.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 import { DigitBoard, findPad } from "./digit-board.js";
 import { InputDialog } from "./input-dialog.js";
 import { type Source, sourcesOf, withMapping } from "./sources.js";

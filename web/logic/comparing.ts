@@ -1,12 +1,12 @@
 // Keeps the latest run compared with the scene's reference.
 import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { ComparisonRow, SceneReference } from "relayscope";
+import { filesOf } from "relayscope";
 import type { Item } from "../panels.js";
 import type { ComparisonResult, Problem } from "../protocol.js";
 import type { Engine } from "./engine.js";
 import type { FileCache } from "./file-cache.js";
 import type { Runs } from "./runs.js";
-import { filesOf } from "./scenes.js";
 
 export interface Compared {
   run: number;

@@ -39,6 +39,15 @@ export class FileCache {
     if (sha256 !== file.sha256) throw new Error(`That is not the same ${file.name}: its SHA-256 differs.`);
   }
 
+  /** Gets it if that needs nobody's agreement: from its own bytes, or from the page's origin. */
+  async gather(file: SceneFile): Promise<void> {
+    if (this.get(file)) return;
+    if (file.bytes) await this.provide(file, file.bytes);
+    else if (file.url !== undefined && this.isOwnOrigin(file.url)) {
+      await this.provide(file, await this.download(file.url, { agreed: false }));
+    }
+  }
+
   isOwnOrigin(url: string): boolean {
     const { origin } = new URL(this.pageUrl);
     return origin !== "null" && URL.canParse(url, this.pageUrl) && new URL(url, this.pageUrl).origin === origin;

@@ -1,11 +1,12 @@
 // Small functions from scenes to scenes.
-import type { Scene, SceneEdit, SceneFile, SceneReference } from "relayscope";
+import type { Scene, SceneEdit, SceneFile, SceneReference, SceneStage } from "relayscope";
 
 export function newScene(parts: Partial<Scene> = {}): Scene {
   return { model: "", files: [], rename: {}, inputs: {}, seed: 0, until: [], edits: [], view: {}, ...parts };
 }
 
-export { filesOf } from "relayscope";
+/** The start of the pipeline at its highest level. */
+export const sourceStage: SceneStage = { optLevel: 3, disable: [], pass: "source", occurrence: 1 };
 
 export function withoutBytes<T extends Scene | SceneReference>(scene: T): T {
   const strip = ({ bytes: _, ...file }: SceneFile) => file;

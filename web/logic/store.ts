@@ -1,12 +1,15 @@
 // The page's state, which is a scene and its run, and all that changes it. Nothing here touches the document.
+
 import { batch, computed, signal } from "@preact/signals";
 import type { Scene, SceneEdit, SceneFile, SceneReference, SceneView } from "relayscope";
+import { filesOf } from "relayscope";
 import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
+import { OwnWork } from "./own-work.js";
 import { Runs } from "./runs.js";
-import { filesOf, isBlank, newScene, withEdit, withNewText, without, withoutBytes } from "./scenes.js";
+import { isBlank, newScene, withEdit, withNewText, without, withoutBytes } from "./scenes.js";
 import type { WorkStorage } from "./storage.js";
 
 export const typingPause = 250;
@@ -30,8 +33,6 @@ export class Store {
   readonly scene = signal(newScene());
   /** Whether the scene is someone else's, and so is not saved. */
   readonly shared = signal(false);
-  /** The user's own scene that the present one took the place of. */
-  readonly previous = signal<Scene | undefined>(undefined);
   /** The run waits for these, or only the comparison if they are the reference's. */
   readonly missingFiles = signal<SceneFile[]>([]);
   /** Why something that the user asked for, other than a run, was not done. */
@@ -46,6 +47,7 @@ export class Store {
   readonly runs: Runs;
   readonly files: FileCache;
   readonly comparing: Comparing;
+  readonly ownWork: OwnWork;
 
   readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
@@ -63,6 +65,7 @@ export class Store {
     this.engine = surroundings.engine;
     this.runs = new Runs(this.engine);
     this.files = new FileCache(surroundings.pageUrl);
+    this.ownWork = new OwnWork(surroundings.storage, this.files);
     const reference = computed(() => this.scene.value.reference);
     this.comparing = new Comparing(this.engine, this.runs, this.files, reference);
   }
@@ -71,19 +74,18 @@ export class Store {
   async openOwnWork(): Promise<void> {
     const opening = this.openings.value;
     this.runs.clear({ busy: true });
-    const saved = await this.surroundings.storage.load();
-    if (saved) this.files.restore(saved.files);
+    const saved = await this.ownWork.load();
     const scene = saved?.scene ?? (await this.attempt(() => this.surroundings.firstScene(this.files))) ?? newScene();
     if (opening !== this.openings.value) return;
-    this.previous.value = saved?.previous;
+    this.ownWork.previous.value = saved?.previous;
     await this.show(scene, false);
   }
 
   /** Resolves once the files that can be had without asking are here, and the run has been asked for. */
   async open(scene: Scene, { shared = false } = {}): Promise<void> {
     this.complaint.value = undefined;
-    if (!shared && this.shared.value) await this.setSavedWorkAside();
-    else if (!shared) this.setAside(this.scene.value);
+    if (!shared && this.shared.value) await this.ownWork.setSavedAside();
+    else if (!shared) this.ownWork.setAside(this.scene.value);
     await this.show(scene, shared);
   }
 
@@ -99,12 +101,12 @@ export class Store {
     });
   }
 
-  /** `previous` then offers the old model back. Files that come with the new one are the whole of its data. */
+  /** `ownWork` then offers the old model back. Files that come with the new one are the whole of its data. */
   replaceModel(model: Scene["model"], files: SceneFile[] = []): void {
     const old = this.scene.value;
     const kept = withNewText(old, typeof model === "string" ? model : "", this.runs.lastBindings);
     batch(() => {
-      if (!this.shared.value) this.setAside(old);
+      if (!this.shared.value) this.ownWork.setAside(old);
       this.complaint.value = undefined;
       this.runs.clear();
       this.update(files.length > 0 ? newScene({ model, files, seed: old.seed }) : { ...kept, model });
@@ -190,7 +192,7 @@ export class Store {
       this.scene.value = withoutBytes(scene);
     });
     const gather = (file: SceneFile) =>
-      this.gather(file).catch((error: Error) => {
+      this.files.gather(file).catch((error: Error) => {
         this.complaint.value = error.message;
       });
     await Promise.all(filesOf(scene).map(gather));
@@ -204,27 +206,6 @@ export class Store {
     if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
   }
 
-  private async gather(file: SceneFile): Promise<void> {
-    if (this.files.get(file)) return;
-    if (file.bytes) await this.files.provide(file, file.bytes);
-    else if (file.url !== undefined && this.files.isOwnOrigin(file.url)) {
-      await this.files.provide(file, await this.files.download(file.url, { agreed: false }));
-    }
-  }
-
-  /** An example is not worth going back to, and must not push out what is. */
-  private setAside(scene: Scene): void {
-    if (!isBlank(scene) && scene.view.example === undefined) this.previous.value = scene;
-  }
-
-  private async setSavedWorkAside(): Promise<void> {
-    const saved = await this.surroundings.storage.load();
-    if (!saved) return;
-    this.files.restore(saved.files);
-    this.previous.value = saved.previous;
-    this.setAside(saved.scene);
-  }
-
   private update(scene: Scene): void {
     this.scene.value = scene;
     this.save();
@@ -232,9 +213,6 @@ export class Store {
 
   private save(): void {
     // Until a scene has been opened, the blank one stands in for work that is still being read.
-    if (this.shared.value || this.openings.value === 0) return;
-    const [scene, previous] = [this.scene.value, this.previous.value];
-    const files = this.files.select([...filesOf(scene), ...(previous ? filesOf(previous) : [])]);
-    this.surroundings.storage.save({ scene, previous }, files);
+    if (!this.shared.value && this.openings.value > 0) this.ownWork.save(this.scene.value);
   }
 }

@@ -1,10 +1,11 @@
 // The kernel that does the selected node's work, as TE and as TIR.
 import { useMemo } from "preact/hooks";
 import type { NodeLines } from "relayscope";
+import { sentence } from "../logic/words.js";
 import type { ListingLine } from "../protocol.js";
-import { sentence, useLatest, useOutcome } from "../share/outcome.js";
 import { python } from "../source/language.js";
-import type { ViewProps } from "../views/app.js";
+import { useLatest, useOutcome } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
 import { Listing } from "./listing.js";
 
 const stepTitles = { plain: "Plain loops", inlined: "Inlined", scheduled: "Scheduled" };
@@ -34,7 +35,7 @@ export function LoweredListings({ store }: ViewProps) {
     return (
       <section aria-label="TE and TIR">
         <h3>TE and TIR</h3>
-        <p class="pipeline-note">{note}</p>
+        <p class="drawer-note">{note}</p>
       </section>
     );
   }

@@ -1,10 +1,11 @@
 // The model after each pass, as Relay, TE and TIR.
 import { useMemo } from "preact/hooks";
 import { briefNumber } from "../logic/numbers.js";
+import { sentence } from "../logic/words.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
-import { sentence, useLatest, useOutcome } from "../share/outcome.js";
 import { relay } from "../source/language.js";
-import type { ViewProps } from "../views/app.js";
+import { useLatest, useOutcome } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
 import { Listing } from "./listing.js";
 import { LoweredListings } from "./lowered.js";
 import { StageList } from "./stage-list.js";
@@ -15,8 +16,8 @@ export function PipelinePanel({ store, showsKernel = true }: ViewProps & { shows
   const { value: pipeline, error } = useLatest(
     useOutcome(() => run && store.engine.call("pipeline", { run: run.id }), [run]),
   );
-  if (!run && !busy.value) return <p class="pipeline-note">The passes appear here once the model runs.</p>;
-  if (!pipeline) return <p class="pipeline-note">{error === undefined ? "Running the passes…" : sentence(error)}</p>;
+  if (!run && !busy.value) return <p class="drawer-note">The passes appear here once the model runs.</p>;
+  if (!pipeline) return <p class="drawer-note">{error === undefined ? "Running the passes…" : sentence(error)}</p>;
   return (
     <div class="pipeline-frame">
       <div class="pipeline">

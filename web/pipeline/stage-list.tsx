@@ -1,11 +1,12 @@
 // The passes in their order. Choosing one runs the model as that pass leaves it.
+
 import type { SceneStage } from "relayscope";
+import { sourceStage } from "../logic/scenes.js";
 import type { Store } from "../logic/store.js";
 import type { Pipeline, StageRow } from "../protocol.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 
 const levels = [0, 1, 2, 3];
-const source: SceneStage = { optLevel: 3, disable: [], pass: "source", occurrence: 1 };
 
 /** The selection goes by a name from the source, which every stage can trace. Names of other nodes mean nothing there. */
 function goTo(store: Store, stage: SceneStage): void {
@@ -16,7 +17,7 @@ function goTo(store: Store, stage: SceneStage): void {
 }
 
 export function StageList({ store, pipeline: { stages, current } }: ViewProps & { pipeline: Pipeline }) {
-  const stage = store.scene.value.stage ?? source;
+  const stage = store.scene.value.stage ?? sourceStage;
   // The stage on show may not be in the new pipeline, but the last one always is.
   const reorder = (change: Partial<SceneStage>) => {
     const next = { ...stage, ...change };

@@ -2,11 +2,12 @@
 import { useState } from "preact/hooks";
 import type { FingerprintCheck, SceneFile } from "relayscope";
 import { countOf, countText } from "../logic/numbers.js";
-import type { ViewProps } from "../views/app.js";
-import { FileButton } from "../views/file-button.js";
+import { sentence } from "../logic/words.js";
+import { FileButton } from "../ui/file-button.js";
+import { useOutcome, useTask } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
 import { exportedPage } from "./host.js";
 import { dismissFailure, linkFailure } from "./opening.js";
-import { sentence, useOutcome, useTask } from "./outcome.js";
 
 /** A link may name any number; the rest are asked for as these arrive. */
 const mostFilesShown = 8;
@@ -131,7 +132,7 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
           </>
         )}
         {error !== undefined && (
-          <span class="share-error" role="alert">
+          <span class="failure" role="alert">
             {" "}
             {error}
           </span>

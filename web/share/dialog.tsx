@@ -1,34 +1,37 @@
 // The Share button and its dialog: a link, an exported file, and a way to open others' links.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+import { useRef, useState } from "preact/hooks";
 import { countOf } from "../logic/numbers.js";
-import type { ViewProps } from "../views/app.js";
-import { saveFile } from "../views/save-file.js";
+import { sentence } from "../logic/words.js";
+import { CloseButton, Failure, useModal } from "../ui/dialog.js";
+import { useOutcome, useTask } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
+import { saveFile } from "../ui/save-file.js";
 import { linkBase, readTemplate } from "./host.js";
 import { openPasted } from "./opening.js";
-import { sentence, useOutcome, useTask } from "./outcome.js";
 import { type Link, makeLink, makePage, sceneToShare } from "./outgoing.js";
 
 export function ShareButton({ store }: ViewProps) {
   const [isOpen, setOpen] = useState(false);
-  const dialog = useRef<HTMLDialogElement>(null);
-  const close = () => dialog.current?.close();
-  useLayoutEffect(() => dialog.current?.showModal(), [isOpen]);
   return (
     <>
       <button type="button" class="button primary" onClick={() => setOpen(true)}>
         Share
       </button>
-      {isOpen && (
-        <dialog ref={dialog} class="dialog share" aria-label="Share this run" onClose={() => setOpen(false)}>
-          <h2>Share this run</h2>
-          <Outgoing store={store} />
-          <Incoming store={store} onOpened={close} />
-          <button type="button" class="share-close" aria-label="Close" onClick={close}>
-            ×
-          </button>
-        </dialog>
-      )}
+      {isOpen && <ShareDialog store={store} onClose={() => setOpen(false)} />}
     </>
+  );
+}
+
+function ShareDialog({ store, onClose }: ViewProps & { onClose(): void }) {
+  const { dialog, close } = useModal();
+  return (
+    <dialog ref={dialog} class="dialog share" aria-label="Share this run" onClose={onClose}>
+      <h2>Share this run</h2>
+      <Outgoing store={store} />
+      <Incoming store={store} onOpened={close} />
+      <CloseButton onClick={close} />
+    </dialog>
   );
 }
 
@@ -110,15 +113,6 @@ function Remarks({ link: { url, nodeCount, warnings, needs } }: { link: Link }) 
         <p class="share-caution">{cautions.map(sentence).join(" ")} You can send the file below instead.</p>
       )}
     </>
-  );
-}
-
-export function Failure({ message }: { message: string | undefined }) {
-  if (message === undefined) return null;
-  return (
-    <p class="share-error" role="alert">
-      {sentence(message)}
-    </p>
   );
 }
 

@@ -1,4 +1,5 @@
 // What is written beside a line of the source.
+import { entry } from "../logic/maps.js";
 import { briefNumber, briefShape } from "../logic/numbers.js";
 import type { Item } from "../panels.js";
 
@@ -9,12 +10,7 @@ export interface Note {
 
 export function groupByLine(items: readonly Item[]): Map<number, Item[]> {
   const lines = new Map<number, Item[]>();
-  for (const item of items) {
-    if (item.line === null) continue;
-    const others = lines.get(item.line);
-    if (others) others.push(item);
-    else lines.set(item.line, [item]);
-  }
+  for (const item of items) if (item.line !== null) entry(lines, item.line, () => []).push(item);
   return lines;
 }
 

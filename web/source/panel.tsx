@@ -2,7 +2,7 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SceneEdit } from "relayscope";
 import { newScene } from "../logic/scenes.js";
-import type { ViewProps } from "../views/app.js";
+import type { ViewProps } from "../ui/props.js";
 import { SourceEditor } from "./editor.js";
 
 export function SourcePanel({ store }: ViewProps) {
@@ -25,7 +25,7 @@ export function SourcePanel({ store }: ViewProps) {
               class="link source-close"
               aria-label={`Close ${model.name}`}
               onClick={() =>
-                store.shared.value ? store.openOwnWork() : store.open(store.previous.value ?? newScene())
+                store.shared.value ? store.openOwnWork() : store.open(store.ownWork.previous.value ?? newScene())
               }
             >
               Close

@@ -4,8 +4,8 @@ import type { Tensor } from "relayscope";
 import { messageOf } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
 import type { Item, TensorPanelProps } from "../panels.js";
-import { FileButton } from "../views/file-button.js";
-import { saveFile } from "../views/save-file.js";
+import { FileButton } from "../ui/file-button.js";
+import { saveFile } from "../ui/save-file.js";
 import { type Axis, coordinateOn, isChannel, plainAxes } from "./logic/axes.js";
 
 const fileStem = (name: string) =>
@@ -90,7 +90,7 @@ function Replacement({ onNumber, onFile }: { onNumber(text: string): void; onFil
   const [text, setText] = useState("0");
   return (
     <div class="tensor-row">
-      <label class="tensor-menu">
+      <label class="menu">
         Every element
         <input
           size={8}

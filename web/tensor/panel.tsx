@@ -1,14 +1,15 @@
 // The panel that shows the selected tensor.
 import { useMemo } from "preact/hooks";
 import type { TensorPanelProps } from "../panels.js";
+import { Menu, Segments } from "../ui/choices.js";
 import { Actions } from "./actions.js";
-import { Menu, Segments, Slider } from "./controls.js";
 import { Header } from "./header.js";
 import { useReading } from "./hooks.js";
 import type { Axis } from "./logic/axes.js";
 import type { Reading } from "./logic/reading.js";
 import { readSettings, type Settings, viewChange } from "./logic/settings.js";
 import { type Subject, subjectOf } from "./logic/subject.js";
+import { Slider } from "./sliders.js";
 import { Readout, Values } from "./values.js";
 
 export function TensorPanel(props: TensorPanelProps) {

@@ -1,7 +1,7 @@
 // A tensor's values in the chosen mode, with the controls that choose what is seen.
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
-import { axisTitle, Menu, Segments, Slicer } from "./controls.js";
+import { Menu, Segments } from "../ui/choices.js";
 import { HowMade } from "./explanation.js";
 import { Heatmap, type Pointing } from "./heatmap.js";
 import { onMovingKey } from "./hooks.js";
@@ -17,6 +17,7 @@ import { afterKey } from "./logic/sheet.js";
 import { statisticsOf } from "./logic/statistics.js";
 import type { Subject } from "./logic/subject.js";
 import { Scores } from "./scores.js";
+import { axisTitle, Slicer } from "./sliders.js";
 import { ColourBar, Summary } from "./summary.js";
 import { ValueTable } from "./table.js";
 
@@ -103,7 +104,7 @@ export function Values({ reading, subject, settings, onChange, actions }: Values
 
 function Zoom({ zoom, onZoom }: { zoom: number; onZoom(factor: number): void }) {
   return (
-    <fieldset class="tensor-segments" aria-label="Zoom">
+    <fieldset class="segments" aria-label="Zoom">
       <button type="button" aria-label="Zoom out of the tensor" disabled={zoom <= 1} onClick={() => onZoom(0.5)}>
         −
       </button>

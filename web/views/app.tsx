@@ -4,20 +4,15 @@ import { useState } from "preact/hooks";
 import { WithReproducers } from "../diagnosis/reproducer-dialog.js";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
-import type { Store } from "../logic/store.js";
 import { SharedBanner } from "../share/banner.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
+import { isStaleRun, panelProps, type ViewProps } from "../ui/props.js";
 import { Drawer } from "./drawer.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
-import { isStaleRun, panelProps } from "./panel-props.js";
 import { Splitter } from "./splitter.js";
 import { Toolbar } from "./toolbar.js";
-
-export interface ViewProps {
-  store: Store;
-}
 
 export function App({ store }: ViewProps) {
   const [share, setShare] = useState(innerWidth > 1150 ? 42 : 50);

@@ -5,7 +5,7 @@ import { HealthPanel } from "../diagnosis/health.js";
 import { ProfilePanel } from "../diagnosis/profile.js";
 import type { Store } from "../logic/store.js";
 import { PipelinePanel } from "../pipeline/panel.js";
-import type { ViewProps } from "./app.js";
+import type { ViewProps } from "../ui/props.js";
 
 interface Tab {
   key: string;

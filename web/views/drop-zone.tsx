@@ -3,7 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { isDump, openReference } from "../compare/arrivals.js";
 import { type Arrival, arrivalOf, isImage, openFiles } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
-import type { ViewProps } from "./app.js";
+import type { ViewProps } from "../ui/props.js";
 import { arrivalsIn } from "./dropped.js";
 
 const HINTS = { page: "Drop a model, parameters, inputs or an image", reference: "Drop it to compare with it" };

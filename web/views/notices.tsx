@@ -1,5 +1,5 @@
 // Below the text: the error, or what the user should know before trusting the numbers.
-import type { ViewProps } from "./app.js";
+import type { ViewProps } from "../ui/props.js";
 
 export function Notices({ store }: ViewProps) {
   const [problem, run, complaint] = [store.runs.problem.value, store.runs.latest.value, store.complaint.value];

@@ -1,15 +1,17 @@
 // The bar along the top: what to open, and how the run is going.
+
 import { useRef } from "preact/hooks";
 import { isLink } from "relayscope";
 import { exampleScene, examples } from "../logic/examples.js";
 import { openUrls } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
+import { activityText } from "../logic/words.js";
 import { ShareButton } from "../share/dialog.js";
 import { openPasted } from "../share/opening.js";
-import type { ViewProps } from "./app.js";
+import { FileButton } from "../ui/file-button.js";
+import type { ViewProps } from "../ui/props.js";
 import { openPicked } from "./drop-zone.js";
-import { FileButton } from "./file-button.js";
 
 export function Toolbar({ store }: ViewProps) {
   return (
@@ -50,7 +52,7 @@ function Logo() {
 }
 
 function ExampleMenu({ store }: ViewProps) {
-  const previous = store.previous.value;
+  const previous = store.ownWork.previous.value;
   // A file on disk has no examples beside it.
   const offered = store.files.isOwnOrigin(".") ? examples : [];
   const current = offered.find(({ title }) => title === store.scene.value.view.example)?.title ?? "";
@@ -121,13 +123,12 @@ function RunStatus({ store }: ViewProps) {
     run && !runs.problem.value
       ? `Ran ${countOf(run.nodeCount, "node")} in ${Math.ceil(run.milliseconds)} ms`
       : "Not run";
-  const activity = progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
   return (
     <div class="run-status">
       {busy && (
         <progress aria-label="Progress of the run" {...(progress && { value: progress.done, max: progress.total })} />
       )}
-      <output aria-live={busy ? "off" : "polite"}>{busy ? activity : outcome}</output>
+      <output aria-live={busy ? "off" : "polite"}>{busy ? activityText(progress) : outcome}</output>
       <button type="button" class="button" onClick={() => (busy ? runs.cancel() : store.run())}>
         {busy ? "Cancel" : "Run"}
       </button>

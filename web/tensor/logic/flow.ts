@@ -2,6 +2,7 @@
 
 import type { Value } from "relayscope";
 import { fitsType } from "../../../common/basics.js";
+import { entry } from "../../logic/maps.js";
 import type { Item } from "../../panels.js";
 
 export class Flow {
@@ -13,9 +14,7 @@ export class Flow {
     for (const item of items) {
       this.byName.set(item.name, item);
       this.results.set(item.parent, item);
-      for (const input of new Set(item.inputs)) {
-        if (!this.users.get(input)?.push(item)) this.users.set(input, [item]);
-      }
+      for (const input of new Set(item.inputs)) entry(this.users, input, () => []).push(item);
     }
   }
 

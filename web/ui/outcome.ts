@@ -43,8 +43,3 @@ export function useTask<Value>(): Outcome<Value> & { isWorking: boolean; start(t
   const isWorking = task !== undefined && value === undefined && error === undefined;
   return { value, error, isWorking, start: (promise) => setTask(handled(promise)) };
 }
-
-/** The library's messages are clauses. */
-export function sentence(message: string): string {
-  return message.replace(/^(the|this|a|files) /, (word) => word[0].toUpperCase() + word.slice(1)).replace(/\.?$/, ".");
-}

@@ -1,43 +1,7 @@
-// The panel's small controls.
+// Sliders that pick a place on an axis.
 
 import { countText } from "../logic/numbers.js";
 import { type Axis, coordinateOn, movedTo } from "./logic/axes.js";
-
-interface ChoiceProps<T extends string> {
-  label: string;
-  options: readonly (readonly [value: T, text: string])[];
-  value: T;
-  onChange(value: T): void;
-}
-
-export function Segments<T extends string>({ label, options, value, onChange }: ChoiceProps<T>) {
-  if (options.length < 2) return null;
-  return (
-    <fieldset class="tensor-segments" aria-label={label}>
-      {options.map(([option, text]) => (
-        <button key={option} type="button" aria-pressed={option === value} onClick={() => onChange(option)}>
-          {text}
-        </button>
-      ))}
-    </fieldset>
-  );
-}
-
-export function Menu({ label, options, value, onChange }: ChoiceProps<string>) {
-  if (options.length < 2) return null;
-  return (
-    <label class="tensor-menu">
-      {label}
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {options.map(([option, text]) => (
-          <option key={option} value={option}>
-            {text}
-          </option>
-        ))}
-      </select>
-    </label>
-  );
-}
 
 interface SliderProps {
   label: string;

@@ -1,6 +1,10 @@
-// What the inspector and an embedded figure both give their panels.
+// What the inspector and an embedded figure both give their views and panels.
 import type { Store } from "../logic/store.js";
 import type { PanelProps } from "../panels.js";
+
+export interface ViewProps {
+  store: Store;
+}
 
 export function panelProps(store: Store): PanelProps {
   return {

@@ -1,0 +1,11 @@
+// Messages as the page shows them.
+import type { Progress } from "relayscope";
+
+/** The library's messages are clauses. */
+export function sentence(message: string): string {
+  return message.replace(/^(the|this|a|files) /, (word) => word[0].toUpperCase() + word.slice(1)).replace(/\.?$/, ".");
+}
+
+export function activityText(progress: Progress | undefined): string {
+  return progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
+}
