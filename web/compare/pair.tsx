@@ -23,15 +23,16 @@ import type { ViewProps } from "../ui/props.js";
 const TITLES = ["Ours", "Reference", "Difference"];
 const TALLEST = 150;
 
-function remarksOn({ key, kernel, covers, note, reading, own, ok, verdict, size }: ComparisonRow): string {
+function remarksOn({ name, key, kernel, covers, note, reading, own, ok, verdict, size }: ComparisonRow): string {
   const remarks = [
+    (kernel ?? key) !== name && `Against ${kernel ?? key}.`,
     note && sentence(note),
     covers.length > 1 && `It answers for ${covers.length} nodes, from ${covers[0]} on.`,
     reading.theirLayout && `Theirs was ${reading.theirLayout}.`,
     reading.real && "In real values.",
     own && size > 0 && (!ok || verdict === "inherited") && `On their inputs it is off by ${briefNumber(own.maxAbs)}.`,
   ];
-  return [`Against ${kernel ?? key}.`, ...remarks.filter(Boolean)].join(" ");
+  return remarks.filter(Boolean).join(" ");
 }
 
 export function Pair({ store, run, row }: ViewProps & { run: number; row: ComparisonRow }) {

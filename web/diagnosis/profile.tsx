@@ -3,7 +3,10 @@
 import { useMemo } from "preact/hooks";
 import type { Cost, NodeProfile, Profile } from "relayscope";
 import { withPrefix } from "../../common/amounts.js";
+import { listSome } from "../../common/basics.js";
+import { entry } from "../logic/maps.js";
 import { countText } from "../logic/numbers.js";
+import type { Item } from "../panels.js";
 import { Menu } from "../ui/choices.js";
 import { type Column, NodeTable } from "../ui/node-table.js";
 import type { ViewProps } from "../ui/props.js";
@@ -25,6 +28,14 @@ const operationsText = ({ operations, counted }: Cost) =>
 
 const timeText = ({ ms }: Cost) => `${ms.toFixed(ms < 10 ? 2 : 0)} ms`;
 
+/** A fused function has no name, so each call of one is known by the operators in it. */
+function operatorsByCall(items: readonly Item[]): Map<string, string> {
+  const inside = new Map<string | null, Set<string>>();
+  for (const { parent, op } of items) entry(inside, parent, () => new Set()).add(op);
+  const calls = items.filter(({ op, inputs }) => op === "call" && inside.has(inputs[0]));
+  return new Map(calls.map(({ name, inputs }) => [name, listSome([...(inside.get(inputs[0]) ?? [])], 4)]));
+}
+
 export function ProfilePanel({ store }: ViewProps) {
   return (
     <Analysis store={store} ask={(run) => store.engine.call("profile", { run })}>
@@ -40,8 +51,11 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
   const rows = useMemo(() => nodes.toSorted((a, b) => measure(b) - measure(a)), [nodes, order]);
   const current = rows.find(({ name }) => name === store.selected.value?.name);
   const share = ORDERS[order === "node" ? "time" : order][1];
+  const called = useMemo(() => operatorsByCall(store.runs.items.peek()), [nodes]);
+  const operatorText = ({ name, op, calls }: NodeProfile) =>
+    (called.has(name) ? `call of ${called.get(name)}` : op) + (calls > 1 ? ` × ${countText(calls)}` : "");
   const columns: Column<NodeProfile>[] = [
-    { title: "Operator", cell: ({ op, calls }) => (calls > 1 ? `${op} × ${countText(calls)}` : op) },
+    { title: "Operator", cell: operatorText },
     { title: "Kernel", cell: ({ kernel }) => kernel },
     { title: "Time", isNumber: true, cell: (row) => (row.fusedInto ? `in ${row.fusedInto}` : timeText(row)) },
     { title: "Operations", hint: "A multiply-add is two", isNumber: true, cell: operationsText },

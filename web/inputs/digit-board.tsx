@@ -54,10 +54,11 @@ function useValues(store: Store, names: string[]): Map<string, Tensor<"float32">
 }
 
 export function DigitBoard({ store, name, shape }: ViewProps & Pad) {
-  const nodes = store.runs.items.value.filter((item) => item.role === "node" && item.parent === null);
+  const nodes = store.runs.items.value.filter((item) => item.role === "node");
   const isPlain = (item: Item | undefined) => item?.readable && item.dtype === "float32";
   const layers = nodes.filter((item) => isPlain(item) && /relu|pool|tanh/.test(item.op)).slice(0, mostLayers);
-  const result = isPlain(nodes.at(-1)) ? nodes.at(-1) : undefined;
+  const last = nodes.findLast((item) => item.parent === null);
+  const result = isPlain(last) ? last : undefined;
   const values = useValues(
     store,
     [...layers, ...(result ? [result] : [])].map((item) => item.name),

@@ -24,7 +24,8 @@ export function InputsPanel({ store }: ViewProps) {
   const pad = findPad(store);
   const { view } = store.scene.value;
   const hasUnused = Boolean(run?.unused.length);
-  const isOpen = Boolean(view["inputs.open"] ?? (!pad || hasUnused));
+  // Beside a pad or above an open drawer, the list would leave the source only a few lines.
+  const isOpen = Boolean(view["inputs.open"] ?? (hasUnused || !(pad || view.drawer)));
   return (
     <section class="inputs" aria-label="Inputs">
       {pad && <DigitBoard key={store.openings.value} store={store} {...pad} />}

@@ -68,8 +68,12 @@ export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, alon
         {zero &&
           button(zero.label, () => onEdit({ kind: "zero", node: item.name, axis: zero.axis, index: zero.index }))}
         {editable && button("Replace…", () => setReplacing(!isReplacing), isReplacing)}
-        {tensor && button("Download", () => download(item.name + path, `${fileStem(item.name + path)}.npy`))}
-        {tensor && button("Download all", () => download(undefined, "tensors.npz"))}
+        {tensor && (
+          <span class="tensor-downloads">
+            {button("Download", () => download(item.name + path, `${fileStem(item.name + path)}.npy`))}
+            {button("Download all", () => download(undefined, "tensors.npz"))}
+          </span>
+        )}
       </div>
       {isReplacing && editable && (
         <Replacement
