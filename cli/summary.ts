@@ -1,15 +1,6 @@
 // What a run gave, as plain data: the command prints it as JSON or as a table.
 
-import {
-  type Dimension,
-  type DType,
-  type Model,
-  type Stats,
-  type Tensor,
-  type Trace,
-  type TypeInfo,
-  type Value,
-} from "relayscope";
+import type { Dimension, DType, Model, Stats, Tensor, Trace, TypeInfo, Value } from "relayscope";
 import { elementsOf } from "../common/basics.js";
 
 export interface Row extends Omit<Stats, "histogram"> {

@@ -5,7 +5,7 @@ import { entry } from "../logic/maps.js";
 import { placeCells } from "./columns.js";
 import { faceSize, type ItemsByName } from "./labels.js";
 import { type Cell, type Link, makeLayers, type Vertex } from "./layers.js";
-import { type Graph, type Part } from "./parts.js";
+import type { Graph, Part } from "./parts.js";
 
 export interface Rectangle {
   x: number;

@@ -2,7 +2,7 @@
 
 import { entry } from "../logic/maps.js";
 import type { Item } from "../panels.js";
-import { type Graph } from "./parts.js";
+import type { Graph } from "./parts.js";
 import { usersByName } from "./structure.js";
 
 /** The items whose name, alias or operator holds the query, in any case. Exact names come first. */
