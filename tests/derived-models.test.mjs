@@ -90,6 +90,126 @@ test("a cut that cannot be made says why", async () => {
   assert.throws(() => branching.withOutputs("%0"), /%0 lies inside output/);
 });
 
+const pair = "Tensor[(2), float32]";
+
+test("a slice keeps the writes that its reads see, in their order", async () => {
+  const graph = await load(`def @main(%x: float32, %late: float32) {
+    %0 = ref(%x);
+    %1 = ref_read(%0);
+    %2 = add(%1, 1f);
+    %3 = ref_write(%0, %2);
+    %4 = ref_read(%0);
+    %5 = ref_write(%0, %late);
+    multiply(%4, %1)
+  }`);
+  assert.deepEqual(values(await graph.slice({ to: "%4" }).run({ x: 3 })), [[4]]);
+  assert.deepEqual(values(await graph.slice({ from: "%1" }).run({ x: 0, "%1": 5 })), [[30]]);
+  assert.deepEqual(values(await graph.slice({ from: "%2", to: "%4" }).run({ x: 0, "%2": 7 })), [[7]]);
+  assert.throws(() => graph.slice({ from: "%3" }), /%3 writes to a reference/);
+
+  // Without %a, nothing but its place among the lets puts the first read before the write.
+  const lets = await load(`def @main(%x: float32) {
+    let %r = ref(%x);
+    %0 = ref_read(%r);
+    let %a = negative(%0);
+    let %u = ref_write(%r, 9f);
+    %1 = ref_read(%r);
+    add(%a, %1)
+  }`);
+  const part = lets.slice({ from: "%a", to: ["%0", "%1", "%a"] });
+  assert.deepEqual(values(await part.run({ x: 3, a: 1 })), [[3], [9], [1]]);
+});
+
+test("a slice's input answers to all of its node's names, and takes none from another", async () => {
+  const model = await load(
+    `def @main(%x: ${pair}, %v1: ${pair}) {
+      %1 = negative(%x) /* span=scope/neg:0:0 */;
+      subtract(%1, %v1)
+    }`,
+    { params: { 1: [10, 20] } },
+  );
+  const bySpan = model.slice({ from: "scope/neg" });
+  assert.deepEqual([...(await bySpan.run({ "scope/neg": [1, 2] })).get("%1").data], [1, 2]);
+  const byNumber = model.slice({ from: "%1" });
+  const trace = await byNumber.run({ "%1": [1, 2], 1: [30, 40] });
+  assert.deepEqual([values(trace), [...trace.get("scope/neg").data]], [[[-29, -38]], [1, 2]]);
+  assert.equal(model.fateOf("%1", byNumber).kind, "kept");
+  assert.ok((await load(byNumber.toText())).equals(byNumber));
+});
+
+test("a tuple that is written out can be an input or an output, and its fields keep their names", async () => {
+  const model = await load(`def @main(%x: float32) { %0 = negative(%x); %1 = (%0, %x); (%1, %0) }`);
+  const head = model.slice({ to: "%1" });
+  assert.deepEqual([names(head.outputs), head.nodes.length], [["%1.0", "%1.1"], 2]);
+  assert.deepEqual([...(await head.run({ x: 2 })).get("%1.0").data], [-2]);
+  assert.deepEqual(values(await model.slice({ from: "%1" }).run({ "%1": [5, 6], x: 2 })), [[5], [6], [-2]]);
+  assert.deepEqual(names(model.withOutputs("output").outputs), ["%0", "x", "%0", "%0", "x", "%0"]);
+});
+
+test("withOutputs takes each field once", async () => {
+  const split = `split(%x, indices_or_sections=2)`;
+  const model = await load(`def @main(%x: ${pair}) { let %s = ${split}; negative(%s.0) }`);
+  assert.equal(model.withOutputs(["%s", "%s.1"]).nodes.filter(({ op }) => op === "field").length, 2);
+});
+
+test("a seed gives a parameter the same value in every slice and stage", async () => {
+  const model =
+    await load(`def @main(%x: Tensor[(?, 2), float32], %w: Tensor[(2, 2), float32], %g: ${pair}, %b: ${pair},
+      %mean: ${pair}, %variance: ${pair}) {
+    %0 = transpose(%w);
+    %1 = nn.dense(%x, %0, units=2);
+    %2 = nn.batch_norm(%1, %g, %b, %mean, %variance);
+    %2.0
+  }`);
+  const { params } = model.fill(7);
+  const parts = [model.slice({ to: "%0" }), model.slice({ to: "%1" }).slice({ to: "%0" })];
+  for (const part of [...parts, ...model.pipeline().map((stage) => stage.model)]) {
+    const trace = await part.run({}, { fill: 7 });
+    for (const { name } of part.inputs) assert.deepEqual(trace.get(name), params[name], name);
+  }
+});
+
+test("text reads back to an equal model, whatever is bound or pinned", async () => {
+  const text = "def @main(%x: Tensor[(?, 2), float32]) { exp(%x) }";
+  const [open, pinned] = [await load(text), await load(text, { shapes: { x: [3, 2] } })];
+  for (const model of [open.fill(1), pinned, pinned.fill(1)]) assert.ok((await load(model.toText())).equals(model));
+  assert.deepEqual([pinned.equals(pinned.apply("FoldConstant")), pinned.equals(open)], [true, false]);
+});
+
+test("a derived model warns once of the operators that it cannot run, and of no others", async () => {
+  const model = await load(`def @main(%x: ${pair}) { %0 = exp(%x); my.op(%0) }`);
+  assert.match(model.warnings.join(), /my\.op/);
+  assert.deepEqual([model.slice({ to: "%0" }).warnings, model.withMain(model.main).warnings], [[], model.warnings]);
+});
+
+test("fateOf follows a fused function and each of its calls, and refuses a stranger", async () => {
+  const text = `def @main(%x: float32) {
+    %1 = fn (%p: float32, Primitive=1) { %0 = negative(%p); add(%0, 1f) };
+    %2 = %1(%x);
+    %3 = %1(%2);
+    exp(%3)
+  }`;
+  const [model, stranger] = [await load(text), await load(text)];
+  assert.equal(model.fateOf("%1", model.apply("FoldConstant")).kind, "kept");
+  const opened = model.apply("DefuseOps");
+  const trace = await opened.run({ x: 5 });
+  assert.deepEqual(
+    ["%2", "%3", "%0"].map((name) => [model.fateOf(name, opened).holder, ...trace.get(name).data]),
+    [
+      ["%2", -4],
+      ["%3", 5],
+      ["%0", 4],
+    ],
+  );
+  assert.throws(() => model.fateOf("%2", stranger), /derived from this one/);
+});
+
+test("a pipeline takes a further pass by its name", async () => {
+  const stages = (await bound()).pipeline({ optLevel: 0, passes: ["ToANormalForm"] });
+  assert.deepEqual([stages.at(-2).pass, stages.at(-2).changed], ["ToANormalForm", true]);
+  assert.match(stages.at(-2).model.toText({ types: false }), /let %v3 = subtract/);
+});
+
 test("equals minds structure, and not names, defaults or bindings", async () => {
   const program = (body, type = "Tensor[(2, 2), float32]") => load(`def @main(%x: ${type}) { ${body} }`);
   const base = await program("%0 = nn.softmax(%x); %1 = add(%0, %0); multiply(%1, 2f)");

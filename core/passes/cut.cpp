@@ -2,169 +2,53 @@
 
 #include <algorithm>
 
-#include "core/ir/expr_map.h"
-#include "core/ir/graph.h"
+#include "core/passes/effects.h"
 #include "core/passes/lineage.h"
-#include "core/run/ports.h"
+#include "core/passes/open_main.h"
 
 namespace relayscope {
 namespace {
 
-/// A working copy with its main function taken apart, to be put together around another result.
-class OpenMain {
- public:
-  explicit OpenMain(const Model& model) : model_(model), module(workingCopy(model, &copies_)) {
-    // It may not be the result for much longer, and a node that survives keeps its name.
-    const NodeId id = model.program().mainBlock().result;
-    const ExprKind kind = copies_[id]->kind;
-    if (model.names().nameOf(id) == "output" && kind != ExprKind::Tuple && kind > ExprKind::Constant) {
-      copies_[id]->origin.names.insert(copies_[id]->origin.names.begin(), "output");
-    }
-    open();
-  }
+/// The parameter that is to take the place of each node.
+using Cuts = std::map<NodeId, Expr>;
 
-  /// Fails for a node that has no one value in main.
-  void requireInMain(NodeId id, const std::string& name) const {
-    const Program::Node& node = model_.program().nodes[id];
-    if (node.enclosure != kNoId) {
-      failAt(copies_[id]->origin.place, ErrorCode::Name, name, " lies inside ", model_.names().nameOf(node.enclosure),
-             ", so main cannot take or give it; a run's trace can. DefuseOps opens fused functions");
-    }
-    const TypeKind kind = model_.facts()[id].type.kind();
-    if (kind == TypeKind::Function || kind == TypeKind::Reference) {
-      failAt(copies_[id]->origin.place, ErrorCode::Type, name, " is ", model_.facts()[id].type, ", not a tensor");
-    }
-  }
-
-  const Expr& copyOf(NodeId id) const { return copies_[id]; }
-
-  /// Adds the tensors of a node, or of a field of it, with their names.
-  void addOutputs(const std::string& name) {
-    const Target target = model_.names().find(name);
-    requireInMain(target.node, name);
-    Expr expr = copies_[target.node];
-    Type type = model_.facts()[target.node].type;
-    for (const uint32_t index : target.fields) {
-      if (!type.isTuple() || index >= type.parts().size()) {
-        fail(ErrorCode::Name, "there is no ", name, ", since ", model_.names().nameOf(target.node), " is ",
-             model_.facts()[target.node].type);
-      }
-      expr = fieldOf(expr, index);
-      type = Type(type.parts()[index]);
-    }
-    addFlattened(expr, type, name);
-  }
-
-  void addFlattened(const Expr& expr, const Type& type, const std::string& name) {
-    if (!type.isTuple()) {
-      outputs.push_back(expr);
-      outputNames.push_back(name);
-    }
-    for (uint32_t i = 0; type.isTuple() && i < type.parts().size(); ++i) {
-      addFlattened(fieldOf(expr, i), type.parts()[i], concat(name, ".", i));
-    }
-  }
-
-  /// Maps the module, and with it the outputs.
-  void map(const NodeMapping& mapping) {
-    module.sideValues = outputs;
-    module = mapNodes(module, mapping);
-    outputs = std::exchange(module.sideValues, {});
-    open();
-  }
-
-  void close(std::vector<Expr> parameters, Expr body) {
-    for (auto let = lets.rbegin(); let != lets.rend(); ++let) {
-      body = copyNode(**let, {(*let)->operands[0], (*let)->operands[1], body});
-    }
-    parameters.push_back(std::move(body));
-    const std::shared_ptr<ExprNode> main = copyNode(*module.main(), std::move(parameters));
-    main->annotation = main->origin.statedType = {};
-    module.functions[module.mainIndex].function = main;
-    module.outputNames = outputNames;
-  }
-
- private:
-  void open() {
-    lets.clear();
-    unused.clear();
-    for (result = module.main()->body(); result->kind == ExprKind::Let || result->kind == ExprKind::WithUnused;) {
-      if (result->kind == ExprKind::Let) {
-        result->origin.statedType = {};
-        lets.push_back(result);
-      } else {
-        unused.insert(unused.end(), result->operands.begin(), result->operands.end() - 1);
-      }
-      result = Expr(result->body());
-    }
-  }
-
-  /// The node that the program has for it, if any, so that none is duplicated.
-  Expr fieldOf(const Expr& tuple, uint32_t index) const {
-    if (tuple->kind == ExprKind::Tuple) return tuple->operands[index];
-    for (NodeId id = 0; id < copies_.size(); ++id) {
-      const ExprNode& node = *copies_[id];
-      const bool takesIt = node.kind == ExprKind::Field && node.index == index && node.operands[0] == tuple;
-      if (takesIt && model_.program().nodes[id].enclosure == kNoId) return copies_[id];
-    }
-    Expr field = makeField(tuple, index);
-    creditSources(field, tuple);
-    return field;
-  }
-
-  const Model& model_;
-  std::vector<Expr> copies_;
-
- public:
-  Module module;
-  std::vector<Expr> lets;
-  std::vector<Expr> unused;
-  Expr result;
-  std::vector<Expr> outputs;
-  std::vector<std::string> outputNames;
-};
-
-void addResult(const Model& model, OpenMain& main) {
-  main.addFlattened(main.result, model.facts()[model.program().mainBlock().result].type, "");
-  main.outputNames.clear();
-  for (const Port& port : outputsOf(model)) main.outputNames.push_back(port.name);
-}
-
-/// A parameter in place of the node, under the name that it was asked for by.
+/// It answers to all of the node's names.
 Expr inputFor(const Model& model, NodeId id, const Expr& copy, const std::string& name) {
-  Expr input = makeVar(name.starts_with('%') ? name.substr(1) : name, model.facts()[id].type);
-  input->origin.onnxTensors = copy->origin.onnxTensors;
-  input->origin.onnxNodes = copy->origin.onnxNodes;
-  input->origin.place = copy->origin.place;
-  inherit(input, copy);
+  Expr input = makeVar(inputNameFor(model, name), model.facts()[id].type);
+  input->origin = copy->origin;
+  input->origin.statedType = {};
   return input;
 }
 
-/// Adds to `reached` all that the expression is made of.
-void reach(const Expr& root, ExprMap<bool>& reached) {
-  for (std::vector<const ExprNode*> pending = {root.get()}; !pending.empty();) {
-    const ExprNode* node = pending.back();
-    pending.pop_back();
-    if (!reached.emplace(node, true).second) continue;
-    for (const Expr& operand : node->operands) pending.push_back(operand.get());
+/// In a program that writes to references, the order of its reads and writes matters, and a write matters without being
+/// used. So each of them gets a let, which holds it in its place. Gives the variables of those lets.
+ExprMap<NodeId> holdEffects(const Survey& survey, OpenMain& main) {
+  const Schedule& schedule = survey.schedule;
+  const std::vector<bool> pinned = findPinned(survey);
+  const std::vector<Schedule::Statement>& statements =
+      schedule.bodyOf(schedule.functions[survey.module.mainIndex]).statements;
+  ExprMap<NodeId> held;
+  main.lets.clear();
+  for (size_t i = 0; i < statements.size(); ++i) {
+    const NodeId id = statements[i].node;
+    if (statements[i].binds) {
+      main.lets.emplace_back(main.copyOf(survey.operands(id)[0]), main.copyOf(survey.operands(id)[1]));
+    } else if (pinned[id]) {
+      const bool hasLet =
+          i + 1 < statements.size() && statements[i + 1].binds && survey.operands(statements[i + 1].node)[1] == id;
+      if (!hasLet) main.lets.emplace_back(makeVar(concat("effect", held.size())), main.copyOf(id));
+      held[(hasLet ? main.copyOf(survey.operands(statements[i + 1].node)[0]) : main.lets.back().first).get()] = id;
+    }
   }
+  return held;
 }
 
-/// Puts an input in place of each of the nodes, and of each variable that a let gives one of them to.
-std::vector<Expr> cutAt(const Model& model, const std::vector<std::string>& names, OpenMain& main) {
-  const Program& program = model.program();
-  std::map<NodeId, Expr> inputOf;
-  std::vector<Expr> inputs;
-  for (const std::string& name : names) {
-    const NodeId id = model.findNode(name);
-    main.requireInMain(id, name);
-    if (model.names().indexOf(id) == kNoId || inputOf.contains(id)) continue;  // A parameter is an input already.
-    inputs.push_back(inputOf[id] = inputFor(model, id, main.copyOf(id), name));
-  }
+/// Puts the inputs in place of their nodes, and of each variable that a let gives one of those to.
+void cutAt(const Program& program, const Cuts& cuts, OpenMain& main) {
   ExprMap<Expr> replacements;
   for (NodeId id = 0; id < program.nodes.size(); ++id) {
-    const auto found = inputOf.find(program.nodes[id].source);
-    if (found != inputOf.end() && (id == found->first || program.expr(id).kind == ExprKind::Var)) {
+    const auto found = cuts.find(program.nodes[id].source);
+    if (found != cuts.end() && (id == found->first || program.expr(id).kind == ExprKind::Var)) {
       replacements[main.copyOf(id).get()] = found->second;
     }
   }
@@ -173,55 +57,101 @@ std::vector<Expr> cutAt(const Model& model, const std::vector<std::string>& name
     const auto found = replacements.find(node.get());
     return found == replacements.end() ? copy : found->second;
   });
-  return inputs;
+}
+
+/// What a let does to references.
+struct Effect {
+  /// Its value as it was before the cut, or kNoId if that touches no reference.
+  NodeId node = kNoId;
+  bool writes = false;
+};
+
+/// One for each of main's lets, which it may add to.
+std::vector<Effect> effectsOf(const Model& model, OpenMain& main) {
+  if (!model.program().writesReferences) return std::vector<Effect>(main.lets.size());
+  const Survey survey(model.program().module);
+  const ExprMap<NodeId> held = holdEffects(survey, main);
+  const std::vector<bool> writes =
+      findEffects(survey, [](const ExprNode& node) { return node.kind == ExprKind::RefWrite; });
+  std::vector<Effect> effects;
+  for (const auto& let : main.lets) {
+    const auto found = held.find(let.first.get());
+    effects.push_back(found == held.end() ? Effect{} : Effect{found->second, writes[found->second]});
+  }
+  return effects;
+}
+
+/// Drops the lets that the outputs do not need, and gives all that they do.
+ExprMap<bool> keepNeeded(const Model& model, const Cuts& cuts, const std::vector<Effect>& effects, OpenMain& main) {
+  ExprMap<bool> needed;
+  for (const Expr& output : main.outputs()) reach(output, needed);
+  bool readLater = false;
+  for (size_t i = main.lets.size(); i-- > 0;) {
+    auto& [variable, value] = main.lets[i];
+    const auto [node, writes] = effects[i];
+    if (readLater && writes && cuts.contains(node)) {
+      failAt(model.program().expr(node).origin.place, ErrorCode::Argument, model.names().nameOf(node),
+             " writes to a reference that may be read later, so an input cannot take its place");
+    }
+    const bool matters = node != kNoId && (needed.contains(value.get()) || (readLater && writes));
+    if (variable == value || cuts.contains(node) || !(matters || needed.contains(variable.get()))) {
+      variable = nullptr;
+      continue;
+    }
+    reach(value, needed);
+    readLater |= node != kNoId;
+  }
+  std::erase_if(main.lets, [](const auto& let) { return !let.first; });
+  return needed;
 }
 
 }  // namespace
 
+std::string inputNameFor(const Model& model, const std::string& name) {
+  if (!name.starts_with('%')) return name;
+  const std::optional<Target> namesake = model.names().tryFind(name.substr(1));
+  return namesake && namesake->node != model.findNode(name) ? name : name.substr(1);
+}
+
 Model withOutputs(const Model& model, const std::vector<std::string>& names) {
   OpenMain main(model);
-  addResult(model, main);
+  main.addResult();
   for (const std::string& name : names) main.addOutputs(name);
-  if (main.result->kind == ExprKind::Tuple && !main.result->origin.names.empty()) main.unused.push_back(main.result);
-  const Expr result = makeTuple(main.outputs);
-  ExprMap<bool> used;
-  reach(result, used);
-  std::erase_if(main.unused, [&](const Expr& line) { return used.contains(line.get()); });
-  const std::span<const Expr> parameters = main.module.main()->parameters();
-  main.close({parameters.begin(), parameters.end()}, makeWithUnused(main.unused, result));
-  return model.derived(std::move(main.module));
+  const std::span<const Expr> parameters = main.module().main()->parameters();
+  return model.derived(main.close({parameters.begin(), parameters.end()}, false));
 }
 
 Model slice(const Model& model, const std::vector<std::string>& from, const std::vector<std::string>& to) {
   OpenMain main(model);
-  if (to.empty()) addResult(model, main);
-  for (const std::string& name : to) main.addOutputs(name);
-  std::vector<Expr> parameters = cutAt(model, from, main);
-  const Expr result = main.outputs.size() == 1 ? main.outputs[0] : makeTuple(main.outputs);
-
-  ExprMap<bool> needed;
-  reach(result, needed);
-  // A write to a reference matters without being used.
-  for (auto let = main.lets.rbegin(); let != main.lets.rend(); ++let) {
-    if (model.program().writesReferences || needed.contains((*let)->operands[0].get())) {
-      reach((*let)->operands[1], needed);
-    } else {
-      *let = nullptr;
-    }
+  main.unused.clear();
+  Cuts cuts;
+  std::vector<std::pair<std::string, Expr>> inputs;
+  for (const std::string& name : from) {
+    const NodeId id = model.findNode(name);
+    main.requireInMain(id, name);
+    if (model.names().indexOf(id) == kNoId || cuts.contains(id)) continue;  // A parameter is an input already.
+    inputs.emplace_back(name, cuts[id] = inputFor(model, id, main.copyOf(id), name));
+    main.keepWhole(id);
   }
-  std::erase(main.lets, nullptr);
+  if (to.empty()) main.addResult();
+  for (const std::string& name : to) main.addOutputs(name);
+  const std::vector<Effect> effects = effectsOf(model, main);
+  cutAt(model.program(), cuts, main);
+  const ExprMap<bool> needed = keepNeeded(model, cuts, effects, main);
 
+  std::vector<Expr> parameters;
   std::vector<std::string> idle;
-  for (const Expr& input : parameters) {
-    if (!needed.contains(input.get())) idle.push_back(input->origin.sources.back().name);
+  for (const auto& [name, input] : inputs) {
+    parameters.push_back(input);
+    if (!needed.contains(input.get())) idle.push_back(name);
   }
   const std::string complaint =
       concat(to.empty() ? "the result" : listSome(to), " does not depend on ", listSome(idle));
   if (!idle.empty() && idle.size() == from.size()) fail(ErrorCode::Argument, "there is nothing to slice: ", complaint);
-  for (const Expr& parameter : main.module.main()->parameters()) parameters.push_back(parameter);
+  for (const Expr& parameter : main.module().main()->parameters()) parameters.push_back(parameter);
   std::erase_if(parameters, [&](const Expr& parameter) { return !needed.contains(parameter.get()); });
-  main.close(std::move(parameters), result);
-  return model.derived(std::move(main.module), idle.empty() ? Warnings{} : Warnings{complaint + ", so it is no input"});
+  return model.derived(main.close(std::move(parameters), main.outputs().size() == 1),
+                       idle.empty() ? Warnings{} : Warnings{complaint + ", so it is no input"});
 }
 
 }  // namespace relayscope

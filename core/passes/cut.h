@@ -15,4 +15,8 @@ Model withOutputs(const Model& model, const std::vector<std::string>& names);
 /// it does not need are left out.
 Model slice(const Model& model, const std::vector<std::string>& from, const std::vector<std::string>& to);
 
+/// What slice() calls the input that it puts in place of the node of that name: the name without its `%`, unless that
+/// means something else.
+std::string inputNameFor(const Model& model, const std::string& name);
+
 }  // namespace relayscope

@@ -1,6 +1,7 @@
 #include "core/passes/fate.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/passes/lineage.h"
 #include "core/passes/rewriter.h"
@@ -24,6 +25,19 @@ std::vector<NodeId> callsOf(const Model& model, const std::vector<NodeId>& funct
   return calls;
 }
 
+bool areRelated(const Model& model, const Model& later) {
+  std::set<uint64_t> serials;
+  for (NodeId id = 0; id < model.program().nodes.size(); ++id) {
+    for (const SourceNode& source : sourcesOf(model, id)) serials.insert(source.serial);
+  }
+  for (NodeId id = 0; id < later.program().nodes.size(); ++id) {
+    for (const SourceNode& source : sourcesOf(later, id)) {
+      if (serials.contains(source.serial)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Fate fateOf(const Model& model, NodeId id, const Model& later) {
@@ -43,7 +57,7 @@ Fate fateOf(const Model& model, NodeId id, const Model& later) {
       related = true;
       holds |= holdsAny && source.holdsValue;
     }
-    if (!related || isPrimitive(program.schedule.nodes[other].expr)) continue;
+    if (!related || (!holds && isPrimitive(program.schedule.nodes[other].expr))) continue;
     inConstant |= program.expr(other).kind == ExprKind::Constant;
     if (later.names().nameOf(other).empty()) continue;
     if (holds && (fate.holder == kNoId || later.names().nameOf(other) == model.names().nameOf(id))) fate.holder = other;
@@ -53,9 +67,16 @@ Fate fateOf(const Model& model, NodeId id, const Model& later) {
   fate.kernels = callsOf(later, functions);
 
   const auto isLike = [&](NodeId other) {
-    return operationName(program.expr(other)) == operationName(model.program().expr(id));
+    // A slice's input stands for the node.
+    return later.names().indexOf(other) == kNoId ||
+           operationName(program.expr(other)) == operationName(model.program().expr(id));
   };
   if (fate.nodes.empty()) {
+    if (!inConstant && !areRelated(model, later)) {
+      fail(ErrorCode::Argument,
+           "fateOf needs a model that was derived from this one; one that is loaded, even from the ",
+           "same text, remembers nothing");
+    }
     fate.kind = inConstant ? Fate::Kind::Folded : Fate::Kind::Removed;
   } else if (!functions.empty() && fusedFunctionOf(model.program(), id) == kNoId) {
     fate.kind = Fate::Kind::Fused;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/ir/graph.h"
 #include "core/run/roles.h"
 #include "core/run/selection.h"
 
@@ -91,7 +90,7 @@ Model::Model(LoadedModule loaded)
   const InferenceRequest request{.goal = InferenceGoal::Check, .warnings = &warnings_};
   facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
   if (const std::string unsupported = listUnsupported(program()); !unsupported.empty()) {
-    warnings_.push_back("these operators cannot be run here, nor can what depends on them: " + unsupported);
+    warnings_.push_back(concat(kCannotBeRun, unsupported));
   }
   if (!names().reusedNames().empty()) {
     warnings_.push_back(concat("more than one line is numbered ", listSome(names().reusedNames()),
@@ -155,10 +154,15 @@ NodeId Model::findParameter(const std::string& name) const {
   return id;
 }
 
-Model Model::filled(uint64_t seed, const std::vector<std::string>& except) const {
+std::vector<NodeId> Model::unboundParameters() const {
   std::vector<NodeId> unbound = program().parameters;
-  for (const std::string& name : except) std::erase(unbound, findParameter(name));
   std::erase_if(unbound, [&](NodeId parameter) { return bindings_.contains(parameter); });
+  return unbound;
+}
+
+Model Model::filled(uint64_t seed, const std::vector<std::string>& except) const {
+  std::vector<NodeId> unbound = unboundParameters();
+  for (const std::string& name : except) std::erase(unbound, findParameter(name));
   Model model = *this;
   for (const Recipe& recipe : recipesFor(unbound, boundFacts(), model.warnings_)) {
     model.bind(recipe.parameter, generateValue(seed, names().nameOf(recipe.parameter), recipe.type, recipe.role), true);
@@ -178,28 +182,6 @@ Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
     model.pinned_[parameter] = refine(type, declared);
     model.facts_ = nullptr;
   }
-  return model;
-}
-
-Model Model::derived(Module module, const Warnings& warnings) const {
-  uint64_t& numbersTaken = module.main()->origin.numbersTaken;
-  numbersTaken = std::max(numbersTaken, firstFreeNumber(program().module));
-  numberNodes(module);
-  Model model(LoadedModule{std::move(module)});
-  std::multimap<std::string_view, NodeId> named;
-  for (const NodeId parameter : program().parameters) named.emplace(program().expr(parameter).symbol, parameter);
-  for (const NodeId parameter : model.program().parameters) {
-    // Namesakes pair off in their order.
-    const auto [old, end] = named.equal_range(model.program().expr(parameter).symbol);
-    if (old == end) continue;
-    const auto bound = bindings_.find(old->second);
-    if (bound != bindings_.end() && typesAgree(model.expectedType(parameter), bound->second.value.type())) {
-      model.bind(parameter, bound->second.value, bound->second.generated);
-    }
-    named.erase(old);
-  }
-  model.warnings_ = warnings_;
-  model.warnings_.insert(model.warnings_.end(), warnings.begin(), warnings.end());
   return model;
 }
 
@@ -247,7 +229,9 @@ std::vector<Recipe> Model::recipesFor(const std::vector<NodeId>& parameters, std
       failAt(program().expr(parameter).origin.place, ErrorCode::MissingValue, names().nameOf(parameter),
              " cannot be generated, since nothing tells its shape and dtype; give it a value, or a type in the text");
     }
-    recipes.push_back({parameter, settle(parameter, type), roles[recipes.size()]});
+    const auto kept = roles_.find(parameter);
+    recipes.push_back(
+        {parameter, settle(parameter, type), kept == roles_.end() ? roles[recipes.size()] : kept->second});
     if (!request.given.contains(parameter)) inferred.push_back(concat(names().nameOf(parameter), ": ", type));
   }
   if (!inferred.empty())

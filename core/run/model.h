@@ -39,7 +39,12 @@ class Model {
   Model pinned(const std::map<std::string, Shape>& shapes) const;
 
   /// Another program with this one's warnings, and its values for the parameters that still have their names.
+  Model succeeded(Module module, const Warnings& warnings = {}) const;
+  /// The same for a program that does this one's work, or a part of it. Its parameters keep their roles too, so that a
+  /// seed gives them the same values.
   Model derived(Module module, const Warnings& warnings = {}) const;
+  /// The program alone, without what bindings tell of its types, and with pinned shapes as if they had been written.
+  Model declared() const;
 
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
@@ -65,6 +70,8 @@ class Model {
   void checkPinned(NodeId parameter, const Value& value) const;
 
  private:
+  static constexpr std::string_view kCannotBeRun = "these operators cannot be run here, nor can what depends on them: ";
+
   struct Shared {
     explicit Shared(Module module) : program(std::move(module)), names(program) {}
 
@@ -73,10 +80,15 @@ class Model {
   };
 
   void bind(NodeId parameter, Value value, bool generated);
+  /// Each parameter of the other model that has a namesake here, and that namesake.
+  std::vector<std::pair<NodeId, NodeId>> namesakesIn(const Model& other) const;
+  std::vector<NodeId> unboundParameters() const;
 
   std::shared_ptr<const Shared> shared_;
   std::map<NodeId, Binding> bindings_;
   std::map<NodeId, Type> pinned_;
+  /// Roles that an earlier model showed, and this program no longer does.
+  std::map<NodeId, Role> roles_;
   Warnings warnings_;
   /// Null once a binding has told more than the declaration did.
   mutable std::shared_ptr<const std::vector<Fact>> facts_;

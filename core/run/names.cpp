@@ -95,6 +95,11 @@ void NameTable::addSourceNames(const Program& program) {
     if (std::find(aliases_[*id].begin(), aliases_[*id].end(), span) == aliases_[*id].end())
       aliases_[*id].push_back(span);
   }
+  // The input of a slice has the span of the node that it stands for.
+  for (const NodeId parameter : program.parameters) {
+    const Origin& origin = program.expr(parameter).origin;
+    if (!origin.span.empty() && !origin.names.empty()) claim(origin.span, parameter, false);
+  }
 
   if (!claim("output", result, false) || !unnumbered) return;
   if (!names_[result].empty()) aliases_[result].insert(aliases_[result].begin(), names_[result]);

@@ -17,7 +17,7 @@ constexpr size_t kSuspectedKeys = 8;
                                 const std::vector<std::string>& unusedKeys) {
   std::vector<std::string> names;
   names.reserve(missing.size());
-  for (const NodeId id : missing) names.push_back(model.names().nameOf(id));
+  for (const NodeId id : missing) names.push_back(model.program().expr(id).symbol);
   std::string message = concat("no value for ", listSome(names));
   for (const std::string& key : std::span(unusedKeys).first(std::min(unusedKeys.size(), kSuspectedKeys))) {
     const std::vector<std::string> nearest = nearestNames(key, names, 1);

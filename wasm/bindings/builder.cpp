@@ -5,7 +5,7 @@
 #include "core/ops/operators.h"
 #include "core/source/source.h"
 #include "core/text/upgrade/operator_names.h"
-#include "wasm/bindings/builder_forms.h"
+#include "wasm/bindings/forms.h"
 #include "wasm/bindings/model.h"
 
 namespace relayscope::bindings {

@@ -203,7 +203,7 @@ val fill(const ModelHandle& handle, int64_t seed, const val& except) {
 
 val toText(const ModelHandle& handle, bool withTypes, bool withMetadata) {
   return guarded([&] {
-    const Model& model = handle.model();
+    const Model model = handle.model().declared();
     InferredTypes types;
     for (NodeId id = 0; withTypes && id < model.facts().size(); ++id)
       types[&model.program().expr(id)] = model.facts()[id].type;

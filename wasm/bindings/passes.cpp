@@ -6,6 +6,7 @@
 #include "core/passes/fate.h"
 #include "core/passes/lineage.h"
 #include "core/passes/runner.h"
+#include "wasm/bindings/forms.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 
@@ -13,15 +14,6 @@ namespace relayscope::bindings {
 namespace {
 
 constexpr double kEqualWithin = 1e-5;
-
-Attribute optionFrom(const val& value) {
-  if (value.isString()) return Attribute::string(value.as<std::string>());
-  if (value.isNumber()) return Attribute::real(value.as<double>());
-  if (!value.isArray()) return Attribute::flag(value.as<bool>());
-  std::vector<Attribute> items;
-  for (const val& item : itemsOf(value)) items.push_back(optionFrom(item));
-  return Attribute::list(std::move(items));
-}
 
 val describe(PassResult result) {
   val description = val::object();
@@ -54,10 +46,7 @@ val passesAt(int level) {
 
 val apply(const ModelHandle& handle, const std::string& pass, const val& options, int level) {
   return guarded([&] {
-    PassContext context{.level = level};
-    for (const val& entry : itemsOf(options))
-      context.options.emplace_back(entry[0].as<std::string>(), optionFrom(entry[1]));
-    return describe(applyPass(handle.model(), pass, std::move(context)));
+    return describe(applyPass(handle.model(), pass, {.level = level, .options = attributesFromForm(options)}));
   });
 }
 
@@ -71,7 +60,7 @@ val copyModel(const ModelHandle& handle) {
 
 val succeed(const ModelHandle& handle, const ModelHandle& successor) {
   return guarded([&] {
-    return val(ModelHandle(handle.model().derived(successor.model().program().module, successor.model().warnings())));
+    return val(ModelHandle(handle.model().succeeded(successor.model().program().module, successor.model().warnings())));
   });
 }
 
@@ -85,7 +74,9 @@ val sliceModel(const ModelHandle& handle, const val& from, const val& to) {
 
 val modelsEqual(const ModelHandle& left, const ModelHandle& right) {
   return guarded([&] {
-    return val(structurallyEqual(left.model().program().module, right.model().program().module, kEqualWithin));
+    const Model first = left.model().declared();
+    const Model second = right.model().declared();
+    return val(structurallyEqual(first.program().module, second.program().module, kEqualWithin));
   });
 }
 

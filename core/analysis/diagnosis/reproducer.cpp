@@ -131,7 +131,7 @@ Reproducer cutSlice(const Trace& trace, NodeId node, const std::vector<std::stri
   for (const NodeId id : model.program().parameters) bySymbol[model.program().expr(id).symbol] = id;
   for (const NodeId id : boundaryOf(trace.plan(), node, starts)) {
     const std::string& name = names.emplace_back(model.names().nameOf(id));
-    bySymbol[name.substr(name.starts_with('%') ? 1 : 0)] = id;
+    bySymbol[inputNameFor(model, name)] = id;
   }
   const Model part = slice(model, names, {model.names().nameOf(node)});
   for (const auto& entry : trace.plan().key.given) {

@@ -28,11 +28,14 @@ Indices outputAxes(const Definition& d, const Destination& destination) {
   return axes;
 }
 
-/// A convolution's weights, whose leading axes are counted as one.
+/// A convolution's weights. Some layouts, such as a depthwise one, divide the filters otherwise between the leading
+/// axes.
 struct Weights {
-  Scalar at(Scalar filter, const Indices& taps) const {
+  Scalar at(Scalar outer, Scalar inner, int64_t innerExtent, const Indices& taps) const {
     const Shape shape = layout.canonicalShape(array.shape);
-    const Indices leading = unflatten(filter, axesOf(shape, 0, shape.size() - taps.size()));
+    const Shape extents = axesOf(shape, 0, shape.size() - taps.size());
+    const bool asGiven = extents.size() == 2 && extents[1] == innerExtent;
+    const Indices leading = asGiven ? Indices{outer, inner} : unflatten(outer * innerExtent + inner, extents);
     return load(array, storedIndices(layout, joined(leading, taps)));
   }
 
@@ -61,7 +64,7 @@ struct ConvolutionParts {
 
   const Array& direct() const {
     Indices place = canonicalIndices(destination.layout, at);
-    const Scalar weight = weights.at(place[1] * inputs + channel, taps);
+    const Scalar weight = weights.at(place[1], channel, inputs, taps);
     place[1] = inputChannel(place[1]);
     const WindowReader reader(d, data, geometry.dataLayout(), geometry.window, like(weight, 0));
     return d.reduce(name, at, joined({channel}, taps), Op::Add, reader.read(place, taps) * weight);
@@ -75,7 +78,7 @@ struct ConvolutionParts {
     const Indices source = d.axes(shapeOf({}, geometry.window, &WindowAxis::input), "i");
     const Scalar from = inputChannel(image[1]);
     const Scalar product = load(data, storedIndices(geometry.dataLayout(), joined({image[0], from}, source))) *
-                           weights.at(from * outputs + floorRemainder(image[1], outputs), ownTaps);
+                           weights.at(from, floorRemainder(image[1], outputs), outputs, ownTaps);
     const Array& shares = d.reduce("T_shares", joined(joined(image, ownTaps), source), {channel}, Op::Add, product);
 
     const Indices place = canonicalIndices(destination.layout, at);

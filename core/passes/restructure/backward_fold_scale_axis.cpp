@@ -8,8 +8,8 @@
 //                                      add(%4, %5)
 #include <algorithm>
 
+#include "core/passes/effects.h"
 #include "core/passes/lineage.h"
-#include "core/passes/restructure/effects.h"
 #include "core/passes/restructure/passes.h"
 #include "core/passes/restructure/scaling.h"
 #include "core/passes/rewriter.h"

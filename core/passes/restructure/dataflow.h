@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/passes/restructure/survey.h"
+#include "core/passes/survey.h"
 
 namespace relayscope {
 

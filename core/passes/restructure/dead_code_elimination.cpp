@@ -5,7 +5,7 @@
 //     let %b = log(%a);          =>    let %c = negative(%x);
 //     let %c = negative(%x);           add(%c, %c)
 //     add(%c, %c)
-#include "core/passes/restructure/effects.h"
+#include "core/passes/effects.h"
 #include "core/passes/restructure/lets.h"
 #include "core/passes/restructure/passes.h"
 

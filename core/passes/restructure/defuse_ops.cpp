@@ -10,8 +10,8 @@
 
 #include "core/base/limits.h"
 #include "core/ir/graph.h"
+#include "core/passes/effects.h"
 #include "core/passes/lineage.h"
-#include "core/passes/restructure/effects.h"
 #include "core/passes/restructure/passes.h"
 
 namespace relayscope {
@@ -81,6 +81,7 @@ class Inliner {
   void make(NodeId id, size_t depth) {
     const Expr& node = survey_.expr(id);
     const std::vector<NodeId>& operands = survey_.operands(id);
+    if (made_[id]) disown(made_[id]->origin, node->origin);
     if (isInlined(id)) {
       makeContents(operands[0], std::span(operands).subspan(1), depth + 1);
       made_[id] = made_[survey_.operands(operands[0]).back()];
@@ -95,7 +96,6 @@ class Inliner {
       std::span<const NodeId> variables = survey_.schedule.scopes[survey_.schedule.nodes[id].inner[arm]].variables;
       renewVariables(copy->patterns[arm], variables);
     }
-    if (made_[id]) disown(made_[id]);
     made_[id] = copy;
   }
 
@@ -107,11 +107,16 @@ class Inliner {
     for (Pattern& field : pattern.fields) renewVariables(field, variables);
   }
 
-  /// A name inside a function gives its last value, so it goes to the last copy.
-  void disown(const Expr& earlier) {
+  /// A name inside a function gives its last value, so it goes to the last copy. An earlier one keeps its call's.
+  void disown(Origin& earlier, const Origin& inner) {
     if (++copies_ > kExtraCopies) fail(ErrorCode::Limit, "DefuseOps would add more than ", kExtraCopies, " nodes");
-    earlier->origin = {.place = earlier->origin.place, .sources = earlier->origin.sources};
-    for (SourceNode& source : earlier->origin.sources) source.holdsValue = false;
+    for (const auto list : {&Origin::names, &Origin::onnxTensors, &Origin::onnxNodes}) {
+      for (const std::string& name : inner.*list) std::erase(earlier.*list, name);
+    }
+    if (earlier.span == inner.span) earlier.span.clear();
+    for (SourceNode& source : earlier.sources) {
+      source.holdsValue &= !std::ranges::binary_search(inner.sources, source.serial, {}, &SourceNode::serial);
+    }
   }
 
   const Survey& survey_;

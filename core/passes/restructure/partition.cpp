@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/passes/restructure/ancestry.h"
+#include "core/passes/ancestry.h"
 
 namespace relayscope {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/base/suggest.h"
 #include "core/ir/graph.h"
-#include "core/passes/restructure/effects.h"
+#include "core/passes/effects.h"
 #include "core/passes/restructure/passes.h"
 
 namespace relayscope {

@@ -4,7 +4,7 @@
 //     let %a = add(%x, %x);            %a = add(%x, %x);
 //     let %b = exp(%x);          =>
 //     multiply(%a, %a)                 multiply(%a, %a)
-#include "core/passes/restructure/effects.h"
+#include "core/passes/effects.h"
 #include "core/passes/restructure/lets.h"
 #include "core/passes/restructure/passes.h"
 

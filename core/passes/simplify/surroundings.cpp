@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/passes/restructure/effects.h"
+#include "core/passes/effects.h"
 
 namespace relayscope {
 

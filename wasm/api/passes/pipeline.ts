@@ -61,10 +61,16 @@ function customStep({ name, run, summary = "A pass of your own." }: CustomPass):
   };
 }
 
-function addCustomPasses(steps: Step[], passes: PipelineOptions["passes"]): void {
+function customPassOf(given: string | CustomPass | CustomPass["run"], summaries: Map<string, string>): CustomPass {
+  if (typeof given === "string")
+    return { name: given, summary: summaries.get(given), run: (model) => model.apply(given) };
+  return typeof given === "function" ? { name: given.name || "custom", run: given } : given;
+}
+
+function addCustomPasses(steps: Step[], passes: PipelineOptions["passes"], summaries: Map<string, string>): void {
   const builtIn = new Set(steps);
   for (const given of listOf(passes)) {
-    const pass: CustomPass = typeof given === "function" ? { name: given.name || "custom", run: given } : given;
+    const pass = customPassOf(given, summaries);
     checkOptions(pass, ["name", "run", "after", "summary"], "a pass");
     const names = steps.map((step) => step.pass);
     let position = pass.after === undefined ? names.lastIndexOf("FuseOps") : names.lastIndexOf(pass.after) + 1;
@@ -97,7 +103,7 @@ function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step
   }));
   steps.unshift({ pass: "source", summary: "The program as it was loaded.", run: unchanged });
   const left = new Set(steps.filter(({ pass }) => disabled.includes(pass)));
-  addCustomPasses(steps, options.passes);
+  addCustomPasses(steps, options.passes, summaries);
   return steps.filter((step) => !left.has(step));
 }
 

@@ -33,8 +33,8 @@ export interface PipelineOptions {
   disable?: string | readonly string[];
   /** Bound parameters that are to stay parameters, and not become constants. */
   inputs?: string | readonly string[];
-  /** Passes of one's own. A named function will do for one. */
-  passes?: readonly (CustomPass | CustomPass["run"])[];
+  /** Further passes: one's own, for which a named function will do, or the names of those that `apply` takes. */
+  passes?: readonly (string | CustomPass | CustomPass["run"])[];
 }
 
 export interface Stage {

@@ -3,7 +3,7 @@
 
 #include "core/ir/expr_map.h"
 #include "core/ir/module.h"
-#include "core/passes/restructure/ancestry.h"
+#include "core/passes/ancestry.h"
 
 namespace relayscope {
 

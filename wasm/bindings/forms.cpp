@@ -1,4 +1,4 @@
-#include "wasm/bindings/builder_forms.h"
+#include "wasm/bindings/forms.h"
 
 #include <cmath>
 

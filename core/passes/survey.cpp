@@ -1,4 +1,4 @@
-#include "core/passes/restructure/survey.h"
+#include "core/passes/survey.h"
 
 #include <algorithm>
 

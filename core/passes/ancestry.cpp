@@ -1,4 +1,4 @@
-#include "core/passes/restructure/ancestry.h"
+#include "core/passes/ancestry.h"
 
 #include <algorithm>
 

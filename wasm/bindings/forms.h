@@ -1,4 +1,4 @@
-// Types and attributes in the forms that the builder's users write and read. wasm/api/builder/ has checked them.
+// Types and attributes in the forms that JavaScript writes and reads. wasm/api/ has checked them.
 #pragma once
 
 #include "core/ir/expr.h"

@@ -1,4 +1,4 @@
-#include "core/passes/restructure/effects.h"
+#include "core/passes/effects.h"
 
 #include <algorithm>
 
