@@ -133,6 +133,12 @@ test("an operator without a definition is a named external call", async () => {
   }
 });
 
+test("a weight's axes keep their own indices when one of them has a single element", async () => {
+  const types = { x: "Tensor[(1, 1, 4, 4), float32]", w: "Tensor[(6, 1, 3, 3), float32]" };
+  const [{ te }] = (await program(types, ["nn.conv2d(%x, %w)"])).lower();
+  assert.ok(te.includes("*p1[ff, rc, ry, rx])"), te);
+});
+
 test("a symbolic shape gives a note, can be pinned, and is lowered for each run", async () => {
   const source = [{ x: "Tensor[(?, 2), float32]" }, ["sum(%x, axis=[0])"]];
   const model = await program(...source);
