@@ -1,5 +1,14 @@
 // The arguments that say which model to load, for every subcommand that takes one.
-import { listExternalData, load, loadFile, type Model, RelayScopeError, readTensors, type Tensor } from "relayscope";
+import {
+  init,
+  listExternalData,
+  load,
+  loadFile,
+  type Model,
+  RelayScopeError,
+  readTensors,
+  type Tensor,
+} from "relayscope";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
@@ -50,7 +59,7 @@ export function openModel(args: Arguments): Promise<OpenModel> {
 }
 
 export async function openPath(path: string, { params, bytes: given, ...options }: Loading): Promise<OpenModel> {
-  const bytes = given ?? (await readBytes(path));
+  const [bytes] = await Promise.all([given ?? readBytes(path), init()]);
   const located: OpenModel["located"] = (body) => blaming(nameOf(path), body, bytes);
   const model = await located(async () => {
     // A pipe can be read only once, so the path is used only to find files beside it.

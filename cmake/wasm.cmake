@@ -5,19 +5,23 @@ add_compile_options(${RELAYSCOPE_WASM_FEATURES} -fwasm-exceptions)
 add_compile_definitions(NDEBUG)
 include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
 
-# Code that touches every element is optimised for speed, the rest for size.
+# Code that touches every element is optimised for speed. Code that walks a graph is made as small as can be, since an
+# engine must compile it before the first result. Readers and analyses, which do some of each, lie between.
 foreach(source IN LISTS core_sources)
   file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
-  if(path MATCHES "^core/(analysis/diagnosis|builder|compare|formats|ir|lower|onnx|passes|source|text)/")
-    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -Os)
+  if(path MATCHES "^core/(analysis/diagnosis/|compare/|formats/|lower/evaluate/|text/base64)")
+    set(level -Os)
+  elseif(path MATCHES "^core/(builder|ir|lower|onnx|passes|run|source|text)/" AND NOT path MATCHES "^core/run/fill")
+    set(level -Oz)
   else()
-    set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS -O2)
+    set(level -O2)
   endif()
+  set_source_files_properties("${source}" PROPERTIES COMPILE_OPTIONS ${level})
 endforeach()
 
 relayscope_sources(binding_sources wasm/bindings)
 relayscope_objects(bindings ${binding_sources})
-target_compile_options(bindings PRIVATE -Os)
+target_compile_options(bindings PRIVATE -Oz)
 
 foreach(flavour strict relaxed)
   relayscope_objects(fast_${flavour} ${fast_sources})
@@ -40,7 +44,9 @@ set(link_options
   -sDYNAMIC_EXECUTION=0 # A content security policy without unsafe-eval forbids `new Function`.
   -sEXPORTED_FUNCTIONS=_malloc,_free
   -Wno-version-check) # conda-forge's Emscripten is paired with a newer Binaryen than it asks for.
-set(release_options -O3)
+# An engine compiles a function when it is first called, and again once it is busy, in more than linear time. Merging
+# each large function into its one caller would have it compile what never runs, ahead of the kernels.
+set(release_options -O3 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=60)
 set(dev_options -O1 --profiling-funcs) # Below -O2 the link skips wasm-opt.
 
 # Adds the targets release_<variant> and dev_<variant>, which write relayscope-<variant>.{mjs,wasm}.

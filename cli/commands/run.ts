@@ -12,7 +12,7 @@ import { stagedModel, stageOptions } from "../stages.js";
 import { outputsOf, rowAsData, rowsOf } from "../summary.js";
 import { printJson, stderr, stdout } from "../terminal.js";
 
-const profiling = { mostRuns: 10, milliseconds: 1000 };
+const profiling = { warmUps: 2, mostRuns: 9, milliseconds: 1000 };
 
 export const command: Command = {
   name: "run",
@@ -40,13 +40,13 @@ export const command: Command = {
   run,
 };
 
-/** The first run also packs the weights and warms the engine up, so there are two at least, and more if they are quick. */
+/** The first two runs also pack the weights and warm the engine up, so there are three, and more if they are quick. */
 async function fastestOf(runOnce: () => Promise<Trace>): Promise<Trace> {
   const msOf = ({ timings }: Trace) => timings.reduce((sum, { ms }) => sum + ms, 0);
   const deadline = performance.now() + profiling.milliseconds;
-  (await runOnce()).dispose();
+  for (let runs = 0; runs < profiling.warmUps; runs++) (await runOnce()).dispose();
   let fastest = await runOnce();
-  for (let runs = 2; runs < profiling.mostRuns && performance.now() < deadline; runs++) {
+  for (let runs = 1; runs < profiling.mostRuns && performance.now() < deadline; runs++) {
     const next = await runOnce();
     const [faster, slower] = msOf(next) < msOf(fastest) ? [next, fastest] : [fastest, next];
     slower.dispose();

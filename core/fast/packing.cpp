@@ -2,10 +2,42 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/fast/simd.h"
 
 namespace relayscope::fast {
+namespace {
+
+constexpr size_t kLargeWeightBytes = size_t{128} * 1024;
+
+/// What a buffer remembers of one packed form.
+struct Slot {
+  mutable bool wasUsed = false;
+  mutable std::shared_ptr<const Packed> packed;
+};
+
+/// Copies weights whose columns lie side by side. A band of rows stays in cache while it is dealt out to the panels.
+void packByBands(const Tensor& weights, const Packed& packed) {
+  constexpr size_t kBandRows = 16;
+  const auto rowStep = static_cast<ptrdiff_t>(weights.strides()[2]);
+  for (int64_t matrix = 0; matrix < weights.shape()[0]; ++matrix) {
+    for (size_t row = 0; row < packed.depth; row += kBandRows) {
+      const size_t rows = std::min(kBandRows, packed.depth - row);
+      const float* band = weights.data<float>() + matrix * weights.strides()[0] + static_cast<ptrdiff_t>(row) * rowStep;
+      for (size_t column = 0; column + kPanelColumns <= packed.columns; column += kPanelColumns) {
+        const float* from = band + column;
+        float* to = packed.panel(static_cast<size_t>(matrix), column) + (row + 1) * kPanelColumns;
+        for (size_t i = 0; i < rows; ++i, from += rowStep, to += kPanelColumns) {
+          store(to, load(from));
+          store(to + kLanes, load(from + kLanes));
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
 
 Magnitudes magnitudesOf(const float* values, size_t count) {
   // As integers, the magnitudes of floats keep their order, with NaN above infinity.
@@ -69,7 +101,11 @@ Packed packMatrices(const Tensor& weights, size_t panelColumns) {
     copyElements(weights.view(extents, from, first * width * columnStride),
                  packed.words.view(extents, to, first * panelWords + width));
   };
-  copyPanels(0, shape[1] / width, width);
+  if (shape.size() == 3 && columnStride == 1 && panelColumns == kPanelColumns) {
+    packByBands(weights, packed);
+  } else {
+    copyPanels(0, shape[1] / width, width);
+  }
   copyPanels(shape[1] / width, 1, shape[1] % width);
   return packed;
 }
@@ -82,7 +118,13 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool fixed, Pack
   details.insert(details.end(), weights.strides().begin(), weights.strides().end());
   details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
                                  static_cast<int64_t>(weights.rank()), weights.data() - weights.buffer().data()});
-  return std::static_pointer_cast<const Packed>(weights.buffer().derivedForm(details, make));
+  const auto slot = std::static_pointer_cast<const Slot>(
+      weights.buffer().derivedForm(details, [] { return std::make_shared<const Slot>(); }));
+  if (slot->packed) return slot->packed;
+  // The first touch of new memory costs more than packing does, so a model that runs once uses the same for each layer.
+  if (!std::exchange(slot->wasUsed, true) && weights.byteSize() >= kLargeWeightBytes) return make();
+  slot->packed = make();
+  return slot->packed;
 }
 
 }  // namespace relayscope::fast

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/ir/module.h"
+#include "core/onnx/read/outline.h"
 
 namespace relayscope {
 
@@ -15,9 +16,11 @@ namespace relayscope {
 bool looksLikeOnnx(Bytes source);
 
 struct OnnxOptions {
-  /// The bytes of an external data file, by the location that the model gives for it. Tensors in files that are not
-  /// here stay unbound.
-  std::map<std::string, Bytes> externalData;
+  /// The external data files, by the locations that the model gives for them. Tensors in files that are not here stay
+  /// unbound.
+  std::map<std::string, RangedFile> externalData;
+  /// If the model's bytes are those of an outline.
+  const Outline* outline = nullptr;
   /// Symbolic dimensions to pin, by the input's name and by the dimension's.
   std::map<std::string, Shape> inputShapes;
   std::map<std::string, int64_t> namedExtents;

@@ -126,7 +126,7 @@ Term Parameters::addTensor(const TensorProto& proto, std::string_view name, bool
     term = builder_.adopt(makeUnsupportedCall("onnx.Constant", {}), {});
     term.expr()->origin.unsupported = concat("tensor \"", name, "\" of ", elementTypeName(proto.elementType));
     term.info().blocked = true;
-  } else if (const Tensor value = readTensor(proto, options_.externalData); value && asConstant) {
+  } else if (const Tensor value = readTensor(proto, options_); value && asConstant) {
     term = builder_.constant(value);
   } else {
     term = addVariable(name, Type::tensor(*dtype, proto.dims));

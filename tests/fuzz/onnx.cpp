@@ -83,7 +83,7 @@ void fuzzModel(Bytes file) {
   constexpr double kMilliseconds = 20;
   OnnxOptions options;
   looksLikeOnnx(file);
-  for (const std::string& location : onnxExternalFiles(file)) options.externalData[location] = file;
+  for (const std::string& location : onnxExternalFiles(file)) options.externalData[location] = RangedFile::of(file);
   LoadedModule loaded = importOnnx(file, options);
   printRelay(loaded.module, {});
   PlanCache plans((Model(std::move(loaded))));

@@ -1,5 +1,5 @@
 // Compiles the library to dist/lib/ and the command to dist/cli/.
-import { chmodSync, cpSync } from "node:fs";
+import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { remove } from "./cache.js";
 import { packageProgram, run, step } from "./process.js";
@@ -7,9 +7,37 @@ import { packageProgram, run, step } from "./process.js";
 export function buildTypeScript({ checkTypes }: { checkTypes: boolean }): void {
   step("Compiling TypeScript");
   remove("dist/lib");
-  run(packageProgram("tsc"), ["--project", "tsconfig.lib.json", ...(checkTypes ? [] : ["--noCheck"])]);
+  const declarations = ["--project", "tsconfig.lib.json", "--emitDeclarationOnly"];
+  run(packageProgram("tsc"), [...declarations, ...(checkTypes ? [] : ["--noCheck"])]);
+  bundleLibrary();
   if (checkTypes) run(packageProgram("tsc"), ["--project", "tsconfig.cli.json"]);
   bundleCommand();
+}
+
+/** Each module costs an import about half a millisecond, or a request. Both entry points share one chunk's state. */
+function bundleLibrary(): void {
+  buildSync({
+    entryPoints: ["wasm/api/index.ts", "wasm/api/node.ts"],
+    outdir: "dist/lib",
+    chunkNames: "library",
+    bundle: true,
+    splitting: true,
+    platform: "neutral",
+    format: "esm",
+    target: "es2022",
+    external: ["node:*", "../wasm/relayscope-*"],
+  });
+  restoreClassNames("dist/lib/library.js");
+}
+
+/** esbuild names a class that mentions itself `_Model`, and its `keepNames` would stop a user's bundler shaking. */
+function restoreClassNames(path: string): void {
+  const code = readFileSync(path, "utf8");
+  const names = new Set([...code.matchAll(/^var (\w+) = class _\1\b/gm)].map(([, name]) => name));
+  writeFileSync(
+    path,
+    code.replace(/\b_(\w+)/g, (word, name) => (names.has(name) ? name : word)),
+  );
 }
 
 /** Bundled, so that the package needs no other, and in chunks, so that each subcommand loads only its own code. */

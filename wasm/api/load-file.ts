@@ -5,6 +5,7 @@ import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path
 import { fileURLToPath } from "node:url";
 import { checkOptions, describe, entriesOf, refuse } from "./checks.js";
 import { messageOf, RelayScopeError } from "./errors.js";
+import { currentEngine } from "./init.js";
 import { listExternalData, load } from "./load.js";
 import type { Model } from "./model.js";
 import type { BinarySource, LoadOptions, TensorRecord } from "./types.js";
@@ -61,7 +62,7 @@ export async function loadFile(path: string | URL, options: LoadFileOptions = {}
       `loadFile takes a path or a file: URL, but is given ${describe(path)}; load takes text, bytes and other URLs`,
     );
   }
-  const bytes = await readPath(path);
+  const [, bytes] = await Promise.all([currentEngine(), readPath(path)]);
   const external = new Map(entriesOf(options.externalData, "externalData"));
   for (const location of await listExternalData(bytes)) {
     if (external.has(location)) continue;

@@ -40,15 +40,8 @@ async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Sh
     currentEngine(),
     ...external.map(([name, file]) => bytesOf(file, `the external data ${name}`)),
   ]);
-  const make = () =>
-    engine.holding((hold) => {
-      const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [
-        name,
-        hold(engine.blobOf(externalBytes[index])),
-      ]);
-      return engine.take(engine.native.load(hold(engine.blobOf(bytes)), { externalData, shapes, module }));
-    });
-  return [engine, make];
+  const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [name, externalBytes[index]]);
+  return [engine, () => engine.take(engine.native.load(bytes, { externalData, shapes, module }))];
 }
 
 /** Takes a function from the builder, or reads Relay text or an ONNX model, told apart by content. */
@@ -87,7 +80,7 @@ export async function listModules(source: ModelSource): Promise<ModuleListing[]>
 /** The files that an ONNX model keeps its tensors in, as `load`'s `externalData` names them. */
 export async function listExternalData(source: ModelSource): Promise<string[]> {
   const [bytes, engine] = await Promise.all([bytesOfModel(source), currentEngine()]);
-  return engine.holding((hold) => engine.take(engine.native.externalFiles(hold(engine.blobOf(bytes)))));
+  return engine.take(engine.native.externalFiles(bytes));
 }
 
 /** Every operator that can be run. */

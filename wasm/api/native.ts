@@ -76,7 +76,7 @@ export interface NativeTrace extends Handle {
 }
 
 export interface NativeLoadOptions {
-  externalData: [string, NativeBlob][];
+  externalData: [string, Uint8Array][];
   shapes: [string, number | number[]][];
   module: number | undefined;
 }
@@ -88,8 +88,8 @@ export interface Native {
   bytesInUse(): number;
   releaseShown(): void;
   createBlob(size: number): Outcome<NativeBlob>;
-  load(source: NativeBlob, options: NativeLoadOptions): Outcome<NativeModel>;
-  externalFiles(source: NativeBlob): Outcome<string[]>;
+  load(source: Uint8Array, options: NativeLoadOptions): Outcome<NativeModel>;
+  externalFiles(source: Uint8Array): Outcome<string[]>;
   listModules(source: NativeBlob): Outcome<api.ModuleListing[]>;
   listOperators(): Outcome<api.OperatorInfo[]>;
   readTensors(source: NativeBlob): Outcome<NativeRecord>;

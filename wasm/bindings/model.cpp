@@ -11,11 +11,22 @@
 namespace relayscope::bindings {
 namespace {
 
-val load(const Blob& source, const val& request) {
+/// Reads a Uint8Array where it lies.
+RangedFile fileOf(const val& bytes) {
+  return {static_cast<uint64_t>(bytes["length"].as<double>()), [bytes](uint64_t offset, std::span<uint8_t> target) {
+            const val range =
+                bytes.call<val>("subarray", static_cast<double>(offset), static_cast<double>(offset + target.size()));
+            val(emscripten::typed_memory_view(target.size(), target.data())).call<void>("set", range);
+          }};
+}
+
+val load(const val& file, const val& request) {
   return guarded([&] {
+    const Outline source(fileOf(file));
     LoadOptions options;
+    options.onnx.outline = &source;
     for (const val& entry : itemsOf(request["externalData"])) {
-      options.onnx.externalData[entry[0].as<std::string>()] = entry[1].as<const Blob&>().bytes();
+      options.onnx.externalData[entry[0].as<std::string>()] = fileOf(entry[1]);
     }
     for (const val& entry : itemsOf(request["shapes"])) {
       const auto name = entry[0].as<std::string>();
@@ -30,8 +41,9 @@ val load(const Blob& source, const val& request) {
   });
 }
 
-val externalFiles(const Blob& source) {
+val externalFiles(const val& file) {
   return guarded([&] {
+    const Outline source(fileOf(file));
     return stringsOf(looksLikeOnnx(source.bytes()) ? onnxExternalFiles(source.bytes()) : std::vector<std::string>{});
   });
 }

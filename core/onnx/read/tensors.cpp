@@ -38,20 +38,29 @@ uint64_t parseSize(const TensorProto& proto, std::string_view digits, uint64_t f
   return value;
 }
 
-Bytes externalRange(const TensorProto& proto, Bytes file, uint64_t needed) {
-  const uint64_t offset = parseSize(proto, proto.offset, 0);
-  const uint64_t length = parseSize(proto, proto.length, needed);
-  if (offset > file.size() || length > file.size() - offset) {
-    failTensor(proto, "takes ", length, " bytes at offset ", offset, " of the external data file \"", proto.location,
-               "\", which is outside its ", file.size(), " bytes; the file is cut short or belongs to another model");
-  }
-  return file.subspan(static_cast<size_t>(offset), static_cast<size_t>(length));
-}
-
 void checkSize(const TensorProto& proto, uint64_t found, uint64_t needed) {
   if (found == needed) return;
   failTensor(proto, "has ", found, " bytes of data, but ", elementTypeName(proto.elementType), " of shape ", proto.dims,
              " takes ", needed);
+}
+
+uint64_t externalOffset(const TensorProto& proto, const RangedFile& file, uint64_t needed) {
+  const uint64_t offset = parseSize(proto, proto.offset, 0);
+  const uint64_t length = parseSize(proto, proto.length, needed);
+  if (offset > file.size || length > file.size - offset) {
+    failTensor(proto, "takes ", length, " bytes at offset ", offset, " of the external data file \"", proto.location,
+               "\", which is outside its ", file.size, " bytes; the file is cut short or belongs to another model");
+  }
+  checkSize(proto, length, needed);
+  return offset;
+}
+
+/// `write` gives the tensor its bytes.
+template <class Write>
+Tensor writtenTensor(DType dtype, const Shape& shape, Write&& write) {
+  Tensor tensor = Tensor::uninitialized(dtype, shape);
+  write(std::span(tensor.data(), tensor.byteSize()));
+  return dtype == DType::Bool ? Tensor::fromBytes(dtype, shape, tensor.bytes()) : tensor;
 }
 
 /// Calls `take` with the little-endian bytes of the elements in the lists float_data, int32_data and so on.
@@ -79,14 +88,19 @@ void forEachListedRun(const TensorProto& proto, DType dtype, Take&& take) {
   }
 }
 
-Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, const ExternalData& files) {
+Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, const OnnxOptions& files) {
   const uint64_t needed = static_cast<uint64_t>(elementCount(shape)) * bytesPerElement(dtype);
-  if (proto.external || proto.rawData) {
-    const auto file = files.find(std::string(proto.location));
-    if (proto.external && file == files.end()) return {};
-    const Bytes bytes = proto.external ? externalRange(proto, file->second, needed) : asBytes(*proto.rawData);
+  if (proto.external) {
+    const auto file = files.externalData.find(std::string(proto.location));
+    if (file == files.externalData.end()) return {};
+    const uint64_t offset = externalOffset(proto, file->second, needed);
+    return writtenTensor(dtype, shape, [&](std::span<uint8_t> target) { file->second.read(offset, target); });
+  }
+  if (proto.rawData) {
+    const Bytes bytes = asBytes(*proto.rawData);
     checkSize(proto, bytes.size(), needed);
-    return Tensor::fromBytes(dtype, shape, bytes);
+    if (files.outline == nullptr) return Tensor::fromBytes(dtype, shape, bytes);
+    return writtenTensor(dtype, shape, [&](std::span<uint8_t> target) { files.outline->read(bytes, target.data()); });
   }
   uint64_t found = 0;
   forEachListedRun(proto, dtype, [&](Bytes run) { found += run.size(); });
@@ -97,7 +111,7 @@ Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, con
   return tensor;
 }
 
-Tensor readFourBit(const TensorProto& proto, DType dtype, const ExternalData& files) {
+Tensor readFourBit(const TensorProto& proto, DType dtype, const OnnxOptions& files) {
   const Tensor pairs = readStored(proto, DType::UInt8, {(elementCount(proto.dims) + 1) / 2}, files);
   if (!pairs) return {};
   Tensor tensor = Tensor::uninitialized(dtype, proto.dims);
@@ -109,7 +123,7 @@ Tensor readFourBit(const TensorProto& proto, DType dtype, const ExternalData& fi
 }
 
 /// Each value has one flat index, or one for each axis.
-Tensor readSparse(const TensorProto& proto, const ExternalData& files) {
+Tensor readSparse(const TensorProto& proto, const OnnxOptions& files) {
   if (dtypeOf(proto.sparse[1].elementType) != DType::Int64) failTensor(proto, "is sparse but has no int64 indices");
   const Tensor values = readTensor(proto.sparse[0], files);
   const Tensor indices = readTensor(proto.sparse[1], files);
@@ -158,7 +172,7 @@ void checkLocation(const TensorProto& proto) {
   }
 }
 
-Tensor readTensor(const TensorProto& proto, const ExternalData& files) {
+Tensor readTensor(const TensorProto& proto, const OnnxOptions& files) {
   checkLocation(proto);
   if (std::any_of(proto.dims.begin(), proto.dims.end(), [](int64_t extent) { return extent < 0; })) {
     failTensor(proto, "has a negative extent");

@@ -1,16 +1,14 @@
 // ONNX's element types, and its tensors from the model's file or from external data.
 #pragma once
 
-#include <map>
 #include <optional>
 #include <string>
 
 #include "core/base/tensor.h"
+#include "core/onnx/import.h"
 #include "core/onnx/read/proto.h"
 
 namespace relayscope::onnx {
-
-using ExternalData = std::map<std::string, Bytes>;
 
 /// Nothing for strings, complex numbers, and floats and integers of under 16 and 8 bits.
 std::optional<DType> dtypeOf(int64_t elementType);
@@ -25,6 +23,6 @@ std::string elementTypeName(int64_t elementType);
 void checkLocation(const TensorProto& proto);
 
 /// For a tensor with a stored dtype. There is no result if its external file is not among `files`.
-Tensor readTensor(const TensorProto& proto, const ExternalData& files);
+Tensor readTensor(const TensorProto& proto, const OnnxOptions& files);
 
 }  // namespace relayscope::onnx
