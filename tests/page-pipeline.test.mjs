@@ -78,3 +78,11 @@ pageTest("the view is accessible in both themes, and fits a narrow screen", asyn
   await assertFitsWidth(page, 390);
   await assertAccessible(page);
 });
+
+pageTest("after fusion the digit's layers stay on show, and the profile says what each call does", async (page) => {
+  await page.getByRole("button", { name: "Passes", exact: true }).click();
+  await choose(page, "FuseOps");
+  await page.getByRole("button", { name: "%2 relu", exact: true }).waitFor();
+  await page.getByRole("button", { name: "Profile", exact: true }).click();
+  await page.getByRole("cell", { name: "call of nn.conv2d, add, nn.relu" }).first().waitFor();
+});

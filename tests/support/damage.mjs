@@ -20,7 +20,7 @@ const htmlEscaped = (text) =>
   text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll('"', "&quot;");
 
 /** Changes to the program itself, which come first. */
-export const edits = {
+const edits = {
   tabs: (text) => text.replace(/^( {2})+/gm, (indent) => "\t".repeat(indent.length / 2)),
   unindented: (text) => text.replace(/^ +/gm, ""),
   doubleSpaced: (text) => text.replaceAll("\n", "\n\n"),
@@ -35,7 +35,7 @@ export const edits = {
 };
 
 /** What surrounds it. */
-export const surroundings = {
+const surroundings = {
   prose: (text) =>
     `Hi, here's what I get from %0 on (TVM 0.12):\n\n${text}\n\nWhy is %2 all zeros? About 40% should not be.\n`,
   fence: (text) => `The module:\n\`\`\`python\n${text}\n\`\`\`\nThanks!`,
@@ -48,7 +48,7 @@ export const surroundings = {
 };
 
 /** Layers around the whole, in any order. At most one of each group is applied. */
-export const layers = [
+const layers = [
   {
     quoted: prefixed(() => "> "),
     quotedTwice: prefixed(() => ">> "),
@@ -82,7 +82,7 @@ function windows1252(text) {
 }
 
 /** How it is saved, which comes last. */
-export const savings = {
+const savings = {
   crlf: (text) => text.replaceAll("\n", "\r\n"),
   cr: (text) => text.replaceAll("\n", "\r"),
   utf8Mark: (text) => Buffer.from(`\ufeff${text}`),

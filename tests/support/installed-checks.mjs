@@ -8,8 +8,7 @@ import { isBuilt } from "./installed.mjs";
 /** Node 20 needs a flag for the quick build's only variant. A full build must work without. */
 const flags = isBuilt("strict") ? [] : process.execArgv.filter((flag) => flag.includes("relaxed"));
 
-export const outputOf = ({ folder }, program, ...args) =>
-  execFileSync(program, args, { cwd: folder, encoding: "utf8" });
+const outputOf = ({ folder }, program, ...args) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
 
 export const nodeOutput = (project, ...args) => outputOf(project, process.execPath, ...flags, ...args);
 
