@@ -19,6 +19,6 @@ def @main(%x: Tensor[(meta[tir.SizeVar][0], 4), float32], %y: Tensor[(6, 4), flo
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string text = kProgram + std::string(data, data + size);
-  relayscope::fuzzRelayText(relayscope::bytesOf(text));
+  relayscope::fuzzRelayText(relayscope::asBytes(text));
   return 0;
 }
