@@ -1,6 +1,7 @@
 #include "core/lower/kernels.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace relayscope::lower {
 namespace {

@@ -1,5 +1,7 @@
 #include "core/text/mend/mend.h"
 
+#include <algorithm>
+
 #include "core/text/mend/encoding.h"
 #include "core/text/mend/repairs.h"
 
