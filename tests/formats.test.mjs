@@ -92,11 +92,13 @@ describe("writing", () => {
   });
 
   test("another program unpacks .npz to the files that NumPy put in its own", (context) => {
+    // In an ASCII locale CMake stops at a name that is not ASCII, even one that it is not asked for.
+    const env = { ...process.env, LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8" };
     const unpack = (bytes) => {
       const cwd = scratchFolder(context);
       writeFileSync(join(cwd, "archive.zip"), bytes);
       const names = ["int64.npy", "float16.npy", "bool.npy", "scalar.npy", "empty.npy", "%3.npy"];
-      execFileSync("cmake", ["-E", "tar", "xf", "archive.zip", ...names], { cwd });
+      execFileSync("cmake", ["-E", "tar", "xf", "archive.zip", ...names], { cwd, env });
       return names.map((name) => readFileSync(join(cwd, name)));
     };
     assert.deepEqual(unpack(writeTensors(everyKind, "npz")), unpack(fixture("stored.npz")));
