@@ -16,5 +16,4 @@ target_compile_options(deflate PRIVATE -O2)
 
 relayscope_sources(core_sources core)
 relayscope_sources(fast_sources core/fast)
-list(REMOVE_ITEM core_sources "" ${fast_sources})
-relayscope_objects(core ${core_sources})
+list(REMOVE_ITEM core_sources ${fast_sources})

@@ -17,13 +17,13 @@ function(relayscope_sources result folder)
 endfunction()
 
 # Compiles the project's own sources to objects, not to an archive, from which the linker would drop the files that
-# only register operators. Without sources the library is empty.
+# only register operators.
 function(relayscope_objects target)
-  set(empty "${PROJECT_BINARY_DIR}/empty.cpp")
-  if(NOT ARGN)
-    file(CONFIGURE OUTPUT "${empty}" CONTENT "")
-    set(ARGN "${empty}")
-  endif()
   add_library(${target} OBJECT ${ARGN})
   target_link_libraries(${target} PRIVATE relayscope_settings)
+  # Parsing these is half of the time that a file takes. But ccache could not share such objects between clones.
+  if(NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    target_precompile_headers(${target} PRIVATE <algorithm> <array> <cmath> <functional> <map> <memory> <numeric>
+      <optional> <set> <span> <string> <string_view> <unordered_map> <vector>)
+  endif()
 endfunction()

@@ -24,6 +24,7 @@ if(RELAYSCOPE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
+relayscope_objects(core ${core_sources})
 
 if(RELAYSCOPE_TESTS)
   relayscope_sources(test_sources tests/native)

@@ -12,6 +12,11 @@ import { wasmProject } from "./wasm.js";
 
 const databaseFolder = "build/tidy";
 
+interface CompileCommand {
+  file: string;
+  command: string;
+}
+
 export async function tidy(files: string[]): Promise<void> {
   const queue = await writeDatabase(files);
   const program = await linter("clang-tidy");
@@ -36,8 +41,8 @@ async function writeDatabase(files: string[]): Promise<string[]> {
   const project = await wasmProject();
   configure(project);
   capture("cmake", [project.folder], { env: project.env ?? {} }); // Looks for new sources.
-  const commands: { file: string }[] = JSON.parse(readFileSync(join(project.folder, "compile_commands.json"), "utf8"));
-  const byFile = new Map(commands.map((command) => [relative(".", command.file), command]));
+  const commands: CompileCommand[] = JSON.parse(readFileSync(join(project.folder, "compile_commands.json"), "utf8"));
+  const byFile = new Map(commands.map((command) => [relative(".", command.file), withoutPrecompiledHeader(command)]));
   const compiled = files.filter((file) => byFile.has(file));
   mkdirSync(databaseFolder, { recursive: true });
   writeFileSync(
@@ -45,6 +50,11 @@ async function writeDatabase(files: string[]): Promise<string[]> {
     JSON.stringify(compiled.map((file) => byFile.get(file))),
   );
   return compiled;
+}
+
+/** It is for another version of Clang, and would hide a missing include. */
+function withoutPrecompiledHeader(entry: CompileCommand): CompileCommand {
+  return { ...entry, command: entry.command.replace(/ -Xclang -include(-pch)? -Xclang ("[^"]*"|\S+)/g, "") };
 }
 
 /** The flags that em++ adds before it calls Clang, and that Clang's own headers, which clang-tidy may come without. */
