@@ -26,10 +26,7 @@ NodeId Survey::globalAround(NodeId id) const {
   return *std::lower_bound(schedule.functions.begin(), schedule.functions.end(), id);
 }
 
-bool Survey::isExempt(NodeId id) const {
-  const Expr& function = expr(globalAround(id));
-  return isMarked(function, "Compiler") || isMarked(function, "Extern") || isMarked(function, "SkipOptimization");
-}
+bool Survey::isExempt(NodeId id) const { return !isOptimizable(expr(globalAround(id))); }
 
 NodeId Survey::functionNamed(NodeId global) const { return globals_.at(expr(global)->symbol); }
 
@@ -71,6 +68,10 @@ bool isMarked(const Expr& function, std::string_view attribute) {
   const Attribute* value =
       function->kind == ExprKind::Function ? findAttribute(function->attributes, attribute) : nullptr;
   return value != nullptr && (value->whole != 0 || !value->text.empty());
+}
+
+bool isOptimizable(const Expr& function) {
+  return !isMarked(function, "Compiler") && !isMarked(function, "Extern") && !isMarked(function, "SkipOptimization");
 }
 
 }  // namespace relayscope

@@ -21,7 +21,7 @@ struct Survey {
   /// Whether the node stands, at any depth, in one of the scopes that `owner` opens.
   bool isInside(NodeId id, NodeId owner) const;
   NodeId globalAround(NodeId id) const;
-  /// Whether it lies in a global function that is marked as not to be optimised.
+  /// Whether it lies in a global function that is not optimizable.
   bool isExempt(NodeId id) const;
   /// The global function that a Global names.
   NodeId functionNamed(NodeId global) const;
@@ -46,5 +46,8 @@ struct Survey {
 
 /// Whether a function has that attribute, with any value but 0.
 bool isMarked(const Expr& function, std::string_view attribute);
+
+/// Whether passes work on a global function. They leave one that is marked Compiler, Extern or SkipOptimization.
+bool isOptimizable(const Expr& function);
 
 }  // namespace relayscope

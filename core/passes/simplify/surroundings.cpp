@@ -6,10 +6,6 @@
 
 namespace relayscope {
 
-bool isOptimizable(const Expr& function) {
-  return !isMarked(function, "Compiler") && !isMarked(function, "Extern") && !isMarked(function, "SkipOptimization");
-}
-
 ExprMap<bool> findWriters(const Module& module, std::span<const Expr> nodes) {
   ExprMap<bool> writers;
   if (std::ranges::count(nodes, ExprKind::RefWrite, &ExprNode::kind) == 0) return writers;

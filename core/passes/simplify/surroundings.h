@@ -7,9 +7,6 @@
 
 namespace relayscope {
 
-/// Whether passes work on a global function. They leave one that is marked Compiler, Extern or SkipOptimization.
-bool isOptimizable(const Expr& function);
-
 /// Those of the module's `nodes` whose evaluation may write to a reference, so that no pass may leave them out.
 ExprMap<bool> findWriters(const Module& module, std::span<const Expr> nodes);
 
