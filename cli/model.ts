@@ -78,17 +78,6 @@ export async function readRecord(file: string, bytes?: Uint8Array): Promise<Reco
   return record;
 }
 
-export const parameterNames = ({ inputs, params }: Model): string[] => [
-  ...inputs.map(({ name }) => name),
-  ...Object.keys(params),
-];
-
-/** Which of `names` a parameter is, given with or without "%" and the printer's "v". */
-export function findSpelling(name: string, names: readonly string[]): string | undefined {
-  const bare = name.replace(/^%/, "");
-  return [name, bare, ...(/^[a-z]/i.test(bare) ? [] : [`v${bare}`])].find((spelling) => names.includes(spelling));
-}
-
 /** Turns %0..%2 into %0, %1 and %2, and drops repeats. */
 export function expandRanges(names: string[], nodeCount: number): string[] {
   const expanded = names.flatMap((name) => {

@@ -2,6 +2,7 @@
 
 import { existsSync, statSync } from "node:fs";
 import {
+  inputsForSecond,
   isReferenceFile,
   type Model,
   type Reference,
@@ -9,14 +10,13 @@ import {
   readReferencePath,
   type Tensor,
   type Trace,
-  type TypeInfo,
 } from "relayscope";
-import { fitsType } from "../common/basics.js";
+import { findSpelling, fitsType } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
 import { reportNote } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
-import { findSpelling, type OpenModel, openPath, parameterNames } from "./model.js";
+import { type OpenModel, openPath } from "./model.js";
 import { Runner } from "./running.js";
 import { listSome } from "./words.js";
 
@@ -71,30 +71,9 @@ export function inputsFrom(reference: Reference, model: Model, given: Record<str
   return Object.fromEntries(taken);
 }
 
-/** A second model takes what it lacks from the first one's run: by name, and its first input by its place. */
+/** A second model takes what it lacks from the first one's run. */
 export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace): Runner {
-  const { model } = first.opened;
-  const names = parameterNames(model);
-  const given = Object.keys(first.inputs).flatMap((key) => findSpelling(key, names) ?? []);
-  const known = new Set([...Object.keys(model.params), ...given, ...first.generated]);
-  const inputs = new Map<string, Tensor>();
-  const unused = new Set([...given, ...first.generated]);
-  const take = (port: { name: string } & TypeInfo, name: string | undefined) => {
-    const value = name !== undefined && known.has(name) && trace.get(name);
-    if (!value || Array.isArray(value) || !fitsType(value, port)) return false;
-    inputs.set(port.name, value);
-    unused.delete(name);
-    return true;
-  };
-  const secondNames = parameterNames(second.model);
-  const counterparts = new Map(names.map((name) => [findSpelling(name, secondNames), name]));
-  const left = second.model.inputs.filter(
-    (port) => !take(port, findSpelling(port.name, names) ?? counterparts.get(port.name)),
-  );
-  const data = given[0] ?? model.inputs[0]?.name;
-  const port = left.length === 1 || left[0]?.name === second.model.inputs[0]?.name ? left[0] : undefined;
-  if (port && unused.has(data) && take(port, data)) {
-    reportNote(`the second model's ${port.name} takes the value of ${data}`);
-  }
-  return new Runner(second, Object.fromEntries(inputs), first.fill);
+  const { inputs, warnings } = inputsForSecond(first.opened.model, trace, second.model);
+  warnings.forEach(reportNote);
+  return new Runner(second, inputs, first.fill);
 }

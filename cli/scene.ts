@@ -9,13 +9,14 @@ import {
   type SceneRun,
   SceneRunner,
 } from "relayscope";
+import { findSpelling, parameterNames } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
 import { comparingOf, comparingOptions } from "./comparing.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf } from "./files.js";
 import { inputOptions, tensorsOf } from "./inputs.js";
-import { expandRanges, findSpelling, parameterNames, sourceOptions } from "./model.js";
+import { expandRanges, sourceOptions } from "./model.js";
 import { withProgress } from "./progress.js";
 import { inputsFrom } from "./reference.js";
 import { untilOption } from "./running.js";

@@ -1,10 +1,11 @@
 // The arguments that take a model through passes.
 import type { Model, PassOptions, SceneStage, Stage } from "relayscope";
 import { listPasses } from "relayscope";
+import { findSpelling } from "../common/basics.js";
 import { occurrenceOf } from "../common/stages.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
-import { findSpelling, type OpenModel } from "./model.js";
+import type { OpenModel } from "./model.js";
 
 export const pipelineOptions = {
   "opt-level": { value: "N", choices: ["0", "1", "2", "3"], help: "Take the model through TVM's passes of this level" },

@@ -1,4 +1,5 @@
 // The only way round the public API: helpers that need no runtime, so that a bundle can take them without it.
 export { ARRAYS, decodeHalf, elementsOf, fitsType, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
+export { findSpelling, parameterNames } from "../wasm/api/parameter-names.js";
 export { counted, listSome } from "../wasm/api/words.js";

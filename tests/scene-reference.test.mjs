@@ -62,7 +62,17 @@ test("a second model gets this run's inputs, even under another name", async () 
   const reference = { model: text("data", 3), files: [], rename: {} };
   const scene = { ...blank, model: text("x", 2), inputs: { x: floats([2], [-1, 4]) }, reference };
   const { first, rows, tensorsOf, warnings } = await compared(await decodeLink(await encodeLink(scene)));
-  assert.deepEqual([first, valuesOf(tensorsOf(rows.at(-1)).theirs), warnings], ["output", [3, 12], []]);
+  assert.deepEqual([first, valuesOf(tensorsOf(rows.at(-1)).theirs)], ["output", [3, 12]]);
+  assert.deepEqual(warnings, ["the second model's data takes the value of x"]);
+});
+
+test("a second model's data is never a weight, though the first model reads one before its data", async () => {
+  const text = (name) =>
+    programText({ [name]: [2], w: [2] }, ["%0 = negative(%w)", `%1 = abs(%${name})`, "add(%1, %0)"]);
+  const inputs = { w: floats([2], [10, 20]), x: floats([2], [-1, 4]) };
+  const reference = { model: text("data"), files: [], rename: {} };
+  const { first, rows, tensorsOf } = await compared({ ...blank, model: text("x"), inputs, reference });
+  assert.deepEqual([first, valuesOf(tensorsOf(rows.at(-1)).theirs)], [null, [-9, -16]]);
 });
 
 test("an empty reference is the model without its edits", async () => {

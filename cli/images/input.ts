@@ -1,12 +1,12 @@
 // Makes an image into the tensor that one of a model's inputs takes.
 import { type Model, RelayScopeError, type Tensor, type TypeInfo } from "relayscope";
+import { findSpelling, parameterNames } from "../../common/basics.js";
 import { imageShape, imageTensor, layoutsFor, placement, sizeIn, usualNormalisation } from "../../common/images.js";
 import type { Arguments } from "../arguments.js";
 import { CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { nameOf } from "../files.js";
 import type { GivenInput } from "../inputs.js";
-import { findSpelling, parameterNames } from "../model.js";
 import { listSome, typeText } from "../words.js";
 import { decodeImage } from "./decode.js";
 import { normalisationNames, resizingNames } from "./options.js";

@@ -3,4 +3,5 @@
 export { compare, readCompared } from "./compare.js";
 export { readDump } from "./dump.js";
 export { isReferenceFile, readReference } from "./reference.js";
+export { inputsForSecond, type SharedInputs } from "./second-model.js";
 export type * from "./types.js";

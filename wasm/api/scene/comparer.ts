@@ -2,13 +2,12 @@
 
 import { compare, readCompared } from "../compare/compare.js";
 import { readReference } from "../compare/reference.js";
+import { inputsForSecond } from "../compare/second-model.js";
 import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../compare/types.js";
-import { fitsType } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
-import type { Model } from "../model.js";
 import type { Controls } from "../slices.js";
 import { Trace } from "../trace.js";
-import type { PortInfo, Tensor, Value } from "../types.js";
+import { listSome } from "../words.js";
 import { bindScene, type SceneFileReader } from "./files.js";
 import type { SceneRun } from "./runner.js";
 import type { Scene, SceneFile, SceneReference } from "./scene.js";
@@ -23,29 +22,6 @@ export interface SceneComparison extends Comparison {
 interface OtherSide {
   other: Trace | Reference;
   warnings: string[];
-}
-
-/** Nothing if the run has no such tensor, or one that does not fit. */
-function fitting(trace: Trace, name: string | undefined, port: PortInfo): Tensor | undefined {
-  let value: Value | undefined;
-  try {
-    value = name === undefined ? undefined : trace.get<Value>(name);
-  } catch (error) {
-    if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
-  }
-  return value && !Array.isArray(value) && fitsType(value, port) ? value : undefined;
-}
-
-/** The values that our run had: by name, and for the first input by its place. */
-function inputsFor(second: Model, run: SceneRun): Record<string, Tensor> {
-  const { model, trace } = run.source ?? { model: run.model, trace: run.original ?? run.trace };
-  const parameters = new Set([...model.inputs.map(({ name }) => name), ...Object.keys(model.params)]);
-  const first = model.nodes.map(({ inputs }) => inputs[0]).find((name) => parameters.has(name));
-  const entries = second.inputs.flatMap((port, index) => {
-    const tensor = fitting(trace, parameters.has(port.name) ? port.name : index === 0 ? first : undefined, port);
-    return tensor ? [[port.name, tensor] as const] : [];
-  });
-  return Object.fromEntries(entries);
 }
 
 export class SceneComparer {
@@ -95,11 +71,12 @@ export class SceneComparer {
   async #runSecond(second: Scene, run: SceneRun, controls: Controls): Promise<OtherSide> {
     const { model, problems } = await bindScene(second, this.#readFile);
     try {
-      const other = await model.run(inputsFor(model, run), { fill: second.seed, ...controls });
+      const first = run.source ?? { model: run.model, trace: run.original ?? run.trace };
+      const { inputs, warnings } = inputsForSecond(first.model, first.trace, model);
+      const other = await model.run(inputs, { fill: second.seed, ...controls });
       const { generated } = other;
-      const listed = `${generated.slice(0, 4).join(", ")}${generated.length > 4 ? " and more" : ""}`;
-      const warnings = problems.map(({ file, message }) => `${file} is not used: ${message}`);
-      if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listed}`);
+      warnings.push(...problems.map(({ file, message }) => `${file} is not used: ${message}`));
+      if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listSome(generated, 4)}`);
       return { other, warnings };
     } finally {
       model.dispose();
