@@ -1,6 +1,7 @@
 #include "core/passes/simplify/expr/flow.h"
 
 #include "core/ir/graph.h"
+#include "core/passes/simplify/surroundings.h"
 #include "core/passes/survey.h"
 
 namespace relayscope {
