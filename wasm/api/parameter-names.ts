@@ -1,8 +1,12 @@
 // A model's parameters, under the spellings that people and other models have for them.
 
-import type { Model } from "./model.js";
+/** Any model, whether its class is that of the source or of the built declarations. */
+interface HasParameters {
+  inputs: readonly { name: string }[];
+  params: object;
+}
 
-export const parameterNames = ({ inputs, params }: Model): string[] => [
+export const parameterNames = ({ inputs, params }: HasParameters): string[] => [
   ...inputs.map(({ name }) => name),
   ...Object.keys(params),
 ];
