@@ -83,7 +83,7 @@ function cellsOf({ label, calls, changed, summary, check }: StageReport, index: 
   const isIdle = index > 0 && !changed;
   return [
     { text: label, style: isIdle ? "dim" : "cyan" },
-    { text: String(calls), style: isIdle ? "dim" : undefined },
+    { text: isIdle ? "" : String(calls) },
     isIdle
       ? { text: "No change.", style: "dim" }
       : { text: check?.summary ?? summary, style: check?.first ? "red" : undefined },
