@@ -147,6 +147,10 @@ test("a symbolic shape gives a note, can be pinned, and is lowered for each run"
   assert.equal(kernel.tir, `# Not lowered: ${kernel.note}\n`);
   assert.throws(() => model.schedule(kernel), failure("type", "fixed extents"));
   assert.match((await program(...source, { shapes: { x: [5, 2] } })).lower()[0].tir, /for k0 in range\(5\)/);
+  assert.match(model.withShapes({ x: [7, 2] }).lower()[0].tir, /for k0 in range\(7\)/);
+  assert.deepEqual(model.inputs[0].shape, [null, 2]);
+  assert.throws(() => model.withShapes({ x: [7, 3] }), failure("binding", "cannot be pinned"));
+  assert.throws(() => model.withShapes({ y: [7, 2] }), failure("name", "y"));
   for (const [x, sums] of [
     [
       [1, 2, 3, 4],

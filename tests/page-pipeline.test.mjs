@@ -86,3 +86,14 @@ pageTest("after fusion the digit's layers stay on show, and the profile says wha
   await page.getByRole("button", { name: "Profile", exact: true }).click();
   await page.getByRole("cell", { name: "call of nn.conv2d, add, nn.relu" }).first().waitFor();
 });
+
+pageTest("a model with an open batch is lowered for the shape of its run", async (page) => {
+  const model = "def @main(%x: Tensor[(?, 2), float32]) {\n  %0 = exp(%x);\n  negative(%0)\n}";
+  const stage = { optLevel: 3, disable: [], pass: "FuseOps", occurrence: 1 };
+  for (const batch of [3, 5]) {
+    const inputs = { x: { dtype: "float32", shape: [batch, 2], data: new Float32Array(2 * batch) } };
+    const scene = { model, inputs, stage, selection: "%0", view: { drawer: "passes" } };
+    await page.goto(await encodeLink(scene, { base: page.url() }));
+    await listing(page, "TE").getByText(`p0 = PLACEHOLDER [${batch}, 2]`).waitFor();
+  }
+});

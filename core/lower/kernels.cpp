@@ -84,7 +84,7 @@ Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
   const bool isInput = std::count(kernel.region.inputs.begin(), kernel.region.inputs.end(), lowered.obstacle) > 0;
   fail(ErrorCode::Type, "loops need fixed extents, but ", model.names().nameOf(lowered.obstacle),
        type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
-       isInput ? "Pin the model's inputs with the option shapes" : "Its shape depends on values",
+       isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
        "; a run lowers for the shapes that it meets");
 }
 

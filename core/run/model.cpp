@@ -175,7 +175,8 @@ Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
   for (const auto& [name, shape] : shapes) {
     const NodeId parameter = findParameter(name);
     const Type& declared = declaredType(program().expr(parameter));
-    const Type type = Type::tensor(declared.isTensor() ? declared.dtype() : DType::Float32, shape);
+    const Type known = declared.isTensor() ? declared : expectedType(parameter);
+    const Type type = Type::tensor(known.isTensor() ? known.dtype() : DType::Float32, shape);
     if (!typesAgree(declared, type)) {
       fail(ErrorCode::Binding, name, " is ", declared, ", so its shape cannot be pinned to ", shape);
     }

@@ -5,7 +5,7 @@
 import { offer } from "./binding.js";
 import type { Expr, FunctionExpr, SourceLanguage } from "./builder/index.js";
 import { mainOf, sourceOf } from "./builder/models.js";
-import { checkNodeName, checkOptions, checkSeed, checkString, listOf } from "./checks.js";
+import { checkNodeName, checkOptions, checkSeed, checkShape, checkString, entriesOf, listOf } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { lowerModel } from "./lower/lower.js";
@@ -108,6 +108,16 @@ export class Model {
     const { engine, handle } = this.owned;
     const except = listOf(options.except).map((name) => checkString(name, "each name in except"));
     return new Model(engine, engine.take(handle.fill(checkSeed(seed), except)));
+  }
+
+  /** With these inputs' open extents pinned, which `lower` needs. Nodes keep their names and lineage. */
+  withShapes(shapes: Readonly<Record<string, readonly number[]>>): Model {
+    const { engine, handle } = this.owned;
+    const pairs = entriesOf(shapes, "the shapes").map(([name, shape]): [string, number[]] => [
+      name,
+      checkShape(shape, `the shape of ${name}`),
+    ]);
+    return new Model(engine, engine.take(handle.withShapes(pairs)));
   }
 
   /** Any parameter, bound or not, may be among the inputs. They are copied before this returns, and runs may overlap. */

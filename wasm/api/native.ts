@@ -41,6 +41,7 @@ export interface NativeModel extends Handle {
   bind(record: NativeRecord, rename: [string, string][]): Outcome<NativeModel>;
   match(record: NativeRecord, rename: [string, string][]): Outcome<(string | null)[]>;
   fill(seed: bigint, except: string[]): Outcome<NativeModel>;
+  withShapes(shapes: [string, number[]][]): Outcome<NativeModel>;
   toText(types: boolean, metadata: boolean): Outcome<string>;
 }
 

@@ -173,11 +173,8 @@ val mainOfModel(const ModelHandle& handle) {
 }
 
 val loadExpr(TermId id, const val& shapePairs) {
-  return guarded([&] {
-    std::map<std::string, Shape> shapes;
-    for (const val& pair : itemsOf(shapePairs)) shapes[pair[0].as<std::string>()] = shapeFrom(pair[1]);
-    return val(ModelHandle(Model(builder::assemble(arena(), id)).pinned(shapes)));
-  });
+  return guarded(
+      [&] { return val(ModelHandle(Model(builder::assemble(arena(), id)).pinned(shapesFrom(shapePairs)))); });
 }
 
 val sourceOfModel(const ModelHandle& handle, bool python) {

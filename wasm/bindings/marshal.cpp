@@ -131,6 +131,12 @@ Shape shapeFrom(const val& array) {
   return shape;
 }
 
+std::map<std::string, Shape> shapesFrom(const val& pairs) {
+  std::map<std::string, Shape> shapes;
+  for (const val& pair : itemsOf(pairs)) shapes[pair[0].as<std::string>()] = shapeFrom(pair[1]);
+  return shapes;
+}
+
 val describeType(const Type& type) {
   val description = val::object();
   description.set("dtype", type.isTensor() ? val(std::string(toString(type.dtype()))) : val::null());

@@ -6,6 +6,7 @@
 #include <emscripten/val.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -31,6 +32,8 @@ val stringsOf(const std::vector<std::string>& strings);
 std::vector<val> itemsOf(const val& array);
 std::vector<std::string> stringsFrom(const val& array);
 Shape shapeFrom(const val& array);
+/// From pairs of a name and a shape.
+std::map<std::string, Shape> shapesFrom(const val& pairs);
 
 /// `{ dtype, shape }` for a tensor, with nulls for anything else, and `fields` for a tuple.
 val describeType(const Type& type);

@@ -213,6 +213,10 @@ val fill(const ModelHandle& handle, int64_t seed, const val& except) {
       [&] { return val(ModelHandle(handle.model().filled(static_cast<uint64_t>(seed), stringsFrom(except)))); });
 }
 
+val withShapes(const ModelHandle& handle, const val& shapePairs) {
+  return guarded([&] { return val(ModelHandle(handle.model().pinned(shapesFrom(shapePairs)))); });
+}
+
 val toText(const ModelHandle& handle, bool withTypes, bool withMetadata) {
   return guarded([&] {
     const Model model = handle.model().declared();
@@ -243,6 +247,7 @@ EMSCRIPTEN_BINDINGS(model) {
       .function("bind", &bind)
       .function("match", &match)
       .function("fill", &fill)
+      .function("withShapes", &withShapes)
       .function("toText", &toText);
 }
 

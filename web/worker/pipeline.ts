@@ -1,5 +1,5 @@
 // A run's passes, as the page shows them.
-import { indexOfStage, type LoweredKernel, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
+import { indexOfStage, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
 import { briefLines, countCalls, diffLines, occurrenceOf } from "../../common/stages.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
 import { printedLines } from "./lines.js";
@@ -39,15 +39,4 @@ export function describeLineage({ source, model }: SceneRun, name: string): stri
     const sources = model.sourcesOf(name).map((node) => node.name);
     return `${name} is new${sources.length > 0 ? `, and came from ${sources.join(", ")}` : ""}`;
   }
-}
-
-const kernels = new WeakMap<Model, LoweredKernel[]>();
-
-/** A fused function and its call stand for their kernel too, and an input for the first that reads it. */
-export function kernelOf(model: Model, name: string): LoweredKernel | null {
-  const all = kernels.get(model) ?? model.lower();
-  kernels.set(model, all);
-  const inner = model.nodes.find(({ parent }) => parent === name)?.name ?? name;
-  const own = all.find(({ nodes, callers }) => nodes.includes(inner) || callers.includes(name));
-  return own ?? all.find(({ inputs }) => inputs.some(({ node }) => node === name)) ?? null;
 }

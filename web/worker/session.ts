@@ -21,7 +21,8 @@ import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
 import { listItems } from "./items.js";
-import { describeLineage, describePipeline, kernelOf } from "./pipeline.js";
+import { kernelOf } from "./kernels.js";
+import { describeLineage, describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
 import { summariseSome } from "./summaries.js";
 
@@ -83,7 +84,7 @@ export class Session implements Calls {
   }
 
   kernel({ run, name }: Input<"kernel">) {
-    return kernelOf(this.find(run).model, name);
+    return kernelOf(this.find(run), name);
   }
 
   lineage({ run, name }: Input<"lineage">) {
