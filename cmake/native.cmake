@@ -2,8 +2,9 @@
 option(RELAYSCOPE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" ON)
 option(RELAYSCOPE_TESTS "Build tests/native/ with GoogleTest" ON)
 option(RELAYSCOPE_FUZZ "Build a libFuzzer target from each file in tests/fuzz/ (needs Clang)" OFF)
+set(RELAYSCOPE_OPTIMIZATION 1 CACHE STRING "The level that follows -O")
 
-add_compile_options(-O1 -g1 -fno-omit-frame-pointer)
+add_compile_options(-O${RELAYSCOPE_OPTIMIZATION} -g1 -fno-omit-frame-pointer)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(RELAYSCOPE_SANITIZE)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all)

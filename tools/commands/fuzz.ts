@@ -1,10 +1,9 @@
 // npm run fuzz [-- [--seconds N] [--seeds FOLDER]... TARGET...]
 import { copyFileSync, existsSync, mkdirSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { build } from "../lib/cmake.js";
-import { filesBelow } from "../lib/files.js";
-import { fuzzTargets, regressionFolder } from "../lib/fuzzing.js";
+import { fuzzTargets, regressionFolder, startingInputs } from "../lib/fuzzing.js";
 import { nativeProject, sanitizerEnvironment } from "../lib/native.js";
 import { run, step, ToolError } from "../lib/process.js";
 
@@ -21,7 +20,7 @@ export async function main(args: string[]): Promise<void> {
   if (unknown) throw new ToolError(`There is no fuzz target "${unknown}". Choose from ${known.join(", ")}.`);
   if (!/^[1-9]\d*$/.test(values.seconds)) throw new ToolError(`--seconds takes a whole number, not ${values.seconds}.`);
 
-  const project = await nativeProject();
+  const project = await nativeProject("fuzzers");
   if (project.variables.RELAYSCOPE_FUZZ !== "ON") throw new ToolError("Fuzzing needs Clang with libFuzzer on PATH.");
   build(
     project,
@@ -36,18 +35,15 @@ export async function main(args: string[]): Promise<void> {
   }
 }
 
-/** The corpus grows in build/fuzz/, starting from the regressions and the fixtures with the target's extension. */
+/** The corpus grows in build/fuzz/. */
 function fuzzerArguments(target: string): string[] {
   const corpus = join("build/fuzz", target);
   mkdirSync(corpus, { recursive: true });
-  for (const fixture of filesBelow(["tests/fixtures"], new RegExp(`\\.${target}$`))) {
-    copyFileSync(fixture, join(corpus, basename(fixture)));
-  }
+  for (const input of startingInputs(target)) copyFileSync(input, join(corpus, input.replaceAll("/", "-")));
   const dictionary = `tests/fuzz/${target}.dict`;
   return [
     ...["-timeout=10", "-rss_limit_mb=4096", "-print_final_stats=1", `-artifact_prefix=build/fuzz/${target}-`],
     ...(existsSync(dictionary) ? [`-dict=${dictionary}`] : []),
     corpus,
-    ...[regressionFolder(target), `tests/fuzz/seeds/${target}`].filter((folder) => existsSync(folder)),
   ];
 }

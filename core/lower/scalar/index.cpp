@@ -16,7 +16,8 @@ Scalar asWritten(Op op, Scalar left, Scalar right) {
 
 /// `x // c * c + x % c` is `x`, which is how a reshape's indices become a plain position again.
 bool joinDigits(LinearForm& form) {
-  for (const auto [term, factor] : form.terms) {  // NOLINT(performance-for-range-copy): the terms change below.
+  for (const auto& entry : form.terms) {
+    const auto [term, factor] = entry;  // Copies, since the terms change below.
     if (term->op != Op::FloorRemainder) continue;
     const int64_t divisor = term->operands[1]->value.whole;
     const Scalar quotient = floorDivide(term->operands[0], divisor);
