@@ -250,3 +250,29 @@ test("the example gives the recorded tensors at every level", async (context) =>
   assert.match(printed, /from ONNX.*after FuseOps.*TE: fused_nn_conv2d_add_nn_relu.*TIR, plain.*TIR, tiled/s);
   assert.ok(printed.includes("for ff, yy_outer_xx_outer_fused in T.grid(4, 32):"));
 });
+
+test("shapes that are pinned after fusion reach through the kernels that compute a shape", async () => {
+  const model = await program({ x: "Tensor[(?, 2), float32]" }, [
+    '%0 = shape_of(%x, dtype="int64")',
+    "%1 = reverse(%0, axis=0)",
+    "%2 = dyn.reshape(%x, %1, newshape=None)",
+    "%3 = nn.softmax(%2)",
+    "exp(%3)",
+  ]);
+  const fused = model.apply("FuseOps");
+  assert.notEqual(fused.lower().at(-1).note, null);
+  assert.deepEqual(fused.fill(0).outputs[0].shape, [2, 1]);
+  const pinned = fused.withShapes({ x: [5, 2] });
+  const kernels = pinned.lower();
+  assert.deepEqual(
+    kernels.filter(({ note }) => note !== null),
+    [],
+  );
+  assert.deepEqual(
+    [kernels.at(-1).outputs[0].shape, pinned.outputs[0].shape],
+    [
+      [2, 5],
+      [2, 5],
+    ],
+  );
+});

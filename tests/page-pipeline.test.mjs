@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { encodeLink } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { assertFitsWidth } from "./support/chromium.mjs";
-import { download, pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
+import { annotation, download, pageTests, paste, settled, tensorHeading } from "./support/page.mjs";
 
 const pageTest = pageTests();
 
@@ -87,7 +87,7 @@ pageTest("after fusion the digit's layers stay on show, and the profile says wha
   await page.getByRole("cell", { name: "call of nn.conv2d, add, nn.relu" }).first().waitFor();
 });
 
-pageTest("a model with an open batch is lowered for the shape of its run", async (page) => {
+pageTest("a model with an open batch is shown and lowered for the shape of its run", async (page) => {
   const model = "def @main(%x: Tensor[(?, 2), float32]) {\n  %0 = exp(%x);\n  negative(%0)\n}";
   const stage = { optLevel: 3, disable: [], pass: "FuseOps", occurrence: 1 };
   for (const batch of [3, 5]) {
@@ -95,5 +95,8 @@ pageTest("a model with an open batch is lowered for the shape of its run", async
     const scene = { model, inputs, stage, selection: "%0", view: { drawer: "passes" } };
     await page.goto(await encodeLink(scene, { base: page.url() }));
     await listing(page, "TE").getByText(`p0 = PLACEHOLDER [${batch}, 2]`).waitFor();
+    await annotation(page, "%0")
+      .filter({ hasText: `${batch}×2` })
+      .waitFor();
   }
 });

@@ -163,6 +163,11 @@ std::vector<Expr> variablesOf(const Pattern& pattern) {
   return variables;
 }
 
+bool isPrimitive(const Expr& node) {
+  const Attribute* flag = node->kind == ExprKind::Function ? findAttribute(node->attributes, "Primitive") : nullptr;
+  return flag != nullptr && flag->whole != 0;
+}
+
 std::string operationName(const ExprNode& node) {
   static constexpr std::array<std::string_view, 16> kWords = {
       "variable", "global", "constructor", "constant", "call", "call",     "tuple",     "field",

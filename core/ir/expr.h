@@ -127,6 +127,9 @@ Expr makeWithUnused(std::vector<Expr> unused, Expr result);
 /// The variables that a pattern binds, from left to right.
 std::vector<Expr> variablesOf(const Pattern& pattern);
 
+/// Whether it is a function that FuseOps made.
+bool isPrimitive(const Expr& node);
+
 /// The operator's name for a call, else a word for the kind of node, such as "tuple" or "if".
 std::string operationName(const ExprNode& node);
 

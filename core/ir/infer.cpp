@@ -1,6 +1,7 @@
 #include "core/ir/infer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/base/suggest.h"
 #include "core/ir/generics.h"
@@ -27,6 +28,7 @@ class Inference {
 
   std::vector<Fact> run() {
     declareNames();
+    if (request_.entersFusedCalls) countUsesOfFused();
     for (NodeId id = 0; id < facts_.size(); ++id) guarded(id, [&] { declare(id); });
     for (const auto& [id, fact] : request_.given) facts_[id] = fact;
     for (const NodeId function : calleesFirst()) compute(function);
@@ -61,6 +63,14 @@ class Inference {
     for (const DataDefinition& data : module_.dataTypes) {
       for (const ConstructorDefinition& each : data.constructors)
         constructors_[each.name] = constructorType(data, each);
+    }
+  }
+
+  void countUsesOfFused() {
+    for (const Schedule::Node& node : schedule_.nodes) {
+      for (const NodeId operand : node.operands) {
+        if (isPrimitive(schedule_.nodes[operand].expr)) ++usesOfFused_[operand];
+      }
     }
   }
 
@@ -168,7 +178,7 @@ class Inference {
       case ExprKind::Function:
         return {inferFunction(id)};
       case ExprKind::Apply:
-        return {inferApply(id)};
+        return enterFused(id, inferApply(id));
       case ExprKind::If:
       case ExprKind::Match:
         return {inferBranches(id)};
@@ -236,6 +246,22 @@ class Inference {
     return instantiation.apply(callee.parts().back());
   }
 
+  /// What the callee's body gives for these very arguments, or else the `result` that its signature gives.
+  Fact enterFused(NodeId call, const Type& result) {
+    const NodeId callee = operands(call)[0];
+    const auto uses = usesOfFused_.find(callee);
+    // Entering from within would take time exponential in the depth.
+    if (uses == usesOfFused_.end() || uses->second != 1 || std::exchange(isInFused_, true)) return {result};
+    const std::vector<NodeId>& parameters = schedule_.bodyOf(callee).variables;
+    for (size_t i = 0; i < parameters.size(); ++i) {
+      const Fact& argument = fact(operands(call)[i + 1]);
+      facts_[parameters[i]] = {refine(argument.type, type(parameters[i])), argument.value};
+    }
+    const Fact body = inferScope(schedule_.nodes[callee].inner[0]);
+    isInFused_ = false;
+    return typesAgree(body.type, result) ? Fact{refine(body.type, result), body.value} : Fact{result};
+  }
+
   Type inferBranches(NodeId id) {
     const ExprNode& node = expr(id);
     const Type subject = type(operands(id)[0]);
@@ -295,6 +321,8 @@ class Inference {
   std::vector<Fact> facts_;
   std::map<std::string, NodeId> globals_;
   std::map<std::string, Type> constructors_;
+  std::map<NodeId, size_t> usesOfFused_;
+  bool isInFused_ = false;
   size_t disagreements_ = 0;
 };
 

@@ -24,6 +24,8 @@ struct InferenceRequest {
   std::map<NodeId, Fact> given{};
   /// Whether an untyped operand of a broadcast takes the type of the other, which is only one of those that fit.
   bool guessesBroadcasts = false;
+  /// Whether a fused function that is called once is inferred again for its arguments, which may tell more.
+  bool entersFusedCalls = false;
   /// Where a stated type that disagrees is reported.
   Warnings* warnings = nullptr;
 };

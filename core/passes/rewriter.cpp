@@ -115,9 +115,4 @@ Expr scalarConstant(DType dtype, double value) { return makeConstant(scalarOf(dt
 
 bool isConstant(const Expr& node) { return node->kind == ExprKind::Constant && node->value; }
 
-bool isPrimitive(const Expr& node) {
-  const Attribute* flag = node->kind == ExprKind::Function ? findAttribute(node->attributes, "Primitive") : nullptr;
-  return flag != nullptr && flag->whole != 0;
-}
-
 }  // namespace relayscope

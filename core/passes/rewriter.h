@@ -54,7 +54,5 @@ const Attribute& attributeOf(const Expr& call, std::string_view name);
 Expr scalarConstant(DType dtype, double value);
 /// Whether it is a constant whose elements are there.
 bool isConstant(const Expr& node);
-/// Whether it is a function that FuseOps made.
-bool isPrimitive(const Expr& node);
 
 }  // namespace relayscope

@@ -14,8 +14,7 @@ Region Region::ofCall(const Program& program, NodeId call) {
 }
 
 std::optional<Region> Region::ofFunction(const Program& program, NodeId function) {
-  const Attribute* primitive = findAttribute(program.expr(function).attributes, "Primitive");
-  if (primitive == nullptr || primitive->whole == 0) return std::nullopt;
+  if (!isPrimitive(program.schedule.nodes[function].expr)) return std::nullopt;
   const Program::Block& body = program.blocks[program.schedule.nodes[function].inner[0]];
   Region region{program.schedule.bodyOf(function).variables, body.statements, {body.result}};
   std::set<NodeId> constants;

@@ -195,7 +195,7 @@ std::map<NodeId, Fact> Model::boundFacts() const {
 
 const std::vector<Fact>& Model::facts() const {
   if (!facts_) {
-    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts()};
+    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts(), .entersFusedCalls = true};
     for (auto& entry : request.given) entry.second.value = {};  // A run may be given another value for it.
     facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
   }

@@ -12,6 +12,7 @@ import {
 } from "relayscope";
 import type { Item } from "../panels.js";
 import { declarationLines, printedLines } from "./lines.js";
+import { forShapesMet } from "./shapes.js";
 
 /** What holds for every run of a model. */
 interface Outline {
@@ -88,12 +89,19 @@ function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRu
   return items.sort((a, b) => place(a) - place(b));
 }
 
-function nodeItems({ nodes }: Outline, run: SceneRun | undefined): Item[] {
+const typesMet = forShapesMet(({ nodes }) =>
+  nodes.map(({ type, dtype, shape, fields }) => ({ type, dtype, shape, ...(fields && { fields }) })),
+);
+
+function nodeItems({ edits }: Scene, { nodes }: Outline, run: SceneRun | undefined): Item[] {
+  // A tensor that replaces another may have other extents than the inputs imply.
+  const types = run && !edits.some(({ kind }) => kind === "replace") ? typesMet(run) : [];
   const readable = new Set(run?.trace.names);
   // An edited run repeats only part of the work, so the times are those of the whole one.
   const times = new Map((run?.original ?? run?.trace)?.timings.map(({ name, ms }) => [name, ms]));
-  return nodes.map(({ index: _, ...node }) => ({
+  return nodes.map(({ index, ...node }) => ({
     ...node,
+    ...types[index],
     role: "node",
     generated: false,
     readable: readable.has(node.name),
@@ -127,5 +135,8 @@ export function listItems(scene: Scene, bound: BoundScene, run: SceneRun | undef
   const { model } = run?.source ?? bound;
   const written = remembered(model, () => outlineOf(scene, { ...bound, model }));
   const outline = run?.source ? remembered(run.model, () => outlineOfStage(written, run.model)) : written;
-  return { items: [...parameterItems(outline, bound, run), ...nodeItems(outline, run)], listing: outline.listing };
+  return {
+    items: [...parameterItems(outline, bound, run), ...nodeItems(scene, outline, run)],
+    listing: outline.listing,
+  };
 }
