@@ -261,8 +261,8 @@ test("shapes that are pinned after fusion reach through the kernels that compute
   ]);
   const fused = model.apply("FuseOps");
   assert.notEqual(fused.lower().at(-1).note, null);
-  assert.deepEqual(fused.fill(0).outputs[0].shape, [2, 1]);
   const pinned = fused.withShapes({ x: [5, 2] });
+  assert.ok((await load(pinned.toText())).equals(pinned));
   const kernels = pinned.lower();
   assert.deepEqual(
     kernels.filter(({ note }) => note !== null),

@@ -195,7 +195,9 @@ std::map<NodeId, Fact> Model::boundFacts() const {
 
 const std::vector<Fact>& Model::facts() const {
   if (!facts_) {
-    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts(), .entersFusedCalls = true};
+    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts()};
+    // Only for pins: types that are printed must be those that reading the text infers again.
+    request.entersFusedCalls = !pinned_.empty();
     for (auto& entry : request.given) entry.second.value = {};  // A run may be given another value for it.
     facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
   }
