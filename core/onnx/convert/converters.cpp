@@ -20,7 +20,8 @@ const Converter* findConverter(const NodeProto& proto) {
                                     productConverters(),       quantizationConverters(),
                                     recurrentConverters(),     reductionConverters(),
                                     sequenceConverters(),      shapeConverters(),
-                                    signalConverters(),        visionConverters()}) {
+                                    signalConverters(),        visionConverters(),
+                                    mlConverters()}) {
       for (const Converter& converter : family) all[converter.name] = &converter;
     }
     return all;

@@ -43,6 +43,7 @@ Converters indexingConverters();
 Converters lossConverters();
 Converters mathConverters();
 Converters microsoftAttentionConverters();
+Converters mlConverters();
 Converters normalizationConverters();
 Converters poolingConverters();
 Converters productConverters();
