@@ -14,6 +14,10 @@ Array = NDArray[Any]
 # A number stands for a symbolic dimension, and anything else for an input's value.
 Run = Mapping[str, ArrayLike]
 
+IR_VERSION = 10
+# The version at which a graph imports each other domain that it uses.
+DOMAINS = {"com.microsoft": 1, "ai.onnx.ml": 3, "local": 1, "ai.example": 1}
+
 
 @dataclass(frozen=True)
 class Case:
@@ -29,6 +33,7 @@ class Case:
     slack: int = 0
     # For what onnxruntime cannot run, ONNX's reference implementation gives the results.
     by_reference: bool = False
+    ir_version: int = IR_VERSION
 
     def draw(self, info: onnx.ValueInfoProto, run: Run) -> Array:
         """The input's value in `run`, or a random one."""
@@ -45,15 +50,15 @@ class Case:
         return np.array(random.integers(low, high, shape), dtype)
 
     def model(self) -> onnx.ModelProto:
-        model = parse(self.opset, self.graph)
+        model = parse(self.opset, self.graph, self.ir_version)
         for info in [info for info in model.graph.input if info.name in self.weights.split()]:
             model.graph.initializer.append(onnx.numpy_helper.from_array(self.draw(info, {}), info.name))
             model.graph.input.remove(info)
         return model
 
 
-def parse(opset: int, graph: str) -> onnx.ModelProto:
+def parse(opset: int, graph: str, ir_version: int = IR_VERSION) -> onnx.ModelProto:
     """`graph` is a signature and a body, perhaps followed by functions."""
-    domains = [domain for domain in ["com.microsoft", "local", "ai.example"] if f"{domain}." in graph]
-    imports = ", ".join([f'"": {opset}', *(f'"{domain}": 1' for domain in domains)])
-    return onnx.parser.parse_model(f"<ir_version: 10, opset_import: [{imports}]> main {graph}")
+    others = [f'"{domain}": {version}' for domain, version in DOMAINS.items() if f"{domain}." in graph]
+    imports = ", ".join([f'"": {opset}', *others])
+    return onnx.parser.parse_model(f"<ir_version: {ir_version}, opset_import: [{imports}]> main {graph}")
