@@ -5,7 +5,7 @@ import type { Arguments } from "./arguments.js";
 export class CommandError extends Error {
   constructor(
     message: string,
-    readonly code: "argument" | "file" = "argument",
+    readonly code: "argument" | "file" | "limit" = "argument",
   ) {
     super(message);
   }

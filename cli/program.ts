@@ -2,11 +2,12 @@
 import type { Model, Tensor } from "relayscope";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
-import { blaming, reportNote, warnings } from "./diagnostics.js";
-import { checkWritable, isSamePath, writeWhole } from "./files.js";
-import { prepareToSave } from "./save.js";
+import { reportNote, warnings } from "./diagnostics.js";
+import type { Contents } from "./endings.js";
+import { TensorSaver } from "./save.js";
 import { printJson, stderr, stdout } from "./terminal.js";
 import { counted } from "./words.js";
+import { Output, writeTogether } from "./writing.js";
 
 export const programOptions = {
   out: { value: "FILE", help: "Write the program to a file instead" },
@@ -16,39 +17,42 @@ export const programOptions = {
 /** With "-", as without the option, the program goes to standard output. */
 export const outFileOf = (args: Arguments): string | undefined => args.all("out").find((path) => path !== "-");
 
+/** A model's tensors, by the option that names their file. */
+type TensorOptions = Record<string, (model: Model) => Record<string, Tensor>>;
+
 interface Program {
   model: Model;
   text: string;
   /** Beside the text and the model's ports, in JSON. */
   details?: object;
-  /** Further tensors to save, by the option that names their file. */
-  tensors?: Record<string, () => Record<string, Tensor>>;
 }
 
-/** Every file is checked before the first is written. `paths` are those that were read. */
-export async function deliver(args: Arguments, paths: string[], { model, text, details, tensors }: Program) {
-  const out = outFileOf(args);
-  const targets = out === undefined ? [] : [out];
-  if (out !== undefined) checkWritable(out, paths);
-  const saves = Object.entries({ "out-params": () => model.params, ...tensors }).flatMap(([option, read]) =>
-    args.all(option).map((path) => {
-      if (targets.some((other) => isSamePath(other, path))) throw new CommandError(`${path} is to be written twice`);
-      targets.push(path);
-      const [save, record] = [prepareToSave(path, paths), read()];
-      if (Object.keys(record).length === 0) throw new CommandError(`there are no tensors for --${option} to save`);
-      return () => blaming(path, () => save(record));
-    }),
+/** Checks every file now, and gives the function that prints or saves the program. */
+export function prepareToDeliver(args: Arguments, contents: Contents, tensorOptions: TensorOptions = {}) {
+  const path = outFileOf(args);
+  const out = path === undefined ? undefined : new Output(path, contents);
+  const all: TensorOptions = { "out-params": (model) => model.params, ...tensorOptions };
+  const savers = Object.entries(all).flatMap(([option, read]) =>
+    args.all(option).map((file) => ({ option, read, saver: new TensorSaver(file) })),
   );
-  for (const save of saves) stderr.print([await save()]);
 
-  const params = Object.keys(model.params);
-  if (out !== undefined) {
-    writeWhole(out, Buffer.from(text));
-    stderr.print([`Saved ${out}`]);
-    if (params.length > 0 && !args.has("out-params")) {
+  return async ({ model, text, details }: Program): Promise<void> => {
+    const files: { output: Output; bytes: Uint8Array; report: string }[] = [];
+    for (const { option, read, saver } of savers) {
+      const record = read(model);
+      if (Object.keys(record).length === 0) throw new CommandError(`there are no tensors for --${option} to save`);
+      files.push({ output: saver.output, ...(await saver.encode(record)) });
+    }
+    if (out) files.push({ output: out, bytes: Buffer.from(text), report: `Saved ${out.path}` });
+    if (files.length > 0) await writeTogether(files.map(({ output, bytes }) => [output, bytes]));
+    for (const { report } of files) stderr.print([report]);
+
+    const params = Object.keys(model.params);
+    if (out && params.length > 0 && !args.has("out-params")) {
       reportNote(`the file lacks the values of ${counted(params.length, "parameter")}; --out-params FILE saves them`);
     }
-  }
-  if (args.has("json")) printJson({ text, inputs: model.inputs, params, outputs: model.outputs, ...details, warnings });
-  else if (out === undefined) stdout.printText(text);
+    if (args.has("json"))
+      printJson({ text, inputs: model.inputs, params, outputs: model.outputs, ...details, warnings });
+    else if (!out) stdout.printText(text);
+  };
 }

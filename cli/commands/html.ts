@@ -1,10 +1,12 @@
 // relayscope html: writes a run and the inspector as one file.
+import { checkPageSize } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
-import { checkWritable, readBytes } from "../files.js";
+import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
 import { readScene, sceneOptions, withFingerprint } from "../scene.js";
 import { savePage } from "../sharing.js";
+import { Output } from "../writing.js";
 
 export const command: Command = {
   name: "html",
@@ -19,7 +21,8 @@ async function run(args: Arguments): Promise<void> {
   const out = args.text("out");
   if (out === undefined) throw new CommandError("--out FILE is missing; see `relayscope html --help`");
   const source = await readBytes(args.operands[0]);
-  const { scene, paths } = await readScene(args, source);
-  checkWritable(out, paths);
-  await savePage(await withFingerprint(args, scene, source), args, out);
+  const { scene } = await readScene(args, source);
+  const output = new Output(out, "HTML");
+  checkPageSize(scene);
+  await savePage(await withFingerprint(args, scene, source), args, output);
 }

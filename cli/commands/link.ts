@@ -1,10 +1,11 @@
 // relayscope link: prints a URL that holds a run.
 import type { Arguments } from "../arguments.js";
 import type { Command } from "../command.js";
-import { checkWritable, readBytes } from "../files.js";
+import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
 import { readScene, sceneOptions, withFingerprint } from "../scene.js";
-import { baseOption, printLink } from "../sharing.js";
+import { baseOption, linkOf, printLink } from "../sharing.js";
+import { Output } from "../writing.js";
 
 export const command: Command = {
   name: "link",
@@ -26,8 +27,10 @@ export const command: Command = {
 
 async function run(args: Arguments): Promise<void> {
   const source = await readBytes(args.operands[0]);
-  const { scene, paths } = await readScene(args, source);
-  const out = args.text("out");
-  if (out !== undefined) checkWritable(out, paths);
+  const { scene } = await readScene(args, source);
+  const path = args.text("out");
+  const out = path === undefined ? undefined : new Output(path, "a link");
+  // What does not fit in a link now will not fit after the run.
+  await linkOf(scene, args);
   await printLink(await withFingerprint(args, scene, source), args, { out });
 }

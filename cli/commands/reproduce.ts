@@ -3,12 +3,13 @@ import { fingerprintOf, SceneRunner, type Trace } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
 import { warnings } from "../diagnostics.js";
-import { checkNewFolder, checkWritable, writeFolder } from "../files.js";
+import { contentsNamedBy } from "../endings.js";
 import { modelOperand } from "../model.js";
 import { kernelsOption, openRunner, valueOptions } from "../running.js";
 import { baseOption, printLink, readCarried, savePage } from "../sharing.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { printJson, stderr } from "../terminal.js";
+import { Output } from "../writing.js";
 
 export const command: Command = {
   name: "reproduce",
@@ -43,10 +44,9 @@ function originOfNonFinite(trace: Trace): { node: string; round?: number; note?:
 
 async function run(args: Arguments): Promise<void> {
   const runner = await openRunner(args);
-  const { located, paths } = runner.opened;
+  const { located } = runner.opened;
   const [out, asked] = [args.text("out"), args.text("node")];
-  const isPage = /\.html?$/i.test(out ?? "");
-  if (out !== undefined) (isPage ? checkWritable : checkNewFolder)(out, paths);
+  const output = out === undefined ? undefined : new Output(out, contentsNamedBy(out) === "HTML" ? "HTML" : "a folder");
   const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
   const trace = await runner.run(model, { until: asked, kernels: args.text("kernels") });
   const reproducer = await located(() => {
@@ -55,8 +55,8 @@ async function run(args: Arguments): Promise<void> {
   });
   const details = { node: reproducer.name, text: reproducer.text };
 
-  if (out !== undefined && !isPage) {
-    writeFolder(out, reproducer.files);
+  if (output?.contents === "a folder") {
+    await output.write(reproducer.files);
     const files = Object.keys(reproducer.files);
     stderr.print([`Saved ${reproducer.name} to ${out}: ${files.join(", ")}`]);
     if (args.has("json")) printJson({ ...details, out, files, warnings });
@@ -64,5 +64,5 @@ async function run(args: Arguments): Promise<void> {
   }
   const fingerprint = fingerprintOf((await new SceneRunner(readCarried).run(reproducer.scene)).trace);
   const scene = { ...reproducer.scene, note: args.text("note") ?? reproducer.scene.note, fingerprint };
-  await (out === undefined ? printLink(scene, args, { details }) : savePage(scene, args, out, details));
+  await (output ? savePage(scene, args, output, details) : printLink(scene, args, { details }));
 }

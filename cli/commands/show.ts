@@ -4,7 +4,7 @@ import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
-import { deliver, outFileOf, programOptions } from "../program.js";
+import { prepareToDeliver, outFileOf, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { table } from "../table.js";
 import { type Line, stdout } from "../terminal.js";
@@ -63,10 +63,11 @@ async function run(args: Arguments): Promise<void> {
   const clash = args.has("nodes") && args.anyOf(programOptions);
   if (clash) throw new CommandError(`--${clash} is for the program, which --nodes does not print`);
   const opened = await openModel(args);
+  const deliver = prepareToDeliver(args, "Relay text");
   const model = await stagedModel(opened, args);
   if (args.has("nodes") && !args.has("json")) return stdout.print(listing(model));
   const metadata = args.has("metadata") || outFileOf(args) !== undefined;
   const text = await opened.located(() => model.toText({ types: !args.has("no-types"), metadata }));
-  await deliver(args, opened.paths, { model, text, details: args.has("json") ? { nodes: model.nodes } : {} });
+  await deliver({ model, text, details: args.has("json") ? { nodes: model.nodes } : {} });
   if (!metadata && text.includes("meta[relay.Constant]")) reportNote("constants are left out; --metadata prints them");
 }

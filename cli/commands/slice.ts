@@ -2,7 +2,7 @@
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
 import { expandRanges, modelOperand, modelOptions, openModel } from "../model.js";
-import { deliver, programOptions } from "../program.js";
+import { prepareToDeliver, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 
 const cuts = {
@@ -30,11 +30,12 @@ export const command: Command = {
 async function run(args: Arguments): Promise<void> {
   if (!args.anyOf(cuts)) throw new CommandError("--from, --to or --expose is missing; see `relayscope slice --help`");
   const opened = await openModel(args);
+  const deliver = prepareToDeliver(args, "Relay text");
   const whole = await stagedModel(opened, args);
   const [from, to, exposed] = Object.keys(cuts).map((option) => expandRanges(args.all(option), whole.nodes.length));
   const model = await opened.located(() => {
     const part = from.length + to.length > 0 ? whole.slice({ from, to }) : whole;
     return exposed.length > 0 ? part.withOutputs(exposed) : part;
   });
-  await deliver(args, opened.paths, { model, text: await opened.located(() => model.toText()) });
+  await deliver({ model, text: await opened.located(() => model.toText()) });
 }

@@ -3,8 +3,9 @@ import type { SourceLanguage } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import type { Command } from "../command.js";
 import { reportNote } from "../diagnostics.js";
+import { contentsNamedBy } from "../endings.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
-import { deliver, outFileOf, programOptions } from "../program.js";
+import { prepareToDeliver, outFileOf, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 
 export const command: Command = {
@@ -32,11 +33,14 @@ export const command: Command = {
 
 async function run(args: Arguments): Promise<void> {
   const opened = await openModel(args);
+  const isNamedPython = contentsNamedBy(outFileOf(args) ?? "") === "Python";
+  const language = args.text<SourceLanguage>("language") ?? (isNamedPython ? "python" : "js");
+  const deliver = prepareToDeliver(args, language === "js" ? "JavaScript" : "Python", {
+    "out-constants": ({ constants }) => Object.fromEntries(constants.entries()),
+  });
   const model = await stagedModel(opened, args);
-  const language = args.text<SourceLanguage>("language") ?? (outFileOf(args)?.endsWith(".py") ? "python" : "js");
   const text = await opened.located(() => model.toSource(language));
-  const tensors = { "out-constants": () => Object.fromEntries(model.constants.entries()) };
-  await deliver(args, opened.paths, { model, text, details: { language }, tensors });
+  await deliver({ model, text, details: { language } });
   if (text.includes("constants[") && !args.has("out-constants")) {
     reportNote("the code takes the model's constants; --out-constants FILE saves them");
   }

@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { modelPath, root } from "./files.mjs";
 
-const program = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.relayscope);
+export const program = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.relayscope);
 
 /** The arguments for a small network with its weights and input. */
 export const net = [

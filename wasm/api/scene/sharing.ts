@@ -73,14 +73,20 @@ function splitPage(html: string): [before: string, data: string, after: string] 
   return [html.slice(0, start), html.slice(start, end < 0 ? undefined : end), end < 0 ? "" : html.slice(end)];
 }
 
+/** Refuses a scene whose files and inputs are too large for `encodePage`, without reading them. */
+export function checkPageSize(scene: Scene): void {
+  const inputs = Object.values(scene.inputs ?? {}).map(({ data }) => data.byteLength);
+  const size = [...filesOf(scene).map((file) => file.size), ...inputs].reduce((sum, bytes) => sum + bytes, 0);
+  if (size > PAGE_LIMIT) throw new RelayScopeError("limit", `the files take ${size} bytes, and a page holds 300 MiB`);
+}
+
 /**
  * One HTML file with the scene and all its files. `template` is the inspector's `standalone.html`, or a page exported
  * earlier. The scene goes in as a link's fragment, whose alphabet cannot end an element or begin one.
  */
 export async function encodePage(template: string, scene: Scene, readFile: SceneFileReader): Promise<string> {
   const [before, , after] = splitPage(template);
-  const size = filesOf(scene).reduce((sum, file) => sum + file.size, 0);
-  if (size > PAGE_LIMIT) throw new RelayScopeError("limit", `the files take ${size} bytes, and a page holds 300 MiB`);
+  checkPageSize(scene);
   const whole = await mapFiles(scene, async (file) => ({ ...file, bytes: file.bytes ?? (await readFile(file)) }));
   return before + (await encodeLink(whole, { limit: PAGE_LIMIT })) + after;
 }
