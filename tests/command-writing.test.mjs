@@ -141,7 +141,11 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 test("a name that promises another format is refused", async (context) => {
   const { cwd, at } = await workspace(context);
   const refused = [
-    [["slice", "m.relay", "--to", "%0"], "x.onnx", /ONNX, which Relayscope cannot write.*Relay text; end it in \.relay/],
+    [
+      ["slice", "m.relay", "--to", "%0"],
+      "x.onnx",
+      /ONNX, which Relayscope cannot write.*Relay text; end it in \.relay/,
+    ],
     [["show", "m.relay"], "x.ONNX", /says ONNX/],
     [["show", "m.relay", "--json"], "x.json", /says JSON/],
     [["show", "m.relay"], "x.npz", /says a file of tensors/],

@@ -4,7 +4,7 @@ import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
-import { prepareToDeliver, outFileOf, programOptions } from "../program.js";
+import { outFileOf, prepareToDeliver, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { table } from "../table.js";
 import { type Line, stdout } from "../terminal.js";

@@ -5,7 +5,7 @@ import type { Command } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
-import { prepareToDeliver, outFileOf, programOptions } from "../program.js";
+import { outFileOf, prepareToDeliver, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 
 export const command: Command = {
