@@ -262,16 +262,15 @@ bool beginsLikeModel(Bytes file) {
 ModelProto readModel(Bytes file) {
   ModelProto model;
   GraphReader reader;
-  int64_t irVersion = 0;
   bool hasGraph = false;
   for (Fields fields(asText(file), asText(file)); fields.next();) {
-    if (fields.number() == 1) irVersion = fields.integer();
+    if (fields.number() == 1) model.irVersion = fields.integer();
     if (fields.number() == 7) reader.readGraph(fields.nested(), model.graph);
     if (fields.number() == 8) readOpset(fields.nested(), model.opsets);
     if (fields.number() == 25) reader.readFunction(fields.nested(), model);
     hasGraph = hasGraph || fields.number() == 7;
   }
-  if (model.opsets.empty() && irVersion < 3) model.opsets[""] = 1;
+  if (model.opsets.empty() && model.irVersion < 3) model.opsets[""] = 1;
   if (!hasGraph || model.opsets.empty()) {
     fail(ErrorCode::File, "the ONNX file is cut short (truncated): it ends after ", file.size(), " bytes, without ",
          hasGraph ? "naming its opset" : "a graph", "; download or copy it again");

@@ -94,6 +94,7 @@ struct ModelProto {
   /// The main graph, the functions' bodies, and every graph within them.
   std::vector<const GraphProto*> allGraphs() const;
 
+  int64_t irVersion = 0;
   GraphProto graph;
   Opsets opsets;
   std::map<std::string, FunctionProto> functions;
