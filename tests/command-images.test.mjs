@@ -27,9 +27,9 @@ function assertLevels(actual, wanted, label, tolerance) {
   assert.ok(worst <= tolerance, `${label} is off by ${worst} levels`);
 }
 
-test("every kind of PNG and JPEG is read upright, over black", async (context) => {
+test("the usual kinds of PNG and JPEG are read upright", async (context) => {
   const files = Object.keys(expected).filter((name) => name.includes("."));
-  assert.equal(files.length, 17);
+  assert.equal(files.length, 18);
   const parameters = Object.fromEntries(files.map((_, i) => [`x${i}`, typeText([10, 12, 3], "uint8")]));
   const input = programText(parameters, [`(${files.map((_, i) => `%x${i}`).join(", ")})`]);
   const out = join(scratchFolder(context), "inputs.npz");
@@ -70,7 +70,7 @@ test("the presets give torchvision's and Caffe's values, in the input's layout",
 });
 
 test("the command has a name for each of the page's presets", async () => {
-  const all = await importBundled("common/images.ts", "cli/images/options.ts");
+  const all = await importBundled("common/images.ts");
   assert.deepEqual(Object.values(all.normalisationNames), Object.keys(all.normalisations));
   assert.deepEqual(Object.values(all.resizingNames), Object.keys(all.resizings));
 });
@@ -84,13 +84,18 @@ test("a link carries the prepared tensor, and the command says what it assumed",
   assert.match(stderr, /colour\.png \(12 × 10\) became x, .* --resize crop --normalise 0\.\.255 --image-layout HWC/);
 });
 
+test("the note tells of 16 bits, and of the ground behind what is transparent", () => {
+  const noteOn = (name) => succeeds(["run", "-", "--input", imagePath(name)], identity([10, 12], "uint16")).stderr;
+  assert.match(noteOn("sixteen-bit.png"), /\(12 × 10, 16 bits\) .* --normalise 0\.\.65535 --image-layout HW$/m);
+  assert.match(noteOn("alpha.png"), /--background black, which shows where it is transparent/);
+});
+
 test("an image that is damaged or does not suit is refused", (context) => {
   const refuses = (file, message, type = [[1, 3, 4, 4]], ...options) =>
     fails(["run", "-", "--input", file, ...options], message, identity(...type));
   const cut = (name) => scratchFile(context, name, readFileSync(imagePath(name)).subarray(0, -30));
-  refuses(cut("colour.png"), /colour\.png: error: cannot read the PNG image: it is cut short/);
-  refuses(cut("baseline.jpg"), /cannot read the JPEG image: Premature end/);
-  refuses(imagePath("cmyk.jpg"), /it is CMYK/);
+  refuses(cut("colour.png"), /colour\.png: error: cannot read the PNG image/);
+  refuses(cut("baseline.jpg"), /cannot read the JPEG image: it is cut short/);
   refuses(scratchFile(context, "a.jpg", "RIFF\0\0\0\0WEBPVP8 "), /WebP image: save it as PNG or JPEG/);
   refuses(imagePath("grey.png"), /x is float32\[1, 5, 4, 4\], which cannot be a grey or colour image/, [[1, 5, 4, 4]]);
   refuses(imagePath("grey.png"), /fractions, which uint8 cannot hold/, [[4, 4], "uint8"], "--normalise", "0..1");

@@ -5,9 +5,9 @@ import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { writeTensor, writeTensors } from "relayscope";
+import { checkPageSize, init, writeTensor, writeTensors } from "relayscope";
 import { fails, program, relayscope, succeeds } from "./support/command.mjs";
-import { externalModel, readTensorFile, root, scratchFolder } from "./support/files.mjs";
+import { externalModel, root, scratchFolder } from "./support/files.mjs";
 import { programText, typeText } from "./support/programs.mjs";
 
 const onUnix = { skip: process.platform === "win32" };
@@ -16,10 +16,10 @@ const pair = { dtype: "float32", shape: [2], data: Float32Array.of(1, 2) };
 /** A folder with a model and each kind of file that a command reads beside one. */
 async function workspace(context) {
   const cwd = scratchFolder(context);
-  await readTensorFile(join(root, "examples/models/net.params")); // starts the runtime
+  await init();
   fs.mkdirSync(join(cwd, "dump"));
   const files = {
-    "m.relay": programText({ x: typeText([2]), w: typeText([2]) }, ["add(%x, %w)", "negative(%0)"]),
+    "m.relay": programText({ x: typeText([2]), w: typeText([2]) }, ["%0 = add(%x, %w)", "negative(%0)"]),
     "w.npz": writeTensors({ w: pair }, "npz"),
     "x.npy": writeTensor(pair),
     "dump/sum.npy": writeTensor(pair),
@@ -159,4 +159,24 @@ test("a name that promises another format is refused", async (context) => {
     assert.ok(!fs.existsSync(at(out)));
   }
   for (const out of ["x.txt", "x", "x.v2"]) succeeds(["show", "m.relay", "--out", out], { cwd });
+});
+
+test("what is known not to fit is refused before the run", async (context) => {
+  const { cwd, at } = await workspace(context);
+  // %w has no value, so any run would fail for that.
+  const lines = ["%0 = broadcast_to(%w, shape=[268435456])", "%1 = add(%0, %x)", "%2 = negative(%1)", "sum(%2)"];
+  const input = programText({ x: [1], w: [1] }, lines);
+  const refuses = (args, message, text = input) => fails(["run", "-", ...args], message, { cwd, input: text });
+  refuses(["--out", "big.npz"], /cannot write big\.npz: the tensors take at least 3\.0 GiB/);
+  refuses(["--until", "%1", "--out", "big.params"], /at least 2\.0 GiB/);
+  refuses(["--keep", "%1..%2", "--out", "big.safetensors"], /at least 2\.0 GiB/);
+  refuses(["--until", "%1", "--out", "two.npy"], /holds one tensor, not 2/);
+  refuses(["--until", "%0", "--out", "fits.npz"], /--fill/);
+  const open = programText({ x: ["?"], w: [268435456, 1] }, ["add(%w, %x)"]);
+  refuses(["--input", "x=x.npy", "--out", "big.npz"], /at least 2\.0 GiB/, open);
+  assert.ok(!fs.existsSync(at("big.npz")));
+
+  const files = [{ name: "weights.npz", size: 300 * 2 ** 20, sha256: "0".repeat(64) }];
+  checkPageSize({ model: input, files, inputs: {} });
+  assert.throws(() => checkPageSize({ model: input, files, inputs: { x: pair } }), /a page holds 300 MiB/);
 });

@@ -1,17 +1,16 @@
 // Makes an image into the tensor that one of a model's inputs takes.
 import { type Model, RelayScopeError, type Tensor, type TypeInfo } from "relayscope";
-import { findSpelling, parameterNames } from "../../common/basics.js";
-import { imageShape, imageTensor, layoutsFor, placement, sizeIn, usualNormalisation } from "../../common/images.js";
+import { findSpelling, messageOf, parameterNames } from "../../common/basics.js";
+import { layoutsFor } from "../../common/images.js";
+import { decodeImage } from "../../common/pictures/decode.js";
+import { describePicture } from "../../common/pictures/picture.js";
+import { prepareImage } from "../../common/pictures/prepare.js";
 import type { Arguments } from "../arguments.js";
 import { CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { nameOf } from "../files.js";
 import type { GivenInput } from "../inputs.js";
 import { listSome, typeText } from "../words.js";
-import { decodeImage } from "./decode.js";
-import { normalisationNames, resizingNames } from "./options.js";
-import { orientationOf, upright } from "./orientation.js";
-import { resample } from "./resample.js";
 
 function findPort(model: Model, asked: string): [string, TypeInfo] {
   const names = parameterNames(model);
@@ -26,30 +25,27 @@ export async function imageInput(
   args: Arguments,
 ): Promise<[string, Tensor]> {
   const [name, type] = findPort(model, asked);
-  const { dtype, shape: dimensions } = type;
-  const layouts = layoutsFor(dimensions);
-  const layout = args.text("image-layout") ?? layouts[0];
-  if (!dtype || !dimensions || !layouts.includes(layout)) {
-    const kind = layouts.length > 0 ? `an image in ${layout}` : "a grey or colour image";
+  const [layouts, axes] = [layoutsFor(type.shape), args.text("image-layout")];
+  if (!type.dtype || !layouts.includes(axes ?? layouts[0])) {
+    const kind = layouts.length > 0 && axes ? `an image in ${axes}` : "a grey or colour image";
     throw new RelayScopeError("binding", `${name} is ${typeText(type)}, which cannot be ${kind}`);
   }
-  const resizing = args.text("resize") ?? "crop";
-  const preset =
-    args.text("normalise") ??
-    Object.keys(normalisationNames).find((key) => normalisationNames[key] === usualNormalisation(dtype));
-  const normalisation = normalisationNames[preset as string];
-
-  const contents = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-  const picture = upright(await decodeImage(contents), orientationOf(contents));
-  const shape = imageShape(dimensions, layout);
-  const size = sizeIn(shape, layout);
-  const rgba = resample(picture, size, placement(picture, size, resizingNames[resizing]));
+  const picture = await decodeImage(bytes).catch((cause) => {
+    throw new RelayScopeError("file", messageOf(cause), { cause });
+  });
   try {
-    const tensor = imageTensor(rgba, { dtype, shape, layout, normalisation });
-    const how = `--resize ${resizing} --normalise ${preset} --image-layout ${layout}`;
-    reportNote(`${nameOf(file)} (${picture.width} × ${picture.height}) became ${name}, ${typeText(tensor)}, by ${how}`);
+    const { tensor, choices } = prepareImage(picture, type, {
+      resize: args.text("resize"),
+      normalise: args.text("normalise"),
+      layout: axes,
+      background: args.text("background"),
+    });
+    const { resize, normalise, layout, background } = choices;
+    const how = `--resize ${resize} --normalise ${normalise} --image-layout ${layout}`;
+    const ground = background ? ` --background ${background}, which shows where it is transparent` : "";
+    reportNote(`${nameOf(file)} (${describePicture(picture)}) became ${name}, ${typeText(tensor)}, by ${how}${ground}`);
     return [name, tensor];
   } catch (error) {
-    throw new CommandError(`--normalise ${preset} does not suit ${name}: ${(error as Error).message}`);
+    throw new CommandError(`${nameOf(file)} cannot become ${name}: ${messageOf(error)}`);
   }
 }

@@ -6,6 +6,7 @@ import type { Engine } from "../logic/engine.js";
 import type { FileCache } from "../logic/file-cache.js";
 import { isModelFile, readText } from "../logic/files.js";
 import type { Item } from "../panels.js";
+import { imageTensors, isImageInput } from "./images.js";
 import { isArrayUrl, tensorsOf } from "./inputs.js";
 
 let unhashed = 0;
@@ -73,18 +74,20 @@ export async function withInputs(
   engine: Engine,
 ): Promise<Scene> {
   const entries = Object.entries(given);
-  const numbers = entries.filter(([, value]) => !isArrayUrl(value));
+  const images = entries.filter(([, value]) => isImageInput(value));
+  const numbers = entries.filter(([, value]) => !isArrayUrl(value) && !isImageInput(value));
   const fetchArray = async ([parameter, url]: [string, unknown]) => ({
     ...(await fetchFile(cache, url as string)),
     parameter,
   });
   const arrays = await Promise.all(entries.filter(([, value]) => isArrayUrl(value)).map(fetchArray));
   // Only the model can tell an input's dtype.
-  const items = numbers.length > 0 ? await listItems(scene, cache, engine) : [];
+  const items = numbers.length + images.length > 0 ? await listItems(scene, cache, engine) : [];
+  const prepared = await imageTensors(images, items, (url) => download(cache, url));
   const kept = Object.entries(scene.inputs).filter(([name]) => !arrays.some(({ parameter }) => parameter === name));
   return {
     ...scene,
     files: [...scene.files, ...arrays],
-    inputs: { ...Object.fromEntries(kept), ...tensorsOf(numbers, items) },
+    inputs: { ...Object.fromEntries(kept), ...tensorsOf(numbers, items), ...prepared },
   };
 }

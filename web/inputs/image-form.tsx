@@ -1,6 +1,7 @@
 // The presets for an image input, beside the picture as the network will get it.
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { Dimension, DType, Tensor } from "relayscope";
+import { messageOf } from "../../common/basics.js";
 import {
   imageShape,
   imageTensor,
@@ -11,6 +12,9 @@ import {
   sizeIn,
   usualNormalisation,
 } from "../../common/images.js";
+import { draw, type Ground, grounds, usualGround } from "../../common/pictures/draw.js";
+import { describePicture, type Picture, whiteOf } from "../../common/pictures/picture.js";
+import { readPicture } from "./pictures.js";
 
 interface Props {
   image: File;
@@ -21,12 +25,14 @@ interface Props {
   onProblem(message: string): void;
 }
 
-function useChoice(label: string, options: string[], first = options[0]) {
-  const [value, setValue] = useState(first);
+/** Until the user chooses, it follows `usual`, which may have to wait for the image. */
+function useChoice(label: string, options: readonly string[], usual = options[0]) {
+  const [chosen, choose] = useState<string>();
+  const value = chosen ?? usual;
   const menu = (
     <label class="stacked">
       {label}
-      <select class="button" aria-label={label} value={value} onChange={(event) => setValue(event.currentTarget.value)}>
+      <select class="button" aria-label={label} value={value} onChange={(event) => choose(event.currentTarget.value)}>
         {options.map((option) => (
           <option key={option}>{option}</option>
         ))}
@@ -38,42 +44,57 @@ function useChoice(label: string, options: string[], first = options[0]) {
 
 export function ImageForm({ image, dtype, dimensions, maker, onProblem }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
-  const [bitmap, setBitmap] = useState<ImageBitmap>();
+  const [picture, setPicture] = useState<Picture>();
+  const fitting = useMemo(() => picture && usualGround(picture), [picture]);
   const [resizing, resizingMenu] = useChoice("Resize", Object.keys(resizings));
   const [layout, layoutMenu] = useChoice("Layout", layoutsFor(dimensions));
   const [normalisation, normalisationMenu] = useChoice(
     "Normalisation",
     Object.keys(normalisations),
-    usualNormalisation(dtype),
+    usualNormalisation(dtype, picture && whiteOf(picture.data)),
   );
+  const [ground, groundMenu] = useChoice("Where it is transparent", grounds, fitting);
   const shape = imageShape(dimensions, layout);
-  const size = sizeIn(shape, layout);
+  const { width, height } = sizeIn(shape, layout);
+  const samples = useMemo(() => {
+    const size = { width, height };
+    return picture && draw(picture, size, placement(picture, size, resizing), ground as Ground);
+  }, [picture, width, height, resizing, ground]);
 
   useLayoutEffect(() => {
     onProblem("");
-    // Frameworks take the stored levels, and pay no heed to a colour profile.
-    createImageBitmap(image, { colorSpaceConversion: "none" }).then(setBitmap, () =>
-      onProblem(`${image.name} is not an image that this browser can read.`),
-    );
+    readPicture(image).then(setPicture, (error) => onProblem(`${image.name}: ${messageOf(error)}`));
   }, [image, onProblem]);
 
   useLayoutEffect(() => {
-    maker.current = undefined;
-    const context = canvas.current?.getContext("2d", { willReadFrequently: true });
-    if (!bitmap || !context) return;
-    context.imageSmoothingQuality = "high";
-    context.fillRect(0, 0, size.width, size.height);
-    context.drawImage(bitmap, ...placement(bitmap, size, resizing));
-    maker.current = () =>
-      imageTensor(context.getImageData(0, 0, size.width, size.height).data, { dtype, shape, layout, normalisation });
+    maker.current = samples && (() => imageTensor(samples, { dtype, shape, layout, normalisation }));
   });
+
+  useLayoutEffect(() => {
+    if (!samples?.length) return;
+    const scale = 255 / whiteOf(samples);
+    const shown = new Uint8ClampedArray(samples.length).map((_, i) => (i % 4 === 3 ? 255 : samples[i] * scale));
+    canvas.current?.getContext("2d")?.putImageData(new ImageData(shown, width, height), 0, 0);
+  }, [samples, width, height]);
 
   return (
     <div class="inputs-image">
-      <canvas ref={canvas} {...size} role="img" aria-label={bitmap ? `${image.name}, resized` : "No image yet"} />
-      {resizingMenu}
-      {layoutMenu}
-      {normalisationMenu}
+      <figure>
+        <canvas
+          ref={canvas}
+          width={width}
+          height={height}
+          role="img"
+          aria-label={picture ? `${image.name}, resized` : "No image yet"}
+        />
+        {picture && <figcaption class="label">From {describePicture(picture)}</figcaption>}
+      </figure>
+      <div>
+        {resizingMenu}
+        {layoutMenu}
+        {normalisationMenu}
+        {fitting && groundMenu}
+      </div>
     </div>
   );
 }

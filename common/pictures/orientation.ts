@@ -1,30 +1,16 @@
-// Turns a photograph upright by its EXIF tag, as viewers and the inspector do.
-import type { Picture } from "./decode.js";
+// Turns a photograph upright by its EXIF tag, as viewers do.
+import type { Picture } from "./picture.js";
+
+export interface StoredPicture extends Picture {
+  /** The TIFF structure in a JPEG's Exif segment or a PNG's eXIf chunk. */
+  exif: Uint8Array | undefined;
+}
 
 const orientationTag = 0x112;
 
-/** The TIFF structure in a JPEG's Exif segment or a PNG's eXIf chunk. */
-function findExif(bytes: Buffer): Buffer | undefined {
-  if (bytes[0] === 0xff) {
-    // The segments before the scan each have a marker and a length.
-    for (let at = 2; bytes[at] === 0xff && bytes[at + 1] !== 0xda; at += 2 + bytes.readUInt16BE(at + 2)) {
-      while (bytes[at + 1] === 0xff) at++;
-      if (bytes[at + 1] === 0xe1 && bytes.toString("latin1", at + 4, at + 9) === "Exif\0")
-        return bytes.subarray(at + 10);
-    }
-    return undefined;
-  }
-  for (let at = 8; at + 8 < bytes.length; at += 12 + bytes.readUInt32BE(at)) {
-    if (bytes.toString("latin1", at + 4, at + 8) === "eXIf") return bytes.subarray(at + 8);
-  }
-  return undefined;
-}
-
 /** From 1, upright, to 8. Like viewers, it takes damaged metadata for none. */
-export function orientationOf(bytes: Buffer): number {
+function orientationOf(exif: Uint8Array): number {
   try {
-    const exif = findExif(bytes);
-    if (!exif) return 1;
     const [view, isLittle] = [new DataView(exif.buffer, exif.byteOffset, exif.length), exif[0] === 0x49];
     const directory = view.getUint32(4, isLittle);
     for (let entry = 0; entry < view.getUint16(directory, isLittle); entry++) {
@@ -39,12 +25,13 @@ export function orientationOf(bytes: Buffer): number {
   return 1;
 }
 
-export function upright(picture: Picture, orientation: number): Picture {
+export function upright(picture: Picture, exif: StoredPicture["exif"]): Picture {
+  const orientation = exif ? orientationOf(exif) : 1;
   if (orientation === 1) return picture;
   const isTransposed = orientation > 4;
   const [mirrorsColumns, mirrorsRows] = [[2, 3, 7, 8].includes(orientation), [3, 4, 6, 7].includes(orientation)];
   const [width, height] = isTransposed ? [picture.height, picture.width] : [picture.width, picture.height];
-  const data = new Uint8Array(4 * width * height);
+  const data = new (picture.data instanceof Uint16Array ? Uint16Array : Uint8Array)(4 * width * height);
   for (let y = 0, to = 0; y < height; y++) {
     for (let x = 0; x < width; x++) {
       const column = isTransposed ? y : x;

@@ -1,6 +1,21 @@
-// Draws an image on a black target, as the inspector's canvas does. The filter is Pillow's and torchvision's bilinear.
-import type { Size } from "../../common/images.js";
-import type { Picture } from "./decode.js";
+// Draws an image on a black target, over a ground where it is transparent. The filter is Pillow's and torchvision's bilinear.
+import { greyAt, type Picture, type Samples, type Size, whiteOf } from "./picture.js";
+
+export const grounds = ["black", "white"] as const;
+export type Ground = (typeof grounds)[number];
+
+/** Black, unless what is visible is so dark that it would be lost there. An opaque image needs none. */
+export function usualGround({ data }: Picture): Ground | undefined {
+  const white = whiteOf(data);
+  let [light, cover, isOpaque] = [0, 0, true];
+  for (let at = 0; at < data.length; at += 4) {
+    light += data[at + 3] * greyAt(data, at);
+    cover += data[at + 3];
+    isOpaque &&= data[at + 3] === white;
+  }
+  if (isOpaque) return undefined;
+  return light < (cover * white) / 3 ? "white" : "black";
+}
 
 /** The weights of consecutive source pixels. */
 interface Taps {
@@ -26,24 +41,27 @@ function tapsOf(count: number, extent: number, start: number, length: number): T
   });
 }
 
-/** Four bytes a pixel, of which the last is unused. `place` is as `placement` gives it. */
-export function resample({ width, height, data }: Picture, target: Size, place: number[]): Uint8ClampedArray {
+/** Whole levels of the picture's own depth, with alpha unused. `place` is as `placement` gives it. */
+export function draw({ width, height, data }: Picture, target: Size, place: number[], ground?: Ground): Samples {
   const across = tapsOf(target.width, width, place[0], place[2]);
   const down = tapsOf(target.height, height, place[1], place[3]);
-  const result = new Uint8ClampedArray(4 * target.width * target.height);
+  const white = whiteOf(data);
+  const isDeep = data instanceof Uint16Array;
+  const result = new (isDeep ? Uint16Array : Uint8ClampedArray)(4 * target.width * target.height);
   const row = new Float64Array(4 * width);
   down.forEach(({ first: top, weights: rowWeights }, y) => {
     row.fill(0);
     rowWeights.forEach((weight, i) => {
       for (let at = 0, from = 4 * width * (top + i); at < row.length; at += 4, from += 4) {
-        const share = (weight * data[from + 3]) / 255;
-        for (let channel = 0; channel < 3; channel++) row[at + channel] += share * data[from + channel];
+        const share = (weight * data[from + 3]) / white;
+        const behind = ground === "white" ? weight * (white - data[from + 3]) : 0;
+        for (let channel = 0; channel < 3; channel++) row[at + channel] += share * data[from + channel] + behind;
       }
     });
     across.forEach(({ first, weights }, x) => {
       for (let channel = 0; channel < 3; channel++) {
         const level = weights.reduce((sum, weight, i) => sum + weight * row[4 * (first + i) + channel], 0);
-        result[4 * (y * target.width + x) + channel] = level;
+        result[4 * (y * target.width + x) + channel] = isDeep ? Math.round(level) : level;
       }
     });
   });
