@@ -147,7 +147,7 @@ test("a name that promises another format is refused", async (context) => {
       /ONNX, which Relayscope cannot write.*Relay text; end it in \.relay/,
     ],
     [["show", "m.relay"], "x.ONNX", /says ONNX/],
-    [["show", "m.relay", "--json"], "x.json", /says JSON/],
+    [["show", "m.relay"], "x.json", /says JSON/],
     [["show", "m.relay"], "x.npz", /says a file of tensors/],
     [["source", "m.relay", "--language", "python"], "x.mjs", /says JavaScript, and it would be Python/],
     [["link", ...bound], "x.html", /says HTML, and it would be a link/],

@@ -1,5 +1,5 @@
 // Compiles the library to dist/lib/ and the command to dist/cli/.
-import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, readFileSync, writeFileSync } from "node:fs";
 import { buildSync } from "esbuild";
 import { remove } from "./cache.js";
 import { packageProgram, run, step } from "./process.js";
@@ -25,7 +25,17 @@ function bundleLibrary(): void {
     platform: "neutral",
     format: "esm",
     target: "es2022",
-    external: ["node:*", "../wasm/relayscope-*"],
+    external: ["node:*", "../wasm/relayscope-*", "./csv.js"],
+  });
+  // Other people's code for reading tables, which is fetched only when one is read.
+  buildSync({
+    entryPoints: ["wasm/api/files/csv.ts"],
+    outdir: "dist/lib",
+    bundle: true,
+    minify: true,
+    platform: "browser",
+    format: "esm",
+    target: "es2022",
   });
   restoreClassNames("dist/lib/library.js");
 }
@@ -55,7 +65,5 @@ function bundleCommand(): void {
     // For the CommonJS among the bundled packages.
     banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
   });
-  cpSync("node_modules/@jsquash/jpeg/codec/dec/mozjpeg_dec.wasm", "dist/cli/mozjpeg_dec.wasm");
-  chmodSync("dist/cli/mozjpeg_dec.wasm", 0o644);
   chmodSync("dist/cli/main.js", 0o755);
 }

@@ -1,11 +1,10 @@
 // Makes the images that an author gives as inputs into tensors, as the command would.
 import type { Tensor } from "relayscope";
-import { messageOf } from "../../common/basics.js";
+import { findSpelling, messageOf } from "../../common/basics.js";
 import { type ImageChoices, prepareImage } from "../../common/pictures/prepare.js";
 import { readPicture } from "../inputs/pictures.js";
 import { isImage } from "../logic/files.js";
 import type { Item } from "../panels.js";
-import { findParameter } from "./inputs.js";
 
 type ImageInput = string | ({ image: string } & ImageChoices);
 
@@ -20,10 +19,11 @@ export async function imageTensors(
   items: readonly Item[],
   download: (url: string) => Promise<{ contents: Blob }>,
 ): Promise<Record<string, Tensor>> {
+  const parameters = new Map(items.filter(({ role }) => role !== "node").map((item) => [item.name, item]));
   const convert = async ([name, value]: [string, unknown]) => {
     const { image, ...choices } = typeof value === "string" ? { image: value } : (value as Exclude<ImageInput, string>);
     try {
-      const parameter = findParameter(items, name);
+      const parameter = parameters.get(findSpelling(name, [...parameters.keys()]) ?? "");
       if (!parameter) throw new Error(items.length > 0 ? "there is no such parameter" : "the model does not load");
       const picture = await readPicture((await download(image)).contents);
       return [parameter.name, prepareImage(picture, parameter, choices).tensor];
