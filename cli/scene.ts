@@ -55,6 +55,7 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
   const scene: Scene = {
     model: source.model,
     module: args.wholeNumber("module"),
+    tvm: args.text("tvm"),
     files: [...source.files, ...files],
     rename: {},
     inputs,
@@ -66,6 +67,7 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
     note: args.text("note"),
   };
   if (args.has("reference")) scene.reference = { ...(await reader.reference(args)), ...(await comparingOf(args)) };
+  if (scene.reference?.model !== undefined) scene.reference.tvm = scene.tvm;
   const paths = [...reader.paths, ...args.all("mapping")];
   if (images.length > 0 || scene.reference || args.anyOf(pipelineOptions)) {
     const located = <Result>(body: () => Result | Promise<Result>) => blaming(nameOf(path), body, bytes);

@@ -149,7 +149,7 @@ describe("a link that was passed on", () => {
   });
 
   test("says that it is from a newer release", async () => {
-    await assert.rejects(decodeLink(`${base}#scene=2~anything`), { code: "link", message: /newer.*version 2/ });
+    await assert.rejects(decodeLink(`${base}#scene=3~anything`), { code: "link", message: /newer.*version 3/ });
   });
 });
 

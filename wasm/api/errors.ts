@@ -22,6 +22,7 @@ export type ErrorCode =
 export interface ErrorDetails {
   line?: number;
   column?: number;
+  file?: string;
   cause?: unknown;
 }
 
@@ -31,13 +32,17 @@ export class RelayScopeError extends Error {
   /** From 1, in the text as it was given. */
   readonly line: number | undefined;
   readonly column: number | undefined;
+  /** Which of several files of tensors it is about. */
+  readonly file: string | undefined;
   /** The message without its place. */
   readonly reason: string;
 
-  constructor(code: ErrorCode, reason: string, { line, column, cause }: ErrorDetails = {}) {
-    super(line ? `line ${line}: ${reason}` : reason, cause === undefined ? undefined : { cause });
+  constructor(code: ErrorCode, reason: string, { line, column, file, cause }: ErrorDetails = {}) {
+    const placed = line ? `line ${line}: ${reason}` : reason;
+    super(file === undefined ? placed : `${file}: ${placed}`, cause === undefined ? undefined : { cause });
     this.code = code;
     this.reason = reason;
+    this.file = file;
     this.line = line || undefined;
     this.column = line ? column || 1 : undefined;
   }

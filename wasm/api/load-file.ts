@@ -1,5 +1,6 @@
 // Loading a model from paths, in Node.
 
+import { channel } from "node:diagnostics_channel";
 import { readFile, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -23,7 +24,11 @@ const READ_FAILURES: Readonly<Record<string, string>> = {
   ERR_FS_FILE_TOO_LARGE: "it is larger than 2 GiB",
 };
 
+/** Tells the command of each file that is read, so that it never writes over one. */
+const reads = channel("relayscope:read");
+
 export async function readPath(path: string | URL): Promise<Uint8Array> {
+  reads.publish(path);
   try {
     return await readFile(path);
   } catch (cause) {
@@ -56,7 +61,7 @@ export async function findExternalData(model: string, location: string): Promise
 
 /** As `load`, with paths for the model and its options. */
 export async function loadFile(path: string | URL, options: LoadFileOptions = {}): Promise<Model> {
-  checkOptions(options, ["params", "externalData", "shapes", "module"], "loadFile");
+  checkOptions(options, ["params", "externalData", "shapes", "module", "tvm"], "loadFile");
   if (typeof path !== "string" && !(path instanceof URL && path.protocol === "file:")) {
     refuse(
       `loadFile takes a path or a file: URL, but is given ${describe(path)}; load takes text, bytes and other URLs`,

@@ -2,7 +2,7 @@
 
 import { type Expr, isExpr } from "./builder/expr.js";
 import { loadExpr } from "./builder/models.js";
-import { checkInteger, checkOptions, checkShape, entriesOf } from "./checks.js";
+import { checkInteger, checkOptions, checkShape, checkString, entriesOf } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { about, RelayScopeError } from "./errors.js";
 import { currentEngine } from "./init.js";
@@ -34,6 +34,7 @@ type Prepared = [engine: Engine, make: () => NativeModel];
 
 async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Shapes): Promise<Prepared> {
   const module = options.module === undefined ? undefined : checkInteger(options.module, 0, "module");
+  const tvm = options.tvm === undefined ? undefined : checkString(options.tvm, "tvm");
   const external = entriesOf(options.externalData, "externalData");
   const [bytes, engine, ...externalBytes] = await Promise.all([
     bytesOfModel(source),
@@ -41,12 +42,12 @@ async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Sh
     ...external.map(([name, file]) => bytesOf(file, `the external data ${name}`)),
   ]);
   const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [name, externalBytes[index]]);
-  return [engine, () => engine.take(engine.native.load(bytes, { externalData, shapes, module }))];
+  return [engine, () => engine.take(engine.native.load(bytes, { externalData, shapes, module, tvm }))];
 }
 
 /** Takes a function from the builder, or reads Relay text or an ONNX model, told apart by content. */
 export async function load(source: ModelSource | Expr, options: LoadOptions = {}): Promise<Model> {
-  const forFiles = isExpr(source) ? [] : (["externalData", "module"] as const);
+  const forFiles = isExpr(source) ? [] : (["externalData", "module", "tvm"] as const);
   checkOptions(options, ["params", "shapes", ...forFiles], "load");
   const { params } = options;
   const shapes: Shapes = entriesOf(options.shapes, "shapes").map(([name, shape]) => [

@@ -80,6 +80,7 @@ export interface NativeLoadOptions {
   externalData: [string, Uint8Array][];
   shapes: [string, number | number[]][];
   module: number | undefined;
+  tvm: string | undefined;
 }
 
 export interface Native {

@@ -102,13 +102,18 @@ export interface Build {
 }
 
 export interface LoadOptions {
-  params?: TensorRecord | BinarySource;
+  /** A record, a tensor file, or a list of those, such as shards. */
+  params?: TensorRecord | BinarySource | readonly (TensorRecord | BinarySource)[];
+  /** From a key in `params` to the name of a parameter. */
+  rename?: BindOptions["rename"];
   /** ONNX's external data, by the file names in the model. */
   externalData?: Readonly<Record<string, BinarySource>>;
   /** Pins symbolic dimensions: an input's name with its shape, or a dimension's name with its size. */
   shapes?: Readonly<Record<string, number | readonly number[]>>;
   /** Which of the modules in a text, counted from 0 as in `listModules`. */
   module?: number;
+  /** The release of TVM that printed the text, such as `"0.7"`, for calls that it leaves with two readings. */
+  tvm?: string;
 }
 
 export interface ModuleListing {
@@ -119,8 +124,10 @@ export interface ModuleListing {
 }
 
 export interface BindOptions {
-  /** From a key of the record to the name of a parameter. */
+  /** From a key of the record to the name of a parameter, or to "" to leave it out. */
   rename?: Readonly<Record<string, string>>;
+  /** Makes tensors that match no parameter only a warning, even where they may be misspelt. */
+  allowUnused?: boolean;
 }
 
 export interface FillOptions {
@@ -143,7 +150,7 @@ export interface Progress {
   name: string | null;
 }
 
-export interface RunOptions {
+export interface RunOptions extends BindOptions {
   /** The nodes that the trace can give, beside the outputs. By default `"all"`. */
   keep?: "all" | NodeName | RegExp | readonly (NodeName | RegExp)[];
   /** The nodes to take as the outputs. Only what they depend on is run. */

@@ -2,6 +2,7 @@
 import type { SceneReference } from "relayscope";
 import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
+import { ReleaseMenu } from "../source/release.js";
 import { Menu } from "../ui/choices.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
@@ -74,6 +75,7 @@ export function ReferenceBar({ store, reference }: ViewProps & { reference: Scen
   return (
     <div class="compare-bar">
       <h2 title={files.map(({ name }) => name).join("\n")}>Against {titleOf(reference, hasDump)}</h2>
+      <ReleaseMenu tvm={reference.tvm} choose={(tvm) => change({ tvm })} />
       {tolerance("rtol", "How far a float may be off, as a share of its size")}
       {tolerance("atol", "How far a float may be off besides")}
       {tolerance("steps", "How far an integer may be off")}

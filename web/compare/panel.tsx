@@ -2,6 +2,7 @@
 import type { ComparisonRow } from "relayscope";
 import { sentence } from "../logic/words.js";
 import type { ComparisonResult } from "../protocol.js";
+import { ReleaseButtons } from "../source/release.js";
 import type { ViewProps } from "../ui/props.js";
 import { Invitation, ReferenceBar } from "./controls.js";
 import { Pair } from "./pair.js";
@@ -34,6 +35,10 @@ function Outcome({ store }: ViewProps) {
         <p class="notice error" role="alert">
           <strong>Not compared</strong>
           {sentence(compared.problem ?? "")}
+          <ReleaseButtons
+            message={compared.problem ?? ""}
+            choose={(tvm) => store.setReference({ ...compared.reference, tvm })}
+          />
         </p>
         <Unmatched store={store} />
       </div>

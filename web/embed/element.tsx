@@ -17,13 +17,25 @@ const partOf: Record<string, Part | undefined> = {
   params: "data",
   inputs: "data",
   rename: "rename",
+  tvm: "tvm",
   seed: "seed",
   until: "until",
   stage: "stage",
   reference: "reference",
   settings: "settings",
 };
-const properties = ["src", "params", "views", "until", "seed", "readOnly", "inputs", "text", "selection"] as const;
+const properties = [
+  "src",
+  "params",
+  "views",
+  "tvm",
+  "until",
+  "seed",
+  "readOnly",
+  "inputs",
+  "text",
+  "selection",
+] as const;
 
 let runtime: Runtime;
 let styles: CSSStyleSheet;
@@ -152,6 +164,13 @@ export class RelayScopeElement extends Base implements api.RelayScopeElement {
   }
   set views(names: string) {
     this.#reflect("views", names);
+  }
+
+  get tvm(): string {
+    return this.getAttribute("tvm") ?? "";
+  }
+  set tvm(release: string) {
+    this.#reflect("tvm", release);
   }
 
   get until(): string {

@@ -12,7 +12,7 @@ import type { Runtime } from "./runtime.js";
 import { FigureStore } from "./store.js";
 
 /** What a change by the author replaces. The reader's changes to the other parts stay, unless the model is new. */
-export type Part = "model" | "data" | "rename" | "seed" | "until" | "stage" | "reference" | "settings";
+export type Part = "model" | "data" | "rename" | "tvm" | "seed" | "until" | "stage" | "reference" | "settings";
 
 export interface Author {
   attribute(name: string): string | null;
@@ -158,14 +158,19 @@ export class Figure {
     const { author, store } = this;
     const { attribute } = author;
     const has = (part: Part) => parts.has(part) || parts.has("model");
+    const tvm = attribute("tvm")?.trim() || undefined;
     const changes: Partial<Scene> = {
+      ...(has("tvm") && { tvm }),
       ...(has("seed") && { seed: readSeed(attribute("seed")) }),
       ...(has("until") && { until: wordsOf(attribute("until")) }),
       ...(has("stage") && { stage: readStage(attribute("stage")) }),
       ...(has("rename") && { rename: readRename(attribute("rename")) }),
       ...(has("settings") && { view: readSettings(attribute("settings")) }),
     };
-    if (has("reference")) changes.reference = await fetchReference(store.files, wordsOf(attribute("reference")));
+    if (has("reference") || has("tvm")) {
+      const reference = await fetchReference(store.files, wordsOf(attribute("reference")));
+      changes.reference = reference?.model === undefined ? reference : { ...reference, tvm };
+    }
     if (!has("data")) return changes;
     const given = author.inputs();
     const inputs = typeof given === "string" || given === null ? readObject("inputs", given) : given;
@@ -177,7 +182,7 @@ export class Figure {
     ]);
     const scene = await this.runtime.aside(async (engine) => {
       const fed = await withInputs(
-        newScene({ view: changes.view ?? {}, model, files }),
+        newScene({ view: changes.view ?? {}, model, tvm: has("tvm") ? tvm : store.scene.value.tvm, files }),
         { ...inputs },
         store.files,
         engine,

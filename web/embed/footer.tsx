@@ -21,8 +21,8 @@ function outcomeOf({ runs }: Store): string {
 }
 
 function isChanged(scene: Scene, original: Scene): boolean {
-  const settings = ({ model, module, files, rename, seed, stage, until, edits, reference }: Scene) =>
-    JSON.stringify([model, module, files, rename, seed, stage, until, edits.length, reference]);
+  const settings = ({ model, module, tvm, files, rename, seed, stage, until, edits, reference }: Scene) =>
+    JSON.stringify([model, module, tvm, files, rename, seed, stage, until, edits.length, reference]);
   const names = Object.keys({ ...scene.inputs, ...original.inputs });
   return settings(scene) !== settings(original) || names.some((name) => scene.inputs[name] !== original.inputs[name]);
 }

@@ -18,8 +18,17 @@ export interface FigureError {
 
 export type FigureNumbers = number | bigint | boolean | string | readonly FigureNumbers[];
 
-/** By parameter: a tensor, nested or flat numbers, one number to fill it with, or the URL of a `.npy` file. */
-export type FigureInputs = Record<string, Tensor | ArrayBufferView | FigureNumbers>;
+/** An image's URL, with the command's choices for it. */
+export interface FigureImage {
+  image: string;
+  resize?: string;
+  normalise?: string;
+  layout?: string;
+  background?: "black" | "white";
+}
+
+/** By parameter: a tensor, nested or flat numbers, one number to fill it with, or the URL of a `.npy` file or an image. */
+export type FigureInputs = Record<string, Tensor | ArrayBufferView | FigureNumbers | FigureImage>;
 
 export interface FigureRun {
   nodes: readonly FigureNode[];
@@ -73,6 +82,7 @@ export interface RelayScopeElement extends HTMLElement {
   src: string;
   params: string;
   views: string;
+  tvm: string;
   until: string;
   seed: number;
   readOnly: boolean;

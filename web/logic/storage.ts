@@ -1,5 +1,5 @@
 // Keeps the user's own work in the browser, across reloads.
-import type { Scene } from "relayscope";
+import { migrateScene, SCENE_VERSION, type Scene } from "relayscope";
 
 export interface SavedWork {
   scene: Scene;
@@ -29,6 +29,11 @@ async function openDatabase(): Promise<IDBDatabase> {
   return resultOf(request);
 }
 
+/** The first version did not write its number. */
+function migrateWork({ scene, previous, version = 1 }: SavedWork & { version?: number }): SavedWork {
+  return { scene: migrateScene(scene, version), previous: previous && migrateScene(previous, version) };
+}
+
 /** Where the browser refuses storage, the page works without. */
 export function browserStorage(): WorkStorage {
   const opened = openDatabase().catch(() => undefined);
@@ -45,10 +50,10 @@ export function browserStorage(): WorkStorage {
   return {
     async load() {
       const [work, files] = await Promise.all([read("work"), read("files")]).catch(() => []);
-      return work && { ...work, files: files ?? new Map() };
+      return work && { ...migrateWork(work), files: files ?? new Map() };
     },
     save(work, files) {
-      write("work", work).catch(() => {});
+      write("work", { ...work, version: SCENE_VERSION }).catch(() => {});
       const small = new Map([...files].filter(([, blob]) => blob.size <= largestSavedFile));
       const hashes = [...small.keys()].join();
       if (hashes !== savedHashes) write("files", small).catch(() => {});

@@ -95,6 +95,8 @@ export class Store {
     // An example becomes the user's own work once they change its text or its files.
     if ("example" in scene.view && ("model" in changes || "files" in changes))
       scene.view = without(scene.view, "example");
+    // A guess is kept for the text that was stored with it, and is never made for another.
+    if (scene.tvm === "guess" && "model" in changes) scene.tvm = undefined;
     batch(() => {
       this.update({ ...scene, ...changes });
       this.run(delay);

@@ -1,9 +1,10 @@
-// The source: the editor, with the choice of module above it and the debugging changes below.
+// The source: the editor, with the choices of module and release above it and the debugging changes below.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { SceneEdit } from "relayscope";
 import { newScene } from "../logic/scenes.js";
 import type { ViewProps } from "../ui/props.js";
 import { SourceEditor } from "./editor.js";
+import { ReleaseMenu } from "./release.js";
 
 export function SourcePanel({ store }: ViewProps) {
   const host = useRef<HTMLDivElement>(null);
@@ -11,7 +12,7 @@ export function SourcePanel({ store }: ViewProps) {
     const editor = new SourceEditor(host.current as HTMLElement, store);
     return () => editor.dispose();
   }, [store]);
-  const { model, until, view } = store.scene.value;
+  const { model, tvm, until, view } = store.scene.value;
   const selected = store.selected.value;
   return (
     <section class="source" aria-label="Source">
@@ -33,6 +34,7 @@ export function SourcePanel({ store }: ViewProps) {
           </>
         )}
         <ModuleMenu store={store} />
+        <ReleaseMenu tvm={tvm} choose={(chosen) => store.change({ tvm: chosen })} />
         <label class="source-wrap">
           <input
             type="checkbox"

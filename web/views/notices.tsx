@@ -1,4 +1,5 @@
 // Below the text: the error, or what the user should know before trusting the numbers.
+import { ReleaseButtons } from "../source/release.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function Notices({ store }: ViewProps) {
@@ -21,6 +22,7 @@ export function Notices({ store }: ViewProps) {
         <p class="notice error" role="alert">
           <strong>{problem.line ? `Error at line ${problem.line}` : "Not run"}</strong>
           {problem.message}
+          <ReleaseButtons message={problem.message} choose={(tvm) => store.change({ tvm })} />
         </p>
       )}
       {current?.problems.map(({ file, message }) => (

@@ -35,9 +35,9 @@ export class SceneComparer {
   /** One comparison at a time. The other side is kept while only the options change. */
   async compare(scene: Scene, run: SceneRun, controls: Controls = {}): Promise<SceneComparison> {
     if (!scene.reference) throw new RelayScopeError("argument", "the scene has no reference to compare with");
-    const { model, files, ...options } = scene.reference;
+    const { model, tvm, files, ...options } = scene.reference;
     const identify = ({ name, sha256 }: SceneFile) => [name, sha256];
-    const key = JSON.stringify([typeof model === "object" ? identify(model) : model, files.map(identify)]);
+    const key = JSON.stringify([typeof model === "object" ? identify(model) : model, tvm, files.map(identify)]);
     // A model is run on this run's inputs, whereas files stay as they are.
     const trace = model === undefined && files.length > 0 ? undefined : run.trace;
     if (this.#latest?.key !== key || this.#latest.trace !== trace) {
@@ -54,9 +54,14 @@ export class SceneComparer {
     this.#latest = undefined;
   }
 
-  async #open(scene: Scene, { model, files }: SceneReference, run: SceneRun, controls: Controls): Promise<OtherSide> {
+  async #open(
+    scene: Scene,
+    { model, tvm, files }: SceneReference,
+    run: SceneRun,
+    controls: Controls,
+  ): Promise<OtherSide> {
     if (model !== undefined)
-      return this.#runSecond({ ...scene, model, module: undefined, files, rename: {} }, run, controls);
+      return this.#runSecond({ ...scene, model, module: undefined, tvm, files, rename: {} }, run, controls);
     if (files.length === 0) {
       const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
       const options = { fill: scene.seed, kernels: "reference", until, ...controls } as const;

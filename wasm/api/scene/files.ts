@@ -83,7 +83,11 @@ export async function bindScene(scene: Scene, readFile: SceneFileReader): Promis
     externalData.set(location, await read(file));
     toBind.delete(file);
   }
-  const model = await load(source, { externalData: Object.fromEntries(externalData), module: scene.module });
+  const model = await load(source, {
+    externalData: Object.fromEntries(externalData),
+    module: scene.module,
+    tvm: scene.tvm,
+  });
   const bound: BoundScene = { model, bindings: [], unused: [], problems: [] };
   try {
     // Named tensors come first, so that an array can be known as the one input left.

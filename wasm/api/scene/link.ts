@@ -6,8 +6,10 @@ import { deflate, fromBase64, inflate, toBase64 } from "./bytes.js";
 import { packScene } from "./pack.js";
 import type { Scene } from "./scene.js";
 import { unpackScene } from "./unpack.js";
+import { migrateScene, SCENE_VERSION, versionOf } from "./versions.js";
 
-const VERSION = 1;
+export { migrateScene, SCENE_VERSION };
+
 const MEBIBYTE = 2 ** 20;
 const DEFAULT_LIMIT = 32 * MEBIBYTE;
 
@@ -38,7 +40,7 @@ function addressOf(base: string | URL): string {
   return url.href;
 }
 
-async function packChecked(scene: Scene, limit: number): Promise<Uint8Array> {
+async function packChecked(scene: Scene, limit: number): Promise<[version: number, packed: Uint8Array]> {
   if (!isRecord(scene)) refuse(`encodeLink takes a scene, but is given ${describe(scene)}`);
   try {
     const packed = packScene(scene);
@@ -46,8 +48,7 @@ async function packChecked(scene: Scene, limit: number): Promise<Uint8Array> {
       throw new RelayScopeError("limit", `the scene takes ${packed.length} bytes, and ${describeLimit(limit)} fit`);
     }
     // A link that would not open is refused now, while its maker can still mend it.
-    await unpackScene(packed);
-    return packed;
+    return [versionOf(await unpackScene(packed)), packed];
   } catch (error) {
     throw error instanceof TypeError ? refuse(`the scene is ill-formed: ${error.message}`) : error;
   }
@@ -61,9 +62,10 @@ export async function encodeLink(
   checkOptions(options, ["base", "limit"], "encodeLink");
   const address = options.base === undefined ? "" : addressOf(options.base);
   const limit = checkInteger(options.limit ?? DEFAULT_LIMIT, 1, "limit");
-  const data = toBase64(await deflate(await packChecked(scene as Scene, limit)));
+  const [version, packed] = await packChecked(scene as Scene, limit);
+  const data = toBase64(await deflate(packed));
   // Chat programs take a last "-" or "_" for punctuation, so a letter follows.
-  return `${address}#scene=${VERSION}.${data.length}.${data}z`;
+  return `${address}#scene=${version}.${data.length}.${data}z`;
 }
 
 function decodePercents(text: string): string {
@@ -102,16 +104,16 @@ export function isLink(text: string | URL): boolean {
   return findLinks(String(text)).length > 0;
 }
 
-function wholeData(text: string): string {
+function wholeLink(text: string): Found {
   const [link] = findLinks(text).sort((a, b) => b.data.length - a.data.length);
   if (!link) throw unreadable('this is not a link to a run, or it is cut short: it has no "#scene="');
-  if (Number(link.version) > VERSION) {
+  if (Number(link.version) > SCENE_VERSION) {
     throw unreadable(
-      `the link was made by a newer Relayscope: it is of version ${link.version}, and this release reads up to version ${VERSION}`,
+      `the link was made by a newer Relayscope: it is of version ${link.version}, and this release reads up to version ${SCENE_VERSION}`,
     );
   }
   if (link.version !== undefined && Number(link.version) < 1) throw unreadable("the link is damaged: its version is 0");
-  if (link.data.length === link.length) return link.data;
+  if (link.data.length === link.length) return link;
   const extent = link.length ? `only ${link.data.length} of its ${link.length} characters of data are` : "no data is";
   throw unreadable(`the link is cut short or damaged: ${extent} here`);
 }
@@ -120,7 +122,7 @@ function wholeData(text: string): string {
 export async function decodeLink(link: string | URL, options: DecodeLinkOptions = {}): Promise<Scene> {
   checkOptions(options, ["limit"], "decodeLink");
   const limit = checkInteger(options.limit ?? DEFAULT_LIMIT, 1, "limit");
-  const data = wholeData(link instanceof URL ? link.href : checkString(link, "the link"));
+  const { version, data } = wholeLink(link instanceof URL ? link.href : checkString(link, "the link"));
   let packed: Uint8Array | undefined;
   try {
     packed = await inflate(fromBase64(data), limit);
@@ -128,7 +130,8 @@ export async function decodeLink(link: string | URL, options: DecodeLinkOptions 
     throw unreadable("the link is damaged or cut short: its data does not match its checksum", cause);
   }
   if (!packed) throw new RelayScopeError("limit", `the link expands to more than ${describeLimit(limit)}`);
-  return unpackScene(packed).catch((error) => {
+  const scene = await unpackScene(packed).catch((error) => {
     throw error?.code === "argument" ? unreadable(`the link is damaged: ${messageOf(error)}`, error) : error;
   });
+  return migrateScene(scene, Number(version));
 }

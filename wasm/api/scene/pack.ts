@@ -30,10 +30,11 @@ export function packScene(scene: Scene): Uint8Array {
     return [end - byteLength, byteLength];
   };
   const packTensor = ({ dtype, shape, data }: Tensor) => ({ dtype, shape, data: attach(data) });
-  const packFile = ({ name, size, sha256, url, bytes, parameter }: SceneFile) => ({
+  const packFile = ({ name, size, sha256, url, bytes, parameter, convert }: SceneFile) => ({
     name,
     url,
     parameter,
+    convert,
     ...(bytes ? { data: attach(bytes) } : { size, sha256 }),
   });
   const packEdit = (edit: SceneEdit) =>
@@ -41,16 +42,27 @@ export function packScene(scene: Scene): Uint8Array {
       ? { kind: edit.kind, node: edit.node, tensor: packTensor(edit.tensor) }
       : { kind: edit.kind, node: edit.node, axis: edit.axis, index: edit.index };
   const packModel = (model: Scene["model"]) => (typeof model === "string" ? model : packFile(model));
-  const packReference = ({ model, files = [], rename = {}, layout, rtol, atol, steps, isolate }: SceneReference) => ({
+  const packReference = ({
+    model,
+    tvm,
+    files = [],
+    rename = {},
+    layout,
+    rtol,
+    atol,
+    steps,
+    isolate,
+  }: SceneReference) => ({
     model: model && packModel(model),
     files: unlessEmpty(files.map(packFile)),
     rename: unlessEmpty(rename),
-    ...{ layout, rtol, atol, steps, isolate },
+    ...{ tvm, layout, rtol, atol, steps, isolate },
   });
 
   const json = JSON.stringify({
     model: packModel(scene.model),
     module: scene.module,
+    tvm: scene.tvm,
     files: unlessEmpty((scene.files ?? []).map(packFile)),
     rename: unlessEmpty(scene.rename ?? {}),
     inputs: unlessEmpty(mapValues(scene.inputs ?? {}, packTensor)),

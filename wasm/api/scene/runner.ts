@@ -24,9 +24,15 @@ export interface SceneRun extends BoundScene {
 }
 
 /** Equal for scenes whose models are loaded and bound alike. */
-function bindingKey({ model, module, files, rename }: Scene): string {
-  const identify = ({ name, sha256, parameter }: SceneFile) => [name, sha256, parameter];
-  return JSON.stringify([typeof model === "string" ? model : identify(model), module, files.map(identify), rename]);
+function bindingKey({ model, module, tvm, files, rename }: Scene): string {
+  const identify = ({ name, sha256, parameter, convert }: SceneFile) => [name, sha256, parameter, convert];
+  return JSON.stringify([
+    typeof model === "string" ? model : identify(model),
+    module,
+    tvm,
+    files.map(identify),
+    rename,
+  ]);
 }
 
 function zeroed(value: Value, { node, axis, index }: SceneEdit & { kind: "zero" }): Tensor {

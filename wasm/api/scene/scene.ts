@@ -11,8 +11,13 @@ export interface SceneFile {
   sha256: string;
   url?: string;
   bytes?: Uint8Array;
-  /** For a `.npy` file: the parameter that it is for. By default the one it is named after, or the only one left. */
+  /** For a file of one tensor: the parameter that it is for. By default the one it is named after, or the only one left. */
   parameter?: string;
+  /**
+   * Whether its tensors are converted to their parameters' types, and it may be text or raw data. Scenes of version 1
+   * lack it, and run without a file that needs it.
+   */
+  convert?: boolean;
 }
 
 /** A change to a node's value, which what follows then sees. */
@@ -56,6 +61,8 @@ export interface SceneStage {
 export interface SceneReference extends Pick<CompareOptions, "rtol" | "atol" | "steps" | "layout" | "isolate"> {
   /** A second model, which is run on the same inputs. */
   model?: string | SceneFile;
+  /** As in `Scene`, for that model. */
+  tvm?: string;
   /** Its weights, or else what `readReference` takes. */
   files: SceneFile[];
   /** From the other side's names to those of nodes. */
@@ -67,6 +74,8 @@ export interface Scene {
   model: string | SceneFile;
   /** Which of the modules in the text. */
   module?: number;
+  /** As `load` takes it. A scene of version 1 has `"guess"`, which reads its text as it was read then. */
+  tvm?: string;
   /** Tensor files, and ONNX's external data. */
   files: SceneFile[];
   /** From a key in those files to a parameter. */

@@ -129,7 +129,12 @@ class Attachments {
   readonly file: Check<SceneFile> = (value, what) => {
     const fields = checkFields(value, what);
     const name = checkString(fields.name, `${what}.name`);
-    const known = { name, ...optional(fields, "url", checkUrl), ...optional(fields, "parameter", checkString) };
+    const known = {
+      name,
+      ...optional(fields, "url", checkUrl),
+      ...optional(fields, "parameter", checkString),
+      ...optional(fields, "convert", checkFlag),
+    };
     if (fields.data !== undefined) {
       const bytes = this.data(fields.data, what);
       return { ...known, size: bytes.length, sha256: "", bytes };
@@ -145,6 +150,7 @@ class Attachments {
     const fields = checkFields(value, what);
     return {
       ...optional(fields, "model", this.model),
+      ...optional(fields, "tvm", checkString),
       files: checkList(fields.files, `${what}.files`, this.file),
       rename: checkRecord(fields.rename, `${what}.rename`, checkString),
       ...optional(fields, "layout", checkString),
@@ -180,6 +186,7 @@ export async function unpackScene(packed: Uint8Array): Promise<Scene> {
   const scene: Scene = {
     model: model(fields.model, "model"),
     ...optional(fields, "module", checkCount),
+    ...optional(fields, "tvm", checkString),
     files: checkList(fields.files, "files", file),
     rename: checkRecord(fields.rename, "rename", checkString),
     inputs: checkRecord(fields.inputs, "inputs", tensor),
