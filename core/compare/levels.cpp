@@ -13,7 +13,8 @@ constexpr std::string_view kBinary = "qnn.add qnn.subtract qnn.mul";
 /// These keep the scale and each element's axes; the next keep only the scale.
 constexpr std::string_view kInPlace =
     "clip cast copy nn.bias_add nn.relu nn.pad nn.max_pool1d nn.max_pool2d nn.max_pool3d nn.avg_pool2d"
-    " nn.global_avg_pool2d nn.global_max_pool2d nn.adaptive_avg_pool2d image.resize2d annotation.stop_fusion";
+    " nn.global_avg_pool2d nn.global_max_pool2d nn.adaptive_avg_pool2d image.resize2d annotation.stop_fusion"
+    " onnx.max_pool_values";
 constexpr std::string_view kMoving =
     "reshape squeeze expand_dims transpose strided_slice nn.batch_flatten layout_transform mean max split"
     " nn.depth_to_space nn.space_to_depth";

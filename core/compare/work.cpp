@@ -33,7 +33,7 @@ void addOperator(Work& work, std::string_view name) {
   insert(work.operators, name);
   if (text::isListed(name, kMoves)) return;
   const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  const bool isLowered = name.starts_with("qnn.") || name.starts_with("onnx.");
+  const bool isLowered = name.starts_with("qnn.") || (name.starts_with("onnx.") && !has("_pool"));
   const bool isNorm = text::isListed(name, "nn.layer_norm nn.instance_norm nn.group_norm");
   work.isComposite = work.isComposite || isLowered || name == "nn.l2_normalize";
   const std::string_view bare = name.substr(name.rfind('.') + 1);
@@ -55,6 +55,7 @@ void addOperator(Work& work, std::string_view name) {
   if (bare == "pad") return insert(work.arithmetic, "pad");
   if (text::isListed(bare, "relu clip")) return insert(work.functions, "clamp");
   if (has("avg_pool")) return insert(work.functions, "mean");
+  if (has("max_pool")) return insert(work.functions, "max_pool");
   insert(work.functions, bare.starts_with("fast_") ? bare.substr(std::string_view("fast_").size()) : bare);
 }
 

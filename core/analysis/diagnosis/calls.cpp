@@ -66,7 +66,8 @@ Strides channelStepsOf(const ExprNode& call, const Shape& result) {
   }
   if (result.size() < 2) return {};
   if (mentions(call, {"n.dense", "dense_pack", "nn.matmul"})) return stepsAlong(result.size() - 1, result.size());
-  if (isOneOf(call, {"onnx.max_pool", "onnx.avg_pool", "onnx.lp_pool"})) return stepsAlong(1, result.size());
+  if (isOneOf(call, {"onnx.max_pool", "onnx.max_pool_values", "onnx.avg_pool", "onnx.lp_pool"}))
+    return stepsAlong(1, result.size());
   const std::optional<size_t> axis = parameterAxisOf(call, result.size());
   return axis && call.symbol != "qnn.dequantize" ? stepsAlong(*axis, result.size()) : Strides{};
 }

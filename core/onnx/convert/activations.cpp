@@ -33,17 +33,12 @@ Term selu(Node& node) {
          node.real("gamma", 1.05070102214813232421875);
 }
 
-Term celu(Node& node) {
-  const Term x = node.input(0);
-  const double alpha = node.real("alpha", 1);
-  return where(isNegative(x), expm1(x / alpha) * alpha, x);
-}
+Term celu(Term x, double alpha) { return where(isNegative(x), expm1(x / alpha) * alpha, x); }
+Term hardSwish(Term x) { return x * hardSigmoid(x, 1.0 / 6, 0.5); }
+Term softsign(Term x) { return x / (call("abs", {x}) + 1); }
 
 /// The comparisons are so made that a NaN is kept.
-Term thresholdedRelu(Node& node) {
-  const Term x = node.input(0);
-  return where(withNumber("less_equal", x, node.real("alpha", 1)), scalarLike(x, 0), x);
-}
+Term thresholdedRelu(Term x, double alpha) { return where(withNumber("less_equal", x, alpha), scalarLike(x, 0), x); }
 
 Term shrink(Node& node) {
   const Term input = node.input(0);
@@ -62,6 +57,13 @@ Term prelu(Node& node) {
                           slope.rank() == x.rank() - 1 && slope.extent(0) == x.extent(1) &&
                           elementCount(slope.shape(), 1) == 1;
   return perChannel ? call("nn.prelu", {x, reshape(slope, {-1})}) : where(isNegative(x), x * slope, x);
+}
+
+/// alpha * op(beta * x)
+Term stretched(const char* op, Term x, double alpha, double beta) { return scaled(call(op, {scaled(x, beta)}), alpha); }
+
+Term stretchedNode(Node& node, const char* op) {
+  return stretched(op, node.input(0), node.real("alpha"), node.real("beta"));
 }
 
 Term hardmaxAlong(Term x, int64_t axis) {
@@ -83,26 +85,31 @@ Term softmax(Node& node, const char* op) {
 }
 
 constexpr Converter kConverters[] = {
-    {"Celu", celu, kWidened},
+    {"Celu", [](Node& node) { return celu(node.input(0), node.real("alpha", 1)); }, kWidened},
     {"Elu", [](Node& node) { return elu(node.input(0), node.real("alpha", 1)); }, kWidened},
     {"GeGLU", [](Node& node) { return gelu(node) * node.input(1); }, kWidened},
     {"Gelu", gelu, kWidened},
     {"HardSigmoid",
      [](Node& node) { return hardSigmoid(node.input(0), node.real("alpha", 0.2F), node.real("beta", 0.5)); }, kWidened},
-    {"HardSwish", [](Node& node) { return node.input(0) * hardSigmoid(node.input(0), 1.0 / 6, 0.5); }, kWidened},
+    {"HardSwish", [](Node& node) { return hardSwish(node.input(0)); }, kWidened},
     {"LeakyRelu", [](Node& node) { return leakyRelu(node.input(0), node.real("alpha", 0.01F)); }},
     {"Mish", [](Node& node) { return node.input(0) * call("tanh", {call("onnx.softplus", {node.input(0)})}); },
      kWidened},
     {"PRelu", prelu},
     {"Selu", selu, kWidened},
     {"Shrink", shrink},
-    {"Softsign", [](Node& node) { return node.input(0) / (call("abs", {node.input(0)}) + 1); }, kWidened},
+    {"Softsign", [](Node& node) { return softsign(node.input(0)); }, kWidened},
     {"SwiGLU", [](Node& node) { return swish(node.input(0), node.real("alpha", 1)) * node.input(1); }, kWidened},
     {"Swish", [](Node& node) { return swish(node.input(0), node.real("alpha", 1)); }, kWidened},
-    {"ThresholdedRelu", thresholdedRelu},
+    {"ThresholdedRelu", [](Node& node) { return thresholdedRelu(node.input(0), node.real("alpha", 1)); }},
     {"Softmax", softmax, "nn.softmax", kWidened},
     {"LogSoftmax", softmax, "nn.log_softmax", kWidened},
     {"Hardmax", softmax, nullptr},
+    // ONNX dropped these experimental operators at opset 10, but published models hold them.
+    {"Affine", [](Node& node) { return node.input(0) * node.real("alpha", 1) + node.real("beta", 0); }, kWidened},
+    {"ParametricSoftplus", stretchedNode, "onnx.softplus", kWidened},
+    {"Scale", [](Node& node) { return node.input(0) * node.real("scale", 1); }, kWidened},
+    {"ScaledTanh", stretchedNode, "tanh", kWidened},
     {"com.microsoft.BiasGelu", [](Node& node) { return exactGelu(node.input(0) + node.input(1)); }, kWidened},
     {"com.microsoft.FastGelu", [](Node& node) { return tanhGelu(plusOptional(node.input(0), node.optional(1))); },
      kWidened},
@@ -118,10 +125,22 @@ Term fusedActivation(Node& node, Term input, const std::vector<double>& paramete
   if (name == "Relu") return call("nn.relu", {input});
   if (name == "Sigmoid") return call("sigmoid", {input});
   if (name == "Tanh") return call("tanh", {input});
-  if (name == "LeakyRelu" && !parameters.empty()) return leakyRelu(input, parameters[0]);
-  if (name == "HardSigmoid" && parameters.size() > 1) return hardSigmoid(input, parameters[0], parameters[1]);
-  if (name == "Clip" && parameters.size() > 1)
-    return call("clip", {input}, {{"a_min", parameters[0]}, {"a_max", parameters[1]}});
+  if (name == "HardSwish") return hardSwish(input);
+  if (name == "Softplus") return call("onnx.softplus", {input});
+  if (name == "Softsign") return softsign(input);
+  const auto parameter = [&](size_t index) {
+    if (index >= parameters.size()) refuse("its activation ", name, " lacks a parameter");
+    return parameters[index];
+  };
+  if (name == "LeakyRelu") return leakyRelu(input, parameter(0));
+  if (name == "Elu") return elu(input, parameter(0));
+  if (name == "Celu") return celu(input, parameter(0));
+  if (name == "ThresholdedRelu") return thresholdedRelu(input, parameter(0));
+  if (name == "Selu") return elu(input, parameter(0)) * parameter(1);
+  if (name == "HardSigmoid") return hardSigmoid(input, parameter(0), parameter(1));
+  if (name == "ScaledTanh") return stretched("tanh", input, parameter(0), parameter(1));
+  if (name == "ParametricSoftplus") return stretched("onnx.softplus", input, parameter(0), parameter(1));
+  if (name == "Clip") return call("clip", {input}, {{"a_min", parameter(0)}, {"a_max", parameter(1)}});
   refuse("activation is \"", name, '"');
 }
 

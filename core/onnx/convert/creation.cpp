@@ -91,7 +91,8 @@ Terms dropout(Node& node) {
   const Term data = node.input(0);
   const Term ratio = node.optional(1);
   const Term training = node.optional(2);
-  node.ignore({"ratio", "is_test", "seed"});
+  if (!node.flag("is_test", true)) refuse("is_test is 0");
+  node.ignore({"ratio", "seed"});
   if (!training || training.knownInteger() == 0) {
     if (!node.wants(1)) return {data};
     const Term ones = call("ones_like", {data});

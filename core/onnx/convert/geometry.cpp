@@ -2,6 +2,7 @@
 #include "core/onnx/convert/geometry.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace relayscope::onnx {
 
@@ -12,13 +13,27 @@ Geometry::Geometry(Node& node, Ints sizes)
       pads(node.extents("pads", 2 * rank(), 0)),
       autoPad(node.text("auto_pad", "")) {
   node.choice("auto_pad", {"NOTSET", "", "VALID", "SAME_UPPER", "SAME_LOWER"});
-  if (isSame() || autoPad == "VALID") pads.assign(2 * rank(), 0);
+  if (isSame() || autoPad == "VALID") {
+    const Ints stated = std::exchange(pads, Ints(2 * rank(), 0));
+    // Some exporters write out the pads that auto_pad implies.
+    if (stated != pads && !implies(stated)) refuse("its pads ", stated, " contradict its auto_pad, ", autoPad);
+  }
   if (!isSame()) autoPad = "NOTSET";
 }
 
 int64_t Geometry::span(size_t axis) const {
   if (sizes[axis] == kAnyExtent) refuse("the size of its kernel is not known before the run");
   return (sizes[axis] - 1) * dilations[axis] + 1;
+}
+
+bool Geometry::implies(const Ints& amounts) const {
+  if (!isSame()) return false;
+  for (size_t axis = 0; axis < rank(); ++axis) {
+    const int64_t total = amounts[axis] + amounts[axis + rank()];
+    const int64_t smaller = amounts[autoPad == "SAME_UPPER" ? axis : axis + rank()];
+    if (smaller != total / 2 || total >= span(axis) || total < span(axis) - strides[axis]) return false;
+  }
+  return true;
 }
 
 void Geometry::sharePadding(size_t axis, int64_t total, bool upper) {

@@ -14,6 +14,8 @@ struct Geometry {
   int64_t span(size_t axis) const;
   bool isSame() const { return autoPad.starts_with("SAME"); }
 
+  /// Whether `autoPad` gives these pads for some extents of the data.
+  bool implies(const Ints& amounts) const;
   /// Turns a SAME `autoPad` into `pads`, unless they depend on an extent of `data` that is not known.
   void resolveSame(Term data);
   /// Shares `total` between the two ends of an axis, the odd one going to the end if `upper`.

@@ -22,20 +22,31 @@ Term gatherNd(Node& node) {
 }
 
 std::string_view reductionOf(Node& node) {
-  return node.choice("reduction", {"none", "add", "mul", "min", "max"}) == 0 ? "update" : node.text("reduction");
+  return node.choice("reduction", {"none", "add", "mul", "min", "max", "mean"}) == 0 ? "update"
+                                                                                     : node.text("reduction");
+}
+
+/// Relay's "mean" halves at each update. ONNX's weighs all alike, so it gathers the place of each from this tensor.
+Term placesIn(Term data) {
+  return reshapeTo(countTo(call("ndarray_size", {data}, {{"dtype", DType::Int64}})), shapeOf(data));
 }
 
 Term scatterElements(Node& node) {
   const Term data = node.input(0);
   const int64_t axis = node.integer("axis", 0);
-  return call("scatter_elements", {data, checkedIndices(node.input(1), data, axis), node.input(2)},
-              {{"axis", axis}, {"reduction", reductionOf(node)}});
+  const Term indices = checkedIndices(node.input(1), data, axis);
+  if (reductionOf(node) == "mean")
+    return call("onnx.scatter_mean",
+                {data, call("gather", {placesIn(data), indices}, {{"axis", axis}}), node.input(2)});
+  return call("scatter_elements", {data, indices, node.input(2)}, {{"axis", axis}, {"reduction", reductionOf(node)}});
 }
 
 Term scatterNd(Node& node) {
   const Term data = node.input(0);
-  return call("scatter_nd", {data, coordinatesFirst(node.input(1), data, 0), node.input(2)},
-              {{"mode", reductionOf(node)}});
+  const Term indices = coordinatesFirst(node.input(1), data, 0);
+  if (reductionOf(node) == "mean")
+    return call("onnx.scatter_mean", {data, call("gather_nd", {placesIn(data), indices}), node.input(2)});
+  return call("scatter_nd", {data, indices, node.input(2)}, {{"mode", reductionOf(node)}});
 }
 
 Term tensorScatter(Node& node) {

@@ -1,4 +1,5 @@
 // Elementwise arithmetic, comparisons, logic and casts.
+#include <algorithm>
 #include <cfloat>
 
 #include "core/onnx/convert/converters.h"
@@ -40,6 +41,7 @@ Term power(Node& node) {
 }
 
 Term shift(Node& node) {
+  require(node.has("direction"), "the attribute direction is missing");
   return binary(node, node.choice("direction", {"LEFT", "RIGHT"}) == 0 ? "left_shift" : "right_shift");
 }
 
@@ -52,19 +54,36 @@ Term isInfinite(Node& node) {
   return withNumber("equal", input, positive ? kInfinity : -kInfinity);
 }
 
+/// The least bound yields if it is above the greatest.
+Term clipBetween(Term input, double least, double most) {
+  return call("clip", {input}, {{"a_min", std::min(least, most)}, {"a_max", most}});
+}
+
+/// An omitted bound is the dtype's lowest or highest finite value, so an infinity never passes it.
 Term clip(Node& node) {
   const Term input = node.input(0);
-  if (node.opset() < 11)
-    return call("clip", {input}, {{"a_min", node.real("min", -FLT_MAX)}, {"a_max", node.real("max", FLT_MAX)}});
-  const Term low = node.optional(1);
-  const Term high = node.optional(2);
-  const std::optional<double> least = low ? low.knownNumber() : -kInfinity;
-  const std::optional<double> most = high ? high.knownNumber() : kInfinity;
-  if (least && most && *least <= *most && input.isTyped() && isFloat(input.dtype())) {
-    return call("clip", {input}, {{"a_min", *least}, {"a_max", *most}});
+  if (node.opset() < 11) return clipBetween(input, node.real("min", -FLT_MAX), node.real("max", FLT_MAX));
+  Term low = node.optional(1);
+  Term high = node.optional(2);
+  const Term bound = low ? low : high;
+  const DType dtype = (input.isTyped() || !bound ? input : bound).dtype();
+  if (isFloat(dtype)) {
+    if (!low) low = node.build().number(dtype, lowestValue(dtype));
+    if (!high) high = node.build().number(dtype, highestValue(dtype));
+    const std::optional<double> least = low.knownNumber();
+    const std::optional<double> most = high.knownNumber();
+    if (least && most && *least <= *most && input.isTyped()) return clipBetween(input, *least, *most);
   }
   const Term raised = low ? call("maximum", {input, asScalar(low)}) : input;
   return high ? call("minimum", {raised, asScalar(high)}) : raised;
+}
+
+/// Relay's floor_mod rounds the quotient of floats. They are allowed here from opset 28.
+Term modulo(Node& node) {
+  if (node.flag("fmod")) return binary(node, "mod");
+  const Term typed = node.input(node.input(0).isTyped() ? 0 : 1);
+  const bool floats = (typed.isTyped() || node.opset() >= 28) && isFloat(typed.dtype());
+  return binary(node, floats ? "onnx.floor_mod" : "floor_mod");
 }
 
 /// In ONNX a NaN is true.
@@ -144,7 +163,7 @@ constexpr Converter kConverters[] = {
     {"Min", variadic, "minimum"},
     {"Sum", variadic, "add"},
     {"Mean", mean, kWidened},
-    {"Mod", [](Node& node) { return binary(node, node.flag("fmod") ? "mod" : "floor_mod"); }},
+    {"Mod", modulo},
     {"Pow", power},
     {"BitShift", shift},
     {"Reciprocal", [](Node& node) { return 1.0 / node.input(0); }},

@@ -45,7 +45,8 @@ Terms batchNorm(Node& node) {
   Terms parameters;
   for (size_t i = 1; i <= 4; ++i) parameters.push_back(castLike(node.input(i), x));
   if (node.flag("training_mode")) return trainingBatchNorm(node, parameters);
-  node.ignore({"momentum", "is_test", "spatial"});
+  if (!node.flag("is_test", true)) refuse("is_test is 0");
+  node.ignore({"momentum", "spatial"});
   // With `spatial` off there is a parameter for each element of an image.
   if (parameters[0].rank() > 1 || (x.isTyped() && x.rank() == 1)) {
     return {(x - parameters[2]) / call("sqrt", {parameters[3] + epsilonOf(node)}) * parameters[0] + parameters[1]};
@@ -106,12 +107,19 @@ Term normNormalization(Node& node) {
   return x / where(withNumber("equal", norm, 0), scalarLike(x, 1), norm);
 }
 
+Ints meanVarianceAxes(Node& node, Term x) {
+  if (node.opset() < 9 && node.flag("across_channels")) return axesFrom(0, x.rank());
+  if (!node.has("axes")) return {0, 2, 3};
+  const Ints axes = node.integers("axes");
+  return axes.empty() ? axesFrom(0, x.rank()) : axes;
+}
+
+/// Unlike in the other normalisations, epsilon is added after the root.
 Term meanVarianceNorm(Node& node) {
   const Term x = node.input(0);
-  const Standardized parts = standardize(x, node.has("axes") ? node.integers("axes") : Ints{0, 2, 3}, 0);
-  const double epsilon = epsilonOf(node, 0);
-  return (x - parts.mean) /
-         (epsilon == 0 ? call("sqrt", {parts.variance}) + 1e-9 : call("sqrt", {parts.variance + epsilon}));
+  const Standardized parts = standardize(x, meanVarianceAxes(node, x), 0);
+  if (node.opset() < 9 && !node.flag("normalize_variance", true)) return x - parts.mean;
+  return (x - parts.mean) / (call("sqrt", {parts.variance}) + epsilonOf(node, 1e-9F));
 }
 
 /// Relay's window is always centred, so one of even size is pooled.
@@ -143,7 +151,8 @@ Terms embedLayerNorm(Node& node) {
   const Term ids = node.input(0);
   const Term positions = node.optional(8) ? node.input(8) : countTo(extentOf(ids, 1));
   Term sum = gather(node.input(2), ids, 0) + gather(node.input(3), positions, 0);
-  if (node.optional(1) && node.optional(4)) sum = sum + gather(node.input(4), node.input(1), 0);
+  require(!node.optional(1) == !node.optional(4), "segment_ids and segment_embedding must be given together");
+  if (node.optional(1)) sum = sum + gather(node.input(4), node.input(1), 0);
   node.ignore({"mask_index_type"});
   const Term mask = node.optional(7) ? withNumber("equal", node.input(7), 1) : call("zeros_like", {ids});
   return {layerNorm(sum, node.input(5), node.input(6), epsilonOf(node, 1e-12F)),

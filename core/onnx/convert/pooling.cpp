@@ -1,4 +1,6 @@
 // Pools, on Relay's operators wherever their windows are ONNX's.
+#include <algorithm>
+
 #include "core/onnx/convert/converters.h"
 #include "core/onnx/convert/geometry.h"
 
@@ -21,14 +23,24 @@ class Pool {
     return window_.rank() <= 3 && !window_.isSame();
   }
 
+  /// Whether the window may be larger than the padded input, where Relay can give one result fewer.
+  bool mayOverhang() const {
+    for (size_t axis = 0; axis < window_.rank() && !ceilMode_; ++axis) {
+      const int64_t extent = data_.isTyped() ? data_.extent(static_cast<int64_t>(axis) + 2) : kAnyExtent;
+      const int64_t least = std::max<int64_t>(extent, 1) + window_.pads[axis] + window_.pads[axis + window_.rank()];
+      if (window_.strides[axis] > 1 && least < window_.span(axis)) return true;
+    }
+    return false;
+  }
+
   Term inRelay(std::string_view kind, Settings more = {}) const {
     return make(concat("nn.", kind, "_pool", window_.rank(), 'd'), attributesOf(more));
   }
 
-  Term inOnnx(std::string_view kind, Settings more) const {
+  Term inOnnx(const std::string& op, Settings more = {}) const {
     Attributes attributes = attributesOf(more);
     attributes.emplace_back("auto_pad", Attribute::string(window_.autoPad));
-    return make(concat("onnx.", kind, "_pool"), attributes);
+    return make(op, attributes);
   }
 
  private:
@@ -47,11 +59,20 @@ class Pool {
   bool ceilMode_;
 };
 
+/// Relay's maximum starts from the lowest finite value, which is right only if no element is below that.
+bool mayHoldMinusInfinity(Term data) {
+  if (data.isTyped() && !isFloat(data.dtype())) return false;
+  const ExprNode& maker = *data.expr();
+  return maker.kind != ExprKind::Call || (maker.symbol != "nn.relu" && !maker.symbol.starts_with("nn.max_pool"));
+}
+
 Terms maxPool(Node& node) {
   const Pool pool(node, node.input(0));
   const bool columnMajor = node.flag("storage_order");
-  if (pool.suitsRelay() && !node.wants(1)) return {pool.inRelay("max")};
-  return fields(pool.inOnnx("max", {{"column_major", columnMajor}}), 2);
+  if (!pool.suitsRelay() || node.wants(1))
+    return fields(pool.inOnnx("onnx.max_pool", {{"column_major", columnMajor}}), 2);
+  const bool differs = pool.mayOverhang() || mayHoldMinusInfinity(node.input(0));
+  return {differs ? pool.inOnnx("onnx.max_pool_values") : pool.inRelay("max")};
 }
 
 Ints spatialAxes(Term data) { return axesFrom(2, data.rank()); }
@@ -68,21 +89,24 @@ Term globalNormPool(Node& node) {
   return withNumber("power", reduce("sum", powers, spatialAxes(powers), true), 1 / power);
 }
 
-/// The indices count in the shape that the window implies, which is then padded to any stated one.
-Term maxUnpool(Node& node) {
-  Builder& build = node.build();
-  const Term data = node.input(0);
-  const Geometry window(node, kernelSizes(node));
+/// The shape of the least input from which a pool would give `pooled`.
+Term unpooledShape(Term pooled, const Geometry& window) {
+  Builder& build = pooled.builder();
+  if (window.isSame()) refuse("it has the attribute auto_pad");
   Ints margins;
   for (size_t i = 0; i < window.rank(); ++i)
     margins.push_back(window.span(i) - window.pads[i] - window.pads[i + window.rank()]);
-  const Term image = (extentsOf(data, 2) - 1) * build.integers(window.strides) + build.integers(margins);
-  const Term shape = listOf({extentsOf(data, 0, 2), image});
+  const Term image = (extentsOf(pooled, 2) - 1) * build.integers(window.strides) + build.integers(margins);
+  return listOf({extentsOf(pooled, 0, 2), image});
+}
+
+/// The indices count in the whole result, whether its shape is stated or implied.
+Term maxUnpool(Node& node) {
+  const Term data = node.input(0);
+  const Geometry window(node, kernelSizes(node));
+  const Term shape = node.optional(2) ? node.input(2) : unpooledShape(data, window);
   const Term flat = expand(scalarLike(data, 0), reduce("prod", shape, {0}, true));
-  const Term result =
-      reshapeTo(call("scatter_elements", {flat, reshape(node.input(1), {-1}), reshape(data, {-1})}), shape);
-  if (!node.optional(2)) return result;
-  return call("onnx.pad", {result, listOf({shape * 0, node.input(2) - shape}), scalarLike(data, 0)});
+  return reshapeTo(call("scatter_elements", {flat, reshape(node.input(1), {-1}), reshape(data, {-1})}), shape);
 }
 
 constexpr Converter kConverters[] = {
@@ -90,7 +114,8 @@ constexpr Converter kConverters[] = {
     {"GlobalAveragePool", [](Node& node) { return globalAveragePool(node.input(0)); }, kWidened},
     {"GlobalLpPool", globalNormPool, kWidened},
     {"GlobalMaxPool", globalMaxPool},
-    {"LpPool", [](Node& node) { return Pool(node, node.input(0)).inOnnx("lp", {{"p", node.integer("p", 2)}}); }},
+    {"LpPool",
+     [](Node& node) { return Pool(node, node.input(0)).inOnnx("onnx.lp_pool", {{"p", node.integer("p", 2)}}); }},
     {"MaxPool", maxPool},
     {"MaxUnpool", maxUnpool},
 };
@@ -100,8 +125,10 @@ constexpr Converter kConverters[] = {
 Term averagePool(Node& node, Term data) {
   const Pool pool(node, data);
   const bool withPadding = node.flag("count_include_pad");
-  if (pool.suitsRelay()) return pool.inRelay("avg", {{"count_include_pad", withPadding}});
-  return pool.inOnnx("avg", {{"count_include_pad", withPadding}});
+  if (pool.suitsRelay() && !pool.mayOverhang()) return pool.inRelay("avg", {{"count_include_pad", withPadding}});
+  // Before opset 19, onnxruntime counts the whole of a window that is too large.
+  const bool countsOverhang = withPadding && pool.mayOverhang() && node.opset() < 19;
+  return pool.inOnnx("onnx.avg_pool", {{"count_include_pad", withPadding}, {"count_overhang", countsOverhang}});
 }
 
 Term globalAveragePool(Term data) {

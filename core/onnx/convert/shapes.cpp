@@ -188,6 +188,7 @@ constexpr Converter kConverters[] = {
     {"CenterCropPad", centerCropPad},
     {"Concat", concatNode},
     {"DepthToSpace", depthToSpace},
+    {"DynamicSlice", sliceNode},
     {"Expand", [](Node& node) { return withKnownExtents(expand(node.input(0), node.input(1)), node.input(1), 2); }},
     {"Flatten", flatten},
     {"Identity", [](Node& node) { return node.input(0); }},

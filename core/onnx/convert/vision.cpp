@@ -91,13 +91,15 @@ Term affineGrid(Node& node) {
 }
 
 Term roiAlign(Node& node) {
-  const std::string_view transform = node.text("coordinate_transformation_mode", node.opset() < 16 ? "" : "half_pixel");
+  constexpr std::string_view kTransform = "coordinate_transformation_mode";
+  const bool aligned =
+      node.has(kTransform) ? node.choice(kTransform, {"half_pixel", "output_half_pixel"}) == 0 : node.opset() >= 16;
   return call("onnx.roi_align", {node.input(0), node.input(1), node.input(2)},
               {{"pooled_size", Ints{node.integer("output_height", 1), node.integer("output_width", 1)}},
                {"spatial_scale", node.real("spatial_scale", 1)},
                {"sampling_ratio", node.integer("sampling_ratio", 0)},
                {"mode", node.text("mode", "avg")},
-               {"aligned", transform == "half_pixel"}});
+               {"aligned", aligned}});
 }
 
 Term maxRoiPool(Node& node) {
@@ -112,9 +114,35 @@ Term suppress(Node& node) {
               {{"center_point_box", node.flag("center_point_box")}});
 }
 
+Term imageScaler(Node& node) {
+  const Term image = node.input(0);
+  const Term result = image * node.real("scale", 1);
+  const std::vector<double> bias = node.reals("bias");
+  if (bias.empty()) return result;
+  return call("nn.bias_add", {result, node.build().constant(tensorOf(image.dtype(), {std::ssize(bias)}, bias))});
+}
+
+/// `border` is left, top, right and bottom. `scale` is the result's height and width, and overrides the last two.
+Term crop(Node& node) {
+  const Term image = node.input(0);
+  require(image.rank() == 4, "the input must have rank 4, but its shape is ", image.shape());
+  const Ints border = node.extents("border", 4, 0);
+  const Ints sizes = node.integers("scale").empty() ? Ints() : node.extents("scale", 2, 0);
+  Builder& build = node.build();
+  // A split fails where the crop does not fit, and a slice would quietly give less.
+  const auto along = [&](Term data, int64_t axis, int64_t before, int64_t after) {
+    const Term rest = extentOf(data, axis) - build.integer(before);
+    const Term kept = sizes.empty() ? rest - build.integer(after) : build.integer(sizes[static_cast<size_t>(axis - 2)]);
+    return field(call("onnx.split", {data, listOf({build.integer(before), kept, rest - kept})}, {{"axis", axis}}), 1);
+  };
+  return along(along(image, 2, border[1], border[3]), 3, border[0], border[2]);
+}
+
 constexpr Converter kConverters[] = {
     {"AffineGrid", affineGrid, kWidened},
+    {"Crop", crop},
     {"GridSample", gridSample},
+    {"ImageScaler", imageScaler, kWidened},
     {"MaxRoiPool", maxRoiPool},
     {"NonMaxSuppression", suppress},
     {"Resize", resize},

@@ -20,6 +20,9 @@ struct PoolingGeometry {
   /// Whether an average of integers wraps its sum and divisor in their dtype, as in TVM. Windowed pools of
   /// 8 or 16 bits, which TVM cannot run, do not.
   bool wraps = false;
+  /// Whether a maximum starts from minus infinity, as in ONNX, and not from the lowest finite value. Only the SIMD
+  /// kernel reads this.
+  bool fromInfinity = false;
 
   Shape outputShape() const { return shapeOf({batch, channels}, window, &WindowAxis::output); }
 };
@@ -29,6 +32,7 @@ class Pooling : public PoolingGeometry {
  public:
   /// Makes every check of the shape rule. The data is the given operand.
   explicit Pooling(const Call& call, size_t operand = 0);
+  Pooling(PoolingGeometry geometry, Layout layout) : PoolingGeometry(std::move(geometry)), layout_(std::move(layout)) {}
 
   Shape storedShape() const { return layout_.storedShape(outputShape()); }
 

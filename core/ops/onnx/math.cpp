@@ -1,4 +1,4 @@
-// Functions of one element, determinants, and seeded random numbers.
+// Elementwise functions, determinants, and seeded random numbers.
 #include <cmath>
 #include <numbers>
 
@@ -18,6 +18,20 @@ Tensor mapReal(const Call& call, double (*function)(double)) {
 }
 
 double softplus(double x) { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }
+
+Type floatPairRule(const Call& call) {
+  requireFloats(call, 0, "the arguments");
+  return broadcastRule(call);
+}
+
+/// Python's `%`: the exact remainder, with the sign of the divisor.
+Value floorRemainder(const Call& call) {
+  return combineAs<double>(call.allocate(), call.tensor(0), call.tensor(1), [](double x, double y) {
+    const double rest = std::fmod(x, y);
+    if (rest == 0) return std::copysign(0.0, y);
+    return (rest < 0) == (y < 0) ? rest : rest + y;
+  });
+}
 
 Type determinantRule(const Call& call) {
   requireFloats(call, 0, "the matrices");
@@ -100,6 +114,7 @@ constexpr OnnxOperator kOperators[] = {
     {"softplus", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, softplus); }, kEach},
     {"expm1", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::expm1); }, kEach},
     {"log1p", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::log1p); }, kEach},
+    {"floor_mod", 2, 0, "", floatPairRule, floorRemainder, Fusion::Broadcast},
     {"det", 1, 0, "", determinantRule, determinant},
     {"random_uniform", 2, 1, "seed: int", randomRule, draw<false>},
     {"random_normal", 2, 1, "seed: int", randomRule, draw<true>},

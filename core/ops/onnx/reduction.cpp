@@ -2,6 +2,7 @@
 #include <cmath>
 #include <utility>
 
+#include "core/ops/loops/indexing.h"
 #include "core/ops/loops/reduce.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/loops/views.h"
@@ -80,6 +81,55 @@ Value mean(const Call& call) {
   const auto count = static_cast<double>(reducedCount(call.shape(0), axes));
   return reduceAs<double>(call.allocate(), call.tensor(0), axes, 0.0, scalar::add,
                           [count](double total) { return total / count; });
+}
+
+/// (data, places, updates): each update has a place, which counts through the whole of the data.
+Type scatterMeanRule(const Call& call) {
+  require(call.commonDType(0, 2) != DType::Bool, "booleans have no mean");
+  requireIntegers(call, 1, "the places");
+  requireShape(call, 2, call.shape(1), "the updates");
+  return call.type(0);
+}
+
+/// The mean of some values, which come one at a time. That of integers is rounded down, and cannot overflow.
+template <Wide T>
+struct Mean {
+  void add(T value) {
+    if constexpr (std::same_as<T, double>) {
+      total += value;
+    } else {
+      const T remainder = value % count;
+      const T borrowed = scalar::isNegative(remainder) ? 1 : 0;
+      total = scalar::add(total, value / count - borrowed);
+      rest += remainder + borrowed * count;
+    }
+  }
+
+  T result() const { return std::same_as<T, double> ? total / count : scalar::add(total, rest / count); }
+
+  T count = 1;
+  /// For integers, the sums of the values' quotients by `count` and of their remainders.
+  T total = 0;
+  T rest = 0;
+};
+
+/// Each element that has updates becomes the mean of itself and all of them.
+Value scatterMean(const Call& call) {
+  const std::vector<int64_t> places = resolveIndices(call.tensor(1), elementCount(call.shape(0)), IndexMode::Strict);
+  const Tensor result = copyOf(call.tensor(0));
+  withWideType(result.dtype(), [&]<class T>(T) {
+    const std::vector<T> updates = elementsOf<T>(call.tensor(2));
+    std::vector<Mean<T>> means(result.size());
+    for (const int64_t place : places) means[static_cast<size_t>(place)].count += 1;
+    for (size_t i = 0; i < places.size(); ++i) means[static_cast<size_t>(places[i])].add(updates[i]);
+    for (size_t i = 0; i < means.size(); ++i) {
+      if (means[i].count == 1) continue;
+      means[i].add(elementAt<T>(result, i));
+      const T value = means[i].result();
+      writeElements<T>(result, i, {&value, 1});
+    }
+  });
+  return result;
 }
 
 AxisSet singleAxis(const Call& call) { return axisSetOf({call.integer("axis")}, call.rank(0)); }
@@ -162,6 +212,7 @@ constexpr OnnxOperator kOperators[] = {
     {"reduce_min", 2, 1, kReduce, reductionRule, reduce<Fold::Minimum>, kReduces},
     {"reduce_logsumexp", 2, 1, kReduce, floatReductionRule, reduce<Fold::LogSumExp>, kReduces},
     {"reduce_mean", 2, 1, kReduce, reductionRule, mean, kReduces},
+    {"scatter_mean", 3, 0, "", scatterMeanRule, scatterMean},
     {"argmax", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, true); }, kReduces},
     {"argmin", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, false); }, kReduces},
     {"cumsum", 2, 0, kRun, runningRule, run<Fold::Sum>},

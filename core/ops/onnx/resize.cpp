@@ -92,6 +92,8 @@ std::vector<Stretch> stretchesOf(const Call& call) {
     for (const Stretch& earlier : stretches) require(earlier.axis != axis, "axis ", axis, " is listed twice");
     stretches.push_back({axis, call.shape(kData)[axis]});
   }
+  const auto isFilled = [&](size_t operand) { return isGiven(call, operand) && elementCount(call.shape(operand)) > 0; };
+  require(!isFilled(kScales) || !isFilled(kSizes), "scales and sizes cannot both be given");
   const size_t target = hasElements(call, kSizes) ? kSizes : kScales;
   require(hasElements(call, target), "either scales or sizes must be given");
   if (call.known(target) == nullptr) return stretches;
@@ -128,7 +130,7 @@ float sourceOf(int64_t position, const Stretch& stretch, Transform transform) {
     case Transform::HalfPixel:
       return centred;
     case Transform::Symmetric:
-      return input / 2 * (1 - output / (stretch.scale * input)) + centred;
+      return static_cast<float>(input / 2 * (1 - output / (stretch.scale * input)) + (x + 0.5) / stretch.scale - 0.5);
     case Transform::PyTorch:
       return output > 1 ? centred : 0;
     case Transform::Corners:
@@ -145,8 +147,10 @@ float sourceOf(int64_t position, const Stretch& stretch, Transform transform) {
 }
 
 double nearestTo(double source, Rounding rounding, float scale) {
-  if (rounding == Rounding::PreferFloor) return std::ceil(source - 0.5);
-  if (rounding == Rounding::PreferCeil) return std::floor(source + 0.5);
+  // A scale such as 0.3 is inexact, which moves a coordinate off its tie. The margin is onnxruntime's.
+  constexpr double kTieMargin = 1e-6;
+  if (rounding == Rounding::PreferFloor) return std::ceil(source - 0.5 - kTieMargin);
+  if (rounding == Rounding::PreferCeil) return std::floor(source + 0.5 + kTieMargin);
   const bool up = rounding == Rounding::Ceil || (rounding == Rounding::Legacy && scale < 1);
   return up ? std::ceil(source) : std::floor(source);
 }

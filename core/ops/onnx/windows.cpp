@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "core/ops/loops/scalar.h"
 #include "core/ops/onnx/families.h"
@@ -68,22 +69,37 @@ int64_t columnMajor(int64_t offset, const Shape& data) {
   return result;
 }
 
+/// The offset in its plane of a window's first maximum, or -1 if the window holds only padding.
+int64_t placeOfMaximum(const Patch& patch) {
+  if (patch.taps.empty()) return -1;
+  size_t best = patch.taps[0].input;
+  for (const Tap& tap : patch.taps) {
+    if (scalar::sortsBefore(patch.plane[best], patch.plane[tap.input])) best = tap.input;
+  }
+  return static_cast<int64_t>(best);
+}
+
+double maximumAt(const Patch& patch, int64_t place, DType dtype) {
+  if (place >= 0) return patch.plane[place];
+  return isFloat(dtype) ? -INFINITY : lowestValue(dtype);
+}
+
+Value maxPoolValues(const Call& call) {
+  const DType dtype = call.dtype(0);
+  return poolBy(call, call.allocate(),
+                [&](const Patch& patch) { return maximumAt(patch, placeOfMaximum(patch), dtype); });
+}
+
 /// The maxima, and the flat index of each in the whole input.
 Value maxPool(const Call& call) {
   const Tensor indices = call.allocate(1);
   const bool transposed = call.flag("column_major");
-  const double empty = isFloat(call.dtype(0)) ? -INFINITY : lowestValue(call.dtype(0));
+  const DType dtype = call.dtype(0);
   const Tensor values = poolBy(call, call.allocate(0), [&](const Patch& patch) {
-    int64_t& index = indices.data<int64_t>()[patch.target];
-    index = -1;
-    if (patch.taps.empty()) return empty;
-    size_t best = patch.taps[0].input;
-    for (const Tap& tap : patch.taps) {
-      if (scalar::sortsBefore(patch.plane[best], patch.plane[tap.input])) best = tap.input;
-    }
-    const auto within = static_cast<int64_t>(best);
-    index = static_cast<int64_t>(patch.planeOffset) + (transposed ? columnMajor(within, call.shape(0)) : within);
-    return patch.plane[best];
+    const int64_t place = placeOfMaximum(patch);
+    const int64_t within = transposed && place >= 0 ? columnMajor(place, call.shape(0)) : place;
+    indices.data<int64_t>()[patch.target] = place < 0 ? -1 : static_cast<int64_t>(patch.planeOffset) + within;
+    return maximumAt(patch, place, dtype);
   });
   return Value::tuple(std::vector<Tensor>{values, indices});
 }
@@ -165,12 +181,13 @@ Value columnsToImage(const Call& call) {
 }
 
 #define WINDOW "strides: int[] = [1]; dilation: int[] = [1]; padding: int[] = [0]"
-#define POOL "pool_size: int[]; " WINDOW "; auto_pad: string = NOTSET; ceil_mode: bool = false; "
+#define POOL "pool_size: int[]; " WINDOW "; auto_pad: string = NOTSET; ceil_mode: bool = false"
 
 constexpr OnnxOperator kOperators[] = {
-    {"max_pool", 1, 0, POOL "column_major: bool = false", maxPoolRule, maxPool},
-    {"avg_pool", 1, 0, POOL "count_include_pad: bool = false", poolRule, averagePool},
-    {"lp_pool", 1, 0, POOL "p: int = 2", poolRule, normPool},
+    {"max_pool", 1, 0, POOL "; column_major: bool = false", maxPoolRule, maxPool},
+    {"max_pool_values", 1, 0, POOL, poolRule, maxPoolValues, Fusion::OutputFusable},
+    {"avg_pool", 1, 0, POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool},
+    {"lp_pool", 1, 0, POOL "; p: int = 2", poolRule, normPool},
     {"col2im", 3, 0, WINDOW, columnsRule, columnsToImage},
 };
 
@@ -180,14 +197,33 @@ Window poolWindow(const Call& call) {
   require(call.rank(0) > 2, "the data must have batch, channel and spatial axes, but its shape is ", call.shape(0));
   Window window = readWindow(call, call.shape(0), call.extents("pool_size", call.rank(0) - 2, 1));
   const size_t autoPad = call.choice("auto_pad", {"NOTSET", "SAME_UPPER", "SAME_LOWER"});
+  const bool countsOverhang = call.op().findSpec("count_overhang") != nullptr && call.flag("count_overhang");
   for (WindowAxis& axis : window) {
     if (autoPad != 0) padToSame(axis, autoPad == 1);
-    axis.slide(call.flag("ceil_mode"));
+    // ONNX's shape inference and onnxruntime round the number of strides towards zero, so a window that is too large
+    // by less than a stride is kept.
+    const bool tooLarge = axis.input > 0 && axis.before + axis.input + axis.after < axis.span();
+    axis.slide(call.flag("ceil_mode") || tooLarge);
+    if (countsOverhang) axis.after += std::exchange(axis.overhang, 0);
     // Unlike Relay, ONNX drops a last window that would start in the padding.
     const bool startsOutside = (axis.output - 1) * axis.stride >= axis.input + axis.before;
     if (call.flag("ceil_mode") && axis.output > 0 && startsOutside) --axis.output;
   }
   return window;
+}
+
+std::optional<Pooling> onnxPooling(const Call& call) {
+  const Shape& data = call.shape(0);
+  const std::string_view letters = std::string_view("NCDHW").substr(0, data.size());
+  if (letters.size() < data.size()) return std::nullopt;
+  const bool averages = call.op().name == "onnx.avg_pool";
+  return Pooling({.kind = averages ? PoolKind::Average : PoolKind::Maximum,
+                  .batch = data[0],
+                  .channels = data[1],
+                  .window = poolWindow(call),
+                  .countIncludePad = averages && call.flag("count_include_pad"),
+                  .fromInfinity = true},
+                 Layout(letters, letters));
 }
 
 OnnxFamily onnxWindowOperators() { return kOperators; }

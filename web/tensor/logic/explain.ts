@@ -9,7 +9,7 @@ import type { Call, Recipe, Rule, Term } from "./terms.js";
 
 const RULES: [RegExp, (call: Call) => Rule | undefined][] = [
   [/^(nn|qnn)\.(conv[123]d(_transpose)?|contrib_(depthwise_)?conv2d_NCHWc)$/, convolutionRule],
-  [/^(nn\.(adaptive_|global_)?(max|avg)_pool[123]d|onnx\.(max|avg)_pool)$/, poolRule],
+  [/^(nn\.(adaptive_|global_)?(max|avg)_pool[123]d|onnx\.(max_pool|max_pool_values|avg_pool))$/, poolRule],
   [/^(nn|qnn)\.(dense|matmul|batch_matmul|contrib_dense_pack)$/, productRule],
 ];
 
