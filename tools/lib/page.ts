@@ -1,6 +1,6 @@
 // Bundles the page to dist/web/, a folder of static files that needs nothing beside it.
 import { cpSync, writeFileSync } from "node:fs";
-import { build } from "esbuild";
+import { type BuildOptions, build } from "esbuild";
 import { remove } from "./cache.js";
 import { buildElement } from "./element.js";
 import { step } from "./process.js";
@@ -10,8 +10,7 @@ import { buildTutorials } from "./tutorials.js";
 export async function buildPage(): Promise<void> {
   step("Bundling the page");
   remove("dist/web");
-  await build({
-    entryPoints: { main: "web/main.tsx", worker: "web/worker/main.ts", style: "web/styles/index.css" },
+  const options: BuildOptions = {
     // The library looks for its WebAssembly in ../wasm/, so its bundle lies one folder down.
     outdir: "dist/web/app",
     external: ["../wasm/relayscope-*"],
@@ -19,7 +18,10 @@ export async function buildPage(): Promise<void> {
     minify: true,
     format: "esm",
     target: "es2022",
-  });
+  };
+  // In chunks, so that an image's decoder is fetched only for an image.
+  await build({ ...options, entryPoints: { main: "web/main.tsx" }, splitting: true });
+  await build({ ...options, entryPoints: { worker: "web/worker/main.ts", style: "web/styles/index.css" } });
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
   await buildElement(worker);
