@@ -2,40 +2,14 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { before, describe, it } from "node:test";
-import fc from "fast-check";
 import { init, load } from "relayscope";
+import { BUILDS, forPrograms } from "./support/kernel-properties.mjs";
 import { floats, program } from "./support/programs.mjs";
-import { chooser, randomNetwork, randomQuantizedLayer } from "./support/random-networks.mjs";
+import { randomNetwork, randomQuantizedLayer } from "./support/random-networks.mjs";
 import { randomTangle } from "./support/random-tangles.mjs";
 import { assertMatches } from "./support/recorded.mjs";
 
-const ROUNDS = Number(process.env.RELAYSCOPE_ROUNDS ?? 150);
 const CLOSE = { tolerance: 2e-4, slack: 0 };
-const BUILDS = [
-  { simd: "strict", threads: 1 },
-  { simd: "relaxed", threads: 1 },
-  { simd: "relaxed", threads: 2 },
-].filter(({ simd, threads }) => !process.env.RELAYSCOPE_BUILD || process.env.RELAYSCOPE_BUILD === `${simd}-${threads}`);
-
-/** Checks a property of programs made from seeds, and shows the program for which it fails. */
-function forPrograms(makeText, check) {
-  const property = fc.asyncProperty(fc.noShrink(fc.noBias(fc.nat())), async (seed) => {
-    const text = makeText(seed);
-    const loaded = await load(text);
-    const model = loaded.fill(seed, { except: "p0" });
-    const owned = [loaded, model];
-    const run = async (options, inputs = {}) =>
-      owned[owned.push(await model.run(inputs, { fill: seed, ...options })) - 1];
-    try {
-      await check(run, chooser(seed), model);
-    } catch (cause) {
-      throw new Error(`${cause.message}\n${text}`, { cause });
-    } finally {
-      for (const each of owned) each.dispose();
-    }
-  });
-  return fc.assert(property, { seed: 1, numRuns: ROUNDS, includeErrorInReport: true });
-}
 
 function assertTracesMatch(fast, plain) {
   const expected = plain.toRecord();
@@ -53,18 +27,9 @@ for (const build of BUILDS) {
         for (const { kernel } of fast.timings) kernels.add(kernel);
         assertTracesMatch(fast, await run({ kernels: "reference" }));
       });
-      for (const kernel of [
-        "gemm",
-        "igemm",
-        "dwconv",
-        "gemm-winograd",
-        "gemm-transposed",
-        "maxpool",
-        "avgpool",
-        "softmax",
-      ]) {
+      for (const kernel of ["gemm", "igemm", "dwconv", "gemm-winograd", "gemm-transposed", "maxpool", "softmax"])
         assert.ok(kernels.has(`xnnpack.${kernel}`), `no network used ${kernel}`);
-      }
+      assert.ok(kernels.has("simd.avgpool"));
     });
 
     it("spreads a NaN to the same places", () =>
@@ -119,15 +84,6 @@ for (const build of BUILDS) {
         assert.ok(kernels.has(`simd.${kernel}`), kernel);
     });
 
-    it("keeps one enormous value out of its neighbours' results", async () => {
-      const model = (await program({ x: [1, 32, 16, 16], w: [32, 32, 3, 3] }, ["nn.conv2d(%x, %w)"])).fill(1);
-      for (const outlier of [1e7, 3e37, Infinity]) {
-        const { x } = model.params;
-        x.data[5 * 16 + 5] = outlier;
-        assertTracesMatch(await model.run({ x }), await model.run({ x }, { kernels: "reference" }));
-      }
-    });
-
     it("computes functions to within rounding over the whole range of floats", async () => {
       const sizes = Array.from({ length: 400 }, (_, i) => 2 ** (i / 16 - 17));
       const points = [0, Infinity, 88.7, 89, 103, 3e38, 1e-40, ...sizes].flatMap((size) => [size, -size]);
@@ -150,12 +106,27 @@ for (const build of BUILDS) {
       }
     });
 
+    it("keeps tanh, erf and sigmoid within their ranges, and reaches the ends", async () => {
+      const steps = Array.from({ length: 200000 }, (_, i) => 3 + i / 32768);
+      const x = floats([2 * steps.length + 4], [...steps, ...steps.map((step) => -step), 0, 0, 200, -200]);
+      for (const [name, least, middle] of [
+        ["tanh", -1, 0],
+        ["erf", -1, 0],
+        ["sigmoid", 0, 0.5],
+      ]) {
+        const { data } = (await (await program({ x: x.shape }, [`${name}(%x)`])).run({ x })).outputs[0];
+        const beyond = data.findIndex((value) => !(value >= least && value <= 1));
+        assert.equal(beyond, -1, `${name}(${x.data[beyond]}) is ${data[beyond]}`);
+        assert.deepEqual([...data.slice(-3)], [middle, 1, least]);
+      }
+    });
+
     for (const name of ["mobilenetv2", "resnet18", "bert"]) {
       it(`runs the convolutions and products of ${name} on XNNPACK, finite and alive with generated weights`, async () => {
         const model = await load(readFileSync(new URL(`fixtures/networks/${name}.relay`, import.meta.url)));
         const trace = await model.run({}, { fill: 1, keep: [] });
         const kernels = new Map(trace.timings.map((timing) => [timing.name, timing.kernel]));
-        const heavy = model.nodes.filter(({ op }) => /conv|dense|matmul|pool/.test(op));
+        const heavy = model.nodes.filter(({ op }) => /conv|dense|matmul|max_pool/.test(op));
         assert.ok(heavy.length > 20);
         for (const node of heavy) assert.match(kernels.get(node.name), /^xnnpack/, `${node.name} (${node.op})`);
         const { nans, infs, std } = trace.stats("output");

@@ -41,10 +41,8 @@ class ConvolutionProducer final : public Producer {
       image = imageInWords(image, operands[2]);
       for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
     }
-    const WeightSource weights = [&](Packing kind, int64_t variant, const std::function<Packed(const Tensor&)>& pack) {
-      Buffer::FormKey details = key;
-      details.push_back(variant);
-      return packedForm(operands[1], fixedWeights_, kind, std::move(details), [&] {
+    const WeightSource weights = [&](Packing kind, const std::function<Packed(const Tensor&)>& pack) {
+      return packedForm(operands[1], fixedWeights_, kind, key, [&] {
         const Tensor filters = channelsLast(convolution_.canonicalWeights(operands[1]));
         return pack(quantised_ ? integerWords(filters, operands[3], 0, paired_) : filters);
       });

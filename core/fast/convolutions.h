@@ -14,8 +14,8 @@ namespace relayscope::fast {
 
 /// Gives a packed form of the weights, making it with `pack` from (O, spatial..., C / groups) words if there is none
 /// yet.
-using WeightSource = std::function<std::shared_ptr<const Packed>(Packing kind, int64_t variant,
-                                                                 const std::function<Packed(const Tensor&)>& pack)>;
+using WeightSource =
+    std::function<std::shared_ptr<const Packed>(Packing kind, const std::function<Packed(const Tensor&)>& pack)>;
 
 class ConvolutionMethod {
  public:

@@ -49,7 +49,7 @@ class Depthwise final : public ConvolutionMethod {
 
   std::string_view run(const Tensor& image, const WeightSource& source, const Destination& destination) override {
     const size_t taps = std::max(roundUp(ownTaps_, kPassTaps), 2 * kPassTaps);
-    const auto weights = source(Packing::Depthwise, 0, [&](const Tensor& filters) {
+    const auto weights = source(Packing::Depthwise, [&](const Tensor& filters) {
       return &arithmetic_ == &kFloatArithmetic ? packInPasses(filters, taps)
                                                : packMatrices(paddedFilters(filters, taps));
     });

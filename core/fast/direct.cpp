@@ -34,7 +34,7 @@ class Direct final : public ConvolutionMethod {
   }
 
   std::string_view run(const Tensor& image, const WeightSource& source, const Destination& destination) override {
-    const auto weights = source(Packing::Convolution, 0, [&](const Tensor& filters) {
+    const auto weights = source(Packing::Convolution, [&](const Tensor& filters) {
       Shape shape = filters.shape();
       shape[0] /= geometry_.groups;
       shape.insert(shape.begin(), geometry_.groups);

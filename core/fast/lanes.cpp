@@ -56,29 +56,33 @@ void softmax(size_t /*lane*/, const float* from, float* to, size_t length) {
   xnn::kMultiplyByScalar(length * sizeof(float), to, &factor, to, &xnn::kNoParameters);
 }
 
-struct Moments {
-  Moments(const float* row, size_t length, double epsilon)
-      : mean(static_cast<float>(sumOfRow(row, length) / static_cast<double>(length))),
-        factor(static_cast<float>(
-            1 / std::sqrt(sumOfSquaredDistances(row, length, mean) / static_cast<double>(length) + epsilon))) {}
+/// Brings a row to mean 0 and variance 1. In float32, a large common offset would leave only the mean's rounding error.
+class Standardizer {
+ public:
+  Standardizer(const float* row, size_t length, double epsilon)
+      : mean_(sumOfRow(row, length) / static_cast<double>(length)) {
+    const double squares = sumOfRow(row, length, [mean = mean_](Floats x) { return (widen(x) - mean).squared(); });
+    factor_ = 1 / std::sqrt(squares / static_cast<double>(length) + epsilon);
+  }
 
-  float mean;
-  /// One over the deviation.
-  float factor;
+  Floats operator()(Floats x) const { return narrow((widen(x) - mean_) * factor_); }
+
+ private:
+  double mean_;
+  double factor_;
 };
 
 Tensor layerNorm(std::span<const Value> operands, size_t axis, double epsilon) {
   const Tensor gamma = operands[1].tensor().rowMajor();
   const Tensor beta = operands[2].tensor().rowMajor();
-  return transformLanes(operands[0].tensor(), axis, 6,
-                        [&](size_t /*lane*/, const float* from, float* to, size_t length) {
-                          forEachVector(length, to,
-                                        [=, moments = Moments(from, length, epsilon), scales = gamma.data<float>(),
-                                         shifts = beta.data<float>()](size_t i) {
-                                          return multiplyAdd((load(from + i) - moments.mean) * moments.factor,
-                                                             load(scales + i), load(shifts + i));
-                                        });
-                        });
+  return transformLanes(
+      operands[0].tensor(), axis, 6, [&](size_t /*lane*/, const float* from, float* to, size_t length) {
+        forEachVector(length, to,
+                      [=, standardize = Standardizer(from, length, epsilon), scales = gamma.data<float>(),
+                       shifts = beta.data<float>()](size_t i) {
+                        return multiplyAdd(standardize(load(from + i)), load(scales + i), load(shifts + i));
+                      });
+      });
 }
 
 /// For (N, C, spatial...) data.
@@ -89,15 +93,13 @@ Tensor groupNorm(std::span<const Value> operands, size_t groups, double epsilon)
   const int64_t lanes = data.shape()[0] * static_cast<int64_t>(groups);
   const size_t channels = gamma.size() / groups;
   const auto normalize = [&](size_t lane, const float* from, float* to, size_t length) {
-    const Moments moments(from, length, epsilon);
+    const Standardizer standardize(from, length, epsilon);
     const size_t pixels = length / channels;
     for (size_t channel = lane % groups * channels, end = channel + channels; channel < end;
          ++channel, from += pixels, to += pixels) {
-      forEachVector(
-          pixels, to,
-          [=, scale = splat(gamma.data<float>()[channel]), shift = splat(beta.data<float>()[channel])](size_t i) {
-            return multiplyAdd((load(from + i) - moments.mean) * moments.factor, scale, shift);
-          });
+      forEachVector(pixels, to,
+                    [=, scale = splat(gamma.data<float>()[channel]), shift = splat(beta.data<float>()[channel])](
+                        size_t i) { return multiplyAdd(standardize(load(from + i)), scale, shift); });
     }
   };
   return transformLanes(data.reshaped({lanes, static_cast<int64_t>(data.size()) / lanes}), 1, 6, normalize)

@@ -11,7 +11,6 @@
 #include "xnnpack/gemm.h"
 #include "xnnpack/igemm.h"
 #include "xnnpack/maxpool.h"
-#include "xnnpack/pavgpool.h"
 #include "xnnpack/raddstoreexpminusmax.h"
 #include "xnnpack/vbinary.h"
 #include "xnnpack/vunary.h"
@@ -45,8 +44,6 @@ inline constexpr auto kMaximum = xnn_f32_vmax_ukernel__wasmsimd_arm_u16;
 inline constexpr auto kMinimum = xnn_f32_vmin_ukernel__wasmsimd_arm_u16;
 inline constexpr auto kMaxPool = xnn_f32_maxpool_minmax_ukernel_9p8x__wasmsimd_arm_c4;
 inline constexpr auto kMaxPoolWithoutNaN = xnn_f32_maxpool_minmax_ukernel_9p8x__wasmsimd_x86_c4;
-inline constexpr auto kAveragePool = xnn_f32_pavgpool_minmax_ukernel_9x__wasmsimd_arm_c4;
-inline constexpr auto kWideAveragePool = xnn_f32_pavgpool_minmax_ukernel_9p8x__wasmsimd_arm_c4;
 
 inline constexpr xnn_f32_default_params kNoParameters{};
 

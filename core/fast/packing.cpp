@@ -39,26 +39,18 @@ void packByBands(const Tensor& weights, const Packed& packed) {
 
 }  // namespace
 
-Magnitudes magnitudesOf(const float* values, size_t count) {
+float largestMagnitude(const float* values, size_t count) {
   // As integers, the magnitudes of floats keep their order, with NaN above infinity.
   constexpr uint32_t kInfinityBits = 0x7f800000;
   v128_t largest = wasm_i32x4_splat(0);
-  Floats even = splat(0);
-  Floats odd = splat(0);
   size_t i = 0;
   for (; i + 2 * kLanes <= count; i += 2 * kLanes) {
-    const Floats first = absolute(load(values + i));
-    const Floats second = absolute(load(values + i + kLanes));
-    largest = wasm_i32x4_max(largest, wasm_i32x4_max(bitsOf(first), bitsOf(second)));
-    even += first;
-    odd += second;
+    const v128_t pair = wasm_i32x4_max(bitsOf(absolute(load(values + i))), bitsOf(absolute(load(values + i + kLanes))));
+    largest = wasm_i32x4_max(largest, pair);
   }
-  for (; i < count; ++i) {
-    largest = wasm_i32x4_max(largest, bitsOf(splat(std::abs(values[i]))));
-    even[0] += std::abs(values[i]);
-  }
+  for (; i < count; ++i) largest = wasm_i32x4_max(largest, bitsOf(splat(std::abs(values[i]))));
   const Floats lanes = floatsOf(wasm_i32x4_min(largest, wasm_u32x4_splat(kInfinityBits)));
-  return {std::max({lanes[0], lanes[1], lanes[2], lanes[3]}), sumOfLanes(even + odd) / static_cast<float>(count)};
+  return std::max({lanes[0], lanes[1], lanes[2], lanes[3]});
 }
 
 Packed::Packed(size_t matrices, size_t depth, size_t columns, size_t panelColumns)
@@ -79,7 +71,7 @@ Packed::Packed(size_t matrices, size_t depth, size_t columns, size_t panelColumn
 }
 
 bool Packed::isFinite() const {
-  if (finite_ < 0) finite_ = std::isfinite(magnitudesOf(words.data<float>(), words.size()).largest) ? 1 : 0;
+  if (finite_ < 0) finite_ = std::isfinite(largestMagnitude(words.data<float>(), words.size())) ? 1 : 0;
   return finite_ == 1;
 }
 

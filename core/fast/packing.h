@@ -14,14 +14,8 @@ namespace relayscope::fast {
 inline constexpr size_t kTileRows = 4;
 inline constexpr size_t kPanelColumns = 8;
 
-struct Magnitudes {
-  /// Infinite if there is a NaN.
-  float largest;
-  float mean;
-};
-
-/// Of `count` floats.
-Magnitudes magnitudesOf(const float* values, size_t count);
+/// Of `count` floats. It is infinite if there is a NaN.
+float largestMagnitude(const float* values, size_t count);
 
 /// Matrices as panels of kPanelColumns columns. A panel is a row of zeros, where XNNPACK expects a bias, and then a row
 /// for each step of the depth. A bias is never folded in, since the program adds it on a line of its own.
@@ -50,7 +44,7 @@ struct Packed {
 Packed packMatrices(const Tensor& weights, size_t panelColumns = kPanelColumns);
 
 /// Tells the packed forms of one tensor apart.
-enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd };
+enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck };
 
 /// What `pack` gives. For fixed weights it is kept with their buffer, under `kind`, the tensor's geometry and
 /// `details`, which must hold all else that it depends on. For large ones that begins with their second use.

@@ -14,12 +14,10 @@
 namespace relayscope::fast {
 namespace {
 
-/// The microkernels read nine entries of the table, and then eight at a time.
+/// The microkernels for the maximum read nine entries of the table, and then eight at a time.
 constexpr size_t kFirstTaps = 9;
 constexpr size_t kLaterTaps = 8;
 constexpr size_t kTaskFloats = 4096;
-/// A longer sum in float32 would lose too much.
-constexpr size_t kMostAveragedTaps = 1 << 16;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 size_t paddedTaps(size_t taps) { return kFirstTaps + (taps > kFirstTaps ? roundUp(taps - kFirstTaps, kLaterTaps) : 0); }
@@ -37,7 +35,7 @@ class Pool final : public FastKernel {
       return;
     }
     for (size_t pixel = 0; pixel < pixels_; ++pixel)
-      factors_.push_back(1.0F / static_cast<float>(averageDivisor(pooling_, pixel)));
+      divisors_.push_back(static_cast<double>(averageDivisor(pooling_, pixel)));
   }
 
   std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
@@ -45,23 +43,21 @@ class Pool final : public FastKernel {
     const Tensor image = channelsLast(pooling_.canonicalData(inputs[0].tensor())).rowMajor();
     const Tensor result = Tensor::uninitialized(DType::Float32, {elementCount(pooling_.outputShape())});
     const bool isMaximum = pooling_.kind == PoolKind::Maximum;
-    const bool finite = isMaximum && std::isfinite(magnitudesOf(image.data<float>(), image.size()).largest);
+    const bool finite = isMaximum && std::isfinite(largestMagnitude(image.data<float>(), image.size()));
     const auto batches = static_cast<size_t>(pooling_.batch);
     const size_t taskPixels = divideUp(kTaskFloats, channels_);
     const size_t tasks = divideUp(pixels_, taskPixels);
-    const Scratch sums(channels_);
     parallelFor(batches * tasks, static_cast<double>(result.size()) * static_cast<double>(taps_),
-                [&](size_t task, size_t thread) {
+                [&](size_t task, size_t /*thread*/) {
                   const size_t pixel = task % tasks * taskPixels;
                   const size_t count = std::min(taskPixels, pixels_ - pixel);
-                  const size_t offset =
-                      WindowTable::offsetFor(image.data<float>() + task / tasks * (image.size() / batches));
+                  float* input = image.data<float>() + task / tasks * (image.size() / batches);
                   float* output = result.data<float>() + (task / tasks * pixels_ + pixel) * channels_;
-                  isMaximum ? takeMaxima(pixel, count, offset, finite, output)
-                            : average(pixel, count, offset, sums.of(thread), output);
+                  isMaximum ? takeMaxima(pixel, count, WindowTable::offsetFor(input), finite, output)
+                            : average(pixel, count, input, output);
                 });
     outputs[0] = pooling_.storedOutput(canonicalOfFlat(result, pooling_.outputShape()));
-    return isMaximum ? "xnnpack.maxpool" : "xnnpack.avgpool";
+    return isMaximum ? "xnnpack.maxpool" : "simd.avgpool";
   }
 
  private:
@@ -71,15 +67,21 @@ class Pool final : public FastKernel {
                                                        &bounds);
   }
 
-  void average(size_t pixel, size_t count, size_t offset, float* sums, float* output) const {
-    const xnn_f32_minmax_params bounds = {{-kInfinity, kInfinity}};
-    const float* factors = factors_.data() + pixel;
-    if (taps_ <= kFirstTaps) {
-      xnn::kAveragePool(count, taps_, channels_, table_.at(pixel), offset, table_.zero(), factors, output,
-                        kFirstTaps * sizeof(void*), 0, &bounds);
-    } else {
-      xnn::kWideAveragePool(count, taps_, channels_, table_.at(pixel), offset, table_.zero(), factors, sums, output,
-                            kLaterTaps * sizeof(void*), 0, &bounds);
+  /// In double and by a true division, so that the average of equal values is that value.
+  void average(size_t first, size_t count, float* input, float* output) const {
+    constexpr size_t kBandVectors = 64;
+    std::array<Doubles, kBandVectors> sums;
+    for (size_t pixel = first; pixel < first + count; ++pixel, output += channels_) {
+      for (size_t channel = 0; channel < channels_; channel += kBandVectors * kLanes) {
+        const size_t band = std::min(kBandVectors * kLanes, channels_ - channel);
+        std::fill_n(sums.begin(), divideUp(band, kLanes), Doubles{});
+        for (const float* tap : std::span(table_.at(pixel), taps_)) {
+          if (tap == table_.zero()) continue;
+          const float* values = WindowTable::resolve(tap, input) + channel;
+          for (size_t i = 0; i < band; i += kLanes) sums[i / kLanes] += widen(load(values + i));
+        }
+        forEachVector(band, output + channel, [&](size_t i) { return narrow(sums[i / kLanes] / divisors_[pixel]); });
+      }
     }
   }
 
@@ -88,7 +90,7 @@ class Pool final : public FastKernel {
   size_t taps_;
   size_t pixels_;
   WindowTable table_;
-  std::vector<float> factors_;
+  std::vector<double> divisors_;
   bool possible_ = true;
 };
 
@@ -100,7 +102,6 @@ std::unique_ptr<FastKernel> makePool(const Call& call) {
   if (std::any_of(window.begin(), window.end(), [](const WindowAxis& axis) { return axis.adaptive; }) ||
       !isTableAffordable(window))
     return nullptr;
-  if (pooling.kind == PoolKind::Average && productOf(window, &WindowAxis::size) > kMostAveragedTaps) return nullptr;
   return std::make_unique<Pool>(std::move(pooling));
 }
 

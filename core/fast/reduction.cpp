@@ -24,25 +24,29 @@ Arrangement arrange(const Tensor& data, const AxisSet& reduced, bool innermost) 
   };
   // Kept axes that lie inside all the reduced ones can stay there, as channels do.
   const auto inside = innermost ? order.end() : std::find_if_not(order.rbegin(), order.rend(), isKept).base();
-  std::stable_partition(order.begin(), inside, isKept);
+  // The reduced axes go in their own order, which is then that of the terms.
+  std::sort(std::stable_partition(order.begin(), inside, isKept), inside);
   const auto inner =
       static_cast<size_t>(elementCount(permuted(data.shape(), order), static_cast<size_t>(inside - order.begin())));
   return {data.transposed(order).rowMajor(), order, static_cast<size_t>(reducedCount(data.shape(), reduced)), inner};
 }
 
 void sumColumns(const float* rows, size_t length, size_t width, double divisor, float* result) {
-  constexpr size_t kBlock = 64;
-  using Doubles = double __attribute__((vector_size(32)));
-  forEachVector(width, result, [=](size_t column) {
-    Doubles total{};
-    for (size_t row = 0; row < length;) {
-      Floats sum = splat(0);
-      for (const size_t end = std::min(length, row + kBlock); row < end; ++row)
-        sum += load(rows + row * width + column);
-      total += __builtin_convertvector(sum, Doubles);
+  // A band of columns fills a line of the cache.
+  constexpr size_t kBandVectors = 4;
+  for (size_t first = 0; first < width; first += kBandVectors * kLanes) {
+    const size_t columns = std::min(kBandVectors * kLanes, width - first);
+    std::array<std::array<Doubles, kPartials>, kBandVectors> partials{};
+    for (size_t row = 0; row < length; ++row) {
+      for (size_t i = 0; i < columns; i += kLanes)
+        partials[i / kLanes][row % kPartials] += widen(load(rows + row * width + first + i));
     }
-    return __builtin_convertvector(total / divisor, Floats);
-  });
+    forEachVector(columns, result + first, [&](size_t i) { return narrow(totalOf(partials[i / kLanes]) / divisor); });
+  }
+}
+
+double sumOfSquaredDistances(const float* row, size_t length, float centre) {
+  return sumOfRow(row, length, [centre](Floats x) { return widen((x - centre) * (x - centre)); });
 }
 
 Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, double divisor, const Shape& resultShape) {

@@ -1,39 +1,45 @@
-// Sums along a row of floats, and the loop over rows.
+// Sums of floats, and the loop over rows.
+//
+// Sums are taken in double, so that the mean of equal values is that value and nothing is left when it is subtracted.
+// Term `i` goes to partial sum `i % kPartials` however the terms lie in memory, so the layout cannot change a bit.
 #pragma once
 
 #include <algorithm>
+#include <array>
 
 #include "core/fast/parallel.h"
 #include "core/fast/simd.h"
 
 namespace relayscope::fast {
 
-/// The sum of `term(x)` over a row. Blocks are summed in float32 and added up in double, so a long row loses nothing
-/// more.
-template <class Term>
-double sumOfRow(const float* row, size_t length, Term term) {
-  constexpr size_t kBlock = 512;
-  double total = 0;
-  size_t i = 0;
-  while (i + 2 * kLanes <= length) {
-    Floats even = splat(0);
-    Floats odd = splat(0);
-    for (const size_t end = std::min(length, i + kBlock); i + 2 * kLanes <= end; i += 2 * kLanes) {
-      even += term(load(row + i));
-      odd += term(load(row + i + kLanes));
-    }
-    total += sumOfLanes(even + odd);
-  }
-  for (; i < length; ++i) total += term(splat(row[i]))[0];
+inline constexpr size_t kPartials = 2 * kLanes;
+
+/// Of doubles, or of vectors of them.
+template <class Sum>
+Sum totalOf(const std::array<Sum, kPartials>& partials) {
+  Sum total = partials[0];
+  for (size_t i = 1; i < kPartials; ++i) total += partials[i];
   return total;
 }
 
-inline double sumOfRow(const float* row, size_t length) {
-  return sumOfRow(row, length, [](Floats x) { return x; });
+/// The sum over a row of `term`, which takes Floats and gives Doubles.
+template <class Term>
+double sumOfRow(const float* row, size_t length, Term term) {
+  Doubles even{};
+  Doubles odd{};
+  size_t i = 0;
+  for (; i + kPartials <= length; i += kPartials) {
+    even += term(load(row + i));
+    odd += term(load(row + i + kLanes));
+  }
+  std::array partials = {even.low[0], even.low[1], even.high[0], even.high[1],
+                         odd.low[0],  odd.low[1],  odd.high[0],  odd.high[1]};
+  for (; i < length; ++i) partials[i % kPartials] += term(splat(row[i])).low[0];
+  return totalOf(partials);
 }
 
-inline double sumOfSquaredDistances(const float* row, size_t length, float centre) {
-  return sumOfRow(row, length, [from = splat(centre)](Floats x) { return (x - from) * (x - from); });
+inline double sumOfRow(const float* row, size_t length) {
+  return sumOfRow(row, length, [](Floats x) { return widen(x); });
 }
 
 /// Calls `body(row)` for each row, on all threads. `cost` is in multiply-adds an element.

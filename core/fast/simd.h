@@ -44,6 +44,33 @@ inline Floats atMost(Floats x, Floats bound) { return floatsOf(wasm_f32x4_pmin(b
 inline Floats absolute(Floats x) { return floatsOf(wasm_f32x4_abs(bitsOf(x))); }
 inline float sumOfLanes(Floats x) { return (x[0] + x[1]) + (x[2] + x[3]); }
 
+/// Floats in double precision.
+struct Doubles {
+  using Pair = double __attribute__((vector_size(16)));
+
+  void operator+=(const Doubles& other) {
+    low += other.low;
+    high += other.high;
+  }
+  Doubles operator-(double other) const { return {low - other, high - other}; }
+  Doubles operator*(double other) const { return {low * other, high * other}; }
+  Doubles operator/(double other) const { return {low / other, high / other}; }
+  Doubles squared() const { return {low * low, high * high}; }
+
+  Pair low;
+  Pair high;
+};
+
+inline Doubles widen(Floats x) {
+  const auto lowOf = [](v128_t bits) { return __builtin_bit_cast(Doubles::Pair, wasm_f64x2_promote_low_f32x4(bits)); };
+  return {lowOf(bitsOf(x)), lowOf(wasm_i64x2_shuffle(bitsOf(x), bitsOf(x), 1, 1))};
+}
+
+inline Floats narrow(const Doubles& x) {
+  const auto toLow = [](Doubles::Pair pair) { return wasm_f32x4_demote_f64x2_zero(__builtin_bit_cast(v128_t, pair)); };
+  return floatsOf(wasm_i64x2_shuffle(toLow(x.low), toLow(x.high), 0, 2));
+}
+
 /// Writes `compute(i)` to `output + i` for each vector of `count` floats.
 template <class Compute>
 void forEachVector(size_t count, float* output, Compute compute) {

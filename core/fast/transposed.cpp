@@ -22,7 +22,7 @@ class Transposed final : public ConvolutionMethod {
         taps_(productOf(geometry.window, &WindowAxis::size)) {}
 
   std::string_view run(const Tensor& image, const WeightSource& source, const Destination& destination) override {
-    const auto weights = source(Packing::Transposed, 0, [&](const Tensor& filters) {
+    const auto weights = source(Packing::Transposed, [&](const Tensor& filters) {
       const auto taps = static_cast<int64_t>(taps_);
       const int64_t outputs = geometry_.outputChannels / geometry_.groups;
       const int64_t inputs = geometry_.inputChannels / geometry_.groups;

@@ -137,10 +137,21 @@ class Network {
   }
 }
 
+function randomImage(network) {
+  const shape = [network.pick(1, 1, 2), network.pick(1, 3, 6, 32, 40), network.between(3, 17), network.between(3, 17)];
+  return { name: network.parameter(shape), shape };
+}
+
+/** One layer of the kind that a method of Network makes, on the image `p0`. */
+export function randomLayer(seed, kind) {
+  const network = new Network(seed);
+  const { name } = network[kind](randomImage(network));
+  return programText(network.parameters, [...network.lines, name]);
+}
+
 export function randomNetwork(seed) {
   const network = new Network(seed);
-  const shape = [network.pick(1, 1, 2), network.pick(1, 3, 6, 32, 40), network.between(3, 17), network.between(3, 17)];
-  let x = { name: network.parameter(shape), shape };
+  let x = randomImage(network);
   const heavy = [
     "convolution",
     "convolution",
