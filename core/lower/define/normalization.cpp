@@ -56,7 +56,9 @@ Arrays batchNorm(const Definition& d) {
 /// `x` is an element of the lanes, and `lane` the one that holds the element `at`.
 Arrays standardize(const Definition& d, const Lanes& lanes, Scalar x, const Indices& at, const Indices& lane) {
   const Scalar count = like(x, lanes.length());
-  const Array& mean = d.compute("T_mean", lanes.kept, sumAt(d, "T_sum", lanes, x, lanes.kept) / count);
+  const Scalar wide = cast(x, DType::Float64);  // So that the mean of equal values is that value.
+  const Scalar sum = sumAt(d, "T_sum", lanes, wide, lanes.kept);
+  const Array& mean = d.compute("T_mean", lanes.kept, cast(sum / like(sum, lanes.length()), x->dtype));
   const Scalar distance = x - load(mean, lanes.kept);
   return {&scaleAndCenter(d, at, load(mean, lane), sumAt(d, "T_squares", lanes, distance * distance, lane) / count)};
 }

@@ -25,7 +25,8 @@ std::optional<AxisSet> reducedAxes(const Definition& d) {
 Arrays average(const Definition& d, const Lanes& lanes, Scalar term, double count) {
   const bool real = isFloat(d.dtype()) || isOnnx(d);
   if (!real && (count == 0 || d.dtype() == DType::Bool)) return {};
-  const DType sums = real && !isFloat(d.dtype()) ? DType::Float64 : sumType(d.dtype(), lanes.reduced);
+  // In float64, the mean of equal values is that value.
+  const DType sums = real ? DType::Float64 : d.dtype();
   const Array& sum = d.reduce(d.input(0).name + "_red", lanes.kept, lanes.reduced, Op::Add, cast(term, sums));
   const Scalar total = cast(load(sum, lanes.kept), real || bytesPerElement(sums) == 8 ? sums : DType::Int64);
   return {&d.compute("T_divide", lanes.kept, cast(total / like(total, count), d.dtype()))};
