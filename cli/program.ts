@@ -29,12 +29,12 @@ interface Program {
 
 /** Checks every file now, and gives the function that prints or saves the program. */
 export function prepareToDeliver(args: Arguments, contents: Contents, tensorOptions: TensorOptions = {}) {
-  const path = outFileOf(args);
-  const out = path === undefined ? undefined : new Output(path, contents);
   const all: TensorOptions = { "out-params": (model) => model.params, ...tensorOptions };
   const savers = Object.entries(all).flatMap(([option, read]) =>
     args.all(option).map((file) => ({ option, read, saver: new TensorSaver(file) })),
   );
+  const path = outFileOf(args);
+  const out = path === undefined ? undefined : new Output(path, contents);
 
   return async ({ model, text, details }: Program): Promise<void> => {
     const files: { output: Output; bytes: Uint8Array; report: string }[] = [];

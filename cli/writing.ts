@@ -47,10 +47,10 @@ export class Output {
     readonly contents: Contents,
   ) {
     this.check();
-    checkEnding(path, contents);
     this.destination = destinationOf(path);
     if (destinations.has(this.destination)) throw new CommandError(`${path} is to be written twice`);
     destinations.add(this.destination);
+    checkEnding(path, contents);
   }
 
   /** Fails if it cannot be written as things are now. Gives the status of what it would replace. */

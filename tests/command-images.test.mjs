@@ -97,6 +97,7 @@ test("an image that is damaged or does not suit is refused", (context) => {
   refuses(cut("colour.png"), /colour\.png: error: cannot read the PNG image/);
   refuses(cut("baseline.jpg"), /cannot read the JPEG image: it is cut short/);
   refuses(scratchFile(context, "a.jpg", "RIFF\0\0\0\0WEBPVP8 "), /WebP image: save it as PNG or JPEG/);
+  refuses(scratchFile(context, "a.tif", "II*\0\b\0\0\0"), /TIFF image: save it as PNG or JPEG/);
   refuses(imagePath("grey.png"), /x is float32\[1, 5, 4, 4\], which cannot be a grey or colour image/, [[1, 5, 4, 4]]);
   refuses(imagePath("grey.png"), /fractions, which uint8 cannot hold/, [[4, 4], "uint8"], "--normalise", "0..1");
   fails(["run", "-", "--fill", "0", "--resize", "fit"], /--resize is for an image/, identity([4, 4]));

@@ -5,6 +5,8 @@ const signatures = {
   JPEG: /^\xff\xd8\xff/,
   GIF: /^GIF8[79]a/,
   WebP: /^RIFF....WEBP/s,
+  BMP: /^BM....\0{4}/s,
+  TIFF: /^(II\*\0|MM\0\*)/,
   HEIF: /^....ftyp(heic|heix|mif1|avif)/s,
 };
 

@@ -28,7 +28,7 @@ async function keep(
   // A page on plain http may not hash, and to run it is enough that files can be told apart.
   const sha256 = String(unhashed++).padStart(64, "0");
   cache.restore(new Map([[sha256, contents]]));
-  return { name, size: contents.size, sha256, url };
+  return { name, size: contents.size, sha256, url, convert: true };
 }
 
 export async function fetchModel(cache: FileCache, url: string): Promise<Scene["model"]> {
