@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/error.h"
+#include "core/formats/core_ml.h"
 #include "core/formats/npy.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/tvm_params.h"
@@ -21,6 +22,7 @@ constexpr std::string_view kPickle =
     "save the tensors with np.savez";
 constexpr std::string_view kKeras =
     "a Keras model; convert it to ONNX with tf2onnx, or to Relay with relay.frontend.from_keras";
+constexpr std::string_view kCoreMl = "a Core ML model; export the model that it was converted from to ONNX";
 constexpr std::string_view kHdf5 =
     "an HDF5 file, as Keras writes; convert a model to ONNX with tf2onnx, or save the tensors with np.savez";
 constexpr std::string_view kImage = "an image; decode and preprocess it, then save the tensor with np.save";
@@ -83,6 +85,7 @@ std::optional<std::string> explainZip(Bytes archive) {
   };
   if (holds("data.pkl")) return std::string(kPyTorch);
   if (holds("model.weights.h5")) return std::string(kKeras);
+  if (holds(".mlmodel") || holds("coremldata.bin")) return std::string(kCoreMl);
   if (entries.empty() || holds(".npy")) return std::nullopt;
   std::vector<std::string> names;
   for (const ZipEntry& entry : entries) names.push_back(quotedText(entry.name));
@@ -112,6 +115,7 @@ std::optional<std::string_view> explainText(std::string_view text) {
   if (holds("\"b64ndarrays\"") && holds("\"IRModule\"")) {
     return "a module from tvm.ir.save_json; load it with tvm.ir.load_json and save its astext()";
   }
+  if (holds("\"com.apple.CoreML")) return kCoreMl;
   if (holds("\"weight_map\"")) return "the index of a sharded checkpoint; give the .safetensors files that it lists";
   return std::nullopt;
 }
@@ -124,6 +128,7 @@ std::optional<std::string> identify(Bytes file) {
   // A safetensors file begins with a length, which may look like any short signature.
   if (beginsAsTensors(file)) return std::nullopt;
   if (looksLikeZip(file)) return explainZip(file);
+  if (looksLikeCoreMl(file)) return std::string(kCoreMl);
   const std::string_view text = asText(file);
   for (const auto& [offset, bytes, explanation] : kSignatures) {
     if (offset <= text.size() && text.substr(offset).starts_with(bytes)) return std::string(explanation);

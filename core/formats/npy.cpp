@@ -123,8 +123,10 @@ Header readHeader(ByteReader& in) {
   return HeaderParser(asText(text), in.offset()).parse();
 }
 
+std::string_view typeCodeOf(std::string_view descr) { return descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0); }
+
 DType dtypeOf(std::string_view descr) {
-  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  const std::string_view code = typeCodeOf(descr);
   const auto found = std::find(kTypeCodes.begin(), kTypeCodes.end(), code);
   if (found != kTypeCodes.end()) return static_cast<DType>(found - kTypeCodes.begin());
   if (code.starts_with('O')) {
@@ -150,6 +152,11 @@ Tensor withAxesReversed(const Tensor& tensor) {
 }  // namespace
 
 bool looksLikeNpy(Bytes file) { return asText(file).starts_with(kMagic); }
+
+bool holdsNoNumbers(Bytes file) {
+  ByteReader in(file);
+  return typeCodeOf(*readHeader(in).descr).find_first_of("USOMm") == 0;
+}
 
 Tensor parseNpy(Bytes file) {
   ByteReader in(file);

@@ -8,6 +8,8 @@
 namespace relayscope {
 
 bool looksLikeNpy(Bytes file);
+/// Whether its elements are strings, Python objects or dates, which people save beside their tensors.
+bool holdsNoNumbers(Bytes file);
 Tensor parseNpy(Bytes file);
 
 /// All that comes before the elements.

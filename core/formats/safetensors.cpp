@@ -102,7 +102,9 @@ std::string describe(const std::string& name, const Tensor& tensor, size_t offse
 }  // namespace
 
 bool looksLikeSafetensors(Bytes file) {
-  return file.size() > 8 && file[8] == '{' && ByteReader(file).read<uint64_t>("the header's size") <= UINT32_MAX;
+  const size_t start = asText(file).find_first_not_of(" \t\r\n", sizeof(uint64_t));
+  return start < file.size() && file[start] == '{' &&
+         ByteReader(file).read<uint64_t>("the header's size") <= UINT32_MAX;
 }
 
 NamedTensors readSafetensors(Bytes file) {

@@ -17,15 +17,24 @@ namespace {
 
 constexpr std::string_view kNpySuffix = ".npy";
 
-NamedTensors readNpz(Bytes archive) {
+NamedTensors readNpz(Bytes archive, std::vector<std::string>* skipped) {
   const std::vector<ZipEntry> entries = listZip(archive);
   checkExpansion(archive, entries);
   NamedTensors tensors;
   for (const ZipEntry& entry : entries) {
     std::string_view name = entry.name;
     if (name.ends_with(kNpySuffix)) name.remove_suffix(kNpySuffix.size());
+    const auto read = [&](Bytes array) {
+      // Where no entry holds numbers, the last one's error says what to do.
+      const bool isLastChance = tensors.empty() && &entry == &entries.back();
+      if (isLastChance || !holdsNoNumbers(array)) {
+        tensors.emplace_back(name, parseNpy(array));
+      } else if (skipped != nullptr) {
+        skipped->emplace_back(name);
+      }
+    };
     inContext(concat("entry ", quotedText(entry.name), " at byte ", entry.offset),
-              [&] { extract(archive, entry, [&](Bytes array) { tensors.emplace_back(name, parseNpy(array)); }); });
+              [&] { extract(archive, entry, read); });
   }
   return tensors;
 }
@@ -41,13 +50,13 @@ void appendNpz(ByteWriter& out, const NamedTensors& tensors) {
 struct Format {
   std::string_view name;
   bool (*recognises)(Bytes);
-  NamedTensors (*read)(Bytes);
+  NamedTensors (*read)(Bytes, std::vector<std::string>* skipped);
   void (*append)(ByteWriter&, const NamedTensors&);
 };
 
 constexpr std::array<Format, 3> kFormats = {{
-    {"params", looksLikeTvmParams, readTvmParams, appendTvmParams},
-    {"safetensors", looksLikeSafetensors, readSafetensors, appendSafetensors},
+    {"params", looksLikeTvmParams, [](Bytes file, auto*) { return readTvmParams(file); }, appendTvmParams},
+    {"safetensors", looksLikeSafetensors, [](Bytes file, auto*) { return readSafetensors(file); }, appendSafetensors},
     {"npz", looksLikeZip, readNpz, appendNpz},
 }};
 
@@ -74,13 +83,13 @@ void refuseForeignFile(Bytes file) {
 
 }  // namespace
 
-NamedTensors readTensorFile(Bytes file) {
+NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped) {
   refuseForeignFile(file);
   for (const Format& format : kFormats) {
     if (!format.recognises(file)) continue;
     NamedTensors tensors;
     inContext(concat("cannot read the .", format.name, " file"), [&] {
-      tensors = format.read(file);
+      tensors = format.read(file, skipped);
       checkNames(tensors, ErrorCode::File);
     });
     return tensors;

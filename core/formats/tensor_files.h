@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,7 +11,8 @@
 namespace relayscope {
 
 /// Reads a .params, .npz or .safetensors file, told apart by content. The names are distinct and valid UTF-8.
-NamedTensors readTensorFile(Bytes file);
+/// The entries of an .npz file that hold no numbers are passed over, and listed in `skipped`.
+NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped = nullptr);
 
 /// `format` is "npz", "params" or "safetensors".
 std::vector<uint8_t> writeTensorFile(const NamedTensors& tensors, std::string_view format);

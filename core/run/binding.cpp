@@ -5,6 +5,7 @@
 
 #include "core/base/suggest.h"
 #include "core/run/names.h"
+#include "core/run/parameter_names.h"
 
 namespace relayscope {
 namespace {
@@ -15,17 +16,11 @@ bool isNumber(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
 }
 
-std::string_view withoutSigil(std::string_view name) { return name.substr(name.starts_with('%') ? 1 : 0); }
-
 class Matcher {
  public:
-  Matcher(const Program& program, const std::vector<OfferedKey>& keys) : program_(program), keys_(keys) {
+  Matcher(const Program& program, const std::vector<OfferedKey>& keys)
+      : program_(program), keys_(keys), names_(program) {
     matching_.parameters.assign(keys.size(), kNoId);
-    for (const NodeId parameter : program.parameters) byName_.emplace(nameOf(parameter), parameter);
-    for (const NodeId parameter : program.parameters) {
-      for (const std::string& alias : program.expr(parameter).origin.onnxTensors) byName_.emplace(alias, parameter);
-      byPrintedName_.emplace(printedForm(nameOf(parameter)), parameter);
-    }
   }
 
   Matching run(const Renaming& renaming) {
@@ -33,18 +28,22 @@ class Matcher {
     for (size_t key = 0; key < keys_.size() && !renaming.empty(); ++key) positions.emplace(keys_[key].name, key);
     for (const auto& [key, name] : renaming) {
       if (!positions.contains(key)) refuseRenamed(key);
-      matchRenamed(positions[key], name);
+      if (!name.empty()) matchRenamed(positions[key], name);
     }
+    // A key that is renamed to nothing is left out on purpose.
+    const auto isOpen = [&](size_t key) {
+      return matching_.parameters[key] == kNoId && !renaming.contains(keys_[key].name);
+    };
     // Each rule sees all the keys before a looser one sees any.
     for (const auto rule : {&Matcher::matchExactly, &Matcher::matchPrefixed, &Matcher::matchCounted}) {
       for (size_t key = 0; key < keys_.size(); ++key) {
-        if (matching_.parameters[key] == kNoId) (this->*rule)(key);
+        if (isOpen(key)) (this->*rule)(key);
       }
     }
     for (size_t key = 0; key < keys_.size(); ++key) {
-      if (matching_.parameters[key] == kNoId) matching_.unusedKeys.push_back(keys_[key].name);
+      if (isOpen(key)) matching_.unusedKeys.push_back(keys_[key].name);
     }
-    if (!keys_.empty() && taken_.empty()) refuseAll();
+    if (!matching_.unusedKeys.empty() && taken_.empty()) refuseAll();
     return std::move(matching_);
   }
 
@@ -52,18 +51,6 @@ class Matcher {
   const std::string& nameOf(NodeId parameter) const { return program_.expr(parameter).symbol; }
   const Type& typeOf(NodeId parameter) const { return declaredType(program_.expr(parameter)); }
   bool fits(size_t key, NodeId parameter) const { return typesAgree(keys_[key].type, typeOf(parameter)); }
-
-  static NodeId lookUp(const std::map<std::string, NodeId, std::less<>>& table, std::string_view name) {
-    const auto found = table.find(name);
-    return found == table.end() ? kNoId : found->second;
-  }
-
-  NodeId exactly(std::string_view name) const {
-    const NodeId found = lookUp(byName_, name);
-    return found != kNoId ? found : lookUp(byName_, withoutSigil(name));
-  }
-
-  NodeId prefixed(std::string_view name) const { return lookUp(byPrintedName_, printedForm(withoutSigil(name))); }
 
   void accept(size_t key, NodeId parameter) {
     const std::string& name = keys_[key].name;
@@ -86,7 +73,7 @@ class Matcher {
   }
 
   void matchRenamed(size_t key, const std::string& name) {
-    const NodeId parameter = exactly(name) != kNoId ? exactly(name) : prefixed(name);
+    const NodeId parameter = names_.find(name);
     if (parameter == kNoId) {
       fail(ErrorCode::Binding, "rename maps \"", keys_[key].name, "\" to \"", name, "\", which is not a parameter",
            didYouMean(name, parameterNames()));
@@ -98,16 +85,17 @@ class Matcher {
   void matchTo(size_t key, NodeId parameter) {
     if (parameter != kNoId && !renamed_.contains(parameter)) accept(key, parameter);
   }
-  void matchExactly(size_t key) { matchTo(key, exactly(keys_[key].name)); }
-  void matchPrefixed(size_t key) { matchTo(key, prefixed(keys_[key].name)); }
+  void matchExactly(size_t key) { matchTo(key, names_.exactly(keys_[key].name)); }
+  void matchPrefixed(size_t key) { matchTo(key, names_.prefixed(keys_[key].name)); }
 
   /// The printer appends a counter to a name that it has used before.
   void matchCounted(size_t key) {
     const std::string stem = printedForm(withoutSigil(keys_[key].name));
-    if (byPrintedName_.contains(stem)) return;
+    const ParameterNames::Table& printed = names_.byPrintedName();
+    if (printed.contains(stem)) return;
     std::vector<NodeId> candidates;
     std::vector<std::string> names;
-    for (auto next = byPrintedName_.lower_bound(stem + "1"); next != byPrintedName_.lower_bound(stem + ":"); ++next) {
+    for (auto next = printed.lower_bound(stem + "1"); next != printed.lower_bound(stem + ":"); ++next) {
       const NodeId parameter = next->second;
       if (!isNumber(next->first.substr(stem.size())) || taken_.contains(parameter) || !fits(key, parameter)) continue;
       candidates.push_back(parameter);
@@ -167,8 +155,7 @@ class Matcher {
 
   const Program& program_;
   const std::vector<OfferedKey>& keys_;
-  std::map<std::string, NodeId, std::less<>> byName_;
-  std::map<std::string, NodeId, std::less<>> byPrintedName_;
+  ParameterNames names_;
   std::map<NodeId, size_t> taken_;
   std::set<NodeId> renamed_;
   Matching matching_;

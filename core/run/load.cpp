@@ -1,14 +1,16 @@
 #include "core/run/load.h"
 
 #include "core/formats/file_kind.h"
+#include "core/formats/npy.h"
 #include "core/formats/tensor_files.h"
+#include "core/onnx/read/tensor_file.h"
 #include "core/text/read.h"
 
 namespace relayscope {
 
 Model loadModel(Bytes source, const LoadOptions& options) {
   if (const std::optional<std::string> foreign = explainForeignFile(source)) fail(ErrorCode::File, *foreign);
-  if (looksLikeTensorFile(source)) {
+  if (looksLikeTensorFile(source) || onnx::beginsLikeTensor(source)) {
     fail(ErrorCode::File,
          "this file holds tensors, not a model; load the Relay text or ONNX file, and give this as params");
   }
@@ -20,8 +22,23 @@ Model loadModel(Bytes source, const LoadOptions& options) {
   return Model(readRelay(source, options.module)).pinned(options.onnx.inputShapes);
 }
 
-NamedTensors loadTensors(Bytes source) {
-  return !looksLikeTensorFile(source) && looksLikeOnnx(source) ? readOnnxInitializers(source) : readTensorFile(source);
+NamedTensors loadTensors(Bytes source, std::vector<std::string>* skipped) {
+  if (!looksLikeTensorFile(source)) {
+    if (onnx::beginsLikeTensor(source)) return onnx::readTensorProtoFile(source);
+    if (looksLikeOnnx(source)) return readOnnxInitializers(source);
+  }
+  return readTensorFile(source, skipped);
+}
+
+std::optional<TensorFile> loadAnyTensors(Bytes source) {
+  if (looksLikeNpy(source)) return TensorFile{.tensors = {{"", readNpy(source)}}, .isSingle = true};
+  TensorFile file;
+  if (!source.empty() && !looksLikeTensorFile(source)) {
+    file.isSingle = onnx::beginsLikeTensor(source);
+    if (!file.isSingle && !looksLikeOnnx(source) && !explainForeignFile(source)) return std::nullopt;
+  }
+  file.tensors = loadTensors(source, &file.skipped);
+  return file;
 }
 
 }  // namespace relayscope

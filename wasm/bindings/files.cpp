@@ -14,6 +14,18 @@ val readTensor(const Blob& source) {
   return guarded([&] { return show(readNpy(source.bytes())); });
 }
 
+val readAnyTensors(const Blob& source) {
+  return guarded([&] {
+    const std::optional<TensorFile> file = loadAnyTensors(source.bytes());
+    if (!file) return val::undefined();
+    val description = val::object();
+    description.set("record", recordOf(file->tensors));
+    description.set("skipped", stringsOf(file->skipped));
+    description.set("isSingle", file->isSingle);
+    return description;
+  });
+}
+
 val writeTensors(const Record& record, const std::string& format) {
   return guarded([&] {
     NamedTensors tensors;
@@ -27,6 +39,7 @@ val writeTensors(const Record& record, const std::string& format) {
 EMSCRIPTEN_BINDINGS(files) {
   emscripten::function("readTensors", &readTensors);
   emscripten::function("readTensor", &readTensor);
+  emscripten::function("readAnyTensors", &readAnyTensors);
   emscripten::function("writeTensors", &writeTensors);
 }
 

@@ -48,6 +48,15 @@ val beginRun(const ModelHandle& handle, const Record& inputs, const Record& set,
   });
 }
 
+val generated(const RunHandle& handle) {
+  return guarded([&] {
+    const Plan& plan = handle.run->trace()->plan();
+    return arrayOf(plan.recipes, [&](const Recipe& recipe) { return plan.program().expr(recipe.parameter).symbol; });
+  });
+}
+
+void warn(const RunHandle& handle, const std::string& warning) { handle.run->trace()->warnings.push_back(warning); }
+
 val advance(const RunHandle& handle, double milliseconds) {
   return guarded(
       [&] { return handle.run->advance(milliseconds) ? val(TraceHandle{handle.run->trace()}) : val::undefined(); });
@@ -71,7 +80,11 @@ EMSCRIPTEN_BINDINGS(run) {
   emscripten::function("start", &start);
   emscripten::function("bytesInUse", &bytesInUse);
   emscripten::function("beginRun", &beginRun);
-  emscripten::class_<RunHandle>("Run").function("advance", &advance).function("progress", &progress);
+  emscripten::class_<RunHandle>("Run")
+      .function("generated", &generated)
+      .function("warn", &warn)
+      .function("advance", &advance)
+      .function("progress", &progress);
 }
 
 }  // namespace relayscope::bindings

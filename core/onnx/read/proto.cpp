@@ -5,6 +5,8 @@
 
 #include "core/base/error.h"
 #include "core/formats/binary.h"
+#include "core/formats/core_ml.h"
+#include "core/onnx/read/tensor_file.h"
 #include "core/onnx/read/wire.h"
 
 namespace relayscope::onnx {
@@ -250,7 +252,10 @@ std::vector<const GraphProto*> ModelProto::allGraphs() const {
   return graphs;
 }
 
+TensorProto readTensorProto(Bytes file) { return readTensor(Fields(asText(file), asText(file))); }
+
 bool beginsLikeModel(Bytes file) {
+  if (looksLikeCoreMl(file)) return false;
   // The key of ir_version, a small version, and the key of a field that may follow.
   constexpr std::string_view kNextKeys = "\x12\x1a\x22\x28\x32\x3a\x42\x72";
   const std::string_view text = asText(file);
