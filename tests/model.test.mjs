@@ -209,7 +209,7 @@ describe("inputs", () => {
   it("come back in each dtype's own array", async () => {
     assert.deepEqual((await echo(typeText([2], "int64"), [1, 2n ** 60n]))[0].data, BigInt64Array.of(1n, 2n ** 60n));
     assert.deepEqual((await echo(typeText([2], "bool"), Uint8Array.of(0, 7)))[0].data, Uint8Array.of(0, 1));
-    const [half] = await echo(typeText([4], "float16"), [1, -2, 65520, 2 ** -24]);
+    const [half] = await echo(typeText([4], "float16"), [1, -2, Infinity, 2 ** -24]);
     assert.deepEqual(half.data, Uint16Array.of(0x3c00, 0xc000, 0x7c00, 1));
     assert.deepEqual(decodeHalf(half), Float32Array.of(1, -2, Infinity, 2 ** -24));
     const [brain] = await echo(typeText([2], "bfloat16"), [1, 259]);

@@ -1,5 +1,6 @@
 // Copies users' tensors, in any of the forms that they may take, into WebAssembly memory.
 
+import { filledShape, rangeOf, shapeText } from "./binding/fitting.js";
 import { checkShape, describe, isRecord, refuse } from "./checks.js";
 import { ARRAYS, checkDType, sizeOf } from "./dtypes.js";
 import type { Engine } from "./engine.js";
@@ -33,7 +34,7 @@ export function addEntries(
   return record;
 }
 
-function isSelfDescribing(input: unknown): boolean {
+export function isSelfDescribing(input: unknown): boolean {
   if (Array.isArray(input)) return input.length > 0 && input.every(isTensorObject);
   return isTensorObject(input);
 }
@@ -86,7 +87,7 @@ class RecordWriter {
 
   #pushTensor(dtype: DType, shape: number[], data: unknown): void {
     if (Array.isArray(data) && dtype.endsWith("float16")) {
-      this.#pushTensor("float64", shape, data);
+      this.#pushTensor("float64", shape, typedArrayOf("float64", data, dtype));
       this.engine.take(this.record.castTop(dtype));
       return;
     }
@@ -114,16 +115,13 @@ function checkTypedArray(dtype: DType, data: unknown): TensorData {
 /** A flat list can settle one open dimension. */
 function shapeForFlat(declared: Dimension[], length: number): number[] {
   const known = declared.filter((extent) => typeof extent === "number");
-  const text = `(${declared.map((extent) => extent ?? "?").join(", ")})`;
   if (known.length === declared.length) return known;
   if (known.length < declared.length - 1)
-    refuse(`flat data does not tell the shape ${text}, so give it as { dtype, shape, data }`);
-  const open = length / sizeOf(known);
-  if (!Number.isInteger(open)) mismatch(`${length} elements do not fill the shape ${text}`);
-  return declared.map((extent) => (typeof extent === "number" ? extent : open));
+    refuse(`flat data does not tell the shape ${shapeText(declared)}, so give it as { dtype, shape, data }`);
+  return filledShape(length, declared) ?? mismatch(`${length} elements do not fill the shape ${shapeText(declared)}`);
 }
 
-function flatten(input: unknown): { shape: number[]; elements: unknown[] } {
+export function flatten(input: unknown): { shape: number[]; elements: unknown[] } {
   const isList = (item: unknown): item is Iterable<unknown> & { length: number } =>
     Array.isArray(item) || ArrayBuffer.isView(item);
   const largestRank = 32;
@@ -141,16 +139,15 @@ function flatten(input: unknown): { shape: number[]; elements: unknown[] } {
   return { shape, elements };
 }
 
-function typedArrayOf(dtype: DType, elements: unknown[]): TensorData {
+/** `target` is the dtype that the elements will end up in. */
+function typedArrayOf(dtype: DType, elements: unknown[], target = dtype): TensorData {
   const array = new ARRAYS[dtype](elements.length);
-  const wide = dtype === "int64" || dtype === "uint64";
+  const [holds, wide] = [rangeOf(target), dtype.endsWith("int64")];
   for (const [index, element] of elements.entries()) {
-    const reject = () => mismatch(`element ${index} is ${describe(element)}, which ${dtype} cannot hold`);
-    if (typeof element !== "number" && typeof element !== "bigint" && typeof element !== "boolean") return reject();
-    if (wide && typeof element === "number" && !Number.isSafeInteger(element)) reject();
-    const value = wide ? BigInt(element) : Number(element);
-    array[index] = value;
-    if (!dtype.startsWith("float") && array[index] !== value) reject();
+    const value = typeof element === "boolean" ? Number(element) : element;
+    if ((typeof value !== "number" && typeof value !== "bigint") || !holds(value))
+      mismatch(`element ${index} is ${describe(element)}, which ${target} cannot hold`);
+    array[index] = wide ? BigInt(value) : Number(value);
   }
   return array;
 }

@@ -4,7 +4,8 @@ import { channel } from "node:diagnostics_channel";
 import { readFile, realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { checkOptions, describe, entriesOf, refuse } from "./checks.js";
+import { withParams } from "./binding/files.js";
+import { checkOptions, describe, entriesOf, listOf, refuse } from "./checks.js";
 import { messageOf, RelayScopeError } from "./errors.js";
 import { currentEngine } from "./init.js";
 import { listExternalData, load } from "./load.js";
@@ -12,7 +13,7 @@ import type { Model } from "./model.js";
 import type { BinarySource, LoadOptions, TensorRecord } from "./types.js";
 
 export interface LoadFileOptions extends Omit<LoadOptions, "params" | "externalData"> {
-  params?: string | TensorRecord | BinarySource;
+  params?: string | TensorRecord | BinarySource | readonly (string | TensorRecord | BinarySource)[];
   /** What is not given here is looked for beside the model. */
   externalData?: Readonly<Record<string, string | BinarySource>>;
 }
@@ -61,7 +62,7 @@ export async function findExternalData(model: string, location: string): Promise
 
 /** As `load`, with paths for the model and its options. */
 export async function loadFile(path: string | URL, options: LoadFileOptions = {}): Promise<Model> {
-  checkOptions(options, ["params", "externalData", "shapes", "module", "tvm"], "loadFile");
+  checkOptions(options, ["params", "rename", "externalData", "shapes", "module", "tvm"], "loadFile");
   if (typeof path !== "string" && !(path instanceof URL && path.protocol === "file:")) {
     refuse(
       `loadFile takes a path or a file: URL, but is given ${describe(path)}; load takes text, bytes and other URLs`,
@@ -76,5 +77,8 @@ export async function loadFile(path: string | URL, options: LoadFileOptions = {}
   }
   const read = async <T>(source: string | T) => (typeof source === "string" ? readPath(source) : source);
   const files = await Promise.all([...external].map(async ([name, source]) => [name, await read(source)] as const));
-  return load(bytes, { ...options, params: await read(options.params), externalData: Object.fromEntries(files) });
+  const { params, rename, ...rest } = options;
+  const sources = await Promise.all(listOf(params).map(read));
+  const model = await load(bytes, { ...rest, externalData: Object.fromEntries(files) });
+  return withParams(model, { params: Array.isArray(params) ? sources : sources[0], rename }, listOf(params));
 }

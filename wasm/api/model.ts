@@ -2,7 +2,8 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { offer } from "./binding.js";
+import { checkBeforeGenerating } from "./binding/leftovers.js";
+import { bindRecord, bindSettingsOf, matchRecord, type Remarks } from "./binding/records.js";
 import type { Expr, FunctionExpr, SourceLanguage } from "./builder/index.js";
 import { mainOf, sourceOf } from "./builder/models.js";
 import { checkNodeName, checkOptions, checkSeed, checkShape, checkString, entriesOf, listOf } from "./checks.js";
@@ -24,12 +25,15 @@ import type * as api from "./types.js";
 export class Model {
   /** @internal */
   readonly owned: Owned<NativeModel>;
+  /** @internal */
+  remarks: Remarks;
   #main: FunctionExpr | undefined;
   #nodes: readonly api.NodeInfo[] | undefined;
   #params: Readonly<Record<string, api.Tensor>> | undefined;
 
   /** @internal */
-  constructor(engine: Engine, handle: NativeModel) {
+  constructor(engine: Engine, handle: NativeModel, remarks: Remarks = { notes: [], leftovers: [] }) {
+    this.remarks = remarks;
     this.owned = new Owned(engine, "model", handle);
   }
 
@@ -43,9 +47,9 @@ export class Model {
     return this.owned.engine.take(this.owned.handle.outputs());
   }
 
-  /** What was repaired, guessed or left unused. */
+  /** What was repaired, guessed, converted or left unused. */
   get warnings(): string[] {
-    return this.owned.engine.take(this.owned.handle.warnings());
+    return [...this.owned.engine.take(this.owned.handle.warnings()), ...this.remarks.notes];
   }
 
   /** In evaluation order. */
@@ -91,15 +95,22 @@ export class Model {
     throw new RelayScopeError("name", `there is no node at index ${checked}: the model has ${this.nodes.length}`);
   }
 
+  /** The type of a node or parameter, as far as it is known before a run. */
+  typeOf(name: string): api.TypeInfo {
+    return this.owned.engine.take(this.owned.handle.nodeType(checkString(name, "the name")));
+  }
+
   /** Binds by name, undoing the printer's renaming. A record of which no name matches is an error. */
   bind(record: api.TensorRecord, options: api.BindOptions = {}): Model {
-    return new Model(this.owned.engine, offer(this.owned, "bind", record, options));
+    return new Model(
+      this.owned.engine,
+      ...bindRecord(this.owned, this.remarks, record, bindSettingsOf(options, "bind")),
+    );
   }
 
   /** The parameter that `bind` would give each key to, or `null`. It fails where `bind` would. */
   match(record: api.TensorRecord, options: api.BindOptions = {}): Record<string, string | null> {
-    const parameters = offer(this.owned, "match", record, options);
-    return Object.fromEntries(Object.keys(record).map((key, index) => [key, parameters[index]]));
+    return matchRecord(this.owned, record, bindSettingsOf(options, "match"));
   }
 
   /** Binds generated values to all that is unbound, the same that `run`'s `fill` would use. */
@@ -107,7 +118,16 @@ export class Model {
     checkOptions(options, ["except"], "fill");
     const { engine, handle } = this.owned;
     const except = listOf(options.except).map((name) => checkString(name, "each name in except"));
-    return new Model(engine, engine.take(handle.fill(checkSeed(seed), except)));
+    const filled = new Model(engine, engine.take(handle.fill(checkSeed(seed), except)), this.remarks);
+    try {
+      checkBeforeGenerating(this.owned, this.remarks.leftovers, () =>
+        Object.keys(filled.params).filter((name) => !Object.hasOwn(this.params, name)),
+      );
+      return filled;
+    } catch (error) {
+      filled.dispose();
+      throw error;
+    }
   }
 
   /** With these inputs' open extents pinned, which `lower` needs. Nodes keep their names and lineage. */
@@ -117,12 +137,12 @@ export class Model {
       name,
       checkShape(shape, `the shape of ${name}`),
     ]);
-    return new Model(engine, engine.take(handle.withShapes(pairs)));
+    return new Model(engine, engine.take(handle.withShapes(pairs)), this.remarks);
   }
 
   /** Any parameter, bound or not, may be among the inputs. They are copied before this returns, and runs may overlap. */
   async run(inputs: api.TensorRecord = {}, options: api.RunOptions = {}): Promise<Trace> {
-    return runModel(this.owned, () => this.nodes, inputs, options);
+    return runModel(this.owned, this.remarks, () => this.nodes, inputs, options);
   }
 
   /** Relay text that `load` reads back to an equal model. Bound parameters print as parameters. */
@@ -134,27 +154,27 @@ export class Model {
 
   /** Another function, such as a mutator makes of `main`, with the values of the parameters that it still has. */
   withMain(main: Expr): Model {
-    return derived.withMain(this, main);
+    return this.#passOn(derived.withMain(this, main));
   }
 
   /** The result followed by those nodes, as one flat tuple. */
   withOutputs(names: api.NodeName | readonly api.NodeName[]): Model {
-    return derived.withOutputs(this, names);
+    return this.#passOn(derived.withOutputs(this, names));
   }
 
   /** The part between nodes. Parameters that it does not need are left out. */
   slice(options: SliceOptions): Model {
-    return derived.slice(this, options);
+    return this.#passOn(derived.slice(this, options));
   }
 
   /** One pass, by TVM's name for it, with TVM's defaults at `opt_level` 3. */
   apply(pass: string, options: PassOptions = {}): Model {
-    return applyPass(this, pass, options).model;
+    return this.#passOn(applyPass(this, pass, options).model);
   }
 
   /** The source, then its bound parameters as constants, then each pass in TVM's order. */
   pipeline(options: PipelineOptions = {}): Stage[] {
-    return runPipeline(this, options);
+    return runPipeline(this, options).map((stage) => ({ ...stage, model: this.#passOn(stage.model) }));
   }
 
   /** Whether the programs are the same but for names and bindings, with floats within 1e-5, relative. */
@@ -195,5 +215,10 @@ export class Model {
 
   [Symbol.dispose](): void {
     this.dispose();
+  }
+
+  #passOn(successor: Model): Model {
+    successor.remarks = this.remarks;
+    return successor;
   }
 }

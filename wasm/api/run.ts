@@ -1,6 +1,8 @@
 // Checks a run's options, and drives it.
 
-import { parameterRecord } from "./binding.js";
+import { convertEntries } from "./binding/converting.js";
+import { checkBeforeGenerating, checkOverrides } from "./binding/leftovers.js";
+import { offerRecord, type Remarks, settingsOf } from "./binding/records.js";
 import { checkChoice, checkNodeName, checkOptions, checkSeed, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
@@ -10,6 +12,20 @@ import type { Owned } from "./owned.js";
 import { checkControls, inSlices } from "./slices.js";
 import { Trace } from "./trace.js";
 import type { NodeInfo, NodeName, RunOptions, TensorRecord } from "./types.js";
+
+const OPTIONS = [
+  "keep",
+  "until",
+  "set",
+  "fill",
+  "rename",
+  "allowUnused",
+  "kernels",
+  "memory",
+  "reuse",
+  "signal",
+  "onProgress",
+] as const;
 
 function matchingIndices(pattern: RegExp, nodes: readonly NodeInfo[]): number[] {
   // search() ignores the state that test() keeps in a global pattern.
@@ -24,7 +40,7 @@ function matchingIndices(pattern: RegExp, nodes: readonly NodeInfo[]): number[] 
 }
 
 function nativeOptionsOf(options: RunOptions, engine: Engine, nodes: () => readonly NodeInfo[]): NativeRunOptions {
-  checkOptions(options, ["keep", "until", "set", "fill", "kernels", "memory", "reuse", "signal", "onProgress"], "run");
+  checkOptions(options, OPTIONS, "run");
   const { keep = "all", until, fill, kernels = "fast", memory, reuse } = options;
   checkChoice(kernels, ["fast", "reference", "loops"], "kernels");
   if (Array.isArray(until) && until.length === 0)
@@ -67,19 +83,31 @@ async function finishRun(engine: Engine, run: NativeRun, options: RunOptions): P
 
 export function runModel(
   model: Owned<NativeModel>,
+  remarks: Remarks,
   nodes: () => readonly NodeInfo[],
   inputs: TensorRecord,
   options: RunOptions,
 ): Promise<Trace> {
   const { engine, handle } = model;
   const nativeOptions = nativeOptionsOf(options, engine, nodes);
+  const settings = settingsOf(options);
   const run = engine.holding((hold) => {
-    const given = parameterRecord(model, entriesOf(inputs, "the inputs"), [], hold);
+    const offer = offerRecord(model, entriesOf(inputs, "the inputs"), settings, hold);
     const replaced = entriesOf(options.set, "set");
-    const set = addEntries(engine, hold(new engine.native.Record()), replaced, (index) =>
-      engine.take(handle.nodeType(replaced[index][0])),
-    );
-    return engine.take(engine.native.beginRun(handle, given, set, nativeOptions));
+    const ports = replaced.map(([name]) => ({ name, ...engine.take(handle.nodeType(name)) }));
+    const set = addEntries(engine, hold(new engine.native.Record()), replaced, (index) => ports[index]);
+    const notes = [...offer.notes, ...convertEntries(engine, set, ports)];
+    const begun = engine.take(engine.native.beginRun(handle, offer.record, set, nativeOptions));
+    try {
+      for (const note of notes) begun.warn(note);
+      if (settings.allowUnused) return begun;
+      checkBeforeGenerating(model, [...remarks.leftovers, ...offer.unused], () => engine.take(begun.generated()));
+      checkOverrides(model, offer, "run");
+      return begun;
+    } catch (error) {
+      begun.delete();
+      throw error;
+    }
   });
   return finishRun(engine, run, options);
 }

@@ -1,10 +1,25 @@
 // Reading and writing files of tensors.
 
-import { checkChoice, entriesOf, refuse } from "./checks.js";
+import { convertEntries } from "./binding/converting.js";
+import { checkChoice, checkOptions, entriesOf, refuse } from "./checks.js";
+import { RelayScopeError } from "./errors.js";
+import { pickEntry, readContents } from "./files/contents.js";
 import { currentEngine, startedEngine } from "./init.js";
 import { addEntries } from "./inputs.js";
 import { bytesOf } from "./sources.js";
-import type { BinarySource, Tensor, TensorFormat, TensorInput, TensorRecord } from "./types.js";
+import type { BinarySource, Tensor, TensorFormat, TensorInput, TensorRecord, TypeInfo } from "./types.js";
+
+export { type BoundFiles, bindFiles, type ParamsFile } from "./binding/files.js";
+export { type FileInputs, type ReadInputsOptions, readInputs } from "./binding/inputs.js";
+
+export interface ReadTensorOptions {
+  /** The file's name, whose ending tells raw data. */
+  name?: string;
+  /** Which tensor to take from a file of named tensors, unless it has only one. */
+  key?: string;
+  /** What it is for. The tensor is converted to this where it can be. Text is otherwise read as `float64`. */
+  type?: TypeInfo;
+}
 
 /** From `.params`, `.npz`, `.safetensors` or an ONNX model's initializers, told apart by content. */
 export async function readTensors(source: BinarySource): Promise<Record<string, Tensor>> {
@@ -16,10 +31,21 @@ export async function readTensors(source: BinarySource): Promise<Record<string, 
   });
 }
 
-/** From `.npy`. */
-export async function readTensor(source: BinarySource): Promise<Tensor> {
-  const [bytes, engine] = await Promise.all([bytesOf(source, "the .npy file"), currentEngine()]);
-  return engine.holding((hold) => engine.takeValue(engine.native.readTensor(hold(engine.blobOf(bytes)))) as Tensor);
+/** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */
+export async function readTensor(source: BinarySource, options: ReadTensorOptions = {}): Promise<Tensor> {
+  checkOptions(options, ["name", "key", "type"], "readTensor");
+  const { name, key, type } = options;
+  const { entries, isSingle } = await readContents(source, name);
+  if (!isSingle && key === undefined)
+    throw new RelayScopeError("file", "this file holds named tensors, not one array: readTensors reads it");
+  const tensor = pickEntry(entries, key ?? "").read(type);
+  if (!type) return tensor;
+  const engine = await currentEngine();
+  return engine.holding((hold) => {
+    const record = addEntries(engine, hold(new engine.native.Record()), [["the tensor", tensor]], () => undefined);
+    convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }]);
+    return engine.takeValue(record.valueAt(0)) as Tensor;
+  });
 }
 
 function write(call: string, entries: [string, unknown][], format: string): Uint8Array<ArrayBuffer> {

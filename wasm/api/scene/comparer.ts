@@ -64,7 +64,7 @@ export class SceneComparer {
       return this.#runSecond({ ...scene, model, module: undefined, tvm, files, rename: {} }, run, controls);
     if (files.length === 0) {
       const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
-      const options = { fill: scene.seed, kernels: "reference", until, ...controls } as const;
+      const options = { fill: scene.seed, allowUnused: true, kernels: "reference", until, ...controls } as const;
       return { other: await (run.source ?? run).model.run(scene.inputs, options), warnings: [] };
     }
     const read = async (file: SceneFile) => [file.name, file.bytes ?? (await this.#readFile(file))] as const;

@@ -88,7 +88,7 @@ async function runWithEdits(model: Model, scene: Scene, controls: Controls, trac
     const inputs = Object.fromEntries(Object.entries(scene.inputs).filter(([name]) => !set.has(name)));
     const extent = extentOf(scene, model, traces[0]);
     const options = { fill: scene.seed, ...extent, set: Object.fromEntries(set), reuse: traces.at(-1), ...controls };
-    traces.push(await model.run(inputs, options));
+    traces.push(await model.run(inputs, { ...options, allowUnused: true }));
     if (traces.length > 2) traces.splice(1, 1)[0].dispose();
     return traces[traces.length - 1];
   };
@@ -105,7 +105,7 @@ async function runWithEdits(model: Model, scene: Scene, controls: Controls, trac
 async function runSource(model: Model, { inputs, seed, until }: Scene, controls: Controls): Promise<Trace> {
   const parameters = model.inputs.map(({ name }) => name);
   const extent = until.length > 0 && parameters.length > 0 ? { until: parameters } : {};
-  return model.run(inputs, { fill: seed, ...extent, ...controls });
+  return model.run(inputs, { fill: seed, allowUnused: true, ...extent, ...controls });
 }
 
 export class SceneRunner {

@@ -1,0 +1,53 @@
+// Tensors from text, which is JSON or a table.
+
+import { describe } from "../checks.js";
+import type { Engine } from "../engine.js";
+import { addEntries } from "../inputs.js";
+import type { Dimension, DType, Tensor } from "../types.js";
+import type { Contents, Entry } from "./contents.js";
+import { holdsNumbers, isTensorJson, parseJson, readJsonTensor } from "./json.js";
+import { refuseText } from "./numbers.js";
+import { type Numbers, readTable } from "./table.js";
+
+/** A table's title may begin with a bracket too, but not with a word inside it. */
+const JSON_START = /^\s*(\{\s*["}]|\[\s*([-\d[\]{".]|NaN|Infinity|true|false|null))/;
+/** Control characters that text does not have. */
+const CONTROLS = /(?![\t-\r\x7f-\x9f])\p{Cc}/u;
+
+export async function readText(engine: Engine, bytes: Uint8Array): Promise<Contents> {
+  const { legacyHookDecode, papa } = await import("./csv.js");
+  const text = legacyHookDecode(bytes, "utf-8");
+  if (CONTROLS.test(text)) {
+    refuseText(
+      `this is not a .npy file, nor any other file of tensors: it begins ${describe(text.slice(0, 16))}. ` +
+        "Raw data needs the ending .bin or .raw, and text in UTF-16 its byte order mark",
+    );
+  }
+  const warnings: string[] = [];
+  const entry = (key: string, numbers: (dtype: DType, declared: Dimension[] | null) => Numbers): Entry => ({
+    key,
+    read(type) {
+      const dtype = type?.dtype ?? "float64";
+      const { shape, data, warnings: assumed } = numbers(dtype, type?.shape ?? null);
+      warnings.push(...assumed);
+      return engine.holding((hold) => {
+        const given: [string, unknown] = [key || "the tensor", { dtype, shape, data }];
+        const record = addEntries(engine, hold(new engine.native.Record()), [given], () => undefined);
+        return engine.takeValue(record.valueAt(0)) as Tensor;
+      });
+    },
+  });
+  const single = (only: Entry) => ({ entries: [only], isSingle: true, skipped: [], warnings });
+  if (!JSON_START.test(text)) return single(entry("", (...type) => readTable(papa, text, ...type)));
+
+  const json = parseJson(text);
+  const jsonEntry = ([key, value]: [string, unknown]) => entry(key, (...type) => readJsonTensor(value, ...type));
+  if (isTensorJson(json)) return single(jsonEntry(["", json]));
+  const members = Object.entries(json as object);
+  return {
+    entries: members.filter(([, value]) => holdsNumbers(value)).map(jsonEntry),
+    isSingle: false,
+    skipped: members.filter(([, value]) => !holdsNumbers(value)).map(([key]) => key),
+    warnings,
+  };
+}
