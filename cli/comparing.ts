@@ -4,13 +4,22 @@ import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
 import { decodeText } from "./diagnostics.js";
 import { readBytes } from "./files.js";
+import { Renames } from "./renames.js";
+
+/** Takes the place of the option that commands without a comparison have. */
+export const renameOption = {
+  rename: {
+    value: "THEIRS=NODE",
+    repeats: true,
+    help: "Say which node a reference's tensor is, or which parameter a value is for",
+  },
+} satisfies Record<string, Option>;
 
 export const comparingOptions = {
   rtol: { value: "X", help: "The relative tolerance; by default it suits the dtype" },
   atol: { value: "X", help: "The absolute tolerance; by default it suits the tensor's scale" },
   steps: { value: "N", help: "How far an integer may be off; by default 1 if it is quantised, else 0" },
-  rename: { value: "THEIRS=NODE", repeats: true, help: "Say which node one of the reference's tensors is" },
-  mapping: { value: "FILE", help: "Many such pairs, as a JSON object" },
+  mapping: { value: "FILE", help: "Many pairs of THEIRS and NODE, as a JSON object" },
   layout: { value: "AXES", help: "The layout of the reference's tensors, such as NHWC or NCHW4c" },
   isolate: { help: "Run each node on the reference's inputs, to tell its own error from what it inherits" },
   "other-params": { value: "FILE", repeats: true, help: "A second model's parameters; by default the first's" },
@@ -32,9 +41,10 @@ async function readMapping(path: string): Promise<Record<string, string>> {
   return mapping as Record<string, string>;
 }
 
+/** For when the files of values have been read, and have taken their pairs of --rename. */
 export async function comparingOf(args: Arguments): Promise<Omit<SceneReference, "model" | "files">> {
   const path = args.text("mapping");
-  const pairs = Object.fromEntries(args.pairs("rename", "THEIRS=NODE"));
+  const pairs = Renames.of(args).rest;
   return {
     rtol: args.number("rtol"),
     atol: args.number("atol"),

@@ -8,6 +8,9 @@ const context = 50;
 
 const waysToGiveValues = "give values with --params FILE and --input NAME=FILE, or generate them with --fill 0";
 
+const waysToRename =
+  "--rename KEY=PARAMETER binds a tensor, --rename KEY= leaves it out, and --allow-unused all that match nothing";
+
 /** An error about one file. */
 class FileError extends Error {
   constructor(
@@ -28,7 +31,9 @@ export async function blaming<Result>(
   try {
     return await body();
   } catch (error) {
-    throw error instanceof RelayScopeError && (contents || !error.line) ? new FileError(path, error, contents) : error;
+    throw error instanceof RelayScopeError && (contents || !error.line)
+      ? new FileError(error.file ?? path, error, contents)
+      : error;
   }
 }
 
@@ -60,16 +65,25 @@ export function errorAsData(error: unknown) {
 
 export function reportError(error: unknown): void {
   if (!(error instanceof FileError)) {
-    stderr.print(labelled("relayscope: ", "error", "red", error instanceof Error ? error.message : String(error)));
+    const message = error instanceof Error ? error.message : String(error);
+    stderr.print([...labelled("relayscope: ", "error", "red", message), ...adviceOn(error)]);
     return;
   }
-  const { line, column, reason, code } = error.cause;
+  const { line, column, reason } = error.cause;
   const place = [error.path, line, column].filter(Boolean).join(":");
   stderr.print([
     ...labelled(`${place}: `, "error", "red", reason),
     ...(line && error.contents ? excerpt(error.contents, line, column ?? 1) : []),
-    ...(code === "missing-value" && /\bfill\b/.test(reason) ? labelled("", "note", "cyan", waysToGiveValues) : []),
+    ...adviceOn(error.cause),
   ]);
+}
+
+/** The command's words for the library's options that an error mentions. */
+function adviceOn(error: unknown): Line[] {
+  if (!(error instanceof RelayScopeError)) return [];
+  const { code, reason } = error;
+  if (code === "missing-value" && /\bfill\b/.test(reason)) return labelled("", "note", "cyan", waysToGiveValues);
+  return code === "binding" && /\b(with|for) rename\b/.test(reason) ? labelled("", "note", "cyan", waysToRename) : [];
 }
 
 function labelled(place: string, label: string, style: Style, message: string): Line[] {

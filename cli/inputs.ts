@@ -1,22 +1,27 @@
 // The arguments that give a model its values.
-import { type Model, readTensor, type Tensor } from "relayscope";
+import { basename, extname } from "node:path";
+import { type FileInputs, type Model, readInputs, type Tensor } from "relayscope";
+import { findSpelling, parameterNames } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
-import { blaming } from "./diagnostics.js";
+import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { imageOptions, isImage } from "./images/options.js";
-import { readRecord } from "./model.js";
+import { type NamedFile, splitNamedFile } from "./named-files.js";
+import { Renames } from "./renames.js";
 import { listSome } from "./words.js";
 
 export const inputOptions = {
-  input: { value: "NAME=FILE", repeats: true, help: "Give an input, from a .npy file or a PNG or JPEG image" },
+  input: {
+    value: "NAME=FILE",
+    repeats: true,
+    help: "Give an input, from .npy, .npz, .csv, .json, .bin, .pb or an image",
+  },
   ...imageOptions,
   fill: { value: "SEED", help: "Generate whatever has no value" },
 } satisfies Record<string, Option>;
 
-export interface GivenInput {
-  name: string | undefined;
-  file: string;
+export interface GivenInput extends NamedFile {
   bytes: Uint8Array;
 }
 
@@ -24,10 +29,7 @@ export interface GivenInput {
 export async function readGivenInputs(args: Arguments): Promise<GivenInput[]> {
   const given: GivenInput[] = [];
   for (const argument of args.all("input")) {
-    const equals = argument.indexOf("=");
-    if (equals === 0 || equals === argument.length - 1)
-      throw new CommandError(`--input takes NAME=FILE, not "${argument}"`);
-    const [name, file] = [equals < 0 ? undefined : argument.slice(0, equals), argument.slice(equals + 1)];
+    const { name, file } = splitNamedFile(argument, "input");
     if (name !== undefined && given.some((earlier) => earlier.name === name)) throw givenTwice(name);
     given.push({ name, file, bytes: await readBytes(file) });
   }
@@ -38,43 +40,70 @@ export async function readGivenInputs(args: Arguments): Promise<GivenInput[]> {
 
 const givenTwice = (name: string) => new CommandError(`the input ${name} is given twice`);
 
-export async function tensorsOf(given: GivenInput[], model: Model, args: Arguments): Promise<Record<string, Tensor>> {
-  const inputs = new Map<string, Tensor>();
-  for (const input of given) {
-    for (const [name, tensor] of await blaming(nameOf(input.file), () => entriesOf(input, model, args))) {
-      if (inputs.has(name)) throw givenTwice(name);
-      inputs.set(name, tensor);
-    }
-  }
-  return Object.fromEntries(inputs);
-}
-
-async function entriesOf(input: GivenInput, model: Model, args: Arguments): Promise<[string, Tensor][]> {
+export async function readInput(input: GivenInput, model: Model, args: Arguments): Promise<FileInputs> {
   const { name, file, bytes } = input;
-  if (isImage(bytes)) {
-    const { imageInput } = await import("./images/input.js");
-    return [await imageInput({ ...input, name: name ?? onlyInput(model, file) }, model, args)];
+  const renames = Renames.of(args);
+  const choose = () => chooseInput(model, file);
+  const read = await blaming(nameOf(file), async () => {
+    if (isImage(bytes)) {
+      const { imageInput } = await import("./images/input.js");
+      const [key, tensor] = await imageInput({ ...input, name: name ?? choose() }, model, args);
+      return { tensors: { [key]: tensor }, rename: {}, isSingle: true, warnings: [] };
+    }
+    const found = await readInputs(model, bytes, {
+      name: file,
+      parameter: name,
+      rename: renames.forValuesOf(model),
+      choose,
+    });
+    // Each file must match something by itself, and a fault in its values is then its own.
+    model.match(found.tensors, { rename: found.rename, allowUnused: true });
+    return found;
+  });
+  renames.markUsed(Object.keys(read.rename));
+  for (const warning of read.warnings) reportWarning(`${nameOf(file)}: ${warning}`);
+  return read;
+}
+
+/** Under their parameters' names. Those that match none keep their keys, for the run to check. */
+export async function mergeInputs(files: FileInputs[], model: Model, args: Arguments): Promise<Record<string, Tensor>> {
+  const given = new Map<string, Tensor>();
+  for (const [key, tensor] of files.flatMap(({ tensors }) => Object.entries(tensors))) {
+    if (given.has(key)) throw givenTwice(key);
+    given.set(key, tensor);
   }
-  if (isArrayFile(input)) return [[name ?? onlyInput(model, file), await readTensor(bytes)]];
-  if (name === undefined) return Object.entries(await readRecord(file, bytes));
-  return [[name, await pickTensor(file, bytes, name)]];
+  const tensors = Object.fromEntries(given);
+  const rename: Record<string, string> = Object.fromEntries(files.flatMap((file) => Object.entries(file.rename)));
+  const names = parameterNames(model);
+  const own = new Set(names);
+  if (Object.keys(rename).length === 0 && [...given.keys()].every((key) => own.has(key))) return tensors;
+
+  const matches = model.match(tensors, { rename, allowUnused: true });
+  const until = Object.values(matches).filter((name) => name !== null);
+  if (until.length > 0) {
+    // A pass may make a constant of the parameter that a misspelt key was for, so the model as written checks them.
+    const trace = await model.run(tensors, { rename, until, keep: [], allowUnused: args.has("allow-unused") });
+    trace.warnings.forEach(reportWarning);
+    trace.dispose();
+  }
+  const isLeftOver = (key: string) => !Object.hasOwn(rename, key) && findSpelling(key, names) === undefined;
+  const kept = [...given].filter(([key]) => matches[key] !== null || isLeftOver(key));
+  return Object.fromEntries(kept.map(([key, tensor]) => [matches[key] ?? key, tensor]));
 }
 
-export function isArrayFile({ file, bytes }: GivenInput): boolean {
-  return file.endsWith(".npy") || new TextDecoder().decode(bytes.subarray(1, 6)) === "NUMPY";
+export async function tensorsOf(given: GivenInput[], model: Model, args: Arguments): Promise<Record<string, Tensor>> {
+  const files: FileInputs[] = [];
+  for (const input of given) files.push(await readInput(input, model, args));
+  return mergeInputs(files, model, args);
 }
 
-/** A named file's only tensor, or the one of that name. */
-export async function pickTensor(file: string, bytes: Uint8Array, name: string): Promise<Tensor> {
-  const entries = Object.entries(await readRecord(file, bytes));
-  const chosen = entries.length === 1 ? entries[0] : entries.find(([key]) => key === name);
-  if (chosen) return chosen[1];
-  throw new CommandError(`${file} has no tensor named ${name}; it has ${listSome(entries.map(([key]) => key))}`);
-}
-
-function onlyInput(model: Model, file: string): string {
+/** The only input, the one that the file is named after, or that at the place which ONNX's input_1.pb tells. */
+function chooseInput(model: Model, file: string): string {
   const names = model.inputs.map((input) => input.name);
-  if (names.length === 1) return names[0];
+  const place = /^input_(\d+)\.pb$/.exec(basename(file))?.[1];
+  const stem = basename(file, extname(file));
+  const chosen = names.length === 1 ? names[0] : (names[Number(place)] ?? findSpelling(stem, parameterNames(model)));
+  if (chosen !== undefined) return chosen;
   throw new CommandError(
     `write --input NAME=${file} to say which it is; without a value are: ${listSome(names) || "none"}`,
   );

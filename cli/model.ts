@@ -1,23 +1,32 @@
 // The arguments that say which model to load, for every subcommand that takes one.
 import {
+  bindFiles,
   init,
   listExternalData,
   load,
   loadFile,
   type Model,
+  type ParamsFile,
   RelayScopeError,
-  readTensors,
   type Tensor,
 } from "relayscope";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
+import { Renames } from "./renames.js";
 
 export const modelOperand = { MODEL: "Relay text or an ONNX file; - is standard input" };
 
 export const sourceOptions = {
   params: { value: "FILE", repeats: true, help: "Bind a .params, .npz or .safetensors file by name" },
+  rename: {
+    value: "KEY=PARAMETER",
+    repeats: true,
+    help: "Say which parameter a file's tensor is for; KEY= leaves it out",
+  },
+  "allow-unused": { help: "Go on although tensors that match no parameter may be misspelt" },
+  tvm: { value: "RELEASE", help: "The TVM that printed a text which can be read in two ways, such as 0.7" },
   module: { value: "N", help: "Which module of a text that holds several, counted from 0" },
 } satisfies Record<string, Option>;
 
@@ -28,8 +37,6 @@ export const modelOptions = {
 
 export interface OpenModel {
   model: Model;
-  /** Every file that was read. */
-  paths: string[];
   /** Runs `body`, showing its errors at their line of the model. */
   located<Result>(body: () => Result | Promise<Result>): Promise<Result>;
 }
@@ -53,29 +60,56 @@ function shapesOf(args: Arguments): Loading["shapes"] {
   return Object.fromEntries(entries);
 }
 
-export function openModel(args: Arguments): Promise<OpenModel> {
+/** For a command that has more files of values to read, and then checks the renames itself. */
+export function openFirstModel(args: Arguments): Promise<OpenModel> {
   const [params, module, shapes] = [args.all("params"), args.wholeNumber("module"), shapesOf(args)];
-  return openPath(args.operands[0], { params, module, shapes });
+  return openPath(args.operands[0], { params, module, shapes }, args);
 }
 
-export async function openPath(path: string, { params, bytes: given, ...options }: Loading): Promise<OpenModel> {
+export async function openModel(args: Arguments): Promise<OpenModel> {
+  const opened = await openFirstModel(args);
+  Renames.of(args).checkAllUsed();
+  return opened;
+}
+
+export async function openPath(
+  path: string,
+  { params, bytes: given, ...loading }: Loading,
+  args: Arguments,
+): Promise<OpenModel> {
   const [bytes] = await Promise.all([given ?? readBytes(path), init()]);
   const located: OpenModel["located"] = (body) => blaming(nameOf(path), body, bytes);
+  const options = { ...loading, tvm: args.text("tvm") };
   const model = await located(async () => {
     // A pipe can be read only once, so the path is used only to find files beside it.
     const hasExternalData = path !== "-" && (await listExternalData(bytes)).length > 0;
-    let bound = await (hasExternalData ? loadFile(path, options) : load(bytes, options));
-    for (const file of params) bound = await blaming(nameOf(file), async () => bound.bind(await readRecord(file)));
-    return bound;
+    const loaded = await (hasExternalData ? loadFile(path, options) : load(bytes, options));
+    const files: ParamsFile[] = [];
+    for (const file of params) files.push({ name: nameOf(file), source: await readBytes(file) });
+    return bindParams(loaded, files, args);
   });
   model.warnings.forEach(reportWarning);
-  return { model, paths: [path, ...params], located };
+  return { model, located };
 }
 
-export async function readRecord(file: string, bytes?: Uint8Array): Promise<Record<string, Tensor>> {
-  const record = await readTensors(bytes ?? (await readBytes(file)));
-  if (Object.keys(record).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
-  return record;
+export async function bindParams(model: Model, files: ParamsFile[], args: Arguments): Promise<Model> {
+  if (files.length === 0) return model;
+  const renames = Renames.of(args);
+  const options = { rename: renames.forValuesOf(model), allowUnused: args.has("allow-unused") };
+  const bound = await blaming(files.map(({ name }) => name).join(", "), () => bindFiles(model, files, options));
+  renames.markUsed(bound.renamed);
+  return bound.model;
+}
+
+/** Stops if a tensor that is left over fits a parameter which has no value. Other faults are for the real run to show. */
+export async function checkLeftovers(model: Model, inputs: Record<string, Tensor>, args: Arguments): Promise<void> {
+  const until = model.inputs.map(({ name }) => name);
+  if (until.length === 0 || args.has("allow-unused")) return;
+  try {
+    (await model.run(inputs, { fill: 0, until, keep: [] })).dispose();
+  } catch (error) {
+    if (!(error instanceof RelayScopeError) || error.code === "binding") throw error;
+  }
 }
 
 /** Turns %0..%2 into %0, %1 and %2, and drops repeats. */

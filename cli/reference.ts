@@ -11,17 +11,17 @@ import {
   type Tensor,
   type Trace,
 } from "relayscope";
-import { findSpelling, fitsType } from "../common/basics.js";
+import { findSpelling, fittedType } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
-import { reportNote } from "./diagnostics.js";
+import { blaming, reportNote } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
-import { type OpenModel, openPath } from "./model.js";
+import { checkLeftovers, type OpenModel, openPath } from "./model.js";
 import { Runner } from "./running.js";
 import { listSome } from "./words.js";
 
 /** How .npz, .npy, .params and .safetensors begin. */
-const tensorFile = /^(PK|\x93NUMPY|\xb7\x9c|.{5}\0\0\0\{)/s;
+const tensorFile = /^(PK|\x93NUMPY|\xb7\x9c|.{5}\0\0\0[{\s])/s;
 
 /** One file with a name that does not tell is read, and told by its content. */
 type Found = { kind: "paths" } | { kind: "tensors" | "model"; bytes: Uint8Array };
@@ -42,7 +42,10 @@ export async function openReference(paths: string[], args: Arguments): Promise<R
   const found = await findReference(paths, args);
   if (found.kind === "paths") return paths.length > 0 ? readReferencePath(paths) : undefined;
   if (found.kind === "tensors") return readReference({ [nameOf(paths[0])]: found.bytes });
-  return openPath(paths[0], { params: args.all("other-params"), bytes: found.bytes });
+  const second = await openPath(paths[0], { params: args.all("other-params"), bytes: found.bytes }, args);
+  // What it lacks it takes from the first model, which would hide a misspelt name.
+  if (args.has("other-params")) await blaming(nameOf(paths[0]), () => checkLeftovers(second.model, {}, args));
+  return second;
 }
 
 function lacking(model: Model, given: Record<string, Tensor>) {
@@ -65,7 +68,7 @@ export function inputsFrom(reference: Reference, model: Model, given: Record<str
   const taken = namedTensors(reference).flatMap(([key, tensor]): [string, Tensor][] => {
     const port = ports.get(findSpelling(key, names) ?? "");
     // A key such as %3 is a node's, even where a parameter is called 3.
-    return port && !/^%\d+$/.test(key) && fitsType(tensor, port) ? [[port.name, tensor]] : [];
+    return port && !/^%\d+$/.test(key) && fittedType(tensor, port) ? [[port.name, tensor]] : [];
   });
   if (taken.length > 0) reportNote(`taken from the reference: ${listSome(taken.map(([name]) => name))}`);
   return Object.fromEntries(taken);
@@ -75,5 +78,5 @@ export function inputsFrom(reference: Reference, model: Model, given: Record<str
 export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace): Runner {
   const { inputs, warnings } = inputsForSecond(first.opened.model, trace, second.model);
   warnings.forEach(reportNote);
-  return new Runner(second, inputs, first.fill);
+  return new Runner(second, inputs, first.fill, true);
 }

@@ -1,11 +1,13 @@
 // Runs a model, or one of its stages, on the values that a command line gives.
 import type { Model, RunOptions, Tensor, Trace } from "relayscope";
+import { findSpelling } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import type { Option } from "./command.js";
 import { reportWarning } from "./diagnostics.js";
 import { inputOptions, readGivenInputs, tensorsOf } from "./inputs.js";
-import { modelOptions, type OpenModel, openModel } from "./model.js";
+import { modelOptions, type OpenModel, openFirstModel } from "./model.js";
 import { withProgress } from "./progress.js";
+import { Renames } from "./renames.js";
 
 export const valueOptions = { ...modelOptions, ...inputOptions };
 
@@ -27,11 +29,15 @@ export class Runner {
     readonly opened: OpenModel,
     readonly inputs: Record<string, Tensor>,
     readonly fill: number | undefined,
+    readonly allowUnused = false,
   ) {}
 
   /** `model` is the opened one, or was derived from it. */
   async run(model: Model, options: RunOptions = {}): Promise<Trace> {
-    const inputs = model === this.opened.model ? this.inputs : { ...(await this.#sourceValues()), ...this.inputs };
+    if (model === this.opened.model) return this.#run(model, this.inputs, options);
+    const generated = Object.entries(await this.#sourceValues());
+    const isSet = (name: string) => Object.keys(options.set ?? {}).some((key) => findSpelling(key, [name]));
+    const inputs = { ...Object.fromEntries(generated.filter(([name]) => !isSet(name))), ...this.inputs };
     return this.#run(model, inputs, options);
   }
 
@@ -46,8 +52,10 @@ export class Runner {
   }
 
   async #run(model: Model, inputs: Record<string, Tensor>, options: RunOptions): Promise<Trace> {
+    // A derived model has the values that the opened one was checked with.
+    const allowUnused = this.allowUnused || model !== this.opened.model;
     const trace = await withProgress((onProgress) =>
-      this.opened.located(() => model.run(inputs, { ...options, fill: this.fill, onProgress })),
+      this.opened.located(() => model.run(inputs, { ...options, fill: this.fill, allowUnused, onProgress })),
     );
     trace.warnings.forEach(reportWarning);
     for (const name of trace.generated) this.generated.add(name);
@@ -57,8 +65,8 @@ export class Runner {
 
 export async function openRunner(args: Arguments): Promise<Runner> {
   const fill = args.wholeNumber("fill");
-  const opened = await openModel(args);
-  const given = await readGivenInputs(args);
-  opened.paths.push(...given.map(({ file }) => file));
-  return new Runner(opened, await tensorsOf(given, opened.model, args), fill);
+  const opened = await openFirstModel(args);
+  const inputs = await tensorsOf(await readGivenInputs(args), opened.model, args);
+  Renames.of(args).checkAllUsed();
+  return new Runner(opened, inputs, fill, args.has("allow-unused"));
 }

@@ -12,7 +12,7 @@ import {
 import { findSpelling, parameterNames } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
-import { comparingOf, comparingOptions } from "./comparing.js";
+import { comparingOf, comparingOptions, renameOption } from "./comparing.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf } from "./files.js";
 import { inputOptions, tensorsOf } from "./inputs.js";
@@ -20,7 +20,8 @@ import { expandRanges, sourceOptions } from "./model.js";
 import { withProgress } from "./progress.js";
 import { inputsFrom } from "./reference.js";
 import { untilOption } from "./running.js";
-import { SceneFiles } from "./scene-files.js";
+import { readSceneModel, readSceneReference } from "./scene-files.js";
+import { readSceneValues } from "./scene-values.js";
 import { readCarried } from "./sharing.js";
 import { pipelineOptions, sceneStageOf } from "./stages.js";
 import { stderr } from "./terminal.js";
@@ -36,6 +37,7 @@ export const sceneOptions = {
   ...pipelineOptions,
   reference: { value: "PATH", repeats: true, help: "Carry what `relayscope compare` takes, and show the comparison" },
   ...comparingOptions,
+  ...renameOption,
 } satisfies Record<string, Option>;
 
 async function inputsInReference({ reference, inputs }: Scene, model: Model): Promise<Scene["inputs"]> {
@@ -45,20 +47,18 @@ async function inputsInReference({ reference, inputs }: Scene, model: Model): Pr
 }
 
 /** The model, whose `bytes` these are, is loaded only if need be, so that a broken one can be opened in the editor. */
-export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ scene: Scene; paths: string[] }> {
+export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ scene: Scene }> {
   const idle = !args.has("reference") && args.anyOf(comparingOptions);
   if (idle) throw new CommandError(`--${idle} needs a --reference`);
   const [path] = args.operands;
-  const reader = new SceneFiles();
-  const source = await reader.model(path, bytes);
-  const { files, inputs, images } = await reader.values(args);
+  const source = await readSceneModel(path, bytes);
   const scene: Scene = {
     model: source.model,
     module: args.wholeNumber("module"),
     tvm: args.text("tvm"),
-    files: [...source.files, ...files],
+    files: source.files,
     rename: {},
-    inputs,
+    inputs: {},
     seed: args.wholeNumber("fill") ?? 0,
     until: args.all("until"),
     edits: [],
@@ -66,18 +66,20 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
     view: args.has("reference") ? { drawer: "compare" } : {},
     note: args.text("note"),
   };
-  if (args.has("reference")) scene.reference = { ...(await reader.reference(args)), ...(await comparingOf(args)) };
+  const { files, inputs, rename, images, check } = await readSceneValues(args, scene);
+  Object.assign(scene, { files: [...source.files, ...files], inputs, rename });
+  if (args.has("reference")) scene.reference = { ...(await readSceneReference(args)), ...(await comparingOf(args)) };
   if (scene.reference?.model !== undefined) scene.reference.tvm = scene.tvm;
-  const paths = [...reader.paths, ...args.all("mapping")];
   if (images.length > 0 || scene.reference || args.anyOf(pipelineOptions)) {
     const located = <Result>(body: () => Result | Promise<Result>) => blaming(nameOf(path), body, bytes);
     const { model } = await located(() => bindScene(scene, readCarried));
     scene.inputs = { ...inputs, ...(await tensorsOf(images, model, args)) };
     scene.inputs = { ...(await inputsInReference(scene, model)), ...scene.inputs };
-    if (args.anyOf(pipelineOptions)) scene.stage = await sceneStageOf({ model, located, paths }, args);
+    if (args.anyOf(pipelineOptions)) scene.stage = await sceneStageOf({ model, located }, args);
     if (scene.stage) scene.view.drawer ??= "passes";
   }
-  return { scene, paths };
+  await check(scene.inputs);
+  return { scene };
 }
 
 /** The inspector selects by a node's own name, and the command also takes its others. */

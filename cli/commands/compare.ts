@@ -2,12 +2,13 @@
 import { type Comparand, compare, type Trace } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError, signalFinding } from "../command.js";
-import { comparingOf, comparingOptions } from "../comparing.js";
+import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
 import { comparisonSections } from "../comparison-report.js";
 import { reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand } from "../model.js";
 import { withProgress } from "../progress.js";
 import { inputsFrom, openReference, runnerForSecond } from "../reference.js";
+import { Renames } from "../renames.js";
 import { generatedLines } from "../report.js";
 import { kernelsOption, openRunner, type Runner, untilOf, untilOption, valueOptions } from "../running.js";
 import { stagedModel, stageOptions } from "../stages.js";
@@ -24,6 +25,7 @@ export const command: Command = {
   options: {
     ...comparingOptions,
     ...valueOptions,
+    ...renameOption,
     ...untilOption,
     ...kernelsOption,
     ...stageOptions,
@@ -68,9 +70,10 @@ async function run(args: Arguments): Promise<void> {
       "REFERENCE is missing, or else --opt-level, --stage or --kernels; see `relayscope compare --help`",
     );
   }
-  const options = await comparingOf(args);
+  Renames.of(args).shareWithComparison();
   const runner = await openRunner(args);
   const [trace, other] = await runBothSides(runner, args);
+  const options = await comparingOf(args);
   const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, onProgress }));
   const generated = [...runner.generated];
   if (comparison.first !== null) signalFinding();

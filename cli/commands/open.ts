@@ -9,7 +9,8 @@ import { blaming, decodeText, reportWarning } from "../diagnostics.js";
 import { readBytes } from "../files.js";
 import { inspectorFile, usualPort } from "../inspector.js";
 import { readScene, sceneOptions } from "../scene.js";
-import { SceneFiles } from "../scene-files.js";
+import { readSceneReference } from "../scene-files.js";
+import { readSceneValues } from "../scene-values.js";
 import { type Routes, serve } from "../server.js";
 import { printJson, stdout } from "../terminal.js";
 
@@ -38,12 +39,10 @@ async function completeShared(args: Arguments, scene: Scene): Promise<Scene> {
   const supplying = ["params", "input", "reference", "other-params", "select", "keep"];
   const fixed = Object.keys(sceneOptions).find((option) => args.has(option) && !supplying.includes(option));
   if (fixed) throw new CommandError(`--${fixed} is for a model; a link has its own`);
-  const reader = new SceneFiles();
-  const { files, inputs, images } = await reader.values(args);
-  if (args.has("reference")) files.push(...filesOf(await reader.reference(args)));
+  const { files, images } = await readSceneValues(args);
+  if (args.has("reference")) files.push(...filesOf(await readSceneReference(args)));
   const wanted = new Set(filesOf(scene).map(({ sha256 }) => sha256));
-  const stray =
-    files.find(({ sha256 }) => !wanted.has(sha256))?.name ?? Object.keys(inputs).at(0) ?? images.at(0)?.file;
+  const stray = files.find(({ sha256 }) => !wanted.has(sha256))?.name ?? images.at(0)?.file;
   if (stray) throw new CommandError(`${stray} is not one of the link's files: none of them has its SHA-256`);
   const supplied = new Map(files.map(({ sha256, bytes }) => [sha256, bytes]));
   const complete = await mapFiles(scene, (file) => ({ ...file, bytes: file.bytes ?? supplied.get(file.sha256) }));

@@ -2,12 +2,13 @@
 import type { RunOptions, Trace } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, signalFinding } from "../command.js";
-import { blaming, warnings } from "../diagnostics.js";
+import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";
 import { generatedLines, nodeTable, outputLine } from "../report.js";
 import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
-import { prepareToSave } from "../save.js";
+import { TensorSaver } from "../save.js";
+import { filesToSet, readSet, setOption } from "../set.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { outputsOf, rowAsData, rowsOf } from "../summary.js";
 import { printJson, stderr, stdout } from "../terminal.js";
@@ -21,6 +22,7 @@ export const command: Command = {
   options: {
     ...valueOptions,
     ...untilOption,
+    ...setOption,
     keep: { value: "NAME", repeats: true, help: "Show and save only these nodes; %0..%9 is a range" },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
     "check-finite": { help: "Explain where a NaN or infinity begins, and then exit with 1" },
@@ -34,6 +36,7 @@ export const command: Command = {
     ["Real weights and a real input", "model.relay --params model.params --input data=image.npy"],
     ["A photograph", "model.onnx --input cat.jpg --resize imagenet --normalise imagenet"],
     ["The first ten tensors, for NumPy", "model.relay --fill 0 --keep %0..%9 --out tensors.npz"],
+    ["The rest of a model, from another tool's tensor", "model.onnx --set /1/Relu=relu.npy"],
     ["Where the NaN comes from", "model.onnx --input image.npy --check-finite"],
     ["Part of an ONNX model, for a script", "model.onnx --input input=image.npy --until /1/Relu --json"],
   ],
@@ -56,13 +59,15 @@ async function fastestOf(runOnce: () => Promise<Trace>): Promise<Trace> {
 }
 
 async function run(args: Arguments): Promise<void> {
+  const [out, until, toSet] = [args.text("out"), untilOf(args), filesToSet(args)];
+  const saver = out === undefined ? undefined : new TensorSaver(out);
   const runner = await openRunner(args);
-  const { located, paths } = runner.opened;
-  const [out, until] = [args.text("out"), untilOf(args)];
-  const save = out === undefined ? undefined : prepareToSave(out, paths);
-  const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
+  const { located } = runner.opened;
+  const model = await stagedModel(runner.opened, args, [...Object.keys(runner.inputs), ...toSet.keys()]);
+  const set = await readSet(toSet, model, runner.opened);
   const keep = args.has("keep") ? expandRanges(args.all("keep"), model.nodes.length) : undefined;
-  const options: RunOptions = { keep, until, kernels: args.text("kernels") };
+  const options: RunOptions = { keep, until, set, kernels: args.text("kernels") };
+  saver?.checkPlanned(model, runner.inputs, { keep, until, set });
 
   const runOnce = () => runner.run(model, options);
   const trace = await (args.has("profile") ? fastestOf(runOnce) : runOnce());
@@ -74,7 +79,7 @@ async function run(args: Arguments): Promise<void> {
     health: args.has("health") ? trace.health() : undefined,
     nonFinite: args.has("check-finite") ? trace.explainNonFinite() : undefined,
   }));
-  const saved = out && save && (await blaming(out, () => save(trace.toRecord(kept))));
+  const saved = await saver?.save(trace.toRecord(kept));
   const generated = [...runner.generated];
 
   if (args.has("json")) {
