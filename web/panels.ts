@@ -1,5 +1,5 @@
 // What the page's shell gives its panels. They hold no state of the run, and know nothing of each other.
-import type { NodeInfo, SceneEdit, SceneView, Stats, Tensor, Value } from "relayscope";
+import type { NodeInfo, SceneEdit, SceneView, Stats, Tensor, TypeInfo, Value } from "relayscope";
 
 /** A node, input or parameter of the latest run. */
 export interface Item extends Omit<NodeInfo, "index"> {
@@ -30,8 +30,8 @@ export interface RunReader {
   original(name: string): Promise<Value | undefined>;
   /** A `.npy` file of one tensor, or an `.npz` of all. */
   file(name?: string): Promise<Uint8Array>;
-  /** The tensor in a `.npy` file. */
-  parse(bytes: Uint8Array): Promise<Tensor>;
+  /** The tensor in a file, converted to the type where it can be. `key` picks one of several. */
+  parse(file: File, key: string, type: TypeInfo): Promise<Tensor>;
 }
 
 export interface PanelProps {

@@ -10,6 +10,7 @@ import type {
   NonFiniteExplanation,
   Profile,
   Progress,
+  ReadTensorOptions,
   Reproducer,
   Scene,
   SceneComparison,
@@ -123,7 +124,7 @@ export interface Calls {
   reproduce(subject: Subject & { round?: number }): CutReproducer;
   reproduceRow(request: { run: number; row: ComparisonRow }): Promise<CutReproducer>;
   file(subject: { run: number; name?: string }): Uint8Array;
-  parse(bytes: Uint8Array): Promise<Tensor>;
+  parse(input: { file: File } & ReadTensorOptions): Promise<Tensor>;
 }
 
 /** A session is one store's part of the worker. It begins with its first call. */

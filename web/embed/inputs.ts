@@ -1,10 +1,11 @@
 // Turns the inputs that an author gives into tensors of their parameters' types.
 import type { Tensor } from "relayscope";
 import { parseTensor } from "../inputs/tensors.js";
+import { isArrayName } from "../logic/files.js";
 import type { Item } from "../panels.js";
 
 export const isArrayUrl = (value: unknown): value is string =>
-  typeof value === "string" && /\.npy([?#]|$)/i.test(value);
+  typeof value === "string" && isArrayName(value.replace(/[?#].*/s, ""));
 
 function isTensor(value: unknown): value is Tensor {
   return typeof value === "object" && value !== null && ArrayBuffer.isView((value as Tensor).data);

@@ -3,6 +3,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Scene, Tensor } from "relayscope";
 import { layoutsFor } from "../../common/images.js";
+import { tensorEndings } from "../logic/files.js";
 import type { InputRequest } from "../logic/store.js";
 import type { Item } from "../panels.js";
 import { useModal } from "../ui/dialog.js";
@@ -71,11 +72,7 @@ function InputForm({
     if (make) void apply((scene) => withTensor(scene, name, make()));
   };
   const pickArray = ([file]: File[]) =>
-    apply(async (scene) => {
-      if (!/\.npy$/i.test(file.name))
-        throw new Error("This takes a .npy file. Open other tensor files from the toolbar.");
-      return withArray(scene, name, await store.addFile(file.name, file));
-    });
+    apply(async (scene) => withArray(scene, name, await store.addFile(file.name, file)));
   return (
     <form onSubmit={submit}>
       <h2>
@@ -105,8 +102,8 @@ function InputForm({
       )}
       <div class="inputs-ways">
         <span class="label">From</span>
-        <FileButton accept=".npy" onPick={pickArray}>
-          A .npy file…
+        <FileButton accept={tensorEndings} onPick={pickArray}>
+          A file…
         </FileButton>
         {dtype && layoutsFor(shape).length > 0 && (
           <FileButton

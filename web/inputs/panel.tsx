@@ -2,7 +2,7 @@
 
 import { useState } from "preact/hooks";
 import type { FileEntry, Scene } from "relayscope";
-import { fitsType } from "../../common/basics.js";
+import { fittedType } from "../../common/basics.js";
 import { briefShape } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import { typingPause } from "../logic/store.js";
@@ -151,7 +151,7 @@ function Unused({ store, entries, parameters, sources }: ListProps & { entries: 
   const isTaken = (i: number) => Number(sources[i].kind === "bound" || sources[i].kind === "given");
   const freeFirst = [...parameters.keys()].sort((a, b) => isTaken(a) - isTaken(b));
   const menu = (entry: FileEntry) => {
-    const fitting = freeFirst.filter((i) => fitsType(entry, parameters[i]));
+    const fitting = freeFirst.filter((i) => fittedType(entry, parameters[i]));
     if (fitting.length === 0) return <span class="label">fits no parameter</span>;
     return (
       <select

@@ -44,8 +44,14 @@ export function withArray(scene: Scene, name: string, file: SceneFile): Partial<
 }
 
 export function withMapping(scene: Scene, entry: FileEntry, name: string): Partial<Scene> {
-  const array = scene.files.find((file) => file.name === entry.file && /\.npy$/i.test(file.name));
-  if (array) return withArray({ ...scene, files: scene.files.filter((file) => file !== array) }, name, array);
+  const array = scene.files.find((file) => file.name === entry.file && entry.isSingle);
+  if (array)
+    return withArray({ ...scene, files: scene.files.filter((file) => file !== array) }, name, {
+      ...array,
+      convert: true,
+    });
   const rest = withoutValue(scene, name);
-  return { ...rest, rename: { ...rest.rename, [entry.key]: name } };
+  // A file from an old link is converted only once its reader asks for one of its tensors.
+  const files = rest.files.map((file) => (file.name === entry.file ? { ...file, convert: true } : file));
+  return { ...rest, files, rename: { ...rest.rename, [entry.key]: name } };
 }

@@ -30,7 +30,7 @@ export class Engine implements Listener {
       history: (name) => this.call("history", { run, name }),
       original: (name) => this.call("original", { run, name }),
       file: (name) => this.call("file", { run, name }),
-      parse: (bytes) => this.call("parse", bytes),
+      parse: (file, key, type) => this.call("parse", { file, key, type }),
     };
   }
 

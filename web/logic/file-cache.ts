@@ -31,7 +31,7 @@ export class FileCache {
     const bytes = await blobOf(contents).arrayBuffer();
     const sha256 = await sha256Of(new Uint8Array(bytes));
     if (!this.blobs.has(sha256)) this.blobs.set(sha256, new Blob([bytes]));
-    return { name, size: bytes.byteLength, sha256 };
+    return { name, size: bytes.byteLength, sha256, convert: true };
   }
 
   async provide(file: SceneFile, contents: FileContents): Promise<void> {

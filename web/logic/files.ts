@@ -10,7 +10,15 @@ export interface Arrival {
 
 /** The last three are what exporters call ONNX's external data. */
 const tensorExtension = /\.(params|npz|npy|safetensors|bin|data|onnx_data)$/i;
+/** Files of one tensor without a name, as a rule. */
+const arrayExtension = /\.(npy|csv|tsv|txt|dat|json|bin|raw|pb)$/i;
+const mayHoldWeights = /\.bin$/i;
 const modelExtension = /\.(onnx|relay|txt|log)$/i;
+
+/** For a file picker that asks for one tensor. */
+export const tensorEndings = ".npy,.npz,.safetensors,.params,.csv,.tsv,.txt,.dat,.json,.bin,.raw,.pb";
+
+export const isArrayName = (name: string): boolean => arrayExtension.test(name);
 
 export const isImage = ({ name }: { name: string }): boolean => /\.(png|jpe?g|gif|webp|bmp|avif)$/i.test(name);
 
@@ -31,12 +39,26 @@ export async function readText({ name, contents }: Arrival): Promise<string | un
   }
 }
 
+/** Models and tensors share some endings. Relay has no last line of mere numbers, and ONNX no element type. */
+async function holdsTensors(arrival: Arrival): Promise<boolean> {
+  const { name, contents } = arrival;
+  if (/\.pb$/i.test(name)) {
+    const start = String.fromCharCode(...new Uint8Array(await contents.slice(0, 64).arrayBuffer()));
+    return /^(\cH[\x80-\xff]*[^\x80-\xff])*\cP|^\n/.test(start);
+  }
+  if (!/\.txt$/i.test(name)) return tensorExtension.test(name) || isArrayName(name);
+  const lines = ((await readText(arrival)) ?? "").split("\n").filter((line) => /^\s*[^#\s]/.test(line));
+  return /^(nan|inf|[-+\d\s.,;e[\]"])+$/i.test(lines.at(-1) ?? "") && !lines.some((line) => /%\w|def @/.test(line));
+}
+
 /** Beside a model, a file of no known kind is taken for its data. */
-function findModel(arrivals: Arrival[]): Arrival | undefined {
-  const named = arrivals.filter(isModelFile);
+async function findModel(arrivals: Arrival[]): Promise<Arrival | undefined> {
+  const areTensors = await Promise.all(arrivals.map(holdsTensors));
+  const others = arrivals.filter((_, index) => !areTensors[index]);
+  const named = others.filter(isModelFile);
   if (named.length > 1)
     throw new Error(`Open one model at a time, not ${named.map(({ name }) => name).join(" and ")}.`);
-  return named[0] ?? arrivals.find(({ name }) => !tensorExtension.test(name));
+  return named[0] ?? others[0];
 }
 
 function withFiles(scene: Scene, added: SceneFile[]): SceneFile[] {
@@ -64,7 +86,7 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
   const cache = (arrival: Arrival) => cacheIn(store, arrival);
   const rest = await supplyMissing(store, arrivals);
   if (rest.length === 0) return;
-  const model = findModel(rest);
+  const model = await findModel(rest);
   const files = await Promise.all(rest.filter((arrival) => arrival !== model).map(cache));
   if (!model) return addTensorFiles(store, files);
   store.replaceModel((await readText(model)) ?? (await cache(model)), files);
@@ -74,7 +96,9 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
 function addTensorFiles(store: Store, files: SceneFile[]): void {
   const scene = store.scene.value;
   const isOnlyInput = Object.keys(scene.inputs).length === 1 && !store.runs.items.value.some((item) => item.generated);
-  const arrays = files.flatMap(({ name }) => /^(.*)\.npy$/i.exec(name)?.[1] ?? []);
+  const arrays = files
+    .filter(({ name }) => isArrayName(name) && !mayHoldWeights.test(name))
+    .map(({ name }) => name.replace(arrayExtension, ""));
   const isParameter = (stem: string) => store.runs.items.value.some((item) => item.name === stem);
   const isReplaced = (input: string) => arrays.some((stem) => stem === input || (isOnlyInput && !isParameter(stem)));
   const kept = Object.entries(scene.inputs).filter(([input]) => !isReplaced(input));

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Tensor } from "relayscope";
 import { messageOf } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
+import { tensorEndings } from "../logic/files.js";
 import type { Item, TensorPanelProps } from "../panels.js";
 import { FileButton } from "../ui/file-button.js";
 import { saveFile } from "../ui/save-file.js";
@@ -78,7 +79,7 @@ export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, alon
       {isReplacing && editable && (
         <Replacement
           onNumber={(text) => replace(async (old) => parseTensor(text, old.dtype, old.shape))}
-          onFile={(file) => replace(async () => reader.parse(new Uint8Array(await file.arrayBuffer())))}
+          onFile={(file) => replace(({ dtype, shape }) => reader.parse(file, item.name, { dtype, shape }))}
         />
       )}
       {problem && (
@@ -106,8 +107,8 @@ function Replacement({ onNumber, onFile }: { onNumber(text: string): void; onFil
       <button type="button" class="button" onClick={() => onNumber(text)}>
         Fill
       </button>
-      <FileButton accept=".npy" onPick={([file]) => onFile(file)}>
-        From a .npy file
+      <FileButton accept={tensorEndings} onPick={([file]) => onFile(file)}>
+        From a file
       </FileButton>
     </div>
   );

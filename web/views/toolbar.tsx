@@ -23,7 +23,7 @@ export function Toolbar({ store }: ViewProps) {
       <ExampleMenu store={store} />
       <FileButton
         multiple
-        title="Relay text, .onnx, .params, .npz, .safetensors, .npy or an image"
+        title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb or an image"
         onPick={(files) => openPicked(store, files)}
       >
         Open files…

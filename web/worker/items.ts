@@ -67,7 +67,7 @@ function hasValue(trace: Trace | undefined, name: string): boolean {
 
 function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRun | undefined): Item[] {
   const generated = new Set((run?.source ?? run)?.trace.generated);
-  const arrays = new Set(bindings.filter(({ file }) => /\.npy$/i.test(file)).map(({ parameter }) => parameter));
+  const arrays = new Set(bindings.filter(({ isSingle }) => isSingle).map(({ parameter }) => parameter));
   const items = outline.parameters.map((port): Item => {
     const { name } = port;
     const isUnbound = outline.unbound.has(name);

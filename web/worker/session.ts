@@ -155,8 +155,8 @@ export class Session implements Calls {
     return writeTensors(trace.toRecord(names), "npz");
   }
 
-  async parse(bytes: Uint8Array) {
-    return readTensor(bytes);
+  async parse({ file, ...options }: Input<"parse">) {
+    return readTensor(file, options);
   }
 
   private find(run: number) {
