@@ -83,8 +83,3 @@ export class TensorSaver {
 
 const notOneTensor = (count: number) =>
   new CommandError(`a .npy file holds one tensor, not ${count}; choose one with --keep, or write .npz`);
-
-export function prepareToSave(path: string, _inputs?: string[]): (tensors: Record<string, Tensor>) => Promise<string> {
-  const saver = new TensorSaver(path);
-  return (tensors) => saver.save(tensors);
-}

@@ -47,6 +47,7 @@ test("no file that was read is written", async (context) => {
     ["html", "external.onnx", "--out", "external.onnx.data"],
     ["slice", "m.relay", "--to", "%0", "--params", "w.npz", "--out-params", "w.npz"],
     ["run", ...bound, "--keep", "%0", "--out", "x.npy"],
+    ["run", ...bound, "--set", "%0=dump/sum.npy", "--keep", "output", "--out", "dump/sum.npy"],
     ["link", ...compared, "--out", "mapping"],
     ["link", ...compared, "--out", "dump/sum.npy"],
   ]) {
