@@ -26,6 +26,7 @@ bool isProduct(std::string_view name) {
 }
 
 bool isPool(std::string_view name) {
+  if (among(name, {"onnx.max_pool_values", "onnx.avg_pool"})) return true;
   return name.starts_with("nn.") &&
          (name.ends_with("_pool1d") || name.ends_with("_pool2d") || name.ends_with("_pool3d"));
 }

@@ -9,7 +9,7 @@
 #include "core/fast/parallel.h"
 #include "core/fast/simd.h"
 #include "core/fast/window_table.h"
-#include "core/ops/network/pooling.h"
+#include "core/ops/onnx/windows.h"
 
 namespace relayscope::fast {
 namespace {
@@ -62,7 +62,8 @@ class Pool final : public FastKernel {
 
  private:
   void takeMaxima(size_t pixel, size_t count, size_t offset, bool finite, float* output) const {
-    const xnn_f32_minmax_params bounds = {{std::numeric_limits<float>::lowest(), kInfinity}};
+    const xnn_f32_minmax_params bounds = {
+        {pooling_.fromInfinity ? -kInfinity : std::numeric_limits<float>::lowest(), kInfinity}};
     (finite ? xnn::kMaxPoolWithoutNaN : xnn::kMaxPool)(count, taps_, channels_, table_.at(pixel), offset, output, 0, 0,
                                                        &bounds);
   }
@@ -97,12 +98,13 @@ class Pool final : public FastKernel {
 }  // namespace
 
 std::unique_ptr<FastKernel> makePool(const Call& call) {
-  Pooling pooling(call);
-  const Window& window = pooling.window;
+  std::optional<Pooling> pooling = call.op().name.starts_with("onnx.") ? onnxPooling(call) : Pooling(call);
+  if (!pooling) return nullptr;
+  const Window& window = pooling->window;
   if (std::any_of(window.begin(), window.end(), [](const WindowAxis& axis) { return axis.adaptive; }) ||
       !isTableAffordable(window))
     return nullptr;
-  return std::make_unique<Pool>(std::move(pooling));
+  return std::make_unique<Pool>(std::move(*pooling));
 }
 
 }  // namespace relayscope::fast
