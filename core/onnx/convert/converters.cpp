@@ -11,17 +11,29 @@ namespace {
 const Converter* findConverter(const NodeProto& proto) {
   static const auto table = [] {
     std::map<std::string_view, const Converter*> all;
-    for (const Converters family : {activationConverters(),    attentionConverters(),
-                                    controlConverters(),       convolutionConverters(),
-                                    creationConverters(),      einsumConverters(),
-                                    indexingConverters(),      lossConverters(),
-                                    mathConverters(),          microsoftAttentionConverters(),
-                                    normalizationConverters(), poolingConverters(),
-                                    productConverters(),       quantizationConverters(),
-                                    recurrentConverters(),     reductionConverters(),
-                                    sequenceConverters(),      shapeConverters(),
-                                    signalConverters(),        visionConverters(),
-                                    mlConverters()}) {
+    for (const Converters family : {activationConverters(),
+                                    attentionConverters(),
+                                    controlConverters(),
+                                    convolutionConverters(),
+                                    creationConverters(),
+                                    einsumConverters(),
+                                    indexingConverters(),
+                                    lossConverters(),
+                                    mathConverters(),
+                                    microsoftAttentionConverters(),
+                                    normalizationConverters(),
+                                    poolingConverters(),
+                                    productConverters(),
+                                    quantizationConverters(),
+                                    recurrentConverters(),
+                                    reductionConverters(),
+                                    sequenceConverters(),
+                                    shapeConverters(),
+                                    signalConverters(),
+                                    visionConverters(),
+                                    mlConverters(),
+                                    groupedAttentionConverters(),
+                                    packedWeightConverters()}) {
       for (const Converter& converter : family) all[converter.name] = &converter;
     }
     return all;
@@ -30,10 +42,18 @@ const Converter* findConverter(const NodeProto& proto) {
   return found == table.end() ? nullptr : found->second;
 }
 
+/// What onnxruntime's optimiser makes for the layouts and accelerators of the machine that it runs on.
+bool isMachineSpecific(const NodeProto& proto) {
+  const std::string_view op = proto.opType;
+  if (proto.domain == "com.microsoft") return op.starts_with("Nhwc") || op == "QLinearConv" || op == "EPContext";
+  return proto.domain == "com.microsoft.nchwc" || proto.domain == "com.ms.internal.nhwc";
+}
+
 /// 4-bit integers are held in 8 bits, which only these operators are known to allow for.
 void refuseForeignTypes(const NodeProto& proto, const Terms& inputs) {
   const std::string_view op = proto.opType;
-  const bool allowsFourBits = op == "DequantizeLinear" || op == "QuantizeLinear" || op == "Identity" || op == "Cast";
+  const bool allowsFourBits = op == "DequantizeLinear" || op == "QuantizeLinear" || op == "Identity" || op == "Cast" ||
+                              op == "GatherBlockQuantized";
   for (const Term input : inputs) {
     const int64_t type = input ? input.info().foreignType : 0;
     if (type == 0 || (allowsFourBits && isFourBit(type) && input.isTyped())) continue;
@@ -50,7 +70,7 @@ Terms convertWith(const Converter& converter, const NodeProto& proto, Terms inpu
   const bool widens = converter.precision == kWidened && first != inputs.end() && isHalf(first->dtype());
   const DType narrow = widens ? first->dtype() : DType::Float32;
   for (Term& input : inputs) {
-    if (widens && input && isHalf(input.dtype())) input = cast(input, DType::Float32);
+    if (widens) input = widened(input);
   }
   Node node(proto, std::move(inputs), attributes, opset, scope);
   Terms results = converter.several != nullptr ? converter.several(node)
@@ -78,9 +98,18 @@ bool trustGuesses(Terms& inputs) {
 
 }  // namespace
 
+void refuseMachineSpecific() {
+  refuse(
+      "onnxruntime saved it for one kind of machine. Open the original model, or save a portable one with "
+      "graph_optimization_level at ORT_ENABLE_EXTENDED or lower, on the CPU provider");
+}
+
+Term widened(Term term) { return term && isHalf(term.dtype()) ? cast(term, DType::Float32) : term; }
+
 Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttributes& attributes, int64_t opset,
                    Scope& scope) {
   const Converter* converter = findConverter(proto);
+  if (isMachineSpecific(proto)) refuseMachineSpecific();
   if (converter == nullptr) refuse();
   refuseForeignTypes(proto, inputs);
   Terms trusted = inputs;

@@ -39,12 +39,14 @@ Converters controlConverters();
 Converters convolutionConverters();
 Converters creationConverters();
 Converters einsumConverters();
+Converters groupedAttentionConverters();
 Converters indexingConverters();
 Converters lossConverters();
 Converters mathConverters();
 Converters microsoftAttentionConverters();
 Converters mlConverters();
 Converters normalizationConverters();
+Converters packedWeightConverters();
 Converters poolingConverters();
 Converters productConverters();
 Converters quantizationConverters();
@@ -61,6 +63,10 @@ Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttri
 
 // What one family lends to others.
 
+/// Refuses what onnxruntime saved for one kind of machine, and says how to save a portable model.
+[[noreturn]] void refuseMachineSpecific();
+/// A 16-bit float as float32, for a converter whose results differ in dtype. Anything else stays as it is.
+Term widened(Term term);
 /// NumPy's matmul.
 Term matMul(Term left, Term right);
 /// The same with `right` given transposed, as matrices.
@@ -70,6 +76,10 @@ Term integerProduct(Term left, Term right, Term leftZero, Term rightZero);
 /// An input as a float32 scale, and as an int32 zero point, which is 0 if omitted. One element becomes a scalar.
 Term scaleAt(Node& node, size_t index);
 Term zeroPointAt(Node& node, size_t index);
+/// Parameters of the blocks along `axis` of `data`, each repeated for the elements of its block.
+Term repeatBlocks(Term parameter, Term data, int64_t axis, int64_t block);
+/// The bytes, scale and zero point of DynamicQuantizeLinear.
+Terms dynamicQuantize(Term data);
 /// An activation that a node of com.microsoft names in its attributes, applied to its result.
 Term fusedActivation(Node& node, Term input, const std::vector<double>& parameters);
 /// Over the last axis, with an optional shift.

@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -47,16 +48,30 @@ Term biasFrom(Term allowed, Term scores, double excluded) { return where(allowed
 
 Term rotateHeads(Term heads, Term cosines, Term sines, Term width, bool interleaved) {
   Builder& build = heads.builder();
-  const bool whole = width.knownInteger() == heads.extent(3);
+  const std::optional<int64_t> known = width.knownInteger();
+  require(!known || heads.extent(3) == kAnyExtent || *known <= heads.extent(3), "it rotates ", known.value_or(0),
+          " features, but a head has ", heads.extent(3));
+  const bool whole = known == heads.extent(3);
   const Term turned = whole ? heads : slice(heads, 3, build.integer(0), width);
   const int64_t pairAxis = interleaved ? 4 : 3;
   const Term pairs = reshape(turned, interleaved ? Ints{0, 0, 0, -4, -1, 2} : Ints{0, 0, 0, -4, 2, -1});
   const Term x = pick(pairs, pairAxis, 0);
   const Term y = pick(pairs, pairAxis, 1);
-  const Term cos = unsqueeze(cosines, 1);
-  const Term sin = unsqueeze(sines, 1);
+  const auto spread = [&](Term angles) {
+    const bool fits =
+        angles.isStatic() && angles.rank() == 3 && angles.extent(1) == x.extent(2) && angles.extent(2) == x.extent(3);
+    return fits ? unsqueeze(angles, 1) : call("onnx.head_angles", {angles, x});
+  };
+  const Term cos = spread(cosines);
+  const Term sin = spread(sines);
   const Term rotated = reshape(stack({x * cos - y * sin, x * sin + y * cos}, pairAxis), {0, 0, 0, -3});
   return whole ? rotated : concatenate({rotated, slice(heads, 3, width, build.integer(kToEnd))}, 3);
+}
+
+Term rotateAt(Term heads, Term positions, Term cosines, Term sines, int64_t width, bool interleaved) {
+  const Term turned = width > 0 ? heads.builder().integer(width) : extentOf(cosines, 1) * 2;
+  const Term cos = lookUp(cosines, positions, 0);
+  return rotateHeads(heads, cos, lookUp(sines, positions, 0), turned, interleaved);
 }
 
 }  // namespace relayscope::onnx

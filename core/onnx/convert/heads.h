@@ -33,4 +33,7 @@ Term biasFrom(Term allowed, Term scores, double excluded);
 /// Rotates pairs among the first `width` features. The angles are (batch, position, pair).
 Term rotateHeads(Term heads, Term cosines, Term sines, Term width, bool interleaved);
 
+/// The same by tables of angles, for as many features as they have pairs if `width` is 0.
+Term rotateAt(Term heads, Term positions, Term cosines, Term sines, int64_t width, bool interleaved);
+
 }  // namespace relayscope::onnx

@@ -1,4 +1,5 @@
 // Matrix products, lowered to nn.dense and nn.batch_matmul so that they run on the SIMD kernels.
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -18,24 +19,39 @@ Term foldStaticBatch(Term matrices, const Shape& batch) {
                    matrices.builder().integers({elementCount(batch), matrices.extent(-2), matrices.extent(-1)}));
 }
 
+/// From opset 29 the first factor may have any rank but 0.
 Term gemm(Node& node) {
-  const Term left = node.flag("transA") ? transpose(node.input(0), {1, 0}) : node.input(0);
+  const Term first = node.input(0);
+  const bool anyRank = node.opset() >= 29;
+  const Term left = !node.flag("transA") ? first
+                    : anyRank            ? swapLastTwo(first, first.rank() > 1)
+                                         : transpose(first, {1, 0});
   const Term right = node.flag("transB") ? node.input(1) : transpose(node.input(1), {1, 0});
-  require((!left.isTyped() || left.rank() == 2) && right.rank() == 2, "the factors must be matrices, but are ",
-          node.input(0).type(), " and ", node.input(1).type());
+  require((!left.isTyped() || left.rank() == 2 || (anyRank && left.rank() > 0)) && right.rank() == 2,
+          "the factors must be matrices, but are ", first.type(), " and ", node.input(1).type());
+  // Before opset 7 it says whether the addend is smaller than the product, which its shape tells too.
   node.ignore({"broadcast"});
   const double alpha = node.real("alpha", 1);
   const double beta = node.real("beta", 1);
   const Term addend = node.optional(2);
   const bool fractional = !isFloat(right.dtype()) && (alpha != 1 || beta != 1);
-  const auto widened = [&](Term term) { return fractional ? cast(term, DType::Float64) : term; };
-  const Term product = scaled(widened(matMulTransposed(left, right)), alpha);
-  const Term sum = addend && beta != 0 ? product + scaled(widened(addend), beta) : product;
+  const auto exact = [&](Term term) { return fractional ? cast(term, DType::Float64) : term; };
+  const Term product = scaled(exact(matMulTransposed(left, right)), alpha);
+  expectBroadcast(addend, product, "the addend");
+  const Term sum = addend && beta != 0 ? product + scaled(exact(addend), beta) : product;
   return fractional ? castLike(sum, right) : sum;
 }
 
 Term fusedGemm(Node& node) {
-  return fusedActivation(node, gemm(node), {node.real("activation_alpha", 0), node.real("activation_beta", 0)});
+  const char* second = node.text("activation", "") == "Selu" ? "activation_gamma" : "activation_beta";
+  std::vector<double> parameters;
+  for (const char* name : {"activation_alpha", second}) {
+    if (!node.has(name)) break;
+    parameters.push_back(node.real(name));
+  }
+  // No activation has a use for the others.
+  node.ignore({"activation_beta", "activation_gamma"});
+  return fusedActivation(node, gemm(node), parameters);
 }
 
 /// A transposed batch has its matrices' rows on the first axis.
@@ -50,9 +66,9 @@ Term fusedMatMul(Node& node) {
 
 Term groupedMatMul(Node& node) {
   const Term groups = node.input(2);
-  const Term weights = swapLastTwo(gather(node.input(1), groups, 0), !node.flag("transB"));
+  const Term weights = swapLastTwo(lookUp(node.input(1), groups, 0), !node.flag("transB"));
   const Term products = squeeze(matMulTransposed(unsqueeze(node.input(0), 1, 2), weights), 2);
-  return node.optional(3) ? products + gather(node.input(3), groups, 0) : products;
+  return node.optional(3) ? products + lookUp(node.input(3), groups, 0) : products;
 }
 
 constexpr Converter kConverters[] = {

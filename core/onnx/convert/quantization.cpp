@@ -1,4 +1,5 @@
 // Quantised operators. Products run on qnn.dense and qnn.conv2d, and all rounding is ONNX's.
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 #include "core/onnx/read/tensors.h"
 
@@ -11,9 +12,17 @@ Term scalarIfSingle(Term parameter) { return isSingle(parameter) ? asScalar(para
 
 /// A scale or zero point for the whole tensor, for an axis or for blocks along it, made to broadcast to `data`.
 Term spread(Term parameter, Term data, int64_t axis, int64_t block = 0) {
-  if (isSingle(parameter)) return asScalar(parameter);
-  if (block == 0) return alongAxis(parameter, data.axis(axis), data.rank());
-  return gather(parameter, countTo(extentOf(data, axis)) / static_cast<double>(block), axis);
+  // A list of data has no axis 1, the default, and so is quantised as a whole.
+  if (isSingle(parameter) || (block == 0 && axis == 1 && data.rank() == 1)) return asScalar(parameter);
+  if (block == 0) {
+    expectShape(parameter, {data.extent(axis)}, "a scale or zero point for an axis");
+    return alongAxis(parameter, data.axis(axis), data.rank());
+  }
+  Shape blocks = data.shape();
+  int64_t& count = blocks[static_cast<size_t>(data.axis(axis))];
+  if (count != kAnyExtent) count = (count + block - 1) / block;
+  expectShape(parameter, blocks, "a scale or zero point for blocks");
+  return repeatBlocks(parameter, data, axis, block);
 }
 
 Term quantizeLinear(Node& node) {
@@ -24,8 +33,10 @@ Term quantizeLinear(Node& node) {
   const std::optional<DType> dtype = stated == 0 ? DType::UInt8 : storedDTypeOf(stated);
   if (!dtype) refuse("output_dtype is ", elementTypeName(stated));
   if (node.dtype("precision", DType::Float32) != DType::Float32) refuse("its precision is not float32");
-  node.ignore({"saturate"});
+  node.ignore({"saturate"});  // It is for 8-bit floats alone.
   const Term zero = node.optional(2) ? node.input(2) : node.build().number(*dtype, 0);
+  require(stated == 0 || zero.dtype() == *dtype, "output_dtype is ", elementTypeName(stated),
+          ", but the zero point is ", zero.dtype());
   Term result =
       call("onnx.quantize", {data, spread(node.input(1), data, axis, block), spread(zero, data, axis, block)});
   const int64_t narrow = isFourBit(stated) ? stated : zero.info().foreignType;
@@ -71,10 +82,8 @@ Term linearConv(Node& node) {
   return requantize(node, sums, scaleAt(node, 1) * spread(scaleAt(node, 4), sums, 1), 6);
 }
 
-Terms dynamicQuantize(Term data) { return fields(call("onnx.dynamic_quantize", {data}), 3); }
-
 Term dynamicQuantizeMatMul(Node& node) {
-  const Terms left = dynamicQuantize(cast(node.input(0), DType::Float32));
+  const Terms left = dynamicQuantize(node.input(0));
   const Term sums = integerProduct(left[0], node.input(1), cast(left[2], DType::Int32), zeroPointAt(node, 3));
   return plusOptional(cast(sums, DType::Float32) * (left[1] * scaleAt(node, 2)), node.optional(4));
 }
@@ -91,32 +100,6 @@ Term quantizedGemm(Node& node) {
       plusOptional(integerProduct(left, right, zeroPointAt(node, 2), zeroPointAt(node, 5)), node.optional(6));
   const Term scale = scaled(scaleAt(node, 1), node.real("alpha", 1)) * scaleAt(node, 4);
   return node.optional(7) ? requantize(node, sums, scale, 7) : cast(sums, DType::Float32) * scale;
-}
-
-/// Weights of 2, 4 or 8 bits packed into bytes along the last axis, lowest bits first, as float32.
-Term unpackBits(Term bytes, int64_t bits) {
-  Ints shifts;
-  for (int64_t shift = 0; shift < 8; shift += bits) shifts.push_back(shift);
-  const Term shifted = call("right_shift", {unsqueeze(bytes, 2), cast(bytes.builder().integers(shifts), DType::UInt8)});
-  return cast(reshape(withNumber("bitwise_and", shifted, (1 << bits) - 1), {0, -3}), DType::Float32);
-}
-
-Term matMulNBits(Node& node) {
-  const int64_t depth = node.extent("K", 1);
-  const int64_t columns = node.extent("N", 1);
-  const int64_t block = node.extent("block_size", 1);
-  const int64_t bits = node.integer("bits", 4);
-  if (bits != 2 && bits != 4 && bits != 8) refuse("bits is ", bits);
-  node.ignore({"accuracy_level"});
-  const int64_t blocks = (depth + block - 1) / block;
-  const auto rows = [&](size_t index) { return reshape(node.input(index), {columns, -1}); };
-  Term zeros = node.build().number(DType::Float32, 1 << (bits - 1));
-  if (node.optional(3)) {
-    zeros =
-        unsqueeze(node.input(3).dtype() == DType::UInt8 ? slice(unpackBits(rows(3), bits), 1, 0, blocks) : rows(3), 2);
-  }
-  const Term weights = (reshape(unpackBits(rows(1), bits), {columns, blocks, block}) - zeros) * unsqueeze(rows(2), 2);
-  return plusOptional(matMulTransposed(node.input(0), slice(reshape(weights, {0, -3}), 1, 0, depth)), node.optional(5));
 }
 
 // The QLinear operators of com.microsoft work on real values, between triples of data, scale and zero point.
@@ -152,8 +135,17 @@ Term linearConcat(Node& node) {
 Term linearSoftmax(Node& node) {
   const Term data = realsAt(node, 0);
   const int64_t axis = data.axis(node.integer("axis", -1));
-  if (node.integer("opset") < 13 && axis != data.rank() - 1) refuse("it takes several axes together");
-  return quantizeBy(node, call("nn.softmax", {data}, {{"axis", axis}}), 3);
+  if (node.integer("opset") >= 13 || axis == data.rank() - 1) {
+    return quantizeBy(node, call("nn.softmax", {data}, {{"axis", axis}}), 3);
+  }
+  // Before opset 13 the axis and all after it are taken together.
+  const Term rows = reshapeTo(data, listOf({extentsOf(data, 0, axis), node.build().integer(-1)}));
+  return quantizeBy(node, call("reshape_like", {call("nn.softmax", {rows}), data}), 3);
+}
+
+Term linearWhere(Node& node) {
+  const Term chosen = realsAt(node, 1);
+  return quantizeBy(node, where(node.input(0), chosen, realsAt(node, 4)), 7, 1);
 }
 
 Term linearLeakyRelu(Node& node) {
@@ -175,9 +167,8 @@ constexpr Converter kConverters[] = {
     {"QLinearMatMul", linearMatMul},
     {"QuantizeLinear", quantizeLinear},
     {"com.microsoft.DequantizeLinear", dequantizeLinear},
-    {"com.microsoft.DynamicQuantizeMatMul", dynamicQuantizeMatMul},
+    {"com.microsoft.DynamicQuantizeMatMul", dynamicQuantizeMatMul, kWidened},
     {"com.microsoft.MatMulIntegerToFloat", matMulIntegerToFloat, kWidened},
-    {"com.microsoft.MatMulNBits", matMulNBits, kWidened},
     {"com.microsoft.QGemm", quantizedGemm},
     {"com.microsoft.QLinearAdd", linearBinary, "add"},
     {"com.microsoft.QLinearAveragePool", linearPool},
@@ -188,6 +179,7 @@ constexpr Converter kConverters[] = {
     {"com.microsoft.QLinearSigmoid",
      [](Node& node) { return quantizeBy(node, call("sigmoid", {realsAt(node, 0)}), 3); }},
     {"com.microsoft.QLinearSoftmax", linearSoftmax},
+    {"com.microsoft.QLinearWhere", linearWhere},
     {"com.microsoft.QuantizeLinear", quantizeLinear},
 };
 
@@ -207,6 +199,12 @@ Term integerProduct(Term left, Term right, Term leftZero, Term rightZero) {
   const Attribute units = right.extent(1) > 0 ? Attribute::integer(right.extent(1)) : Attribute();
   return call("qnn.dense", {left, transpose(right, {1, 0}), leftZero, rightZero, one, one},
               {{"units", units}, {"out_dtype", DType::Int32}});
+}
+
+Terms dynamicQuantize(Term data) { return fields(call("onnx.dynamic_quantize", {data}), 3); }
+
+Term repeatBlocks(Term parameter, Term data, int64_t axis, int64_t block) {
+  return gather(parameter, countTo(extentOf(data, axis)) / static_cast<double>(block), axis);
 }
 
 Term scaleAt(Node& node, size_t index) { return scalarIfSingle(cast(node.input(index), DType::Float32)); }

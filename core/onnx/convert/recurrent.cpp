@@ -1,24 +1,59 @@
 // RNN, GRU and LSTM: one nn.dense over the whole sequence, then the recurrence, for each direction.
 #include <algorithm>
+#include <cctype>
 
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
 namespace {
 
-enum Input : size_t { kData, kWeights, kRecurrentWeights, kBias, kLengths, kHidden, kCell, kPeepholes };
+enum Input : size_t {
+  kData,
+  kWeights,
+  kRecurrentWeights,
+  kBias,
+  kLengths,
+  kHidden,
+  kCell,
+  kPeepholes,
+  kScale,
+  kZero,
+  kRecurrentScale,
+  kRecurrentZero
+};
 
-/// The activations that take an alpha, and perhaps a beta, from the node's lists.
-struct Parametric {
+/// An activation, with the defaults of the alpha and beta that it takes from the node's lists.
+struct Activation {
   std::string_view name;
-  double alpha;
-  std::optional<double> beta;
+  std::optional<double> alpha{};
+  std::optional<double> beta{};
 };
 
-constexpr Parametric kParametric[] = {
-    {"Affine", 1, 0},         {"Elu", 1, {}},       {"HardSigmoid", 0.2F, 0.5},
-    {"LeakyRelu", 0.01F, {}}, {"ScaledTanh", 1, 1}, {"ThresholdedRelu", 1, {}},
+constexpr Activation kActivations[] = {
+    {"Affine", 1, 0},
+    {"Elu", 1},
+    {"HardSigmoid", 0.2F, 0.5},
+    {"LeakyRelu", 0.01F},
+    {"Relu"},
+    {"ScaledTanh", 1, 1},
+    {"Sigmoid"},
+    {"Softplus"},
+    {"Softsign"},
+    {"Tanh"},
+    {"ThresholdedRelu", 1},
 };
+
+/// In any case of letters, as onnxruntime reads them.
+const Activation& activationNamed(std::string_view name) {
+  const auto sameLetter = [](unsigned char left, unsigned char right) {
+    return std::tolower(left) == std::tolower(right);
+  };
+  for (const Activation& known : kActivations) {
+    if (std::equal(name.begin(), name.end(), known.name.begin(), known.name.end(), sameLetter)) return known;
+  }
+  refuse("it has the activation \"", name, '"');
+}
 
 /// The `count` activations of one direction. The lists of alphas and betas are used up in order.
 Attributes activationsOf(Node& node, size_t direction, size_t count) {
@@ -34,13 +69,11 @@ Attributes activationsOf(Node& node, size_t direction, size_t count) {
   std::vector<double> alphas;
   std::vector<double> betas;
   for (size_t i = 0, usedAlphas = 0, usedBetas = 0; i < (direction + 1) * count; ++i) {
-    const auto* found =
-        std::find_if(kParametric, std::end(kParametric), [&](const auto& entry) { return entry.name == names[i]; });
-    const bool parametric = found != std::end(kParametric);
-    const double alpha = parametric ? next(givenAlphas, usedAlphas, found->alpha) : 0;
-    const double beta = parametric && found->beta ? next(givenBetas, usedBetas, *found->beta) : 0;
+    const Activation& found = activationNamed(names[i]);
+    const double alpha = found.alpha ? next(givenAlphas, usedAlphas, *found.alpha) : 0;
+    const double beta = found.beta ? next(givenBetas, usedBetas, *found.beta) : 0;
     if (i < direction * count) continue;
-    chosen.push_back(Attribute::string(names[i]));
+    chosen.push_back(Attribute::string(found.name));
     alphas.push_back(alpha);
     betas.push_back(beta);
   }
@@ -53,11 +86,19 @@ class Recurrent {
  public:
   explicit Recurrent(Node& node)
       : node_(node),
-        isLstm_(node.opType() == "LSTM"),
+        isQuantized_(node.opType() == "DynamicQuantizeLSTM"),
+        isLstm_(isQuantized_ || node.opType() == "LSTM"),
         isGru_(node.opType() == "GRU"),
         way_(node.choice("direction", {"forward", "reverse", "bidirectional"})),
         batchFirst_(node.flag("layout")) {
-    node.ignore({"hidden_size", "output_sequence"});
+    // In the first opsets it says whether the first output is there.
+    node.ignore({"output_sequence"});
+    const int64_t directions = way_ == 2 ? 2 : 1;
+    const int64_t units = node.has("hidden_size") ? node.extent("hidden_size", 0) : kAnyExtent;
+    expectShape(node.input(kWeights), {directions, kAnyExtent, kAnyExtent}, "the weights");
+    expectShape(node.input(kRecurrentWeights),
+                isQuantized_ ? Shape{directions, units, kAnyExtent} : Shape{directions, kAnyExtent, units},
+                "the recurrent weights");
   }
 
   Terms convert() {
@@ -83,13 +124,39 @@ class Recurrent {
     return squeeze(way_ == 2 ? slice(whole, axis, position, position + 1) : whole, axis);
   }
 
+  /// The product of the inputs with their weights. Steps beyond the longest sequence have no part in a quantised range.
+  Term project(Term data, size_t direction) const {
+    const Term weights = share(kWeights, direction);
+    if (!isQuantized_) return matMulTransposed(data, weights);
+    if (const Term lengths = node_.optional(kLengths)) {
+      const Term longest = reduce("max", cast(lengths, DType::Int64), {0}, false);
+      data = where(call("less", {positionsAlong(data, 0), longest}), data, 0);
+    }
+    const Terms bytes = dynamicQuantize(data);
+    const Term sums =
+        integerProduct(bytes[0], weights, cast(bytes[2], DType::Int32), cast(required(kZero, direction), DType::Int32));
+    return cast(sums, DType::Float32) * (bytes[1] * required(kScale, direction));
+  }
+
+  /// As (gate * unit, unit) floats. Quantised weights are stored transposed.
+  Term recurrentWeights(size_t direction) const {
+    const Term stored = share(kRecurrentWeights, direction);
+    if (!isQuantized_) return stored;
+    const Term levels = cast(stored, DType::Float32) - cast(required(kRecurrentZero, direction), DType::Float32);
+    return transpose(levels * required(kRecurrentScale, direction), {1, 0});
+  }
+
+  Term required(Input input, size_t direction) const {
+    node_.input(input);
+    return share(input, direction);
+  }
+
   Term pass(size_t direction) const {
     const Term data = batchFirst_ ? transpose(node_.input(kData), {1, 0, 2}) : node_.input(kData);
-    require(node_.optional(kWeights) && node_.optional(kRecurrentWeights), "the weights are missing");
     const Term bias = share(kBias, direction);
     const Terms biases = bias ? fields(call("split", {bias}, {{"indices_or_sections", 2}}), 2) : Terms(2);
-    const Term projected = plusOptional(matMulTransposed(data, share(kWeights, direction)), biases[0]);
-    Terms operands = {projected, share(kRecurrentWeights, direction), biases[1], node_.optional(kLengths),
+    const Term projected = plusOptional(project(data, direction), biases[0]);
+    Terms operands = {projected, recurrentWeights(direction), biases[1], node_.optional(kLengths),
                       share(kHidden, direction)};
     if (isLstm_) operands.insert(operands.end(), {share(kCell, direction), share(kPeepholes, direction)});
     Attributes attributes = activationsOf(node_, direction, isLstm_ ? 3 : isGru_ ? 2 : 1);
@@ -97,10 +164,12 @@ class Recurrent {
     if (node_.has("clip")) attributes.emplace_back("clip", Attribute::real(node_.real("clip")));
     const char* variant = isLstm_ ? "input_forget" : "linear_before_reset";
     if (isLstm_ || isGru_) attributes.emplace_back(variant, Attribute::flag(node_.flag(variant)));
+    if (isQuantized_) attributes.emplace_back("quantize_hidden", Attribute::flag(true));
     return node_.build().call(isLstm_ ? "onnx.lstm" : isGru_ ? "onnx.gru" : "onnx.rnn", operands, attributes);
   }
 
   Node& node_;
+  bool isQuantized_;
   bool isLstm_;
   bool isGru_;
   /// Forward, reverse or both.
@@ -111,7 +180,11 @@ class Recurrent {
 Terms recurrent(Node& node) { return Recurrent(node).convert(); }
 
 constexpr Converter kConverters[] = {
-    {"GRU", recurrent, kWidened}, {"LSTM", recurrent, kWidened}, {"RNN", recurrent, kWidened}};
+    {"GRU", recurrent, kWidened},
+    {"LSTM", recurrent, kWidened},
+    {"RNN", recurrent, kWidened},
+    {"com.microsoft.DynamicQuantizeLSTM", recurrent},
+};
 
 }  // namespace
 

@@ -8,9 +8,10 @@ namespace relayscope {
 
 void addOnnxOperators(Registry& registry) {
   for (const OnnxFamily family :
-       {onnxControlOperators(), onnxDetectionOperators(), onnxIndexingOperators(), onnxMathOperators(),
-        onnxQuantizationOperators(), onnxRecurrentOperators(), onnxReductionOperators(), onnxResizeOperators(),
-        onnxSamplingOperators(), onnxShapeOperators(), onnxSignalOperators(), onnxWindowOperators()}) {
+       {onnxAttentionOperators(), onnxControlOperators(), onnxDetectionOperators(), onnxIndexingOperators(),
+        onnxMathOperators(), onnxQuantizationOperators(), onnxRecurrentOperators(), onnxReductionOperators(),
+        onnxResizeOperators(), onnxSamplingOperators(), onnxShapeOperators(), onnxSignalOperators(),
+        onnxWindowOperators()}) {
     for (const OnnxOperator& op : family) {
       registry.add({.name = concat("onnx.", op.name),
                     .operands = op.operands,

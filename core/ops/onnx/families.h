@@ -20,6 +20,7 @@ struct OnnxOperator {
 
 using OnnxFamily = std::span<const OnnxOperator>;
 
+OnnxFamily onnxAttentionOperators();
 OnnxFamily onnxControlOperators();
 OnnxFamily onnxDetectionOperators();
 OnnxFamily onnxIndexingOperators();

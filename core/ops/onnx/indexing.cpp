@@ -1,4 +1,4 @@
-// ONNX's indices, which may be negative but never out of range, and its Unique.
+// Checks of values during the run, such as of ONNX's indices, which are never out of range; and its Unique.
 #include "core/ops/loops/indexing.h"
 
 #include <algorithm>
@@ -14,7 +14,7 @@ namespace {
 using Ints = std::vector<int64_t>;
 
 /// (indices, data): positions on the data's `axis`. With `coordinates`, the last axis of the indices runs over the
-/// data's axes from `axis` on.
+/// data's axes from `axis` on. Without `negative`, none may count from the end.
 Type indicesRule(const Call& call) {
   requireIntegers(call, 0, "the indices");
   const size_t axis = call.axis("axis", call.rank(1));
@@ -28,18 +28,31 @@ Type indicesRule(const Call& call) {
 Value checkIndices(const Call& call) {
   const int64_t* extents = call.shape(1).data() + call.axis("axis", call.rank(1));
   const size_t period = call.flag("coordinates") ? static_cast<size_t>(call.shape(0).back()) : 1;
+  const bool negative = call.flag("negative");
   Tensor result = call.allocate();
   const std::span indices(result.data<int64_t>(), result.size());
   readElements<int64_t>(call.tensor(0).rowMajor(), 0, indices);
   for (size_t i = 0; i < indices.size(); ++i) {
     const int64_t extent = extents[i % period];
-    if (indices[i] < -extent || indices[i] >= extent) {
+    if (indices[i] < (negative ? -extent : 0) || indices[i] >= extent) {
       fail(ErrorCode::Evaluation, "the index ", indices[i], " at ", positionOf(result.shape(), i),
            " is out of range for an axis of extent ", extent);
     }
     if (indices[i] < 0) indices[i] += extent;
   }
   return result;
+}
+
+/// (data, condition): the data unchanged, if the condition holds throughout.
+Value requireAll(const Call& call) {
+  const Ints holds = elementsOf<int64_t>(call.tensor(1).rowMajor());
+  if (std::find(holds.begin(), holds.end(), 0) != holds.end()) fail(ErrorCode::Evaluation, call.text("reason"));
+  return call.value(0);
+}
+
+Type requireRule(const Call& call) {
+  require(call.dtype(1) == DType::Bool, "the condition must be bool, not ", call.dtype(1));
+  return sameAsFirst(call);
 }
 
 /// The distinct elements or slices; where each first occurs; which of them each element is; how often each occurs.
@@ -90,8 +103,9 @@ Value unique(const Call& call) {
 }
 
 constexpr OnnxOperator kOperators[] = {
-    {"indices", 2, 0, "axis: int = 0; coordinates: bool = false", indicesRule, checkIndices, Fusion::Opaque,
-     Reads::Views},
+    {"indices", 2, 0, "axis: int = 0; coordinates: bool = false; negative: bool = true", indicesRule, checkIndices,
+     Fusion::Opaque, Reads::Views},
+    {"require", 2, 0, "reason: string", requireRule, requireAll, Fusion::Opaque, Reads::Views},
     {"unique", 1, 0, "axis: int = None; sorted: bool = true", uniqueRule, unique},
 };
 

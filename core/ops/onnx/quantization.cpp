@@ -1,4 +1,6 @@
 // Quantising as ONNX does: a float32 quotient, rounded with ties to even. Relay's qnn.quantize rounds them away from 0.
+#include "core/ops/onnx/quantization.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -58,16 +60,7 @@ Type dynamicRule(const Call& call) {
 
 Value quantizeDynamically(const Call& call) {
   const Tensor& data = call.tensor(0);
-  float least = 0;
-  float most = 0;
-  bool undefined = false;
-  for (const float value : std::span(data.data<float>(), data.size())) {
-    least = std::min(least, value);
-    most = std::max(most, value);
-    undefined |= std::isnan(value);
-  }
-  const float scale = undefined ? NAN : most == least ? 1 : (most - least) / 255;
-  const float zeroPoint = std::nearbyint(std::min(255.0F, std::max(0.0F, -least / scale)));
+  const auto [scale, zeroPoint] = ByteRange({data.data<float>(), data.size()});
   return Value::tuple(std::vector<Tensor>{quantizeToBytes(call.allocate(0), data, scale, zeroPoint),
                                           scalarOf<double>(DType::Float32, scale),
                                           scalarOf<double>(DType::UInt8, zeroPoint)});
@@ -79,6 +72,23 @@ constexpr OnnxOperator kOperators[] = {
 };
 
 }  // namespace
+
+ByteRange::ByteRange(std::span<const float> values) {
+  float least = 0;
+  float most = 0;
+  bool undefined = false;
+  for (const float value : values) {
+    least = std::min(least, value);
+    most = std::max(most, value);
+    undefined |= std::isnan(value);
+  }
+  scale = undefined ? NAN : most == least ? 1 : (most - least) / 255;
+  zeroPoint = std::nearbyint(std::min(255.0F, std::max(0.0F, -least / scale)));
+}
+
+float ByteRange::rounded(float value) const {
+  return (std::clamp(std::nearbyint(value / scale) + zeroPoint, 0.0F, 255.0F) - zeroPoint) * scale;
+}
 
 OnnxFamily onnxQuantizationOperators() { return kOperators; }
 

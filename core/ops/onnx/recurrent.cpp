@@ -6,6 +6,7 @@
 #include "core/ops/loops/scalar.h"
 #include "core/ops/network/dot_products.h"
 #include "core/ops/onnx/families.h"
+#include "core/ops/onnx/quantization.h"
 
 namespace relayscope {
 namespace {
@@ -107,28 +108,46 @@ class Recurrence {
     const auto steps = static_cast<double>(call_.shape(kProjected)[0]);
     const std::vector<double> lengths = valuesOr(kLengths, steps, batch_);
     const bool reverse = call_.flag("reverse");
-    for (size_t row = 0; row < batch_; ++row) {
-      if (!(lengths[row] >= 0 && lengths[row] <= steps)) {
-        fail(ErrorCode::Evaluation, "the sequence length ", lengths[row], " is not between 0 and ", steps);
+    size_t longest = 0;
+    for (const double length : lengths) {
+      if (!(length >= 0 && length <= steps)) {
+        fail(ErrorCode::Evaluation, "the sequence length ", length, " is not between 0 and ", steps);
       }
-      const auto length = static_cast<size_t>(lengths[row]);
-      const std::span hidden = std::span(hidden_).subspan(row * units_, units_);
-      const std::span cell = std::span(cells_).subspan(row * units_, units_);
-      for (size_t i = 0; i < length; ++i) {
+      longest = std::max(longest, static_cast<size_t>(length));
+    }
+    const bool quantizes = cell_ == Cell::Lstm && call_.flag("quantize_hidden");
+    for (size_t i = 0; i < longest; ++i) {
+      if (quantizes) quantizeHidden();
+      for (size_t row = 0; row < batch_; ++row) {
+        const auto length = static_cast<size_t>(lengths[row]);
+        const std::span hidden = std::span(hidden_).subspan(row * units_, units_);
+        const std::span cell = std::span(cells_).subspan(row * units_, units_);
+        if (i >= length) {
+          // A sequence that has ended no longer widens the range of the others.
+          if (quantizes) std::fill(hidden.begin(), hidden.end(), 0);
+          continue;
+        }
         const size_t place = (reverse ? length - 1 - i : i) * batch_ + row;
         readElements<double>(call_.tensor(kProjected), place * width_, input_);
         step(hidden, cell);
         writeElements<double>(results[0], place * units_, hidden);
+        if (i + 1 < length) continue;
+        writeElements<double>(results[1], row * units_, hidden);
+        if (cell_ == Cell::Lstm) writeElements<double>(results[2], row * units_, cell);
       }
-      if (length == 0) continue;
-      writeElements<double>(results[1], row * units_, hidden);
-      if (cell_ == Cell::Lstm) writeElements<double>(results[2], row * units_, cell);
     }
   }
 
  private:
   std::vector<double> valuesOr(size_t operand, double fallback, size_t count) const {
     return isGiven(call_, operand) ? elementsOf<double>(call_.tensor(operand)) : std::vector(count, fallback);
+  }
+
+  /// Rounds the whole batch's hidden state to 256 levels, as DynamicQuantizeLSTM does before each product.
+  void quantizeHidden() {
+    const std::vector<float> values(hidden_.begin(), hidden_.end());
+    const ByteRange range(values);
+    for (size_t i = 0; i < values.size(); ++i) hidden_[i] = range.rounded(values[i]);
   }
 
   /// The recurrent terms of the gates in [first, last).
@@ -214,7 +233,8 @@ constexpr OnnxOperator kOperators[] = {
     declare<Cell::Gru>("gru", 5,
                        RECURRENCE "activations: string[] = [Sigmoid, Tanh]; linear_before_reset: bool = false"),
     declare<Cell::Lstm>("lstm", 7,
-                        RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false"),
+                        RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false; "
+                                   "quantize_hidden: bool = false"),
 };
 
 }  // namespace

@@ -3,12 +3,19 @@
 from case import Case
 
 SEQUENCES = [{"B": 2, "S": 3}, {"B": 1, "S": 2}]
+GEMM_ACTIVATIONS = "Celu Elu HardSigmoid ParametricSoftplus ScaledTanh Selu Softplus Softsign ThresholdedRelu"
 
 
 def attention(name: str, inputs: str, call: str, values: dict[str, object], outputs: str = "y") -> Case:
     graph = f"""(float[B,S,4] x, float[4,12] w, float[12] b {inputs}) => ({outputs}) {{
         {outputs} = com.microsoft.Attention<num_heads=2{call} }}"""
     return Case(name, 17, graph, [{"B": 2, "S": 3, **values}], weights="w b")
+
+
+def fused_gemm(activation: str) -> Case:
+    graph = f"""(float[2,3] x, float[3,4] w) => (y) {{ y = com.microsoft.FusedGemm<activation="{activation}",
+        activation_alpha=0.7, activation_beta=0.3, activation_gamma=2.0>(x, w) }}"""
+    return Case(f"a product with {activation}", 17, graph)
 
 
 CASES = [
@@ -102,6 +109,34 @@ CASES = [
         c = com.microsoft.RotaryEmbedding<num_heads=2, rotary_embedding_dim=2>(x, p, narrow, narrow) }""",
         SEQUENCES,
         weights="cos sin narrow",
+    ),
+    Case(
+        "a partial rotation with a table for the whole head",
+        17,
+        """(float[B,S,16] x, int64[B,S] p, float[6,4] cos, float[6,4] sin) => (y) {
+        y = com.microsoft.RotaryEmbedding<num_heads=2, rotary_embedding_dim=4>(x, p, cos, sin) }""",
+        SEQUENCES,
+        weights="cos sin",
+    ),
+    Case(
+        "masks that are lists",
+        17,
+        """(float[B,3,4] q, int32[M] m) => (y) {
+        y = com.microsoft.MultiHeadAttention<num_heads=2>(q, q, q, "", m) }""",
+        [{"B": 2, "m": [1, 3, 0, 3, 6, 0, 3, 6]}, {"B": 1, "m": [2, 0, 3, 0, 3]}, {"B": 2, "m": [2, 1]}],
+    ),
+    Case(
+        "causal attention with more keys than queries",
+        17,
+        """(float[1,S,4] q, float[1,L,4] k) => (y) {
+        y = com.microsoft.MultiHeadAttention<num_heads=2, unidirectional=1>(q, k, k) }""",
+        [{"S": 2, "L": 4}, {"S": 2, "L": 2}],
+    ),
+    *(fused_gemm(activation) for activation in GEMM_ACTIVATIONS.split()),
+    Case(
+        "a convolution with HardSwish",
+        17,
+        """(float[1,1,3,3] x, float[2,1,2,2] w) => (y) { y = com.microsoft.FusedConv<activation="HardSwish">(x, w) }""",
     ),
     Case(
         "grouped queries",

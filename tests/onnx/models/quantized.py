@@ -78,6 +78,16 @@ CASES = [
         slack=1,
     ),
     Case(
+        "a quantised choice, and a softmax over several axes",
+        13,
+        f"""(bool[N,1,1] c, uint8[N,2,4] x, uint8[4] y) => (a, b)
+        <{STEPS}, float unit = {{0.00390625}}, uint8 zero = {{0}}> {{
+        a = com.microsoft.QLinearWhere(c, x, xs, xz, y, ys, yz, ys, xz)
+        b = com.microsoft.QLinearSoftmax<opset=11, axis=1>(x, xs, xz, unit, zero) }}""",
+        [{"N": 2, "c": [[[True]], [[False]]]}],
+        slack=1,
+    ),
+    Case(
         "packed weights",
         13,
         """(float[N,40] x, uint8[3,3,8] w, float[9] s, uint8[6] z, float[3] b) => (y, y2) {
