@@ -60,7 +60,9 @@ describe("a loop", () => {
 
   it("that never ends is refused, as is endless recursion", async () => {
     const endless = (body) => load(`def @f(%a: float32) -> float32 { ${body} }\ndef @main() { @f(1f) }`);
-    await assert.rejects((await endless("@f(%a)")).run(), failure("limit", "calls"));
+    await assert.rejects((await endless("@f(%a)")).run(), failure("limit", "never ends"));
+    const away = await endless("if (greater(%a, 0f)) { @f(add(%a, 1f)) } else { %a }");
+    await assert.rejects(away.run(), failure("limit", "1000000 calls without a counter"));
     await assert.rejects((await endless("abs(@f(%a))")).run(), failure("limit", "nested"));
   });
 
@@ -72,9 +74,40 @@ describe("a loop", () => {
         def @main(%x: ${type}) { @f(%x, Nil) }`);
       return model.run({}, { fill: 1, keep: [] });
     };
-    await assert.rejects(endless(256, "@f(negative(%a), %list)"), failure("limit", "this much work"));
+    await assert.rejects(endless(256, "@f(negative(%a), %list)"), failure("limit", "never ends"));
     await assert.rejects(endless(1024, "abs(@f(negative(%a), %list))"), failure("limit", "piled up"));
-    await assert.rejects(endless(1024, "@f(negative(%a), Cons(%a, %list))"), failure("limit", "piled up"));
+    await assert.rejects(endless(1024, "@f(negative(%a), Cons(%a, %list))"), failure("limit", "never ends"));
+  });
+
+  it("is refused once all that decides it repeats, and not before", async () => {
+    const model = await load(`def @f(%a: int32, %b: int32, %rounds: int32, %goal: int32) -> int32 {
+        if (equal(%a, %goal)) { %rounds } else { @f(divide(%b, 50), mod(add(%b, 1), 500), add(%rounds, 1), %goal) }
+      }
+      def @main(%goal: int32) { @f(0, 0, 0, %goal) }`);
+    assert.deepEqual(scalars((await model.run({ goal: 9 })).outputs), [451]);
+    await assert.rejects(model.run({ goal: 10 }), failure("limit", "never ends", "round 1012 as in round 512"));
+  });
+
+  it("that a reference ends is not taken to repeat", async () => {
+    const lines = [
+      "let %r = ref(0)",
+      `let %f = fn () -> int32 {
+        let %n = ref_read(%r);
+        let %u = ref_write(%r, add(%n, 1));
+        if (less(%n, 100)) { %f() } else { %n }
+      }`,
+      "%f()",
+    ];
+    assert.deepEqual(scalars((await (await program({}, lines)).run()).outputs), [100]);
+  });
+
+  it("with a counter may make any number of calls, and can be cancelled", async () => {
+    const model = await load(`def @down(%n: int32) -> int32 { if (equal(%n, 0)) { 7 } else { @down(subtract(%n, 1)) } }
+      def @main(%n: int32) { @down(%n) }`);
+    assert.deepEqual(scalars((await model.run({ n: 1_000_100 }, { keep: [] })).outputs), [7]);
+    const controller = new AbortController();
+    const running = model.run({ n: 900_000_000 }, { signal: controller.signal, onProgress: () => controller.abort() });
+    await assert.rejects(running, failure("cancelled"));
   });
 });
 

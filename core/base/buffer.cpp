@@ -26,7 +26,6 @@ BufferUsage bufferUsage() { return usage; }
 Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
   if (data_ == nullptr) fail(ErrorCode::Memory, "out of memory for ", size, " more bytes");
   usage.live += static_cast<int64_t>(size);
-  usage.allocated += static_cast<int64_t>(size);
 }
 
 Buffer::~Buffer() {

@@ -8,10 +8,13 @@ namespace relayscope {
 /// In bytes, over all buffers.
 struct BufferUsage {
   int64_t live = 0;
-  /// Since the start, freed or not.
-  int64_t allocated = 0;
 };
 
 BufferUsage bufferUsage();
+
+class Tensor;
+
+/// Whether no other view of the tensor's buffer is alive. Copies of one handle are one view.
+bool isSoleView(const Tensor& tensor);
 
 }  // namespace relayscope

@@ -1,31 +1,114 @@
 #include "core/run/loop_guard.h"
 
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "core/base/elements.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/run/deciders.h"
 
 namespace relayscope {
+namespace {
 
-void LoopGuard::countNode(const BufferUsage& before, double recordedBytes) {
-  const BufferUsage after = bufferUsage();
-  work_ += limits::kNodeWork + after.allocated - before.allocated;
-  heldBytes_ += after.live - before.live - static_cast<int64_t>(recordedBytes);
+/// Shorter loops are not worth a search for repetition.
+constexpr size_t kFirstMarkedRound = 8;
+
+bool isScalar(const Value& value) { return value.isTensor() && value.tensor().size() == 1; }
+bool isNumber(const Value& value) { return isScalar(value) && value.tensor().dtype() != DType::Bool; }
+bool isSameCompound(const Value& left, const Value& right) { return &left.fields() == &right.fields(); }
+
+/// False may also mean that it would be slow to tell.
+bool areSame(const Value& left, const Value& right) {
+  if (left.kind() != right.kind()) return false;
+  if (left.isTuple()) return std::ranges::equal(left.fields(), right.fields(), areSame);
+  if (!left.isTensor()) return isSameCompound(left, right);
+  const Tensor& first = left.tensor();
+  const Tensor& second = right.tensor();
+  if (first.dtype() != second.dtype() || first.shape() != second.shape()) return false;
+  if (first.data() == second.data() && first.strides() == second.strides()) return true;
+  constexpr size_t kComparedBytes = 4096;
+  return first.byteSize() <= kComparedBytes && first.isRowMajor() && second.isRowMajor() &&
+         std::ranges::equal(first.bytes(), second.bytes());
 }
 
-void LoopGuard::countCall(size_t depth, size_t tailCalls, size_t locals) {
-  if (++calls_ > limits::kCalls) {
-    fail(ErrorCode::Limit, "the run has made ", limits::kCalls, " calls, which is the limit; does this loop ever end?");
+}  // namespace
+
+void LoopGuard::countNode(const BufferUsage& before, double recordedBytes) {
+  heldBytes_ += bufferUsage().live - before.live - static_cast<int64_t>(recordedBytes);
+}
+
+bool LoopGuard::Loop::comesNearer(NodeId comparison, double distance) {
+  double& least = distances.try_emplace(comparison, distance).first->second;
+  if (distance >= least) return false;
+  least = distance;
+  return true;
+}
+
+void LoopGuard::watch(NodeId id, std::span<const Value> operands, const Value& result) {
+  const bool isTruth = isScalar(result) && result.tensor().dtype() == DType::Bool;
+  if (!isTruth || calls_.empty() || operands.size() != 2 || !std::ranges::all_of(operands, isNumber)) return;
+  // A whole number cannot fall for ever.
+  const double distance =
+      std::floor(std::abs(elementAt<double>(operands[0].tensor(), 0) - elementAt<double>(operands[1].tensor(), 0)));
+  if (std::isnan(distance) || distance > limits::kFarthestBound) return;
+  Loop& loop = calls_.back();
+  if (loop.comesNearer(id, distance)) loop.stalled = 0;
+  // A recursion compares once in each call, and a loop may leave its comparison to a function.
+  if (loop.round > 0 || calls_.size() < 2) return;
+  Loop& caller = calls_[calls_.size() - 2];
+  if (caller.comesNearer(id, distance)) caller.stalled = loop.stalled = 0;
+}
+
+void LoopGuard::enterCall(const Value& closure, size_t locals) {
+  calls_.push_back({closure, calls_.empty() ? 0 : calls_.back().stalled + 1});
+  checkLimits(locals);
+}
+
+void LoopGuard::countTailCall(const Value& closure, std::span<const Value> arguments, size_t locals) {
+  Loop& loop = calls_.back();
+  ++loop.round;
+  ++loop.stalled;
+  checkLimits(locals);
+  if (!isSameCompound(closure, loop.closure)) {
+    loop.closure = closure;
+    loop.markedRound = 0;
   }
-  if (calls_ > limits::kUnmeteredCalls && work_ > limits::kLoopWork) {
-    fail(ErrorCode::Limit, "the run has made ", calls_ - 1, " calls, which is the limit for calls that do this much ",
-         "work; does this loop ever end?");
+  if (loop.round >= kFirstMarkedRound && !program_.writesReferences) checkRepetition(loop, arguments);
+}
+
+void LoopGuard::checkLimits(size_t locals) const {
+  const size_t stalled = calls_.back().stalled;
+  const bool isAimless = stalled > limits::kUnweighedRounds;
+  if (calls_.size() > limits::kCallDepth || locals > limits::kLiveLocals) {
+    fail(ErrorCode::Limit, "calls are nested ", calls_.size(), " deep, beyond the limit",
+         isAimless ? "; does this recursion ever end?" : "");
   }
-  if (depth > limits::kCallDepth || locals > limits::kLiveLocals) {
-    fail(ErrorCode::Limit, "calls are nested ", depth, " deep, beyond the limit; does this recursion ever end?");
+  if (stalled > limits::kCalls) {
+    fail(ErrorCode::Limit, "a loop has made ", limits::kCalls,
+         " calls without a counter coming nearer to a bound, which is the limit; if it does end, give it a trip count");
   }
-  if (depth + tailCalls > limits::kUnweighedRounds && heldBytes_ > limits::kLoopBytes) {
-    fail(ErrorCode::Limit, depth + tailCalls, " calls have piled up more than ", limits::kLoopBytes >> 20,
-         " MiB of tensors, which is the limit; does this loop or recursion ever end?");
+  if (isAimless && heldBytes_ > limits::kLoopBytes) {
+    fail(ErrorCode::Limit, stalled, " calls have piled up more than ", limits::kLoopBytes >> 20,
+         " MiB of tensors without a counter coming nearer to a bound, which is the limit");
   }
+}
+
+// Brent's method: marking the rounds that are powers of two finds a cycle of any length.
+void LoopGuard::checkRepetition(Loop& loop, std::span<const Value> arguments) {
+  const auto [entry, isNew] = deciders_.try_emplace(loop.closure.tag());
+  if (isNew) entry->second = decidersOf(program_, entry->first);
+  const std::vector<size_t>& deciders = entry->second;
+  const auto repeats = [&](size_t position) { return areSame(arguments[position], loop.marked[position]); };
+  if (loop.markedRound > 0 && std::ranges::all_of(deciders, repeats)) {
+    fail(ErrorCode::Limit, "this loop never ends: all that decides whether it calls itself again is the same in round ",
+         loop.round, " as in round ", loop.markedRound);
+  }
+  if (!std::has_single_bit(loop.round)) return;
+  loop.marked.assign(arguments.size(), {});
+  for (const size_t position : deciders) loop.marked[position] = arguments[position];
+  loop.markedRound = loop.round;
 }
 
 }  // namespace relayscope

@@ -1,39 +1,66 @@
-// Refuses a loop or recursion that shows no sign of ending, before it has taken minutes or all of the memory.
+// Stops a loop or recursion that cannot end or shows no sign of ending. The sign is a comparison of two numbers that
+// come ever nearer, as a counter and its bound do; a loop that has one may take as long as it needs.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
+#include <map>
+#include <span>
+#include <vector>
 
 #include "core/base/buffer_usage.h"
+#include "core/run/program.h"
 
 namespace relayscope {
 
 namespace limits {
 
-/// A run of fewer calls may do any amount of work.
-inline constexpr size_t kUnmeteredCalls = 10'000;
-/// What a run of more may do: bytes of tensors made, and kNodeWork for each node.
-inline constexpr int64_t kLoopWork = int64_t{16} << 30;
-inline constexpr int64_t kNodeWork = 2048;
-/// A loop of fewer rounds, or a recursion less deep, may hold any amount of memory.
+/// A bound that is further away stands for none, as the greatest integer does in an exported while loop.
+inline constexpr double kFarthestBound = 1e9;
+/// Rounds or nested calls in a row without a sign of ending that may hold any amount of memory.
 inline constexpr size_t kUnweighedRounds = 32;
-/// Bytes of tensors that a longer one may pile up, beside what the trace keeps for history.
-inline constexpr int64_t kLoopBytes = int64_t{512} << 20;
+/// Bytes of tensors that more of them may pile up, beside what the trace keeps for history.
+inline constexpr int64_t kLoopBytes = int64_t{1536} << 20;
 
 }  // namespace limits
 
 class LoopGuard {
  public:
+  explicit LoopGuard(const Program& program) : program_(program) {}
+
   void beginStatement() { heldBytes_ = 0; }
   /// After a node, with the usage before it and the bytes that it added to the trace's history. Runs may overlap, so
   /// only the differences across their own nodes count.
   void countNode(const BufferUsage& before, double recordedBytes);
-  /// Fails if the call would go beyond a limit. `tailCalls` are those that its frame has made.
-  void countCall(size_t depth, size_t tailCalls, size_t locals);
+  /// Looks for a sign of ending in what an operator was given and gave.
+  void watch(NodeId id, std::span<const Value> operands, const Value& result);
+
+  // These fail if the call would go beyond a limit. `locals` counts those of all the calls under way.
+
+  void enterCall(const Value& closure, size_t locals);
+  void countTailCall(const Value& closure, std::span<const Value> arguments, size_t locals);
+  void leaveCall() { calls_.pop_back(); }
 
  private:
-  size_t calls_ = 0;
-  int64_t work_ = 0;
+  /// A call under way, with the tail calls that took its place.
+  struct Loop {
+    /// Whether the distance is less than any that the comparison had before.
+    bool comesNearer(NodeId comparison, double distance);
+
+    Value closure;
+    /// Rounds and enclosing calls since the last sign of ending.
+    size_t stalled;
+    size_t round = 0;
+    std::map<NodeId, double> distances{};
+    /// The arguments of an earlier round of this same closure, against which the later ones are held.
+    std::vector<Value> marked{};
+    size_t markedRound = 0;
+  };
+
+  void checkLimits(size_t locals) const;
+  void checkRepetition(Loop& loop, std::span<const Value> arguments);
+
+  const Program& program_;
+  std::vector<Loop> calls_;
+  std::map<NodeId, std::vector<size_t>> deciders_;
   /// By the statement of main that is under way.
   int64_t heldBytes_ = 0;
 };

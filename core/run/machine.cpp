@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/run/sequence.h"
 
 namespace relayscope {
 
@@ -25,7 +26,10 @@ const Value& Machine::read(NodeId id) {
 void Machine::store(NodeId id, Value value) {
   if (program_.nodes[id].enclosure != kNoId) {
     if (trace_.plan().key.given.contains(id)) value = trace_.values[id];
+    value = packed(std::move(value));
     trace_.record(id, value);
+  } else {
+    value = unpacked(value);
   }
   local(id) = std::move(value);
 }
@@ -78,16 +82,39 @@ void Machine::executeAlone(NodeId id) {
   if (program_.nodes[id].enclosure != kNoId && trace_.plan().key.given.contains(id)) return store(id, {});
   arguments_.clear();
   for (const NodeId argument : program_.nodes[id].arguments) arguments_.push_back(read(argument));
-  if (!program_.isControl(id)) {
-    store(id, trace_.evaluate(id, arguments_));
-    if (kernelName_ == kReferenceKernel) kernelName_ = trace_.plan().kernelOf(id);
-    return;
-  }
+  if (!program_.isControl(id)) return executeOperator(id);
   try {
     executeControl(id);
   } catch (const Error& error) {
     throw attributeTo(program_.expr(id), error);
   }
+}
+
+void Machine::executeOperator(NodeId id) {
+  const ExprNode& expr = program_.expr(id);
+  for (Value& argument : arguments_) {
+    const bool staysPacked = &argument == arguments_.data() && isPacked(argument) && isSequenceCall(expr);
+    if (!argument.isTensor() && expr.kind == ExprKind::Call && !staysPacked) argument = unpacked(argument);
+  }
+  Value value = trace_.watcher == nullptr ? evaluate(id, arguments_) : trace_.watcher->evaluate(id, arguments_);
+  guard_.watch(id, arguments_, value);
+  store(id, std::move(value));
+  if (kernelName_ == kReferenceKernel) kernelName_ = trace_.plan().kernelOf(id);
+}
+
+Value Machine::evaluate(NodeId id, std::span<const Value> arguments) {
+  const ExprNode& expr = program_.expr(id);
+  try {
+    if (Value value = shortcuts_.evaluate(id, expr, arguments)) return value;
+  } catch (const Error& error) {
+    throw attributeTo(expr, error);
+  }
+  if (expr.kind == ExprKind::Tuple || arguments.empty() || !isPacked(arguments[0])) {
+    return trace_.plan().evaluate(id, arguments);
+  }
+  std::vector<Value> plain(arguments.begin(), arguments.end());
+  plain[0] = unpacked(plain[0]);
+  return trace_.plan().evaluate(id, plain);
 }
 
 void Machine::executeControl(NodeId id) {
@@ -100,7 +127,7 @@ void Machine::executeControl(NodeId id) {
       return apply(id);
     case ExprKind::Function: {
       std::vector<Value> captured;
-      for (const NodeId capture : program_.routines.at(id).captures) captured.push_back(read(capture));
+      for (const NodeId capture : program_.routines.at(id).captures) captured.push_back(packed(read(capture)));
       return store(id, Value::compound(ValueKind::Closure, id, std::move(captured)));
     }
     case ExprKind::RefCreate:
@@ -124,11 +151,13 @@ void Machine::leave() {
     for (const auto& [id, times] : frames_.back().waiting) trace_.record(id, result, times);
     locals_.resize(frames_.back().firstLocal);
     frames_.pop_back();
+    guard_.leaveCall();
   } else {
     for (const NodeId id : cursor.block->statements) {
       if (!trace_.plan().key.given.contains(id)) local(id) = {};
     }
   }
+  if (cursors_.empty()) shortcuts_ = {};
   store(cursor.owner, std::move(result));
 }
 
@@ -142,6 +171,7 @@ void Machine::branch(NodeId id) {
 bool Machine::matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const {
   if (pattern.kind == Pattern::Kind::Variable) bound.push_back(value);
   if (pattern.kind == Pattern::Kind::Variable || pattern.kind == Pattern::Kind::Wildcard) return true;
+  if (isPacked(value)) return matches(pattern, unpacked(value), bound);
   const auto tag = program_.constructorTags.find(pattern.constructor);
   const bool sameKind =
       pattern.kind == Pattern::Kind::Tuple
@@ -182,6 +212,7 @@ void Machine::call(NodeId id, const Value& closure) {
   if (callAsLoops(id, function)) return;
 
   NodeId owner = id;
+  const size_t slots = program_.routines.at(function).slots;
   if (program_.nodes[id].isTail && !frames_.empty()) {
     // The caller's frame is reused, and the nodes that would have passed the result along get it at the end.
     Frame& frame = frames_.back();
@@ -193,20 +224,19 @@ void Machine::call(NodeId id, const Value& closure) {
     locals_.resize(frame.firstLocal);
     frame.function = function;
     frame.closure = closure;
-    ++frame.tailCalls;
+    guard_.countTailCall(closure, arguments_, locals_.size() + slots);
   } else {
     frames_.push_back({function, closure, locals_.size()});
+    guard_.enterCall(closure, locals_.size() + slots);
   }
-  const size_t localCount = locals_.size() + program_.routines.at(function).slots;
-  guard_.countCall(frames_.size(), frames_.back().tailCalls, localCount);
-  locals_.resize(localCount);
+  locals_.resize(locals_.size() + slots);
   enter(program_.schedule.nodes[function].inner[0], owner, true);
 }
 
 bool Machine::callAsLoops(NodeId id, NodeId function) {
   // A watcher must see each node evaluated, which gives the same bits.
   LoopSite* site = trace_.watcher == nullptr ? trace_.plan().loopsOf(function) : nullptr;
-  if (site == nullptr) return false;
+  if (site == nullptr || std::ranges::any_of(arguments_, isPacked)) return false;
   const Region& region = site->region();
   std::vector<Value> inputs = arguments_;
   while (inputs.size() < region.inputs.size()) inputs.push_back(trace_.values[region.inputs[inputs.size()]]);

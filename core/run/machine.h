@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "core/run/loop_guard.h"
+#include "core/run/shortcuts.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
 
 class Machine {
  public:
-  explicit Machine(Trace& trace) : trace_(trace), program_(trace.plan().program()) {}
+  explicit Machine(Trace& trace) : trace_(trace), program_(trace.plan().program()), guard_(program_) {}
 
   /// Begins one of main's own statements, whose dependencies are in the trace's values. Its value will be put there.
   void start(NodeId statement);
@@ -22,6 +23,11 @@ class Machine {
   /// The first kernel but the plain one that the statement has used, which in a fused function is the heavy one.
   std::string_view kernelName() const { return kernelName_; }
 
+  /// The value of a call, tuple or field inside a function or branch. A watcher is asked in its place, and may ask it.
+  Value evaluate(NodeId id, std::span<const Value> arguments);
+  /// Null unless that value was a small change to a large operand.
+  const Edit* lastEdit() const { return shortcuts_.edit(); }
+
  private:
   /// One call of a function.
   struct Frame {
@@ -30,7 +36,6 @@ class Machine {
     size_t firstLocal;
     /// Nodes that tail calls left waiting for this call's result, and how often.
     std::map<NodeId, size_t> waiting{};
-    size_t tailCalls = 0;
   };
 
   /// A block that is being run, for the value of `owner`.
@@ -46,6 +51,7 @@ class Machine {
   void store(NodeId id, Value value);
   void execute(NodeId id);
   void executeAlone(NodeId id);
+  void executeOperator(NodeId id);
   void executeGroup(const Step& step);
   void executeControl(NodeId id);
   void enter(ScopeId scope, NodeId owner, bool isCall);
@@ -66,6 +72,7 @@ class Machine {
   /// Of the node being evaluated.
   std::vector<Value> arguments_;
   LoopGuard guard_;
+  Shortcuts shortcuts_;
   std::string_view kernelName_ = kReferenceKernel;
 };
 

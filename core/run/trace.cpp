@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/limits.h"
+#include "core/run/sequence.h"
 
 namespace relayscope {
 namespace {
@@ -25,6 +26,7 @@ bool isShowable(const Value& value) {
 }
 
 Value fieldOf(Value value, const Target& target, const std::string& name) {
+  value = unpacked(value);
   for (const uint32_t field : target.fields) {
     if (!value.isTuple() || field >= value.fields().size()) {
       fail(ErrorCode::Name, name, " has no field ", field, ": its value is ", value.type());

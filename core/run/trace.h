@@ -55,10 +55,6 @@ class Trace {
 
   /// The value of one of main's own statements that was run, computed again if it is no longer stored.
   Value obtain(NodeId id);
-  /// The value of a call, tuple or field inside a function or branch.
-  Value evaluate(NodeId id, std::span<const Value> arguments) {
-    return watcher == nullptr ? plan_->evaluate(id, arguments) : watcher->evaluate(id, arguments);
-  }
   /// Notes a value of a node inside a function or branch.
   void record(NodeId id, const Value& value, size_t times = 1);
   /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.

@@ -23,7 +23,8 @@ struct Note {
   Strides channelSteps{};
   /// The value that stands for zero.
   std::optional<double> zero{};
-  bool overflows = false;
+  /// The elements that float16 could not hold.
+  size_t overflows = 0;
 };
 
 struct ChannelRecord {
@@ -167,23 +168,38 @@ class Examination {
     return maker != kNoId && isOneOf(program_.expr(maker), {"clip"});
   }
 
-  bool checkRange(const Evaluation& evaluation, const Tensor& tensor) {
-    if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float16 || names_.nameOf(evaluation.node).empty()) {
-      return false;
+  /// As far as checkRange() needs it, without a pass over a large tensor that a loop has changed a little.
+  Excess excessIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
+    if (evaluation.edit == nullptr || entry.size == 0) return excessOf(tensor, kBeyondHalf);
+    size_t count = notes_[keyOf(evaluation.edit->base)].overflows;
+    for (const Tensor& added : evaluation.edit->added) {
+      const Excess part = excessOf(added, kBeyondHalf);
+      if (std::abs(part.largest) > std::abs(entry.largest)) return excessOf(tensor, kBeyondHalf);
+      count += part.count;
     }
-    const Excess excess = excessOf(tensor, kBeyondHalf);
+    for (const Tensor& removed : evaluation.edit->removed) {
+      count -= std::min(count, excessOf(removed, kBeyondHalf).count);
+    }
+    return count > 0 && entry.count == 0 ? excessOf(tensor, kBeyondHalf) : Excess{count};
+  }
+
+  size_t checkRange(const Evaluation& evaluation, const Tensor& tensor) {
+    if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float16 || names_.nameOf(evaluation.node).empty()) {
+      return 0;
+    }
     HalfOverflow& entry = overflows_.at(evaluation.node, {evaluation.node});
+    const Excess excess = excessIn(evaluation, tensor, entry);
     entry.size += tensor.size();
-    if (excess.count == 0) return false;
+    if (excess.count == 0) return 0;
     for (const Tensor& operand : entry.count == 0 ? tensorsIn(evaluation.arguments) : std::vector<Tensor>{}) {
-      entry.inherited = entry.inherited || notes_[keyOf(operand)].overflows;
+      entry.inherited = entry.inherited || notes_[keyOf(operand)].overflows > 0;
     }
     entry.count += excess.count;
     if (std::abs(excess.largest) > std::abs(entry.largest)) {
       entry.largest = excess.largest;
       entry.index = indexOf(tensor.shape(), excess.position);
     }
-    return true;
+    return excess.count;
   }
 
   const Program& program_;

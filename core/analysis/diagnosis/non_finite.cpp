@@ -47,6 +47,8 @@ class Survey {
   /// For each node that is not finite, the first call that takes that on.
   std::map<NodeId, NodeId> users;
   std::map<NodeId, bool> repeated;
+  /// By ordinal, the edits whose results hold an infinity, each with the birth of its base.
+  std::map<size_t, std::pair<Placement, Birth>> edits;
 
  private:
   struct Fate {
@@ -57,6 +59,9 @@ class Survey {
 
   void note(const Evaluation& evaluation) {
     const bool isFinite = spread_.follow(evaluation);
+    if (evaluation.edit != nullptr && spread_.of(evaluation.value.tensor()).census.infinities > 0) {
+      edits[evaluation.ordinal] = {evaluation.edit->placement, spread_.of(evaluation.edit->base).birth};
+    }
     bool makesNan = false;
     for (const Tensor& tensor : isFinite ? std::vector<Tensor>{} : tensorsIn(evaluation.value)) {
       const Strain& strain = spread_.of(tensor);
@@ -138,6 +143,7 @@ class Tracer {
 
   Finding originOf(size_t ordinal, Element element) {
     for (;;) {
+      skipEdits(ordinal, element);
       const Event& event = eventAt(ordinal);
       const std::vector<Element> blamed = blameIn(event, element);
       auto next =
@@ -149,6 +155,17 @@ class Tracer {
       const Birth& birth = event.sources[next->tensor].birth;
       element = {birth.tensor, next->index, next->value};
       ordinal = birth.ordinal;
+    }
+  }
+
+  /// Goes back through the rounds of a loop that left the element as it was.
+  void skipEdits(size_t& ordinal, Element& element) const {
+    while (survey_.edits.contains(ordinal)) {
+      const auto& [placement, base] = survey_.edits.at(ordinal);
+      const std::optional<Shape> index = placement.indexInBase(element.index);
+      if (!index) return;
+      element = {base.tensor, *index, element.value};
+      ordinal = base.ordinal;
     }
   }
 
@@ -180,9 +197,10 @@ class Tracer {
   }
 
   const Event& eventAt(size_t ordinal) {
-    if (window_.empty() || ordinal < window_.front().ordinal || ordinal > window_.back().ordinal) gatherUpTo(ordinal);
-    return *std::partition_point(window_.begin(), window_.end(),
-                                 [&](const Event& event) { return event.ordinal < ordinal; });
+    const auto held = std::ranges::lower_bound(window_, ordinal, {}, &Event::ordinal);
+    if (held != window_.end() && held->ordinal == ordinal) return *held;
+    gatherUpTo(ordinal);
+    return window_.back();
   }
 
   /// Fills the window with the last evaluations that are not finite, up to that one.
@@ -191,7 +209,10 @@ class Tracer {
     Spread spread(model_.program());
     double bytes = 0;
     replay(trace_, [&](const Evaluation& evaluation) {
-      if (spread.follow(evaluation) && evaluation.ordinal < ordinal) return true;
+      // Most edits are skipped on the way back, and holding their tensors would have each round copy them.
+      const bool isWanted = !spread.follow(evaluation) && evaluation.edit == nullptr &&
+                            (evaluation.isGiven || model_.program().expr(evaluation.node).kind == ExprKind::Call);
+      if (!isWanted && evaluation.ordinal < ordinal) return true;
       Event event{evaluation.ordinal,
                   evaluation.node,
                   evaluation.round,

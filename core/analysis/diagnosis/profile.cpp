@@ -67,7 +67,8 @@ std::optional<double> multiplyAddsOf(const ExprNode& call, const std::vector<Ten
 }
 
 bool onlyMoves(const ExprNode& call) {
-  return call.op->reads == Reads::Types || isOneOf(call, {"onnx.indices", "copy", "tile", "repeat", "nn.dropout"}) ||
+  return call.op->reads == Reads::Types ||
+         isOneOf(call, {"onnx.indices", "onnx.scan_index", "copy", "tile", "repeat", "nn.dropout"}) ||
          mentions(call, {"annotation.", "device", "broadcast_to", "expand", "full", "zeros", "ones", "reshape"}) ||
          (call.op->fusion == Fusion::Injective && !mentions(call, {"resize", "sampl", "qnn."}));
 }

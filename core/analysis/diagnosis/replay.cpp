@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "core/run/machine.h"
+#include "core/run/sequence.h"
 
 namespace relayscope {
 namespace {
@@ -48,9 +49,9 @@ class Replay final : public Watcher {
 
   Value evaluate(NodeId id, std::span<const Value> arguments) override {
     const auto start = std::chrono::steady_clock::now();
-    const Value value = plan_.evaluate(id, arguments);
+    const Value value = machine_.evaluate(id, arguments);
     const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
-    report(id, arguments, value, taken.count());
+    report(id, arguments, value, taken.count(), machine_.lastEdit());
     return value;
   }
 
@@ -99,9 +100,10 @@ class Replay final : public Watcher {
     if (lastUsers_[id] == statement_ && program_.nodes[id].function != kNoId && !isGiven(id)) scratch_.values[id] = {};
   }
 
-  void report(NodeId id, std::span<const Value> arguments, const Value& value, double milliseconds = 0) {
-    stopped_ =
-        stopped_ || !visit_({id, arguments, value, isGiven(id), rounds_[id]++, ordinal_++, statement_, milliseconds});
+  void report(NodeId id, std::span<const Value> arguments, const Value& value, double milliseconds = 0,
+              const Edit* edit = nullptr) {
+    stopped_ = stopped_ ||
+               !visit_({id, arguments, value, isGiven(id), rounds_[id]++, ordinal_++, statement_, milliseconds, edit});
   }
 
   const Trace& trace_;
@@ -137,7 +139,9 @@ std::vector<Tensor> tensorsIn(std::span<const Value> values) {
 
 bool makes(const Program& program, const Evaluation& evaluation, const Tensor& tensor) {
   if (evaluation.isGiven) return true;
-  if (program.expr(evaluation.node).kind != ExprKind::Call) return false;
+  const ExprNode& expr = program.expr(evaluation.node);
+  if (expr.kind != ExprKind::Call) return false;
+  if (isSequenceCall(expr)) return expr.op->reads == Reads::Types;
   const std::vector<Tensor> operands = tensorsIn(evaluation.arguments);
   return std::none_of(operands.begin(), operands.end(),
                       [&](const Tensor& operand) { return keyOf(operand) == keyOf(tensor); });

@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/run/edit.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -26,6 +27,8 @@ struct Evaluation {
   NodeId statement;
   /// Of a call inside a function or branch.
   double milliseconds;
+  /// Null unless the value is a large operand with a small change, as a loop makes them.
+  const Edit* edit;
 };
 
 /// Visits the parameters and literals, and then the nodes in their order, until `visit` returns false. What the trace

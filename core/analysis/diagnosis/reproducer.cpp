@@ -7,6 +7,7 @@
 #include "core/ir/graph.h"
 #include "core/passes/cut.h"
 #include "core/run/load.h"
+#include "core/run/sequence.h"
 #include "core/text/print.h"
 
 namespace relayscope {
@@ -16,13 +17,12 @@ namespace {
 struct Capture {
   std::vector<Value> arguments;
   Value value;
-  /// The node that made each of the arguments' tensors.
+  /// The node that made each tensor that is alive.
   std::map<TensorKey, NodeId> makers;
   std::map<NodeId, Value> wanted;
 };
 
 void capture(const Trace& trace, NodeId node, std::optional<size_t> round, Capture& captured) {
-  std::map<TensorKey, NodeId> makers;
   size_t rounds = 0;
   const Program& program = trace.plan().program();
   if (!round && program.nodes[node].enclosure == kNoId) round = 0;
@@ -30,15 +30,16 @@ void capture(const Trace& trace, NodeId node, std::optional<size_t> round, Captu
     const auto wanted = captured.wanted.find(evaluation.node);
     if (wanted != captured.wanted.end()) wanted->second = evaluation.value;
     for (const Tensor& tensor : tensorsIn(evaluation.value)) {
-      if (makes(program, evaluation, tensor)) makers[keyOf(tensor)] = evaluation.node;
+      if (makes(program, evaluation, tensor)) captured.makers[keyOf(tensor)] = evaluation.node;
     }
     if (evaluation.node != node) return true;
     rounds = evaluation.round + 1;
     captured.arguments.assign(evaluation.arguments.begin(), evaluation.arguments.end());
     captured.value = evaluation.value;
-    for (const Tensor& tensor : tensorsIn(evaluation.arguments)) captured.makers[keyOf(tensor)] = makers[keyOf(tensor)];
     return evaluation.round != round;
   });
+  for (Value& argument : captured.arguments) argument = unpacked(argument);
+  captured.value = unpacked(captured.value);
   const std::string& name = trace.plan().model->names().nameOf(node);
   if (rounds == 0) fail(ErrorCode::MissingValue, name, " was not run, so there is nothing to reproduce");
   if (round && *round >= rounds) {

@@ -19,7 +19,48 @@ void inherit(Strain& strain, const Strain& operand) {
   }
 }
 
+bool isDense(const Tensor& tensor) {
+  std::map<int64_t, int64_t> extents;
+  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
+    if (tensor.shape()[axis] != 1 && !extents.emplace(tensor.strides()[axis], tensor.shape()[axis]).second)
+      return false;
+  }
+  int64_t expected = 1;
+  for (const auto [stride, extent] : extents) {
+    if (stride != expected) return false;
+    expected *= extent;
+  }
+  return true;
+}
+
+/// Whether one is the other reshaped or transposed.
+bool hasSameElements(const Tensor& operand, const Tensor& result) {
+  return operand && operand.data() == result.data() && operand.size() == result.size() &&
+         operand.dtype() == result.dtype() && isDense(operand) && isDense(result);
+}
+
 }  // namespace
+
+// A loop must not have all of a large tensor counted in each round.
+Census Spread::censusIn(const Evaluation& evaluation, const Tensor& result) {
+  if (evaluation.edit == nullptr) {
+    const bool isView = evaluation.round > 0 && !evaluation.arguments.empty() &&
+                        hasSameElements(evaluation.arguments[0].tensor(), result);
+    return isView ? of(evaluation.arguments[0].tensor()).census : censusOf(result);
+  }
+  Census census = of(evaluation.edit->base).census;
+  for (const Tensor& added : evaluation.edit->added) {
+    const Census part = censusOf(added);
+    census.nans += part.nans;
+    census.infinities += part.infinities;
+  }
+  for (const Tensor& removed : evaluation.edit->removed) {
+    const Census part = censusOf(removed);
+    census.nans -= part.nans;
+    census.infinities -= part.infinities;
+  }
+  return census;
+}
 
 bool Spread::follow(const Evaluation& evaluation) {
   const std::vector<Tensor> results = tensorsIn(evaluation.value);
@@ -27,7 +68,7 @@ bool Spread::follow(const Evaluation& evaluation) {
   for (size_t i = 0; i < results.size(); ++i) {
     if (makes(program_, evaluation, results[i])) {
       const Birth birth{evaluation.ordinal, i, evaluation.value.isTuple()};
-      Strain strain{evaluation.node, birth, censusOf(results[i]), birth};
+      Strain strain{evaluation.node, birth, censusIn(evaluation, results[i]), birth};
       if (!strain.census.isFinite()) {
         for (const Tensor& operand : tensorsIn(evaluation.arguments)) inherit(strain, of(operand));
       }

@@ -21,6 +21,7 @@ struct Birth {
 struct Strain {
   NodeId node = kNoId;
   Birth birth{};
+  /// Only its counts.
   Census census{};
   /// The earliest tensor from which NaNs came to this one without a break.
   Birth nanOrigin{};
@@ -37,6 +38,8 @@ class Spread {
   const Strain& of(const Tensor& tensor) { return strains_[keyOf(tensor)]; }
 
  private:
+  Census censusIn(const Evaluation& evaluation, const Tensor& result);
+
   const Program& program_;
   std::map<TensorKey, Strain> strains_;
 };

@@ -1,24 +1,25 @@
 // Writing into a tensor at computed indices.
-#include "core/ops/loops/scatter.h"
-
 #include "core/base/elements.h"
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/rules.h"
+#include "core/ops/loops/scattering.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/tensor/families.h"
 
 namespace relayscope {
 namespace {
 
-Merge mergeOf(const Call& call, std::string_view attribute) {
-  return static_cast<Merge>(call.choice(attribute, {"update", "add", "mul", "min", "max", "mean"}));
+Value scatter(const Call& call) {
+  const Scattering scattering = scatteringOf(call);
+  if (scattering.blocks.empty()) return call.value(0);
+  return scatterBlocks(call.tensor(0), scattering.updates, scattering.blocks, scattering.merge);
 }
 
 Type scatterElementsRule(const Call& call) {
   const Shape& indices = call.shape(1);
   const Shape& updates = call.shape(2);
   call.commonDType(0, 2);
-  mergeOf(call, "reduction");
+  mergeOf(call);
   requireIntegers(call, 1, "the indices");
   requireWithinOtherAxes(indices, call.shape(0), call.axis("axis", call.rank(0)));
   require(fitsWithin(indices, updates), "there must be an update for each of the indices ", indices,
@@ -26,20 +27,12 @@ Type scatterElementsRule(const Call& call) {
   return call.type(0);
 }
 
-Value scatterElements(const Call& call) {
-  const size_t axis = call.axis("axis", call.rank(0));
-  const Tensor updates = call.tensor(2).view(call.shape(1), call.tensor(2).strides()).rowMajor();
-  return scatterBlocks(call.tensor(0), updates,
-                       offsetsAlongAxis(call.shape(0), axis, call.tensor(1), IndexMode::FromEnd),
-                       mergeOf(call, "reduction"));
-}
-
 /// The first axis of the indices runs over the coordinates.
 Type scatterNdRule(const Call& call) {
   const Shape& data = call.shape(0);
   const Shape& indices = call.shape(1);
   call.commonDType(0, 2);
-  mergeOf(call, "mode");
+  mergeOf(call);
   requireIntegers(call, 1, "the indices");
   require(!indices.empty() && indices[0] <= static_cast<int64_t>(data.size()), "the first axis of the indices ",
           indices, " must count no more coordinates than the data ", data, " has axes");
@@ -48,13 +41,6 @@ Type scatterNdRule(const Call& call) {
   require(shapesAgree(call.shape(2), expected), "for the data ", data, " and the indices ", indices,
           " the updates must have the shape ", expected, ", but have ", call.shape(2));
   return call.type(0);
-}
-
-Value scatterNd(const Call& call) {
-  if (call.tensor(2).size() == 0) return call.value(0);
-  const std::vector<int64_t> blocks =
-      offsetsOfCoordinates(call.shape(0), 0, unstack(call.tensor(1)), axesOf(call.shape(1), 1), IndexMode::Strict);
-  return scatterBlocks(call.tensor(0), call.tensor(2), blocks, mergeOf(call, "mode"));
 }
 
 Type invertPermutationRule(const Call& call) {
@@ -125,8 +111,8 @@ Value sparseToDense(const Call& call) {
 void addScatterOperators(Registry& registry) {
   const Declaration rows[] = {
       {"scatter_elements", 3, Fusion::Opaque, "axis: int = 0; reduction: string = update", scatterElementsRule,
-       scatterElements},
-      {"scatter_nd", 3, Fusion::Opaque, "mode: string = update", scatterNdRule, scatterNd},
+       scatter},
+      {"scatter_nd", 3, Fusion::Opaque, "mode: string = update", scatterNdRule, scatter},
       {"invert_permutation", 1, Fusion::Injective, "", invertPermutationRule, invertPermutation},
       {"sparse_to_dense", 3, Fusion::Opaque, "output_shape: int[]", denseRule, sparseToDense},
       {"dyn.sparse_to_dense", 4, Fusion::Opaque, "", dynamicDenseRule, sparseToDense},
