@@ -1,10 +1,12 @@
 // Assembles the module around the converted main graph.
 #include "core/onnx/import.h"
 
+#include <algorithm>
 #include <set>
 #include <unordered_set>
 
 #include "core/ir/schedule.h"
+#include "core/onnx/numbering.h"
 #include "core/onnx/order.h"
 #include "core/onnx/read/tensors.h"
 #include "core/onnx/scope.h"
@@ -68,10 +70,15 @@ void warnOfNewOpset(const ModelProto& model, Warnings& warnings) {
                             kNewestOpset, ", the newest known here, defines them"));
 }
 
-LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
-  if (model.graph.outputs.empty()) fail(ErrorCode::File, "the ONNX graph has no outputs");
-  checkExpansion(model);
-  Import import(model, options);
+struct Imported {
+  LoadedModule loaded;
+  bool canRun;
+  bool leftDefaultsOpen;
+};
+
+/// Without numbers.
+Imported importWith(const ModelProto& model, const OnnxOptions& options, Defaults defaults) {
+  Import import(model, options, defaults);
   const Terms outputs = Scope(import).convert(model.graph, import.parameters.addInputs());
   for (size_t i = 0; i < outputs.size(); ++i) stateOutputType(outputs[i], model.graph.outputs[i]);
   const Term result = outputs.size() == 1 ? outputs[0] : import.builder.tuple(outputs);
@@ -82,8 +89,28 @@ LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
   module.sideValues = sideValuesOf(module.main(), import.named);
   module.outputNames = outputNamesOf(model.graph, outputs);
   warnOfNewOpset(model, loaded.warnings);
-  numberNodes(module);
-  return loaded;
+  const bool canRun = std::ranges::none_of(outputs, [](Term output) { return output.info().blocked; });
+  return {std::move(loaded), canRun, import.parameters.leftDefaultsOpen()};
+}
+
+LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
+  if (model.graph.outputs.empty()) fail(ErrorCode::File, "the ONNX graph has no outputs");
+  checkExpansion(model);
+  Imported open = importWith(model, options, Defaults::Open);
+  if (open.leftDefaultsOpen) {
+    try {
+      Imported fixed = importWith(model, options, Defaults::Fixed);
+      numberNodes(fixed.loaded.module);
+      // Some converters need a setting's value or a weight's shape at load.
+      if (fixed.canRun && !open.canRun) return std::move(fixed.loaded);
+      borrowNumbers(open.loaded.module, fixed.loaded.module);
+    } catch (const Error& error) {
+      // Defaults need not fit the other inputs' shapes.
+      if (error.code != ErrorCode::Type) throw;
+    }
+  }
+  numberNodes(open.loaded.module);
+  return std::move(open.loaded);
 }
 
 void addLocations(const std::vector<TensorProto>& tensors, std::set<std::string>& locations) {

@@ -31,9 +31,14 @@ Type declaredType(const ValueInfoProto& info) {
   return Type::tensor(*dtype, *info.shape, named ? names : std::vector<std::string>());
 }
 
-Parameters::Parameters(const ModelProto& model, const OnnxOptions& options, Builder& builder)
-    : model_(model), options_(options), builder_(builder), pinnedExtents_(options.namedExtents) {
+Parameters::Parameters(const ModelProto& model, const OnnxOptions& options, Defaults defaults, Builder& builder)
+    : model_(model),
+      options_(options),
+      builder_(builder),
+      pinnedExtents_(options.namedExtents),
+      opensDefaults_(defaults == Defaults::Open) {
   findSettings();
+  findDefaults();
   collectPins();
 }
 
@@ -44,6 +49,17 @@ void Parameters::findSettings() {
       if (takesSettings(node.opType)) settings_.insert(node.inputs.begin() + 1, node.inputs.end());
     }
   }
+}
+
+void Parameters::findDefaults() {
+  std::map<std::string_view, const ValueInfoProto*> inputs;
+  for (const ValueInfoProto& input : model_.graph.inputs) inputs.emplace(input.name, &input);
+  for (const TensorProto& initializer : model_.graph.initializers) {
+    if (inputs.contains(initializer.name)) defaults_.emplace(&initializer, inputs[initializer.name]);
+  }
+  // Before IR version 4 every initializer had to be listed as an input, so that said nothing.
+  listsAll_ = defaults_.size() > 1 && defaults_.size() == model_.graph.initializers.size();
+  if (listsAll_ && (model_.irVersion < 4 || !opensDefaults_)) defaults_.clear();
 }
 
 /// The shape given for an input pins its named dimensions in the other inputs too.
@@ -101,20 +117,24 @@ Term Parameters::addVariable(std::string_view name, const Type& type) {
 Terms Parameters::addInputs() {
   std::unordered_set<std::string_view> initializers;
   for (const TensorProto& initializer : model_.graph.initializers) initializers.insert(initializer.name);
-  const std::vector<ValueInfoProto>& declared = model_.graph.inputs;
-  const auto hasValue = [&](const ValueInfoProto& input) { return initializers.contains(input.name); };
-  // Old exporters list every initializer as an input. One that is singled out is a default, meant to be replaced.
-  const bool listsAll =
-      initializers.size() > 1 && std::count_if(declared.begin(), declared.end(), hasValue) >= std::ssize(initializers);
   Terms inputs;
-  for (const ValueInfoProto& input : declared) {
+  for (const ValueInfoProto& input : model_.graph.inputs) {
     Term& term = inputs.emplace_back();
-    if (hasValue(input) && !listsAll) defaults_.insert(input.name);
-    if (hasValue(input)) continue;
+    if (initializers.contains(input.name)) continue;
     term = addVariable(input.name, pinnedType(input));
     if (!dtypeOf(input.elementType)) term.info().foreignType = input.elementType;
   }
   return inputs;
+}
+
+Type Parameters::variableType(const TensorProto& proto, DType dtype) {
+  Type own = Type::tensor(dtype, proto.dims);
+  const auto input = defaults_.find(&proto);
+  if (!opensDefaults_ || input == defaults_.end() || !typesAgree(declaredType(*input->second), own)) return own;
+  const Type declared = pinnedType(*input->second);
+  Type open = declared.isTensor() ? declared : withOpenExtents(own);
+  leftDefaultsOpen_ = leftDefaultsOpen_ || !open.isStatic();
+  return open;
 }
 
 Term Parameters::addTensor(const TensorProto& proto, std::string_view name, bool asConstant) {
@@ -129,8 +149,9 @@ Term Parameters::addTensor(const TensorProto& proto, std::string_view name, bool
   } else if (const Tensor value = readTensor(proto, options_); value && asConstant) {
     term = builder_.constant(value);
   } else {
-    term = addVariable(name, Type::tensor(*dtype, proto.dims));
-    if (value) bound_.emplace_back(term.expr()->symbol, value);
+    term = addVariable(name, variableType(proto, *dtype));
+    // Pinned shapes may rule the default out.
+    if (value && shapesAgree(term.shape(), proto.dims)) bound_.emplace_back(term.expr()->symbol, value);
     if (!value) missingFiles_.insert(concat('"', proto.location, '"'));
     missingTensors_ += value ? 0 : 1;
   }
@@ -142,7 +163,10 @@ Term Parameters::addInitializer(const TensorProto& proto) {
   // A parameter can be given another value for a run, so what may be folded into an attribute must not be one.
   const std::optional<DType> dtype = dtypeOf(proto.elementType);
   const bool setting = dtype == DType::Int64 || dtype == DType::Bool || settings_.contains(proto.name);
-  return addTensor(proto, proto.name, setting && isShortList(proto.dims) && !defaults_.contains(proto.name));
+  const bool folds = setting && isShortList(proto.dims);
+  const bool isDefault = defaults_.contains(&proto);
+  leftDefaultsOpen_ = leftDefaultsOpen_ || (folds && isDefault && listsAll_);
+  return addTensor(proto, proto.name, folds && !isDefault);
 }
 
 Term Parameters::addConstant(const TensorProto& proto, std::string_view name) { return addTensor(proto, name, true); }

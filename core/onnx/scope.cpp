@@ -51,6 +51,23 @@ Term Captures::bindAround(Term body) const {
   return body;
 }
 
+Terms Captures::variables() const {
+  Terms variables;
+  for (const auto& let : lets_) variables.push_back(let.first);
+  return variables;
+}
+
+std::vector<const ValueInfoProto*> bodyInputs(const GraphProto& body, size_t count) {
+  std::unordered_set<std::string_view> initializers;
+  for (const TensorProto& initializer : body.initializers) initializers.insert(initializer.name);
+  std::vector<const ValueInfoProto*> inputs;
+  for (const ValueInfoProto& input : body.inputs) {
+    if (count == body.inputs.size() || !initializers.contains(input.name)) inputs.push_back(&input);
+  }
+  require(inputs.size() == count, "its graph takes ", countOf(inputs.size(), "input"), ", but is given ", count);
+  return inputs;
+}
+
 Scope::Scope(Import& import) : import_(import), opsets_(&import.model.opsets) {}
 
 Scope::Scope(Scope& parent, Captures* captures)
@@ -86,6 +103,15 @@ Terms Scope::convert(const GraphProto& graph, const Terms& inputs) {
     require(static_cast<bool>(outputs.back()), "the output \"", output.name, "\" has no value");
   }
   return outputs;
+}
+
+Terms Scope::convertBody(const GraphProto& body, const Terms& inputs, size_t leastOutputs) {
+  const std::vector<const ValueInfoProto*> declared = bodyInputs(body, inputs.size());
+  require(body.outputs.size() >= leastOutputs, "its graph must have ", countOf(leastOutputs, "output"), ", but has ",
+          body.outputs.size());
+  Terms placed(body.inputs.size());
+  for (size_t i = 0; i < inputs.size(); ++i) placed[declared[i] - body.inputs.data()] = inputs[i];
+  return convert(body, placed);
 }
 
 Term Scope::lookUp(std::string_view name) {

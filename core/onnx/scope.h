@@ -10,7 +10,8 @@ namespace relayscope::onnx {
 
 /// What all the graphs of a model share.
 struct Import {
-  Import(const ModelProto& model, const OnnxOptions& options) : model(model), parameters(model, options, builder) {}
+  Import(const ModelProto& model, const OnnxOptions& options, Defaults defaults)
+      : model(model), parameters(model, options, defaults, builder) {}
 
   const ModelProto& model;
   Builder builder;
@@ -28,11 +29,16 @@ class Captures {
   Term hold(Term value);
   /// `body` within the lets.
   Term bindAround(Term body) const;
+  /// The variables that stand for the values.
+  Terms variables() const;
 
  private:
   std::vector<std::pair<Term, Term>> lets_;
   std::unordered_map<const TermInfo*, Term> variables_;
 };
+
+/// The declarations of the `count` inputs that a body is given. Before IR version 4 its initializers are listed too.
+std::vector<const ValueInfoProto*> bodyInputs(const GraphProto& body, size_t count);
 
 class Scope {
  public:
@@ -43,6 +49,9 @@ class Scope {
 
   /// The graph's outputs. A scope converts one graph.
   Terms convert(const GraphProto& graph, const Terms& inputs);
+
+  /// The same for the body of a branch or loop, which must be given each of its bodyInputs().
+  Terms convertBody(const GraphProto& body, const Terms& inputs, size_t leastOutputs);
 
   Import& import() const { return import_; }
 

@@ -41,6 +41,17 @@ GRAPHS = {
         rows = Loop(n, "") <body = b (int64 i, bool c) => (bool d, float[1] r) {
             d = Identity(c)  r = RandomUniform<shape=[1], seed=1.0>() }> }""",
     "default": "(float[3] x, int64[1] k) => (y, i) <int64[1] k = {1}> { y, i = TopK(x, k) }",
+    "defaults": """(float[2,3] x, int64[2] s, float[N] b) => (y) <int64[2] s = {3,2}, float[1] b = {1}> {
+        r = Reshape(x, s)  size = Shape(r)  f = Flatten<axis=2>(r)  back = Reshape(f, size)  j = Concat<axis=0>(back, r)
+        y = Add(j, b) }""",
+    "scans": """(float[T,N] x, int32[K,U] k) => (y, z) {
+        y, z = Scan(x, k) <num_scan_inputs=2, scan_input_axes=[0,1], scan_output_axes=[0,1],
+            body = b (float[N] u, int32[K] m) => (float[N] v, int32[K] n) { v = Neg(u)  n = Abs(m) }> }""",
+    "maps": """(float[A] a, float[B] b) => (y) {
+        left = SplitToSequence(a)  right = SplitToSequence(b)
+        sums = SequenceMap(left, right) <body = g (float[1] p, float[1] q) => (float[1] r) { r = Add(p, q) }>
+        y = ConcatFromSequence<axis=0>(sums) }""",
+    "zipped": """(float[N,2] x) => (y) { y = ai.onnx.ml.ZipMap<classlabels_strings=["cat","dog"]>(x) }""",
     "lookup": '(float[3] x, int64[2] i) => (y) { ["lookup"] y = Gather(x, i) }',
     "cycle": '(float[1] x) => (y) { ["first"] y = Add(x, z)  ["second"] z = Neg(y) }',
     "undefined": '(float[1] input) => (y) { ["reader"] y = Neg(inptu) }',

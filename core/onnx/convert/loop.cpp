@@ -14,15 +14,15 @@ Type stackedType(const Type& row) {
   return Type::tensor(row.dtype(), shape);
 }
 
-Term noRows(Builder& build, const Type& stacked) {
-  Shape shape = stacked.isTensor() ? stacked.shape() : Shape{0};
-  std::replace(shape.begin(), shape.end(), kAnyExtent, int64_t{0});
-  return build.call("zeros", {}, attributesOf({{"shape", shape}, {"dtype", stacked.dtype()}}));
-}
-
 void append(Terms& terms, const Terms& more) { terms.insert(terms.end(), more.begin(), more.end()); }
 
 }  // namespace
+
+Term emptyStack(Builder& build, const Type& row) {
+  Shape shape = row.isTensor() ? stackedType(row).shape() : Shape{0};
+  std::replace(shape.begin(), shape.end(), kAnyExtent, int64_t{0});
+  return build.call("zeros", {}, attributesOf({{"shape", shape}, {"dtype", row.dtype()}}));
+}
 
 Loop::Loop(Scope& outer, Term trips, Term condition, const Terms& initial, Extents extents)
     : scope(outer, &captures_), build_(outer.import().builder), trips_(trips), arguments_{build_.integer(0)} {
@@ -52,7 +52,32 @@ Term Loop::test() {
   return condition ? call("logical_and", {below, condition}) : below;
 }
 
-Terms Loop::finish(Term nextCondition, const Terms& nextCarried, const Terms& rows) {
+Type Loop::typeGiven(Term value, const std::vector<Type>& carriedTypes) const {
+  std::unordered_map<const ExprNode*, Fact> facts;
+  for (const Term outer : captures_.variables()) facts[outer.expr().get()] = outer.info().fact;
+  for (size_t i = 0; i < carried.size(); ++i) facts[carried[i].expr().get()] = {carriedTypes[i]};
+  for (std::vector<const ExprNode*> pending = {value.expr().get()}; !pending.empty();) {
+    const ExprNode* node = pending.back();
+    if (facts.contains(node)) {
+      pending.pop_back();
+      continue;
+    }
+    std::vector<Fact> operands;
+    for (const Expr& operand : node->operands) {
+      const auto found = facts.find(operand.get());
+      found == facts.end() ? pending.push_back(operand.get()) : operands.push_back(found->second);
+    }
+    if (operands.size() < node->operands.size()) continue;
+    try {
+      facts[node] = node->kind == ExprKind::Var ? Fact{node->annotation} : deduce(*node, operands);
+    } catch (const Error&) {
+      return {};
+    }
+  }
+  return facts[value.expr().get()].type;
+}
+
+Terms Loop::finish(Term nextCondition, const Terms& nextCarried, const Terms& rows, const Terms& noRows) {
   Terms results = carried;
   Terms next = {counter + 1};
   if (condition) next.push_back(nextCondition);
@@ -65,8 +90,9 @@ Terms Loop::finish(Term nextCondition, const Terms& nextCarried, const Terms& ro
   for (const Term row : rows) {
     results.push_back(variable("rows", stackedType(row.type())));
     next.push_back(call("onnx.append", {results.back(), row}));
-    arguments_.push_back(noRows(build_, stackedType(row.likelyType())));
+    if (noRows.empty()) arguments_.push_back(emptyStack(build_, row.likelyType()));
   }
+  append(arguments_, noRows);
   Terms parameters = {counter};
   if (condition) parameters.push_back(condition);
   append(parameters, results);

@@ -16,8 +16,12 @@ class Loop {
   /// An outer value, for use in the body.
   Term hold(Term value) { return captures_.hold(value); }
 
-  /// Gives the last carried values, then each of `rows` stacked over the iterations.
-  Terms finish(Term nextCondition, const Terms& nextCarried, const Terms& rows);
+  /// The type that a value of the body would have if the variables for the carried values had those types.
+  Type typeGiven(Term value, const std::vector<Type>& carriedTypes) const;
+
+  /// Gives the last carried values, then each of `rows` stacked over the iterations. `noRows` has what each stack is if
+  /// there are none, unless the rows' types are to tell.
+  Terms finish(Term nextCondition, const Terms& nextCarried, const Terms& rows, const Terms& noRows = {});
 
   Scope scope;
   /// Scalars. There is a condition only if the loop was given one.
@@ -34,5 +38,8 @@ class Loop {
   Term trips_;
   Terms arguments_;
 };
+
+/// A stack of no rows of that type, with 0 for each open extent.
+Term emptyStack(Builder& build, const Type& row);
 
 }  // namespace relayscope::onnx

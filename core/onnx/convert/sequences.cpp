@@ -39,17 +39,37 @@ Term inserted(Term sequence, Term element, Term place = {}) {
                            withOpenExtents(element.likelyType()));
 }
 
+/// The length of sequences that must be equally long.
+Term commonLength(const Terms& sequences) {
+  constexpr size_t kMostOperands = 4;
+  Terms operands;
+  Term length;
+  for (size_t i = 0; i < sequences.size(); ++i) {
+    operands.push_back(sequences[i]);
+    if (operands.size() < kMostOperands && i + 1 < sequences.size()) continue;
+    const Term checked = sequences[0].builder().call("onnx.sequence_length", operands, {});
+    length = length ? call("maximum", {length, checked}) : checked;
+    operands.resize(1);
+  }
+  return length;
+}
+
 /// The first input is a sequence. Each further one is a sequence too, or a tensor that every step is given.
 Terms map(Node& node) {
   const GraphProto& body = node.graph("body");
   const Terms none(body.outputs.size(), node.build().tuple({}));
-  Loop built(node.scope(), call("onnx.sequence_length", {node.input(0)}), {}, none, Loop::Extents::MayChange);
+  Terms sequences;
+  for (const Term input : node.inputs()) {
+    if (!sequences.empty() && input.likelyType().isUnknown())
+      throw Refusal("an input may or may not be a sequence", true);
+    if (sequences.empty() || !input.likelyType().isTensor()) sequences.push_back(input);
+  }
+  Loop built(node.scope(), commonLength(sequences), {}, none, Loop::Extents::MayChange);
   Terms inputs;
   for (const Term input : node.inputs()) {
-    if (!inputs.empty() && input.likelyType().isUnknown()) throw Refusal("an input may or may not be a sequence", true);
     inputs.push_back(input.likelyType().isTensor() ? built.hold(input) : elementOf(built.hold(input), built.counter));
   }
-  Terms longer = built.scope.convert(body, inputs);
+  Terms longer = built.scope.convertBody(body, inputs, 0);
   for (size_t i = 0; i < longer.size(); ++i) longer[i] = inserted(built.carried[i], longer[i]);
   return built.finish({}, longer, {});
 }

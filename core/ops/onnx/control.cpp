@@ -1,5 +1,8 @@
 // What ONNX's loops, branches and sequences need. A sequence is a tuple whose length may be known only at run time.
+#include <algorithm>
+
 #include "core/base/elements.h"
+#include "core/ops/loops/indexing.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/onnx/families.h"
 
@@ -30,6 +33,39 @@ Type appendRule(const Call& call) {
 Value append(const Call& call) {
   const Tensor row = call.tensor(1).reshaped(joinShapes({1}, call.shape(1)));
   return call.shape(0)[0] == 0 ? row : concatenateInto(call.allocate(), {call.tensor(0), row}, 0);
+}
+
+/// A stack of no rows of `shape`, each open extent of which is that of the next operand along the next of `axes`.
+Type noRowsRule(const Call& call) {
+  Shape shape = call.integers("shape");
+  const std::vector<int64_t> axes = call.integers("axes");
+  require(axes.size() == call.count() && std::ranges::count(shape, kAnyExtent) == std::ssize(axes),
+          "there must be an argument and an axis for each open extent of ", shape);
+  size_t next = 0;
+  for (int64_t& extent : shape) {
+    if (extent != kAnyExtent) continue;
+    extent = call.shape(next)[normalizeAxis(axes[next], call.rank(next))];
+    ++next;
+  }
+  return Type::tensor(call.dtypeAttribute("dtype"), joinShapes({0}, shape));
+}
+
+Value noRows(const Call& call) { return call.allocate(); }
+
+/// (position, data, first): a position on the data's axis, which a Scan walks together with an axis of its first input.
+Type scanIndexRule(const Call& call) {
+  requireIntegers(call, 0, "the position");
+  requireSingle(call, 0, "the position");
+  const int64_t extent = call.shape(1)[call.axis("axis", call.rank(1))];
+  const int64_t first = call.shape(2)[call.axis("first_axis", call.rank(2))];
+  require(extentsAgree(extent, first), "the scanned inputs must be equally long, but have the lengths ", first, " and ",
+          extent);
+  return Type::tensor(DType::Int64, {});
+}
+
+Value scanIndex(const Call& call) {
+  const int64_t extent = call.shape(1)[call.axis("axis", call.rank(1))];
+  return scalarOf(DType::Int64, resolveIndices(call.tensor(0), extent, IndexMode::FromEnd)[0]);
 }
 
 /// A place in the sequence, or just past it if `extra` is 1; the last if the operand is left out.
@@ -85,8 +121,12 @@ Value at(const Call& call) { return call.value(0).fields()[*placeIn(call, 1, 0)]
 Value insert(const Call& call) { return Value::tuple(inserted(call.tensors(0), *placeIn(call, 2, 1), call.tensor(1))); }
 Value erase(const Call& call) { return Value::tuple(erased(call.tensors(0), *placeIn(call, 1, 0))); }
 
+/// Of one sequence, or of several that are walked together.
 Type lengthRule(const Call& call) {
-  call.fieldTypes(0);
+  for (size_t i = 0; i < call.count(); ++i) {
+    require(call.fieldTypes(i).size() == call.fieldTypes(0).size(), "the sequences must be equally long, but have ",
+            call.fieldTypes(0).size(), " and ", call.fieldTypes(i).size(), " tensors");
+  }
   return Type::tensor(DType::Int64, {});
 }
 
@@ -96,10 +136,12 @@ constexpr OnnxOperator kOperators[] = {
     {"expect", 1, 0, "shape: int[]; dtype: dtype", expectRule, reshapeToResult, Fusion::Opaque, Reads::Views},
     {"fail", 1, 0, "reason: string", [](const Call&) { return Type(); }, failNow},
     {"append", 2, 0, "", appendRule, append},
+    {"no_rows", 4, 3, "shape: int[]; axes: int[]; dtype: dtype", noRowsRule, noRows, Fusion::Opaque, Reads::Types},
+    {"scan_index", 3, 0, "axis: int = 0; first_axis: int = 0", scanIndexRule, scanIndex, Fusion::Opaque, Reads::Views},
     {"sequence_at", 2, 0, "", atRule, at},
     {"sequence_insert", 3, 1, "", insertRule, insert},
     {"sequence_erase", 2, 1, "", eraseRule, erase},
-    {"sequence_length", 1, 0, "", lengthRule, length, Fusion::Opaque, Reads::Types},
+    {"sequence_length", 4, 3, "", lengthRule, length, Fusion::Opaque, Reads::Types},
 };
 
 }  // namespace

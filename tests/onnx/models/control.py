@@ -64,6 +64,56 @@ CASES = [
         [{"n": 3}, {"n": 0}],
     ),
     Case(
+        "a loop of no rounds",
+        17,
+        """(int64 n, bool go, float[2,3] x, int32[K] k) => (y, z, declared, deduced, open, outer) {
+        y, z, declared, deduced, open, outer = Loop(n, go, x, k) <body = b (int64 i, bool c, float[2,3] v, int32[K] m)
+            => (bool d, float[] w, int32[] o, float[2,3] p, bool[] q, int32[K] r, float[] s) {
+            d = Identity(c)  w = Neg(v)  o = Neg(m)  p = Abs(w)  t = Transpose(v)  q = IsNaN(t)  r = Abs(m)
+            s = Abs(x) }> }""",
+        [{"n": 0, "go": True, "K": 2}, {"n": 2, "go": False, "K": 2}, {"n": -1, "go": True, "K": 2}],
+    ),
+    Case(
+        "subgraphs of IR version 3, which list their initializers",
+        9,
+        """(bool c, int64 n, float[2,3] x) => (y, z, rows) {
+        y = If(c) <then_branch = a (float k) => (float[] p) <float k = {5}> { p = Add(x, k) },
+                   else_branch = b (float k) => (float[] q) <float k = {7}> { q = Mul(x, k) }>
+        z = Loop(n, "", x) <body = l (int64 i, bool e, float[2,3] v, float k) => (bool d, float[2,3] w)
+            <float k = {2}> { d = Identity(e)  w = Mul(v, k) }>
+        rows = Scan(x) <num_scan_inputs=1, body = s (float[3] u, float k) => (float[3] r) <float k = {3}> {
+            r = Sub(u, k) }> }""",
+        [{"c": True, "n": 2}, {"c": False, "n": 1}],
+        ir_version=3,
+    ),
+    Case(
+        "initializers that are given other values and shapes",
+        17,
+        """(float[2,3] x, int64[R] order, int64[2] shape, float[N] b, bool c, float top) => (y, z, w)
+        <int64[1] order = {0}, int64[2] shape = {3,2}, float[1] b = {1}, bool c = {1}, float top = {0}> {
+        sum = Add(x, b)  y = Reshape(sum, shape)  picked = Gather(x, order)  z = Clip(picked, "", top)
+        w = If(c) <then_branch = p () => (float[] r) { r = Neg(x) }, else_branch = q () => (float[] s) { s = Abs(x) }>
+        }""",
+        [
+            {"order": [1, 0], "shape": [6, 1], "N": 3, "c": False, "top": 0.5},
+            {"order": [1], "shape": [1, -1], "N": 1, "c": True, "top": -0.5},
+        ],
+    ),
+    Case(
+        "a growing tensor that two joins extend, and a state that outlives its scatter",
+        18,
+        """(int64 n, int32[600] x) => (tail, sums, kept) <int64[1] first = {0}, int64[2] both = {0,1},
+            int64[1] end = {-9}, int64[1] far = {9999}, int64[1] few = {40}> {
+        grown, last, old, sums = Loop(n, "", x, x, x) <body = b (int64 i, bool c, int32[] g, int32[] s, int32[] o)
+            => (bool d, int32[] h, int32[] t, int32[] p, int32[] sum) {
+            d = Identity(c)  f = Cast<to=6>(i)  e = Unsqueeze(f, first)  m = Neg(e)
+            h = Concat<axis=0>(g, e)  other = Concat<axis=0>(g, m)
+            at = Unsqueeze(i, both)  t = ScatterND(s, at, m)  p = Identity(s)
+            all = Concat<axis=0>(h, other, s, t, o)  sum = ReduceSum(all) }>
+        tail = Slice(grown, end, far)  kept = Slice(old, first, few) }""",
+        [{"n": 30}],
+    ),
+    Case(
         "a while loop whose state grows",
         16,
         """(float[1] x, int64 limit) => (grown) <bool yes = {1}> {
