@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -26,6 +27,12 @@ Term tanhGelu(Term x) {
 
 Term gelu(Node& node) {
   return node.choice("approximate", {"none", "tanh"}) == 0 ? exactGelu(node.input(0)) : tanhGelu(node.input(0));
+}
+
+/// The second input of a gated unit, which is not broadcast.
+Term gatedValues(Node& node) {
+  if (node.input(0).isTyped()) expectShape(node.input(1), node.input(0).shape(), "the values");
+  return node.input(1);
 }
 
 Term selu(Node& node) {
@@ -67,6 +74,7 @@ Term stretchedNode(Node& node, const char* op) {
 }
 
 Term hardmaxAlong(Term x, int64_t axis) {
+  if (x.isTyped() && x.extent(axis) == 0) return x;
   const Term first = call("onnx.argmax", {x}, {{"axis", axis}, {"keepdims", true}});
   return castLike(call("equal", {positionsAlong(x, axis), first}), x);
 }
@@ -87,7 +95,7 @@ Term softmax(Node& node, const char* op) {
 constexpr Converter kConverters[] = {
     {"Celu", [](Node& node) { return celu(node.input(0), node.real("alpha", 1)); }, kWidened},
     {"Elu", [](Node& node) { return elu(node.input(0), node.real("alpha", 1)); }, kWidened},
-    {"GeGLU", [](Node& node) { return gelu(node) * node.input(1); }, kWidened},
+    {"GeGLU", [](Node& node) { return gelu(node) * gatedValues(node); }, kWidened},
     {"Gelu", gelu, kWidened},
     {"HardSigmoid",
      [](Node& node) { return hardSigmoid(node.input(0), node.real("alpha", 0.2F), node.real("beta", 0.5)); }, kWidened},
@@ -99,7 +107,7 @@ constexpr Converter kConverters[] = {
     {"Selu", selu, kWidened},
     {"Shrink", shrink},
     {"Softsign", [](Node& node) { return softsign(node.input(0)); }, kWidened},
-    {"SwiGLU", [](Node& node) { return swish(node.input(0), node.real("alpha", 1)) * node.input(1); }, kWidened},
+    {"SwiGLU", [](Node& node) { return swish(node.input(0), node.real("alpha", 1)) * gatedValues(node); }, kWidened},
     {"Swish", [](Node& node) { return swish(node.input(0), node.real("alpha", 1)); }, kWidened},
     {"ThresholdedRelu", [](Node& node) { return thresholdedRelu(node.input(0), node.real("alpha", 1)); }},
     {"Softmax", softmax, "nn.softmax", kWidened},

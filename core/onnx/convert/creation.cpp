@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "core/base/elements.h"
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 #include "core/onnx/scope.h"
 
@@ -49,6 +50,7 @@ Term eyeLike(Node& node) {
 Term oneHot(Node& node) {
   const Term depth = asScalar(cast(node.input(1), DType::Int64));
   const Term values = node.input(2);
+  expectShape(values, {2}, "the values");
   Term indices = cast(node.input(0), DType::Int64);
   indices = where(withNumber("less", indices, 0), indices + depth, indices);
   const auto axis = static_cast<int64_t>(normalizeAxis(node.integer("axis", -1), indices.shape().size() + 1));

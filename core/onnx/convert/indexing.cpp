@@ -83,6 +83,7 @@ Terms topK(Node& node) {
   const int64_t axis = node.integer("axis", -1);
   const bool ascending = !node.flag("largest", true);
   node.ignore({"sorted"});
+  require(count.knownInteger().value_or(0) >= 0, "k cannot be negative");
   if (count.knownInteger() > 0) {
     return fields(
         call("topk", {data},

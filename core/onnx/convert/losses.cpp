@@ -1,4 +1,5 @@
 // The two classification losses.
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -6,6 +7,11 @@ namespace {
 
 Term likelihoodLoss(Node& node, Term logChances) {
   const Term labels = cast(node.input(1), DType::Int64);
+  if (logChances.isTyped() && logChances.rank() > 1) {
+    Shape expected = logChances.shape();
+    expected.erase(expected.begin() + 1);
+    expectShape(labels, expected, "the labels");
+  }
   const Term ignored =
       node.has("ignore_index") ? call("equal", {labels, node.build().integer(node.integer("ignore_index"))}) : Term();
   const auto zeroIfIgnored = [&](Term term) { return ignored ? where(ignored, scalarLike(term, 0), term) : term; };

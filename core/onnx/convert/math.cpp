@@ -80,7 +80,9 @@ Term clip(Node& node) {
 
 /// Relay's floor_mod rounds the quotient of floats. They are allowed here from opset 28.
 Term modulo(Node& node) {
-  if (node.flag("fmod")) return binary(node, "mod");
+  const int64_t truncates = node.integer("fmod", 0);
+  if (truncates != 0 && truncates != 1) refuse("fmod is ", truncates);
+  if (truncates == 1) return binary(node, "mod");
   const Term typed = node.input(node.input(0).isTyped() ? 0 : 1);
   const bool floats = (typed.isTyped() || node.opset() >= 28) && isFloat(typed.dtype());
   return binary(node, floats ? "onnx.floor_mod" : "floor_mod");

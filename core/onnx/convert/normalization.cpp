@@ -66,6 +66,10 @@ Term groupNorm(Node& node) {
   node.ignore({"stash_type"});
   const auto perChannel = [&](Term parameter) {
     if (node.opset() >= 21) return parameter;
+    // One for each channel can mean only the later form.
+    const int64_t count = parameter.isTyped() ? parameter.extent(0) : kAnyExtent;
+    require(extentsAgree(count, groups) || extentsAgree(count, x.extent(1)),
+            "the scale and bias must have a value for each of the ", groups, " groups, but have ", count);
     return gather(parameter, countTo(extentOf(x, 1)) * extentOf(parameter, 0) / extentOf(x, 1), 0);
   };
   return call("nn.group_norm", {x, perChannel(node.input(1)), perChannel(node.input(2))},
@@ -136,14 +140,19 @@ Term localResponseNorm(Node& node) {
   return x / withNumber("power", call("reshape_like", {means, x}) * alpha + bias, beta);
 }
 
-/// The result, the mean, the inverse deviation, and the sum that was normalised.
+/// The result, the mean, the inverse deviation, and the sum that was normalised. The two statistics are never narrowed,
+/// so this does its own widening.
 Terms skipLayerNorm(Node& node) {
   const bool centred = node.opType() == "SkipLayerNormalization";
-  const Term sum = plusOptional(node.input(0) + node.input(1), node.optional(centred ? 4 : 3));
+  const Term model = node.input(2);
+  const bool narrow = bytesPerElement(model.dtype()) < 4;
+  const auto wide = [&](Term term) { return narrow && term ? cast(term, DType::Float32) : term; };
+  const auto narrowed = [&](Term term) { return narrow ? castLike(term, model) : term; };
+  const Term sum = plusOptional(wide(node.input(0)) + wide(node.input(1)), wide(node.optional(centred ? 4 : 3)));
   const double epsilon = epsilonOf(node, 1e-12F);
   const Standardized parts = standardize(sum, {-1}, epsilon, centred);
-  const Term y = centred ? layerNorm(sum, node.input(2), node.optional(3), epsilon) : parts.values * node.input(2);
-  return {y, centred ? parts.mean : Term(), parts.inverseDeviation, sum};
+  const Term y = centred ? layerNorm(sum, wide(model), wide(node.optional(3)), epsilon) : parts.values * wide(model);
+  return {narrowed(y), centred ? parts.mean : Term(), parts.inverseDeviation, narrowed(sum)};
 }
 
 /// The normalised sum of three embeddings, each sequence's length by its mask, and the sum itself.
@@ -171,8 +180,8 @@ constexpr Converter kConverters[] = {
     {"SimplifiedLayerNormalization", rootMeanSquareNorm},
     {"com.microsoft.EmbedLayerNormalization", embedLayerNorm, kWidened},
     {"com.microsoft.SimplifiedLayerNormalization", rootMeanSquareNorm},
-    {"com.microsoft.SkipLayerNormalization", skipLayerNorm, kWidened},
-    {"com.microsoft.SkipSimplifiedLayerNormalization", skipLayerNorm, kWidened},
+    {"com.microsoft.SkipLayerNormalization", skipLayerNorm},
+    {"com.microsoft.SkipSimplifiedLayerNormalization", skipLayerNorm},
 };
 
 }  // namespace

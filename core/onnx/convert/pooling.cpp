@@ -1,6 +1,7 @@
 // Pools, on Relay's operators wherever their windows are ONNX's.
 #include <algorithm>
 
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 #include "core/onnx/convert/geometry.h"
 
@@ -10,6 +11,7 @@ namespace {
 class Pool {
  public:
   Pool(Node& node, Term data) : data_(data), window_(node, kernelSizes(node)), ceilMode_(node.flag("ceil_mode")) {
+    expectShape(data, Shape(window_.rank() + 2, kAnyExtent), "for this kernel_shape, the input");
     ceilMode_ = ceilMode_ && !window_.isSame();
     window_.resolveSame(data);
   }
@@ -104,6 +106,7 @@ Term unpooledShape(Term pooled, const Geometry& window) {
 Term maxUnpool(Node& node) {
   const Term data = node.input(0);
   const Geometry window(node, kernelSizes(node));
+  if (data.isTyped()) expectShape(node.input(1), data.shape(), "the indices");
   const Term shape = node.optional(2) ? node.input(2) : unpooledShape(data, window);
   const Term flat = expand(scalarLike(data, 0), reduce("prod", shape, {0}, true));
   return reshapeTo(call("scatter_elements", {flat, reshape(node.input(1), {-1}), reshape(data, {-1})}), shape);
@@ -125,9 +128,13 @@ constexpr Converter kConverters[] = {
 Term averagePool(Node& node, Term data) {
   const Pool pool(node, data);
   const bool withPadding = node.flag("count_include_pad");
-  if (pool.suitsRelay() && !pool.mayOverhang()) return pool.inRelay("avg", {{"count_include_pad", withPadding}});
-  // Before opset 19, onnxruntime counts the whole of a window that is too large.
-  const bool countsOverhang = withPadding && pool.mayOverhang() && node.opset() < 19;
+  // onnxruntime counts the whole of a window that hangs over the padding: one that is too large, before opset 19, and
+  // any in its quantised pool.
+  const bool quantised = node.opType() == "QLinearAveragePool";
+  const bool countsOverhang =
+      withPadding && ((pool.mayOverhang() && node.opset() < 19) || (quantised && node.flag("ceil_mode")));
+  if (pool.suitsRelay() && !pool.mayOverhang() && !countsOverhang)
+    return pool.inRelay("avg", {{"count_include_pad", withPadding}});
   return pool.inOnnx("onnx.avg_pool", {{"count_include_pad", withPadding}, {"count_overhang", countsOverhang}});
 }
 

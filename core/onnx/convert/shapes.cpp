@@ -95,7 +95,7 @@ Term concatNode(Node& node) {
   Terms parts = node.inputs();
   const auto isEmptyList = [](Term part) { return part.isTyped() && part.shape() == Shape{0}; };
   std::erase_if(parts, isEmptyList);
-  const int64_t axis = node.integer("axis", 1);
+  const int64_t axis = node.opset() < 4 ? node.integer("axis", 1) : node.integer("axis");
   return parts.size() > 1 ? concatenate(parts, axis) : parts.empty() ? first : parts[0];
 }
 

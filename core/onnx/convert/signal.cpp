@@ -2,6 +2,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -22,6 +23,7 @@ Term shortTimeFourier(Node& node) {
   const Term window = node.optional(2);
   const Term length = node.optional(3) ? cast(asScalar(node.input(3)), DType::Int64)
                                        : extentOf(window ? window : signal, window ? 0 : 1);
+  expectShape(window, {length.knownInteger().value_or(kAnyExtent)}, "the window");
   const Term starts = call("onnx.range", {node.build().integer(0), extentOf(signal, 1) - length + 1, step});
   const Term frames = gather(signal, unsqueeze(starts, 1) + countTo(length), 1);
   return call("onnx.dft", {window ? frames * unsqueeze(window, 1) : frames, node.build().integer(2)},

@@ -1,5 +1,6 @@
 // Resizing, sampling and detection.
 #include "core/base/elements.h"
+#include "core/onnx/convert/checks.h"
 #include "core/onnx/convert/converters.h"
 
 namespace relayscope::onnx {
@@ -119,13 +120,14 @@ Term imageScaler(Node& node) {
   const Term result = image * node.real("scale", 1);
   const std::vector<double> bias = node.reals("bias");
   if (bias.empty()) return result;
+  expectShape(image, {kAnyExtent, std::ssize(bias), kAnyExtent, kAnyExtent}, "for this bias, the image");
   return call("nn.bias_add", {result, node.build().constant(tensorOf(image.dtype(), {std::ssize(bias)}, bias))});
 }
 
 /// `border` is left, top, right and bottom. `scale` is the result's height and width, and overrides the last two.
 Term crop(Node& node) {
   const Term image = node.input(0);
-  require(image.rank() == 4, "the input must have rank 4, but its shape is ", image.shape());
+  expectShape(image, Shape(4, kAnyExtent), "the image");
   const Ints border = node.extents("border", 4, 0);
   const Ints sizes = node.integers("scale").empty() ? Ints() : node.extents("scale", 2, 0);
   Builder& build = node.build();

@@ -97,6 +97,7 @@ struct Mean {
   void add(T value) {
     if constexpr (std::same_as<T, double>) {
       total += value;
+      rest += value / count;
     } else {
       const T remainder = value % count;
       const T borrowed = scalar::isNegative(remainder) ? 1 : 0;
@@ -105,10 +106,17 @@ struct Mean {
     }
   }
 
-  T result() const { return std::same_as<T, double> ? total / count : scalar::add(total, rest / count); }
+  T result() const {
+    if constexpr (std::same_as<T, double>) {
+      return std::isfinite(total) ? total / count : rest;
+    } else {
+      return scalar::add(total, rest / count);
+    }
+  }
 
   T count = 1;
-  /// For integers, the sums of the values' quotients by `count` and of their remainders.
+  /// For integers, the sums of the values' quotients by `count` and of their remainders. For floats, the sum
+  /// of the values, and that of their shares, which is less exact but does not overflow.
   T total = 0;
   T rest = 0;
 };
@@ -116,7 +124,7 @@ struct Mean {
 /// Each element that has updates becomes the mean of itself and all of them.
 Value scatterMean(const Call& call) {
   const std::vector<int64_t> places = resolveIndices(call.tensor(1), elementCount(call.shape(0)), IndexMode::Strict);
-  const Tensor result = copyOf(call.tensor(0));
+  Tensor result = copyOf(call.tensor(0));
   withWideType(result.dtype(), [&]<class T>(T) {
     const std::vector<T> updates = elementsOf<T>(call.tensor(2));
     std::vector<Mean<T>> means(result.size());

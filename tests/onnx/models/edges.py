@@ -109,6 +109,32 @@ CASES = [
         by_reference=True,
     ),
     Case(
+        "a constant row normalises to its shift",
+        29,
+        """(float[2,4,3,7] x, float[4,3,7] scale, float[4,3,7] shift) => (a, b) {
+        a = MeanVarianceNormalization<axes: ints = []>(x)  b = LayerNormalization<axis=1>(x, scale, shift) }""",
+        # The reference sums in float32, which is exact for this value.
+        [{"x": np.full((2, 4, 3, 7), 12345)}],
+        tolerance=0,
+        by_reference=True,
+    ),
+    Case("hardmax of an empty axis", 13, "(float[4,0] x) => (y) { y = Hardmax(x) }"),
+    Case(
+        "the statistics of a float16 skip normalisation",
+        17,
+        """(float16[1,2,8] x, float16[1,2,8] skip, float16[8] scale) => (y, mean, inverse, sum) {
+        y, mean, inverse, sum = com.microsoft.SkipLayerNormalization(x, skip, scale) }""",
+        tolerance=2e-3,
+    ),
+    Case(
+        "a quantised average counts its overhang",
+        17,
+        """(uint8[1,2,5,5] x) => (y) <float scale = {0.5}, uint8 zero = {10}> {
+        y = com.microsoft.QLinearAveragePool<kernel_shape=[2,2], strides=[2,2], ceil_mode=1, count_include_pad=1>(
+            x, scale, zero, scale, zero) }""",
+        slack=1,
+    ),
+    Case(
         "experimental operators",
         8,
         """(float[2,3,h,w] x) => (a, b, c, d, e, f, g, i, j, k) <int64[2] starts = {1,-3}, int64[2] ends = {9,-1}> {
