@@ -66,7 +66,7 @@ struct Windows {
 
 Arrays pool(const Definition& d) {
   const Pooling pooling(d.call);
-  const Layout layout = Layout::of(d.call, "layout");
+  const Layout layout = Layout::of(d.call, "layout").withTrailingAxes(d.call.shape(0));
   const Destination destination(layout, pooling.outputShape());
   const bool averages = pooling.kind == PoolKind::Average;
   const Windows windows(d, pooling.window, layout, destination, averages ? 0 : lowestValue(d.dtype()),
@@ -95,11 +95,12 @@ const Array& placesOf(const Array& maxima, const Windows& windows, const Window&
 }
 
 Arrays onnxPool(const Definition& d) {
-  const bool isMaximum = d.name() == "onnx.max_pool";
+  const bool isMaximum = d.name().starts_with("onnx.max_pool");
+  const bool hasIndices = d.name() == "onnx.max_pool";
   const bool averages = d.name() == "onnx.avg_pool";
   const Array& data = d.input(0);
   const std::string_view letters = std::string_view("NCDEFGHIJKLM").substr(0, data.shape.size());
-  if (letters.size() < data.shape.size() || (isMaximum && d.call.flag("column_major"))) return {};
+  if (letters.size() < data.shape.size() || (hasIndices && d.call.flag("column_major"))) return {};
   const Layout layout(letters, letters);
   const Window window = poolWindow(d.call);
   const Destination destination(layout, shapeOf({data.shape[0], data.shape[1]}, window, &WindowAxis::output));
@@ -107,6 +108,7 @@ Arrays onnxPool(const Definition& d) {
                         averages && d.call.flag("count_include_pad"));
   if (isMaximum) {
     const Array& maxima = windows.maximum();
+    if (!hasIndices) return {&maxima};
     return {&maxima, &placesOf(maxima, windows, window)};
   }
   const DType sums = isFloat(data.dtype) ? sumType(data.dtype, windows.taps) : DType::Float64;
@@ -123,7 +125,7 @@ constexpr Row kRows[] = {
      "nn.adaptive_avg_pool3d "
      "nn.global_max_pool2d nn.global_avg_pool2d",
      pool},
-    {"onnx.max_pool onnx.avg_pool onnx.lp_pool", onnxPool},
+    {"onnx.max_pool onnx.max_pool_values onnx.avg_pool onnx.lp_pool", onnxPool},
 };
 
 }  // namespace

@@ -52,6 +52,15 @@ Layout Layout::of(const Call& call, std::string_view attribute) {
   return {text, call.op().findSpec(attribute)->fallback.text};
 }
 
+Layout Layout::withTrailingAxes(const Shape& stored) const {
+  Layout extended = *this;
+  if (text_.find('C') == std::string::npos) return extended;
+  for (size_t i = axes_.size(); i < stored.size() && stored[i] != 0; ++i) {
+    extended.axes_.push_back({canonical_.find('C'), stored[i]});
+  }
+  return extended;
+}
+
 bool Layout::isBlocked() const {
   return std::any_of(axes_.begin(), axes_.end(), [](const Axis& axis) { return axis.block != 0; });
 }

@@ -27,6 +27,10 @@ class Layout {
   /// The layout that an attribute names. Its declared default is the canonical order.
   static Layout of(const Call& call, std::string_view attribute);
 
+  /// With the axes of `stored` that come after its own as further blocks of C. A pool passes them through, as the
+  /// packed tensors of VTA need.
+  Layout withTrailingAxes(const Shape& stored) const;
+
   size_t canonicalRank() const { return canonical_.size(); }
   const std::string& canonicalLetters() const { return canonical_; }
   /// In the stored order.

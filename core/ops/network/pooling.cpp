@@ -66,7 +66,15 @@ std::vector<T> poolPlanes(const PoolingGeometry& geometry, const Tensor& data, s
   return results;
 }
 
-Type poolType(const Call& call) { return Type::tensor(call.dtype(0), Pooling(call).storedShape()); }
+Type poolType(const Call& call) {
+  Shape shape = Pooling(call).storedShape();
+  // An open trailing axis leaves the count of all channels open, but not the extent of C itself.
+  const Layout layout = Layout::of(call, "layout");
+  for (size_t i = 0; i < layout.axes().size(); ++i) {
+    if (layout.axes()[i].place == 1 && shape[i] == kAnyExtent) shape[i] = call.shape(0)[i];
+  }
+  return Type::tensor(call.dtype(0), shape);
+}
 
 Value poolKernel(const Call& call) {
   const Pooling pooling(call);
@@ -83,7 +91,8 @@ void addPool(Registry& registry, std::string name, std::string attributes) {
 
 }  // namespace
 
-Pooling::Pooling(const Call& call, size_t operand) : layout_(Layout::of(call, "layout")) {
+Pooling::Pooling(const Call& call, size_t operand)
+    : layout_(Layout::of(call, "layout").withTrailingAxes(call.shape(operand))) {
   const Shape data = layout_.canonicalShape(call.shape(operand));
   const size_t rank = data.size() - 2;
   const Operator& op = call.op();

@@ -35,7 +35,10 @@ function autoPadded(slide: Slide, mode: unknown, input: number, size: number): S
 
 export function poolRule({ op, attributes, operands, result }: Call): Rule | undefined {
   const layout = String(attributes.layout ?? `NC${"DHW".slice(Math.max(0, 5 - result.shape.length))}`);
-  const [data, output] = [layoutAxes(layout, operands[0].shape), layoutAxes(layout, result.shape)];
+  // Axes beyond the layout's are passed through, as blocks of channels are.
+  const trailing = result.shape.slice(layout.replace(/\d/g, "").length);
+  const whole = layout + trailing.map((extent) => `${extent}c`).join("");
+  const [data, output] = [layoutAxes(whole, operands[0].shape), layoutAxes(whole, result.shape)];
   if (!data || !output) return undefined;
   const spatial = data.filter(isSpatial);
   const sizes = perAxis(attributes, "pool_size", spatial.length, 1);
