@@ -1,15 +1,7 @@
 // The spellings and defaults of older releases. Expected values are worked by hand from each release's definitions.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { outputsOf, printed, warningsOf } from "./support/text.mjs";
-
-const tensor = (shape, data, dtype = "float32") => ({ dtype, shape, data });
-
-/** A module with those inputs as its parameters. */
-function moduleOf(header, inputs, body) {
-  const declare = ([name, { shape, dtype }]) => `%${name}: Tensor[(${shape.join(", ")}), ${dtype}]`;
-  return `${header}\ndef @main(${Object.entries(inputs).map(declare).join(", ")}) {\n${body}\n}`;
-}
+import { moduleOf, outputsOf, printed, tensor } from "./support/text.mjs";
 
 const row = { x: tensor([1, 1, 1, 2], [0, 3]) };
 const square = { a: tensor([1, 2, 2], [1, 2, 3, 4]) };
@@ -21,7 +13,6 @@ const six = { x: tensor([6], [1, 2, 3, 4, 5, 6]) };
 const cases = {
   "nn.pad's pad_value": ["", six, "nn.pad(%x, pad_value=7f, pad_width=[[1, 0]])", [7, 1, 2, 3, 4, 5, 6]],
   "nn.batch_matmul transposes in 0.6": ["v0.0.4", square, "nn.batch_matmul(%a, %a)", [5, 11, 11, 25]],
-  "nn.batch_matmul does not from 0.8": ["", square, "nn.batch_matmul(%a, %a)", [7, 10, 15, 22]],
   "a later line shows that nn.batch_matmul is old": [
     "",
     square,
@@ -34,7 +25,6 @@ const cases = {
     'nn.conv2d_transpose(%x, %w, kernel_layout="OIHW")',
     [31, 42],
   ],
-  "and is itself from 0.8": ["", channels, 'nn.conv2d_transpose(%x, %w, kernel_layout="OIHW")', [21, 43]],
   "its default is OI from 0.8 to 0.11": [
     "",
     { ...channels, w: tensor([1, 2, 1, 1], [1, 2]) },
@@ -43,7 +33,7 @@ const cases = {
   ],
   "image.resize aligns corners in 0.6": ["v0.0.4", row, "image.resize(%x, size=[1, 4])", [0, 1, 2, 3]],
   "unless told not to": ["v0.0.4", row, "image.resize(%x, size=[1, 4], align_corners=False)", [0, 1.5, 3, 3]],
-  "and centres pixels in 0.7": ["", row, "image.resize(%x, size=[1, 4])", [0, 0.75, 2.25, 3]],
+  "and centres pixels in 0.7": ['#[version = "0.0.5"]', row, "image.resize(%x, size=[1, 4])", [0, 0.75, 2.25, 3]],
   "nn.upsampling's one scale": [
     "v0.0.1",
     row,
@@ -120,10 +110,4 @@ test("non-maximum suppression with the arguments of 0.6 and of 0.7", async () =>
     const call = `vision.non_max_suppression(${operands}, iou_threshold=0.5f, return_indices=False, invalid_to_bottom=True)`;
     assert.deepEqual(await outputsOf(moduleOf("", inputs, call), inputs), [[...first, ...apart, ...Array(6).fill(-1)]]);
   }
-});
-
-test("a guess is a warning, and printing settles it", async () => {
-  const text = moduleOf("", square, "nn.batch_matmul(%a, %a)");
-  assert.match(await warningsOf(text), /line 3: nn\.batch_matmul .*transpose_b=True/);
-  assert.equal(await warningsOf(await printed(text)), "");
 });

@@ -11,6 +11,9 @@
 namespace relayscope {
 namespace {
 
+/// Empty unless it is a call that can be run. The text's reader has copies of some operators, with further checks.
+std::string_view operatorName(const ExprNode& node) { return node.op == nullptr ? std::string_view() : node.op->name; }
+
 struct Side {
   explicit Side(const Module& source)
       : module(source),
@@ -144,7 +147,8 @@ class Comparison {
   bool sameNode(NodeId leftId, NodeId rightId) {
     const ExprNode& left = left_.schedule.expr(leftId);
     const ExprNode& right = right_.schedule.expr(rightId);
-    if (left.kind != right.kind || left.operands.size() != right.operands.size() || left.op != right.op) return false;
+    if (left.kind != right.kind || left.operands.size() != right.operands.size()) return false;
+    if (operatorName(left) != operatorName(right)) return false;
     if (!attributesHold(left, right, true) || !attributesHold(right, left, false)) return false;
     const auto typesMatch = [&] { return sameType(left_.facts[leftId].type, right_.facts[rightId].type); };
     if (left.kind == ExprKind::Var || left.kind == ExprKind::Function) return typesMatch();

@@ -19,7 +19,7 @@ Model loadModel(Bytes source, const LoadOptions& options) {
     fail(ErrorCode::Argument, "shapes pins the dimension ", options.onnx.namedExtents.begin()->first,
          ", but Relay text has no named dimensions; give an input's whole shape");
   }
-  return Model(readRelay(source, options.module)).pinned(options.onnx.inputShapes);
+  return Model(readRelay(source, options.module, options.tvm)).pinned(options.onnx.inputShapes);
 }
 
 NamedTensors loadTensors(Bytes source, std::vector<std::string>* skipped) {

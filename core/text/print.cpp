@@ -46,7 +46,7 @@ class Printer {
   }
 
   std::string print() {
-    out_ = "#[version = \"0.0.5\"]\n";
+    out_ = spellHeader(schedule_);
     for (const DataDefinition& definition : module_.dataTypes) printDataType(definition);
     for (size_t i = 0; i < module_.functions.size(); ++i) {
       out_ += concat(i > 0 ? "\n" : "", "def ", spellGlobal(module_.functions[i].name));

@@ -7,6 +7,7 @@
 #include "core/text/mend/mend.h"
 #include "core/text/mend/repairs.h"
 #include "core/text/parse/parse.h"
+#include "core/text/upgrade/upgrades.h"
 
 namespace relayscope {
 namespace text {
@@ -15,9 +16,13 @@ namespace {
 /// Tries readings of one text, and remembers the failure of the one that got furthest.
 class Attempts {
  public:
+  explicit Attempts(const Era& era) : era_(era) {}
+
   std::optional<LoadedModule> parse(const Source& source) {
     try {
-      return parseRelay(source);
+      return parseRelay(source, era_);
+    } catch (const TwoReadings&) {
+      throw;
     } catch (const Error& error) {
       if (error.code == ErrorCode::Limit || error.code == ErrorCode::Memory) throw;
       const auto reach = [](const Error& one) { return std::pair(one.place.line, one.place.column); };
@@ -39,6 +44,7 @@ class Attempts {
   void forget() { furthest_.reset(); }
 
  private:
+  Era era_;
   std::optional<Error> furthest_;
 };
 
@@ -58,9 +64,9 @@ LoadedModule withWarnings(LoadedModule loaded, const FoundModule& found, size_t 
   return loaded;
 }
 
-LoadedModule read(const Source& source, std::optional<size_t> which) {
+LoadedModule read(const Source& source, std::optional<size_t> which, const Era& era) {
   const size_t index = which.value_or(0);
-  Attempts attempts;
+  Attempts attempts(era);
   if (std::optional<LoadedModule> loaded = attempts.parseAsItIs(source)) {
     if (index == 0) return std::move(*loaded);
     fail(ErrorCode::Argument, "there is no module ", index, ": the text holds only one, which is number 0");
@@ -101,8 +107,8 @@ std::vector<ModuleListing> listModules(Bytes source) {
   return listings;
 }
 
-LoadedModule readRelay(Bytes source, std::optional<size_t> which) {
-  return text::read(text::readCharacters(source), which);
+LoadedModule readRelay(Bytes source, std::optional<size_t> which, std::string_view tvm) {
+  return text::read(text::readCharacters(source), which, text::Era::chosenBy(tvm));
 }
 
 }  // namespace relayscope

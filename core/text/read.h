@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/ir/module.h"
@@ -20,6 +21,7 @@ struct ModuleListing {
 std::vector<ModuleListing> listModules(Bytes source);
 
 /// `which` counts from 0 in the order of listModules(). Without it the first is read, with a warning if there are more.
-LoadedModule readRelay(Bytes source, std::optional<size_t> which = std::nullopt);
+/// `tvm` is the release that printed the text, such as "0.7", for calls that it would otherwise leave open.
+LoadedModule readRelay(Bytes source, std::optional<size_t> which = std::nullopt, std::string_view tvm = {});
 
 }  // namespace relayscope

@@ -30,16 +30,28 @@ export async function withModel(source, inspect, options = {}) {
 }
 
 /** The elements of each output, as plain arrays. */
-export const outputsOf = (source, inputs = {}) =>
-  withModel(source, async (model) => {
-    const trace = await model.run(inputs);
-    const outputs = trace.outputs.map(({ data }) => Array.from(data));
-    trace.dispose();
-    return outputs;
-  });
+export const outputsOf = (source, inputs = {}, options = {}) =>
+  withModel(
+    source,
+    async (model) => {
+      const trace = await model.run(inputs);
+      const outputs = trace.outputs.map(({ data }) => Array.from(data));
+      trace.dispose();
+      return outputs;
+    },
+    options,
+  );
 
 export const printed = (source, options) => withModel(source, (model) => model.toText(options));
 export const warningsOf = (source) => withModel(source, (model) => model.warnings.join("\n"));
 
 export const assertRefused = (source, expected) =>
   assert.rejects(load(source), { name: "RelayScopeError", ...expected });
+
+export const tensor = (shape, data, dtype = "float32") => ({ dtype, shape, data });
+
+/** A module with those inputs as its parameters. */
+export function moduleOf(header, inputs, body) {
+  const declare = ([name, { shape, dtype }]) => `%${name}: Tensor[(${shape.join(", ")}), ${dtype}]`;
+  return `${header}\ndef @main(${Object.entries(inputs).map(declare).join(", ")}) {\n${body}\n}`;
+}

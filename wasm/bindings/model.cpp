@@ -37,6 +37,7 @@ val load(const val& file, const val& request) {
       }
     }
     if (request["module"].isNumber()) options.module = request["module"].as<size_t>();
+    if (request["tvm"].isString()) options.tvm = request["tvm"].as<std::string>();
     return val(ModelHandle(loadModel(source.bytes(), options)));
   });
 }

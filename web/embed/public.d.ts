@@ -27,7 +27,7 @@ export interface FigureImage {
   background?: "black" | "white";
 }
 
-/** By parameter: a tensor, nested or flat numbers, one number to fill it with, or the URL of a `.npy` file or an image. */
+/** By parameter: a tensor, nested or flat numbers, one number to fill it with, or the URL of a tensor's file or an image. */
 export type FigureInputs = Record<string, Tensor | ArrayBufferView | FigureNumbers | FigureImage>;
 
 export interface FigureRun {

@@ -5,13 +5,16 @@
 
 namespace relayscope::text {
 
-LoadedModule parseRelay(const Source& source) {
+LoadedModule parseRelay(const Source& source, Era era) {
   const size_t table = findTable(source.text());
   const Metadata metadata = table == kNowhere ? Metadata() : Metadata(source, startOfTable(source.text(), table));
-  Era era;
+  if (const Releases saved = releasesNamed(metadata.version())) era.show(saved);
+  if (contains(source.text().substr(0, table), "meta[runtime.BoxInt]")) era.show(releasesFrom(18));
   LoadedModule loaded = Parser(source, table, metadata, era).readModule();
   // A later line can show which release wrote the text, and so settle what an earlier one means.
-  if (!era.guessed || !(era.before08 || era.from08 || era.bareFloats)) return loaded;
+  if (!era.needsSecondPass()) return loaded;
+  loaded = {};
+  era.complete = true;
   return Parser(source, table, metadata, era).readModule();
 }
 
@@ -51,6 +54,10 @@ void Parser::readHeader() {
     if (!isOneOf(cursor_.peek(), "\"'")) cursor_.expected("a version in quotes");
     cursor_.takeString();
     cursor_.expect("]");
+    era_.from07 = true;
+    const size_t after = skipWhile(cursor_.text(), cursor_.taken(), isSpace);
+    if (hasAt(cursor_.text(), after, kReleaseComment)) era_.show(releasesFrom(kLastRelease));
+    if (hasAt(cursor_.text(), after, kNoReleaseComment)) era_.show(0);
   } else if (cursor_.sees("v0.0.") && isDigit(cursor_.peek(5))) {
     era_.header = cursor_.peek(5) - '0';
     era_.before08 |= era_.header <= 4;

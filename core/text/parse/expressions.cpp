@@ -221,8 +221,12 @@ void Parser::readArguments(WrittenCall& call) {
 Expr Parser::readCall(std::string name, Place place, bool quoted) {
   WrittenCall call{.name = std::move(name), .place = place};
   readArguments(call);
+  const size_t end = cursor_.taken();
   Remarks remarks = types_.readRemarks(cursor_);
+  const std::string_view comments = cursor_.text().substr(end, cursor_.taken() - end);
   call.stated = remarks.type;
+  call.hasLabelledSpan = contains(comments, "span=");
+  call.hasImportedSpan = call.hasLabelledSpan && contains(comments, ":0:0");
   return annotate(quoted ? unsupportedCall(std::move(call)) : calls_.build(std::move(call)), place, std::move(remarks));
 }
 

@@ -144,6 +144,7 @@ Metadata::Metadata(const Source& source, size_t begin) : place_(source.placeOf(b
   Source json = source.slice(begin, extent.end);
   tensors_ = extractTensors(json);
   MetadataGraph graph = readMetadataGraph(json);
+  version_ = std::move(graph.version);
   nodes_ = std::move(graph.nodes);
   const Node& root = nodeAt(graph.root);
   if (root.keys.size() != root.items.size()) failAt(place_, ErrorCode::Syntax, "the metadata's root is not a map");

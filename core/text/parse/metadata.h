@@ -58,6 +58,8 @@ class Metadata {
   std::optional<Attributes> attributes(const MetaReference& reference, const Operator& op) const;
   /// Of a symbolic extent, or "".
   std::string nameOf(const MetaReference& reference) const;
+  /// Of the TVM that wrote the table, or "".
+  const std::string& version() const { return version_; }
 
  private:
   const Node* find(const MetaReference& reference) const;
@@ -66,6 +68,7 @@ class Metadata {
   std::optional<Attribute> convert(size_t index) const;
 
   Place place_;
+  std::string version_;
   std::vector<Node> nodes_;
   /// For each key, its array among the nodes.
   std::map<std::string, size_t, std::less<>> arrays_;
@@ -77,6 +80,7 @@ class Metadata {
 struct MetadataGraph {
   std::vector<Metadata::Node> nodes;
   size_t root = 0;
+  std::string version{};
 };
 MetadataGraph readMetadataGraph(const Source& json);
 

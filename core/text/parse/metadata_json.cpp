@@ -47,6 +47,8 @@ MetadataGraph readMetadataGraph(const Source& json) {
     const Json table = Json::parse(text.data(), text.data() + text.size());
     MetadataGraph graph{.root = indexFrom(table.at("root"))};
     for (const Json& node : table.at("nodes")) graph.nodes.push_back(nodeFrom(node));
+    const Json& version = member(member(table, "attrs"), "tvm_version");
+    if (version.is_string()) graph.version = version.get<std::string>();
     return graph;
   } catch (const Json::parse_error& error) {
     const size_t offset = std::min(error.byte > 0 ? error.byte - 1 : 0, text.size());

@@ -3,9 +3,10 @@
 
 #include "core/ir/module.h"
 #include "core/text/source.h"
+#include "core/text/upgrade/era.h"
 
 namespace relayscope::text {
 
-LoadedModule parseRelay(const Source& source);
+LoadedModule parseRelay(const Source& source, Era era);
 
 }  // namespace relayscope::text

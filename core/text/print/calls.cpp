@@ -1,9 +1,11 @@
 #include "core/text/print/calls.h"
 
+#include "core/ir/node.h"
 #include "core/ops/operators.h"
 #include "core/text/parse/numbers.h"
 #include "core/text/print/constants.h"
 #include "core/text/upgrade/operator_names.h"
+#include "core/text/upgrade/readings.h"
 #include "core/text/upgrade/upgrades.h"
 
 namespace relayscope::text {
@@ -20,7 +22,10 @@ std::string spellValue(const Attribute& value) {
 
 /// Without these the call would read as one of an older release.
 bool marksRelease(const Operator& op, std::string_view attribute) {
-  return (op.name == "nn.batch_matmul" && attribute == "transpose_b") || (op.name == "topk" && attribute == "k");
+  if (isUnsettled(op)) return false;
+  if (attribute == "kernel_layout") return op.name.ends_with("conv2d_transpose");
+  return (op.name == "nn.batch_matmul" && attribute == "transpose_b") || (op.name == "topk" && attribute == "k") ||
+         (op.name == "image.resize3d" && attribute == "rounding_method");
 }
 
 }  // namespace
@@ -42,6 +47,22 @@ std::string OperatorSpeller::spell(const ExprNode& call) {
   const bool registered = operators().find(modernName(name)) != nullptr;
   const bool plain = word && (registered ? lacksAttributes : !looksLikeSlip(name));
   return plain ? name : toString(Attribute::string(name));
+}
+
+std::string spellHeader(const Schedule& schedule) {
+  bool needsRelease = false;
+  bool unsettled = false;
+  for (const Schedule::Node& node : schedule.nodes) {
+    const ExprNode& call = *node.expr;
+    if (call.op == nullptr) continue;
+    unsettled |= isUnsettled(*call.op);
+    // No attribute says that the letters of a layout are meant literally.
+    needsRelease |=
+        isTransposedConvolution(call.symbol) && !(attributeOf(call, "data_layout").text.starts_with("NC") &&
+                                                  attributeOf(call, "kernel_layout").text.starts_with("IO"));
+  }
+  const std::string_view comment = unsettled ? kNoReleaseComment : needsRelease ? kReleaseComment : "";
+  return concat("#[version = \"0.0.5\"]", comment.empty() ? "" : " ", comment, "\n");
 }
 
 std::vector<std::string> spellAttributes(const ExprNode& node) {

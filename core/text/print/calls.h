@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/ir/expr.h"
+#include "core/ir/schedule.h"
 
 namespace relayscope::text {
 
@@ -23,5 +24,8 @@ class OperatorSpeller {
 
 /// The `key=value` items of a call or a function, without those that equal their default.
 std::vector<std::string> spellAttributes(const ExprNode& node);
+
+/// The first line, which also names the release if a call would have two readings without.
+std::string spellHeader(const Schedule& schedule);
 
 }  // namespace relayscope::text

@@ -81,7 +81,7 @@ Expr CallBuilder::build(WrittenCall call) {
   recoverAttributes(call);
   upgradeSpellings(call, evidence_);
   upgradeOperands(call, evidence_);
-  upgradeMeanings(call, evidence_);
+  (evidence_.era.keepsGuesses ? guessMeanings : upgradeMeanings)(call, evidence_);
   op = operators().find(call.name);
   if (op == nullptr) return unsupportedCall(std::move(call));
   if (lacksAttributes(call, *op)) {
@@ -94,6 +94,7 @@ Expr CallBuilder::build(WrittenCall call) {
     typeBareNumber(call, count - 1, count - 2);
     typeBareNumber(call, count - 2, count - 1);
   }
+  if (call.unsettled) op = &unsettledOperator(*op);
   Expr node = makeCall(*op, std::move(call.arguments), std::move(call.attributes), call.place);
   if (givesWidePositions(call)) {
     return makeCall(*operators().find("cast"), {node}, {{"dtype", Attribute::string("int64")}}, call.place);

@@ -1,81 +1,109 @@
-// Calls that are spelt alike in two releases and differ in meaning. The shapes decide where they can, else the era.
+// Chooses between the readings of a call. The shapes decide where they can, then the other signs of the release in the
+// text, and then the user's word. Failing all those, the call is refused.
+#include <map>
+
+#include "core/ir/call.h"
+#include "core/ops/operators.h"
+#include "core/text/upgrade/readings.h"
 #include "core/text/upgrade/upgrades.h"
 
 namespace relayscope::text {
 namespace {
 
-/// Through 0.7 it had no attributes and always transposed its second operand.
-void upgradeBatchMatmul(WrittenCall& call, Evidence& evidence) {
+using Values = Readings::Values;
+
+/// Null unless just one of the two belongs to any of these releases.
+const Reading* readingOf(const Readings& readings, Releases releases) {
+  const bool older = (readings.older.releases & releases) != 0;
+  const bool newer = (readings.newer.releases & releases) != 0;
+  return older == newer ? nullptr : older ? &readings.older : &readings.newer;
+}
+
+const Reading* readingByShapes(const Readings& readings) {
+  if (readings.older.fits == readings.newer.fits) return nullptr;
+  return readings.older.fits ? &readings.older : &readings.newer;
+}
+
+/// Says so where the text's reading is not the one that its user expects.
+void remarkOn(const Reading& reading, const Readings& readings, const WrittenCall& call, Evidence& evidence) {
+  const Era& era = evidence.era;
+  const Releases expected = era.chosen != 0 ? era.chosen : era.header == 0 ? readings.newer.releases : kAllReleases;
+  if ((reading.releases & expected) != 0) return;
+  evidence.warn(call.place, concat(era.chosen != 0 ? "the option tvm is passed over, since " : "",
+                                   "the text shows how ", call.writtenName, " is meant: ", reading.meaning));
+}
+
+const Reading& choose(const Readings& readings, WrittenCall& call, Evidence& evidence) {
   Era& era = evidence.era;
-  era.from08 |= call.find("transpose_a") || call.find("transpose_b");
-  if (era.from08 && !era.before08) return;
-  if (call.find("transpose_a") || call.find("transpose_b")) return;
-  const Shape left = evidence.shapeOf(call, 0);
-  const Shape right = evidence.shapeOf(call, 1);
-  const Shape& result = call.stated.shape();
-  const auto fits = [&](size_t inner, size_t outer) {
-    if (right.size() != 3) return true;
-    return (left.size() != 3 || extentsAgree(left[2], right[inner])) &&
-           (result.size() != 3 || extentsAgree(result[2], right[outer]));
-  };
-  const bool plain = fits(1, 2);
-  const bool transposed = fits(2, 1);
-  if (plain != transposed) (plain ? era.from08 : era.before08) = true;
-  if (plain && transposed && era.before08 == era.from08) {
-    era.guessed = true;
-    evidence.warn(call.place,
-                  "nn.batch_matmul is taken not to transpose its second operand, as from TVM 0.8; "
-                  "for older text add transpose_b=True");
-  } else if (transposed && (!plain || era.before08)) {
-    call.set("transpose_b", Attribute::flag(true));
-    if (era.header == 0) {
-      evidence.warn(call.place, "nn.batch_matmul is taken to transpose its second operand, as through TVM 0.7");
-    }
+  const Reading* shown = readingByShapes(readings);
+  if (shown != nullptr) {
+    era.show(shown->releases);
+  } else if (!readings.newer.fits || readings.values == Values::Same) {
+    return readings.newer;
+  } else {
+    era.reliedOn = era.reliedOn.value_or(era.possible());
+    shown = readingOf(readings, era.possible());
   }
+  if (shown != nullptr) {
+    remarkOn(*shown, readings, call, evidence);
+    return *shown;
+  }
+  if (const Reading* chosen = readingOf(readings, era.chosen)) return *chosen;
+  // Of the releases only 0.6 has this header, though the builds that led to 0.7 kept it.
+  if (const Reading* released = era.header == 4 ? readingOf(readings, releasesThrough(6) & era.possible()) : nullptr;
+      released != nullptr && era.possible() != kAllReleases) {
+    evidence.warn(call.place, concat("the header is that of TVM 0.6, and ", released->meaning,
+                                     "; for a later build with this header, give the option tvm 0.7"));
+    return *released;
+  }
+  era.undecided = true;
+  if (era.complete && readings.values == Values::Differ) {
+    throw TwoReadings(ErrorCode::Attribute, concat(call.writtenName, ": ", describeChoice(readings)), call.place);
+  }
+  call.unsettled = era.complete;
+  return readings.newer;
 }
 
-std::string withChannelsSwapped(std::string layout) {
-  for (char& letter : layout) letter = letter == 'I' ? 'O' : letter == 'O' ? 'I' : letter;
-  return layout;
-}
-
-int64_t extentAlong(const Shape& shape, std::string_view layout, char axis) {
-  const size_t index = layout.find(axis);
-  return shape.size() == layout.size() && index != kNowhere ? shape[index] : kAnyExtent;
-}
-
-/// Through 0.7 the kernel's letters I and O were swapped in meaning, and from 0.8 to 0.11 the default was OI.
-void upgradeTransposedConvolution(WrittenCall& call, Evidence& evidence, std::string_view spatial) {
-  const std::string written = call.text("kernel_layout");
-  const std::string layout = written.empty() ? concat("IO", spatial) : written;
-  const std::string swapped = withChannelsSwapped(layout);
-  const std::string dataLayout = call.find("data_layout") ? call.text("data_layout") : concat("NC", spatial);
-  const int64_t channels = extentAlong(evidence.shapeOf(call, 0), dataLayout, 'C');
-  const Shape kernel = evidence.shapeOf(call, 1);
-  const bool fitsAsWritten = extentsAgree(channels, extentAlong(kernel, layout, 'I'));
-  if (!extentsAgree(channels, extentAlong(kernel, swapped, 'I'))) return;
-  Era& era = evidence.era;
-  if (fitsAsWritten) {
-    if (written.empty()) return;
-    era.guessed |= !era.before08 && !era.from08;
-    if (!era.before08 || era.from08) return;
+/// An unsettled call has the newer reading, which stands as long as the shapes do not allow the older.
+void checkUnsettled(const Call& call) {
+  Attributes written;
+  for (const AttributeSpec& spec : call.op().specs()) {
+    // What the call does not give is the operator's own default, and no copy of it.
+    const Attribute& value = call.attribute(spec.name);
+    if (&value != &spec.fallback) written.emplace_back(spec.name, value);
   }
-  call.set("kernel_layout", Attribute::string(swapped));
-  if (era.header == 0) {
-    evidence.warn(call.place, concat("the kernel of ", call.name, " is taken to be laid out as ", swapped,
-                                     ", which is what this call meant in older releases"));
-  }
+  const std::optional<Readings> readings = readingsOf(call.op().name, written, {call.shape(0), call.shape(1), {}});
+  if (!readings || !readings->older.fits || readings->values != Values::Differ) return;
+  if (readings->newer.fits) fail(ErrorCode::Attribute, describeChoice(*readings));
+  fail(ErrorCode::Attribute, "the text does not show which release of TVM printed it, and the shapes ", call.shape(0),
+       " and ", call.shape(1), " fit only an older reading: ", readings->older.meaning, ". ", kAskForRelease);
 }
 
 }  // namespace
 
 void upgradeMeanings(WrittenCall& call, Evidence& evidence) {
-  if (call.name == "nn.batch_matmul") upgradeBatchMatmul(call, evidence);
-  if (call.name == "nn.conv1d_transpose") upgradeTransposedConvolution(call, evidence, "W");
-  if (call.name == "nn.conv3d_transpose") upgradeTransposedConvolution(call, evidence, "DHW");
-  if (call.name == "nn.conv2d_transpose" || call.name == "qnn.conv2d_transpose") {
-    upgradeTransposedConvolution(call, evidence, "HW");
-  }
+  if (call.name == "nn.batch_matmul") evidence.era.from08 |= call.find("transpose_a") || call.find("transpose_b");
+  const std::string_view name =
+      call.writtenName == "dyn.image.resize" ? "image.resize" : std::string_view(call.writtenName);
+  if (!hasReadings(name) || call.packed) return;
+  const CallShapes shapes{evidence.shapeOf(call, 0), evidence.shapeOf(call, 1), call.stated.shape()};
+  const std::optional<Readings> readings = readingsOf(name, call.attributes, shapes);
+  if (!readings) return;
+  for (const auto& [attribute, value] : choose(*readings, call, evidence).settings) call.set(attribute, value);
 }
+
+const Operator& unsettledOperator(const Operator& op) {
+  static std::map<const Operator*, Operator> made;
+  const auto [entry, isNew] = made.try_emplace(&op, op);
+  if (isNew) {
+    entry->second.type = [&op](const Call& call) {
+      checkUnsettled(call);
+      return op.type(call);
+    };
+  }
+  return entry->second;
+}
+
+bool isUnsettled(const Operator& op) { return hasReadings(op.name) && &op != operators().find(op.name); }
 
 }  // namespace relayscope::text

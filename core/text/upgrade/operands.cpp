@@ -64,6 +64,7 @@ void moveToArgument(WrittenCall& call, std::string_view name, DType dtype, const
 void upgradeQuantized(WrittenCall& call, const Moved& moved, Era& era) {
   if (call.arguments.size() != moved.arguments || !call.find(moved.attributes[0])) return;
   era.before08 = true;
+  era.before07 = true;
   // A product's scales do not enter its result, and early builds have none.
   const Attribute fallback = moved.attributes == kProduct ? Attribute::integer(1) : Attribute();
   for (const std::string_view name : attributesOf(moved)) {

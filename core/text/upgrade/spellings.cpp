@@ -37,25 +37,40 @@ void upgradeResizeMethod(WrittenCall& call) {
   if (method == "nearest_neighbor") call.set("method", Attribute::string(method));
 }
 
-void upgradeResize(WrittenCall& call, Evidence& evidence) {
+void upgradeResize(WrittenCall& call, Era& era) {
   constexpr std::string_view kMode = "coordinate_transformation_mode";
-  const bool shouted = isUpper(charAt(call.text("method"), 0));
+  call.shoutsMethod = isUpper(charAt(call.text("method"), 0));
   call.rename("bicubic_alpha", "cubic_alpha");
   call.rename("bicubic_exclude", "cubic_exclude");
-  if (!call.find("rounding_method")) call.set("rounding_method", Attribute::string(""));
+  era.from07 |= call.find(kMode) || call.find("rounding_method") || call.name.starts_with("dyn.");
   if (const std::optional<Attribute> aligned = call.take("align_corners")) {
+    era.before07 = true;
     call.set(kMode, Attribute::string(aligned->whole != 0 ? "align_corners" : "asymmetric"));
   }
-  if (call.find(kMode)) return;
-  const int header = evidence.era.header;
-  const bool from05 = shouted || (header > 0 && header < 4);
-  const std::string_view mode = from05 ? "asymmetric" : header == 4 ? "align_corners" : "half_pixel";
-  call.set(kMode, Attribute::string(mode));
-  evidence.warn(call.place, concat("the default of image.resize changed between releases; it is taken to be ", kMode,
-                                   "=\"", mode, "\", as in TVM ",
-                                   from05        ? "0.5"
-                                   : header == 4 ? "0.6"
-                                                 : "0.7"));
+  if (!call.find(kMode) && !era.keepsGuesses) {
+    const bool from05 = call.shoutsMethod || (era.header > 0 && era.header < 4) || era.chosen == releasesThrough(5);
+    // The builds that had a rounding method honoured the half pixel for every method.
+    if (call.find("rounding_method")) {
+      call.set(kMode, Attribute::string("half_pixel"));
+    } else if (from05) {
+      call.set(kMode, Attribute::string("asymmetric"));
+    }
+  }
+  if (!call.find("rounding_method")) call.set("rounding_method", Attribute::string(""));
+}
+
+/// Spellings that only some releases print, other than those that have to be upgraded.
+void noteRelease(const WrittenCall& call, Era& era) {
+  const Attribute* padding = call.find("padding");
+  era.from07 |= call.name == "nn.conv2d" && padding != nullptr && padding->items.size() == 4;
+  if (call.find("roi") || call.find("allowzero") || call.hasLabelledSpan) era.show(releasesFrom(9));
+  if (call.name == "scatter" || call.name == "scatter_add") era.show(releasesThrough(11));
+  if (call.name == "scatter_elements") era.show(releasesFrom(12));
+  if (call.name == "qnn.dequantize" && call.find("out_dtype")) era.show(releasesFrom(14));
+  // Before 0.12 only TensorFlow's importer gave spans, and it wrote the layout out.
+  if (call.name == "nn.conv2d_transpose" && call.hasImportedSpan && !call.find("kernel_layout")) {
+    era.show(releasesFrom(12));
+  }
 }
 
 void upgradeUpsampling(WrittenCall& call) {
@@ -94,10 +109,11 @@ std::string_view modernName(std::string_view name) {
 }
 
 void upgradeSpellings(WrittenCall& call, Evidence& evidence) {
-  const std::string written = call.name;
+  noteRelease(call, evidence.era);
+  const std::string& written = call.writtenName = call.name;
   call.name = modernName(written);
   evidence.era.before08 |= call.name != written && !written.starts_with("scatter");
-  if (written.ends_with("image.resize")) upgradeResize(call, evidence);
+  if (written.ends_with("image.resize")) upgradeResize(call, evidence.era);
   if (contains(written, "image.resize")) upgradeResizeMethod(call);
   if (written == "nn.upsampling") upgradeUpsampling(call);
   if (written == "scatter" || written == "scatter_add") {

@@ -8,20 +8,9 @@
 
 #include "core/ir/expr.h"
 #include "core/text/parse/metadata.h"
+#include "core/text/upgrade/era.h"
 
 namespace relayscope::text {
-
-/// What the text has shown of the release that wrote it.
-struct Era {
-  /// The N of a `v0.0.N` header, or 0.
-  int header = 0;
-  bool before08 = false;
-  bool from08 = false;
-  /// Whether floats are written without their suffix.
-  bool bareFloats = false;
-  /// Whether something was decided for want of the above.
-  bool guessed = false;
-};
 
 struct WrittenCall {
   const Attribute* find(std::string_view attribute) const { return findAttribute(attributes, attribute); }
@@ -40,6 +29,15 @@ struct WrittenCall {
   /// From the `ty=` comment.
   Type stated;
   Place place;
+  /// Before it was given its later name.
+  std::string writtenName{};
+  /// Whether it has a `span=` comment, and whether that is an importer's, which has no line or column.
+  bool hasLabelledSpan = false;
+  bool hasImportedSpan = false;
+  /// Whether its `method` was in capitals, as in 0.5.
+  bool shoutsMethod = false;
+  /// Whether it has two readings, and only the shapes of a run can tell if they differ.
+  bool unsettled = false;
 };
 
 /// Whether it is, or holds, a reference to metadata that the text does not have.
