@@ -5,6 +5,7 @@
 
 #include "core/base/suggest.h"
 #include "core/ir/generics.h"
+#include "core/ir/operand_types.h"
 
 namespace relayscope {
 namespace {
@@ -147,6 +148,7 @@ class Inference {
   void bindLet(NodeId let) {
     const NodeId variable = operands(let)[0];
     const Type declared = type(variable);
+    typeUntypedLeaf(operands(let)[1], declared);
     Fact value = fact(operands(let)[1]);
     facts_[variable] = value;
     require(typesAgree(declared, value.type), "%", expr(variable).symbol, " is declared as ", declared,
@@ -204,22 +206,23 @@ class Inference {
 
   void typeUntypedOperands(NodeId id) {
     const Operator* op = expr(id).op;
-    const bool guesses = op != nullptr && request_.guessesBroadcasts && op->fusion == Fusion::Broadcast;
-    if (op == nullptr || !(op->operandType || guesses)) return;
+    if (op == nullptr || !(op->operandType || request_.guessesBroadcasts)) return;
     std::vector<Type> types;
     for (const NodeId operand : operands(id)) types.push_back(type(operand));
     for (size_t i = 0; i < types.size(); ++i) {
       if (!isUntypedLeaf(operands(id)[i])) continue;
       try {
-        if (op->operandType) {
-          types[i] = op->operandType(Call(*op, expr(id).attributes, types, {}), i);
-        } else if (types.size() == 2) {
-          types[i] = types[1 - i];
-        }
+        const Call call(*op, expr(id).attributes, types, {});
+        types[i] = request_.guessesBroadcasts ? likelyOperandType(call, i) : requiredOperandType(call, i);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other operands do not tell, so it stays untyped.
       }
       facts_[operands(id)[i]].type = types[i];
     }
+  }
+
+  /// A leaf that is passed or bound to something with a declared type has that type.
+  void typeUntypedLeaf(NodeId id, const Type& declared) {
+    if (declared.isTensorial() && isUntypedLeaf(id)) facts_[id].type = declared;
   }
 
   Type inferFunction(NodeId id) {
@@ -239,6 +242,7 @@ class Inference {
             countOf(callee.parts().size() - 1, "argument"), ", but is given ", arguments.size());
     Instantiation instantiation(callee.labels());
     for (size_t i = 0; i < arguments.size(); ++i) {
+      typeUntypedLeaf(arguments[i], callee.parts()[i]);
       require(typesAgree(callee.parts()[i], type(arguments[i])), "argument ", i + 1, " of ", name, " must be ",
               callee.parts()[i], ", but is ", type(arguments[i]));
       instantiation.match(callee.parts()[i], type(arguments[i]));

@@ -66,14 +66,6 @@ Value productKernel(const Call& call) {
       multiplyMatrices(product.canonicalLeft(call.tensor(0)), product.canonicalRight(call.tensor(1)), product.dtype));
 }
 
-Type denseWeightType(const Call& call, size_t operand) {
-  if (operand != 1 || !call.type(0).isTensor() || !call.has("units")) return {};
-  const size_t fromEnd = flagOr(call, "transpose_a", false) ? 2 : 1;
-  if (call.rank(0) < fromEnd) return {};
-  const Shape shape{call.shape(0)[call.rank(0) - fromEnd], call.extent("units", kAnyExtent)};
-  return Type::tensor(call.dtype(0), swapLastTwo(shape, flagOr(call, "transpose_b", true)));
-}
-
 void addProduct(Registry& registry, std::string name, std::string attributes,
                 Type (*operandType)(const Call&, size_t) = nullptr) {
   registry.add({.name = std::move(name),
@@ -86,6 +78,17 @@ void addProduct(Registry& registry, std::string name, std::string attributes,
 }
 
 }  // namespace
+
+Type denseWeightType(const Call& call, size_t operand) {
+  if (operand != 1 || !call.type(0).isTensor() || !call.has("units")) return {};
+  const size_t fromEnd = flagOr(call, "transpose_a", false) ? 2 : 1;
+  if (call.rank(0) < fromEnd) return {};
+  const Shape shape = swapLastTwo({call.shape(0)[call.rank(0) - fromEnd], call.extent("units", kAnyExtent)},
+                                  flagOr(call, "transpose_b", true));
+  if (call.op().findSpec("weight_layout") == nullptr) return Type::tensor(call.dtype(0), shape);
+  const Layout packing = Layout::of(call, "weight_layout");
+  return packing.isBlocked() ? Type::tensor(call.dtype(0), packing.storedShape(shape)) : Type();
+}
 
 Product::Product(const Call& call)
     : dtype(call.dtypeAttribute("out_dtype", call.dtype(0))),
@@ -149,7 +152,7 @@ void addProductOperators(Registry& registry) {
   addProduct(registry, "nn.matmul", concat(kDenseAttributes, "; transpose_a: bool = false; transpose_b: bool = false"),
              denseWeightType);
   addProduct(registry, "nn.batch_matmul", kBatchMatmulAttributes);
-  addProduct(registry, "nn.contrib_dense_pack", kDensePackAttributes);
+  addProduct(registry, "nn.contrib_dense_pack", kDensePackAttributes, denseWeightType);
 }
 
 }  // namespace relayscope

@@ -49,6 +49,9 @@ inline constexpr const char* kDensePackAttributes = "units: int; out_dtype: dtyp
 inline constexpr const char* kBatchMatmulAttributes =
     "out_dtype: dtype = ''; transpose_a: bool = false; transpose_b: bool = false";
 
+/// The `operandType` of a dense layer: its weights, going by `units` and the data.
+Type denseWeightType(const Call& call, size_t operand);
+
 /// The plain kernel, on canonical operands with any strides. The result is a row-major (batch, rows, columns).
 Tensor multiplyMatrices(const Tensor& left, const Tensor& right, DType dtype);
 

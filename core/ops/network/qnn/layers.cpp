@@ -97,22 +97,38 @@ Value averagePoolKernel(const Call& call) {
   return saturatedTensor(call.dtype(0), averages.shape(), elementsOf<int64_t>(averages));
 }
 
+void addConvolution(Registry& registry, const char* name, bool transposed) {
+  registry.add({.name = name,
+                .operands = 6,
+                .fusion = transposed ? Fusion::Opaque : Fusion::OutputFusable,
+                .attributes = convolutionAttributes(2, transposed),
+                .type = convolutionType,
+                .kernel = convolutionKernel,
+                .operandType = [](const Call& call, size_t operand) {
+                  return operand == 1 ? convolutionWeightType(call) : Type();
+                }});
+}
+
+void addProduct(Registry& registry, const char* name, const char* attributes, Type (*weights)(const Call&, size_t)) {
+  registry.add({.name = name,
+                .operands = 6,
+                .fusion = Fusion::OutputFusable,
+                .attributes = attributes,
+                .type = productType,
+                .kernel = productKernel,
+                .operandType = weights});
+}
+
 }  // namespace
 
 void addQuantizedLayerOperators(Registry& registry) {
-  constexpr Fusion kFusable = Fusion::OutputFusable;
-  const std::string forward = convolutionAttributes(2);
-  const std::string transposed = convolutionAttributes(2, true);
-  const std::string pooling = poolAttributes(PoolKind::Average, 2);
-  const Declaration rows[] = {
-      {"qnn.conv2d", 6, kFusable, forward.c_str(), convolutionType, convolutionKernel},
-      {"qnn.conv2d_transpose", 6, Fusion::Opaque, transposed.c_str(), convolutionType, convolutionKernel},
-      {"qnn.dense", 6, kFusable, kDenseAttributes, productType, productKernel},
-      {"qnn.contrib_dense_pack", 6, kFusable, kDensePackAttributes, productType, productKernel},
-      {"qnn.batch_matmul", 6, kFusable, kBatchMatmulAttributes, productType, productKernel},
-      {"qnn.avg_pool2d", 5, kFusable, pooling.c_str(), averagePoolType, averagePoolKernel},
-  };
-  declare(registry, rows);
+  addConvolution(registry, "qnn.conv2d", false);
+  addConvolution(registry, "qnn.conv2d_transpose", true);
+  addProduct(registry, "qnn.dense", kDenseAttributes, denseWeightType);
+  addProduct(registry, "qnn.contrib_dense_pack", kDensePackAttributes, denseWeightType);
+  addProduct(registry, "qnn.batch_matmul", kBatchMatmulAttributes, nullptr);
+  declare(registry, {"qnn.avg_pool2d", 5, Fusion::OutputFusable, poolAttributes(PoolKind::Average, 2).c_str(),
+                     averagePoolType, averagePoolKernel});
 }
 
 }  // namespace relayscope
