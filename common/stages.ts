@@ -1,12 +1,9 @@
 // How the stages of a pipeline are counted and compared.
 import { diffArrays } from "diff";
-import type { Model, Stage } from "relayscope";
+import type { Stage } from "relayscope";
 
 /** Beyond this many differing lines a diff is slow to find, and shows nothing that the two texts do not. */
 const mostEdits = 4000;
-const notOperators = new Set(["fn", "call", "tuple", "field", "constant"]);
-
-export const countCalls = ({ nodes }: Model): number => nodes.filter(({ op }) => !notOperators.has(op)).length;
 
 /** Which of the stages of its name this one is, from 1. */
 export function occurrenceOf(stages: readonly Stage[], index: number): number {

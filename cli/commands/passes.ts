@@ -1,6 +1,16 @@
 // relayscope passes: takes a model through TVM's passes, and shows what each does.
-import { compare, type Fate, listPasses, type Stage } from "relayscope";
-import { countCalls } from "../../common/stages.js";
+import {
+  type Comparison,
+  compare,
+  countCalls,
+  type Fate,
+  listPasses,
+  type Model,
+  RelayScopeError,
+  type RunOptions,
+  type Stage,
+  type Trace,
+} from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
@@ -32,12 +42,14 @@ export const command: Command = {
   run,
 };
 
+type Check = Pick<Comparison, "first" | "summary">;
+
 interface StageReport extends Omit<Stage, "model"> {
   /** As `--stage` takes it. */
   label: string;
   calls: number;
   diff?: string[];
-  check?: { first: string | null; summary: string };
+  check?: Check;
 }
 
 /** `history` has the stages at which its fate changed. */
@@ -65,15 +77,34 @@ function followNode(stages: Stage[], name: string): NodeReport {
   return { name, ...fates[fates.length - 1], history };
 }
 
+/** Compares stages with the source, both run on one kind of kernels. The source is run when it is first needed. */
+function checkerOn(runner: Runner, kernels: RunOptions["kernels"]): (model: Model) => Promise<Check> {
+  let source: Trace | undefined;
+  return async (model) => {
+    source ??= await runner.run(runner.opened.model, { kernels });
+    const trace = await runner.run(model, { kernels });
+    try {
+      const { first, summary } = await compare(source, trace);
+      return { first, summary };
+    } catch (error) {
+      const isBare = error instanceof RelayScopeError && error.code === "name" && model.nodes.length === 0;
+      if (!isBare) throw error;
+      return { first: null, summary: "Nothing is left to compare: the result is an input or a constant as before." };
+    } finally {
+      trace.dispose();
+    }
+  };
+}
+
 async function addChecks(runner: Runner, stages: Stage[], reports: StageReport[]): Promise<void> {
-  const source = await runner.run(runner.opened.model);
+  const [onFast, onPlain] = [checkerOn(runner, "fast"), checkerOn(runner, "reference")];
   for (const [index, { model, changed }] of stages.entries()) {
     if (!changed) continue;
-    const trace = await runner.run(model);
-    const { first, summary } = await compare(source, trace);
-    trace.dispose();
-    reports[index].check = { first, summary };
-    if (first !== null) signalFinding();
+    let check = await onFast(model);
+    // Constants are folded by the plain kernels, whose rounding is not the fast ones'. That is no fault of a pass.
+    if (check.first !== null) check = await onPlain(model);
+    reports[index].check = check;
+    if (check.first !== null) signalFinding();
   }
 }
 
@@ -83,7 +114,7 @@ function cellsOf({ label, calls, changed, summary, check }: StageReport, index: 
   const isIdle = index > 0 && !changed;
   return [
     { text: label, style: isIdle ? "dim" : "cyan" },
-    { text: isIdle ? "" : String(calls) },
+    { text: String(calls), style: isIdle ? "dim" : undefined },
     isIdle
       ? { text: "No change.", style: "dim" }
       : { text: check?.summary ?? summary, style: check?.first ? "red" : undefined },

@@ -13,12 +13,25 @@ void appendPaths(const Type& type, const std::string& path, std::vector<std::str
   for (size_t i = 0; i < type.parts().size(); ++i) appendPaths(type.parts()[i], concat(path, ".", i), paths);
 }
 
+/// Not if it is or holds a function or a reference, which only its value may show.
+bool holdsOnlyTensors(const Side& side, NodeId id) {
+  if (side.typeOf(id).isTensorial()) return true;
+  try {
+    side.value(id);
+    return true;
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Memory) throw;
+    return false;
+  }
+}
+
 /// Leaves a pair that is there already.
 void addPair(const Side& ours, NodeId id, const Party& theirs, NodeId other, Pairing& pairing) {
   const auto isAvailable = [](const Side& side, NodeId node) {
     return side.isListed(node) ? side[node].readable : side.has(node);
   };
   if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs.side, other)) return;
+  if (!holdsOnlyTensors(ours, id) || !holdsOnlyTensors(theirs.side, other)) return;
   std::vector<std::string> paths;
   if (theirs.side.typeOf(other).isTensorial()) {
     appendPaths(theirs.side.typeOf(other), "", paths);
@@ -32,7 +45,11 @@ void addPair(const Side& ours, NodeId id, const Party& theirs, NodeId other, Pai
 
 bool pairByLineage(const Side& ours, const Party& theirs, Pairing& pairing) {
   std::map<uint64_t, std::vector<NodeId>> holders;
-  for (const NodeId id : theirs.side.model().names().listed()) {
+  std::vector<NodeId> candidates = theirs.side.model().names().listed();
+  // A result that was folded to a constant, or simplified to a parameter, is no node any longer.
+  const NodeId result = theirs.side.plan().program().mainBlock().result;
+  if (!theirs.side.isListed(result)) candidates.push_back(result);
+  for (const NodeId id : candidates) {
     for (const SourceNode& source : sourcesOf(theirs.side.model(), id)) {
       if (source.holdsValue) holders[source.serial].push_back(id);
     }
@@ -66,8 +83,8 @@ bool areAlike(const Side& ours, const Side& theirs) {
       return !namesake || namesake->node == id || left.symbol == right.symbol;
     }
     const auto samePlace = [&](NodeId a, NodeId b) { return ours[a].position == theirs[b].position; };
-    return left.kind == right.kind && left.op == right.op && left.index == right.index &&
-           std::ranges::equal(ours[id].inputs, theirs[other].inputs, samePlace);
+    return left.kind == right.kind && (left.op == right.op || (left.op && left.symbol == right.symbol)) &&
+           left.index == right.index && std::ranges::equal(ours[id].inputs, theirs[other].inputs, samePlace);
   };
   return std::ranges::equal(ours.order(), theirs.order(), isAlike);
 }

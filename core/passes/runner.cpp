@@ -56,11 +56,12 @@ Attributes completeOptions(const Pass& pass, const Attributes& given) {
   return options;
 }
 
-size_t countCalls(const Module& module) {
+}  // namespace
+
+size_t countCalls(Module module) {
+  module.sideValues.clear();
   return std::ranges::count(nodesInOrder(module), ExprKind::Call, &ExprNode::kind);
 }
-
-}  // namespace
 
 std::vector<Pass> allPasses() {
   std::vector<Pass> passes = simplifyingPasses();

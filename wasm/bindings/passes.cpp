@@ -54,6 +54,10 @@ val bindParameters(const ModelHandle& handle, const val& inputs) {
   return guarded([&] { return describe(withParametersAsConstants(handle.model(), stringsFrom(inputs))); });
 }
 
+val callsOf(const ModelHandle& handle) {
+  return guarded([&] { return val(countCalls(handle.model().program().module)); });
+}
+
 val copyModel(const ModelHandle& handle) {
   return guarded([&] { return val(handle); });
 }
@@ -113,6 +117,7 @@ EMSCRIPTEN_BINDINGS(passes) {
   emscripten::function("passesAt", &passesAt);
   emscripten::function("applyPass", &apply);
   emscripten::function("bindParameters", &bindParameters);
+  emscripten::function("countCalls", &callsOf);
   emscripten::function("copyModel", &copyModel);
   emscripten::function("succeedModel", &succeed);
   emscripten::function("withOutputs", &addOutputs);

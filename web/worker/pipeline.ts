@@ -1,6 +1,6 @@
 // A run's passes, as the page shows them.
-import { indexOfStage, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
-import { briefLines, countCalls, diffLines, occurrenceOf } from "../../common/stages.js";
+import { countCalls, indexOfStage, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
+import { briefLines, diffLines, occurrenceOf } from "../../common/stages.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
 import { printedLines } from "./lines.js";
 import { largestDifference } from "./summaries.js";

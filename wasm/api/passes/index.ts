@@ -1,2 +1,2 @@
-export { listPasses } from "./pipeline.js";
+export { countCalls, listPasses } from "./pipeline.js";
 export type * from "./types.js";

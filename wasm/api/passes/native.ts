@@ -11,6 +11,7 @@ declare module "../native.js" {
     passesAt(level: number): Outcome<string[]>;
     applyPass(model: NativeModel, pass: string, options: [string, unknown][], level: number): PassOutcome;
     bindParameters(model: NativeModel, inputs: string[]): PassOutcome;
+    countCalls(model: NativeModel): Outcome<number>;
     copyModel(model: NativeModel): Outcome<NativeModel>;
     /** The successor's program with the model's bindings. */
     succeedModel(model: NativeModel, successor: NativeModel): Outcome<NativeModel>;

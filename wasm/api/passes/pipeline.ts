@@ -21,6 +21,13 @@ export async function listPasses(): Promise<PassInfo[]> {
   return engine.take(engine.native.listPasses());
 }
 
+/** How many calls of operators the model's program has: those that its text shows. */
+export function countCalls(model: Model): number {
+  if (!(model instanceof Model)) refuse(`countCalls takes a model, but is given ${describe(model)}`);
+  const { engine, handle } = model.owned;
+  return engine.take(engine.native.countCalls(handle));
+}
+
 function resultOf({ owned: { engine } }: Model, outcome: PassOutcome): Result {
   const { model, changed } = engine.take(outcome);
   return { model: new Model(engine, model), changed };
