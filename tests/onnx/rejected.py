@@ -69,6 +69,7 @@ CASES = [
     rejected("for blocks must have the shape", "int8[1,4] x, float[1,3] s", "DequantizeLinear<block_size=2>(x, s)"),
     rejected("but the zero point is uint8", "float[2] x, float s, uint8 z", "QuantizeLinear<output_dtype=3>(x, s, z)"),
     rejected("recurrent weights must have the shape", "float[1,1,1] x", "RNN<hidden_size=2>(x, x, x)"),
+    rejected("needs 1 activation", "float[1,1,1] x", 'RNN<activations=["Relu","Relu","Relu"]>(x, x, x)'),
     rejected('activation "Gelu"', "float[1,1,1] x", 'RNN<activations=["Gelu"]>(x, x, x)'),
 ]
 

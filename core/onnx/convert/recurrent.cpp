@@ -56,12 +56,14 @@ const Activation& activationNamed(std::string_view name) {
 }
 
 /// The `count` activations of one direction. The lists of alphas and betas are used up in order.
-Attributes activationsOf(Node& node, size_t direction, size_t count) {
+Attributes activationsOf(Node& node, size_t direction, size_t directions, size_t count) {
   const Names names = node.texts("activations");
   const std::vector<double> givenAlphas = node.reals("activation_alpha");
   const std::vector<double> givenBetas = node.reals("activation_beta");
   if (names.empty()) return {};
-  require(names.size() >= (direction + 1) * count, "each direction needs ", countOf(count, "activation"));
+  // RNN's default lists two, whatever its direction.
+  require(names.size() == directions * count || (count == 1 && names.size() == 2), "each direction needs ",
+          countOf(count, "activation"));
   const auto next = [](const std::vector<double>& list, size_t& used, double fallback) {
     return used < list.size() ? list[used++] : fallback;
   };
@@ -93,11 +95,11 @@ class Recurrent {
         batchFirst_(node.flag("layout")) {
     // In the first opsets it says whether the first output is there.
     node.ignore({"output_sequence"});
-    const int64_t directions = way_ == 2 ? 2 : 1;
+    const auto count = static_cast<int64_t>(directions());
     const int64_t units = node.has("hidden_size") ? node.extent("hidden_size", 0) : kAnyExtent;
-    expectShape(node.input(kWeights), {directions, kAnyExtent, kAnyExtent}, "the weights");
+    expectShape(node.input(kWeights), {count, kAnyExtent, kAnyExtent}, "the weights");
     expectShape(node.input(kRecurrentWeights),
-                isQuantized_ ? Shape{directions, units, kAnyExtent} : Shape{directions, kAnyExtent, units},
+                isQuantized_ ? Shape{count, units, kAnyExtent} : Shape{count, kAnyExtent, units},
                 "the recurrent weights");
   }
 
@@ -115,6 +117,8 @@ class Recurrent {
   }
 
  private:
+  size_t directions() const { return way_ == 2 ? 2 : 1; }
+
   /// One direction's share of an input. That of a single direction is a view, so its weights are not copied.
   Term share(Input input, size_t direction) const {
     const Term whole = node_.optional(input);
@@ -159,7 +163,7 @@ class Recurrent {
     Terms operands = {projected, recurrentWeights(direction), biases[1], node_.optional(kLengths),
                       share(kHidden, direction)};
     if (isLstm_) operands.insert(operands.end(), {share(kCell, direction), share(kPeepholes, direction)});
-    Attributes attributes = activationsOf(node_, direction, isLstm_ ? 3 : isGru_ ? 2 : 1);
+    Attributes attributes = activationsOf(node_, direction, directions(), isLstm_ ? 3 : isGru_ ? 2 : 1);
     attributes.emplace_back("reverse", Attribute::flag(way_ == 1 || direction == 1));
     if (node_.has("clip")) attributes.emplace_back("clip", Attribute::real(node_.real("clip")));
     const char* variant = isLstm_ ? "input_forget" : "linear_before_reset";

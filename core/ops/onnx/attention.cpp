@@ -33,13 +33,14 @@ Value paddedPositions(const Call& call) {
   const Ints steps = integersAt(call, 0);
   const Ints starts = integersAt(call, 1);
   const Ints last = integersAt(call, 2);
-  Ints positions;
+  Tensor result = call.allocate();
+  int64_t* position = result.data<int64_t>();
   for (size_t i = 0; i < starts.size(); ++i) {
     // A prompt of padding alone, as a generated mask may give, sees its first key.
-    for (const int64_t step : steps)
-      positions.push_back(std::min(scalar::add(starts[i], step), std::max<int64_t>(last[i], 0)));
+    const int64_t end = std::max<int64_t>(last[i], 0);
+    for (const int64_t step : steps) *position++ = std::min(scalar::add(starts[i], step), end);
   }
-  return tensorOf(DType::Int64, call.result().shape(), positions);
+  return result;
 }
 
 /// (steps, start, number of keys): the queries' positions among keys that may outnumber them. The last sees every key.
