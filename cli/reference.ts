@@ -12,6 +12,7 @@ import {
   type Trace,
 } from "relayscope";
 import { findSpelling, fittedType } from "../common/basics.js";
+import { beginsAsOnnxTensor } from "../common/onnx-tensor.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
 import { blaming, reportNote } from "./diagnostics.js";
@@ -31,7 +32,8 @@ export async function findReference(paths: string[], args: Arguments): Promise<F
   let found: Found = { kind: "paths" };
   if (paths.length === 1 && !isReferenceFile(path) && !(existsSync(path) && statSync(path).isDirectory())) {
     const bytes = await readBytes(path);
-    found = { kind: tensorFile.test(String.fromCharCode(...bytes.subarray(0, 9))) ? "tensors" : "model", bytes };
+    const holdsTensors = tensorFile.test(String.fromCharCode(...bytes.subarray(0, 9))) || beginsAsOnnxTensor(bytes);
+    found = { kind: holdsTensors ? "tensors" : "model", bytes };
   }
   if (found.kind !== "model" && args.has("other-params"))
     throw new CommandError("--other-params is for a second model");

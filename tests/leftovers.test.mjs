@@ -1,6 +1,6 @@
 // A value that was given is never replaced in silence by a generated, an older or a later one.
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, it } from "node:test";
 import {
@@ -15,7 +15,7 @@ import {
   writeTensors,
 } from "relayscope";
 import { fails, jsonOf, succeeds } from "./support/command.mjs";
-import { scratchFolder } from "./support/files.mjs";
+import { root, scratchFolder } from "./support/files.mjs";
 import { failure, floats, program, programText, valuesOf } from "./support/programs.mjs";
 
 before(() => init({ threads: 1 }));
@@ -177,4 +177,20 @@ it("a scene runs beside its leftovers, and converts only the files that ask for 
     ],
   );
   assert.deepEqual((await runWith({ ...doubles, convert: true })).trace.get("x"), x);
+
+  for (const name of ["with-string.npz", "spaced.safetensors", "positional.npz", "float16.safetensors"]) {
+    const file = await fileOf(name, readFileSync(join(root, "tests/fixtures/saved", name)));
+    const scene = {
+      model: programText({ x: [2, 3] }, ["exp(%x)"]),
+      rename: {},
+      inputs: {},
+      seed: 0,
+      until: [],
+      edits: [],
+    };
+    for (const convert of [undefined, true]) {
+      const { trace } = await new SceneRunner().run({ ...scene, files: [{ ...file, convert }] });
+      assert.deepEqual(trace.generated, convert ? [] : ["x"], name);
+    }
+  }
 });

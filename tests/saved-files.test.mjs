@@ -115,6 +115,8 @@ describe("tables", () => {
     "a title, a header and empty rows":
       'Run 3; inputs,,\nExported,2026,\n,,\n"a\n(mm)",b,c\n1.5,-2,3\n\n,,\n4,0.25,1234.5\n,,\n',
     margins: ",a,b,c,\n,1.5,-2,3,\n,4,0.25,1234.5,\n",
+    "a column of notes": "a,b,note,c\n1.5,-2,,3\n4,0.25,checked twice,1234.5\n",
+    "a fence, wide digits and an accountant's negatives": "```csv\n１．５,(2),3\n4,0.25,1234.5\n```\n",
     "names of rows": "name,a,b,c\nfirst,1.5,-2,3\nsecond,4,0.25,1234.5\n",
   };
   for (const [name, text] of Object.entries(forms)) {
@@ -153,6 +155,14 @@ describe("tables", () => {
   ];
   for (const [text, ...words] of refusals)
     it(`refuse ${JSON.stringify(text)}`, () => assert.rejects(echo(["?", 3], text), failure("file", ...words)));
+
+  it("of one column lose no row, and take no index for a number", async () => {
+    assert.deepEqual(await echo(["?"], ",0\n0,5\n1,7\n2,9\n"), floats([3], [5, 7, 9]));
+    await assert.rejects(echo(["?"], "0,5\n1,7\n2,9\n"), failure("file", "line 1", "decimal commas", "index"));
+    await assert.rejects(echo(["?"], 'a\n1\n""\n2\n'), failure("file", "line 3 is empty"));
+    await assert.rejects(echo(["?"], "1.5f\n2\n"), failure("file", "line 1", "1.5f"));
+    await assert.rejects(echo(["?", 2], "1,5\n2,6\n3,7\n4"), failure("file", "line 4"));
+  });
 
   it("are never transposed or laid along a guessed axis", async () => {
     await assert.rejects(echo([2, 3], "1,2\n3,4\n5,6"), failure("binding", "3 rows of 2", "transposed"));

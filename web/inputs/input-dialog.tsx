@@ -103,7 +103,7 @@ function InputForm({
       <div class="inputs-ways">
         <span class="label">From</span>
         <FileButton accept={tensorEndings} onPick={pickArray}>
-          A file…
+          A .npy file or table…
         </FileButton>
         {dtype && layoutsFor(shape).length > 0 && (
           <FileButton

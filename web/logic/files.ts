@@ -1,5 +1,6 @@
 // Decides what the files that a user drops, picks or names by URL are for, and puts them in the scene.
 import type { Scene, SceneFile } from "relayscope";
+import { beginsAsOnnxTensor } from "../../common/onnx-tensor.js";
 import type { Store } from "./store.js";
 
 export interface Arrival {
@@ -12,7 +13,6 @@ export interface Arrival {
 const tensorExtension = /\.(params|npz|npy|safetensors|bin|data|onnx_data)$/i;
 /** Files of one tensor without a name, as a rule. */
 const arrayExtension = /\.(npy|csv|tsv|txt|dat|json|bin|raw|pb)$/i;
-const mayHoldWeights = /\.bin$/i;
 const modelExtension = /\.(onnx|relay|txt|log)$/i;
 
 /** For a file picker that asks for one tensor. */
@@ -39,13 +39,10 @@ export async function readText({ name, contents }: Arrival): Promise<string | un
   }
 }
 
-/** Models and tensors share some endings. Relay has no last line of mere numbers, and ONNX no element type. */
+/** Models and tensors share some endings. Relay text does not end in a line of mere numbers. */
 async function holdsTensors(arrival: Arrival): Promise<boolean> {
   const { name, contents } = arrival;
-  if (/\.pb$/i.test(name)) {
-    const start = String.fromCharCode(...new Uint8Array(await contents.slice(0, 64).arrayBuffer()));
-    return /^(\cH[\x80-\xff]*[^\x80-\xff])*\cP|^\n/.test(start);
-  }
+  if (/\.pb$/i.test(name)) return beginsAsOnnxTensor(new Uint8Array(await contents.slice(0, 32).arrayBuffer()));
   if (!/\.txt$/i.test(name)) return tensorExtension.test(name) || isArrayName(name);
   const lines = ((await readText(arrival)) ?? "").split("\n").filter((line) => /^\s*[^#\s]/.test(line));
   return /^(nan|inf|[-+\d\s.,;e[\]"])+$/i.test(lines.at(-1) ?? "") && !lines.some((line) => /%\w|def @/.test(line));
@@ -96,11 +93,13 @@ export async function openFiles(store: Store, arrivals: Arrival[]): Promise<void
 function addTensorFiles(store: Store, files: SceneFile[]): void {
   const scene = store.scene.value;
   const isOnlyInput = Object.keys(scene.inputs).length === 1 && !store.runs.items.value.some((item) => item.generated);
-  const arrays = files
-    .filter(({ name }) => isArrayName(name) && !mayHoldWeights.test(name))
-    .map(({ name }) => name.replace(arrayExtension, ""));
   const isParameter = (stem: string) => store.runs.items.value.some((item) => item.name === stem);
-  const isReplaced = (input: string) => arrays.some((stem) => stem === input || (isOnlyInput && !isParameter(stem)));
+  const isFor = (input: string, name: string) => {
+    const stem = name.replace(arrayExtension, "");
+    // Weights are called .bin too.
+    return stem === input || (isOnlyInput && !isParameter(stem) && !/\.bin$/i.test(name));
+  };
+  const isReplaced = (input: string) => files.some(({ name }) => isArrayName(name) && isFor(input, name));
   const kept = Object.entries(scene.inputs).filter(([input]) => !isReplaced(input));
   store.change({ files: withFiles(scene, files), inputs: Object.fromEntries(kept) });
 }

@@ -108,7 +108,7 @@ function Replacement({ onNumber, onFile }: { onNumber(text: string): void; onFil
         Fill
       </button>
       <FileButton accept={tensorEndings} onPick={([file]) => onFile(file)}>
-        From a file
+        From a .npy file or table
       </FileButton>
     </div>
   );

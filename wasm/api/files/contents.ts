@@ -29,7 +29,7 @@ const RAW = /\.(bin|raw)$/i;
 /** Raw data may begin like any short signature, but hardly like these. */
 const LONG_SIGNATURE = /^(\x93NUMPY|PK\p{Cc}{2}|\x80\p{Cc}\x8a\nl|version https:|<!doctype|<html)/iu;
 
-function readBinary(engine: Engine, bytes: Uint8Array): Contents | undefined {
+export function readBinary(engine: Engine, bytes: Uint8Array): Contents | undefined {
   return engine.holding((hold) => {
     const file = engine.take(engine.native.readAnyTensors(hold(engine.blobOf(bytes))));
     if (!file) return undefined;

@@ -23,7 +23,7 @@ export function parseJson(text: string): unknown {
   } catch (error) {
     const position = /position (\d+)/.exec(messageOf(error))?.[1];
     const place = position ? ` at line ${text.slice(0, Number(position)).split("\n").length}` : "";
-    refuseText(`the text begins as JSON, but is not${place}; save it with json.dump(array.tolist(), file)`);
+    refuseText(`the text begins as JSON, but is not${place}; look for a comment or a comma too many or too few`);
   }
   return JSON.parse(replacing((number) => `"${number}"`));
 }
@@ -35,7 +35,9 @@ export const isTensorJson = (value: unknown): boolean =>
 
 export function holdsNumbers(value: unknown): boolean {
   if (isRecord(value)) return isTensorJson(value);
-  return Array.isArray(value) ? value.some(holdsNumbers) || value.length === 0 : isNumber(String(value));
+  let first = value;
+  while (Array.isArray(first) && first.length > 0) first = first[0];
+  return Array.isArray(first) || (!isRecord(first) && isNumber(String(first)));
 }
 
 function indexText(flat: number, shape: number[]): string {
@@ -44,7 +46,9 @@ function indexText(flat: number, shape: number[]): string {
 
 export function readJsonTensor(value: unknown, dtype: DType, declared: Dimension[] | null): Numbers {
   const { shape: nested, elements } = flatten(isRecord(value) ? value.data : value);
-  const texts = elements.map((element) => (typeof element === "string" ? element : JSON.stringify(element)));
+  const texts = elements.map((element) =>
+    Array.isArray(element) ? "[…]" : isRecord(element) ? "{…}" : String(element),
+  );
   const data = numbersOf({ texts, placeOf: (index) => `the element ${indexText(index, nested)}` }, ".", dtype);
   if (isRecord(value)) return { shape: (statedShape(value) as unknown[]).map(Number), data, warnings: [] };
   const shape = nested.length === 1 && declared ? shapeForList(data.length, declared) : nested;

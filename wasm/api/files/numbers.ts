@@ -32,6 +32,13 @@ const WRITTEN: Record<Mark, RegExp> = {
 
 const namedValue = (text: string) => NAMED.get(text.replace(SIGN, "").toLowerCase());
 
+/** With full-width characters, and an accountant's negatives as in (2) and 2-, in their usual forms. */
+export function usualForm(text: string): string {
+  if (PLAIN.test(text)) return text;
+  const narrow = text.replace(/[\uff01-\uff5e]/g, (character) => character.normalize("NFKC"));
+  return narrow.replace(/^\((\d[\d.,]*)\)$|^(\d[\d.,]*)-$/, "-$1$2");
+}
+
 export function isNumber(text: string): boolean {
   return PLAIN.test(text) || WRITTEN["."].test(text) || WRITTEN[","].test(text) || namedValue(text) !== undefined;
 }

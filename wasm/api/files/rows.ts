@@ -1,7 +1,7 @@
 // Splits a table into cells, and finds its numbers among titles, headers, labels and empty rows.
 
 import type { papa } from "./csv.js";
-import { isNumber, refuseText } from "./numbers.js";
+import { isNumber, refuseText, usualForm } from "./numbers.js";
 
 export interface Row {
   line: number;
@@ -13,15 +13,16 @@ export interface Table {
   rows: Row[];
   /** Where each column stands in the file, from 0. */
   columns: number[];
-  hasHeader: boolean;
-  /** Whether a first column was left out, as one of names or of row numbers. */
-  hasLabels: boolean;
+  /** The row above, if it is as wide. */
+  header: Row | undefined;
+  /** The columns that were left out, as ones of words or of row numbers. */
+  labels: number[];
 }
 
 /** np.savetxt's header and footer, but not a spreadsheet's #N/A or #DIV/0!. */
 const COMMENT = /^[ \t]*#(?!N\/A|[A-Z/0]+[!?]|##+([,;\t]|$)).*/gm;
 /** A name, as against a number that is damaged or missing. */
-const WORD = /^(?![-+−.,($€£]*\d[^\p{L}]*$|#[A-Z#]|(n\/?a|null|none|[-–?])$)./iu;
+const WORD = /^(?![-+−.,($€£]*\d[^\p{L}]*\p{L}{0,2}$|#[A-Z#]|(n\/?a|null|none|[-–?])$)./iu;
 
 const isWord = (cell: string) => WORD.test(cell) && !isNumber(cell);
 
@@ -38,7 +39,7 @@ export function separatorOf(text: string): string {
   if (marked) return marked;
   const isBetweenCells = (space: RegExp) => sample.some((line) => space.test(line));
   if (isBetweenCells(/[^,\s] *\t/)) return "\t";
-  return isBetweenCells(/[^,\s] +[^,\s]/) && numeric.length > 0 ? " " : lines.at(-1)?.includes(",") ? "," : " ";
+  return isBetweenCells(/[^,\s] +[^,\s]/) && numeric.length > 0 ? " " : isBetweenCells(/,/) ? "," : " ";
 }
 
 /** Without the empty rows. */
@@ -49,7 +50,7 @@ export function splitRows(csv: typeof papa, text: string, separator: string): Ro
   const rows = data.map((cells) => {
     const line = next++;
     for (const cell of cells) if (cell.includes("\n")) next += cell.split("\n").length - 1;
-    return { line, cells: cells.map((cell) => cell.trim().replace(/^"(.*)"$/, "$1")) };
+    return { line, cells: cells.map((cell) => usualForm(cell.trim().replace(/^"(.*)"$/, "$1"))) };
   });
   const [error] = errors;
   if (error) refuseText(`line ${rows[error.row ?? 0]?.line ?? 1} has a stray quotation mark; close it or take it out`);
@@ -71,12 +72,12 @@ function isHeading(row: Row, last: Row): boolean {
   return widthOf(row) !== widthOf(last) || filled.filter(isWord).length > last.cells.filter(isWord).length + 1;
 }
 
-export function findTable(all: Row[]): Table {
-  const last = all.findLast(({ cells }) => cells.some(isNumber));
+export function findTable(rows: Row[]): Table {
+  const last = rows.findLast(({ cells }) => cells.some(isNumber));
   if (!last) refuseText("the text holds no numbers");
-  const start = all.findIndex((row) => row === last || !isHeading(row, last));
-  const body = all.slice(start);
-  const header = all[start - 1]?.cells.length >= widthOf(last) ? all[start - 1].cells : undefined;
+  const start = rows.findIndex((row) => row === last || !isHeading(row, last));
+  const body = rows.slice(start);
+  const header = rows[start - 1]?.cells.length >= widthOf(last) ? rows[start - 1].cells : undefined;
 
   // A column that is empty throughout is a margin, unless the header names it.
   const width = body.reduce((most, { cells }) => Math.max(most, cells.length), 0);
@@ -94,14 +95,20 @@ export function findTable(all: Row[]): Table {
     );
   }
 
-  const firsts = body.map(({ cells }) => cells[left]);
   const isIndex = header !== undefined && /^(|Unnamed: 0)$/.test(header[left]) && Boolean(header[left + 1]);
-  const hasLabels = left < right && (isIndex || (firsts.every(isWord) && (body.length > 1 || header !== undefined)));
-  const first = left + Number(hasLabels);
+  // One word by itself may be a mistyped number.
+  const isText = (column: number) =>
+    (body.length > 1 || header !== undefined) &&
+    isUsed(column) &&
+    body.every(({ cells }) => isWord(cells[column]) || (cells[column] === "" && Boolean(header?.[column])));
+  const all = Array.from({ length: right + 1 - left }, (_, index) => left + index);
+  const labels = new Set(all.filter((column) => (isIndex && column === left) || isText(column)));
+  const columns = all.filter((column) => !labels.has(column));
+  if (columns.length === 0) refuseText("the text holds no numbers but those of its rows");
   return {
-    rows: body.map(({ line, cells }) => ({ line, cells: cells.slice(first, right + 1) })),
-    columns: Array.from({ length: right + 1 - first }, (_, index) => first + index),
-    hasHeader: header !== undefined,
-    hasLabels,
+    rows: body.map(({ line, cells }) => ({ line, cells: columns.map((column) => cells[column]) })),
+    columns,
+    header: header && rows[start - 1],
+    labels: [...labels],
   };
 }

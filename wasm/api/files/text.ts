@@ -2,6 +2,7 @@
 
 import { describe } from "../checks.js";
 import type { Engine } from "../engine.js";
+import { RelayScopeError } from "../errors.js";
 import { addEntries } from "../inputs.js";
 import type { Dimension, DType, Tensor } from "../types.js";
 import type { Contents, Entry } from "./contents.js";
@@ -10,13 +11,22 @@ import { refuseText } from "./numbers.js";
 import { type Numbers, readTable } from "./table.js";
 
 /** A table's title may begin with a bracket too, but not with a word inside it. */
-const JSON_START = /^\s*(\{\s*["}]|\[\s*([-\d[\]{".]|NaN|Infinity|true|false|null))/;
+const JSON_START = /^\s*(\/\/.*\n\s*)*(\{\s*["}]|\[\s*([-\d[\]{".]|NaN|Infinity|true|false|null))/;
+/** What is copied along with a block of Markdown. */
+const FENCE = /^```\w*$/gm;
+/** Each cell is a string for a while, which takes many times its bytes. */
+const MOST_BYTES = 64 * 2 ** 20;
 /** Control characters that text does not have. */
 const CONTROLS = /(?![\t-\r\x7f-\x9f])\p{Cc}/u;
 
 export async function readText(engine: Engine, bytes: Uint8Array): Promise<Contents> {
+  if (bytes.length > MOST_BYTES) {
+    const reason =
+      "the file is of no known binary kind, and text has a limit of 64 MiB; save it as .npy, or raw data as .bin";
+    throw new RelayScopeError("limit", reason);
+  }
   const { legacyHookDecode, papa } = await import("./csv.js");
-  const text = legacyHookDecode(bytes, "utf-8");
+  const text = legacyHookDecode(bytes, "utf-8").replace(FENCE, "");
   if (CONTROLS.test(text)) {
     refuseText(
       `this is not a .npy file, nor any other file of tensors: it begins ${describe(text.slice(0, 16))}. ` +

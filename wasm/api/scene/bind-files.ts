@@ -3,8 +3,10 @@
 import { type FileInputs, readInputs } from "../binding/inputs.js";
 import { bindRecord, matchRecord, settingsOf } from "../binding/records.js";
 import { RelayScopeError } from "../errors.js";
+import { readBinary } from "../files/contents.js";
 import { Model } from "../model.js";
 import { readTensor, readTensors } from "../tensor-files.js";
+import type { Tensor } from "../types.js";
 import type { BoundScene, SceneFileReader } from "./files.js";
 import type { Scene, SceneFile } from "./scene.js";
 
@@ -17,6 +19,16 @@ const LATER = Symbol("later");
 function keyOfArray({ inputs, params }: Model, file: SceneFile): string {
   const stem = file.name.replace(/\.\w+$/, "");
   return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
+}
+
+/** Without `convert`, a scene ran without these forms of file, and must give what it gave. */
+async function readPlainTensors({ owned }: Model, bytes: Uint8Array): Promise<Record<string, Tensor>> {
+  const contents = readBinary(owned.engine, bytes);
+  if (!contents) return readTensors(bytes);
+  const hasSpacedHeader = /^.{4}\0{4}\s/s.test(String.fromCharCode(...bytes.subarray(0, 9)));
+  if (contents.isSingle || contents.skipped.length > 0 || hasSpacedHeader)
+    throw new RelayScopeError("file", "it could not be read when this was saved; add the file again to use it");
+  return Object.fromEntries(contents.entries.map(({ key, read }) => [key, read(undefined)]));
 }
 
 interface Turn {
@@ -35,7 +47,9 @@ async function readFile(model: Model, { file, bytes, rename, isLate }: Turn): Pr
   };
   if (file.convert) return readInputs(model, bytes, { name, parameter, rename, choose });
   const isSingle = NPY.test(name);
-  const tensors = isSingle ? { [parameter ?? choose()]: await readTensor(bytes) } : await readTensors(bytes);
+  const tensors = isSingle
+    ? { [parameter ?? choose()]: await readTensor(bytes) }
+    : await readPlainTensors(model, bytes);
   if (Object.keys(tensors).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
   const own = Object.entries(rename).filter(([key]) => Object.hasOwn(tensors, key));
   return { tensors, rename: Object.fromEntries(own), isSingle, warnings: [] };
@@ -49,7 +63,8 @@ async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
   try {
     read = await readFile(before, turn);
     const settings = { ...settingsOf({ rename: read.rename, allowUnused: true }), exact: !file.convert };
-    const remarks = { ...before.remarks, notes: [...before.remarks.notes, ...read.warnings] };
+    const assumed = read.warnings.map((warning) => `${file.name}: ${warning}`);
+    const remarks = { ...before.remarks, notes: [...before.remarks.notes, ...assumed] };
     bound.model = new Model(before.owned.engine, ...bindRecord(before.owned, remarks, read.tensors, settings));
     matches = matchRecord(before.owned, read.tensors, settings);
     before.dispose();
