@@ -105,4 +105,17 @@ describe("a value that is not finite in a long loop", () => {
       trace.dispose();
     });
   }
+
+  it("is traced through a state that carries it from round to round", async () => {
+    const model = await load(`def @main(%x: ${typeText([rounds, 64])}, %start: ${typeText([64])}) {
+      let %loop = fn (%i: int32, %sum: ${typeText([64])}) {
+        if (less(%i, ${rounds})) { %loop(add(%i, 1), add(%sum, take(%x, %i, axis=0))) } else { %sum }
+      };
+      %loop(0, log(%start))
+    }`);
+    const x = floats([rounds, 64], new Float32Array(rounds * 64).map((_, i) => (i % 64 === 63 ? -Infinity : 1)));
+    const start = Array.from({ length: 64 }, (_, i) => (i === 5 ? 0 : 1));
+    const { op, index } = (await model.run({ x, start }, { keep: [] })).explainNonFinite();
+    assert.deepEqual({ op, index }, { op: "log", index: [5] });
+  });
 });

@@ -170,6 +170,10 @@ class Examination {
 
   /// As far as checkRange() needs it, without a pass over a large tensor that a loop has changed a little.
   Excess excessIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
+    if (const Tensor* viewed = viewedBy(evaluation, tensor)) {
+      const Note& whole = notes_[keyOf(*viewed)];
+      if (whole.node != kNoId && !names_.nameOf(whole.node).empty() && whole.overflows == 0) return {};
+    }
     if (evaluation.edit == nullptr || entry.size == 0) return excessOf(tensor, kBeyondHalf);
     size_t count = notes_[keyOf(evaluation.edit->base)].overflows;
     for (const Tensor& added : evaluation.edit->added) {

@@ -13,6 +13,33 @@ namespace {
 constexpr double kWindowBytes = 256.0 * 1024 * 1024;
 constexpr double kBytesPerTensor = 512;
 
+/// The memory that the operands of evaluations hold. A buffer that each round of a loop reads counts once.
+class Holdings {
+ public:
+  void add(std::span<const Value> operands) {
+    bytes_ += kBytesPerTensor;
+    for (const Tensor& tensor : tensorsIn(operands)) {
+      const bool isFirst = holders_[&tensor.buffer()]++ == 0;
+      bytes_ += kBytesPerTensor + (isFirst ? static_cast<double>(tensor.buffer().size()) : 0);
+    }
+  }
+
+  void remove(std::span<const Value> operands) {
+    bytes_ -= kBytesPerTensor;
+    for (const Tensor& tensor : tensorsIn(operands)) {
+      const bool isLast = --holders_[&tensor.buffer()] == 0;
+      if (isLast) holders_.erase(&tensor.buffer());
+      bytes_ -= kBytesPerTensor + (isLast ? static_cast<double>(tensor.buffer().size()) : 0);
+    }
+  }
+
+  double bytes() const { return bytes_; }
+
+ private:
+  std::map<const Buffer*, size_t> holders_;
+  double bytes_ = 0;
+};
+
 /// The first pass, which holds no values.
 class Survey {
  public:
@@ -138,7 +165,6 @@ class Tracer {
     Value value;
     /// One for each tensor in the arguments.
     std::vector<Source> sources{};
-    double bytes = 0;
   };
 
   Finding originOf(size_t ordinal, Element element) {
@@ -207,7 +233,7 @@ class Tracer {
   void gatherUpTo(size_t ordinal) {
     window_.clear();
     Spread spread(model_.program());
-    double bytes = 0;
+    Holdings holdings;
     replay(trace_, [&](const Evaluation& evaluation) {
       // Most edits are skipped on the way back, and holding their tensors would have each round copy them.
       const bool isWanted = !spread.follow(evaluation) && evaluation.edit == nullptr &&
@@ -221,11 +247,12 @@ class Tracer {
                   evaluation.value};
       for (const Tensor& operand : tensorsIn(event.arguments)) {
         event.sources.push_back({spread.of(operand).node, spread.of(operand).birth});
-        event.bytes += kBytesPerTensor + static_cast<double>(operand.byteSize());
       }
-      bytes += event.bytes += kBytesPerTensor;
+      holdings.add(event.arguments);
       window_.push_back(std::move(event));
-      for (; bytes > kWindowBytes && window_.size() > 1; window_.pop_front()) bytes -= window_.front().bytes;
+      for (; holdings.bytes() > kWindowBytes && window_.size() > 1; window_.pop_front()) {
+        holdings.remove(window_.front().arguments);
+      }
       return evaluation.ordinal < ordinal;
     });
   }

@@ -137,6 +137,12 @@ std::vector<Tensor> tensorsIn(std::span<const Value> values) {
   return tensors;
 }
 
+const Tensor* viewedBy(const Evaluation& evaluation, const Tensor& result) {
+  if (evaluation.round == 0 || evaluation.edit != nullptr || evaluation.arguments.empty()) return nullptr;
+  const Tensor& operand = evaluation.arguments[0].tensor();
+  return operand && &operand.buffer() == &result.buffer() && operand.dtype() == result.dtype() ? &operand : nullptr;
+}
+
 bool makes(const Program& program, const Evaluation& evaluation, const Tensor& tensor) {
   if (evaluation.isGiven) return true;
   const ExprNode& expr = program.expr(evaluation.node);

@@ -47,4 +47,7 @@ inline TensorKey keyOf(const Tensor& tensor) { return &tensor.shape(); }
 /// Whether the evaluation made the tensor, and did not only pass it on.
 bool makes(const Program& program, const Evaluation& evaluation, const Tensor& tensor);
 
+/// In a round after the first, the operand of which the result is a view. Else null.
+const Tensor* viewedBy(const Evaluation& evaluation, const Tensor& result);
+
 }  // namespace relayscope

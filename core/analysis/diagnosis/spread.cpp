@@ -35,19 +35,18 @@ bool isDense(const Tensor& tensor) {
 
 /// Whether one is the other reshaped or transposed.
 bool hasSameElements(const Tensor& operand, const Tensor& result) {
-  return operand && operand.data() == result.data() && operand.size() == result.size() &&
-         operand.dtype() == result.dtype() && isDense(operand) && isDense(result);
+  return operand.data() == result.data() && operand.size() == result.size() && isDense(operand) && isDense(result);
 }
 
 }  // namespace
 
 // A loop must not have all of a large tensor counted in each round.
 Census Spread::censusIn(const Evaluation& evaluation, const Tensor& result) {
-  if (evaluation.edit == nullptr) {
-    const bool isView = evaluation.round > 0 && !evaluation.arguments.empty() &&
-                        hasSameElements(evaluation.arguments[0].tensor(), result);
-    return isView ? of(evaluation.arguments[0].tensor()).census : censusOf(result);
+  if (const Tensor* viewed = viewedBy(evaluation, result)) {
+    const Census& whole = of(*viewed).census;
+    if (whole.isFinite() || hasSameElements(*viewed, result)) return whole;
   }
+  if (evaluation.edit == nullptr) return censusOf(result);
   Census census = of(evaluation.edit->base).census;
   for (const Tensor& added : evaluation.edit->added) {
     const Census part = censusOf(added);

@@ -14,6 +14,19 @@ Type stackedType(const Type& row) {
   return Type::tensor(row.dtype(), shape);
 }
 
+Fact factOf(const ExprNode& node, const std::vector<Fact>& operands) {
+  switch (node.kind) {
+    case ExprKind::Var:
+      return {node.annotation};
+    case ExprKind::Let:
+      return operands[2];
+    case ExprKind::If:
+      return {generalize(operands[1].type, operands[2].type)};
+    default:
+      return deduce(node, operands);
+  }
+}
+
 void append(Terms& terms, const Terms& more) { terms.insert(terms.end(), more.begin(), more.end()); }
 
 }  // namespace
@@ -62,6 +75,14 @@ Type Loop::typeGiven(Term value, const std::vector<Type>& carriedTypes) const {
       pending.pop_back();
       continue;
     }
+    if (node->kind == ExprKind::Let) {
+      const ExprNode* bound = node->operands[1].get();
+      if (!facts.contains(bound)) {
+        pending.push_back(bound);
+        continue;
+      }
+      facts[node->operands[0].get()] = Fact(facts[bound]);
+    }
     std::vector<Fact> operands;
     for (const Expr& operand : node->operands) {
       const auto found = facts.find(operand.get());
@@ -69,7 +90,7 @@ Type Loop::typeGiven(Term value, const std::vector<Type>& carriedTypes) const {
     }
     if (operands.size() < node->operands.size()) continue;
     try {
-      facts[node] = node->kind == ExprKind::Var ? Fact{node->annotation} : deduce(*node, operands);
+      facts[node] = factOf(*node, operands);
     } catch (const Error&) {
       return {};
     }

@@ -70,7 +70,8 @@ CASES = [
         y, z, declared, deduced, open, outer = Loop(n, go, x, k) <body = b (int64 i, bool c, float[2,3] v, int32[K] m)
             => (bool d, float[] w, int32[] o, float[2,3] p, bool[] q, int32[K] r, float[] s) {
             d = Identity(c)  w = Neg(v)  o = Neg(m)  p = Abs(w)  t = Transpose(v)  q = IsNaN(t)  r = Abs(m)
-            s = Abs(x) }> }""",
+            s = If(c) <then_branch = f () => (float[] g) { g = Abs(w) }, else_branch = h () => (float[] j) {
+                j = Abs(x) }> }> }""",
         [{"n": 0, "go": True, "K": 2}, {"n": 2, "go": False, "K": 2}, {"n": -1, "go": True, "K": 2}],
     ),
     Case(
