@@ -113,7 +113,10 @@ describe("a value that is not finite in a long loop", () => {
       };
       %loop(0, log(%start))
     }`);
-    const x = floats([rounds, 64], new Float32Array(rounds * 64).map((_, i) => (i % 64 === 63 ? -Infinity : 1)));
+    const x = floats(
+      [rounds, 64],
+      new Float32Array(rounds * 64).map((_, i) => (i % 64 === 63 ? -Infinity : 1)),
+    );
     const start = Array.from({ length: 64 }, (_, i) => (i === 5 ? 0 : 1));
     const { op, index } = (await model.run({ x, start }, { keep: [] })).explainNonFinite();
     assert.deepEqual({ op, index }, { op: "log", index: [5] });

@@ -64,7 +64,7 @@ it("ZipMap gives a column for each label", async () => {
   assert.deepEqual((await (await loadModel("zipped")).run({ x })).outputs, [x]);
 });
 
-it("a loop may give two sequences of 100,000 tensors", async () => {
+it("a loop may give two sequences of 140,000 tensors", async () => {
   const model = await load(`def @main(%n: int32) {
     let %loop = fn (%i: int32, %up, %down) {
       if (less(%i, %n)) {
@@ -74,6 +74,6 @@ it("a loop may give two sequences of 100,000 tensors", async () => {
     %0 = %loop(0, (), ());
     add(stack(%0.0), stack(%0.1))
   }`);
-  const [sums] = (await model.run({ n: 100_000 })).outputs;
-  assert.deepEqual([sums.shape, new Set(sums.data)], [[100_000], new Set([99_999])]);
+  const [sums] = (await model.run({ n: 140_000 })).outputs;
+  assert.deepEqual([sums.shape, new Set(sums.data)], [[140_000], new Set([139_999])]);
 });

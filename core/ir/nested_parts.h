@@ -5,7 +5,7 @@
 
 namespace relayscope::limits {
 
-/// With the parts of its parts, so that a loop can give several sequences of kTypeParts tensors.
+/// With the parts of its parts. An ONNX sequence is a tuple, to which each round of a long loop may add.
 inline constexpr size_t kNestedParts = 8 * kTypeParts;
 
 }  // namespace relayscope::limits

@@ -59,9 +59,8 @@ Type Type::make(TypeKind kind, std::vector<Type> parts, std::string name, std::v
     node->isStatic &= part.isStatic();
     node->depth = std::max(node->depth, part.node().depth + 1);
     node->size += part.node().size;
-    if (parts.size() > limits::kTypeParts || node->size > limits::kNestedParts) {
-      fail(ErrorCode::Limit, "a type has more than ", limits::kTypeParts, " parts, or ", limits::kNestedParts,
-           " with theirs");
+    if (node->size > limits::kNestedParts) {
+      fail(ErrorCode::Limit, "a type has more than ", limits::kNestedParts, " parts");
     }
   }
   if (node->depth > limits::kNesting) fail(ErrorCode::Limit, "a type is nested more than ", limits::kNesting, " deep");
