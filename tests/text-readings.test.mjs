@@ -148,6 +148,17 @@ test("open shapes leave it to the run", async () => {
   await assert.rejects(outputsOf(weights, channels(1, 1)), { message: /two readings/ });
 });
 
+test("a call that is left open prints so, beside one that the text has settled", async () => {
+  const text = `def @main(%x: Tensor[(1, 2, 1, 1), float32], %w: Tensor[(2, 2, 1, 1), float32], %v) {
+    nn.conv2d_transpose(nn.conv2d_transpose(%x, %w, kernel_layout="OIHW") /* span=a:2:1 */, %v)
+  }`;
+  const again = await printed(text);
+  assert.equal(await printed(again), again);
+  const inputs = channels(1, 1);
+  assert.deepEqual(await outputsOf(again, { ...inputs, v: wide.v }), [[21 + 43]]);
+  await assert.rejects(outputsOf(again, { ...inputs, v: inputs.w }), { message: /two readings/ });
+});
+
 test("the option must name a release that had Relay", async () => {
   for (const tvm of [0.7, "7", "0.4", "0.20", "0.7x"])
     await assert.rejects(load("add(1, 2)", { tvm }), { code: "argument", message: /tvm/ });

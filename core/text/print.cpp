@@ -225,6 +225,7 @@ class Printer {
       default:
         out_ += node.kind == ExprKind::Call ? operators_.spell(node) : operationName(node);
         printArguments(operands, spellAttributes(node));
+        out_ += spellDoubt(node);
     }
     printRemarks(node);
   }

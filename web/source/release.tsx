@@ -17,7 +17,7 @@ export function ReleaseButtons({ message, choose }: ReleaseProps & { message: st
   if (!message.includes("(--tvm RELEASE)")) return null;
   return (
     <span class="release-buttons">
-      It was printed by
+      Printed by
       {[...spans].map(([tvm, label]) => (
         <button type="button" class="button" key={tvm} onClick={() => choose(tvm)}>
           {label}

@@ -57,7 +57,6 @@ void Parser::readHeader() {
     era_.from07 = true;
     const size_t after = skipWhile(cursor_.text(), cursor_.taken(), isSpace);
     if (hasAt(cursor_.text(), after, kReleaseComment)) era_.show(releasesFrom(kLastRelease));
-    if (hasAt(cursor_.text(), after, kNoReleaseComment)) era_.show(0);
   } else if (cursor_.sees("v0.0.") && isDigit(cursor_.peek(5))) {
     era_.header = cursor_.peek(5) - '0';
     era_.before08 |= era_.header <= 4;

@@ -225,6 +225,7 @@ Expr Parser::readCall(std::string name, Place place, bool quoted) {
   Remarks remarks = types_.readRemarks(cursor_);
   const std::string_view comments = cursor_.text().substr(end, cursor_.taken() - end);
   call.stated = remarks.type;
+  call.ignoresSigns = contains(comments, kUnsettledComment);
   call.hasLabelledSpan = contains(comments, "span=");
   call.hasImportedSpan = call.hasLabelledSpan && contains(comments, ":0:0");
   return annotate(quoted ? unsupportedCall(std::move(call)) : calls_.build(std::move(call)), place, std::move(remarks));

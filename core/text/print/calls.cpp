@@ -50,19 +50,19 @@ std::string OperatorSpeller::spell(const ExprNode& call) {
 }
 
 std::string spellHeader(const Schedule& schedule) {
-  bool needsRelease = false;
-  bool unsettled = false;
-  for (const Schedule::Node& node : schedule.nodes) {
+  // No attribute says that the letters of a layout are meant literally.
+  const auto needsRelease = [](const Schedule::Node& node) {
     const ExprNode& call = *node.expr;
-    if (call.op == nullptr) continue;
-    unsettled |= isUnsettled(*call.op);
-    // No attribute says that the letters of a layout are meant literally.
-    needsRelease |=
-        isTransposedConvolution(call.symbol) && !(attributeOf(call, "data_layout").text.starts_with("NC") &&
-                                                  attributeOf(call, "kernel_layout").text.starts_with("IO"));
-  }
-  const std::string_view comment = unsettled ? kNoReleaseComment : needsRelease ? kReleaseComment : "";
-  return concat("#[version = \"0.0.5\"]", comment.empty() ? "" : " ", comment, "\n");
+    if (call.op == nullptr || !isTransposedConvolution(call.symbol)) return false;
+    return !attributeOf(call, "data_layout").text.starts_with("NC") ||
+           !attributeOf(call, "kernel_layout").text.starts_with("IO");
+  };
+  const bool names = std::ranges::any_of(schedule.nodes, needsRelease);
+  return concat("#[version = \"0.0.5\"]", names ? concat(" ", kReleaseComment) : "", "\n");
+}
+
+std::string spellDoubt(const ExprNode& call) {
+  return call.op != nullptr && isUnsettled(*call.op) ? concat(" ", kUnsettledComment) : "";
 }
 
 std::vector<std::string> spellAttributes(const ExprNode& node) {

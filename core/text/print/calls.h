@@ -27,5 +27,7 @@ std::vector<std::string> spellAttributes(const ExprNode& node);
 
 /// The first line, which also names the release if a call would have two readings without.
 std::string spellHeader(const Schedule& schedule);
+/// What follows a call that still has two readings, or "".
+std::string spellDoubt(const ExprNode& call);
 
 }  // namespace relayscope::text

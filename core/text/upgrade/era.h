@@ -23,8 +23,8 @@ Releases releasesNamed(std::string_view version);
 
 /// Follows the header of printed text whose calls would otherwise have two readings.
 constexpr std::string_view kReleaseComment = "/* tvm=0.19 */";
-/// In its place where a call is still unsettled, so that the printer's own manner is taken for no sign.
-constexpr std::string_view kNoReleaseComment = "/* tvm=unknown */";
+/// Follows a printed call that is still unsettled, so that the printer's own manner does not settle it.
+constexpr std::string_view kUnsettledComment = "/* release unknown */";
 
 struct Era {
   /// Before any text is read. `tvm` is the option of that name, or "".

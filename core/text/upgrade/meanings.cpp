@@ -40,7 +40,7 @@ const Reading& choose(const Readings& readings, WrittenCall& call, Evidence& evi
     era.show(shown->releases);
   } else if (!readings.newer.fits || readings.values == Values::Same) {
     return readings.newer;
-  } else {
+  } else if (!call.ignoresSigns) {
     era.reliedOn = era.reliedOn.value_or(era.possible());
     shown = readingOf(readings, era.possible());
   }
@@ -50,11 +50,10 @@ const Reading& choose(const Readings& readings, WrittenCall& call, Evidence& evi
   }
   if (const Reading* chosen = readingOf(readings, era.chosen)) return *chosen;
   // Of the releases only 0.6 has this header, though the builds that led to 0.7 kept it.
-  if (const Reading* released = era.header == 4 ? readingOf(readings, releasesThrough(6) & era.possible()) : nullptr;
-      released != nullptr && era.possible() != kAllReleases) {
-    evidence.warn(call.place, concat("the header is that of TVM 0.6, and ", released->meaning,
+  if (era.header == 4 && era.possible() == releasesThrough(7) && readingOf(readings, era.possible()) == nullptr) {
+    evidence.warn(call.place, concat(call.writtenName, " is read by the header: ", readings.older.meaning,
                                      "; for a later build with this header, give the option tvm 0.7"));
-    return *released;
+    return readings.older;
   }
   era.undecided = true;
   if (era.complete && readings.values == Values::Differ) {

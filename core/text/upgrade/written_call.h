@@ -34,6 +34,8 @@ struct WrittenCall {
   /// Whether it has a `span=` comment, and whether that is an importer's, which has no line or column.
   bool hasLabelledSpan = false;
   bool hasImportedSpan = false;
+  /// Whether it was printed as unsettled, so that the text around it says nothing of its release.
+  bool ignoresSigns = false;
   /// Whether its `method` was in capitals, as in 0.5.
   bool shoutsMethod = false;
   /// Whether it has two readings, and only the shapes of a run can tell if they differ.
