@@ -18,6 +18,7 @@ import { CommandError } from "./command.js";
 import { blaming, reportNote } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { checkLeftovers, type OpenModel, openPath } from "./model.js";
+import { Renames } from "./renames.js";
 import { Runner } from "./running.js";
 import { listSome } from "./words.js";
 
@@ -64,13 +65,19 @@ function namedTensors(reference: Reference): [string, Tensor][] {
 }
 
 /** A reference often holds the input that it was made from. */
-export function inputsFrom(reference: Reference, model: Model, given: Record<string, Tensor>): Record<string, Tensor> {
+export function inputsFrom(
+  reference: Reference,
+  model: Model,
+  given: Record<string, Tensor>,
+  args: Arguments,
+): Record<string, Tensor> {
+  const renamed = new Map(Object.entries(Renames.of(args).rest));
   const ports = new Map(lacking(model, given).map((port) => [port.name, port]));
   const names = [...ports.keys()];
   const taken = namedTensors(reference).flatMap(([key, tensor]): [string, Tensor][] => {
-    const port = ports.get(findSpelling(key, names) ?? "");
+    const port = ports.get(findSpelling(renamed.get(key) ?? key, names) ?? "");
     // A key such as %3 is a node's, even where a parameter is called 3.
-    return port && !/^%\d+$/.test(key) && fittedType(tensor, port) ? [[port.name, tensor]] : [];
+    return port && !/^%\d+$/.test(renamed.get(key) ?? key) && fittedType(tensor, port) ? [[port.name, tensor]] : [];
   });
   if (taken.length > 0) reportNote(`taken from the reference: ${listSome(taken.map(([name]) => name))}`);
   return Object.fromEntries(taken);

@@ -40,10 +40,14 @@ export const sceneOptions = {
   ...renameOption,
 } satisfies Record<string, Option>;
 
-async function inputsInReference({ reference, inputs }: Scene, model: Model): Promise<Scene["inputs"]> {
+async function inputsInReference(
+  { reference, inputs }: Scene,
+  model: Model,
+  args: Arguments,
+): Promise<Scene["inputs"]> {
   if (!reference || reference.model !== undefined || model.inputs.length === 0) return {};
   const files = Object.fromEntries(reference.files.map(({ name, bytes }) => [name, bytes as Uint8Array]));
-  return inputsFrom(await readReference(files), model, inputs);
+  return inputsFrom(await readReference(files), model, inputs, args);
 }
 
 /** The model, whose `bytes` these are, is loaded only if need be, so that a broken one can be opened in the editor. */
@@ -74,7 +78,7 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
     const located = <Result>(body: () => Result | Promise<Result>) => blaming(nameOf(path), body, bytes);
     const { model } = await located(() => bindScene(scene, readCarried));
     scene.inputs = { ...inputs, ...(await tensorsOf(images, model, args)) };
-    scene.inputs = { ...(await inputsInReference(scene, model)), ...scene.inputs };
+    scene.inputs = { ...(await inputsInReference(scene, model, args)), ...scene.inputs };
     if (args.anyOf(pipelineOptions)) scene.stage = await sceneStageOf({ model, located }, args);
     if (scene.stage) scene.view.drawer ??= "passes";
   }

@@ -76,6 +76,7 @@ function filesIn(context) {
     "other.npz": npz({ "%bias": pair(3, 5) }),
     "override.npz": npz({ x, wieght: pair(0, 0) }),
     "theirs.npz": npz({ product: pair(10, 200) }),
+    "whole.npz": npz({ image: { dtype: "float64", shape: [2], data: [1, 2] }, "%0": pair(10, 200) }),
     "x.npy": writeTensor(x),
     "lr=0.1.csv": "1,2\n",
   };
@@ -124,6 +125,7 @@ describe("the command", () => {
     assert.deepEqual(headOf("--params good.npz --input override.npz --rename wieght=", options), [13, 204]);
     assert.deepEqual(headOf("--params good.npz --input override.npz --allow-unused", options), [13, 204]);
     succeeds(words(`compare m.relay theirs.npz ${values} --rename product=%0`), options);
+    succeeds(words("compare m.relay whole.npz --params good.npz --rename image=x"), options);
     const scene = await decodeLink(
       jsonOf(words(`link m.relay ${values} --reference theirs.npz --rename product=%0`), options).url,
     );

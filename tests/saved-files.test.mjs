@@ -45,6 +45,13 @@ describe("what Python's libraries save", () => {
     await assert.rejects(withParams("y", "positional.npz"), failure("binding", "arr_0", "x, y", "rename"));
   });
 
+  it("an ONNX tensor that is cut short is refused", async () => {
+    for (const bytes of [fixture("input_0.pb"), fixture("listed.pb").subarray(0, -3)]) {
+      for (let length = 0; length < bytes.length; length++)
+        await assert.rejects(readTensor(bytes.subarray(0, length)), failure("file"));
+    }
+  });
+
   it("a Core ML model is named, whole or cut", async () => {
     for (const bytes of [fixture("model.mlmodel"), fixture("model.mlmodel").subarray(0, 60)])
       await assert.rejects(load(bytes), failure("file", "Core ML"));
@@ -163,6 +170,8 @@ describe("tables", () => {
     await assert.rejects(echo(["?"], "1.5f\n2\n"), failure("file", "line 1", "1.5f"));
     await assert.rejects(echo(["?", 2], "1,5\n2,6\n3,7\n4"), failure("file", "line 4"));
   });
+
+  it("have a limit", () => assert.rejects(echo(["?"], "1\n".repeat(2 ** 21 + 1)), failure("limit", "lines", ".npy")));
 
   it("are never transposed or laid along a guessed axis", async () => {
     await assert.rejects(echo([2, 3], "1,2\n3,4\n5,6"), failure("binding", "3 rows of 2", "transposed"));

@@ -46,7 +46,8 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<[Trace, Co
   const [until, kernels] = [untilOf(args), args.text<"fast">("kernels")];
   const reference = await openReference(args.operands.slice(1), args);
   const isModel = reference !== undefined && "model" in reference;
-  if (reference && !isModel) Object.assign(runner.inputs, inputsFrom(reference, runner.opened.model, runner.inputs));
+  if (reference && !isModel)
+    Object.assign(runner.inputs, inputsFrom(reference, runner.opened.model, runner.inputs, args));
   const changed = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
   if (!reference) return [await runner.run(runner.opened.model, { until }), await runner.run(changed, { kernels })];
 

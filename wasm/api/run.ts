@@ -90,7 +90,7 @@ export function runModel(
 ): Promise<Trace> {
   const { engine, handle } = model;
   const nativeOptions = nativeOptionsOf(options, engine, nodes);
-  const settings = settingsOf(options);
+  const settings = { ...settingsOf(options), isCheckedLater: true };
   const run = engine.holding((hold) => {
     const offer = offerRecord(model, entriesOf(inputs, "the inputs"), settings, hold);
     const replaced = entriesOf(options.set, "set");

@@ -7,6 +7,7 @@ import type { PortInfo } from "../types.js";
 import { listSome } from "../words.js";
 import { convertEntries } from "./converting.js";
 import { fittedType, isTensorType, type TensorType } from "./fitting.js";
+import type { Parameter } from "./native.js";
 
 export type Rename = Map<string, string>;
 
@@ -32,13 +33,26 @@ export interface PlacingOptions {
   bare?: ReadonlySet<string>;
   /** Leaves the tensors as they are, and goes by their names alone. */
   exact?: boolean;
+  /** Whether the caller hands the record straight to the core, which refuses what does not fit. */
+  isCheckedLater?: boolean;
 }
 
 /** What np.savez calls the arrays that are given no name. */
 const POSITIONAL = /^arr_\d+$/;
 
-export function parametersNamed({ engine, handle }: Owned<NativeModel>, names: readonly string[]) {
-  return engine.take(engine.native.parametersNamed(handle, names));
+/** A model is run many times on the same names, and the core indexes all its parameters to find one. */
+const found = new WeakMap<NativeModel, Map<string, Parameter>>();
+
+export function parametersNamed(
+  { engine, handle }: Owned<NativeModel>,
+  names: readonly string[],
+): (Parameter | null)[] {
+  const known = found.get(handle) ?? new Map<string, Parameter>();
+  found.set(handle, known);
+  const sought = names.filter((name) => !known.has(name));
+  const parameters = sought.length > 0 ? engine.take(engine.native.parametersNamed(handle, sought)) : [];
+  for (const [index, parameter] of parameters.entries()) if (parameter) known.set(sought[index], parameter);
+  return names.map((name) => known.get(name) ?? null);
 }
 
 /** The one free parameter that a tensor without a name fits. */
@@ -82,7 +96,10 @@ export function placeRecord(model: Owned<NativeModel>, record: NativeRecord, opt
   const targets = named.map((target, index) => (rename.has(keys[index]) || !claimed.has(target?.name) ? target : null));
   const declared = targets.map((target) => (target?.isDeclared ? target : null));
   if (!options.exact) notes.push(...convertEntries(engine, record, declared));
-  const parameters = engine.take(handle.match(record, [...rename]));
+  const isSettled = options.isCheckedLater && rename.size === 0 && !targets.includes(null);
+  const parameters = isSettled
+    ? targets.map((target) => (target as Parameter).name)
+    : engine.take(handle.match(record, [...rename]));
 
   const unused: PortInfo[] = [];
   const entries = keys.map((key, index): PlacedEntry => {

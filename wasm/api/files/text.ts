@@ -16,15 +16,24 @@ const JSON_START = /^\s*(\/\/.*\n\s*)*(\{\s*["}]|\[\s*([-\d[\]{".]|NaN|Infinity|
 const FENCE = /^```\w*$/gm;
 /** Each cell is a string for a while, which takes many times its bytes. */
 const MOST_BYTES = 64 * 2 ** 20;
+const MOST_LINES = 2 ** 21;
+const MOST_CELLS = 2 ** 23;
 /** Control characters that text does not have. */
 const CONTROLS = /(?![\t-\r\x7f-\x9f])\p{Cc}/u;
 
+function refuseSize(limit: string): never {
+  const reason = `the file is of no known binary kind, and text has a limit of ${limit}; save it as .npy, or raw data as .bin`;
+  throw new RelayScopeError("limit", reason);
+}
+
+function hasMoreThan(most: number, mark: RegExp, text: string): boolean {
+  let count = 0;
+  while (count <= most && mark.test(text)) count++;
+  return count > most;
+}
+
 export async function readText(engine: Engine, bytes: Uint8Array): Promise<Contents> {
-  if (bytes.length > MOST_BYTES) {
-    const reason =
-      "the file is of no known binary kind, and text has a limit of 64 MiB; save it as .npy, or raw data as .bin";
-    throw new RelayScopeError("limit", reason);
-  }
+  if (bytes.length > MOST_BYTES) refuseSize("64 MiB");
   const { legacyHookDecode, papa } = await import("./csv.js");
   const text = legacyHookDecode(bytes, "utf-8").replace(FENCE, "");
   if (CONTROLS.test(text)) {
@@ -33,6 +42,8 @@ export async function readText(engine: Engine, bytes: Uint8Array): Promise<Conte
         "Raw data needs the ending .bin or .raw, and text in UTF-16 its byte order mark",
     );
   }
+  if (hasMoreThan(MOST_LINES, /\r\n?|\n/g, text)) refuseSize("2 million lines");
+  if (hasMoreThan(MOST_CELLS, /[,;|\t] *| +/g, text)) refuseSize("8 million numbers");
   const warnings: string[] = [];
   const entry = (key: string, numbers: (dtype: DType, declared: Dimension[] | null) => Numbers): Entry => ({
     key,
