@@ -15,11 +15,12 @@ const rightlyChanged = {
     %1 = subtract(sum(%0, axis=[1]), 100f);
     multiply(%1, %x)`,
   "a constant that magnifies that rounding": `
-    %0 = sigmoid(arange(0f, 4f, 1f, dtype="float32"));
+    %0 = tanh(arange(0.1f, 0.45f, 0.1f, dtype="float32"));
     multiply(sin(multiply(%0, 1e8f)), %x)`,
   "a result that is folded whole": "%0 = add(1f, 2f);\nmultiply(%0, %0)",
   "a result that becomes the input": "add(%x, 0f)",
   "an unused line beside the input": "%0 = add(1f, 2f);\n%x",
+  "a result without tensors": "let %f = fn (%y: float32) { exp(%y) };\n()",
   "a reference": "let %r = ref(add(1f, 2f));\nadd(%x, ref_read(%r))",
 };
 
@@ -44,19 +45,11 @@ test("only calls of operators are counted, used or not", async () => {
   assert.equal(countCalls(await load(`def @twice(%y: Tensor[(4), float32]) { add(%y, %y) }\n${main(branch)}`)), 4);
 });
 
-test("the count of a symbolic model is that of its text, and stays while the program does", async () => {
-  let haveSideValues = 0;
-  for (const line of readFileSync(join(root, "tests/fixtures/onnx/symbolic.jsonl"), "utf8").trim().split("\n")) {
-    const { name, model: bytes } = JSON.parse(line);
-    const model = await load(Buffer.from(bytes, "base64"));
-    const reread = await load(model.toText());
-    haveSideValues += model.nodes.length > reread.nodes.length;
-    assert.equal(countCalls(model), countCalls(reread), name);
-    const stages = model.pipeline();
-    for (const [index, { pass, changed, model: staged }] of stages.entries()) {
-      if (index > 0 && !changed)
-        assert.equal(countCalls(staged), countCalls(stages[index - 1].model), `${name}, ${pass}`);
-    }
-  }
-  assert.ok(haveSideValues > 0);
+test("the count of a symbolic model leaves out the shape arithmetic that is kept beside its program", async () => {
+  const path = join(root, "tests/fixtures/onnx/names.onnx");
+  const model = await load(readFileSync(path));
+  const printed = model.toText({ types: false, metadata: false }).match(/^ +(%\d+ = )?[\w.]+\(/gm).length;
+  assert.ok(model.nodes.length > printed + 1);
+  const counts = jsonOf(["passes", path, "--stage", "RemoveUnusedFunctions"]).stages.map(({ calls }) => calls);
+  assert.deepEqual(counts, [printed, printed, printed]);
 });

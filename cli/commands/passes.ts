@@ -87,9 +87,9 @@ function checkerOn(runner: Runner, kernels: RunOptions["kernels"]): (model: Mode
       const { first, summary } = await compare(source, trace);
       return { first, summary };
     } catch (error) {
-      const isBare = error instanceof RelayScopeError && error.code === "name" && model.nodes.length === 0;
-      if (!isBare) throw error;
-      return { first: null, summary: "Nothing is left to compare: the result is an input or a constant as before." };
+      const isBare = model.nodes.length === 0 || trace.outputs.length === 0;
+      if (!(isBare && error instanceof RelayScopeError && error.code === "name")) throw error;
+      return { first: null, summary: "Nothing is left to compare: the result is not computed." };
     } finally {
       trace.dispose();
     }
