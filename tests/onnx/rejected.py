@@ -71,6 +71,16 @@ CASES = [
     rejected("recurrent weights must have the shape", "float[1,1,1] x", "RNN<hidden_size=2>(x, x, x)"),
     rejected("needs 1 activation", "float[1,1,1] x", 'RNN<activations=["Relu","Relu","Relu"]>(x, x, x)'),
     rejected('activation "Gelu"', "float[1,1,1] x", 'RNN<activations=["Gelu"]>(x, x, x)'),
+    rejected("for this kernel_shape", "float[1,1,4,4] x", "MaxPool<kernel_shape=[2]>(x)"),
+    rejected("contradict its auto_pad", IMAGE, 'Conv<auto_pad="VALID", pads=[1,1,1,1]>(x, x)'),
+    rejected("the indices must have the shape", "float[1,1,2] x, int64[1,1,1] i", "MaxUnpool<kernel_shape=[2]>(x, i)"),
+    rejected("cannot both be given", "float[1] x, int64[1] size", 'Resize(x, "", x, size)'),
+    rejected("the labels must have the shape", "float[2,3] x, int64[1] labels", "SoftmaxCrossEntropyLoss(x, labels)"),
+    rejected("each of the 2 groups", "float[1,4,2] x, float[3] s", "GroupNormalization<num_groups=2>(x, s, s)", {}, 18),
+    rejected("fmod is 2", IMAGE, "Mod<fmod=2>(x, x)"),
+    rejected("is_test is 0", IMAGE, "Dropout<is_test=0>(x)", opset=6),
+    rejected("for this bias", "float[1,3,1,1] x", "ImageScaler<bias=[1.0]>(x)", opset=8),
+    rejected("the size of a part cannot be -1", IMAGE, "Crop<border=[0,0,0,0], scale=[2,1]>(x)", opset=8),
 ]
 
 if __name__ == "__main__":
