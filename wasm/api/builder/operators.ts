@@ -324,10 +324,12 @@ export interface Operators {
     argmax(data: Operand, attrs: Attrs<{ axis: Int; keepdims?: boolean; select_last_index?: boolean }>): CallExpr;
     /** By default `keepdims=False`, `select_last_index=False`. TVM lacks it. */
     argmin(data: Operand, attrs: Attrs<{ axis: Int; keepdims?: boolean; select_last_index?: boolean }>): CallExpr;
-    /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`, `count_include_pad=False`. TVM lacks it. */
-    avg_pool(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean; count_include_pad?: boolean }>): CallExpr;
+    /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`, `count_include_pad=False`, `count_overhang=False`. TVM lacks it. */
+    avg_pool(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean; count_include_pad?: boolean; count_overhang?: boolean }>): CallExpr;
     /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`. TVM lacks it. */
     col2im(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ strides?: List<Int>; dilation?: List<Int>; padding?: List<Int> }>): CallExpr;
+    /** TVM lacks it. */
+    cross_positions(a: Operand, b: Operand, c: Operand): CallExpr;
     /** By default `exclusive=False`, `reverse=False`. TVM lacks it. */
     cumprod(a: Operand, b: Operand, attrs?: Attrs<{ exclusive?: boolean; reverse?: boolean }>): CallExpr;
     /** By default `exclusive=False`, `reverse=False`. TVM lacks it. */
@@ -349,6 +351,8 @@ export interface Operators {
     /** TVM lacks it. */
     fail(data: Operand, attrs: Attrs<{ reason: string }>): CallExpr;
     /** TVM lacks it. */
+    floor_mod(a: Operand, b: Operand): CallExpr;
+    /** TVM lacks it. */
     fold_batch(a: Operand, b: Operand): CallExpr;
     /** By default `mode="linear"`, `padding_mode="zeros"`, `align_corners=False`, `normalized=True`. TVM lacks it. */
     grid_sample(a: Operand, b: Operand, attrs?: Attrs<{ mode?: string; padding_mode?: string; align_corners?: boolean; normalized?: boolean }>): CallExpr;
@@ -360,30 +364,44 @@ export interface Operators {
     gru(a: Operand, b: Operand, c: Operand, d: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; linear_before_reset?: boolean }>): CallExpr;
     /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh"]`, `linear_before_reset=False`. TVM lacks it. */
     gru(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; linear_before_reset?: boolean }>): CallExpr;
-    /** By default `axis=0`, `coordinates=False`. TVM lacks it. */
-    indices(a: Operand, b: Operand, attrs?: Attrs<{ axis?: Int; coordinates?: boolean }>): CallExpr;
+    /** TVM lacks it. */
+    head_angles(a: Operand, b: Operand): CallExpr;
+    /** By default `axis=0`, `coordinates=False`, `negative=True`. TVM lacks it. */
+    indices(a: Operand, b: Operand, attrs?: Attrs<{ axis?: Int; coordinates?: boolean; negative?: boolean }>): CallExpr;
     /** TVM lacks it. */
     log1p(data: Operand): CallExpr;
     /** By default `exclusive=False`, `reverse=False`. TVM lacks it. */
     logcumsumexp(a: Operand, b: Operand, attrs?: Attrs<{ exclusive?: boolean; reverse?: boolean }>): CallExpr;
     /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`, `p=2`. TVM lacks it. */
     lp_pool(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean; p?: Int }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, c: Operand, d: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, f: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
-    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`. TVM lacks it. */
-    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, f: Operand, g: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, c: Operand, d: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, f: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** By default `reverse=False`, `clip=None`, `alphas=[]`, `betas=[]`, `activations=["Sigmoid", "Tanh", "Tanh"]`, `input_forget=False`, `quantize_hidden=False`. TVM lacks it. */
+    lstm(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand, f: Operand, g: Operand, attrs?: Attrs<{ reverse?: boolean; clip?: number; alphas?: List<number>; betas?: List<number>; activations?: List<string>; input_forget?: boolean; quantize_hidden?: boolean }>): CallExpr;
+    /** TVM lacks it. */
+    mask_bounds(a: Operand, b: Operand): CallExpr;
     /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`, `column_major=False`. TVM lacks it. */
     max_pool(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean; column_major?: boolean }>): CallExpr;
+    /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`. TVM lacks it. */
+    max_pool_values(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean }>): CallExpr;
     /** By default `spatial_scale=1f`. TVM lacks it. */
     max_roi_pool(a: Operand, b: Operand, c: Operand, attrs: Attrs<{ pooled_size: List<Int>; spatial_scale?: number }>): CallExpr;
+    /** TVM lacks it. */
+    no_rows(a: Operand, attrs: Attrs<{ shape: List<Int>; axes?: List<Int>; dtype: DType | "" }>): CallExpr;
+    /** TVM lacks it. */
+    no_rows(a: Operand, b: Operand, attrs: Attrs<{ shape: List<Int>; axes?: List<Int>; dtype: DType | "" }>): CallExpr;
+    /** TVM lacks it. */
+    no_rows(a: Operand, b: Operand, c: Operand, attrs: Attrs<{ shape: List<Int>; axes?: List<Int>; dtype: DType | "" }>): CallExpr;
+    /** TVM lacks it. */
+    no_rows(a: Operand, b: Operand, c: Operand, d: Operand, attrs: Attrs<{ shape: List<Int>; axes?: List<Int>; dtype: DType | "" }>): CallExpr;
     /** By default `center_point_box=False`. TVM lacks it. */
     non_max_suppression(a: Operand, b: Operand, attrs?: Attrs<{ center_point_box?: boolean }>): CallExpr;
     /** By default `center_point_box=False`. TVM lacks it. */
@@ -396,6 +414,8 @@ export interface Operators {
     pad(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ mode?: string }>): CallExpr;
     /** By default `mode="constant"`. TVM lacks it. */
     pad(a: Operand, b: Operand, c: Operand, d: Operand, attrs?: Attrs<{ mode?: string }>): CallExpr;
+    /** TVM lacks it. */
+    padded_positions(a: Operand, b: Operand, c: Operand): CallExpr;
     /** TVM lacks it. */
     quantize(a: Operand, b: Operand, c: Operand): CallExpr;
     /** TVM lacks it. */
@@ -432,6 +452,8 @@ export interface Operators {
     reduce_sum(a: Operand, attrs?: Attrs<{ axis?: List<Int>; keepdims?: boolean; noop_with_empty_axes?: boolean }>): CallExpr;
     /** By default `axis=[]`, `keepdims=False`, `noop_with_empty_axes=False`. TVM lacks it. */
     reduce_sum(a: Operand, b: Operand, attrs?: Attrs<{ axis?: List<Int>; keepdims?: boolean; noop_with_empty_axes?: boolean }>): CallExpr;
+    /** TVM lacks it. */
+    require(a: Operand, b: Operand, attrs: Attrs<{ reason: string }>): CallExpr;
     /** By default `mode="nearest"`, `coordinate_transformation_mode="half_pixel"`, `nearest_mode="round_prefer_floor"`, `cubic_coeff_a=-0.75f`, `exclude_outside=False`, `extrapolation_value=0f`, `antialias=False`, `keep_aspect_ratio_policy="stretch"`, `axes=[]`. TVM lacks it. */
     resize(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ mode?: string; coordinate_transformation_mode?: string; nearest_mode?: string; cubic_coeff_a?: number; exclude_outside?: boolean; extrapolation_value?: number; antialias?: boolean; keep_aspect_ratio_policy?: string; axes?: List<Int> }>): CallExpr;
     /** By default `mode="nearest"`, `coordinate_transformation_mode="half_pixel"`, `nearest_mode="round_prefer_floor"`, `cubic_coeff_a=-0.75f`, `exclude_outside=False`, `extrapolation_value=0f`, `antialias=False`, `keep_aspect_ratio_policy="stretch"`, `axes=[]`. TVM lacks it. */
@@ -448,6 +470,10 @@ export interface Operators {
     roi_align(a: Operand, b: Operand, c: Operand, attrs: Attrs<{ pooled_size: List<Int>; spatial_scale?: number; sampling_ratio?: Int; mode?: string; aligned?: boolean }>): CallExpr;
     /** TVM lacks it. */
     round(data: Operand): CallExpr;
+    /** By default `axis=0`, `first_axis=0`. TVM lacks it. */
+    scan_index(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ axis?: Int; first_axis?: Int }>): CallExpr;
+    /** TVM lacks it. */
+    scatter_mean(a: Operand, b: Operand, c: Operand): CallExpr;
     /** TVM lacks it. */
     sequence_at(a: Operand, b: Operand): CallExpr;
     /** TVM lacks it. */
@@ -459,7 +485,13 @@ export interface Operators {
     /** TVM lacks it. */
     sequence_insert(a: Operand, b: Operand, c: Operand): CallExpr;
     /** TVM lacks it. */
-    sequence_length(data: Operand): CallExpr;
+    sequence_length(a: Operand): CallExpr;
+    /** TVM lacks it. */
+    sequence_length(a: Operand, b: Operand): CallExpr;
+    /** TVM lacks it. */
+    sequence_length(a: Operand, b: Operand, c: Operand): CallExpr;
+    /** TVM lacks it. */
+    sequence_length(a: Operand, b: Operand, c: Operand, d: Operand): CallExpr;
     /** TVM lacks it. */
     slice(a: Operand, b: Operand, c: Operand): CallExpr;
     /** TVM lacks it. */
@@ -478,6 +510,8 @@ export interface Operators {
     unique(data: Operand, attrs?: Attrs<{ axis?: Int; sorted?: boolean }>): CallExpr;
     /** TVM lacks it. */
     unsqueeze(a: Operand, b: Operand): CallExpr;
+    /** TVM lacks it. */
+    update_cache(a: Operand, b: Operand, c: Operand, d: Operand, e: Operand): CallExpr;
   };
   power(a: Operand, b: Operand): CallExpr;
   /** By default `axis=None`, `keepdims=False`, `exclude=False`. */
