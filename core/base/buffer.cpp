@@ -2,7 +2,6 @@
 
 #include <cstdlib>
 
-#include "core/base/buffer_usage.h"
 #include "core/base/error.h"
 
 namespace relayscope {
@@ -12,7 +11,7 @@ constexpr size_t kAlignment = 16;
 constexpr size_t kSlack = 64;
 
 /// Only the main thread makes and frees buffers.
-BufferUsage usage;
+int64_t live = 0;
 
 uint8_t* allocate(size_t size) {
   if (size > SIZE_MAX - 2 * kSlack) return nullptr;
@@ -21,15 +20,15 @@ uint8_t* allocate(size_t size) {
 
 }  // namespace
 
-BufferUsage bufferUsage() { return usage; }
+int64_t Buffer::liveBytes() { return live; }
 
 Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
   if (data_ == nullptr) fail(ErrorCode::Memory, "out of memory for ", size, " more bytes");
-  usage.live += static_cast<int64_t>(size);
+  live += static_cast<int64_t>(size);
 }
 
 Buffer::~Buffer() {
-  usage.live -= static_cast<int64_t>(size_);
+  live -= static_cast<int64_t>(size_);
   std::free(data_);
 }
 

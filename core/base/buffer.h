@@ -25,6 +25,9 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
+  /// Of all buffers, for whoever must notice that a program is running away with the memory.
+  static int64_t liveBytes();
+
   uint8_t* data() const { return data_; }
   size_t size() const { return size_; }
 

@@ -4,16 +4,11 @@
 #include <cstring>
 #include <optional>
 
-#include "core/base/buffer_usage.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 
 namespace relayscope {
 namespace {
-
-struct CountedBuffer : Buffer, std::enable_shared_from_this<CountedBuffer> {
-  using Buffer::Buffer;
-};
 
 size_t checkedSize(DType dtype, const Shape& shape) {
   checkShape(shape);
@@ -59,10 +54,6 @@ std::optional<Strides> stridesAfterReshape(const Shape& shape, const Strides& st
 
 }  // namespace
 
-bool isSoleView(const Tensor& tensor) {
-  return static_cast<CountedBuffer&>(tensor.buffer()).weak_from_this().use_count() == 1;
-}
-
 Tensor::Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer> buffer, uint8_t* first) {
   const size_t size = checkedSize(dtype, shape);
   const bool rowMajor = size == 0 || areRowMajor(shape, strides);
@@ -71,7 +62,7 @@ Tensor::Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer
 }
 
 Tensor Tensor::uninitialized(DType dtype, Shape shape) {
-  auto buffer = std::make_shared<CountedBuffer>(checkedSize(dtype, shape) * bytesPerElement(dtype));
+  auto buffer = std::make_shared<Buffer>(checkedSize(dtype, shape) * bytesPerElement(dtype));
   uint8_t* first = buffer->data();
   Strides strides = rowMajorStrides(shape);
   return {dtype, std::move(shape), std::move(strides), std::move(buffer), first};

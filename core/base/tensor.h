@@ -36,6 +36,8 @@ class Tensor {
   size_t byteSize() const { return size() * bytesPerElement(dtype()); }
   bool isRowMajor() const { return view_->rowMajor; }
   Buffer& buffer() const { return *view_->buffer; }
+  /// Whether no other view of its buffer is alive. Copies of one handle are one view.
+  bool isSoleView() const { return view_->buffer.use_count() == 1; }
 
   /// The first element. Only the tensor's maker may write.
   template <class T = uint8_t>

@@ -206,14 +206,14 @@ class Inference {
 
   void typeUntypedOperands(NodeId id) {
     const Operator* op = expr(id).op;
-    if (op == nullptr || !(op->operandType || request_.guessesBroadcasts)) return;
+    if (op == nullptr || !(op->operandType || request_.guessesOperands)) return;
     std::vector<Type> types;
     for (const NodeId operand : operands(id)) types.push_back(type(operand));
     for (size_t i = 0; i < types.size(); ++i) {
       if (!isUntypedLeaf(operands(id)[i])) continue;
       try {
         const Call call(*op, expr(id).attributes, types, {});
-        types[i] = request_.guessesBroadcasts ? likelyOperandType(call, i) : requiredOperandType(call, i);
+        types[i] = request_.guessesOperands ? likelyOperandType(call, i) : requiredOperandType(call, i);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other operands do not tell, so it stays untyped.
       }
       facts_[operands(id)[i]].type = types[i];

@@ -22,8 +22,8 @@ struct InferenceRequest {
   InferenceGoal goal = InferenceGoal::Check;
   /// Facts that replace what would be inferred: about parameters, absent constants and nodes that a run sets.
   std::map<NodeId, Fact> given{};
-  /// Whether an untyped operand of a broadcast takes the type of the other, which is only one of those that fit.
-  bool guessesBroadcasts = false;
+  /// Whether an untyped operand takes a likely type where several would fit, as the other operand's in a broadcast.
+  bool guessesOperands = false;
   /// Whether a fused function that is called once is inferred again for its arguments, which may tell more.
   bool entersFusedCalls = false;
   /// Where a stated type that disagrees is reported.

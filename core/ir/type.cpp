@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/ir/nested_parts.h"
+#include "core/base/limits.h"
 
 namespace relayscope {
 namespace {
@@ -59,8 +59,8 @@ Type Type::make(TypeKind kind, std::vector<Type> parts, std::string name, std::v
     node->isStatic &= part.isStatic();
     node->depth = std::max(node->depth, part.node().depth + 1);
     node->size += part.node().size;
-    if (node->size > limits::kNestedParts) {
-      fail(ErrorCode::Limit, "a type has more than ", limits::kNestedParts, " parts");
+    if (node->size > limits::kTypeParts) {
+      fail(ErrorCode::Limit, "a type has more than ", limits::kTypeParts, " parts");
     }
   }
   if (node->depth > limits::kNesting) fail(ErrorCode::Limit, "a type is nested more than ", limits::kNesting, " deep");

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "core/base/error.h"
-#include "core/ir/nested_parts.h"
+#include "core/base/limits.h"
 
 namespace relayscope {
 
@@ -14,9 +14,9 @@ Value::Compound::Compound(ValueKind kind, uint32_t tag, std::vector<Value> field
   for (const Value& field : this->fields) {
     if (field.isTuple()) depth = std::max(depth, field.compound_->depth + 1);
     parts += field.isTuple() ? field.compound_->parts : 1;
-    if (depth > limits::kNesting || parts > limits::kNestedParts) {
+    if (depth > limits::kNesting || parts > limits::kTypeParts) {
       fail(ErrorCode::Limit, "a tuple is nested more than ", limits::kNesting, " deep or has more than ",
-           limits::kNestedParts, " parts");
+           limits::kTypeParts, " parts");
     }
   }
 }

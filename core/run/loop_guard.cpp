@@ -35,8 +35,8 @@ bool areSame(const Value& left, const Value& right) {
 
 }  // namespace
 
-void LoopGuard::countNode(const BufferUsage& before, double recordedBytes) {
-  heldBytes_ += bufferUsage().live - before.live - static_cast<int64_t>(recordedBytes);
+void LoopGuard::countNode(int64_t liveBefore, double recordedBytes) {
+  heldBytes_ += Buffer::liveBytes() - liveBefore - static_cast<int64_t>(recordedBytes);
 }
 
 bool LoopGuard::Loop::comesNearer(NodeId comparison, double distance) {
@@ -85,8 +85,8 @@ void LoopGuard::checkLimits(size_t locals) const {
     fail(ErrorCode::Limit, "calls are nested ", calls_.size(), " deep, beyond the limit",
          isAimless ? "; does this recursion ever end?" : "");
   }
-  if (stalled > limits::kCalls) {
-    fail(ErrorCode::Limit, "a loop has made ", limits::kCalls,
+  if (stalled > limits::kAimlessRounds) {
+    fail(ErrorCode::Limit, "a loop has made ", limits::kAimlessRounds,
          " calls without a counter coming nearer to a bound, which is the limit; if it does end, give it a trip count");
   }
   if (isAimless && heldBytes_ > limits::kLoopBytes) {

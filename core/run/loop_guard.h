@@ -6,30 +6,18 @@
 #include <span>
 #include <vector>
 
-#include "core/base/buffer_usage.h"
 #include "core/run/program.h"
 
 namespace relayscope {
-
-namespace limits {
-
-/// A bound that is further away stands for none, as the greatest integer does in an exported while loop.
-inline constexpr double kFarthestBound = 1e9;
-/// Rounds or nested calls in a row without a sign of ending that may hold any amount of memory.
-inline constexpr size_t kUnweighedRounds = 32;
-/// Bytes of tensors that more of them may pile up, beside what the trace keeps for history.
-inline constexpr int64_t kLoopBytes = int64_t{1536} << 20;
-
-}  // namespace limits
 
 class LoopGuard {
  public:
   explicit LoopGuard(const Program& program) : program_(program) {}
 
   void beginStatement() { heldBytes_ = 0; }
-  /// After a node, with the usage before it and the bytes that it added to the trace's history. Runs may overlap, so
-  /// only the differences across their own nodes count.
-  void countNode(const BufferUsage& before, double recordedBytes);
+  /// After a node, with the live bytes before it and the bytes that it added to the trace's history. Runs may overlap,
+  /// so only the differences across their own nodes count.
+  void countNode(int64_t liveBefore, double recordedBytes);
   /// Looks for a sign of ending in what an operator was given and gave.
   void watch(NodeId id, std::span<const Value> operands, const Value& result);
 

@@ -42,10 +42,10 @@ void Machine::start(NodeId statement) {
 
 void Machine::advance() {
   Cursor& cursor = cursors_.back();
-  const BufferUsage usage = bufferUsage();
+  const int64_t live = Buffer::liveBytes();
   const double recorded = trace_.heldBytes();
   cursor.next == cursor.block->statements.size() ? leave() : execute(cursor.block->statements[cursor.next++]);
-  guard_.countNode(usage, trace_.heldBytes() - recorded);
+  guard_.countNode(live, trace_.heldBytes() - recorded);
 }
 
 void Machine::execute(NodeId id) {

@@ -221,7 +221,7 @@ std::vector<Recipe> Model::recipesFor(const std::vector<NodeId>& parameters, std
     const Type& type = given.contains(parameter) ? given[parameter].type : declaredType(program().expr(parameter));
     if (type.isTensorial()) given[parameter] = {settle(parameter, type)};
   }
-  const InferenceRequest request{.goal = InferenceGoal::Describe, .given = std::move(given), .guessesBroadcasts = true};
+  const InferenceRequest request{.goal = InferenceGoal::Describe, .given = std::move(given), .guessesOperands = true};
   const std::vector<Fact> facts = inferFacts(program().module, program().schedule, request);
   const std::vector<Role> roles = findRoles(program(), facts, parameters);
   std::vector<Recipe> recipes;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/buffer_usage.h"
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/views.h"
 
@@ -20,7 +19,7 @@ Tensor Recycler::copyOfNewest(Versions& versions) {
   Tensor copy;
   auto later = versions.end();
   for (auto version = versions.begin(); version + 1 != versions.end(); ++version) {
-    if (!version->storage || !isSoleView(version->storage)) continue;
+    if (!version->storage || !version->storage.isSoleView()) continue;
     copy = std::exchange(version->storage, {});
     later = version + 1;
   }
@@ -51,7 +50,7 @@ Tensor Recycler::scatter(const Tensor& data, const Scattering& scattering, std::
   });
   const Tensor storage = known == tensors_.end() ? copyOf(data) : copyOfNewest(*known);
   if (known == tensors_.end()) {
-    tensors_.remove_if([](const Versions& versions) { return isSoleView(versions.back().storage); });
+    tensors_.remove_if([](const Versions& versions) { return versions.back().storage.isSoleView(); });
     if (tensors_.size() == kMostTensors) tensors_.pop_back();
     tensors_.emplace_front();
   } else {

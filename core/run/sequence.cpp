@@ -7,7 +7,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/error.h"
-#include "core/ir/nested_parts.h"
+#include "core/base/limits.h"
 
 namespace relayscope {
 namespace {
@@ -119,8 +119,8 @@ Value evaluatePacked(const ExprNode& node, std::span<const Value> operands) {
   const std::optional<size_t> place = inserts ? placeIn(operands, 2, 1) : placeIn(operands, 1, 0);
   if (!place || (inserts && !operands[1].isTensor())) return {};
   if (node.symbol == "onnx.sequence_at") return elementOf(tree, *place);
-  if (inserts && length >= limits::kNestedParts) {
-    fail(ErrorCode::Limit, "a sequence has more than ", limits::kNestedParts, " tensors");
+  if (inserts && length >= limits::kTypeParts) {
+    fail(ErrorCode::Limit, "a sequence has more than ", limits::kTypeParts, " tensors");
   }
   return rootOver(edited(tree, *place, inserts ? operands[1] : Value()));
 }

@@ -59,7 +59,7 @@ Value stack(const Call& call) {
 std::vector<int64_t> equalSections(const Call& call, size_t axis) {
   const int64_t extent = call.shape(0)[axis];
   const int64_t count = call.extent("indices_or_sections", 1);
-  if (count >= int64_t{limits::kTypeParts}) fail(ErrorCode::Limit, count, " sections are too many for a tuple");
+  if (count >= int64_t{limits::kSections}) fail(ErrorCode::Limit, count, " sections are too many for a tuple");
   require(extent == kAnyExtent || extent % count == 0, "axis ", axis, " of ", call.shape(0), " cannot be cut into ",
           count, " equal sections");
   std::vector<int64_t> lengths(static_cast<size_t>(count), extent == kAnyExtent ? kAnyExtent : extent / count);

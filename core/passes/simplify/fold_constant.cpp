@@ -8,7 +8,6 @@
 
 #include <algorithm>
 
-#include "core/base/buffer_usage.h"
 #include "core/base/elements.h"
 #include "core/ir/graph.h"
 #include "core/passes/lineage.h"
@@ -173,7 +172,7 @@ class Folder {
       if (!operands.back().type.isStatic()) return nullptr;
       mostBytes += bytesOf(operands.back().type);
     }
-    return evaluateCall(call, operands, std::min(mostBytes, kMostFoldedBytes - (bufferUsage().live - liveBefore_)));
+    return evaluateCall(call, operands, std::min(mostBytes, kMostFoldedBytes - (Buffer::liveBytes() - liveBefore_)));
   }
 
   /// Asked only for shapes, so that most modules need no inference.
@@ -182,7 +181,7 @@ class Folder {
   Folding folding_;
   ExprMap<State> states_;
   ExprMap<bool> writers_;
-  int64_t liveBefore_ = bufferUsage().live;
+  int64_t liveBefore_ = Buffer::liveBytes();
   bool changed_ = false;
 };
 
