@@ -72,6 +72,7 @@ ones zeros | @({shape}, {dtype}) |
 onnx.argmax | relay.cast(relay.argmax($0, {axis}, {keepdims}, False, {select_last_index}), "int64") |
 onnx.argmin | relay.cast(relay.argmin($0, {axis}, {keepdims}, False, {select_last_index}), "int64") |
 onnx.avg_pool | getattr(relay.nn, "avg_pool%dd" % len({pool_size}))($0, {pool_size}, {strides}, {dilation}, {padding}, count_include_pad={count_include_pad}) |
+onnx.clip | (relay.minimum if {upper} else relay.maximum)($0, $1) |
 onnx.indices | relay.floor_mod(relay.cast($0, "int64"), relay.take(relay.shape_of($1, "int64"), relay.const({axis}), mode="wrap")) |
 onnx.max_pool_values | getattr(relay.nn, "max_pool%dd" % len({pool_size}))($0, {pool_size}, {strides}, {dilation}, {padding}, ceil_mode={ceil_mode}) |
 onnx.reduce_max | relay.max($0, {axis} or None, {keepdims}) |

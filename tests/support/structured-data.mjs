@@ -26,7 +26,7 @@ const KINDS = {
     ({ between }) =>
     () =>
       between(-1e6, 1e6) / 7e5,
-  huge: (choose, run, size) => {
+  huge: (choose, _run, size) => {
     const place = choose.between(0, size - 1);
     const value = choose.pick(3e3, 1e5, -1e7, 1e14, 1e30);
     const noise = KINDS.noise(choose);

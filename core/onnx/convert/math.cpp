@@ -68,6 +68,9 @@ Term clip(Node& node) {
   const Term bound = low ? low : high;
   const DType dtype = (input.isTyped() || !bound ? input : bound).dtype();
   if (isFloat(dtype)) {
+    // One node, as stored links count it.
+    if (bound && !(low && high) && !(bound.knownNumber() && input.isTyped()))
+      return call("onnx.clip", {input, asScalar(bound)}, {{"upper", !low}});
     if (!low) low = node.build().number(dtype, lowestValue(dtype));
     if (!high) high = node.build().number(dtype, highestValue(dtype));
     const std::optional<double> least = low.knownNumber();

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "core/ops/loops/elementwise.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/onnx/families.h"
 
 namespace relayscope {
@@ -31,6 +32,15 @@ Value floorRemainder(const Call& call) {
     if (rest == 0) return std::copysign(0.0, y);
     return (rest < 0) == (y < 0) ? rest : rest + y;
   });
+}
+
+/// Between one given bound and the dtype's farthest finite value on the other side.
+Value clipOneSide(const Call& call) {
+  const double most = highestValue(call.dtype(0));
+  return combineAs<double>(call.allocate(), call.tensor(0), call.tensor(1),
+                           [most, upper = call.flag("upper")](double x, double bound) {
+                             return scalar::minimum(scalar::maximum(x, upper ? -most : bound), upper ? bound : most);
+                           });
 }
 
 Type determinantRule(const Call& call) {
@@ -115,6 +125,7 @@ constexpr OnnxOperator kOperators[] = {
     {"expm1", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::expm1); }, kEach},
     {"log1p", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::log1p); }, kEach},
     {"floor_mod", 2, 0, "", floatPairRule, floorRemainder, Fusion::Broadcast},
+    {"clip", 2, 0, "upper: bool", floatPairRule, clipOneSide, Fusion::Broadcast},
     {"det", 1, 0, "", determinantRule, determinant},
     {"random_uniform", 2, 1, "seed: int", randomRule, draw<false>},
     {"random_normal", 2, 1, "seed: int", randomRule, draw<true>},

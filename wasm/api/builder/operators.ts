@@ -326,6 +326,8 @@ export interface Operators {
     argmin(data: Operand, attrs: Attrs<{ axis: Int; keepdims?: boolean; select_last_index?: boolean }>): CallExpr;
     /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`, `auto_pad="NOTSET"`, `ceil_mode=False`, `count_include_pad=False`, `count_overhang=False`. TVM lacks it. */
     avg_pool(data: Operand, attrs: Attrs<{ pool_size: List<Int>; strides?: List<Int>; dilation?: List<Int>; padding?: List<Int>; auto_pad?: string; ceil_mode?: boolean; count_include_pad?: boolean; count_overhang?: boolean }>): CallExpr;
+    /** TVM lacks it. */
+    clip(a: Operand, b: Operand, attrs: Attrs<{ upper: boolean }>): CallExpr;
     /** By default `strides=[1]`, `dilation=[1]`, `padding=[0]`. TVM lacks it. */
     col2im(a: Operand, b: Operand, c: Operand, attrs?: Attrs<{ strides?: List<Int>; dilation?: List<Int>; padding?: List<Int> }>): CallExpr;
     /** TVM lacks it. */
