@@ -80,5 +80,10 @@ test("ink on a transparent ground stays visible, dark or light", () => {
   assert.deepEqual(levels(ink(80), "uint8"), [80, 220, 255]);
   assert.deepEqual(levels(ink(90), "uint8"), [90, 18, 0]);
   assert.deepEqual(levels(ink(80), "uint8", { background: "black" }), [80, 16, 0]);
+  const beside = (level) => row(Uint8Array, [0, 255], [0, 0], [level, 255], [level, 255], [level, 255]);
+  assert.deepEqual(levels(beside(200), "uint8"), [0, 255, 200, 200, 200]);
+  assert.deepEqual(levels(beside(255), "uint8"), [0, 128, 255, 255, 255]);
+  const enclosed = row(Uint8Array, [0, 0], [200, 255], [0, 255], [200, 255]);
+  assert.deepEqual(levels(enclosed, "uint8"), [0, 200, 0, 200]);
   assert.deepEqual(levels(row(Uint16Array, [5, 65535], [65535, 0]), "uint16"), [5, 65535]);
 });

@@ -1,7 +1,7 @@
 // The arguments that say how an image becomes a tensor. The decoders are loaded only when there is one.
 import { normalisationNames, resizingNames } from "../../common/images.js";
-import { grounds } from "../../common/pictures/draw.js";
 import { imageFormat } from "../../common/pictures/formats.js";
+import { grounds } from "../../common/pictures/ground.js";
 import type { Option } from "../command.js";
 
 export const imageOptions = {

@@ -1,21 +1,6 @@
 // Draws an image on a black target, over a ground where it is transparent. The filter is Pillow's and torchvision's bilinear.
-import { greyAt, type Picture, type Samples, type Size, whiteOf } from "./picture.js";
-
-export const grounds = ["black", "white"] as const;
-export type Ground = (typeof grounds)[number];
-
-/** Black, unless what is visible is so dark that it would be lost there. An opaque image needs none. */
-export function usualGround({ data }: Picture): Ground | undefined {
-  const white = whiteOf(data);
-  let [light, cover, isOpaque] = [0, 0, true];
-  for (let at = 0; at < data.length; at += 4) {
-    light += data[at + 3] * greyAt(data, at);
-    cover += data[at + 3];
-    isOpaque &&= data[at + 3] === white;
-  }
-  if (isOpaque) return undefined;
-  return light < (cover * white) / 3 ? "white" : "black";
-}
+import { type Ground, groundLevels } from "./ground.js";
+import { type Picture, type Samples, type Size, whiteOf } from "./picture.js";
 
 /** The weights of consecutive source pixels. */
 interface Taps {
@@ -46,6 +31,7 @@ export function draw({ width, height, data }: Picture, target: Size, place: numb
   const across = tapsOf(target.width, width, place[0], place[2]);
   const down = tapsOf(target.height, height, place[1], place[3]);
   const white = whiteOf(data);
+  const groundLevel = groundLevels[ground ?? "black"];
   const isDeep = data instanceof Uint16Array;
   const result = new (isDeep ? Uint16Array : Uint8ClampedArray)(4 * target.width * target.height);
   const row = new Float64Array(4 * width);
@@ -54,7 +40,7 @@ export function draw({ width, height, data }: Picture, target: Size, place: numb
     rowWeights.forEach((weight, i) => {
       for (let at = 0, from = 4 * width * (top + i); at < row.length; at += 4, from += 4) {
         const share = (weight * data[from + 3]) / white;
-        const behind = ground === "white" ? weight * (white - data[from + 3]) : 0;
+        const behind = groundLevel * weight * (white - data[from + 3]);
         for (let channel = 0; channel < 3; channel++) row[at + channel] += share * data[from + channel] + behind;
       }
     });

@@ -10,7 +10,8 @@ import {
   sizeIn,
   usualNormalisation,
 } from "../images.js";
-import { draw, type Ground, grounds, usualGround } from "./draw.js";
+import { draw } from "./draw.js";
+import { type Ground, grounds, usualGround } from "./ground.js";
 import { type Picture, whiteOf } from "./picture.js";
 
 /** By the names that can be typed. */

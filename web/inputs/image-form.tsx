@@ -12,7 +12,8 @@ import {
   sizeIn,
   usualNormalisation,
 } from "../../common/images.js";
-import { draw, type Ground, grounds, usualGround } from "../../common/pictures/draw.js";
+import { draw } from "../../common/pictures/draw.js";
+import { type Ground, grounds, usualGround } from "../../common/pictures/ground.js";
 import { describePicture, type Picture, whiteOf } from "../../common/pictures/picture.js";
 import { readPicture } from "./pictures.js";
 
