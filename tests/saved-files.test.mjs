@@ -27,6 +27,24 @@ describe("what Python's libraries save", () => {
     });
   }
 
+  it("raw data of another dtype is refused, also where its size fits", async () => {
+    const raw = (type, array) => echo(type, array.buffer, "x.bin");
+    const [fractions, wide] = [SIX.map((value) => value / 7), BigInt64Array.from(SIX, BigInt)];
+    const mistakes = [
+      [[2, 3], Int32Array.of(-1, 0, 1, 2, 3, 4), "int32"],
+      [["?", 3], wide, "int64"],
+      [["?", 3], Float64Array.from(SIX), "float64"],
+      [["?", 3], Float64Array.from(fractions), "float64"],
+      [typeText(["?"], "int32"), wide, "int64"],
+      [typeText(["?"], "int64"), Int32Array.from(SIX), "int32"],
+    ];
+    for (const [type, array, dtype] of mistakes)
+      await assert.rejects(raw(type, array), failure("file", `like ${dtype}`));
+    for (const values of [fractions, [0, 0, 0, 0, 0, 0], [0, 1, 0, 1, 0, 1], [Number.NaN, 1, -Infinity, 1, 0, 1]])
+      assert.deepEqual((await raw(["?", 3], Float32Array.from(values))).data, Float32Array.from(values));
+    assert.deepEqual((await raw(typeText(["?"], "int64"), wide)).data, wide);
+  });
+
   it("binds as params, and says what was converted or passed over", async () => {
     const warningsOf = async (name) => {
       const model = await program({ x: [2, 3] }, ["copy(%x)"], { params: fixture(name) });

@@ -5,6 +5,7 @@ import { ARRAYS } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Tensor, TypeInfo } from "../types.js";
 import type { Contents } from "./contents.js";
+import { likelierDType } from "./raw-signs.js";
 import { shapeForList } from "./shapes.js";
 
 function tensorOf(bytes: Uint8Array, type: TypeInfo | undefined): Tensor {
@@ -14,7 +15,16 @@ function tensorOf(bytes: Uint8Array, type: TypeInfo | undefined): Tensor {
   const { dtype, shape: declared } = type;
   const shapeAt = (width: number) => (bytes.length % width ? undefined : shapeForList(bytes.length / width, declared));
   const shape = shapeAt(ARRAYS[dtype].BYTES_PER_ELEMENT);
-  if (shape) return { dtype, shape, data: new ARRAYS[dtype](new Uint8Array(bytes).buffer) } as Tensor;
+  if (shape) {
+    const { buffer } = new Uint8Array(bytes);
+    const likelier = likelierDType(buffer, dtype, (width) => shapeAt(width) !== undefined);
+    if (!likelier) return { dtype, shape, data: new ARRAYS[dtype](buffer) } as Tensor;
+    throw new RelayScopeError(
+      "file",
+      `the raw data is for ${dtype} ${shapeText(declared)}, but its values look like ${likelier}; ` +
+        "save the array with np.save, which keeps its dtype and shape",
+    );
+  }
   const width = [8, 4, 2, 1].find(shapeAt);
   const advice = width
     ? `they would as elements of ${8 * width} bits, so convert the array with astype("${dtype}") before tofile`
@@ -29,7 +39,7 @@ export function readRaw(bytes: Uint8Array): Contents {
   const warnings: string[] = [];
   const read = (type: TypeInfo | undefined) => {
     const tensor = tensorOf(bytes, type);
-    // Only the size checks the dtype, and an open dimension takes that check away.
+    // An open dimension takes away the check of the size.
     if (type?.shape?.some((extent) => typeof extent !== "number"))
       warnings.push(`raw data was read as ${tensor.dtype} ${shapeText(tensor.shape)}`);
     return tensor;
