@@ -1,10 +1,12 @@
 // Fuzzes the ONNX importer: a file is refused with an Error, or it imports, prints, and runs on generated inputs.
+// The same bytes are also read as a file of values, which may be a single tensor.
 #include <cstdlib>
 #include <protozero/pbf_reader.hpp>
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
 #include "core/onnx/import.h"
+#include "core/run/load.h"
 #include "core/run/run.h"
 #include "core/text/print.h"
 
@@ -90,6 +92,8 @@ void fuzzModel(Bytes file) {
   Run(plans, {.fill = 1}).advance(kMilliseconds);
 }
 
+void fuzzValues(Bytes file) { loadAnyTensors(file); }
+
 }  // namespace
 }  // namespace relayscope
 
@@ -101,10 +105,12 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  try {
-    relayscope::fuzzModel({data, size});
-  } catch (const relayscope::Error& error) {
-    if (error.code == relayscope::ErrorCode::Internal) throw;
+  for (const auto fuzz : {relayscope::fuzzModel, relayscope::fuzzValues}) {
+    try {
+      fuzz({data, size});
+    } catch (const relayscope::Error& error) {
+      if (error.code == relayscope::ErrorCode::Internal) throw;
+    }
   }
   return 0;
 }
