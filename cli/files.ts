@@ -1,17 +1,21 @@
 // Reading the files that a command line names.
+import { existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { getSystemErrorMap } from "node:util";
+import { describeFolder } from "../common/basics.js";
 import { CommandError } from "./command.js";
 import { recordUse, useOf } from "./file-uses.js";
 
 /** The system's own words for why a file could not be used. */
-export function causeOf(error: unknown): string {
+export function causeOf(error: unknown, path: string): string {
   const { code, errno, message } = error as NodeJS.ErrnoException;
-  return code === "EISDIR" ? "it is a folder" : (getSystemErrorMap().get(errno ?? 0)?.[1] ?? message);
+  return code === "EISDIR" ? describeFolder(path) : (getSystemErrorMap().get(errno ?? 0)?.[1] ?? message);
 }
 
 export const nameOf = (path: string): string => (path === "-" ? "<stdin>" : path);
+
+export const isFolder = (path: string): boolean => existsSync(path) && statSync(path).isDirectory();
 
 let hasReadStandardInput = false;
 
@@ -27,6 +31,6 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   try {
     return await (path === "-" ? buffer(process.stdin) : readFile(path));
   } catch (error) {
-    throw cannotRead(causeOf(error));
+    throw cannotRead(causeOf(error, path));
   }
 }

@@ -1,11 +1,12 @@
 // The arguments that give a model its values.
-import { basename, extname } from "node:path";
+import { readdirSync } from "node:fs";
+import { basename, extname, join } from "node:path";
 import { type FileInputs, type Model, readInputs, type Tensor } from "relayscope";
-import { findSpelling, parameterNames } from "../common/basics.js";
+import { findSpelling, parameterNames, placeOfTestFile } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
-import { nameOf, readBytes } from "./files.js";
+import { isFolder, nameOf, readBytes } from "./files.js";
 import { imageOptions, isImage } from "./images/options.js";
 import { type NamedFile, splitNamedFile } from "./named-files.js";
 import { Renames } from "./renames.js";
@@ -25,13 +26,20 @@ export interface GivenInput extends NamedFile {
   bytes: Uint8Array;
 }
 
+/** A folder of ONNX's test data stands for its inputs. */
+function filesAt(path: string): string[] {
+  const inputs = isFolder(path) ? readdirSync(path).filter((name) => placeOfTestFile(name)?.among === "inputs") : [];
+  return inputs.length > 0 ? inputs.map((name) => join(path, name)) : [path];
+}
+
 /** The files of `--input`. */
 export async function readGivenInputs(args: Arguments): Promise<GivenInput[]> {
   const given: GivenInput[] = [];
   for (const argument of args.all("input")) {
     const { name, file } = splitNamedFile(argument, "input");
     if (name !== undefined && given.some((earlier) => earlier.name === name)) throw givenTwice(name);
-    given.push({ name, file, bytes: await readBytes(file) });
+    for (const path of name === undefined ? filesAt(file) : [file])
+      given.push({ name, file: path, bytes: await readBytes(path) });
   }
   const idle = !given.some(({ bytes }) => isImage(bytes)) && args.anyOf(imageOptions);
   if (idle) throw new CommandError(`--${idle} is for an image, and no --input is one`);
@@ -100,9 +108,10 @@ export async function tensorsOf(given: GivenInput[], model: Model, args: Argumen
 /** The only input, the one that the file is named after, or that at the place which ONNX's input_1.pb tells. */
 function chooseInput(model: Model, file: string): string {
   const names = model.inputs.map((input) => input.name);
-  const place = /^input_(\d+)\.pb$/.exec(basename(file))?.[1];
+  const place = placeOfTestFile(file);
   const stem = basename(file, extname(file));
-  const chosen = names.length === 1 ? names[0] : (names[Number(place)] ?? findSpelling(stem, parameterNames(model)));
+  const placed = place?.among === "inputs" ? names[place.index] : undefined;
+  const chosen = names.length === 1 ? names[0] : (placed ?? findSpelling(stem, parameterNames(model)));
   if (chosen !== undefined) return chosen;
   throw new CommandError(
     `write --input NAME=${file} to say which it is; without a value are: ${listSome(names) || "none"}`,

@@ -42,11 +42,10 @@ export interface OpenModel {
 }
 
 interface Loading {
-  params: string[];
+  params: ParamsFile[];
   module?: number;
   shapes?: Record<string, number | number[]>;
-  /** The model's, if they have been read. */
-  bytes?: Uint8Array;
+  bytes: Uint8Array;
 }
 
 /** One number is a named dimension's size; a shape of one axis is written "5," or "[5]". */
@@ -60,10 +59,22 @@ function shapesOf(args: Arguments): Loading["shapes"] {
   return Object.fromEntries(entries);
 }
 
+export interface ReadParams extends ParamsFile {
+  path: string;
+  source: Uint8Array;
+}
+
+export async function readParams(paths: string[]): Promise<ReadParams[]> {
+  const files: ReadParams[] = [];
+  for (const path of paths) files.push({ path, name: nameOf(path), source: await readBytes(path) });
+  return files;
+}
+
 /** For a command that has more files of values to read, and then checks the renames itself. */
-export function openFirstModel(args: Arguments): Promise<OpenModel> {
-  const [params, module, shapes] = [args.all("params"), args.wholeNumber("module"), shapesOf(args)];
-  return openPath(args.operands[0], { params, module, shapes }, args);
+export async function openFirstModel(args: Arguments): Promise<OpenModel> {
+  const [[path], module, shapes] = [args.operands, args.wholeNumber("module"), shapesOf(args)];
+  const [bytes] = await Promise.all([readBytes(path), init()]);
+  return openPath(path, { bytes, params: await readParams(args.all("params")), module, shapes }, args);
 }
 
 export async function openModel(args: Arguments): Promise<OpenModel> {
@@ -74,19 +85,16 @@ export async function openModel(args: Arguments): Promise<OpenModel> {
 
 export async function openPath(
   path: string,
-  { params, bytes: given, ...loading }: Loading,
+  { params, bytes, ...loading }: Loading,
   args: Arguments,
 ): Promise<OpenModel> {
-  const [bytes] = await Promise.all([given ?? readBytes(path), init()]);
   const located: OpenModel["located"] = (body) => blaming(nameOf(path), body, bytes);
   const options = { ...loading, tvm: args.text("tvm") };
   const model = await located(async () => {
     // A pipe can be read only once, so the path is used only to find files beside it.
     const hasExternalData = path !== "-" && (await listExternalData(bytes)).length > 0;
     const loaded = await (hasExternalData ? loadFile(path, options) : load(bytes, options));
-    const files: ParamsFile[] = [];
-    for (const file of params) files.push({ name: nameOf(file), source: await readBytes(file) });
-    return bindParams(loaded, files, args);
+    return bindParams(loaded, params, args);
   });
   model.warnings.forEach(reportWarning);
   return { model, located };

@@ -1,23 +1,25 @@
 // The other side of a comparison: files of tensors, a dump, or a second model.
 
-import { existsSync, statSync } from "node:fs";
 import {
+  type Comparison,
   inputsForSecond,
   isReferenceFile,
   type Model,
+  type ParamsFile,
   type Reference,
   readReference,
   readReferencePath,
+  renameByPlace,
   type Tensor,
   type Trace,
 } from "relayscope";
-import { findSpelling, fittedType } from "../common/basics.js";
-import { beginsAsOnnxTensor } from "../common/onnx-tensor.js";
+import { findSpelling, fittedType, mayBeFor } from "../common/basics.js";
+import { beginsAsOnnxTensor, endsAsNumbers } from "../common/tensor-or-model.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
-import { blaming, reportNote } from "./diagnostics.js";
-import { nameOf, readBytes } from "./files.js";
-import { checkLeftovers, type OpenModel, openPath } from "./model.js";
+import { blaming, decodeText, reportNote } from "./diagnostics.js";
+import { isFolder, nameOf, readBytes } from "./files.js";
+import { checkLeftovers, type OpenModel, openPath, readParams } from "./model.js";
 import { Renames } from "./renames.js";
 import { Runner } from "./running.js";
 import { listSome } from "./words.js";
@@ -25,16 +27,20 @@ import { listSome } from "./words.js";
 /** How .npz, .npy, .params and .safetensors begin. */
 const tensorFile = /^(PK|\x93NUMPY|\xb7\x9c|.{5}\0\0\0[{\s])/s;
 
+function holdsTensors(path: string, bytes: Uint8Array): boolean {
+  if (tensorFile.test(String.fromCharCode(...bytes.subarray(0, 9))) || beginsAsOnnxTensor(bytes)) return true;
+  return /\.json$/i.test(path) || (/\.txt$/i.test(path) && endsAsNumbers(decodeText(bytes)));
+}
+
 /** One file with a name that does not tell is read, and told by its content. */
 type Found = { kind: "paths" } | { kind: "tensors" | "model"; bytes: Uint8Array };
 
 export async function findReference(paths: string[], args: Arguments): Promise<Found> {
   const [path] = paths;
   let found: Found = { kind: "paths" };
-  if (paths.length === 1 && !isReferenceFile(path) && !(existsSync(path) && statSync(path).isDirectory())) {
+  if (paths.length === 1 && (!isReferenceFile(path) || /\.pb$/i.test(path)) && !isFolder(path)) {
     const bytes = await readBytes(path);
-    const holdsTensors = tensorFile.test(String.fromCharCode(...bytes.subarray(0, 9))) || beginsAsOnnxTensor(bytes);
-    found = { kind: holdsTensors ? "tensors" : "model", bytes };
+    found = { kind: holdsTensors(path, bytes) ? "tensors" : "model", bytes };
   }
   if (found.kind !== "model" && args.has("other-params"))
     throw new CommandError("--other-params is for a second model");
@@ -45,9 +51,13 @@ export async function openReference(paths: string[], args: Arguments): Promise<R
   const found = await findReference(paths, args);
   if (found.kind === "paths") return paths.length > 0 ? readReferencePath(paths) : undefined;
   if (found.kind === "tensors") return readReference({ [nameOf(paths[0])]: found.bytes });
-  const second = await openPath(paths[0], { params: args.all("other-params"), bytes: found.bytes }, args);
+  return openSecondModel(paths[0], found.bytes, await readParams(args.all("other-params")), args);
+}
+
+export async function openSecondModel(path: string, bytes: Uint8Array, params: ParamsFile[], args: Arguments) {
+  const second = await openPath(path, { params, bytes }, args);
   // What it lacks it takes from the first model, which would hide a misspelt name.
-  if (args.has("other-params")) await blaming(nameOf(paths[0]), () => checkLeftovers(second.model, {}, args));
+  if (params.length > 0) await blaming(nameOf(path), () => checkLeftovers(second.model, {}, args));
   return second;
 }
 
@@ -71,7 +81,7 @@ export function inputsFrom(
   given: Record<string, Tensor>,
   args: Arguments,
 ): Record<string, Tensor> {
-  const renamed = new Map(Object.entries(Renames.of(args).rest));
+  const renamed = new Map(Object.entries({ ...renameByPlace(reference, model), ...Renames.of(args).rest }));
   const ports = new Map(lacking(model, given).map((port) => [port.name, port]));
   const names = [...ports.keys()];
   const taken = namedTensors(reference).flatMap(([key, tensor]): [string, Tensor][] => {
@@ -81,6 +91,22 @@ export function inputsFrom(
   });
   if (taken.length > 0) reportNote(`taken from the reference: ${listSome(taken.map(([name]) => name))}`);
   return Object.fromEntries(taken);
+}
+
+/** A difference means nothing if the reference's input has another name, and one was generated in its place. */
+export function checkUnmatched(comparison: Comparison, reference: Reference, model: Model, generated: string[]): void {
+  if (comparison.first === null || reference.kind !== "files") return;
+  const names = new Set(generated);
+  const ports = model.inputs.filter(({ name }) => names.has(name));
+  for (const key of comparison.unmatched.filter((one) => comparison.reasons[one] === "no node has that name")) {
+    const tensor = Object.hasOwn(reference.tensors, key) && reference.tensors[key];
+    const meant = ports.filter((port) => tensor && mayBeFor(tensor, port)).map(({ name }) => name);
+    if (meant.length === 0) continue;
+    throw new CommandError(
+      `the reference's "${key}" matches nothing, and may be meant for ${listSome(meant, 4)}, which was generated; ` +
+        `give --rename ${key}=${meant[0]}, or --allow-unused if it is not`,
+    );
+  }
 }
 
 /** A second model takes what it lacks from the first one's run. */

@@ -5,6 +5,8 @@ import {
   isReferenceFile,
   listExternalData,
   listReferenceFiles,
+  type Reference,
+  readReference,
   type Scene,
   type SceneFile,
   type SceneReference,
@@ -14,7 +16,8 @@ import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
 import { blaming, decodeText } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
-import { findReference } from "./reference.js";
+import { type ReadParams, readParams } from "./model.js";
+import { findReference, openSecondModel } from "./reference.js";
 
 /** Longer text, which is mostly constants, is treated as a file. */
 const mostText = 2 ** 20;
@@ -31,6 +34,9 @@ export async function readSceneFile(
 export async function readValuesFile(path: string, bytes?: Uint8Array): Promise<SceneFile> {
   return { ...(await readSceneFile(path, { bytes })), convert: true };
 }
+
+export const valuesFilesOf = (params: ReadParams[]): Promise<SceneFile[]> =>
+  Promise.all(params.map(({ path, source }) => readValuesFile(path, source)));
 
 /** With ONNX's external data. */
 export async function readSceneModel(path: string, bytes: Uint8Array): Promise<Pick<Scene, "model" | "files">> {
@@ -52,8 +58,9 @@ export async function readSceneReference(args: Arguments): Promise<Pick<SceneRef
   const found = await findReference(paths, args);
   if (found.kind === "model") {
     const { model, files } = await readSceneModel(paths[0], found.bytes);
-    for (const path of args.all("other-params")) files.push(await readValuesFile(path));
-    return { model, files };
+    const params = await readParams(args.all("other-params"));
+    if (params.length > 0) (await openSecondModel(paths[0], found.bytes, params, args)).model.dispose();
+    return { model, files: [...files, ...(await valuesFilesOf(params))] };
   }
   if (found.kind === "tensors") return { files: [await readSceneFile(paths[0], found)] };
   const files: SceneFile[] = [];
@@ -62,8 +69,16 @@ export async function readSceneReference(args: Arguments): Promise<Pick<SceneRef
     if (isReferenceFile(name)) files.push(await readSceneFile(path, { name }));
   }
   if (files.length === 0) throw new CommandError(`there are no tensors to compare with in ${paths.join(", ")}`, "file");
-  return { files };
+  const reference = await readCarriedReference(files);
+  const ignored = new Set(reference.kind === "files" ? reference.ignored : []);
+  // A dump has its own files, whatever tables lie beside it.
+  const isWanted = ({ name }: SceneFile) =>
+    reference.kind === "dump" ? !/\.(pb|csv|tsv)$/i.test(name) : !ignored.has(name);
+  return { files: files.filter(isWanted) };
 }
+
+export const readCarriedReference = (files: SceneFile[]): Promise<Reference> =>
+  readReference(Object.fromEntries(files.map(({ name, bytes }) => [name, bytes as Uint8Array])));
 
 /** ONNX begins with a control character, the tag of its first field. */
 function textOf(bytes: Uint8Array): string | undefined {

@@ -1,20 +1,11 @@
 // Holds the values of a scene to what `run` asks of them. The inspector itself runs with whatever it is given.
-import {
-  bindScene,
-  type FileInputs,
-  type Model,
-  RelayScopeError,
-  type Scene,
-  type SceneFile,
-  type Tensor,
-} from "relayscope";
+import { bindScene, type FileInputs, type Model, RelayScopeError, type Scene, type Tensor } from "relayscope";
 import type { Arguments } from "./arguments.js";
-import { nameOf } from "./files.js";
 import { isImage } from "./images/options.js";
 import { type GivenInput, mergeInputs, readGivenInputs, readInput } from "./inputs.js";
-import { bindParams, checkLeftovers } from "./model.js";
+import { bindParams, checkLeftovers, readParams } from "./model.js";
 import { Renames } from "./renames.js";
-import { readValuesFile } from "./scene-files.js";
+import { readValuesFile, valuesFilesOf } from "./scene-files.js";
 import { readCarried } from "./sharing.js";
 
 export interface SceneValues extends Pick<Scene, "files" | "inputs" | "rename"> {
@@ -36,9 +27,8 @@ function tryToLoad(scene: Scene): Promise<Model | undefined> {
 export async function readSceneValues(args: Arguments, scene?: Scene): Promise<SceneValues> {
   const renames = Renames.of(args);
   if (args.has("reference")) renames.shareWithComparison();
-  const files: SceneFile[] = [];
-  for (const path of args.all("params")) files.push(await readValuesFile(path));
-  const params = args.all("params").map((path, i) => ({ name: nameOf(path), source: files[i].bytes as Uint8Array }));
+  const params = await readParams(args.all("params"));
+  const files = await valuesFilesOf(params);
   const given = await readGivenInputs(args);
   const [images, others] = [true, false].map((wanted) => given.filter(({ bytes }) => isImage(bytes) === wanted));
   const loaded = scene && files.length + others.length > 0 ? await tryToLoad(scene) : undefined;

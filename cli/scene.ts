@@ -3,7 +3,6 @@ import {
   bindScene,
   fingerprintOf,
   type Model,
-  readReference,
   type Scene,
   SceneComparer,
   type SceneRun,
@@ -18,9 +17,10 @@ import { nameOf } from "./files.js";
 import { inputOptions, tensorsOf } from "./inputs.js";
 import { expandRanges, sourceOptions } from "./model.js";
 import { withProgress } from "./progress.js";
-import { inputsFrom } from "./reference.js";
+import { checkUnmatched, inputsFrom } from "./reference.js";
+import { Renames } from "./renames.js";
 import { untilOption } from "./running.js";
-import { readSceneModel, readSceneReference } from "./scene-files.js";
+import { readCarriedReference, readSceneModel, readSceneReference } from "./scene-files.js";
 import { readSceneValues } from "./scene-values.js";
 import { readCarried } from "./sharing.js";
 import { pipelineOptions, sceneStageOf } from "./stages.js";
@@ -46,8 +46,7 @@ async function inputsInReference(
   args: Arguments,
 ): Promise<Scene["inputs"]> {
   if (!reference || reference.model !== undefined || model.inputs.length === 0) return {};
-  const files = Object.fromEntries(reference.files.map(({ name, bytes }) => [name, bytes as Uint8Array]));
-  return inputsFrom(await readReference(files), model, inputs, args);
+  return inputsFrom(await readCarriedReference(reference.files), model, inputs, args);
 }
 
 /** The model, whose `bytes` these are, is loaded only if need be, so that a broken one can be opened in the editor. */
@@ -73,7 +72,10 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
   const { files, inputs, rename, images, check } = await readSceneValues(args, scene);
   Object.assign(scene, { files: [...source.files, ...files], inputs, rename });
   if (args.has("reference")) scene.reference = { ...(await readSceneReference(args)), ...(await comparingOf(args)) };
-  if (scene.reference?.model !== undefined) scene.reference.tvm = scene.tvm;
+  if (scene.reference?.model !== undefined) {
+    scene.reference.tvm = scene.tvm;
+    scene.rename = Renames.of(args).used;
+  }
   if (images.length > 0 || scene.reference || args.anyOf(pipelineOptions)) {
     const located = <Result>(body: () => Result | Promise<Result>) => blaming(nameOf(path), body, bytes);
     const { model } = await located(() => bindScene(scene, readCarried));
@@ -97,10 +99,13 @@ function ownName({ model, trace }: SceneRun, name: string): string {
 }
 
 /** Says what the reader will be told, and gives the first node that differs. */
-async function compareAsReader(scene: Scene, run: SceneRun): Promise<string | undefined> {
+async function compareAsReader(scene: Scene, run: SceneRun, args: Arguments): Promise<string | undefined> {
   const comparison = await withProgress((onProgress) =>
     new SceneComparer(readCarried).compare(scene, run, { onProgress }),
   );
+  const [{ model, trace }, { reference }] = [run.source ?? run, scene];
+  if (reference && reference.model === undefined && trace.generated.length > 0 && !args.has("allow-unused"))
+    checkUnmatched(comparison, await readCarriedReference(reference.files), model, trace.generated);
   comparison.warnings.forEach(reportWarning);
   stderr.print([comparison.summary]);
   return comparison.first ?? undefined;
@@ -118,7 +123,7 @@ export async function withFingerprint(args: Arguments, scene: Scene, source: Uin
   if (!args.has("fill") && generated.length > 0) {
     reportWarning(`these have no value, and are generated as with --fill 0: ${listSome(generated)}`);
   }
-  const difference = scene.reference && (await compareAsReader(scene, run));
+  const difference = scene.reference && (await compareAsReader(scene, run, args));
   return located(() => {
     const include = [...scene.until, ...expandRanges(args.all("keep"), run.model.nodes.length)];
     const fingerprint = fingerprintOf(run.trace, { include: include.map((name) => ownName(run, name)) });

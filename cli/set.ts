@@ -2,7 +2,7 @@
 import { type Model, readTensor, type Tensor } from "relayscope";
 import type { Arguments } from "./arguments.js";
 import { CommandError, type Option } from "./command.js";
-import { blaming } from "./diagnostics.js";
+import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import type { OpenModel } from "./model.js";
 import { splitNamedFile } from "./named-files.js";
@@ -28,7 +28,8 @@ export async function readSet(files: Map<string, string>, model: Model, { locate
   for (const [key, file] of files) {
     const type = await located(() => model.typeOf(key));
     const bytes = await readBytes(file);
-    set.set(key, await blaming(nameOf(file), () => readTensor(bytes, { name: file, key, type })));
+    const onWarning = (warning: string) => reportWarning(`${nameOf(file)}: ${warning}`);
+    set.set(key, await blaming(nameOf(file), () => readTensor(bytes, { name: file, key, type, onWarning })));
   }
   return Object.fromEntries(set);
 }

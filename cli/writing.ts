@@ -87,7 +87,7 @@ export class Output {
   failure(error: unknown): CommandError {
     return error instanceof CommandError
       ? error
-      : new CommandError(`cannot write ${this.path}: ${causeOf(error)}`, "file");
+      : new CommandError(`cannot write ${this.path}: ${causeOf(error, this.path)}`, "file");
   }
 
   write(data: Data): Promise<void> {

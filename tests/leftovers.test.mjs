@@ -42,6 +42,16 @@ describe("the library", () => {
     assert.deepEqual((await model.run({ x }, { fill: 0, allowUnused: true })).generated, ["weight"]);
   });
 
+  it("takes inputs that were saved with their results", async () => {
+    const model = await program({ x: [2], "layer.logits.weight": [2] }, ["%0 = add(%x, %layer.logits.weight)", "%0"], {
+      params: { "layer.logits.weight": weight },
+    });
+    for (const result of [{ "%0": pair(11, 102) }, { output: pair(11, 102) }, { logits: floats([1, 2], [11, 102]) }])
+      assert.deepEqual(await outputOf(model, { x, ...result }), [11, 102]);
+    for (const key of ["layer.logits.wieght", "logits.weight"])
+      await assert.rejects(model.run({ x, [key]: floats([1, 2], [0, 0]) }), failure("binding", key, "old value"));
+  });
+
   it("is settled by rename, and is not troubled by what fits nothing", async () => {
     const params = npz({ wieght: weight, bias, steps: { dtype: "int64", shape: [], data: [7] } });
     const renamed = await program(...affine, { params, rename: { wieght: "weight" } });
@@ -134,6 +144,26 @@ describe("the command", () => {
     fails(words("show m.relay --params good.npz --rename wieght=weight"), /--rename has wieght/, options);
   });
 
+  it("checks and renames a second model's weights, also in a link", async (context) => {
+    const options = filesIn(context);
+    const values = "--params good.npz --input x.npy --other-params typo.npz";
+    for (const command of ["compare m.relay m.relay", "link m.relay --reference m.relay"]) {
+      fails(words(`${command} ${values}`), /"wieght".*weight/, options);
+      const { stdout, stderr } = succeeds(words(`${command} ${values} --rename wieght=weight`), options);
+      assert.match(stdout + stderr, /No difference/);
+    }
+    writeFileSync(join(options.cwd, "typo.npz"), npz({ wieght: pair(10, 101), bias }));
+    const { stderr } = succeeds(words(`link m.relay --reference m.relay ${values} --rename wieght=weight`), options);
+    assert.match(stderr, /First difference at %0/);
+  });
+
+  it("reports no difference that comes of generating an input which the reference has", (context) => {
+    const options = filesIn(context);
+    for (const command of ["compare m.relay", "link m.relay --reference"])
+      fails(words(`${command} whole.npz --params good.npz --fill 0`), /"image".*--rename image=x/, options);
+    succeeds(words("link m.relay --reference whole.npz --params good.npz --fill 0 --allow-unused"), options);
+  });
+
   it("refuses two values for one parameter", (context) => {
     const options = filesIn(context);
     assert.deepEqual(headOf("--params good.npz --params same.npz --input x.npy", options), [13, 204]);
@@ -157,6 +187,9 @@ describe("the command", () => {
     const options = filesIn(context);
     assert.deepEqual(headOf("--params same.npz --set %0=lr=0.1.csv", options), [4, 6]);
     assert.deepEqual(headOf("--params good.npz --input x.npy --set bias=theirs.npz --opt-level 3", options), [20, 400]);
+    writeFileSync(join(options.cwd, "named.csv"), "name,a,b\nfirst,1,2\n");
+    const { warnings } = jsonOf(words("run m.relay --params same.npz --set %0=named.csv"), options);
+    assert.match(warnings.join(), /named\.csv: .*left out: 1/);
     fails(words("run m.relay --fill 0 --set %9=x.npy"), /%9/, options);
     fails(words("run m.relay --fill 0 --set x.npy"), /NAME=FILE/, options);
   });

@@ -1,5 +1,5 @@
 // relayscope compare: finds the first node at which a model and a reference part.
-import { type Comparand, compare, type Trace } from "relayscope";
+import { compare, type Reference, renameByPlace, type Trace } from "relayscope";
 import type { Arguments } from "../arguments.js";
 import { type Command, CommandError, signalFinding } from "../command.js";
 import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
@@ -7,7 +7,7 @@ import { comparisonSections } from "../comparison-report.js";
 import { reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand } from "../model.js";
 import { withProgress } from "../progress.js";
-import { inputsFrom, openReference, runnerForSecond } from "../reference.js";
+import { checkUnmatched, inputsFrom, openReference, runnerForSecond } from "../reference.js";
 import { Renames } from "../renames.js";
 import { generatedLines } from "../report.js";
 import { kernelsOption, openRunner, type Runner, untilOf, untilOption, valueOptions } from "../running.js";
@@ -20,7 +20,7 @@ export const command: Command = {
   summary: "Find the first node at which a model differs from saved tensors, a TVM dump or a second model",
   operands: {
     ...modelOperand,
-    "[REFERENCE...]": "Files of tensors, a folder of .npy or .bin files, a debug executor's folder, or a model",
+    "[REFERENCE...]": "Files of tensors or a folder of them, a debug executor's folder, or a model",
   },
   options: {
     ...comparingOptions,
@@ -41,8 +41,11 @@ export const command: Command = {
   run,
 };
 
+/** With the pairs of names that go without saying. */
+type Sides = [ours: Trace, theirs: Trace | Reference, rename?: Record<string, string>];
+
 /** Without a reference, the model as it is written is set against what the options make of it. */
-async function runBothSides(runner: Runner, args: Arguments): Promise<[Trace, Comparand]> {
+async function runBothSides(runner: Runner, args: Arguments): Promise<Sides> {
   const [until, kernels] = [untilOf(args), args.text<"fast">("kernels")];
   const reference = await openReference(args.operands.slice(1), args);
   const isModel = reference !== undefined && "model" in reference;
@@ -55,7 +58,7 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<[Trace, Co
   if (!isModel) {
     const ignored = reference.kind === "files" ? reference.ignored : [];
     if (ignored.length > 0) reportWarning(`these files hold no tensors, and are left out: ${listSome(ignored)}`);
-    return [trace, reference];
+    return [trace, reference, renameByPlace(reference, changed)];
   }
   const source =
     changed === runner.opened.model && !until ? trace : await runner.run(runner.opened.model, { keep: [] });
@@ -73,10 +76,12 @@ async function run(args: Arguments): Promise<void> {
   }
   Renames.of(args).shareWithComparison();
   const runner = await openRunner(args);
-  const [trace, other] = await runBothSides(runner, args);
+  const [trace, other, byPlace] = await runBothSides(runner, args);
   const options = await comparingOf(args);
-  const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, onProgress }));
+  const rename = { ...byPlace, ...options.rename };
+  const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, rename, onProgress }));
   const generated = [...runner.generated];
+  if ("kind" in other && !runner.allowUnused) checkUnmatched(comparison, other, runner.opened.model, generated);
   if (comparison.first !== null) signalFinding();
   if (args.has("json")) return printJson({ ...comparison, generated, warnings });
   const sections = args.has("quiet") ? [] : [...comparisonSections(comparison), generatedLines(generated)];

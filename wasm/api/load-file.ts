@@ -7,6 +7,7 @@ import { fileURLToPath } from "node:url";
 import { withParams } from "./binding/files.js";
 import { checkOptions, describe, entriesOf, listOf, refuse } from "./checks.js";
 import { messageOf, RelayScopeError } from "./errors.js";
+import { describeFolder } from "./files/folders.js";
 import { currentEngine } from "./init.js";
 import { listExternalData, load } from "./load.js";
 import type { Model } from "./model.js";
@@ -20,7 +21,6 @@ export interface LoadFileOptions extends Omit<LoadOptions, "params" | "externalD
 
 const READ_FAILURES: Readonly<Record<string, string>> = {
   ENOENT: "there is no such file",
-  EISDIR: "it is a folder",
   EACCES: "permission is denied",
   ERR_FS_FILE_TOO_LARGE: "it is larger than 2 GiB",
 };
@@ -33,7 +33,8 @@ export async function readPath(path: string | URL): Promise<Uint8Array> {
   try {
     return await readFile(path);
   } catch (cause) {
-    const reason = READ_FAILURES[(cause as NodeJS.ErrnoException).code ?? ""] ?? messageOf(cause);
+    const { code = "" } = cause as NodeJS.ErrnoException;
+    const reason = code === "EISDIR" ? describeFolder(path) : (READ_FAILURES[code] ?? messageOf(cause));
     throw new RelayScopeError("file", `cannot read ${path}: ${reason}`, { cause });
   }
 }

@@ -1,8 +1,8 @@
 // Checks a run's options, and drives it.
 
 import { convertEntries } from "./binding/converting.js";
-import { checkBeforeGenerating, checkOverrides } from "./binding/leftovers.js";
-import { offerRecord, type Remarks, settingsOf } from "./binding/records.js";
+import { checkBeforeGenerating, checkOverrides, isNodeValue } from "./binding/leftovers.js";
+import { offerInputs, type Remarks, settingsOf } from "./binding/records.js";
 import { checkChoice, checkNodeName, checkOptions, checkSeed, describe, entriesOf, listOf, refuse } from "./checks.js";
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
@@ -90,9 +90,9 @@ export function runModel(
 ): Promise<Trace> {
   const { engine, handle } = model;
   const nativeOptions = nativeOptionsOf(options, engine, nodes);
-  const settings = { ...settingsOf(options), isCheckedLater: true };
+  const settings = settingsOf(options);
   const run = engine.holding((hold) => {
-    const offer = offerRecord(model, entriesOf(inputs, "the inputs"), settings, hold);
+    const offer = offerInputs(model, inputs, settings, hold);
     const replaced = entriesOf(options.set, "set");
     const ports = replaced.map(([name]) => ({ name, ...engine.take(handle.nodeType(name)) }));
     const set = addEntries(engine, hold(new engine.native.Record()), replaced, (index) => ports[index]);
@@ -101,8 +101,10 @@ export function runModel(
     try {
       for (const note of notes) begun.warn(note);
       if (settings.allowUnused) return begun;
-      checkBeforeGenerating(model, [...remarks.leftovers, ...offer.unused], () => engine.take(begun.generated()));
-      checkOverrides(model, offer, "run");
+      const unused = offer.unused.filter((leftover) => !isNodeValue(model, leftover));
+      if (options.fill !== undefined)
+        checkBeforeGenerating(model, [...remarks.leftovers, ...unused], () => engine.take(begun.generated()));
+      checkOverrides(model, { ...offer, unused }, "run");
       return begun;
     } catch (error) {
       begun.delete();

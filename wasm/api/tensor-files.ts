@@ -19,6 +19,8 @@ export interface ReadTensorOptions {
   key?: string;
   /** What it is for. The tensor is converted to this where it can be. Text is otherwise read as `float64`. */
   type?: TypeInfo;
+  /** Is told what was assumed, left out or converted. */
+  onWarning?: (warning: string) => void;
 }
 
 /** From `.params`, `.npz`, `.safetensors` or an ONNX model's initializers, told apart by content. */
@@ -33,17 +35,18 @@ export async function readTensors(source: BinarySource): Promise<Record<string, 
 
 /** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */
 export async function readTensor(source: BinarySource, options: ReadTensorOptions = {}): Promise<Tensor> {
-  checkOptions(options, ["name", "key", "type"], "readTensor");
-  const { name, key, type } = options;
-  const { entries, isSingle } = await readContents(source, name);
+  checkOptions(options, ["name", "key", "type", "onWarning"], "readTensor");
+  const { name, key, type, onWarning } = options;
+  const { entries, isSingle, warnings } = await readContents(source, name);
   if (!isSingle && key === undefined)
     throw new RelayScopeError("file", "this file holds named tensors, not one array: readTensors reads it");
   const tensor = pickEntry(entries, key ?? "").read(type);
+  for (const warning of warnings) onWarning?.(warning);
   if (!type) return tensor;
   const engine = await currentEngine();
   return engine.holding((hold) => {
     const record = addEntries(engine, hold(new engine.native.Record()), [["the tensor", tensor]], () => undefined);
-    convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }]);
+    for (const note of convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }])) onWarning?.(note);
     return engine.takeValue(record.valueAt(0)) as Tensor;
   });
 }

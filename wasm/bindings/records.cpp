@@ -15,7 +15,6 @@ val describeParameter(const Model& model, NodeId parameter) {
   val description = describeType(model.expectedType(parameter));
   description.set("name", expr.symbol);
   description.set("isDeclared", declaredType(expr).isTensorial());
-  description.set("isBound", model.bindings().contains(parameter));
   return description;
 }
 

@@ -19,7 +19,7 @@ export async function openReference(store: Store, arrivals: Arrival[]): Promise<
   const files = await Promise.all(arrivals.filter(isWanted).map(cache));
   if (!model && files.length === 0) {
     throw new Error(
-      "None of those files is a model, a debug dump, or a .npz, .params, .safetensors, .npy or .bin file.",
+      "None of those files is a model, a debug dump, or a .npz, .params, .safetensors, .npy, .bin, .pb or .csv file.",
     );
   }
   const { rtol, atol, steps, isolate } = store.scene.value.reference ?? {};

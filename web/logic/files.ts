@@ -1,6 +1,6 @@
 // Decides what the files that a user drops, picks or names by URL are for, and puts them in the scene.
 import type { Scene, SceneFile } from "relayscope";
-import { beginsAsOnnxTensor } from "../../common/onnx-tensor.js";
+import { beginsAsOnnxTensor, endsAsNumbers } from "../../common/tensor-or-model.js";
 import type { Store } from "./store.js";
 
 export interface Arrival {
@@ -39,13 +39,12 @@ export async function readText({ name, contents }: Arrival): Promise<string | un
   }
 }
 
-/** Models and tensors share some endings. Relay text does not end in a line of mere numbers. */
+/** Models and tensors share some endings. */
 async function holdsTensors(arrival: Arrival): Promise<boolean> {
   const { name, contents } = arrival;
   if (/\.pb$/i.test(name)) return beginsAsOnnxTensor(new Uint8Array(await contents.slice(0, 32).arrayBuffer()));
   if (!/\.txt$/i.test(name)) return tensorExtension.test(name) || isArrayName(name);
-  const lines = ((await readText(arrival)) ?? "").split("\n").filter((line) => /^\s*[^#\s]/.test(line));
-  return /^(nan|inf|[-+\d\s.,;e[\]"])+$/i.test(lines.at(-1) ?? "") && !lines.some((line) => /%\w|def @/.test(line));
+  return endsAsNumbers((await readText(arrival)) ?? "");
 }
 
 /** Beside a model, a file of no known kind is taken for its data. */

@@ -17,6 +17,7 @@ function describeChange(from: TensorType, to: TensorType): string {
 
 /** Converts in place, and says what it did. What cannot be converted is left for matching to refuse. */
 export function convertEntries(engine: Engine, record: NativeRecord, targets: (PortInfo | null)[]): string[] {
+  if (targets.length === 0) return [];
   const types = engine.take(engine.native.entryTypes(record));
   const changes = new Map<string, string[]>();
   for (const [index, target] of targets.entries()) {

@@ -68,3 +68,11 @@ export function fittedType(tensor: TensorType, type: TypeInfo): TensorType | und
   const shape = type.shape ? fittedShape(tensor.shape, type.shape) : tensor.shape;
   return shape && canConvert(tensor.dtype, dtype) ? { dtype, shape } : undefined;
 }
+
+/** Narrower than what can be converted, since checkpoints hold counters and scores beside their weights. */
+export function mayBeFor(leftover: TypeInfo, parameter: TypeInfo): boolean {
+  const { dtype, shape } = leftover;
+  if (!dtype || !shape || !parameter.dtype) return true;
+  if (shape.length === 0) return parameter.shape?.length === 0 && isFloat(dtype) === isFloat(parameter.dtype);
+  return (isFloat(parameter.dtype) || !isFloat(dtype)) && fittedType(leftover as TensorType, parameter) !== undefined;
+}

@@ -3,9 +3,9 @@
 import { RelayScopeError } from "../errors.js";
 import type { NativeModel } from "../native.js";
 import type { Owned } from "../owned.js";
-import type { PortInfo } from "../types.js";
+import type { PortInfo, TypeInfo } from "../types.js";
 import { listSome } from "../words.js";
-import { fittedType, isFloat, type TensorType } from "./fitting.js";
+import { fittedType, isTensorType, mayBeFor } from "./fitting.js";
 import type { Parameter } from "./native.js";
 import { type Placing, parametersNamed } from "./placing.js";
 
@@ -13,12 +13,20 @@ const MOST_EXPLAINED = 6;
 /** Each is compared with every parameter's name. */
 const MOST_SPELLED = 32;
 
-/** Narrower than what can be converted, since checkpoints hold counters and scores beside their weights. */
-function mayBeFor(leftover: PortInfo, parameter: PortInfo): boolean {
-  const { dtype, shape } = leftover;
-  if (!dtype || !shape || !parameter.dtype) return true;
-  if (shape.length === 0) return parameter.shape?.length === 0 && isFloat(dtype) === isFloat(parameter.dtype);
-  return (isFloat(parameter.dtype) || !isFloat(dtype)) && fittedType(leftover as TensorType, parameter) !== undefined;
+/** The type of the node or parameter of that name, if there is one. */
+export function typeNamed({ engine, handle }: Owned<NativeModel>, name: string): TypeInfo | undefined {
+  try {
+    return engine.take(handle.nodeType(name));
+  } catch (error) {
+    if (error instanceof RelayScopeError && error.code === "name") return undefined;
+    throw error;
+  }
+}
+
+/** Inputs are often saved with the results that they gave, which are nobody's misspelling. */
+export function isNodeValue(model: Owned<NativeModel>, leftover: PortInfo): boolean {
+  const type = typeNamed(model, leftover.name);
+  return Boolean(type?.dtype && isTensorType(leftover) && fittedType(leftover, type));
 }
 
 /** The names of the parameters that a leftover fits. Those of one type are looked for once. */
@@ -64,6 +72,13 @@ export function checkBeforeGenerating(
   );
 }
 
+const hasMoreAxes = (leftover: PortInfo, parameter: PortInfo) =>
+  Boolean(leftover.shape && parameter.shape && leftover.shape.length > parameter.shape.length);
+
+/** A few letters, or a prefix. A word such as "output" is near every name that has it, but is meant for none. */
+const mayBeSlipFor = (key: string, name: string) =>
+  Math.abs(key.length - name.length) <= 3 || name.endsWith(key) || key.endsWith(name);
+
 /** Weights come with spare tensors and in shards, so `bind` needs more evidence of a mistake than a run's inputs do. */
 export function checkOverrides(model: Owned<NativeModel>, { entries, unused }: Placing, call: "bind" | "run"): void {
   if (unused.length === 0) return;
@@ -76,7 +91,10 @@ export function checkOverrides(model: Owned<NativeModel>, { entries, unused }: P
     const near = (names: string[]) => (index < MOST_SPELLED ? nearest(model, leftover.name, names) : []);
     const fits = fitting(leftover);
     if (call === "bind") return fits.length > 0 && (overrides || near(fits).length > 0) ? [[leftover.name, fits]] : [];
-    const meant = fits.length > 0 ? fits : near(kept);
+    // An expected result would fit the last bias, but for its batch axis.
+    const ports = parametersNamed(model, fits) as Parameter[];
+    const likely = ports.filter((port) => !hasMoreAxes(leftover, port)).map(({ name }) => name);
+    const meant = likely.length > 0 ? likely : near(kept.filter((name) => mayBeSlipFor(leftover.name, name)));
     return meant.length > 0 || overrides ? [[leftover.name, meant]] : [];
   });
   refuseSuspects(model, suspects, "would keep its old value");

@@ -6,7 +6,6 @@ import type { DType, PortInfo, TypeInfo } from "../types.js";
 export interface Parameter extends PortInfo {
   /** Whether its type is written, and not just inferred. */
   isDeclared: boolean;
-  isBound: boolean;
 }
 
 export interface NativeTensorFile {

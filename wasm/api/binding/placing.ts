@@ -33,8 +33,6 @@ export interface PlacingOptions {
   bare?: ReadonlySet<string>;
   /** Leaves the tensors as they are, and goes by their names alone. */
   exact?: boolean;
-  /** Whether the caller hands the record straight to the core, which refuses what does not fit. */
-  isCheckedLater?: boolean;
 }
 
 /** What np.savez calls the arrays that are given no name. */
@@ -96,10 +94,7 @@ export function placeRecord(model: Owned<NativeModel>, record: NativeRecord, opt
   const targets = named.map((target, index) => (rename.has(keys[index]) || !claimed.has(target?.name) ? target : null));
   const declared = targets.map((target) => (target?.isDeclared ? target : null));
   if (!options.exact) notes.push(...convertEntries(engine, record, declared));
-  const isSettled = options.isCheckedLater && rename.size === 0 && !targets.includes(null);
-  const parameters = isSettled
-    ? targets.map((target) => (target as Parameter).name)
-    : engine.take(handle.match(record, [...rename]));
+  const parameters = engine.take(handle.match(record, [...rename]));
 
   const unused: PortInfo[] = [];
   const entries = keys.map((key, index): PlacedEntry => {

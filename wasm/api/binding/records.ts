@@ -1,13 +1,14 @@
 // Hands a record of tensors to a model's parameters.
 
 import { checkFlag, checkOptions, checkString, entriesOf } from "../checks.js";
+import { fitsType } from "../dtypes.js";
 import type { Hold } from "../engine.js";
 import { addEntries, isSelfDescribing } from "../inputs.js";
 import type { NativeModel, NativeRecord } from "../native.js";
 import type { Owned } from "../owned.js";
-import type { BindOptions, PortInfo, TensorRecord, TypeInfo } from "../types.js";
+import type { BindOptions, PortInfo, Tensor, TensorRecord, TypeInfo } from "../types.js";
 import { checkOverrides } from "./leftovers.js";
-import { type Placing, type PlacingOptions, placeRecord, type Rename } from "./placing.js";
+import { type Placing, type PlacingOptions, parametersNamed, placeRecord, type Rename } from "./placing.js";
 
 /** What binding leaves a model to say, and to check before it generates values. Derived models keep it. */
 export interface Remarks {
@@ -51,12 +52,7 @@ export function copyRecord(
   return { record, bare: new Set(given.filter(([, input]) => !isSelfDescribing(input)).map(([key]) => key)) };
 }
 
-export function offerRecord(
-  model: Owned<NativeModel>,
-  given: [string, unknown][],
-  settings: Settings,
-  hold: Hold,
-): Offer {
+function offerRecord(model: Owned<NativeModel>, given: [string, unknown][], settings: Settings, hold: Hold): Offer {
   const { engine } = model;
   const { record: copy, bare } = copyRecord(model, given, settings.rename, hold);
   const placing = placeRecord(model, copy, { ...settings, bare });
@@ -65,6 +61,22 @@ export function offerRecord(
     if (name !== null) engine.take(engine.native.shareEntry(copy, index, record, name));
   }
   return { ...placing, record };
+}
+
+/** As `offerRecord`. Most runs' inputs need no placing, and the core checks them as the run begins. */
+export function offerInputs(model: Owned<NativeModel>, inputs: TensorRecord, settings: Settings, hold: Hold): Offer {
+  const given = entriesOf(inputs, "the inputs");
+  const parameters = parametersNamed(
+    model,
+    given.map(([key]) => key),
+  );
+  const isReady = ([, input]: [string, unknown], index: number) => {
+    const [parameter, tensor] = [parameters[index], input as Tensor];
+    return parameter && (!isSelfDescribing(input) || (Array.isArray(tensor.shape) && fitsType(tensor, parameter)));
+  };
+  if (settings.rename.size > 0 || !given.every(isReady)) return offerRecord(model, given, settings, hold);
+  const record = addEntries(model.engine, hold(new model.engine.native.Record()), given, (index) => parameters[index]);
+  return { record, entries: [], unused: [], notes: [] };
 }
 
 export type Bound = [handle: NativeModel, remarks: Remarks];

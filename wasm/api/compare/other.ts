@@ -7,7 +7,7 @@ import { addEntries } from "../inputs.js";
 import { Model } from "../model.js";
 import type { NativeRecord } from "../native.js";
 import { Trace } from "../trace.js";
-import type { DType, TensorRecord } from "../types.js";
+import type { DType, Tensor, TensorRecord } from "../types.js";
 import { FORMS, type NativeOther } from "./native.js";
 import type { Dump, Reference } from "./types.js";
 
@@ -40,7 +40,14 @@ function entriesOfOther(other: TensorRecord | Reference): Entry[] {
     );
   }
   const headerless = entriesOf(other.headerless, "headerless").map(([key, bytes]): Entry => [key, bytes, FORMS.bytes]);
-  return [...entriesOfOther(other.tensors), ...headerless];
+  const untyped = new Set(other.untyped);
+  const tensors = entriesOfOther(other.tensors).map((entry): Entry => {
+    if (!untyped.has(entry[0])) return entry;
+    // A table's two axes stand for any number of its node's.
+    const tensor = entry[1] as Tensor;
+    return [entry[0], tensor.shape.length > 2 ? tensor : tensor.data, FORMS.numbers];
+  });
+  return [...tensors, ...headerless];
 }
 
 /** Bare data is taken as it is, and shaped by its node later. */

@@ -5,6 +5,7 @@ import { basename, join, sep } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { checkString, listOf } from "../checks.js";
 import { messageOf, RelayScopeError } from "../errors.js";
+import { describeFolder, isCoreMlFolder } from "../files/folders.js";
 import { readReference } from "./reference.js";
 import type { Reference } from "./types.js";
 
@@ -15,6 +16,7 @@ const isFolder = (path: string) =>
   );
 
 async function filesIn(folder: string): Promise<[string, string][]> {
+  if (isCoreMlFolder(folder)) throw new RelayScopeError("file", `cannot read ${folder}: ${describeFolder(folder)}`);
   const names = await readdir(folder, { recursive: true }).catch((cause) => {
     throw new RelayScopeError("file", `cannot read ${folder}: ${messageOf(cause)}`, { cause });
   });

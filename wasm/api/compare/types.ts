@@ -1,5 +1,6 @@
 // The types of comparisons. Results and references are plain data, which can be sent to or from a worker.
 
+import type { TestPlace } from "../files/test-data.js";
 import type { Trace } from "../trace.js";
 import type { BinarySource, DType, Progress, Tensor, TensorRecord } from "../types.js";
 
@@ -34,6 +35,10 @@ export interface TensorFiles {
   tensors: Record<string, Tensor>;
   /** The files without a header, which take the type of their node. */
   headerless: Record<string, Uint8Array>;
+  /** The keys of the tensors that were text, which take the dtype of their node. */
+  untyped?: string[];
+  /** For the keys of the tensors in files such as `output_0.pb`. */
+  places?: Record<string, TestPlace>;
   /** The files that hold no tensors. */
   ignored: string[];
 }

@@ -19,6 +19,7 @@ export interface Entry {
 export interface Contents {
   entries: Entry[];
   isSingle: boolean;
+  isText?: boolean;
   /** The names of entries that hold no numbers. */
   skipped: string[];
   /** Reading an entry may add to them. */
@@ -60,7 +61,7 @@ export async function readContents(source: BinarySource, name?: string): Promise
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
   const contents = RAW.test(name ?? nameOf(source))
     ? readBinaryOrRaw(engine, bytes)
-    : (readBinary(engine, bytes) ?? (await readText(engine, bytes)));
+    : (readBinary(engine, bytes) ?? { ...(await readText(engine, bytes)), isText: true });
   if (contents.entries.length === 0) throw new RelayScopeError("file", "the file holds no tensors");
   return contents;
 }

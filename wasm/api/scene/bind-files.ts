@@ -1,6 +1,7 @@
 // Binds a scene's files. Nothing stops a scene: the page shows what is left over, and offers to place it.
 
 import { type FileInputs, readInputs } from "../binding/inputs.js";
+import { parametersNamed } from "../binding/placing.js";
 import { bindRecord, matchRecord, settingsOf } from "../binding/records.js";
 import { RelayScopeError } from "../errors.js";
 import { readBinary } from "../files/contents.js";
@@ -45,7 +46,12 @@ async function readFile(model: Model, { file, bytes, rename, isLate }: Turn): Pr
     if (!isLate) throw LATER;
     return keyOfArray(model, file);
   };
-  if (file.convert) return readInputs(model, bytes, { name, parameter, rename, choose });
+  if (file.convert) {
+    // The other pairs are for the model on the other side of a comparison.
+    const ports = parametersNamed(model.owned, Object.values(rename));
+    const own = Object.entries(rename).filter(([, target], index) => target === "" || ports[index]);
+    return readInputs(model, bytes, { name, parameter, rename: Object.fromEntries(own), choose });
+  }
   const isSingle = NPY.test(name);
   const tensors = isSingle
     ? { [parameter ?? choose()]: await readTensor(bytes) }

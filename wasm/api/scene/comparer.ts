@@ -1,6 +1,7 @@
 // Sets a scene's run against its reference, the same way for the page and the command.
 
 import { compare, readCompared } from "../compare/compare.js";
+import { renameByPlace } from "../compare/places.js";
 import { readReference } from "../compare/reference.js";
 import { inputsForSecond } from "../compare/second-model.js";
 import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../compare/types.js";
@@ -45,7 +46,8 @@ export class SceneComparer {
       this.#latest = { ...(await this.#open(scene, scene.reference, run, controls)), key, trace };
     }
     const { other, warnings } = this.#latest;
-    const comparison = await compare(run.trace, other, { ...options, ...controls });
+    const rename = { ...(other instanceof Trace ? {} : renameByPlace(other, run.model)), ...options.rename };
+    const comparison = await compare(run.trace, other, { ...options, rename, ...controls });
     return { ...comparison, warnings, tensorsOf: (row) => readCompared(run.trace, other, row) };
   }
 
@@ -60,8 +62,11 @@ export class SceneComparer {
     run: SceneRun,
     controls: Controls,
   ): Promise<OtherSide> {
-    if (model !== undefined)
-      return this.#runSecond({ ...scene, model, module: undefined, tvm, files, rename: {} }, run, controls);
+    if (model !== undefined) {
+      // Weights that were stored without `convert` were never renamed.
+      const rename = files.some(({ convert }) => convert) ? scene.rename : {};
+      return this.#runSecond({ ...scene, model, module: undefined, tvm, files, rename }, run, controls);
+    }
     if (files.length === 0) {
       const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
       const options = { fill: scene.seed, allowUnused: true, kernels: "reference", until, ...controls } as const;
