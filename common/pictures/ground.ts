@@ -11,17 +11,15 @@ const leastContrast = 1 / 8;
 const mostLost = 1 / 20;
 
 /** The greys, as shares of white, of the pixels that are visible beside one that is not. */
-function outlineOf({ width, data }: Picture): number[] {
+function* outlineOf({ width, data }: Picture): Generator<number> {
   const white = whiteOf(data);
   const isClear = (pixel: number) => data[4 * pixel + 3] < white / 2;
-  const greys: number[] = [];
   for (let pixel = 0; pixel < data.length / 4; pixel++) {
     if (isClear(pixel)) continue;
     const x = pixel % width;
     const isAtSide = (x > 0 && isClear(pixel - 1)) || (x < width - 1 && isClear(pixel + 1));
-    if (isAtSide || isClear(pixel - width) || isClear(pixel + width)) greys.push(greyAt(data, 4 * pixel) / white);
+    if (isAtSide || isClear(pixel - width) || isClear(pixel + width)) yield greyAt(data, 4 * pixel) / white;
   }
-  return greys;
 }
 
 /** Black, or white for a dark image, unless part of its outline would be lost there. An opaque image needs none. */
@@ -36,10 +34,13 @@ export function usualGround(picture: Picture): Ground | undefined {
   }
   if (isOpaque) return undefined;
   const preferred: Ground[] = light < (cover * white) / 3 ? ["white", "black", "grey"] : grounds;
-  const outline = outlineOf(picture);
-  const lost = preferred.map(
-    (ground) => outline.filter((grey) => Math.abs(grey - groundLevels[ground]) < leastContrast).length,
-  );
-  const tolerated = Math.max(mostLost * outline.length, Math.min(...lost));
+  const lost = preferred.map(() => 0);
+  let length = 0;
+  for (const grey of outlineOf(picture)) {
+    length++;
+    const alike = preferred.findIndex((ground) => Math.abs(grey - groundLevels[ground]) < leastContrast);
+    if (alike >= 0) lost[alike]++;
+  }
+  const tolerated = Math.max(mostLost * length, Math.min(...lost));
   return preferred.find((_, index) => lost[index] <= tolerated);
 }

@@ -24,7 +24,7 @@ export interface FigureImage {
   resize?: string;
   normalise?: string;
   layout?: string;
-  background?: "black" | "white";
+  background?: "black" | "white" | "grey";
 }
 
 /** By parameter: a tensor, nested or flat numbers, one number to fill it with, or the URL of a tensor's file or an image. */
