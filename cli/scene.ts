@@ -1,10 +1,13 @@
 // Makes a scene of a command line, for the subcommands that show a run in the inspector.
 import {
   bindScene,
+  type Comparison,
   fingerprintOf,
   type Model,
   type Scene,
   SceneComparer,
+  type SceneFile,
+  type SceneReference,
   type SceneRun,
   SceneRunner,
 } from "relayscope";
@@ -98,8 +101,8 @@ function ownName({ model, trace }: SceneRun, name: string): string {
   }
 }
 
-/** Says what the reader will be told, and gives the first node that differs. */
-async function compareAsReader(scene: Scene, run: SceneRun, args: Arguments): Promise<string | undefined> {
+/** Says what the reader will be told. */
+async function compareAsReader(scene: Scene, run: SceneRun, args: Arguments): Promise<Comparison> {
   const comparison = await withProgress((onProgress) =>
     new SceneComparer(readCarried).compare(scene, run, { onProgress }),
   );
@@ -108,7 +111,14 @@ async function compareAsReader(scene: Scene, run: SceneRun, args: Arguments): Pr
     checkUnmatched(comparison, await readCarriedReference(reference.files), model, trace.generated);
   comparison.warnings.forEach(reportWarning);
   stderr.print([comparison.summary]);
-  return comparison.first ?? undefined;
+  return comparison;
+}
+
+/** A table in the reference's folder that is no node's value is someone's own, and not the reader's to see. */
+function withoutStrayTables(reference: SceneReference, { unmatched }: Comparison): SceneReference {
+  const stray = new Set(unmatched);
+  const isStray = ({ name }: SceneFile) => /\.[ct]sv$/i.test(name) && stray.has(name.slice(0, -".csv".length));
+  return { ...reference, files: reference.files.filter((file) => !isStray(file)) };
 }
 
 /** Runs the scene as its reader will, and adds the fingerprint of the results. */
@@ -123,14 +133,15 @@ export async function withFingerprint(args: Arguments, scene: Scene, source: Uin
   if (!args.has("fill") && generated.length > 0) {
     reportWarning(`these have no value, and are generated as with --fill 0: ${listSome(generated)}`);
   }
-  const difference = scene.reference && (await compareAsReader(scene, run, args));
+  const comparison = scene.reference && (await compareAsReader(scene, run, args));
   return located(() => {
     const include = [...scene.until, ...expandRanges(args.all("keep"), run.model.nodes.length)];
     const fingerprint = fingerprintOf(run.trace, { include: include.map((name) => ownName(run, name)) });
     return {
       ...scene,
+      reference: scene.reference && comparison && withoutStrayTables(scene.reference, comparison),
       fingerprint,
-      selection: scene.selection === undefined ? difference : ownName(run, scene.selection),
+      selection: scene.selection === undefined ? (comparison?.first ?? undefined) : ownName(run, scene.selection),
     };
   });
 }

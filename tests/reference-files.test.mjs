@@ -44,6 +44,7 @@ it("ONNX's test data goes by its names, and else by its places", async (context)
     "set/output_0.pb": proto([4, 5], "renamed since"),
     "set/output_1.pb": proto([5, 15]),
     "set/notes.csv": "who,what\nme,that\n",
+    "set/salaries.csv": "1,2\n3,4\n",
     "named/output_0.pb": proto([5, 14], "%1"),
   });
   assert.deepEqual(verdictsOf("set", options), ["%0 same", "%1 differs"]);
