@@ -2,8 +2,6 @@
 
 #include <protozero/pbf_reader.hpp>
 
-#include "core/formats/binary.h"
-
 namespace relayscope {
 
 /// A version, a description, perhaps a flag, and then the model, in a field whose number tells its kind.
@@ -11,7 +9,7 @@ bool looksLikeCoreMl(Bytes file) {
   constexpr uint32_t kUpdatable = 10;
   constexpr uint32_t kFirstKind = 200;
   using WireType = protozero::pbf_wire_type;
-  protozero::pbf_reader fields(asText(file).data(), file.size());
+  protozero::pbf_reader fields(reinterpret_cast<const char*>(file.data()), file.size());
   const auto skips = [&](uint32_t number, WireType type) {
     if (fields.tag() != number || fields.wire_type() != type) return false;
     fields.skip();
