@@ -19,7 +19,14 @@ test("installs alone, with no script to run, and with its licences", () => {
   const { packages } = JSON.parse(readFileSync(join(project.folder, "package-lock.json"), "utf8"));
   assert.deepEqual(Object.keys(packages), ["", "node_modules/relayscope"]);
   assert.equal(packages["node_modules/relayscope"].hasInstallScript, undefined);
-  assert.deepEqual(readdirSync(project.installed).sort(), ["LICENSE", "NOTICE", "README.md", "dist", "package.json"]);
+  assert.deepEqual(readdirSync(project.installed).sort(), [
+    "CHANGELOG.md",
+    "LICENSE",
+    "NOTICE",
+    "README.md",
+    "dist",
+    "package.json",
+  ]);
 });
 
 test("a script imports it", () => checkLibrary(project));
