@@ -36,22 +36,36 @@ Term fusedConv(Node& node) {
   return fusedActivation(node, plusOptional(conv(node), node.optional(3)), node.reals("activation_params"));
 }
 
-/// Sets the padding that gives the stated output shape or, for SAME, the input's times the stride. What it cannot
-/// reach is added to `extra`.
-void padToOutput(Node& node, Geometry& window, Term data, Ints& extra) {
+/// The spatial extents in `output_shape`, or none.
+Ints statedExtents(Node& node, size_t rank) {
   const size_t listed = node.integers("output_shape").size();
-  if (listed == 0 && !window.isSame()) return;
-  const Ints wanted = listed == 0 ? Ints() : node.extents("output_shape", std::max(listed, window.rank()), 0);
+  if (listed == 0) return {};
+  const Ints wanted = node.extents("output_shape", std::max(listed, rank), 0);
+  return {wanted.end() - static_cast<ptrdiff_t>(rank), wanted.end()};
+}
+
+/// Sets the padding that gives the `wanted` extents or, for SAME, the input's times the stride. What it cannot reach is
+/// added to `extra`.
+void padToOutput(Geometry& window, Term data, const Ints& wanted, Ints& extra) {
+  if (wanted.empty() && !window.isSame()) return;
   for (size_t axis = 0; axis < window.rank(); ++axis) {
     int64_t total = window.span(axis) + extra[axis] - window.strides[axis];
-    if (listed > 0) {
-      const int64_t extent = data.extent(static_cast<int64_t>(axis) + 2);
-      if (extent == kAnyExtent) refuse("it has an output_shape, but its input's extents are symbolic");
-      total += extent * window.strides[axis] - wanted[listed - window.rank() + axis];
+    if (!wanted.empty()) {
+      total += data.extent(static_cast<int64_t>(axis) + 2) * window.strides[axis] - wanted[axis];
       extra[axis] -= std::min<int64_t>(total, 0);
     }
     window.sharePadding(axis, std::max<int64_t>(total, 0), window.autoPad == "SAME_UPPER");
   }
+}
+
+/// The same at run time, on the result of a convolution without padding.
+Term cropToOutput(Term whole, const Geometry& window, const Ints& wanted) {
+  Builder& build = whole.builder();
+  const Term surplus = extentsOf(whole, 2) - build.integers(wanted);
+  const Term total = withNumber("maximum", surplus, 0);
+  const Term before = window.autoPad == "SAME_UPPER" ? total / 2 : (total + 1) / 2;
+  const Term axes = build.integers(axesFrom(2, 2 + std::ssize(wanted)));
+  return call("onnx.pad", {whole, listOf({0 - before, before - surplus}), scalarLike(whole, 0), axes});
 }
 
 Term convTranspose(Node& node) {
@@ -59,7 +73,14 @@ Term convTranspose(Node& node) {
   const Term weights = node.input(1);
   Geometry window(node, kernelSizes(node, weights));
   Ints extra = node.extents("output_padding", window.rank(), 0);
-  padToOutput(node, window, data, extra);
+  const Ints wanted = statedExtents(node, window.rank());
+  const bool cropsLater = std::ranges::any_of(axesFrom(2, 2 + std::ssize(wanted)),
+                                              [&](int64_t axis) { return data.extent(axis) == kAnyExtent; });
+  if (cropsLater) {
+    std::ranges::fill(window.pads, 0);
+  } else {
+    padToOutput(window, data, wanted, extra);
+  }
   const int64_t groups = node.extent("group", 1, 1);
   const Term result = call(operatorFor(window, "_transpose"), {data, weights},
                            {{"channels", channelsAttribute(multiplyExtents(weights.extent(1), groups))},
@@ -69,7 +90,7 @@ Term convTranspose(Node& node) {
                             {"padding", window.pads},
                             {"dilation", window.dilations},
                             {"groups", groups}});
-  return withBias(result, node.optional(2));
+  return withBias(cropsLater ? cropToOutput(result, window, wanted) : result, node.optional(2));
 }
 
 /// Where each tap of each window lies on one axis before it is moved: (taps, rows, 1) or (taps, 1, columns).

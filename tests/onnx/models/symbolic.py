@@ -43,6 +43,14 @@ CASES = [
         weights="w",
     ),
     Case(
+        "a transposed convolution to a stated shape",
+        19,
+        """(float[N,1,H,W] x, float[1,2,3,3] w, float[2] bias) => (a, b) {
+        a = ConvTranspose<strides=[2,2], output_shape=[8,8]>(x, w, bias)
+        b = ConvTranspose<strides=[2,2], output_shape=[10,8], auto_pad="SAME_UPPER">(x, w, bias) }""",
+        [{"N": 1, "H": 4, "W": 4}, {"N": 2, "H": 4, "W": 4}],
+    ),
+    Case(
         "a kernel of symbolic size",
         19,
         """(float[N,1,8,8] x, float[1,1,H,W] w) => (a, b) {
