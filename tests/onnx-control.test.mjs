@@ -9,6 +9,7 @@ const loadModel = (name, options) =>
   load(readFileSync(new URL(`fixtures/onnx/${name}.onnx`, import.meta.url)), options);
 const zeros = (...shape) => floats(shape, new Array(shape[0] * shape[1]).fill(0));
 const integers = (...shape) => ({ dtype: "int32", shape, data: new Int32Array(shape[0] * shape[1]) });
+const ownShape = { dtype: "int64", shape: [2], data: BigInt64Array.of(3n, 2n) };
 
 describe("initializers that are all inputs too", () => {
   const x = floats([2, 3], [1, 2, 3, 4, 5, 6]);
@@ -31,10 +32,48 @@ describe("initializers that are all inputs too", () => {
     assert.equal(model.nodes[model.indexOf("%3")].op, "tuple");
   });
 
+  it("settle the types that are shown, which follow a new binding", async () => {
+    const model = await loadModel("defaults");
+    assert.deepEqual(model.typeOf("r").shape, [3, 2]);
+    assert.deepEqual(model.bind({ s: [1, 6] }).typeOf("r").shape, [1, 6]);
+    const edited = await model.run({ x, s: [1, 6] }, { set: { r: zeros(1, 6) } });
+    assert.deepEqual(edited.outputs[0], floats([2, 6], new Array(12).fill(1)));
+    await assert.rejects(model.run({ x }, { set: { r: zeros(1, 6) } }), failure("binding", "set gives it"));
+  });
+
+  it("cannot be replaced once a pass has made them constants", async () => {
+    const { model } = (await loadModel("defaults")).pipeline().at(-1);
+    await assert.rejects(model.run({ x, s: [2, 3] }), failure("binding", "holds a constant for s"));
+    assert.deepEqual((await model.run({ x, s: ownShape })).outputs[0].shape, [6, 2]);
+  });
+
   it("need a value once pinned shapes rule the default out", async () => {
     const model = await loadModel("defaults", { shapes: { N: 2 } });
     await assert.rejects(model.run({ x }), failure("missing-value", "b"));
     assert.deepEqual(valuesOf((await model.run({ x, b: [0, 10] })).outputs[0]).slice(0, 4), [1, 12, 3, 14]);
+  });
+});
+
+describe("an initializer that was folded", () => {
+  const x = floats([2, 3], [1, 2, 3, 4, 5, 6]);
+  const ignored = failure("binding", "holds a constant for s");
+
+  it("refuses another value, however that is given", async () => {
+    const model = await loadModel("folded");
+    await assert.rejects(model.run({ x, s: [2, 3] }), ignored);
+    await assert.rejects(model.run({ x }, { set: { s: [2, 3] } }), ignored);
+    assert.throws(() => model.bind({ x, s: [2, 3] }), ignored);
+    await assert.rejects(model.apply("FoldConstant").run({ x, s: [2, 3] }), ignored);
+  });
+
+  it("takes its own value, and one that may go unused", async () => {
+    const model = await loadModel("folded");
+    const squares = [floats([3, 2], [1, 4, 9, 16, 25, 36])];
+    assert.deepEqual(
+      (await model.run({ x, s: ownShape, p: { dtype: "float64", shape: [], data: Float64Array.of(2) } })).outputs,
+      squares,
+    );
+    assert.deepEqual((await model.run({ x, s: [2, 3] }, { allowUnused: true })).outputs, squares);
   });
 });
 

@@ -122,12 +122,16 @@ PassResult withParametersAsConstants(const Model& model, const std::vector<std::
   });
 
   std::vector<std::string> generated;
+  NamedValues constants;
   for (const auto& [parameter, binding] : bindings) {
+    constants.emplace_back(program.expr(parameter).symbol, binding.value);
     if (binding.generated) generated.push_back(model.names().nameOf(parameter));
   }
   Warnings warnings;
   if (!generated.empty()) warnings.push_back("these constants hold generated values: " + listSome(generated));
-  return {model.derived(std::move(module), warnings), !values.empty()};
+  Model result = model.derived(std::move(module), warnings);
+  result.noteConstants(constants);
+  return {std::move(result), !values.empty()};
 }
 
 }  // namespace relayscope

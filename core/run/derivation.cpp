@@ -1,12 +1,31 @@
-// The members of Model that carry its bindings, roles and warnings over to another program.
+// The members of Model that carry its bindings, constants, roles and warnings over to another program.
 #include <algorithm>
+#include <cmath>
 
+#include "core/base/elements.h"
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
 #include "core/run/model.h"
+#include "core/run/parameter_names.h"
 #include "core/run/roles.h"
 
 namespace relayscope {
+namespace {
+
+/// A value may come in another dtype, or flat, as it may for a parameter.
+bool haveSameNumbers(const Value& held, const Value& given) {
+  if (held.isTuple() && given.isTuple()) return std::ranges::equal(held.fields(), given.fields(), haveSameNumbers);
+  if (!held.isTensor() || !given.isTensor() || held.tensor().size() != given.tensor().size()) return false;
+  const Tensor first = held.tensor().rowMajor();
+  const Tensor second = given.tensor().rowMajor();
+  if (first.dtype() == second.dtype()) return std::ranges::equal(first.bytes(), second.bytes());
+  const auto areAlike = [](double x, double y) {
+    return static_cast<float>(x) == static_cast<float>(y) || (std::isnan(x) && std::isnan(y));
+  };
+  return std::ranges::equal(elementsOf<double>(first), elementsOf<double>(second), areAlike);
+}
+
+}  // namespace
 
 std::vector<std::pair<NodeId, NodeId>> Model::namesakesIn(const Model& other) const {
   std::multimap<std::string_view, NodeId> named;
@@ -27,6 +46,7 @@ Model Model::succeeded(Module module, const Warnings& warnings) const {
   numbersTaken = std::max(numbersTaken, firstFreeNumber(program().module));
   numberNodes(module);
   Model model(LoadedModule{std::move(module)});
+  model.constants_ = constants_;
   for (const auto& [parameter, old] : namesakesIn(model)) {
     const auto bound = bindings_.find(old);
     if (bound != bindings_.end() && typesAgree(model.expectedType(parameter), bound->second.value.type())) {
@@ -75,6 +95,15 @@ Model Model::derived(Module module, const Warnings& warnings) const {
     if (error.code == ErrorCode::Memory) throw;
   }
   return model;
+}
+
+void Model::noteConstants(const NamedValues& values) {
+  for (const auto& [name, value] : values) constants_[printedForm(withoutSigil(name))] = value;
+}
+
+bool Model::contradictsConstant(std::string_view name, const Value& value) const {
+  const auto found = constants_.find(printedForm(withoutSigil(name)));
+  return found != constants_.end() && !haveSameNumbers(found->second, value);
 }
 
 Model Model::declared() const {

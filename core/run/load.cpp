@@ -7,6 +7,22 @@
 #include "core/text/read.h"
 
 namespace relayscope {
+namespace {
+
+Model loadOnnx(Bytes source, const OnnxOptions& options) {
+  Model model(importOnnx(source, options));
+  NamedValues initializers;
+  for (NodeId id = 0; id < model.program().nodes.size(); ++id) {
+    const ExprNode& expr = model.program().expr(id);
+    // What a node yields has that node's name as its span.
+    if (!expr.value || !expr.origin.span.empty()) continue;
+    for (const std::string& name : expr.origin.onnxTensors) initializers.emplace_back(name, expr.value);
+  }
+  model.noteConstants(initializers);
+  return model;
+}
+
+}  // namespace
 
 Model loadModel(Bytes source, const LoadOptions& options) {
   if (const std::optional<std::string> foreign = explainForeignFile(source)) fail(ErrorCode::File, *foreign);
@@ -14,7 +30,7 @@ Model loadModel(Bytes source, const LoadOptions& options) {
     fail(ErrorCode::File,
          "this file holds tensors, not a model; load the Relay text or ONNX file, and give this as params");
   }
-  if (looksLikeOnnx(source)) return Model(importOnnx(source, options.onnx));
+  if (looksLikeOnnx(source)) return loadOnnx(source, options.onnx);
   if (!options.onnx.namedExtents.empty()) {
     fail(ErrorCode::Argument, "shapes pins the dimension ", options.onnx.namedExtents.begin()->first,
          ", but Relay text has no named dimensions; give an input's whole shape");

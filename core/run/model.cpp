@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/limits.h"
 #include "core/run/roles.h"
 #include "core/run/selection.h"
 
@@ -65,6 +66,17 @@ NamedExtents namedExtents(const Program& program, const std::map<NodeId, Fact>& 
   return named;
 }
 
+/// Whether extents may follow from the value of an ONNX input, as they do from a shape, axes or scales.
+bool maySetExtents(const ExprNode& parameter, const Value& value) {
+  if (parameter.origin.onnxTensors.empty() || !value.isTensor()) return false;
+  const Tensor& tensor = value.tensor();
+  return tensor.rank() == 0 ? tensor.dtype() == DType::Int64 : tensor.rank() == 1 && tensor.size() <= 2 * limits::kRank;
+}
+
+bool hasOpenTensor(const std::vector<Fact>& facts) {
+  return std::ranges::any_of(facts, [](const Fact& fact) { return !fact.type.isStatic() && fact.type.isTensorial(); });
+}
+
 }  // namespace
 
 std::vector<OfferedKey> keysOf(const NamedValues& values) {
@@ -85,10 +97,9 @@ Model::Model(LoadedModule loaded)
     : shared_(std::make_shared<Shared>(std::move(loaded.module))), warnings_(std::move(loaded.warnings)) {
   std::map<std::string_view, NodeId> parameters;
   for (const NodeId parameter : program().parameters) parameters.emplace(program().expr(parameter).symbol, parameter);
-  for (const auto& [name, tensor] : loaded.bound) bindings_[parameters.at(name)] = {tensor};
-
   const InferenceRequest request{.goal = InferenceGoal::Check, .warnings = &warnings_};
   facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
+  for (const auto& [name, tensor] : loaded.bound) bind(parameters.at(name), tensor, false);
   if (const std::string unsupported = listUnsupported(program()); !unsupported.empty()) {
     warnings_.push_back(concat(kCannotBeRun, unsupported));
   }
@@ -113,7 +124,11 @@ void Model::checkPinned(NodeId parameter, const Value& value) const {
 
 void Model::bind(NodeId parameter, Value value, bool generated) {
   checkPinned(parameter, value);
-  if (facts_ && !value.hasType((*facts_)[parameter].type)) facts_ = nullptr;
+  const bool tellsMore = facts_ && !value.hasType((*facts_)[parameter].type);
+  // Open extents may follow from this value, and settled ones from the one that it replaces.
+  const bool setsExtents = facts_ && maySetExtents(program().expr(parameter), value) &&
+                           (bindings_.contains(parameter) || hasOpenTensor(*facts_));
+  if (tellsMore || setsExtents) facts_ = nullptr;
   bindings_[parameter] = {std::move(value), generated};
 }
 
@@ -193,14 +208,32 @@ std::map<NodeId, Fact> Model::boundFacts() const {
   return facts;
 }
 
+std::vector<Fact> Model::describe(std::map<NodeId, Fact> given) const {
+  InferenceRequest request{.goal = InferenceGoal::Describe, .given = std::move(given)};
+  // Only for pins: types that are printed must be those that reading the text infers again.
+  request.entersFusedCalls = !pinned_.empty();
+  return inferFacts(program().module, program().schedule, request);
+}
+
 const std::vector<Fact>& Model::facts() const {
-  if (!facts_) {
-    InferenceRequest request{.goal = InferenceGoal::Describe, .given = boundFacts()};
-    // Only for pins: types that are printed must be those that reading the text infers again.
-    request.entersFusedCalls = !pinned_.empty();
-    for (auto& entry : request.given) entry.second.value = {};  // A run may be given another value for it.
-    facts_ = std::make_shared<std::vector<Fact>>(inferFacts(program().module, program().schedule, request));
+  if (facts_) return *facts_;
+  // A run may be given another value for a parameter, so no fact has a value that comes from one.
+  std::map<NodeId, Fact> given = boundFacts();
+  for (auto& entry : given) entry.second.value = {};
+  std::vector<Fact> facts = describe(given);
+  bool hasSettings = false;
+  for (const auto& [parameter, binding] : bindings_) {
+    if (!maySetExtents(program().expr(parameter), binding.value)) continue;
+    given[parameter].value = binding.value;
+    hasSettings = true;
   }
+  if (hasSettings && hasOpenTensor(facts)) {
+    const std::vector<Fact> informed = describe(std::move(given));
+    for (size_t id = 0; id < facts.size(); ++id) {
+      if (!informed[id].type.isUnknown()) facts[id].type = informed[id].type;
+    }
+  }
+  facts_ = std::make_shared<std::vector<Fact>>(std::move(facts));
   return *facts_;
 }
 

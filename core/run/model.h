@@ -45,13 +45,17 @@ class Model {
   Model derived(Module module, const Warnings& warnings = {}) const;
   /// The program alone, without what bindings tell of its types, and with pinned shapes as if they had been written.
   Model declared() const;
+  /// Notes values that a user may take for parameters, though they are constants here and in what is derived.
+  void noteConstants(const NamedValues& values);
+  /// Whether the name is that of such a constant, and the value is another than it has.
+  bool contradictsConstant(std::string_view name, const Value& value) const;
 
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
   const std::map<NodeId, Binding>& bindings() const { return bindings_; }
   const Warnings& warnings() const { return warnings_; }
 
-  /// What is known of each node before a run.
+  /// What is known of each node before a run. The types hold unless the run replaces a bound value.
   const std::vector<Fact>& facts() const;
   /// What the bindings say, as a start for inference.
   std::map<NodeId, Fact> boundFacts() const;
@@ -83,12 +87,15 @@ class Model {
   /// Each parameter of the other model that has a namesake here, and that namesake.
   std::vector<std::pair<NodeId, NodeId>> namesakesIn(const Model& other) const;
   std::vector<NodeId> unboundParameters() const;
+  std::vector<Fact> describe(std::map<NodeId, Fact> given) const;
 
   std::shared_ptr<const Shared> shared_;
   std::map<NodeId, Binding> bindings_;
   std::map<NodeId, Type> pinned_;
   /// Roles that an earlier model showed, and this program no longer does.
   std::map<NodeId, Role> roles_;
+  /// By printed name.
+  std::map<std::string, Value> constants_;
   Warnings warnings_;
   /// Null once a binding has told more than the declaration did.
   mutable std::shared_ptr<const std::vector<Fact>> facts_;

@@ -43,10 +43,14 @@ void reuseUpstream(Trace& trace, const Trace& earlier) {
 }
 
 void addSetValues(const Model& model, const NamedValues& set, std::map<NodeId, Value>& given) {
+  const bool replacesBound =
+      std::ranges::any_of(given, [&](const auto& entry) { return model.bindings().contains(entry.first); });
   for (const auto& [name, value] : set) {
     const NodeId id = model.findNode(name);
     const Type& type = model.facts()[id].type;
-    if (!typesAgree(type, value.type())) {
+    // The type may follow from a bound value that this run does not use.
+    const auto fitsDeclared = [&] { return typesAgree(model.declared().facts()[id].type, value.type()); };
+    if (!typesAgree(type, value.type()) && !((replacesBound || model.bindings().contains(id)) && fitsDeclared())) {
       failAt(model.program().expr(id).origin.place, ErrorCode::Binding, name, " is ", type, ", but set gives it ",
              value.type());
     }

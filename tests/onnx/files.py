@@ -44,6 +44,7 @@ GRAPHS = {
     "defaults": """(float[2,3] x, int64[2] s, float[N] b) => (y) <int64[2] s = {3,2}, float[1] b = {1}> {
         r = Reshape(x, s)  size = Shape(r)  f = Flatten<axis=2>(r)  back = Reshape(f, size)  j = Concat<axis=0>(back, r)
         y = Add(j, b) }""",
+    "folded": """(float[2,3] x) => (y) <int64[2] s = {3,2}, float p = {2}> { r = Reshape(x, s)  y = Pow(r, p) }""",
     "scans": """(float[T,N] x, int32[K,U] k) => (y, z) {
         y, z = Scan(x, k) <num_scan_inputs=2, scan_input_axes=[0,1], scan_output_axes=[0,1],
             body = b (float[N] u, int32[K] m) => (float[N] v, int32[K] n) { v = Neg(u)  n = Abs(m) }> }""",

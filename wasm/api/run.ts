@@ -1,5 +1,6 @@
 // Checks a run's options, and drives it.
 
+import { checkConstants } from "./binding/constants.js";
 import { convertEntries } from "./binding/converting.js";
 import { checkBeforeGenerating, checkOverrides, isNodeValue } from "./binding/leftovers.js";
 import { offerInputs, type Remarks, settingsOf } from "./binding/records.js";
@@ -101,6 +102,7 @@ export function runModel(
     try {
       for (const note of notes) begun.warn(note);
       if (settings.allowUnused) return begun;
+      checkConstants(model, offer, set);
       const unused = offer.unused.filter((leftover) => !isNodeValue(model, leftover));
       if (options.fill !== undefined)
         checkBeforeGenerating(model, [...remarks.leftovers, ...unused], () => engine.take(begun.generated()));

@@ -7,6 +7,7 @@ import { addEntries, isSelfDescribing } from "../inputs.js";
 import type { NativeModel, NativeRecord } from "../native.js";
 import type { Owned } from "../owned.js";
 import type { BindOptions, PortInfo, Tensor, TensorRecord, TypeInfo } from "../types.js";
+import { checkConstants } from "./constants.js";
 import { checkOverrides } from "./leftovers.js";
 import { type Placing, type PlacingOptions, parametersNamed, placeRecord, type Rename } from "./placing.js";
 
@@ -82,7 +83,10 @@ export function offerInputs(model: Owned<NativeModel>, inputs: TensorRecord, set
 export type Bound = [handle: NativeModel, remarks: Remarks];
 
 export function bindOffer(model: Owned<NativeModel>, earlier: Remarks, offer: Offer, settings: Settings): Bound {
-  if (!settings.allowUnused) checkOverrides(model, offer, "bind");
+  if (!settings.allowUnused) {
+    checkConstants(model, offer);
+    checkOverrides(model, offer, "bind");
+  }
   const offered = new Set(offer.entries.map(({ key }) => key));
   const unsettled = earlier.leftovers.filter(({ name }) => !offered.has(name));
   const remarks = {
