@@ -29,8 +29,10 @@ def run_unoptimized(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Ar
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    # Without it, products of bytes saturate on processors with AVX2 but no VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
+    if any(node.op_type == "DynamicQuantizeLSTM" for node in model.graph.node):
+        # Products of bytes saturate on processors with AVX2 but no VNNI. The cure is a pass of the extended level.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+        options.add_session_config_entry("session.x64quantprecision", "1")
     return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
 
 

@@ -30,8 +30,9 @@ CASES = [
         14,
         """(float[3,1,2] x) => (y)
         <int8[1,2,8] w = {127,-128,127,-128,120,-99,127,90,127,-128,100,-110,127,-128,80,127},
-        float[1] scale = {0.002}, int8[1] z = {0}> {
-        y = com.microsoft.DynamicQuantizeLSTM<hidden_size=2>(x, w, w, "", "", "", "", "", scale, z, scale, z) }""",
+        int8[1,2,8] r = {127,-128,127,-128,120,-99,127,90,127,-128,100,-110,127,-128,80,127},
+        float[1] scale = {0.002}, int8[1] z = {0}, int8[1] zr = {0}> {
+        y = com.microsoft.DynamicQuantizeLSTM<hidden_size=2>(x, w, r, "", "", "", "", "", scale, z, scale, zr) }""",
         [{"x": [[[1, 0.9]], [[0.95, 1]], [[0.7, 0.99]]]}],
     ),
 ]
