@@ -157,7 +157,7 @@ async function run(random, { op, shapes, zeroShapes = [], attributes }) {
     ...Object.entries(attributes).map(([key, value]) => `${key}=${written(value)}`),
   ];
   const text = `def @main(${parameters.join(", ")}) {\n  ${op}(${parts.join(", ")})\n}`;
-  const model = await load(text);
+  const model = await load(text, { tvm: "0.19" });
   const trace = await model.run(Object.fromEntries(tensors.map((tensor, i) => [`p${i}`, tensor])), {
     kernels: "reference",
   });

@@ -49,7 +49,7 @@ size_t childAt(const Values& children, size_t& place) {
   return child;
 }
 
-const Value& elementOf(const Value& part, size_t place) {
+Value elementOf(const Value& part, size_t place) {
   if (part.isTensor()) return part;
   const size_t child = childAt(part.fields(), place);
   return elementOf(part.fields()[child], place);

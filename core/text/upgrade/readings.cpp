@@ -11,9 +11,9 @@ using Values = Readings::Values;
 
 constexpr const char* kMode = "coordinate_transformation_mode";
 
-std::string textOr(const Attributes& attributes, std::string_view name, std::string fallback) {
+std::string textOr(const Attributes& attributes, std::string_view name, const std::string& fallback) {
   const Attribute* value = findAttribute(attributes, name);
-  return value != nullptr && value->kind == Attribute::Kind::String ? value->text : std::move(fallback);
+  return value != nullptr && value->kind == Attribute::Kind::String ? value->text : fallback;
 }
 
 int64_t extentOr(const Attributes& attributes, std::string_view name, int64_t fallback) {
