@@ -53,7 +53,7 @@ async function inputsInReference(
 }
 
 /** The model, whose `bytes` these are, is loaded only if need be, so that a broken one can be opened in the editor. */
-export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ scene: Scene }> {
+export async function readScene(args: Arguments, bytes: Uint8Array): Promise<Scene> {
   const idle = !args.has("reference") && args.anyOf(comparingOptions);
   if (idle) throw new CommandError(`--${idle} needs a --reference`);
   const [path] = args.operands;
@@ -88,7 +88,7 @@ export async function readScene(args: Arguments, bytes: Uint8Array): Promise<{ s
     if (scene.stage) scene.view.drawer ??= "passes";
   }
   await check(scene.inputs);
-  return { scene };
+  return scene;
 }
 
 /** The inspector selects by a node's own name, and the command also takes its others. */

@@ -21,7 +21,7 @@ async function run(args: Arguments): Promise<void> {
   const out = args.text("out");
   if (out === undefined) throw new CommandError("--out FILE is missing; see `relayscope html --help`");
   const source = await readBytes(args.operands[0]);
-  const { scene } = await readScene(args, source);
+  const scene = await readScene(args, source);
   const output = new Output(out, "HTML");
   checkPageSize(scene);
   await savePage(await withFingerprint(args, scene, source), args, output);

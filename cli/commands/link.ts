@@ -27,7 +27,7 @@ export const command: Command = {
 
 async function run(args: Arguments): Promise<void> {
   const source = await readBytes(args.operands[0]);
-  const { scene } = await readScene(args, source);
+  const scene = await readScene(args, source);
   const path = args.text("out");
   const out = path === undefined ? undefined : new Output(path, "a link");
   // What does not fit in a link now will not fit after the run.

@@ -56,7 +56,7 @@ async function readOperand(args: Arguments): Promise<Scene> {
   const bytes = await readBytes(operand);
   const head = decodeText(bytes.subarray(0, 2048));
   const decode = /^<!doctype html/i.test(head) ? decodePage : /^\s*\S*#scene=/.test(head) ? decodeLink : undefined;
-  if (!decode) return (await readScene(args, bytes)).scene;
+  if (!decode) return readScene(args, bytes);
   return completeShared(args, await blaming(operand, () => decode(decodeText(bytes))));
 }
 
