@@ -76,6 +76,8 @@ Term integerProduct(Term left, Term right, Term leftZero, Term rightZero);
 /// An input as a float32 scale, and as an int32 zero point, which is 0 if omitted. One element becomes a scalar.
 Term scaleAt(Node& node, size_t index);
 Term zeroPointAt(Node& node, size_t index);
+/// How many blocks cover an extent, which may be open.
+int64_t blocksIn(int64_t extent, int64_t block);
 /// Parameters of the blocks along `axis` of `data`, each repeated for the elements of its block.
 Term repeatBlocks(Term parameter, Term data, int64_t axis, int64_t block);
 /// The bytes, scale and zero point of DynamicQuantizeLinear.

@@ -12,8 +12,6 @@ int64_t bitsOf(Node& node) {
   return bits;
 }
 
-int64_t blocksIn(int64_t extent, int64_t block) { return extent == kAnyExtent ? extent : (extent + block - 1) / block; }
-
 /// Numbers of 2, 4 or 8 bits packed into bytes along the last axis, lowest bits first, as float32.
 Term unpackBits(Term bytes, int64_t bits) {
   Ints shifts;

@@ -20,7 +20,7 @@ Term spread(Term parameter, Term data, int64_t axis, int64_t block = 0) {
   }
   Shape blocks = data.shape();
   int64_t& count = blocks[static_cast<size_t>(data.axis(axis))];
-  if (count != kAnyExtent) count = (count + block - 1) / block;
+  count = blocksIn(count, block);
   expectShape(parameter, blocks, "a scale or zero point for blocks");
   return repeatBlocks(parameter, data, axis, block);
 }
@@ -202,6 +202,8 @@ Term integerProduct(Term left, Term right, Term leftZero, Term rightZero) {
 }
 
 Terms dynamicQuantize(Term data) { return fields(call("onnx.dynamic_quantize", {data}), 3); }
+
+int64_t blocksIn(int64_t extent, int64_t block) { return extent == kAnyExtent ? extent : (extent + block - 1) / block; }
 
 Term repeatBlocks(Term parameter, Term data, int64_t axis, int64_t block) {
   return gather(parameter, countTo(extentOf(data, axis)) / static_cast<double>(block), axis);
