@@ -49,7 +49,7 @@ void addSetValues(const Model& model, const NamedValues& set, std::map<NodeId, V
     const NodeId id = model.findNode(name);
     const Type& type = model.facts()[id].type;
     // The type may follow from a bound value that this run does not use.
-    const auto fitsDeclared = [&](const Type& type) { return typesAgree(model.declared().facts()[id].type, type); };
+    const auto fitsDeclared = [&](const Type& actual) { return typesAgree(model.declared().facts()[id].type, actual); };
     if (!typesAgree(type, value.type()) &&
         !((replacesBound || model.bindings().contains(id)) && fitsDeclared(value.type()))) {
       failAt(model.program().expr(id).origin.place, ErrorCode::Binding, name, " is ", type, ", but set gives it ",
