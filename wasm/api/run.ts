@@ -102,7 +102,7 @@ export function runModel(
     try {
       for (const note of notes) begun.warn(note);
       if (settings.allowUnused) return begun;
-      checkConstants(model, offer, set);
+      checkConstants(model, offer, replaced.length > 0 ? set : undefined);
       const unused = offer.unused.filter((leftover) => !isNodeValue(model, leftover));
       if (options.fill !== undefined)
         checkBeforeGenerating(model, [...remarks.leftovers, ...unused], () => engine.take(begun.generated()));
