@@ -1,6 +1,6 @@
 // Makes a tensor of any dtype from numbers.
 import type { DType, Tensor } from "relayscope";
-import { ARRAYS, sizeOf } from "./basics.js";
+import { ARRAYS, isFloat, sizeOf } from "./basics.js";
 
 /** The bits of the nearest 16-bit float with so many bits of fraction; a tie goes to the even one. */
 function halfBits(value: number, fractionBits: number): number {
@@ -19,7 +19,7 @@ function halfBits(value: number, fractionBits: number): number {
 export function tensorOf(dtype: DType, shape: number[], elementAt: (index: number) => number | bigint): Tensor {
   const data: { length: number; [index: number]: number | bigint } = new ARRAYS[dtype](sizeOf(shape));
   const fractionBits = dtype === "float16" ? 10 : dtype === "bfloat16" ? 7 : 0;
-  const [exact, isBig] = [!dtype.includes("float"), dtype.endsWith("int64")];
+  const [exact, isBig] = [!isFloat(dtype), dtype.endsWith("int64")];
   for (let i = 0; i < data.length; i++) {
     const value = elementAt(i);
     const stored = isBig ? BigInt(value) : Number(value);

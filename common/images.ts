@@ -1,5 +1,6 @@
 // Preprocesses an image as a network expects it: its size, layout and normalisation.
 import type { Dimension, DType, Tensor } from "relayscope";
+import { isFloat } from "./basics.js";
 import { tensorOf } from "./elements.js";
 import { greyAt, type Size, whiteOf } from "./pictures/picture.js";
 
@@ -73,7 +74,7 @@ export function sizeIn(shape: number[], layout: string): Size {
 
 /** `white` is the image's highest level. An integer input takes 16 bits as they are, if it is wide enough. */
 export function usualNormalisation(dtype: DType, white = 255): string {
-  if (dtype.includes("float")) return "0 to 1";
+  if (isFloat(dtype)) return "0 to 1";
   if (white > 255 && /16|32|64/.test(dtype)) return "0 to 65535";
   return dtype === "int8" ? "-128 to 127" : "0 to 255";
 }
@@ -109,7 +110,7 @@ export function imageTensor(rgba: ArrayLike<number>, { dtype, shape, layout, nor
   const { width, height } = sizeIn(shape, layout);
   const channels = shape[layout.indexOf("C")] ?? 1;
   const isPlanar = !layout.endsWith("C");
-  const [isWhole, storedWhite] = [!dtype.includes("float"), whiteOf(rgba)];
+  const [isWhole, storedWhite] = [!isFloat(dtype), whiteOf(rgba)];
   if (isWhole && storedWhite > white) checkRounding(rgba as Uint16Array, dtype);
   return tensorOf(dtype, shape, (i) => {
     const channel = (isPlanar ? Math.floor(i / (width * height)) : i) % channels;

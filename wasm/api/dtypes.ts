@@ -61,3 +61,5 @@ export function decodeHalf(tensor: Tensor<"float16" | "bfloat16">): Float32Array
 export function elementsOf(tensor: Tensor): TensorData {
   return tensor.dtype === "float16" || tensor.dtype === "bfloat16" ? decodeHalf(tensor) : tensor.data;
 }
+
+export const isFloat = (dtype: DType): boolean => dtype.includes("float");

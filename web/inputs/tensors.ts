@@ -1,8 +1,8 @@
 // Makes tensors of any dtype from typed numbers.
 import type { Dimension, DType, Tensor } from "relayscope";
-import { sizeOf } from "../../common/basics.js";
+import { isFloat, sizeOf } from "../../common/basics.js";
 import { tensorOf } from "../../common/elements.js";
-import { countOf, isFloat } from "../logic/numbers.js";
+import { countOf } from "../logic/numbers.js";
 import { roundedTo } from "../tensor/logic/numbers.js";
 
 const largestTypedTensor = 2 ** 26;

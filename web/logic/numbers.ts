@@ -1,7 +1,5 @@
 // Numbers, counts and shapes as the page shows them.
-import type { DType, TypeInfo } from "relayscope";
-
-export const isFloat = (dtype: DType): boolean => dtype.includes("float");
+import type { TypeInfo } from "relayscope";
 
 export const unbounded = (value: number): string => (Number.isNaN(value) ? "NaN" : value > 0 ? "∞" : "-∞");
 

@@ -1,8 +1,8 @@
 // A sheet's exact values, in a table that holds only the cells in view.
 import { useLayoutEffect } from "preact/hooks";
 import type { Tensor } from "relayscope";
+import { isFloat } from "../../common/basics.js";
 import { cssColour } from "../logic/colours.js";
-import { isFloat } from "../logic/numbers.js";
 import type { Pointing } from "./heatmap.js";
 import { inPixels, reveal, useViewport } from "./hooks.js";
 import { exactElement, isWide, numbersOf } from "./logic/numbers.js";

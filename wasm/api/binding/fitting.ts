@@ -1,14 +1,12 @@
 // Which tensors a parameter can take, and as what. It needs no runtime.
 
-import { fitsType, sizeOf } from "../dtypes.js";
+import { fitsType, isFloat, sizeOf } from "../dtypes.js";
 import type { Dimension, DType, TypeInfo } from "../types.js";
 
 export interface TensorType {
   dtype: DType;
   shape: number[];
 }
-
-export const isFloat = (dtype: DType): boolean => dtype.includes("float");
 
 export const isTensorType = (type: TypeInfo): type is TensorType => type.dtype !== null;
 

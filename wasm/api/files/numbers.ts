@@ -1,7 +1,8 @@
 // Numbers as programs and spreadsheets write them.
 
-import { isFloat, rangeOf } from "../binding/fitting.js";
+import { rangeOf } from "../binding/fitting.js";
 import { describe } from "../checks.js";
+import { isFloat } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { DType } from "../types.js";
 

@@ -1,6 +1,6 @@
 // Works an element out again from its operands, and vouches for the terms only if they give that element.
 import type { DType } from "relayscope";
-import { isFloat } from "../../logic/numbers.js";
+import { isFloat } from "../../../common/basics.js";
 import { convolutionRule } from "./convolution.js";
 import { numbersOf } from "./numbers.js";
 import { poolRule } from "./pool.js";

@@ -1,6 +1,6 @@
 // The real numbers that a quantised tensor stands for, from the operator that made it or one that uses it.
 import type { Tensor, Value } from "relayscope";
-import { isFloat } from "../../logic/numbers.js";
+import { isFloat } from "../../../common/basics.js";
 import type { Item } from "../../panels.js";
 import { type Axis, axisNamed, coordinateOn, layoutAxes, plainAxes } from "./axes.js";
 import type { Flow } from "./flow.js";
