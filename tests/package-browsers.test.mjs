@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after } from "node:test";
 import { build, createServer } from "vite";
-import { browserTests, textWith } from "./support/engines.mjs";
+import { browserTests, textWith, undrivenFirefoxTest } from "./support/engines.mjs";
 import { installTarball, isBuilt, standInForMissingVariants } from "./support/installed.mjs";
 import { host, isolation } from "./support/plain-host.mjs";
 
@@ -28,12 +28,29 @@ browserTest("a page without a bundler runs a model, with threads if it is isolat
 });
 
 let built;
-browserTest("a Vite build runs a model in the page and in a worker", async (page, context) => {
+async function hostBuild(context, headers) {
   built ??= build({ ...vite, base: "./" });
   await built;
-  const serve = (headers) => host(context, join(project.folder, "dist"), { base: "/app/", headers });
-  assert.deepEqual(await resultAt(page, (await serve({})).url), [alone, alone]);
-  assert.deepEqual(await resultAt(page, (await serve(isolation)).url), [isolated, isolated]);
+  return host(context, join(project.folder, "dist"), { base: "/app/", headers });
+}
+
+browserTest("a Vite build runs a model in the page and in a worker", async (page, context) => {
+  assert.deepEqual(await resultAt(page, (await hostBuild(context, {})).url), [alone, alone]);
+});
+
+const withThreads = "an isolated Vite build has threads in the page and in a worker";
+browserTest(
+  withThreads,
+  async (page, context) => {
+    assert.deepEqual(await resultAt(page, (await hostBuild(context, isolation)).url), [isolated, isolated]);
+  },
+  ["Chromium"],
+);
+
+undrivenFirefoxTest(withThreads, async (open, context) => {
+  const { url, posted } = await hostBuild(context, isolation);
+  await open(url);
+  assert.deepEqual(await posted, [isolated, isolated]);
 });
 
 let builtFigure;

@@ -1,6 +1,10 @@
 // Tests that run in both Chromium and Firefox. Puppeteer drives them, since Playwright cannot drive Firefox ESR.
 import assert from "node:assert/strict";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { after, test } from "node:test";
+import { createProfile, launch as launchProcess } from "@puppeteer/browsers";
 import puppeteer from "puppeteer-core";
 import { chromiumPath, firefoxPath, withoutChromium, withoutFirefox } from "./browser.mjs";
 
@@ -11,9 +15,15 @@ const engines = {
   Firefox: { skip: withoutFirefox, executablePath: firefoxPath, browser: "firefox" },
 };
 
-function launch(name) {
-  const { executablePath, browser, args } = engines[name];
+function programOf(name) {
+  const { executablePath } = engines[name];
   assert.ok(executablePath, `CI needs ${name} on PATH, or RELAYSCOPE_${name.toUpperCase()}`);
+  return executablePath;
+}
+
+function launch(name) {
+  const { browser, args } = engines[name];
+  const executablePath = programOf(name);
   return puppeteer.launch({ executablePath, browser, args, timeout, defaultViewport: { width: 1440, height: 900 } });
 }
 
@@ -39,4 +49,24 @@ export function browserTests() {
       });
     }
   };
+}
+
+/**
+ * Declares a test in a Firefox with no driver, whose page must post its result to its host. The body gets `open(url)`.
+ * A worker that starts another needs this: while a driver listens for workers, Firefox may never return from `new Worker`.
+ */
+export function undrivenFirefoxTest(title, body) {
+  test(`${title}, in Firefox`, { skip: withoutFirefox, timeout }, (context) => {
+    const open = async (url) => {
+      const executablePath = programOf("Firefox");
+      const path = await mkdtemp(join(tmpdir(), "relayscope-firefox-"));
+      await createProfile("firefox", { path, preferences: {} });
+      const firefox = launchProcess({ executablePath, args: ["--headless", "--profile", path, url], env: process.env });
+      context.after(async () => {
+        await firefox.close();
+        await rm(path, { recursive: true, maxRetries: 5 });
+      });
+    };
+    return body(open, context);
+  });
 }
