@@ -53,7 +53,12 @@ export function copyRecord(
   return { record, bare: new Set(given.filter(([, input]) => !isSelfDescribing(input)).map(([key]) => key)) };
 }
 
-function offerRecord(model: Owned<NativeModel>, given: [string, unknown][], settings: Settings, hold: Hold): Offer {
+export function offerRecord(
+  model: Owned<NativeModel>,
+  given: [string, unknown][],
+  settings: Settings,
+  hold: Hold,
+): Offer {
   const { engine } = model;
   const { record: copy, bare } = copyRecord(model, given, settings.rename, hold);
   const placing = placeRecord(model, copy, { ...settings, bare });
@@ -106,9 +111,13 @@ export function bindRecord(
   return model.engine.holding((hold) => bindOffer(model, earlier, offerRecord(model, given, settings, hold), settings));
 }
 
+/** The parameter that each key goes to, or `null`. */
+export const matchesOf = ({ entries }: Placing): Record<string, string | null> =>
+  Object.fromEntries(entries.map(({ key, parameter }) => [key, parameter]));
+
 export function matchRecord(model: Owned<NativeModel>, record: TensorRecord, settings: Settings) {
   const given = entriesOf(record ?? null, "the record to match");
   const offer = model.engine.holding((hold) => offerRecord(model, given, settings, hold));
   if (!settings.allowUnused) checkOverrides(model, offer, "bind");
-  return Object.fromEntries(offer.entries.map(({ key, parameter }) => [key, parameter]));
+  return matchesOf(offer);
 }

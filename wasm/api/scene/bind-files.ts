@@ -2,7 +2,7 @@
 
 import { type FileInputs, readInputs } from "../binding/inputs.js";
 import { parametersNamed } from "../binding/placing.js";
-import { bindRecord, matchRecord, settingsOf } from "../binding/records.js";
+import { bindOffer, matchesOf, offerRecord, settingsOf } from "../binding/records.js";
 import { RelayScopeError } from "../errors.js";
 import { readBinary } from "../files/contents.js";
 import { Model } from "../model.js";
@@ -71,8 +71,13 @@ async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
     const settings = { ...settingsOf({ rename: read.rename, allowUnused: true }), exact: !file.convert };
     const assumed = read.warnings.map((warning) => `${file.name}: ${warning}`);
     const remarks = { ...before.remarks, notes: [...before.remarks.notes, ...assumed] };
-    bound.model = new Model(before.owned.engine, ...bindRecord(before.owned, remarks, read.tensors, settings));
-    matches = matchRecord(before.owned, read.tensors, settings);
+    const { engine } = before.owned;
+    const given = Object.entries(read.tensors);
+    matches = engine.holding((hold) => {
+      const offer = offerRecord(before.owned, given, settings, hold);
+      bound.model = new Model(engine, ...bindOffer(before.owned, remarks, offer, settings));
+      return matchesOf(offer);
+    });
     before.dispose();
   } catch (error) {
     if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
