@@ -95,7 +95,6 @@ export interface Native {
   listModules(source: NativeBlob): Outcome<api.ModuleListing[]>;
   listOperators(): Outcome<api.OperatorInfo[]>;
   readTensors(source: NativeBlob): Outcome<NativeRecord>;
-  readTensor(source: NativeBlob): Outcome<Shown>;
   writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
   beginRun(model: NativeModel, inputs: NativeRecord, set: NativeRecord, options: NativeRunOptions): Outcome<NativeRun>;
 }

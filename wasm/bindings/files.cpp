@@ -10,10 +10,6 @@ val readTensors(const Blob& source) {
   return guarded([&] { return val(recordOf(loadTensors(source.bytes()))); });
 }
 
-val readTensor(const Blob& source) {
-  return guarded([&] { return show(readNpy(source.bytes())); });
-}
-
 val readAnyTensors(const Blob& source) {
   return guarded([&] {
     const std::optional<TensorFile> file = loadAnyTensors(source.bytes());
@@ -38,7 +34,6 @@ val writeTensors(const Record& record, const std::string& format) {
 
 EMSCRIPTEN_BINDINGS(files) {
   emscripten::function("readTensors", &readTensors);
-  emscripten::function("readTensor", &readTensor);
   emscripten::function("readAnyTensors", &readAnyTensors);
   emscripten::function("writeTensors", &writeTensors);
 }
