@@ -2,7 +2,7 @@
 
 import { describe } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { type Contents, readContents } from "../files/contents.js";
+import { type Contents, RAW, readContents } from "../files/contents.js";
 import { placeOfTestFile, type TestPlace } from "../files/test-data.js";
 import { bytesOf } from "../sources.js";
 import { readTensor, readTensors } from "../tensor-files.js";
@@ -12,7 +12,6 @@ import { damaged, type Files, inFile, namesOf } from "./files.js";
 import type { Reference } from "./types.js";
 
 const SINGLE = /\.npy$/i;
-const HEADERLESS = /\.(bin|raw)$/i;
 const NAMED = /\.(npz|params|safetensors)$/i;
 const DUMP_KEY = /____topo-index:\d+____output-num:\d+$/;
 /** A folder may also hold a model or a log under these endings. */
@@ -20,7 +19,7 @@ const DOUBTFUL = /\.(pb|csv|tsv)$/i;
 
 /** Whether `readReference` may have a use for a file of that name, when it is one of several. */
 export function isReferenceFile(name: string): boolean {
-  return [SINGLE, HEADERLESS, NAMED, DOUBTFUL, GRAPH_FILE].some((pattern) => pattern.test(name));
+  return [SINGLE, RAW, NAMED, DOUBTFUL, GRAPH_FILE].some((pattern) => pattern.test(name));
 }
 
 const hasNpyHeader = (bytes: Uint8Array) => String.fromCharCode(...bytes.subarray(0, 6)) === "\x93NUMPY";
@@ -36,7 +35,7 @@ class Collector {
 
   async read(name: string, bytes: Uint8Array): Promise<void> {
     if (SINGLE.test(name) || hasNpyHeader(bytes)) this.#add(this.tensors, stemOf(name), await readTensor(bytes), name);
-    else if (HEADERLESS.test(name)) this.#add(this.headerless, stemOf(name), new Uint8Array(bytes), name);
+    else if (RAW.test(name)) this.#add(this.headerless, stemOf(name), new Uint8Array(bytes), name);
     else if (NAMED.test(name)) {
       for (const [key, tensor] of Object.entries(await readTensors(bytes))) this.#add(this.tensors, key, tensor, name);
     } else this.#addContents(name, await readContents(bytes));

@@ -26,7 +26,7 @@ export interface Contents {
   warnings: string[];
 }
 
-const RAW = /\.(bin|raw)$/i;
+export const RAW = /\.(bin|raw)$/i;
 /** Raw data may begin like any short signature, but hardly like these. */
 const LONG_SIGNATURE = /^(\x93NUMPY|PK\p{Cc}{2}|\x80\p{Cc}\x8a\nl|version https:|<!doctype|<html)/iu;
 
