@@ -1,12 +1,10 @@
 // Tests that run in both Chromium and Firefox. Puppeteer drives them, since Playwright cannot drive Firefox ESR.
 import assert from "node:assert/strict";
-import { mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { after, test } from "node:test";
 import { createProfile, launch as launchProcess } from "@puppeteer/browsers";
 import puppeteer from "puppeteer-core";
 import { chromiumPath, firefoxPath, withoutChromium, withoutFirefox } from "./browser.mjs";
+import { scratchFolder } from "./files.mjs";
 
 const timeout = 180_000;
 const engines = {
@@ -59,13 +57,12 @@ export function undrivenFirefoxTest(title, body) {
   test(`${title}, in Firefox`, { skip: withoutFirefox, timeout }, (context) => {
     const open = async (url) => {
       const executablePath = programOf("Firefox");
-      const path = await mkdtemp(join(tmpdir(), "relayscope-firefox-"));
+      let firefox;
+      // Hooks run in this order, so it ends before its profile is removed.
+      context.after(() => firefox?.close());
+      const path = scratchFolder(context);
       await createProfile("firefox", { path, preferences: {} });
-      const firefox = launchProcess({ executablePath, args: ["--headless", "--profile", path, url], env: process.env });
-      context.after(async () => {
-        await firefox.close();
-        await rm(path, { recursive: true, maxRetries: 5 });
-      });
+      firefox = launchProcess({ executablePath, args: ["--headless", "--profile", path, url], env: process.env });
     };
     return body(open, context);
   });

@@ -21,7 +21,7 @@ export const expectedTensors = (name) => readTensorFile(join(root, "tests/fixtur
 /** A new folder, removed when the test ends. */
 export function scratchFolder(context) {
   const folder = mkdtempSync(join(tmpdir(), "relayscope-"));
-  context.after(() => rmSync(folder, { recursive: true, force: true }));
+  context.after(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   return folder;
 }
 
