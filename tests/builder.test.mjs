@@ -1,10 +1,10 @@
 // Building programs. Expected values are worked out by hand.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { init, listOperators, load, relay } from "relayscope";
 import { root } from "./support/files.mjs";
+import { engineFlags, outputOf } from "./support/processes.mjs";
 import { failure, floats, valuesOf } from "./support/programs.mjs";
 
 await init({ threads: 1 });
@@ -14,12 +14,7 @@ const integer = (value) => relay.const(value, "int32");
 const INTEGER = { shape: [], dtype: "int32" };
 const results = async (fn, inputs, options) => (await (await load(fn, options)).run(inputs)).outputs.map(valuesOf);
 
-function runNode(...args) {
-  const flags = process.execArgv.filter((flag) => flag.startsWith("--experimental-wasm"));
-  const { status, stdout, stderr } = spawnSync(process.execPath, [...flags, ...args], { cwd: root, encoding: "utf8" });
-  assert.equal(status, 0, stderr);
-  return stdout.trim();
-}
+const runNode = (...args) => outputOf(process.execPath, [...engineFlags, ...args], { cwd: root }).trim();
 
 test("the operators' declarations are current", () => {
   runNode(join(root, "tools/bootstrap.mjs"), "declare-operators", "--check");

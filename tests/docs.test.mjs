@@ -1,12 +1,12 @@
 // Runs the scripts and commands in the README, the manual and the tutorials. docs/building.md has the conventions.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { test } from "node:test";
 import { transformSync } from "esbuild";
 import { modelPath, root, scratchFolder } from "./support/files.mjs";
 import { anchorsOf, blocksOf, commandsOf, firstMissing, linksOf, scriptOf } from "./support/markdown.mjs";
+import { engineFlags, runProgram } from "./support/processes.mjs";
 
 const pagesIn = (folder) =>
   readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : []));
@@ -27,14 +27,13 @@ function readersFolder(context) {
 
 function runScript(script, cwd) {
   writeFileSync(join(cwd, "page.mjs"), transformSync(script, { loader: "ts", target: "node20" }).code);
-  const flags = process.execArgv.filter((flag) => flag.includes("relaxed"));
-  const { status, stderr } = spawnSync(process.execPath, [...flags, "page.mjs"], { cwd, encoding: "utf8" });
+  const { status, stderr } = runProgram(process.execPath, [...engineFlags, "page.mjs"], { cwd });
   assert.equal(status, 0, stderr.slice(stderr.lastIndexOf("The block at line")));
 }
 
 function runCommand({ command, shown, line }, cwd) {
   const env = { ...process.env, PATH: join(cwd, "node_modules/.bin") + delimiter + process.env.PATH };
-  const { status, stdout } = spawnSync("sh", ["-c", `exec 2>&1; ${command}`], { cwd, env, encoding: "utf8" });
+  const { status, stdout } = runProgram("sh", ["-c", `exec 2>&1; ${command}`], { cwd, env });
   const report = `The block at line ${line}: ${command}\n${stdout}`;
   if (shown.some((text) => text.includes("error: "))) assert.equal(status, 2, report);
   else assert.ok(status === 0 || status === 1, report);

@@ -1,9 +1,9 @@
 // Runs the scripts in examples/ and compares their tensors with NumPy's and TVM's.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertTensorClose, expectedTensors, readTensorFile, root, scratchFolder } from "./support/files.mjs";
+import { engineFlags, outputOf } from "./support/processes.mjs";
 
 async function importExample(context, name) {
   const log = context.mock.method(console, "log", () => {});
@@ -13,8 +13,7 @@ async function importExample(context, name) {
 
 test("save-tensors writes exactly %0 to %9", async (context) => {
   const out = join(scratchFolder(context), "head.npz");
-  const engineFlags = process.execArgv.filter((flag) => flag.startsWith("--experimental-wasm"));
-  execFileSync(process.execPath, [...engineFlags, join(root, "examples/save-tensors.mjs"), out]);
+  outputOf(process.execPath, [...engineFlags, join(root, "examples/save-tensors.mjs"), out]);
   const [saved, expected] = [await readTensorFile(out), await expectedTensors("mobilenet-head")];
   assert.deepEqual(Object.keys(saved), ["%0", "%1", "%2", "%3", "%4", "%5", "%6", "%7", "%8", "%9"]);
   for (const name of Object.keys(saved)) assertTensorClose(saved[name], expected[name], name);

@@ -1,6 +1,5 @@
 // Tensor files, against those that NumPy, safetensors and TVM wrote (fixtures/formats/generate.py).
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { before, describe, test } from "node:test";
@@ -8,6 +7,7 @@ import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { init, load, readTensor, readTensors, writeTensor, writeTensors } from "relayscope";
 import { root, scratchFolder } from "./support/files.mjs";
+import { outputOf } from "./support/processes.mjs";
 
 const fixture = (name) => readFileSync(join(root, "tests/fixtures/formats", name));
 const tensor = (dtype, shape, data) => ({ dtype, shape, data });
@@ -98,7 +98,7 @@ describe("writing", () => {
       const cwd = scratchFolder(context);
       writeFileSync(join(cwd, "archive.zip"), bytes);
       const names = ["int64.npy", "float16.npy", "bool.npy", "scalar.npy", "empty.npy", "%3.npy"];
-      execFileSync("cmake", ["-E", "tar", "xf", "archive.zip", ...names], { cwd, env });
+      outputOf("cmake", ["-E", "tar", "xf", "archive.zip", ...names], { cwd, env });
       return names.map((name) => readFileSync(join(cwd, name)));
     };
     assert.deepEqual(unpack(writeTensors(everyKind, "npz")), unpack(fixture("stored.npz")));

@@ -119,7 +119,7 @@ describe("the command", () => {
     ];
     for (const command of commands) {
       for (const values of ["--params typo.npz --input x=x.npy --fill 0", "--params good.npz --input override.npz"])
-        fails(words(`${command} m.relay ${values}`), /"wieght".*weight.*\n.*--rename/, { ...options, timeout: 60_000 });
+        fails(words(`${command} m.relay ${values}`), /"wieght".*weight.*\n.*--rename/, options);
     }
     fails(words("run m.relay --params good.npz --input x=x.npy --input zzz=x.npy"), /zzz/, options);
   });

@@ -1,16 +1,14 @@
 // docs/operators.md must say what the registry holds.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { listOperators } from "relayscope";
+import { engineFlags, outputOf } from "./support/processes.mjs";
 
 test("the table of operators is current", () => {
   const tool = fileURLToPath(new URL("../tools/bootstrap.mjs", import.meta.url));
-  const engineFlags = process.execArgv.filter((flag) => flag.startsWith("--experimental-wasm"));
-  const { status, stderr } = spawnSync(process.execPath, [...engineFlags, tool, "document-operators", "--check"]);
-  assert.equal(status, 0, String(stderr));
+  outputOf(process.execPath, [...engineFlags, tool, "document-operators", "--check"]);
 });
 
 test("no operator that is listed as left out exists", async () => {

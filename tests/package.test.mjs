@@ -1,6 +1,5 @@
 // The packed tarball, used from Node, a terminal and TypeScript.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
@@ -10,6 +9,7 @@ import { formatMessage } from "publint/utils";
 import { root } from "./support/files.mjs";
 import { installTarball } from "./support/installed.mjs";
 import { checkCommand, checkInspector, checkLibrary, nodeOutput } from "./support/installed-checks.mjs";
+import { runProgram } from "./support/processes.mjs";
 
 const project = installTarball();
 after(project.remove);
@@ -42,7 +42,7 @@ test("relayscope open serves the inspector", () => checkInspector(project));
 
 test("without WebAssembly, the command says what it needs", () => {
   const args = ["--jitless", "node_modules/.bin/relayscope", "run", "model.relay", "--fill", "0"];
-  const { status, stderr } = spawnSync(process.execPath, args, { cwd: project.folder, encoding: "utf8" });
+  const { status, stderr } = runProgram(process.execPath, args, { cwd: project.folder });
   assert.match(stderr, /needs WebAssembly SIMD/);
   assert.equal(status, 2);
 });
@@ -56,7 +56,7 @@ for (const [moduleResolution, { module, files }] of Object.entries(resolutions))
     const strictness = { strict: true, exactOptionalPropertyTypes: true, noUncheckedIndexedAccess: true };
     const compilerOptions = { ...strictness, module, moduleResolution, target: "es2022", types: [], noEmit: true };
     writeFileSync(join(project.folder, "tsconfig.json"), JSON.stringify({ compilerOptions, files }));
-    const tsc = spawnSync(join(root, "node_modules/.bin/tsc"), { cwd: project.folder, encoding: "utf8" });
+    const tsc = runProgram(join(root, "node_modules/.bin/tsc"), [], { cwd: project.folder });
     assert.deepEqual([tsc.stdout, tsc.status], ["", 0]);
   });
 }

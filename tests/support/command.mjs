@@ -1,9 +1,9 @@
 // Runs the `relayscope` command as a user does.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { modelPath, root } from "./files.mjs";
+import { runProgram } from "./processes.mjs";
 
 export const program = join(root, JSON.parse(readFileSync(join(root, "package.json"), "utf8")).bin.relayscope);
 
@@ -16,9 +16,7 @@ export const net = [
   `input=${modelPath("net-input.npy")}`,
 ];
 
-export function relayscope(args, options = {}) {
-  return spawnSync(process.execPath, [program, ...args], { encoding: "utf8", ...options });
-}
+export const relayscope = (args, options) => runProgram(process.execPath, [program, ...args], options);
 
 export function succeeds(args, options) {
   const result = relayscope(args, options);

@@ -1,16 +1,14 @@
 // What must work in a project that depends on the package, however it was installed.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { startInstalledServer } from "./browser.mjs";
 import { isBuilt } from "./installed.mjs";
+import { engineFlags, outputOf } from "./processes.mjs";
 
 /** Node 20 needs a flag for the quick build's only variant. A full build must work without. */
-const flags = isBuilt("strict") ? [] : process.execArgv.filter((flag) => flag.includes("relaxed"));
+const flags = isBuilt("strict") ? [] : engineFlags;
 
-const outputOf = ({ folder }, program, ...args) => execFileSync(program, args, { cwd: folder, encoding: "utf8" });
-
-export const nodeOutput = (project, ...args) => outputOf(project, process.execPath, ...flags, ...args);
+export const nodeOutput = ({ folder }, ...args) => outputOf(process.execPath, [...flags, ...args], { cwd: folder });
 
 export function checkLibrary(project) {
   assert.deepEqual(JSON.parse(nodeOutput(project, "script.js")), [-1, 2, -3, 4]);
@@ -18,7 +16,7 @@ export function checkLibrary(project) {
 
 export function checkCommand(project) {
   const command = ["--no", "relayscope", "run", "model.relay", "--fill", "0", "--json"];
-  const { nodes } = JSON.parse(outputOf(project, "npx", ...command));
+  const { nodes } = JSON.parse(outputOf("npx", command, { cwd: project.folder }));
   assert.deepEqual(
     nodes.map(({ op }) => op),
     ["negative", "nn.relu"],

@@ -1,9 +1,9 @@
 // The package as its users get it: packed, and installed in a project outside the checkout.
-import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { root } from "./files.mjs";
+import { HANG_MS, outputOf } from "./processes.mjs";
 
 /** A new project with the files of tests/fixtures/consumer/, which depends on the package by `specifierFor(folder)`. */
 export function createProject(specifierFor, flags = []) {
@@ -11,7 +11,8 @@ export function createProject(specifierFor, flags = []) {
   cpSync(join(root, "tests/fixtures/consumer"), folder, { recursive: true });
   writeFileSync(join(folder, "package.json"), JSON.stringify({ name: "consumer", private: true, type: "module" }));
   const specifier = specifierFor(folder);
-  execFileSync("npm", ["install", "--no-audit", "--no-fund", ...flags, specifier], { cwd: folder, stdio: "pipe" });
+  // From a git URL, this builds everything.
+  outputOf("npm", ["install", "--no-audit", "--no-fund", ...flags, specifier], { cwd: folder, timeout: 10 * HANG_MS });
   const installed = join(folder, "node_modules/relayscope");
   return { folder, specifier, installed, remove: () => rmSync(folder, { recursive: true, force: true }) };
 }
@@ -19,7 +20,7 @@ export function createProject(specifierFor, flags = []) {
 /** Packs what is built now, without building again. */
 function pack(folder) {
   const args = ["pack", "--ignore-scripts", "--json", "--pack-destination", folder];
-  const [{ filename }] = JSON.parse(execFileSync("npm", args, { cwd: root, encoding: "utf8", stdio: "pipe" }));
+  const [{ filename }] = JSON.parse(outputOf("npm", args, { cwd: root }));
   return join(folder, filename);
 }
 
