@@ -1,4 +1,4 @@
-// Choosing a build, and scripts that start threads ending by themselves.
+// Choosing a build, and scripts ending, by themselves or abruptly.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
 import { join } from "node:path";
@@ -6,19 +6,17 @@ import { it } from "node:test";
 import { promisify } from "node:util";
 import { init } from "relayscope";
 import { root } from "./support/files.mjs";
+import { engineFlags, HANG_MS } from "./support/processes.mjs";
 import { failure } from "./support/programs.mjs";
 
 const STARTS = Number(process.env.RELAYSCOPE_STARTS ?? 5);
-const relaxedFlags = process.execArgv.filter((flag) => flag.includes("relaxed"));
 
-async function runScript(source, flags = relaxedFlags) {
+function runNode(source, flags = engineFlags) {
   const script = `import("relayscope").then(async ({ init, load }) => { ${source} })`;
-  const { stdout } = await promisify(execFile)(process.execPath, [...flags, "-e", script], {
-    cwd: root,
-    timeout: 120000,
-  });
-  return JSON.parse(stdout);
+  return promisify(execFile)(process.execPath, [...flags, "-e", script], { cwd: root, timeout: HANG_MS });
 }
+
+const runScript = async (source, flags) => JSON.parse((await runNode(source, flags)).stdout);
 
 const product = `
   const model = await load("def @main(%x: Tensor[(128, 128), float32]) { nn.dense(%x, %x, units=None) }");
@@ -32,9 +30,31 @@ it("a script that uses threads ends by itself", async () => {
   }
 });
 
+// Whether Node hangs without the collection depends on the heap's layout, so this looks for the collection itself.
+it("garbage is collected before a script ends abruptly, and only then; its status stays", async () => {
+  const endBy = async (ending) => {
+    const { code, stdout } = await runNode(`
+      const garbage = new WeakRef({});
+      process.on("exit", () => console.log(garbage.deref() ? "kept" : "collected"));
+      setTimeout(() => { ${ending} });`).catch((error) => error);
+    return [code, stdout.trim()];
+  };
+  assert.deepEqual(await endBy("throw new Error()"), [1, "collected"]);
+  assert.deepEqual(await endBy("Promise.reject(new Error())"), [1, "collected"]);
+  assert.deepEqual(await endBy("process.exit(3)"), [3, "collected"]);
+  assert.deepEqual(await endBy("process.exitCode = 4"), [4, "kept"]);
+});
+
+it("a worker that ends abruptly leaves V8's flags alone", async () => {
+  const printed = await runScript(`
+    const worker = new worker_threads.Worker('import("relayscope").then(() => process.exit(3))', { eval: true });
+    worker.on("exit", (code) => console.log(JSON.stringify([code, vm.runInNewContext("typeof gc")])));`);
+  assert.deepEqual(printed, [3, "undefined"]);
+});
+
 it("threads start in a script that is given on the command line as a module", async () => {
   const printed = await runScript("console.log((await init({ threads: 2 })).threads)", [
-    ...relaxedFlags,
+    ...engineFlags,
     "--input-type=module",
   ]);
   assert.equal(printed, 2);
