@@ -5,8 +5,8 @@ import { createProfile, launch as launchProcess } from "@puppeteer/browsers";
 import puppeteer from "puppeteer-core";
 import { chromiumPath, firefoxPath, withoutChromium, withoutFirefox } from "./browser.mjs";
 import { scratchFolder } from "./files.mjs";
+import { HANG_MS } from "./processes.mjs";
 
-const timeout = 180_000;
 const engines = {
   // Chromium's sandbox does not start for root, as in a container.
   Chromium: { skip: withoutChromium, executablePath: chromiumPath, browser: "chrome", args: ["--no-sandbox"] },
@@ -22,7 +22,13 @@ function programOf(name) {
 function launch(name) {
   const { browser, args } = engines[name];
   const executablePath = programOf(name);
-  return puppeteer.launch({ executablePath, browser, args, timeout, defaultViewport: { width: 1440, height: 900 } });
+  return puppeteer.launch({
+    executablePath,
+    browser,
+    args,
+    timeout: HANG_MS,
+    defaultViewport: { width: 1440, height: 900 },
+  });
 }
 
 /** Waits until the page's text has `words`, and gives all of it. */
@@ -42,7 +48,7 @@ export function browserTests() {
         started[name] ??= launch(name);
         const page = await (await started[name]).newPage();
         context.after(() => page.close());
-        page.setDefaultTimeout(timeout);
+        page.setDefaultTimeout(HANG_MS);
         await body(page, context);
       });
     }
@@ -54,7 +60,7 @@ export function browserTests() {
  * A worker that starts another needs this: while a driver listens for workers, Firefox may never return from `new Worker`.
  */
 export function undrivenFirefoxTest(title, body) {
-  test(`${title}, in Firefox`, { skip: withoutFirefox, timeout }, (context) => {
+  test(`${title}, in Firefox`, { skip: withoutFirefox, timeout: HANG_MS }, (context) => {
     const open = async (url) => {
       const executablePath = programOf("Firefox");
       let firefox;
