@@ -133,6 +133,9 @@ export class Store {
     });
   }
 
+  /** For whoever the scene is shared with. It changes no result. */
+  setNote = (note: string): void => this.update({ ...this.scene.value, note });
+
   setView = (change: SceneView): void =>
     this.update({ ...this.scene.value, view: { ...this.scene.value.view, ...change } });
 

@@ -1,16 +1,13 @@
 // Below the toolbar: a shared run's note and whether it reproduced, the files it waits for, or why a link did not open.
 import { useState } from "preact/hooks";
-import type { FingerprintCheck, SceneFile } from "relayscope";
+import type { FingerprintCheck } from "relayscope";
 import { countOf, countText } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
-import { FileButton } from "../ui/file-button.js";
-import { useOutcome, useTask } from "../ui/outcome.js";
+import { useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
 import { exportedPage } from "./host.js";
+import { MissingFiles } from "./missing-files.js";
 import { dismissFailure, linkFailure } from "./opening.js";
-
-/** A link may name any number; the rest are asked for as these arrive. */
-const mostFilesShown = 8;
 
 export function SharedBanner({ store }: ViewProps) {
   const [failure, shared, missing] = [linkFailure.value, store.shared.value, store.missingFiles.value];
@@ -28,9 +25,7 @@ export function SharedBanner({ store }: ViewProps) {
         </div>
       )}
       {shared && <SharedRun key={store.openings.value} store={store} />}
-      {missing.slice(0, mostFilesShown).map((file) => (
-        <MissingFile key={`${file.sha256} ${file.name}`} store={store} file={file} />
-      ))}
+      <MissingFiles store={store} />
     </section>
   );
 }
@@ -113,39 +108,5 @@ function Checked({
       </button>
       : {first.message}. In agreement: {agreed} of {countOf(checked, "node")}.
     </p>
-  );
-}
-
-function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
-  const { error, isWorking, start } = useTask<void>();
-  const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
-  const elsewhere = url && /^https?:$/.test(url.protocol) && url.origin !== location.origin ? url : undefined;
-  return (
-    <div class="shared-row" data-status="missing-file">
-      <p>
-        This run needs <strong>{file.name}</strong> ({countOf(file.size, "byte")}, SHA-256{" "}
-        <code title={file.sha256}>{file.sha256.slice(0, 12)}…</code>).
-        {elsewhere && (
-          <>
-            {" "}
-            It is said to be at <code>{elsewhere.href}</code>, which is another site.
-          </>
-        )}
-        {error !== undefined && (
-          <span class="failure" role="alert">
-            {" "}
-            {error}
-          </span>
-        )}
-      </p>
-      <span class="shared-actions">
-        {elsewhere && (
-          <button type="button" class="button" disabled={isWorking} onClick={() => start(store.fetchFile(file))}>
-            Fetch from {elsewhere.host}
-          </button>
-        )}
-        <FileButton onPick={([picked]) => picked && start(store.provideFile(file, picked))}>Choose file…</FileButton>
-      </span>
-    </div>
   );
 }

@@ -1,8 +1,8 @@
 // The source: the editor, with the choices of module and release above it and the debugging changes below.
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { SceneEdit } from "relayscope";
 import { newScene } from "../logic/scenes.js";
 import type { ViewProps } from "../ui/props.js";
+import { Changes, ModuleMenu } from "./changes.js";
 import { SourceEditor } from "./editor.js";
 import { ReleaseMenu } from "./release.js";
 
@@ -52,58 +52,5 @@ export function SourcePanel({ store }: ViewProps) {
       <div class="source-editor" ref={host} />
       <Changes store={store} />
     </section>
-  );
-}
-
-function ModuleMenu({ store }: ViewProps) {
-  const modules = store.runs.modules.value;
-  const { module } = store.scene.value;
-  if (modules.length < 2 && !module) return null;
-  const choose = (value: string) => store.change({ module: Number(value), until: [], edits: [] });
-  return (
-    <select
-      class="button"
-      aria-label="Module"
-      value={module ?? 0}
-      onChange={(event) => choose(event.currentTarget.value)}
-    >
-      {modules.map(({ title, firstLine, lastLine }, i) => (
-        <option key={i} value={i}>
-          {title || `Module ${i + 1}`} (lines {firstLine}–{lastLine})
-        </option>
-      ))}
-    </select>
-  );
-}
-
-function describe(edit: SceneEdit): string {
-  return edit.kind === "replace"
-    ? `${edit.node} replaced`
-    : `${edit.node} zeroed at ${edit.index} on axis ${edit.axis}`;
-}
-
-function Changes({ store }: ViewProps) {
-  const { stage, until, edits } = store.scene.value;
-  const asWritten = { stage: undefined, until: [], edits: [] };
-  const changes = [
-    ...(stage && stage.pass !== "source" ? [{ text: `Run as it is after ${stage.pass}`, undone: asWritten }] : []),
-    ...until.map((name) => ({
-      text: `Stopped at ${name}`,
-      undone: { until: until.filter((other) => other !== name) },
-    })),
-    ...edits.map((edit) => ({ text: describe(edit), undone: { edits: edits.filter((other) => other !== edit) } })),
-  ];
-  if (changes.length === 0) return null;
-  return (
-    <ul class="source-changes" aria-label="Changes to the run">
-      {changes.map(({ text, undone }) => (
-        <li key={text}>
-          {text}
-          <button type="button" class="link" aria-label={`Undo: ${text}`} onClick={() => store.change(undone)}>
-            Undo
-          </button>
-        </li>
-      ))}
-    </ul>
   );
 }

@@ -3,6 +3,7 @@ import { useLayoutEffect, useState } from "preact/hooks";
 import { isDump, openReference } from "../compare/arrivals.js";
 import { type Arrival, arrivalOf, isImage, openFiles } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
+import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 import { arrivalsIn } from "./dropped.js";
 
@@ -22,8 +23,16 @@ async function openArrivals(store: Store, arrivals: Arrival[]): Promise<void> {
   if (image) store.inputRequest.value = { image: image.contents as File };
 }
 
-export function openPicked(store: Store, files: File[]): void {
-  void store.attempt(() => openArrivals(store, files.map(arrivalOf)));
+export function OpenButton({ store }: ViewProps) {
+  return (
+    <FileButton
+      multiple
+      title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb or an image"
+      onPick={(files) => store.attempt(() => openArrivals(store, files.map(arrivalOf)))}
+    >
+      Open files…
+    </FileButton>
+  );
 }
 
 function targetOf({ target }: DragEvent): keyof typeof HINTS {

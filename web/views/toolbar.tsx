@@ -1,17 +1,14 @@
 // The bar along the top: what to open, and how the run is going.
 
 import { useRef } from "preact/hooks";
-import { isLink } from "relayscope";
 import { exampleScene, examples } from "../logic/examples.js";
-import { openUrls } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
 import { activityText } from "../logic/words.js";
 import { ShareButton } from "../share/dialog.js";
-import { openPasted } from "../share/opening.js";
-import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
-import { openPicked } from "./drop-zone.js";
+import { OpenButton } from "./drop-zone.js";
+import { UrlButton } from "./url-button.js";
 
 export function Toolbar({ store }: ViewProps) {
   return (
@@ -21,13 +18,7 @@ export function Toolbar({ store }: ViewProps) {
         Relayscope
       </h1>
       <ExampleMenu store={store} />
-      <FileButton
-        multiple
-        title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb or an image"
-        onPick={(files) => openPicked(store, files)}
-      >
-        Open files…
-      </FileButton>
+      <OpenButton store={store} />
       <UrlButton store={store} />
       {store.files.isOwnOrigin(".") && (
         <a class="link" href="tutorials/index.html">
@@ -82,37 +73,6 @@ function ExampleMenu({ store }: ViewProps) {
       <option value="blank">Blank page</option>
       {previous && <option value="previous">Your previous model</option>}
     </select>
-  );
-}
-
-function UrlButton({ store }: ViewProps) {
-  const dialog = useRef<HTMLDialogElement>(null);
-  const submit = (form: HTMLFormElement) => {
-    const urls = String(new FormData(form).get("urls")).split(/\s+/).filter(Boolean);
-    void store.attempt(() => (isLink(urls.join("")) ? openPasted(store, urls.join("")) : openUrls(store, urls)));
-  };
-  return (
-    <>
-      <button type="button" class="button" onClick={() => dialog.current?.showModal()}>
-        From URLs…
-      </button>
-      <dialog ref={dialog} class="dialog" aria-label="Open from URLs">
-        <form method="dialog" onSubmit={(event) => submit(event.currentTarget)}>
-          <label class="stacked">
-            URLs of a model and its data, one a line
-            <textarea name="urls" rows={4} required spellcheck={false} placeholder="https://example.com/model.onnx" />
-          </label>
-          <div class="actions">
-            <button type="button" class="button" onClick={() => dialog.current?.close()}>
-              Close
-            </button>
-            <button type="submit" class="button primary">
-              Fetch
-            </button>
-          </div>
-        </form>
-      </dialog>
-    </>
   );
 }
 

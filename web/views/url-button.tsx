@@ -1,0 +1,37 @@
+// Opens a model and its data from their addresses.
+import { useRef } from "preact/hooks";
+import { isLink } from "relayscope";
+import { openUrls } from "../logic/files.js";
+import { openPasted } from "../share/opening.js";
+import type { ViewProps } from "../ui/props.js";
+
+export function UrlButton({ store }: ViewProps) {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const submit = (form: HTMLFormElement) => {
+    const urls = String(new FormData(form).get("urls")).split(/\s+/).filter(Boolean);
+    void store.attempt(() => (isLink(urls.join("")) ? openPasted(store, urls.join("")) : openUrls(store, urls)));
+  };
+  return (
+    <>
+      <button type="button" class="button" onClick={() => dialog.current?.showModal()}>
+        From URLs…
+      </button>
+      <dialog ref={dialog} class="dialog" aria-label="Open from URLs">
+        <form method="dialog" onSubmit={(event) => submit(event.currentTarget)}>
+          <label class="stacked">
+            URLs of a model and its data, one a line
+            <textarea name="urls" rows={4} required spellcheck={false} placeholder="https://example.com/model.onnx" />
+          </label>
+          <div class="actions">
+            <button type="button" class="button" onClick={() => dialog.current?.close()}>
+              Close
+            </button>
+            <button type="submit" class="button primary">
+              Fetch
+            </button>
+          </div>
+        </form>
+      </dialog>
+    </>
+  );
+}
