@@ -47,19 +47,22 @@ set(link_options
   -sABORTING_MALLOC=0 # Running out of memory is an error to report, not the end of the module.
   -sDYNAMIC_EXECUTION=0 # A content security policy without unsafe-eval forbids `new Function`.
   -sEXPORTED_FUNCTIONS=_malloc,_free
+  # The glue ignores any of Emscripten's own settings that is not named here, and the default list varies by release.
+  -sINCOMING_MODULE_JS_API=locateFile,wasmBinary
   -Wno-version-check) # conda-forge's Emscripten is paired with a newer Binaryen than it asks for.
 # An engine compiles a function when it is first called, and again once it is busy, in more than linear time. Merging
 # each large function into its one caller would have it compile what never runs, ahead of the kernels.
 set(release_options -O3 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=60)
 set(dev_options -O1 --profiling-funcs) # Below -O2 the link skips wasm-opt.
 
-# Adds the targets release_<variant> and dev_<variant>, which write relayscope-<variant>.{mjs,wasm}.
+# Adds the targets release_<variant> and dev_<variant>, which write relayscope-<variant>.{js,wasm}.
+# Not .mjs, which stock web servers send with a type that browsers refuse.
 function(relayscope_variant variant flavour pool)
   foreach(mode release dev)
     set(target ${mode}_${variant})
     add_executable(${target} ${core_objects} $<TARGET_OBJECTS:fast_${flavour}> $<TARGET_OBJECTS:bindings>)
     set_target_properties(${target} PROPERTIES LINK_DEPENDS "${prelude}"
-      OUTPUT_NAME relayscope-${variant} SUFFIX .mjs RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${mode}")
+      OUTPUT_NAME relayscope-${variant} SUFFIX .js RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${mode}")
     target_link_libraries(${target} PRIVATE
       deflate "${RELAYSCOPE_KERNELS_DIR}/libxnnpack_${flavour}.a" "${RELAYSCOPE_KERNELS_DIR}/libpthreadpool_${pool}.a")
     target_link_options(${target} PRIVATE ${link_options} ${${mode}_options} ${ARGN})

@@ -32,6 +32,6 @@ export const isBuilt = (variant) => existsSync(join(root, `dist/wasm/relayscope-
 export function standInForMissingVariants({ installed }) {
   for (const variant of ["strict", "relaxed", "threads"].filter((name) => !isBuilt(name))) {
     const code = `export default () => { throw new Error("${variant} was not built"); };`;
-    writeFileSync(join(installed, `dist/wasm/relayscope-${variant}.mjs`), code);
+    writeFileSync(join(installed, `dist/wasm/relayscope-${variant}.js`), code);
   }
 }

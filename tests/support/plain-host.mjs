@@ -9,7 +9,6 @@ const types = {
   ".html": "text/html",
   ".css": "text/css",
   ".js": "text/javascript",
-  ".mjs": "text/javascript",
   ".svg": "image/svg+xml",
   ".wasm": "application/wasm",
 };

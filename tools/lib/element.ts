@@ -14,7 +14,7 @@ function givingItsSource(worker: string): string {
 export async function buildElement(worker: string): Promise<void> {
   const styles = { contents: await bundle("web/embed/figure.css"), loader: "text" } as const;
   // The page's side never starts the runtime, and a bundler must not be sent looking for it.
-  const noRuntime = substitute([[/\/wasm\/relayscope-\w+\.mjs$/, "web/embed/no-runtime.ts"]], {
+  const noRuntime = substitute([[/\/wasm\/relayscope-\w+\.js$/, "web/embed/no-runtime.ts"]], {
     "embedded:styles": styles,
   });
   const [script, module] = await Promise.all([

@@ -31,8 +31,8 @@ export async function bundle(entry: string, options: BuildOptions = {}): Promise
 /** One classic script, with the WebAssembly inside it. */
 export function bundleWorker(): Promise<string> {
   const runtime = chooseBuild();
-  const plugin = substitute([[/\/wasm\/relayscope-\w+\.mjs$/, "web/share/standalone/glue.ts"]], {
-    "embedded:glue": { contents: readFileSync(`${runtime}.mjs`), loader: "js" },
+  const plugin = substitute([[/\/wasm\/relayscope-\w+\.js$/, "web/share/standalone/glue.ts"]], {
+    "embedded:glue": { contents: readFileSync(`${runtime}.js`), loader: "js" },
     "embedded:wasm": { contents: deflateSync(readFileSync(`${runtime}.wasm`)), loader: "binary" },
   });
   // The glue imports these only in Node.

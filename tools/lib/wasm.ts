@@ -28,10 +28,10 @@ export async function buildWasm(mode: "release" | "dev", chosen: string[]): Prom
     chosen.map((variant) => `${mode}_${variant}`),
   );
   remove("dist/wasm");
-  for (const file of chosen.flatMap((variant) => [`relayscope-${variant}.mjs`, `relayscope-${variant}.wasm`])) {
+  for (const file of chosen.flatMap((variant) => [`relayscope-${variant}.js`, `relayscope-${variant}.wasm`])) {
     cpSync(join(project.folder, mode, file), join("dist/wasm", file));
   }
-  if (chosen.includes("threads")) removeTopLevelAwait("dist/wasm/relayscope-threads.mjs");
+  if (chosen.includes("threads")) removeTopLevelAwait("dist/wasm/relayscope-threads.js");
 }
 
 /** The glue ends by awaiting Node's word on whether it is a thread, and Vite cannot bundle a worker that does so. */

@@ -1,6 +1,16 @@
 // Emscripten writes these modules during the build.
 
-declare module "*.mjs" {
+declare module "*/relayscope-strict.js" {
+  const create: import("./native.js").NativeFactory;
+  export default create;
+}
+
+declare module "*/relayscope-relaxed.js" {
+  const create: import("./native.js").NativeFactory;
+  export default create;
+}
+
+declare module "*/relayscope-threads.js" {
   const create: import("./native.js").NativeFactory;
   export default create;
 }

@@ -12,9 +12,9 @@ const MOST_THREADS = 64;
 
 // Bundlers only follow an import whose path is written out.
 const VARIANTS = {
-  strict: () => import("../wasm/relayscope-strict.mjs"),
-  relaxed: () => import("../wasm/relayscope-relaxed.mjs"),
-  threads: () => import("../wasm/relayscope-threads.mjs"),
+  strict: () => import("../wasm/relayscope-strict.js"),
+  relaxed: () => import("../wasm/relayscope-relaxed.js"),
+  threads: () => import("../wasm/relayscope-threads.js"),
 } satisfies Record<string, () => Promise<{ default: NativeFactory }>>;
 type Variant = keyof typeof VARIANTS;
 
