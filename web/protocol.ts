@@ -31,7 +31,7 @@ export interface RunRequest {
   /** Names this run in later calls. */
   run: number;
   scene: Scene;
-  /** The scene's files, by SHA-256. */
+  /** The scene's files, by SHA-256. The worker reads a Blob only with `readBlob`. */
   files: Map<string, Blob>;
   wasmUrl: string | undefined;
 }
@@ -127,11 +127,16 @@ export interface Calls {
   parse(input: { file: File } & ReadTensorOptions): Promise<Tensor>;
 }
 
+/** The page's answer when the worker asks it to read a Blob. */
+export type BlobContents = { read: number; bytes: ArrayBuffer } | { read: number; failure: string };
+
 /** A session is one store's part of the worker. It begins with its first call. */
-export type Request = { id: number; session: number; call: keyof Calls; input: unknown } | { close: number };
+export type Request =
+  { id: number; session: number; call: keyof Calls; input: unknown } | { close: number } | BlobContents;
 
 /** Errors lose their own fields between threads, so a failure travels as a Problem. After a fatal one the worker is unsound. */
 export type Reply =
   | { id: number; result: unknown }
   | { id: number; problem: Problem; fatal: boolean }
-  | { session: number; progress: Progress };
+  | { session: number; progress: Progress }
+  | { read: number; blob: Blob };

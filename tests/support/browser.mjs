@@ -15,6 +15,8 @@ export const chromiumPath =
   process.env.RELAYSCOPE_CHROMIUM ||
   findBrowser("chromium", "chromium-browser", "google-chrome", "google-chrome-stable");
 export const firefoxPath = process.env.RELAYSCOPE_FIREFOX || findBrowser("firefox-esr", "firefox");
+export const webkitPath = process.env.RELAYSCOPE_WEBKIT || findBrowser("WebKitWebDriver");
+export const xvfbPath = findBrowser("xvfb-run");
 
 /** The reason to skip a browser's tests, or false. CI must not pass without them. */
 const reasonToSkip = (name, path) =>
@@ -22,6 +24,10 @@ const reasonToSkip = (name, path) =>
 
 export const withoutChromium = reasonToSkip("Chromium", chromiumPath);
 export const withoutFirefox = reasonToSkip("Firefox", firefoxPath);
+export const withoutWebKit =
+  !(webkitPath && xvfbPath) &&
+  !process.env.CI &&
+  "WebKitWebDriver or xvfb-run is not on PATH: install webkit2gtk-driver, xvfb and xauth";
 
 export const startServer = (...operands) => startInstalledServer(join(root, "dist/cli/main.js"), ...operands);
 

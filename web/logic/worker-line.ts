@@ -16,6 +16,15 @@ interface Pending {
   reject(problem: Problem): void;
 }
 
+async function sendContents(worker: Worker, read: number, blob: Blob): Promise<void> {
+  try {
+    const bytes = await blob.arrayBuffer();
+    worker.postMessage({ read, bytes } satisfies Request, [bytes]);
+  } catch (error) {
+    worker.postMessage({ read, failure: (error as Error).message } satisfies Request);
+  }
+}
+
 export class WorkerLine {
   private worker: Worker | undefined;
   private readonly pending = new Map<number, Pending>();
@@ -70,7 +79,11 @@ export class WorkerLine {
     }
   }
 
-  private receive(reply: Reply): void {
+  private receive(worker: Worker, reply: Reply): void {
+    if ("read" in reply) {
+      void sendContents(worker, reply.read, reply.blob);
+      return;
+    }
     if ("progress" in reply) {
       this.listeners.get(reply.session)?.onProgress(reply.progress);
       return;
@@ -87,7 +100,7 @@ export class WorkerLine {
 
   private connect(): Worker {
     const worker = this.startWorker();
-    worker.onmessage = (event: MessageEvent<Reply>) => this.receive(event.data);
+    worker.onmessage = (event: MessageEvent<Reply>) => this.receive(worker, event.data);
     worker.onmessageerror = () => this.die("its reply could not be read");
     worker.onerror = (event) => {
       event.preventDefault();

@@ -1,5 +1,6 @@
 // The worker's entry point: answers the page's requests.
 import type { Reply, Request } from "../protocol.js";
+import { receiveBlob } from "./blobs.js";
 import { isFatal, problemOf } from "./problems.js";
 import { Session } from "./session.js";
 
@@ -47,6 +48,7 @@ async function answer(session: Session, { id, call, input }: Extract<Request, { 
 }
 
 addEventListener("message", async ({ data: request }: MessageEvent<Request>) => {
+  if ("read" in request) return receiveBlob(request);
   if ("close" in request) return close(request.close);
   const { session, calls } = sessions.get(request.session) ?? open(request.session);
   const answering = answer(session, request);

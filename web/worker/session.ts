@@ -19,6 +19,7 @@ import {
 } from "relayscope";
 import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
+import { readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
 import { listItems } from "./items.js";
 import { kernelOf } from "./kernels.js";
@@ -156,7 +157,7 @@ export class Session implements Calls {
   }
 
   async parse({ file, ...options }: Input<"parse">) {
-    return readTensor(file, options);
+    return readTensor(await readBlob(file, file.name), { name: file.name, ...options });
   }
 
   private find(run: number) {
@@ -196,7 +197,7 @@ export class Session implements Calls {
   private async readFile({ name, sha256 }: SceneFile, files = this.files): Promise<Uint8Array> {
     const blob = files.get(sha256);
     if (!blob) throw new Error(`${name} is missing.`);
-    return new Uint8Array(await blob.arrayBuffer());
+    return readBlob(blob, name);
   }
 }
 

@@ -3,6 +3,7 @@ import create from "embedded:glue";
 import compressed from "embedded:wasm";
 
 export default async function createFromEmbedded(options: object): Promise<unknown> {
-  const inflated = new Blob([compressed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  // Not through a Blob, which WebKit does not let the worker of a page on disk read.
+  const inflated = new Response(compressed).body?.pipeThrough(new DecompressionStream("deflate"));
   return create({ ...options, wasmBinary: await new Response(inflated).arrayBuffer() });
 }
