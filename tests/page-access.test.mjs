@@ -61,5 +61,5 @@ pageTest("an example that is slow to arrive does not take the place of one chose
   await page.getByText("Ran 12 nodes").waitFor();
   await slow.continue();
   await page.waitForFunction(() => globalThis.textsRead === 2);
-  assert.equal(await page.getByLabel("Examples").inputValue(), "A NaN to hunt");
+  assert.equal(await page.title(), "A NaN to hunt – Relayscope");
 });

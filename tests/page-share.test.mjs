@@ -48,7 +48,7 @@ pageTest("a copied link shows the same values and the note in a fresh profile", 
   await reader.getByText("Is this a three?").waitFor();
   assert.equal(await statistics(reader), values);
 
-  await paste(reader, "def @main(%x: Tensor[(2), float32]) { exp(%x) }");
+  await click(reader, "Next sample digit");
   await status(reader, "changed").waitFor();
   assert.equal(await status(reader, "reproduced").count(), 0);
 });
@@ -83,8 +83,6 @@ pageTest("links opened in a tab, whole or cut, leave the reader's work alone", a
   await page.getByLabel("Paste a link").fill(`<${theirs}>.`);
   await click(page, "Open link");
   await editor(page).getByText("%theirs").first().waitFor();
-  await paste(page, own.replaceAll("mine", "tinkered"));
-  await settled(page);
 
   await page.goto(base + new URL(theirs).hash.slice(0, -9));
   assert.match(await status(page, "unreadable").innerText(), /cut short/);

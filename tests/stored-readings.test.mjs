@@ -7,6 +7,7 @@ import { checkFingerprint, decodeLink, decodePage, encodeLink, SceneComparer, Sc
 import { figureTests, numbers } from "./support/figures.mjs";
 import { root } from "./support/files.mjs";
 import { download, editor, pageTests, paste } from "./support/page.mjs";
+import { reopen, storeVersion1 } from "./support/workspaces.mjs";
 
 const fixture = (name) => readFileSync(join(root, "tests/fixtures/links", `version1-guessed${name}`), "utf8");
 
@@ -71,18 +72,13 @@ pageTest("the page asks for the release, and keeps the answer", async (page) => 
 });
 
 pageTest("work that was saved with a guess keeps it until its text changes", async (page) => {
-  await page.evaluate(async (json) => {
-    const request = indexedDB.open("relayscope");
-    await new Promise((resolve) => request.addEventListener("success", resolve));
-    const transaction = request.result.transaction("work", "readwrite");
-    transaction.objectStore("work").put(JSON.parse(json), "work");
-    await new Promise((resolve) => transaction.addEventListener("complete", resolve));
-  }, fixture("-work.json"));
+  await storeVersion1(page, JSON.parse(fixture("-work.json")));
   await page.reload();
+  await reopen(page, "Your saved work");
   assert.deepEqual(await output(page), plain);
   await page.reload();
   assert.deepEqual(await output(page), plain);
-  await page.getByLabel("Examples").selectOption("Your previous model");
+  await reopen(page, "Your previous model");
   await editor(page).getByText("negative").waitFor();
   assert.deepEqual(await output(page), [-7, -10, -15, -22]);
   await editor(page).press("ControlOrMeta+End");

@@ -2,18 +2,26 @@
 import { render } from "preact";
 import { Engine } from "./logic/engine.js";
 import { exampleScene, examples } from "./logic/examples.js";
-import { browserStorage } from "./logic/storage.js";
-import { Store } from "./logic/store.js";
 import { WorkerLine } from "./logic/worker-line.js";
 import { startWorker, wasmUrl } from "./runtime.js";
+import { exportedPage } from "./share/host.js";
 import { openFromLocation } from "./share/opening.js";
 import { App } from "./views/app.js";
+import { openDatabase } from "./workspaces/database.js";
+import { WorkStore } from "./workspaces/store.js";
+import { attendToWindow } from "./workspaces/window.js";
 
-const store = new Store({
+// In some browsers all files on disk share one storage, which any of them could read.
+const noStorage = async () => {
+  throw new Error("An exported file saves nothing. Export it again, from Share, to keep your changes.");
+};
+
+const store = new WorkStore({
   engine: new Engine(new WorkerLine(startWorker), wasmUrl),
-  storage: browserStorage(),
+  database: exportedPage === undefined ? openDatabase() : noStorage(),
   pageUrl: location.href,
   firstScene: (files) => exampleScene(examples[0], files),
 });
 render(<App store={store} />, document.body);
+attendToWindow(store);
 openFromLocation(store);

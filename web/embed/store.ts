@@ -2,19 +2,17 @@
 import type { Scene } from "relayscope";
 import type { Engine } from "../logic/engine.js";
 import type { Run } from "../logic/runs.js";
-import { newScene, withNewText } from "../logic/scenes.js";
+import { withNewText } from "../logic/scenes.js";
 import { Store } from "../logic/store.js";
 
 type Data = Pick<Scene, "files" | "inputs" | "rename">;
-
-const noStorage = { load: async () => undefined, save() {} };
 
 export class FigureStore extends Store {
   /** The data as it was when the typing began, and the text that it was for. */
   private before: { scene: Scene; bindings: Run["bindings"] } | undefined;
 
   constructor(engine: Engine) {
-    super({ engine, storage: noStorage, pageUrl: document.baseURI, firstScene: async () => newScene() });
+    super(engine, document.baseURI);
   }
 
   override open(scene: Scene): Promise<void> {
@@ -28,7 +26,7 @@ export class FigureStore extends Store {
   }
 
   /** A reader who selects all and types has not opened another model. */
-  override replaceModel(model: Scene["model"]): void {
+  replaceModel(model: Scene["model"]): void {
     this.change({ model, module: undefined, until: [], edits: [] });
   }
 

@@ -65,9 +65,9 @@ export function DigitBoard({ store, name, shape }: ViewProps & Pad) {
   );
   const scores = values.get(result?.name ?? "")?.data;
   const given = store.scene.value.inputs[name] as Tensor | undefined;
-  const draw = (strokes: Stroke[]) => {
+  const draw = (strokes: Stroke[], gesture?: string) => {
     const tensor = digitTensor(strokes, shape);
-    store.change(withTensor(store.scene.value, name, tensor));
+    store.change(withTensor(store.scene.value, name, tensor), 0, gesture);
     return tensor;
   };
   return (

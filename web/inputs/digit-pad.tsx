@@ -7,7 +7,7 @@ interface Props {
   /** The input as it is now. */
   tensor: Tensor | undefined;
   /** Gives the tensor that the strokes became. */
-  onDraw(strokes: Stroke[]): Tensor;
+  onDraw(strokes: Stroke[], gesture?: string): Tensor;
 }
 
 /** Closer points add nothing at 28 × 28. */
@@ -25,7 +25,7 @@ export function DigitPad({ tensor, onDraw }: Props) {
   const [sample, setSample] = useState(3);
   const strokes = () => (drawing.current.tensor === tensor ? drawing.current.strokes : []);
   const draw = (next: Stroke[]) => {
-    drawing.current = { strokes: next, tensor: onDraw(next) };
+    drawing.current = { strokes: next, tensor: onDraw(next, next.length > 0 ? "drawing" : undefined) };
   };
   const begin = (event: PointerEvent) => {
     (event.currentTarget as Element).setPointerCapture(event.pointerId);

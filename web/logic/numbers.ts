@@ -27,3 +27,12 @@ export function countOf(count: number, noun: string): string {
 
 /** To two significant digits. */
 export const percentText = (share: number): string => `${Number((100 * share).toPrecision(2))}%`;
+
+const sizeUnits = ["KiB", "MiB", "GiB"];
+
+export function sizeText(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(bytes) / 10), sizeUnits.length);
+  if (power < 1) return countOf(bytes, "byte");
+  const size = bytes / 1024 ** power;
+  return `${size.toFixed(size < 10 ? 1 : 0)} ${sizeUnits[power - 1]}`;
+}

@@ -1,4 +1,4 @@
-// The page's state, which is a scene and its run, and all that changes it. Nothing here touches the document.
+// A scene and its run, and all that changes it. Nothing here touches the document.
 
 import { batch, computed, signal } from "@preact/signals";
 import type { Scene, SceneEdit, SceneFile, SceneReference, SceneView } from "relayscope";
@@ -7,20 +7,10 @@ import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
-import { OwnWork } from "./own-work.js";
 import { Runs } from "./runs.js";
-import { isBlank, newScene, withEdit, withNewText, without, withoutBytes } from "./scenes.js";
-import type { WorkStorage } from "./storage.js";
+import { isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
 
 export const typingPause = 250;
-
-interface Surroundings {
-  engine: Engine;
-  storage: WorkStorage;
-  pageUrl: string;
-  /** What to show to someone who has no saved work. */
-  firstScene(files: FileCache): Promise<Scene>;
-}
 
 /** Without a name, it is for the first input that can be an image. */
 export interface InputRequest {
@@ -28,10 +18,10 @@ export interface InputRequest {
   image?: File;
 }
 
-export class Store {
+export abstract class Store {
   /** Its files have no `bytes`: see `readFile`. */
   readonly scene = signal(newScene());
-  /** Whether the scene is someone else's, and so is not saved. */
+  /** Whether the scene is someone else's. */
   readonly shared = signal(false);
   /** The run waits for these, or only the comparison if they are the reference's. */
   readonly missingFiles = signal<SceneFile[]>([]);
@@ -43,11 +33,9 @@ export class Store {
   readonly inputRequest = signal<InputRequest | undefined>(undefined);
   /** Whether the user is kept from changing the text. */
   readonly locked = signal(false);
-  readonly engine: Engine;
   readonly runs: Runs;
   readonly files: FileCache;
   readonly comparing: Comparing;
-  readonly ownWork: OwnWork;
 
   readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
@@ -61,36 +49,29 @@ export class Store {
     return named ?? items.findLast((item) => item.readable && item.parent === null) ?? items.at(-1);
   });
 
-  constructor(private readonly surroundings: Surroundings) {
-    this.engine = surroundings.engine;
-    this.runs = new Runs(this.engine);
-    this.files = new FileCache(surroundings.pageUrl);
-    this.ownWork = new OwnWork(surroundings.storage, this.files);
+  constructor(
+    readonly engine: Engine,
+    pageUrl: string,
+  ) {
+    this.runs = new Runs(engine);
+    this.files = new FileCache(pageUrl);
     const reference = computed(() => this.scene.value.reference);
-    this.comparing = new Comparing(this.engine, this.runs, this.files, reference);
-  }
-
-  /** Opens the user's saved work, or else the first scene. This is also the way back from a shared scene. */
-  async openOwnWork(): Promise<void> {
-    const opening = this.openings.value;
-    this.runs.clear({ busy: true });
-    const saved = await this.ownWork.load();
-    const scene = saved?.scene ?? (await this.attempt(() => this.surroundings.firstScene(this.files))) ?? newScene();
-    if (opening !== this.openings.value) return;
-    this.ownWork.previous.value = saved?.previous;
-    await this.show(scene, false);
+    this.comparing = new Comparing(engine, this.runs, this.files, reference);
   }
 
   /** Resolves once the files that can be had without asking are here, and the run has been asked for. */
-  async open(scene: Scene, { shared = false } = {}): Promise<void> {
-    this.complaint.value = undefined;
-    if (!shared && this.shared.value) await this.ownWork.setSavedAside();
-    else if (!shared) this.ownWork.setAside(this.scene.value);
-    await this.show(scene, shared);
+  open(scene: Scene, { shared = false } = {}): Promise<void> {
+    return this.show(withoutBytes(scene), shared, filesOf(scene));
   }
 
-  /** Changes what is run. A fingerprint is of the scene as it was, so it goes. */
-  change(changes: Partial<Scene>, delay = 0): void {
+  /** Files that come with the new model are the whole of its data. `name` is that of a text's file. */
+  abstract replaceModel(model: Scene["model"], files?: SceneFile[], name?: string, gesture?: string): void;
+
+  /**
+   * Changes what is run. A fingerprint is of the scene as it was, so it goes. Changes of one `gesture`, such as typing,
+   * that follow closely are undone together.
+   */
+  change(changes: Partial<Scene>, delay = 0, gesture?: string): void {
     const { fingerprint: _, ...scene } = this.scene.value;
     // An example becomes the user's own work once they change its text or its files.
     if ("example" in scene.view && ("model" in changes || "files" in changes))
@@ -98,21 +79,8 @@ export class Store {
     // A guess is kept for the text that was stored with it, and is never made for another.
     if (scene.tvm === "guess" && "model" in changes) scene.tvm = undefined;
     batch(() => {
-      this.update({ ...scene, ...changes });
+      this.update({ ...scene, ...changes }, gesture);
       this.run(delay);
-    });
-  }
-
-  /** `ownWork` then offers the old model back. Files that come with the new one are the whole of its data. */
-  replaceModel(model: Scene["model"], files: SceneFile[] = []): void {
-    const old = this.scene.value;
-    const kept = withNewText(old, typeof model === "string" ? model : "", this.runs.lastBindings);
-    batch(() => {
-      if (!this.shared.value) this.ownWork.setAside(old);
-      this.complaint.value = undefined;
-      this.runs.clear();
-      this.update(files.length > 0 ? newScene({ model, files, seed: old.seed }) : { ...kept, model });
-      this.run();
     });
   }
 
@@ -134,7 +102,7 @@ export class Store {
   }
 
   /** For whoever the scene is shared with. It changes no result. */
-  setNote = (note: string): void => this.update({ ...this.scene.value, note });
+  setNote = (note: string): void => this.update({ ...this.scene.value, note }, "note");
 
   setView = (change: SceneView): void =>
     this.update({ ...this.scene.value, view: { ...this.scene.value.view, ...change } });
@@ -167,7 +135,6 @@ export class Store {
   /** Rejects if the hash differs. */
   async provideFile(file: SceneFile, contents: FileContents): Promise<void> {
     await this.files.provide(file, contents);
-    this.save();
     this.run();
   }
 
@@ -187,37 +154,50 @@ export class Store {
     }
   }
 
-  private async show(scene: Scene, shared: boolean): Promise<void> {
-    const opening = this.openings.value + 1;
+  /** `files` are the scene's, with whatever bytes they came with. */
+  protected async show(scene: Scene, shared: boolean, files: SceneFile[]): Promise<void> {
     batch(() => {
-      this.openings.value = opening;
+      this.openings.value++;
       this.shared.value = shared;
+      this.complaint.value = this.inputRequest.value = undefined;
       this.missingFiles.value = [];
       this.runs.clear({ busy: true });
-      this.scene.value = withoutBytes(scene);
+      this.scene.value = scene;
     });
-    const gather = (file: SceneFile) =>
-      this.files.gather(file).catch((error: Error) => {
-        this.complaint.value = error.message;
-      });
-    await Promise.all(filesOf(scene).map(gather));
-    if (opening !== this.openings.value) return;
-    this.save();
-    this.run();
+    await this.runWith(files);
+  }
+
+  /** For when an earlier or later state has taken the place of `before`. */
+  protected async runAfter(before: Scene): Promise<void> {
+    const scene = this.scene.value;
+    const absent = filesOf(scene).filter((file) => !this.files.get(file));
+    const keys = Object.keys({ ...before, ...scene }) as (keyof Scene)[];
+    if (absent.length > 0) {
+      this.runs.clear({ busy: true });
+      await this.runWith(absent);
+    } else if (keys.some((key) => key !== "note" && key !== "reference" && scene[key] !== before[key])) this.run();
+    else this.noteMissingFiles();
+  }
+
+  protected gather(file: SceneFile): Promise<void> {
+    return this.files.gather(file);
+  }
+
+  protected update(scene: Scene, _gesture?: string): void {
+    this.scene.value = scene;
+  }
+
+  private async runWith(files: SceneFile[]): Promise<void> {
+    const opening = this.openings.value;
+    const complain = ({ message }: Error) => {
+      if (opening === this.openings.value) this.complaint.value = message;
+    };
+    await Promise.all(files.map((file) => this.gather(file).catch(complain)));
+    if (opening === this.openings.value) this.run();
   }
 
   private noteMissingFiles(): void {
     const missing = filesOf(this.scene.value).filter((file) => !this.files.get(file));
     if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
-  }
-
-  private update(scene: Scene): void {
-    this.scene.value = scene;
-    this.save();
-  }
-
-  private save(): void {
-    // Until a scene has been opened, the blank one stands in for work that is still being read.
-    if (!this.shared.value && this.openings.value > 0) this.ownWork.save(this.scene.value);
   }
 }

@@ -5,11 +5,12 @@ import { countOf, countText } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
 import { useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
+import type { WorkProps } from "../workspaces/props.js";
 import { exportedPage } from "./host.js";
 import { MissingFiles } from "./missing-files.js";
 import { dismissFailure, linkFailure } from "./opening.js";
 
-export function SharedBanner({ store }: ViewProps) {
+export function SharedBanner({ store }: WorkProps) {
   const [failure, shared, missing] = [linkFailure.value, store.shared.value, store.missingFiles.value];
   if (failure === undefined && !shared && missing.length === 0) return null;
   return (
@@ -19,7 +20,7 @@ export function SharedBanner({ store }: ViewProps) {
           <p role="alert" data-status="unreadable">
             <strong>Not opened.</strong> {sentence(failure)} What is shown below is not from it.
           </p>
-          <button type="button" class="button" onClick={() => dismissFailure(store)}>
+          <button type="button" class="button" onClick={dismissFailure}>
             Dismiss
           </button>
         </div>
@@ -30,24 +31,27 @@ export function SharedBanner({ store }: ViewProps) {
   );
 }
 
-function SharedRun({ store }: ViewProps) {
-  const { note, fingerprint, ...own } = store.scene.value;
-  const [hadFingerprint] = useState(fingerprint !== undefined);
+function SharedRun({ store }: WorkProps) {
+  const { fingerprint } = store.scene.value;
+  // The reader may write a note of their own.
+  const [{ note }] = useState(store.scene.value);
+  const { name, history } = store.workspace.value;
+  const place = exportedPage === undefined ? ` Your changes are in the workspace “${name.value}”.` : "";
   return (
     <>
       <div class="shared-row">
         <div role="status">
           {fingerprint ? (
             <Verdict store={store} />
-          ) : hadFingerprint ? (
-            <p data-status="changed">Changed since it was shared. Your changes are not saved.</p>
+          ) : history.previous ? (
+            <p data-status="changed">Changed since it was shared.{place}</p>
           ) : (
-            <p data-status="unchecked">Opened beside your own work. Changes here are not saved.</p>
+            <p data-status="unchecked">This run was shared without results to check.</p>
           )}
         </div>
         {exportedPage === undefined && (
           <span class="shared-actions">
-            <button type="button" class="link" onClick={() => store.open(own)}>
+            <button type="button" class="link" onClick={() => store.keep()}>
               Keep as my work
             </button>
             <button type="button" class="link" onClick={() => store.openOwnWork()}>

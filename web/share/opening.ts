@@ -1,7 +1,8 @@
 // Opens what the address bar names, and keeps the two in step.
-import { effect, signal } from "@preact/signals";
+import { batch, effect, signal } from "@preact/signals";
 import { decodeLink, decodePage, encodeLink, isLink, type Scene } from "relayscope";
 import type { Store } from "../logic/store.js";
+import type { WorkStore } from "../workspaces/store.js";
 import { exportedPage } from "./host.js";
 
 /** Why the link in the address bar was not opened. */
@@ -10,6 +11,16 @@ export const linkFailure = signal<string | undefined>(undefined);
 /** Firefox refuses an address of more than a mebibyte. */
 const longestFragment = 1e6;
 let attempts = 0;
+/** Which of the store's openings the address bar's link is. */
+let linkedOpening: number | undefined;
+
+function openLinked(store: Store, scene: Scene): Promise<void> {
+  return batch(() => {
+    const opened = store.open(scene, { shared: true });
+    linkedOpening = store.openings.value;
+    return opened;
+  });
+}
 
 /** `relayscope open` serves a scene that is too large for an address. */
 async function readServed(store: Store, token: string): Promise<Scene> {
@@ -26,12 +37,12 @@ function sceneAt(store: Store, fragment: string): Promise<Scene> | undefined {
   return exportedPage === undefined ? undefined : decodePage(exportedPage);
 }
 
-async function follow(store: Store): Promise<void> {
+async function follow(store: WorkStore): Promise<void> {
   const attempt = ++attempts;
   const outcome = await sceneAt(store, location.hash)?.catch((error: Error) => error);
   if (attempt !== attempts) return;
   linkFailure.value = outcome instanceof Error ? outcome.message : undefined;
-  if (outcome && !(outcome instanceof Error)) await store.open(outcome, { shared: true });
+  if (outcome && !(outcome instanceof Error)) await openLinked(store, outcome);
   else if (store.shared.value || store.openings.value === 0) await store.openOwnWork();
 }
 
@@ -40,9 +51,9 @@ function leaveLink(): void {
   if (location.hash) history.pushState(null, "", location.href.split("#")[0]);
 }
 
-export function dismissFailure(store: Store): void {
+export function dismissFailure(): void {
   linkFailure.value = undefined;
-  if (!store.shared.value) leaveLink();
+  if (linkedOpening === undefined) leaveLink();
 }
 
 /** Rejects, and changes nothing, if the link cannot be read. */
@@ -53,7 +64,7 @@ export async function openPasted(store: Store, text: string): Promise<void> {
   linkFailure.value = undefined;
   if (fragment.length > longestFragment) leaveLink();
   else history.pushState(null, "", fragment);
-  void store.open(scene, { shared: true });
+  void openLinked(store, scene);
 }
 
 /** A link pasted over the page, even into the editor, is meant to be opened. Dialogs' fields take it as text. */
@@ -68,14 +79,14 @@ function interceptPaste(store: Store, event: ClipboardEvent): void {
 }
 
 /** Opens the link in the address bar, an exported file's own scene, or else the user's work. */
-export function openFromLocation(store: Store): void {
+export function openFromLocation(store: WorkStore): void {
   addEventListener("hashchange", () => void follow(store));
   addEventListener("paste", (event) => interceptPaste(store, event), { capture: true });
-  let wasShared = false;
   effect(() => {
-    const isShared = store.shared.value;
-    if (wasShared && !isShared && linkFailure.peek() === undefined) leaveLink();
-    wasShared = isShared;
+    const [opening, standing] = [store.openings.value, store.workspace.value.standing.value];
+    if (linkedOpening === undefined || (opening === linkedOpening && standing === "visit")) return;
+    linkedOpening = undefined;
+    if (linkFailure.peek() === undefined) leaveLink();
   });
   void follow(store);
 }

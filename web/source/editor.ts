@@ -2,9 +2,10 @@
 import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { searchKeymap } from "@codemirror/search";
-import { Compartment, EditorState, type Text } from "@codemirror/state";
+import { Compartment, EditorState, type Text, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers, placeholder, type ViewUpdate } from "@codemirror/view";
 import { computed, effect } from "@preact/signals";
+import { changedSpan } from "../logic/spans.js";
 import { type Store, typingPause } from "../logic/store.js";
 import type { Item } from "../panels.js";
 import type { Problem } from "../protocol.js";
@@ -30,6 +31,12 @@ function replacesAll({ changes, startState }: ViewUpdate): boolean {
   return replaced === startState.doc.length;
 }
 
+/** Typing, or deleting a character at a time. */
+function gestureOf({ transactions }: ViewUpdate): string | undefined {
+  const event = transactions[0].annotation(Transaction.userEvent);
+  return /^(input\.type|delete\.(back|for)ward)/.exec(event ?? "")?.[0];
+}
+
 export class SourceEditor {
   private readonly view: EditorView;
   private readonly wrapping = new Compartment();
@@ -44,6 +51,7 @@ export class SourceEditor {
   constructor(
     host: HTMLElement,
     private readonly store: Store,
+    private readonly hasOwnHistory: boolean,
   ) {
     // In a shadow root CodeMirror adopts its styles, so the page's policy need not allow inline ones.
     this.view = new EditorView({ parent: host.attachShadow({ mode: "open" }) });
@@ -92,21 +100,36 @@ export class SourceEditor {
   private showText(text: string): void {
     const { scene, openings, locked } = this.store;
     const readOnly = locked.value || typeof scene.value.model !== "string";
-    if (text === this.text && openings.value === this.opening && readOnly === this.view.state.readOnly) return;
+    if (openings.value === this.opening && readOnly === this.view.state.readOnly) {
+      if (text !== this.text) this.amendText(text);
+      return;
+    }
     this.text = text;
     this.opening = openings.value;
     this.shownItems = [];
     this.awaitsRun = false;
     const extensions = [
-      [relay, theme, lineNumbers(), history(), runAnnotations(this.store.select)],
+      [relay, theme, lineNumbers(), runAnnotations(this.store.select)],
+      this.hasOwnHistory ? [history(), keymap.of(historyKeymap)] : [],
       this.wrapping.of(this.lineWrapping()),
-      keymap.of([...defaultKeymap, ...historyKeymap, ...searchKeymap]),
+      keymap.of([...defaultKeymap, ...searchKeymap]),
       readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
       EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),
       EditorView.domEventHandlers({ paste: (event) => readOnly && this.pasteOverFile(event) }),
       EditorView.updateListener.of((update) => this.onUpdate(update)),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));
+    this.showRun();
+  }
+
+  /** Changes only what differs, and puts the cursor there, as an undo should. */
+  private amendText(text: string): void {
+    const { start, end } = changedSpan(this.text, text);
+    const changes = { from: start, to: this.text.length - end, insert: text.slice(start, text.length - end) };
+    const place = !this.view.state.readOnly && { selection: { anchor: text.length - end }, scrollIntoView: true };
+    this.text = text;
+    this.shownItems = [];
+    this.view.dispatch({ changes, ...place, annotations: Transaction.remote.of(true) });
     this.showRun();
   }
 
@@ -150,11 +173,20 @@ export class SourceEditor {
   }
 
   private onUpdate(update: ViewUpdate): void {
+    if (update.transactions.some((one) => one.annotation(Transaction.remote))) return;
     if (update.docChanged) {
       this.text = update.state.doc.toString();
       this.awaitsRun = false;
-      if (replacesAll(update) && this.text.trim() !== "") this.store.replaceModel(this.text);
-      else this.store.change({ model: this.text }, typingPause);
+      const gesture = gestureOf(update);
+      if (replacesAll(update) && this.text.trim() !== "") this.store.replaceModel(this.text, [], undefined, gesture);
+      // What is typed over a selection must not swallow the typing of that selection.
+      else
+        this.store.change(
+          { model: this.text },
+          typingPause,
+          update.startState.selection.main.empty ? gesture : undefined,
+        );
+      this.opening = this.store.openings.value;
     } else if (update.state.selection.main.empty && update.transactions.some((one) => one.isUserEvent("select"))) {
       this.selectAtCursor();
     }

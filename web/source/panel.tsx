@@ -1,15 +1,21 @@
 // The source: the editor, with the choices of module and release above it and the debugging changes below.
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { newScene } from "../logic/scenes.js";
 import type { ViewProps } from "../ui/props.js";
 import { Changes, ModuleMenu } from "./changes.js";
 import { SourceEditor } from "./editor.js";
 import { ReleaseMenu } from "./release.js";
 
-export function SourcePanel({ store }: ViewProps) {
+interface Props extends ViewProps {
+  /** The inspector undoes text with all else, and a figure only in its editor. */
+  hasOwnHistory?: boolean;
+  /** Closes a model's file, where there is something else to show. */
+  onClose?(): void;
+}
+
+export function SourcePanel({ store, hasOwnHistory = true, onClose }: Props) {
   const host = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
-    const editor = new SourceEditor(host.current as HTMLElement, store);
+    const editor = new SourceEditor(host.current as HTMLElement, store, hasOwnHistory);
     return () => editor.dispose();
   }, [store]);
   const { model, tvm, until, view } = store.scene.value;
@@ -21,16 +27,11 @@ export function SourcePanel({ store }: ViewProps) {
         {typeof model !== "string" && (
           <>
             <span class="label">{model.name}, as read-only Relay</span>
-            <button
-              type="button"
-              class="link source-close"
-              aria-label={`Close ${model.name}`}
-              onClick={() =>
-                store.shared.value ? store.openOwnWork() : store.open(store.ownWork.previous.value ?? newScene())
-              }
-            >
-              Close
-            </button>
+            {onClose && (
+              <button type="button" class="link source-close" aria-label={`Close ${model.name}`} onClick={onClose}>
+                Close
+              </button>
+            )}
           </>
         )}
         <ModuleMenu store={store} />

@@ -5,25 +5,33 @@ import { WithReproducers } from "../diagnosis/reproducer-dialog.js";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
 import { SharedBanner } from "../share/banner.js";
+import { exportedPage } from "../share/host.js";
 import { SourcePanel } from "../source/panel.js";
 import { TensorPanel } from "../tensor/panel.js";
 import { isStaleRun, panelProps, type ViewProps } from "../ui/props.js";
+import type { WorkProps } from "../workspaces/props.js";
+import { SavingFailures } from "../workspaces/status.js";
 import { Drawer } from "./drawer.js";
 import { DropZone } from "./drop-zone.js";
 import { Notices } from "./notices.js";
 import { Splitter } from "./splitter.js";
 import { Toolbar } from "./toolbar.js";
 
-export function App({ store }: ViewProps) {
+export function App({ store }: WorkProps) {
   const [share, setShare] = useState(innerWidth > 1150 ? 42 : 50);
   return (
     <div class="app" aria-busy={store.runs.busy}>
       <Toolbar store={store} />
+      <SavingFailures store={store} />
       <SharedBanner store={store} />
       <main class="panes" style={{ "--program-share": `${share}%` }}>
         <div class="pane pane-program">
           <InputsPanel store={store} />
-          <SourcePanel store={store} />
+          <SourcePanel
+            store={store}
+            hasOwnHistory={false}
+            onClose={exportedPage === undefined ? () => store.attempt(() => store.close()) : undefined}
+          />
           <Notices store={store} />
           <Splitter share={share} onMove={setShare} />
         </div>

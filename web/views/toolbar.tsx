@@ -6,21 +6,25 @@ import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
 import { activityText } from "../logic/words.js";
 import { ShareButton } from "../share/dialog.js";
+import { exportedPage } from "../share/host.js";
 import type { ViewProps } from "../ui/props.js";
+import { WorkspaceBar } from "../workspaces/bar.js";
+import type { WorkProps } from "../workspaces/props.js";
 import { OpenButton } from "./drop-zone.js";
 import { UrlButton } from "./url-button.js";
 
-export function Toolbar({ store }: ViewProps) {
+export function Toolbar({ store }: WorkProps) {
   return (
     <header class="toolbar">
       <h1>
         <Logo />
         Relayscope
       </h1>
-      <ExampleMenu store={store} />
+      <WorkspaceBar store={store} />
+      {exportedPage === undefined && <ExampleMenu store={store} />}
       <OpenButton store={store} />
       <UrlButton store={store} />
-      {store.files.isOwnOrigin(".") && (
+      {exportedPage === undefined && (
         <a class="link" href="tutorials/index.html">
           Tutorials
         </a>
@@ -43,35 +47,25 @@ function Logo() {
 }
 
 function ExampleMenu({ store }: ViewProps) {
-  const previous = store.ownWork.previous.value;
-  // A file on disk has no examples beside it.
-  const offered = store.files.isOwnOrigin(".") ? examples : [];
-  const current = offered.find(({ title }) => title === store.scene.value.view.example)?.title ?? "";
   const choices = useRef(0);
-  const choose = (choice: string) =>
+  const choose = (menu: HTMLSelectElement) =>
     store.attempt(async () => {
-      const turn = ++choices.current;
-      const example = examples.find(({ title }) => title === choice);
-      const other = choice === "previous" && previous ? previous : newScene();
-      const scene = example ? await exampleScene(example, store.files) : other;
-      // A later choice may have had less to download.
-      if (turn === choices.current) await store.open(scene);
+      const [turn, opening] = [++choices.current, store.openings.value];
+      const example = examples.find(({ title }) => title === menu.value);
+      menu.value = "";
+      const scene = example ? await exampleScene(example, store.files) : newScene();
+      // The user may have opened something else that had less to download.
+      if (turn === choices.current && (opening === 0 || opening === store.openings.value)) await store.open(scene);
     });
   return (
-    <select
-      class="button"
-      aria-label="Examples"
-      value={current}
-      onChange={(event) => choose(event.currentTarget.value)}
-    >
+    <select class="button example-menu" aria-label="Examples" onChange={(event) => choose(event.currentTarget)}>
       <option value="" hidden>
         Examples
       </option>
-      {offered.map(({ title }) => (
+      {examples.map(({ title }) => (
         <option key={title}>{title}</option>
       ))}
       <option value="blank">Blank page</option>
-      {previous && <option value="previous">Your previous model</option>}
     </select>
   );
 }

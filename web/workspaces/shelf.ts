@@ -1,0 +1,163 @@
+// All the workspaces that this tab can open: those in storage, and those that only it has.
+import { computed, signal } from "@preact/signals";
+import type { SceneFile } from "relayscope";
+import type { FileCache } from "../logic/file-cache.js";
+import { type Database, deleteWorkspace, readWorkspace, renameWorkspace } from "./database.js";
+import { migrateWork } from "./migration.js";
+import { Saver } from "./saver.js";
+import { readStoredFile, sweepFiles } from "./stored-files.js";
+import { exclusively, heldWorkspaces, hold, Tab } from "./tabs.js";
+import { freeName } from "./words.js";
+import { type Summary, Workspace } from "./workspace.js";
+
+/** An example that was only looked at is kept this long, for a tab that the browser has put to sleep. */
+const draftLife = 30 * 24 * 3600 * 1000;
+
+/** After a reload, the page that went may not yet have let its workspace go. */
+const reloadPatience = 2000;
+
+export class Shelf {
+  readonly saver: Saver;
+  readonly tab = new Tab();
+  /** The workspaces that other tabs had open at the last `refresh`. */
+  readonly elsewhere = signal<ReadonlySet<string>>(new Set());
+  /** Resolves once the list has been read. */
+  readonly ready: Promise<void>;
+
+  private readonly summaries = signal<ReadonlyMap<string, Summary>>(new Map());
+  private readonly visits = new Map<string, Workspace>();
+
+  /** The most recently used comes first. */
+  readonly all = computed(() => [...this.summaries.value.values()].sort((a, b) => b.time - a.time));
+  readonly listed = computed(() => this.all.value.filter(({ standing }) => standing !== "draft"));
+
+  /** Where `database` is refused, workspaces last as long as the page. */
+  constructor(
+    private readonly database: Promise<Database>,
+    private readonly files: FileCache,
+  ) {
+    this.saver = new Saver(database, files);
+    this.ready = this.migrate().then(() => this.refresh());
+    void this.ready.then(() => this.withStorage((opened) => this.tidy(opened)));
+  }
+
+  summaryOf(id: string | undefined): Summary | undefined {
+    return id === undefined ? undefined : this.summaries.value.get(id);
+  }
+
+  freeName(name: string): string {
+    return freeName(name, this.listed.peek());
+  }
+
+  /** Takes in what other tabs have done. */
+  async refresh(): Promise<void> {
+    const before = this.summaries.peek();
+    const read = (database: Database) => Promise.all([database.getAll("summaries"), heldWorkspaces()]);
+    const [stored = [], held = []] = (await this.withStorage(read)) ?? [];
+    const newer = [...this.summaries.peek().values()].filter((summary) => before.get(summary.id) !== summary);
+    const all = [...stored, ...newer, ...this.inMemory.map(({ summary }) => summary)];
+    this.summaries.value = new Map(all.map((summary) => [summary.id, summary]));
+    this.elsewhere.value = new Set([...held].filter((id) => id !== this.tab.held));
+  }
+
+  /** Whether all of it is now in storage. */
+  async put(workspace: Workspace): Promise<boolean> {
+    const { id, summary } = workspace;
+    this.summaries.value = new Map(this.summaries.peek()).set(id, summary);
+    if (summary.standing === "visit") this.visits.set(id, workspace);
+    else this.visits.delete(id);
+    return summary.standing !== "visit" && this.saver.save(workspace);
+  }
+
+  /** The workspace, which this tab then holds, or a copy if another tab has it. */
+  async take(id: string, isWanted: () => boolean): Promise<Workspace | undefined> {
+    const visit = this.visits.get(id);
+    if (visit) return visit;
+    const isFirst = this.tab.held === undefined && id === this.tab.remembered;
+    const release = id === this.tab.held ? () => {} : await hold(id, isFirst ? reloadPatience : 0);
+    let workspace: Workspace | undefined;
+    try {
+      workspace = this.inMemory.find((one) => one.id === id) ?? (await readWorkspace(await this.database, id));
+    } finally {
+      if (workspace && release && isWanted()) this.tab.take(id, release);
+      else release?.();
+    }
+    if (!workspace || release) return workspace;
+    this.tab.remember(id);
+    const isDraft = workspace.standing.value === "draft";
+    const name = isDraft ? workspace.name.value : this.freeName(`${workspace.name.value} (copy)`);
+    const beginning = { name, standing: isDraft ? "draft" : "visit" } as const;
+    return new Workspace(beginning, workspace.scene, workspace.history.copy());
+  }
+
+  /** For one that is not on show. */
+  async rename(id: string, name: string): Promise<void> {
+    await this.whileHolding(id, async () => {
+      const workspace = this.inMemory.find((one) => one.id === id);
+      workspace?.rename(name);
+      await (workspace ? this.put(workspace) : renameWorkspace(await this.database, id, name));
+    });
+  }
+
+  /** For one that is not on show. */
+  async remove(id: string): Promise<void> {
+    await this.whileHolding(id, async () => {
+      const workspace = this.inMemory.find((one) => one.id === id);
+      if (workspace) this.saver.forget(workspace);
+      this.visits.delete(id);
+      const database = await this.database.catch(() => undefined);
+      if (!database) return;
+      await deleteWorkspace(database, id);
+      await sweepFiles(database);
+    });
+    this.saver.retry();
+  }
+
+  /** Puts the file in the cache, if it is stored. */
+  async recall(file: SceneFile): Promise<void> {
+    await this.withStorage(async (database) => {
+      const contents = await readStoredFile(database, file.sha256, file.size);
+      // The cache takes a copy, which outlasts the deletion of the stored one.
+      const { sha256 } = contents ? await this.files.add(file.name, contents) : file;
+      if (sha256 !== file.sha256) await sweepFiles(database, file.sha256);
+    });
+  }
+
+  private get inMemory(): Workspace[] {
+    return [...this.visits.values(), ...this.saver.unsaved.peek().keys()];
+  }
+
+  private async whileHolding(id: string, action: () => Promise<void>): Promise<void> {
+    const release = id === this.tab.held || this.visits.has(id) ? () => {} : await hold(id);
+    try {
+      if (!release) throw new Error(`${this.summaryOf(id)?.name} is open in another tab.`);
+      await action();
+    } finally {
+      release?.();
+      await this.refresh();
+    }
+  }
+
+  /** For what the page can do without. The saver tells the user when storage is refused. */
+  private withStorage<T>(action: (database: Database) => Promise<T>): Promise<T | undefined> {
+    return this.database.then(action).catch(() => undefined);
+  }
+
+  private async migrate(): Promise<void> {
+    const keep = async (workspaces: Workspace[], files: Map<string, Blob>) => {
+      this.files.restore(files);
+      return (await Promise.all(workspaces.map((workspace) => this.put(workspace)))).every(Boolean);
+    };
+    await this.withStorage(() => exclusively("migration", () => migrateWork(keep)));
+  }
+
+  private async tidy(database: Database): Promise<void> {
+    const isStale = ({ id, standing, time }: Summary) =>
+      standing === "draft" &&
+      Date.now() - time > draftLife &&
+      id !== this.tab.remembered &&
+      !this.elsewhere.value.has(id);
+    for (const { id } of this.all.value.filter(isStale)) await deleteWorkspace(database, id);
+    await sweepFiles(database);
+  }
+}

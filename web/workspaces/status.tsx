@@ -1,0 +1,44 @@
+// Whether the work is saved.
+import { exportedPage } from "../share/host.js";
+import type { WorkProps } from "./props.js";
+import type { WorkStore } from "./store.js";
+
+export const evictionWarning =
+  "The browser has refused to make this storage persistent, so it may clear it when the disk is nearly full or after some time without a visit. Export what matters, from Share.";
+
+function statusOf({ workspace, shelf: { saver } }: WorkStore): { text: string; why?: string } {
+  const [attempt, standing] = [saver.unsaved.value.get(workspace.value), workspace.value.standing.value];
+  if (attempt?.problem !== undefined) return { text: "Not saved", why: attempt.problem };
+  if (standing !== "kept") return { text: "Unchanged", why: "It joins your saved workspaces once you change it." };
+  if (attempt) return { text: "Saving…" };
+  return saver.isPersistent.value === false ? { text: "Saved for now", why: evictionWarning } : { text: "Saved" };
+}
+
+export function SavingStatus({ store }: WorkProps) {
+  const { text, why } = statusOf(store);
+  return (
+    <span class="label workspace-status" title={why}>
+      {exportedPage === undefined && text}
+    </span>
+  );
+}
+
+export function SavingFailures({ store }: WorkProps) {
+  const { saver } = store.shelf;
+  const failures = saver.failures.value;
+  if (failures.length === 0) return null;
+  const names = failures.map(({ workspace }) => `“${workspace.name.value}”`).join(", ");
+  return (
+    <div class="saving-failure">
+      <p role={exportedPage === undefined ? "alert" : "status"}>
+        <strong>Not saved: {names}.</strong> {[...new Set(failures.map(({ problem }) => problem))].join(" ")}
+        {exportedPage === undefined && " Delete other workspaces to make room, or export this one from Share."}
+      </p>
+      {exportedPage === undefined && (
+        <button type="button" class="button" onClick={() => saver.retry()}>
+          Try again
+        </button>
+      )}
+    </div>
+  );
+}
