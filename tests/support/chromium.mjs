@@ -5,9 +5,16 @@ import { after, before, test } from "node:test";
 import { setTimeout as pause } from "node:timers/promises";
 import { chromium } from "playwright-core";
 import { chromiumPath, withoutChromium } from "./browser.mjs";
+import { scratchFolder } from "./files.mjs";
 
 /** Only a test that fails waits this long, so it allows for a very busy machine. */
 const patience = 120_000;
+
+function watch(profile, errors) {
+  profile.setDefaultTimeout(patience);
+  profile.on("weberror", (failure) => errors.push(failure.error().message));
+  profile.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && errors.push(line.text()));
+}
 
 /**
  * Starts a browser for one file of tests, and gives a function that declares one. Its body gets `newPage(options?)`, for a
@@ -28,14 +35,41 @@ export function chromiumTests() {
       const newPage = async (options) => {
         const profile = await browser.newContext(options);
         context.after(() => profile.close());
-        profile.setDefaultTimeout(patience);
-        profile.on("weberror", (failure) => errors.push(failure.error().message));
-        profile.on("console", (line) => /Content.Security.Policy/i.test(line.text()) && errors.push(line.text()));
+        watch(profile, errors);
         return profile.newPage();
       };
       await body(newPage, context);
       assert.deepEqual(errors, []);
     });
+}
+
+/**
+ * Declares a test in a Chromium of its own, with a profile on disk. Its body gets `{ folder, newPage(), quit() }`; after
+ * `quit`, the next page starts the browser again.
+ */
+export function restartingTest(name, body) {
+  test(name, { skip: withoutChromium }, async (context) => {
+    assert.ok(chromiumPath, "CI needs Chromium on PATH, or RELAYSCOPE_CHROMIUM");
+    const errors = [];
+    let profile;
+    const quit = async () => {
+      await profile?.close();
+      profile = undefined;
+    };
+    // Hooks run in this order, so it ends before its profile is removed.
+    context.after(quit);
+    const folder = scratchFolder(context);
+    const newPage = async () => {
+      if (!profile) {
+        const options = { executablePath: chromiumPath, viewport: { width: 1440, height: 900 } };
+        profile = await chromium.launchPersistentContext(folder, options);
+        watch(profile, errors);
+      }
+      return profile.newPage();
+    };
+    await body({ folder, newPage, quit }, context);
+    assert.deepEqual(errors, []);
+  });
 }
 
 /** Tries `check` until it no longer throws, for what no locator can wait for. */

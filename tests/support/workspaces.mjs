@@ -1,4 +1,7 @@
 // What users do with workspaces.
+import { after, before } from "node:test";
+import { startServer } from "./browser.mjs";
+import { restartingTest } from "./chromium.mjs";
 import { settled } from "./page.mjs";
 
 export const workspaceButton = (page) => page.getByRole("button", { name: /^Workspaces: / });
@@ -11,6 +14,35 @@ export async function showing(page, name) {
 
 /** Waits until nothing is being written. */
 export const saved = (page) => page.locator(".workspace-status", { hasText: /^(Saved|Unchanged)/ }).waitFor();
+
+/** Gives a function that declares a test whose body gets `{ url, folder, newPage(), newTab(url?), restart() }`. */
+export function workspaceTests() {
+  let server;
+  before(async () => {
+    server = await startServer();
+  });
+  after(() => server?.stop());
+  return (name, body) =>
+    restartingTest(name, ({ folder, newPage, quit }, context) => {
+      const newTab = async (url = server.url) => {
+        const page = await newPage();
+        await page.goto(url);
+        await started(page);
+        return page;
+      };
+      const restart = async () => {
+        await quit();
+        return newTab();
+      };
+      return body({ url: server.url, folder, newPage, newTab, restart }, context);
+    });
+}
+
+/** Waits until a page that has just loaded shows a workspace. */
+export async function started(page) {
+  await page.waitForFunction(() => document.title !== "Relayscope");
+  await settled(page);
+}
 
 export async function openList(page) {
   await workspaceButton(page).click();

@@ -12,6 +12,12 @@ import { isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js"
 
 export const typingPause = 250;
 
+export interface Opening {
+  shared?: boolean;
+  /** That of a text's file. */
+  name?: string;
+}
+
 /** Without a name, it is for the first input that can be an image. */
 export interface InputRequest {
   name?: string;
@@ -60,7 +66,7 @@ export abstract class Store {
   }
 
   /** Resolves once the files that can be had without asking are here, and the run has been asked for. */
-  open(scene: Scene, { shared = false } = {}): Promise<void> {
+  open(scene: Scene, { shared = false }: Opening = {}): Promise<void> {
     return this.show(withoutBytes(scene), shared, filesOf(scene));
   }
 

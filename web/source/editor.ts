@@ -31,10 +31,18 @@ function replacesAll({ changes, startState }: ViewUpdate): boolean {
   return replaced === startState.doc.length;
 }
 
-/** Typing, or deleting a character at a time. */
-function gestureOf({ transactions }: ViewUpdate): string | undefined {
-  const event = transactions[0].annotation(Transaction.userEvent);
-  return /^(input\.type|delete\.(back|for)ward)/.exec(event ?? "")?.[0];
+/** Typing, or deleting a character at a time, since the cursor was last moved. */
+function gestureOf({ transactions }: ViewUpdate, moves: number): string | undefined {
+  const event = /^(input\.type|delete\.(back|for)ward)/.exec(transactions[0].annotation(Transaction.userEvent) ?? "");
+  return event ? `${event[0]} ${moves}` : undefined;
+}
+
+/** Left to Chromium, this copies the selection's colour into an inline style, which breaches the page's policy. */
+function typeOverSelection({ inputType, data, cancelable }: InputEvent, view: EditorView): boolean {
+  const { state } = view;
+  if (inputType !== "insertText" || !data || !cancelable || state.readOnly || state.selection.main.empty) return false;
+  view.dispatch(state.replaceSelection(data), { userEvent: "input.type", scrollIntoView: true });
+  return true;
 }
 
 export class SourceEditor {
@@ -47,6 +55,7 @@ export class SourceEditor {
   private shownItems: readonly Item[] = [];
   /** The user moved to a line before the run that can tell what is on it had ended. */
   private awaitsRun = false;
+  private cursorMoves = 0;
 
   constructor(
     host: HTMLElement,
@@ -115,7 +124,7 @@ export class SourceEditor {
       keymap.of([...defaultKeymap, ...searchKeymap]),
       readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
       EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),
-      EditorView.domEventHandlers({ paste: (event) => readOnly && this.pasteOverFile(event) }),
+      EditorView.domEventHandlers({ paste: (event) => readOnly && this.pasteOverFile(event), beforeinput: typeOverSelection }),
       EditorView.updateListener.of((update) => this.onUpdate(update)),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));
@@ -177,18 +186,13 @@ export class SourceEditor {
     if (update.docChanged) {
       this.text = update.state.doc.toString();
       this.awaitsRun = false;
-      const gesture = gestureOf(update);
+      const gesture = gestureOf(update, this.cursorMoves);
       if (replacesAll(update) && this.text.trim() !== "") this.store.replaceModel(this.text, [], undefined, gesture);
-      // What is typed over a selection must not swallow the typing of that selection.
-      else
-        this.store.change(
-          { model: this.text },
-          typingPause,
-          update.startState.selection.main.empty ? gesture : undefined,
-        );
+      else this.store.change({ model: this.text }, typingPause, gesture);
       this.opening = this.store.openings.value;
-    } else if (update.state.selection.main.empty && update.transactions.some((one) => one.isUserEvent("select"))) {
-      this.selectAtCursor();
+    } else if (update.transactions.some((one) => one.isUserEvent("select"))) {
+      this.cursorMoves++;
+      if (update.state.selection.main.empty) this.selectAtCursor();
     }
   }
 }

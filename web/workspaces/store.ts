@@ -4,7 +4,7 @@ import { filesOf, type Scene, type SceneFile } from "relayscope";
 import type { Engine } from "../logic/engine.js";
 import type { FileCache, FileContents } from "../logic/file-cache.js";
 import { isBlank, newScene, withNewText, withoutBytes } from "../logic/scenes.js";
-import { Store } from "../logic/store.js";
+import { type Opening, Store } from "../logic/store.js";
 import type { Database } from "./database.js";
 import { History, stateOf } from "./history.js";
 import { Shelf } from "./shelf.js";
@@ -62,12 +62,12 @@ export class WorkStore extends Store {
   }
 
   /** In a new workspace. */
-  override open(scene: Scene, { shared = false } = {}): Promise<void> {
+  override open(scene: Scene, { shared = false, name = nameFor(scene, shared) }: Opening = {}): Promise<void> {
     const isDraft = isBlank(scene) || scene.view.example !== undefined;
     const standing = shared ? "visit" : isDraft ? "draft" : "kept";
     const origin = shared ? this.shelf.tab.held : this.workspace.value.id;
-    const name = this.shelf.freeName(nameFor(scene, shared));
-    return this.enter(new Workspace({ name, standing, origin, shared }, withoutBytes(scene)), filesOf(scene));
+    const beginning = { name: this.shelf.freeName(name), standing, origin, shared } as const;
+    return this.enter(new Workspace(beginning, withoutBytes(scene)), filesOf(scene));
   }
 
   replaceModel(model: Scene["model"], files: SceneFile[] = [], name?: string, gesture?: string): void {
