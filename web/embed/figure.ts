@@ -1,6 +1,7 @@
 // A figure's state: a store, kept in step with what its author has written. Nothing here draws.
 import { batch, computed, type ReadonlySignal, signal } from "@preact/signals";
 import type { Scene } from "relayscope";
+import { movedTo } from "../logic/places.js";
 import type { Run } from "../logic/runs.js";
 import { newScene } from "../logic/scenes.js";
 import type { Store } from "../logic/store.js";
@@ -141,7 +142,7 @@ export class Figure {
         this.original.value = original;
         // `open` says at once that the store is busy, so there is no gap for `settled` to fall into.
         if (parts.has("model")) void store.open({ ...original, selection: this.author.selection() });
-        else store.change({ ...changes, view: { ...store.view.value, ...changes.view } });
+        else store.change({ ...this.editsAfter(changes), ...changes, view: { ...store.view.value, ...changes.view } });
         this.isLoading.value = false;
       });
     } catch (error) {
@@ -152,6 +153,13 @@ export class Figure {
         this.isLoading.value = false;
       });
     }
+  }
+
+  /** The reader's edits wait at the stage that the author leaves. The stops are the author's to change. */
+  private editsAfter(changes: Partial<Scene>): Partial<Scene> {
+    if (!("stage" in changes)) return {};
+    const { edits, waiting } = movedTo({ ...this.store.scene.value, until: [] }, { stage: changes.stage });
+    return { edits, waiting };
   }
 
   private async gather(parts: ReadonlySet<Part>): Promise<Partial<Scene>> {

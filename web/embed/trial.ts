@@ -1,6 +1,7 @@
 // Runs a variation of a figure out of sight, as the check of an exercise does.
 import { filesOf, type Scene, type Value } from "relayscope";
 import type { Engine } from "../logic/engine.js";
+import { movedTo } from "../logic/places.js";
 import type { Problem } from "../protocol.js";
 import { readStage } from "./attributes.js";
 import { nodeOf } from "./events.js";
@@ -23,7 +24,7 @@ function vary(shown: Scene, trial: Trial): Scene {
     seed,
     stage,
     reference: undefined,
-    edits: trial.edits ? shown.edits : [],
+    edits: trial.edits ? movedTo(shown, { stage }).edits : [],
   };
 }
 

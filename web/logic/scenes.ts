@@ -36,9 +36,12 @@ export function withEdit(edits: SceneEdit[], edit: SceneEdit): SceneEdit[] {
 export function withNewText(scene: Scene, text: string, bindings: { file: string; parameter: string }[]): Scene {
   const declared = new Set(Array.from(text.matchAll(/%([^\s%,()]+?)(?::\s|:Tensor|[\s,)])/g), ([, name]) => name));
   const isDeclared = (name: string) => declared.has(name) || declared.has(`v${name}`);
+  // Weights may be given before their text. ONNX's external data feeds no parameter either, and has any name.
+  const mayAwaitText = (file: SceneFile) =>
+    !isExampleFile(file) && (typeof scene.model === "string" || /\.(params|npz|npy|safetensors)$/i.test(file.name));
   const stillFits = (file: SceneFile) => {
     const fed = bindings.filter((binding) => binding.file === file.name);
-    return fed.length === 0 ? !isExampleFile(file) : fed.some(({ parameter }) => isDeclared(parameter));
+    return fed.length === 0 ? mayAwaitText(file) : fed.some(({ parameter }) => isDeclared(parameter));
   };
   return newScene({
     model: text,

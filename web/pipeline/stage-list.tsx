@@ -1,20 +1,12 @@
 // The passes in their order. Choosing one runs the model as that pass leaves it.
 
 import type { SceneStage } from "relayscope";
+import { goTo } from "../logic/places.js";
 import { sourceStage } from "../logic/scenes.js";
-import type { Store } from "../logic/store.js";
 import type { Pipeline, StageRow } from "../protocol.js";
 import type { ViewProps } from "../ui/props.js";
 
 const levels = [0, 1, 2, 3];
-
-/** The selection goes by a name from the source, which every stage can trace. Names of other nodes mean nothing there. */
-function goTo(store: Store, stage: SceneStage): void {
-  const { selection } = store.scene.value;
-  const sources = store.selected.value?.sources ?? [];
-  const followed = selection !== undefined && store.selected.value?.name === selection && !sources.includes(selection);
-  store.change({ stage, selection: (followed && sources.at(-1)) || selection, until: [], edits: [] });
-}
 
 export function StageList({ store, pipeline: { stages, current } }: ViewProps & { pipeline: Pipeline }) {
   const stage = store.scene.value.stage ?? sourceStage;
@@ -23,7 +15,7 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
     const next = { ...stage, ...change };
     const stays = stage.pass === "source" || (change.optLevel === undefined && !next.disable.includes(stage.pass));
     const last = next.disable.includes("FuseOps") ? "source" : "FuseOps";
-    goTo(store, stays ? next : { ...next, pass: last, occurrence: 1 });
+    goTo(store, { stage: stays ? next : { ...next, pass: last, occurrence: 1 } });
   };
   const row = ({ pass, occurrence, summary, changed, calls }: StageRow, index: number) => (
     <li key={`${pass} ${occurrence}`} data-changed={changed || index === 0}>
@@ -31,7 +23,7 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
         type="button"
         title={summary}
         aria-current={index === current}
-        onClick={() => goTo(store, { ...stage, pass, occurrence })}
+        onClick={() => goTo(store, { stage: { ...stage, pass, occurrence } })}
       >
         {pass === "source" ? "Source" : pass}
         <span class="label">{changed || index === 0 ? `${calls} ops` : "no change"}</span>

@@ -1,12 +1,13 @@
 // What is run in place of the text as a whole: one of its modules, a stage, a part, or an edited run.
-import type { SceneEdit } from "relayscope";
+import type { SceneEdit, WaitingChanges } from "relayscope";
+import { changeAt, goTo, isSource, type Place } from "../logic/places.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function ModuleMenu({ store }: ViewProps) {
   const modules = store.runs.modules.value;
   const { module } = store.scene.value;
   if (modules.length < 2 && !module) return null;
-  const choose = (value: string) => store.change({ module: Number(value), until: [], edits: [] });
+  const choose = (value: string) => goTo(store, { module: Number(value) });
   return (
     <select
       class="button"
@@ -29,28 +30,67 @@ function describe(edit: SceneEdit): string {
     : `${edit.node} zeroed at ${edit.index} on axis ${edit.axis}`;
 }
 
-export function Changes({ store }: ViewProps) {
-  const { stage, until, edits } = store.scene.value;
-  const asWritten = { stage: undefined, until: [], edits: [] };
-  const changes = [
-    ...(stage && stage.pass !== "source" ? [{ text: `Run as it is after ${stage.pass}`, undone: asWritten }] : []),
-    ...until.map((name) => ({
-      text: `Stopped at ${name}`,
-      undone: { until: until.filter((other) => other !== name) },
-    })),
-    ...edits.map((edit) => ({ text: describe(edit), undone: { edits: edits.filter((other) => other !== edit) } })),
+/** Names the module only if it is not the one on show. */
+function describePlace({ module = 0, stage }: Place, shown: Place): string {
+  const inModule = module === (shown.module ?? 0) ? "" : ` of module ${module + 1}`;
+  if (!stage || isSource(stage)) return `the source${inModule}`;
+  const occurrence = stage.occurrence > 1 ? ` (${stage.occurrence})` : "";
+  const without = stage.disable.length > 0 ? ` without ${stage.disable.join(", ")}` : "";
+  return `${stage.pass}${occurrence}${inModule} at level ${stage.optLevel}${without}`;
+}
+
+/** Each stop and edit, and what is left without it. */
+function listChanges({ until, edits }: WaitingChanges) {
+  return [
+    ...until.map((name) => ({ text: `Stopped at ${name}`, rest: { until: until.filter((other) => other !== name) } })),
+    ...edits.map((edit) => ({ text: describe(edit), rest: { edits: edits.filter((other) => other !== edit) } })),
   ];
-  if (changes.length === 0) return null;
+}
+
+function Action({ verb, subject, onClick }: { verb: string; subject: string; onClick(): void }) {
+  return (
+    <button type="button" class="link" aria-label={`${verb}: ${subject}`} onClick={onClick}>
+      {verb}
+    </button>
+  );
+}
+
+export function Changes({ store }: ViewProps) {
+  const scene = store.scene.value;
+  const { stage, waiting = [] } = scene;
+  const staged = isSource(stage) ? undefined : `Run as it is after ${stage?.pass}`;
+  const inForce = listChanges(scene);
+  if (!staged && inForce.length + waiting.length === 0) return null;
+  const waitingAt = (place: WaitingChanges) =>
+    listChanges(place).map(({ text, rest }) => {
+      const subject = `${text}, waiting at ${describePlace(place, scene)}`;
+      return (
+        <li key={subject} class="waiting">
+          {subject}
+          <Action
+            verb="Go back"
+            subject={subject}
+            onClick={() => goTo(store, { module: place.module, stage: place.stage })}
+          />
+          <Action verb="Undo" subject={subject} onClick={() => store.change(changeAt(scene, place, () => rest))} />
+        </li>
+      );
+    });
   return (
     <ul class="source-changes" aria-label="Changes to the run">
-      {changes.map(({ text, undone }) => (
+      {staged && (
+        <li>
+          {staged}
+          <Action verb="Undo" subject={staged} onClick={() => goTo(store, { stage: undefined })} />
+        </li>
+      )}
+      {inForce.map(({ text, rest }) => (
         <li key={text}>
           {text}
-          <button type="button" class="link" aria-label={`Undo: ${text}`} onClick={() => store.change(undone)}>
-            Undo
-          </button>
+          <Action verb="Undo" subject={text} onClick={() => store.change(rest)} />
         </li>
       ))}
+      {waiting.flatMap(waitingAt)}
     </ul>
   );
 }

@@ -2,7 +2,8 @@
 
 import { checkInteger, checkOptions, checkString, describe, isRecord, refuse } from "../checks.js";
 import { messageOf, RelayScopeError } from "../errors.js";
-import { deflate, fromBase64, inflate, toBase64 } from "./bytes.js";
+import { deflate, fromBase64, inflate, sha256Of, toBase64 } from "./bytes.js";
+import { mapFiles } from "./listing.js";
 import { packScene } from "./pack.js";
 import type { Scene } from "./scene.js";
 import { unpackScene } from "./unpack.js";
@@ -40,7 +41,7 @@ function addressOf(base: string | URL): string {
   return url.href;
 }
 
-async function packChecked(scene: Scene, limit: number): Promise<[version: number, packed: Uint8Array]> {
+function packChecked(scene: Scene, limit: number): [version: number, packed: Uint8Array] {
   if (!isRecord(scene)) refuse(`encodeLink takes a scene, but is given ${describe(scene)}`);
   try {
     const packed = packScene(scene);
@@ -48,7 +49,7 @@ async function packChecked(scene: Scene, limit: number): Promise<[version: numbe
       throw new RelayScopeError("limit", `the scene takes ${packed.length} bytes, and ${describeLimit(limit)} fit`);
     }
     // A link that would not open is refused now, while its maker can still mend it.
-    return [versionOf(await unpackScene(packed)), packed];
+    return [versionOf(unpackScene(packed)), packed];
   } catch (error) {
     throw error instanceof TypeError ? refuse(`the scene is ill-formed: ${error.message}`) : error;
   }
@@ -62,7 +63,7 @@ export async function encodeLink(
   checkOptions(options, ["base", "limit"], "encodeLink");
   const address = options.base === undefined ? "" : addressOf(options.base);
   const limit = checkInteger(options.limit ?? DEFAULT_LIMIT, 1, "limit");
-  const [version, packed] = await packChecked(scene as Scene, limit);
+  const [version, packed] = packChecked(scene as Scene, limit);
   const data = toBase64(await deflate(packed));
   // Chat programs take a last "-" or "_" for punctuation, so a letter follows.
   return `${address}#scene=${version}.${data.length}.${data}z`;
@@ -118,6 +119,12 @@ function wholeLink(text: string): Found {
   throw unreadable(`the link is cut short or damaged: ${extent} here`);
 }
 
+async function unpackHashed(packed: Uint8Array): Promise<Scene> {
+  return mapFiles(unpackScene(packed), async (file) =>
+    file.bytes ? { ...file, sha256: await sha256Of(file.bytes) } : file,
+  );
+}
+
 /** Takes a link from any copy of the inspector, or text with one in it. Nothing is fetched. */
 export async function decodeLink(link: string | URL, options: DecodeLinkOptions = {}): Promise<Scene> {
   checkOptions(options, ["limit"], "decodeLink");
@@ -130,7 +137,7 @@ export async function decodeLink(link: string | URL, options: DecodeLinkOptions 
     throw unreadable("the link is damaged or cut short: its data does not match its checksum", cause);
   }
   if (!packed) throw new RelayScopeError("limit", `the link expands to more than ${describeLimit(limit)}`);
-  const scene = await unpackScene(packed).catch((error) => {
+  const scene = await unpackHashed(packed).catch((error) => {
     throw error?.code === "argument" ? unreadable(`the link is damaged: ${messageOf(error)}`, error) : error;
   });
   return migrateScene(scene, Number(version));

@@ -18,6 +18,8 @@ export interface SceneFile {
    * lack it, and run without a file that needs it.
    */
   convert?: boolean;
+  /** What the run uses of it, from `usedPart`. It takes the file's place wherever the file is carried. */
+  part?: SceneFile;
 }
 
 /** A change to a node's value, which what follows then sees. */
@@ -69,6 +71,9 @@ export interface SceneReference extends Pick<CompareOptions, "rtol" | "atol" | "
   rename: Record<string, string>;
 }
 
+/** Stops and edits that name the nodes of another module or stage, and are in force only there. */
+export type WaitingChanges = Pick<Scene, "module" | "stage" | "until" | "edits">;
+
 export interface Scene {
   /** Relay text, or a model's file. */
   model: string | SceneFile;
@@ -89,6 +94,8 @@ export interface Scene {
   /** The nodes to stop at. */
   until: string[];
   edits: SceneEdit[];
+  /** The run does not depend on these, and a link does not hold them. */
+  waiting?: WaitingChanges[];
   reference?: SceneReference;
   selection?: string;
   view: SceneView;

@@ -14,8 +14,6 @@ import {
 } from "../checks.js";
 import { ARRAYS, checkDType, sizeOf } from "../dtypes.js";
 import type { Tensor } from "../types.js";
-import { sha256Of } from "./bytes.js";
-import { filesOf } from "./listing.js";
 import type {
   Fingerprint,
   NodeFingerprint,
@@ -179,11 +177,11 @@ function parseJson(bytes: Uint8Array): unknown {
 }
 
 /** Fields that this release does not know are passed over. One that changes results must come with a new version. */
-export async function unpackScene(packed: Uint8Array): Promise<Scene> {
+export function unpackScene(packed: Uint8Array): Scene {
   const divide = packed.indexOf(0);
   const fields = checkFields(parseJson(packed.subarray(0, Math.max(divide, 0))), "the scene");
   const { model, file, tensor, edit, reference } = new Attachments(packed.subarray(divide + 1));
-  const scene: Scene = {
+  return {
     model: model(fields.model, "model"),
     ...optional(fields, "module", checkCount),
     ...optional(fields, "tvm", checkString),
@@ -200,8 +198,4 @@ export async function unpackScene(packed: Uint8Array): Promise<Scene> {
     ...optional(fields, "note", checkString),
     ...optional(fields, "fingerprint", checkFingerprintFields),
   };
-  for (const carried of filesOf(scene)) {
-    if (carried.bytes) carried.sha256 = await sha256Of(carried.bytes);
-  }
-  return scene;
 }
