@@ -40,7 +40,7 @@ set(prelude "${PROJECT_SOURCE_DIR}/wasm/bindings/prelude.js")
 set(link_options
   -fwasm-exceptions -msimd128 -lembind --no-entry "--pre-js=${prelude}"
   -sMODULARIZE -sEXPORT_ES6 -sEXPORT_NAME=createRelayscope -sENVIRONMENT=web,worker,node
-  -sWASM_BIGINT -sFILESYSTEM=0 -sSTACK_SIZE=4MB
+  -sFILESYSTEM=0 -sSTACK_SIZE=4MB
   -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
   # Each growth costs the engine a garbage collection, and pages that are never touched cost nothing.
   -sINITIAL_MEMORY=32MB -sMEMORY_GROWTH_GEOMETRIC_STEP=1.0 -sMEMORY_GROWTH_GEOMETRIC_CAP=96MB
@@ -50,6 +50,10 @@ set(link_options
   # The glue ignores any of Emscripten's own settings that is not named here, and the default list varies by release.
   -sINCOMING_MODULE_JS_API=locateFile,wasmBinary
   -Wno-version-check) # conda-forge's Emscripten is paired with a newer Binaryen than it asks for.
+# This one release makes the memory a resizable buffer by default, which browsers' TextDecoder refuses.
+if(EMSCRIPTEN_VERSION VERSION_EQUAL 6.0.2)
+  list(APPEND link_options -sGROWABLE_ARRAYBUFFERS=0)
+endif()
 # An engine compiles a function when it is first called, and again once it is busy, in more than linear time. Merging
 # each large function into its one caller would have it compile what never runs, ahead of the kernels.
 set(release_options -O3 -sBINARYEN_EXTRA_PASSES=--one-caller-inline-max-function-size=60)
