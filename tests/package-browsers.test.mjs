@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after } from "node:test";
 import { build, createServer } from "vite";
-import { browserTests, textWith, undrivenFirefoxTest } from "./support/engines.mjs";
+import { browserTests, everyBrowser, textWith, undrivenFirefoxTest } from "./support/engines.mjs";
 import { installTarball, isBuilt, standInForMissingVariants } from "./support/installed.mjs";
 import { host, isolation } from "./support/plain-host.mjs";
 
@@ -34,9 +34,13 @@ async function hostBuild(context, headers) {
   return host(context, join(project.folder, "dist"), { base: "/app/", headers });
 }
 
-browserTest("a Vite build runs a model in the page and in a worker", async (page, context) => {
-  assert.deepEqual(await resultAt(page, (await hostBuild(context, {})).url), [alone, alone]);
-});
+browserTest(
+  "a Vite build runs a model in the page and in a worker",
+  async (page, context) => {
+    assert.deepEqual(await resultAt(page, (await hostBuild(context, {})).url), [alone, alone]);
+  },
+  everyBrowser,
+);
 
 const withThreads = "an isolated Vite build has threads in the page and in a worker";
 browserTest(
@@ -54,21 +58,29 @@ undrivenFirefoxTest(withThreads, async (open, context) => {
 });
 
 let builtFigure;
-browserTest("a Vite build of the element runs a figure", async (page, context) => {
-  const [input, outDir] = ["figure.html", "dist-figure"].map((name) => join(project.folder, name));
-  builtFigure ??= build({ ...vite, base: "./", build: { outDir, rollupOptions: { input } } });
-  await builtFigure;
-  const { url, missed } = await host(context, outDir, { base: "/app/" });
-  assert.deepEqual([await resultAt(page, `${url}figure.html`), missed], [{ values: [-1, 2] }, []]);
-});
+browserTest(
+  "a Vite build of the element runs a figure",
+  async (page, context) => {
+    const [input, outDir] = ["figure.html", "dist-figure"].map((name) => join(project.folder, name));
+    builtFigure ??= build({ ...vite, base: "./", build: { outDir, rollupOptions: { input } } });
+    await builtFigure;
+    const { url, missed } = await host(context, outDir, { base: "/app/" });
+    assert.deepEqual([await resultAt(page, `${url}figure.html`), missed], [{ values: [-1, 2] }, []]);
+  },
+  everyBrowser,
+);
 
-browserTest("the element's script runs a figure from another origin, without CORS", async (page, context) => {
-  const script = `<script src="${(await host(context, project.installed)).url}dist/web/embed/relay-scope.js"></script>`;
-  const edit = (_, body) =>
-    String(body).replace('import "relayscope/element";', "").replace("<title>", `${script}<title>`);
-  const { url } = await host(context, project.folder, { edit });
-  assert.deepEqual(await resultAt(page, `${url}figure.html`), { values: [-1, 2] });
-});
+browserTest(
+  "the element's script runs a figure from another origin, without CORS",
+  async (page, context) => {
+    const script = `<script src="${(await host(context, project.installed)).url}dist/web/embed/relay-scope.js"></script>`;
+    const edit = (_, body) =>
+      String(body).replace('import "relayscope/element";', "").replace("<title>", `${script}<title>`);
+    const { url } = await host(context, project.folder, { edit });
+    assert.deepEqual(await resultAt(page, `${url}figure.html`), { values: [-1, 2] });
+  },
+  everyBrowser,
+);
 
 browserTest(
   "Vite's development server runs a model and a figure",

@@ -26,7 +26,8 @@ jobs:
       - uses: ./.github/actions/build
         with:
           node: ${{ matrix.node }}
-      # The runner comes with Chrome and Firefox.
+      # The runner comes with Chrome and Firefox, but not with WebKit.
+      - run: sudo apt-get install -qq -y --no-install-recommends webkit2gtk-driver xauth xvfb
       - run: npm test -- --no-build
         env:
           RELAYSCOPE_CHROMIUM: /usr/bin/google-chrome

@@ -1,17 +1,24 @@
-// Tests that run in both Chromium and Firefox. Puppeteer drives them, since Playwright cannot drive Firefox ESR.
+// Tests that run in several browsers. Puppeteer drives Chromium and Firefox, since Playwright cannot drive Firefox ESR.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { createProfile, launch as launchProcess } from "@puppeteer/browsers";
 import puppeteer from "puppeteer-core";
-import { chromiumPath, firefoxPath, withoutChromium, withoutFirefox } from "./browser.mjs";
+import { chromiumPath, firefoxPath, withoutChromium, withoutFirefox, withoutWebKit } from "./browser.mjs";
 import { scratchFolder } from "./files.mjs";
 import { HANG_MS } from "./processes.mjs";
+import { launchWebKit } from "./webkit.mjs";
 
 const engines = {
   // Chromium's sandbox does not start for root, as in a container.
   Chromium: { skip: withoutChromium, executablePath: chromiumPath, browser: "chrome", args: ["--no-sandbox"] },
   Firefox: { skip: withoutFirefox, executablePath: firefoxPath, browser: "firefox" },
+  WebKit: { skip: withoutWebKit },
 };
+
+/** For a test that keeps to the methods that webkit.mjs has. */
+export const everyBrowser = Object.keys(engines);
+
+const defaultViewport = { width: 1440, height: 900 };
 
 function programOf(name) {
   const { executablePath } = engines[name];
@@ -20,15 +27,10 @@ function programOf(name) {
 }
 
 function launch(name) {
+  if (name === "WebKit") return launchWebKit(defaultViewport);
   const { browser, args } = engines[name];
   const executablePath = programOf(name);
-  return puppeteer.launch({
-    executablePath,
-    browser,
-    args,
-    timeout: HANG_MS,
-    defaultViewport: { width: 1440, height: 900 },
-  });
+  return puppeteer.launch({ executablePath, browser, args, timeout: HANG_MS, defaultViewport });
 }
 
 /** Waits until the page's text has `words`, and gives all of it. */
@@ -42,7 +44,7 @@ export async function textWith(page, words) {
 export function browserTests() {
   const started = {};
   after(() => Promise.allSettled(Object.values(started).map(async (browser) => (await browser).close())));
-  return (title, body, names = Object.keys(engines)) => {
+  return (title, body, names = ["Chromium", "Firefox"]) => {
     for (const name of names) {
       test(`${title}, in ${name}`, { skip: engines[name].skip }, async (context) => {
         started[name] ??= launch(name);

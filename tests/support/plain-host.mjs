@@ -5,6 +5,7 @@ import { createServer } from "node:http";
 import { extname, join } from "node:path";
 import { json } from "node:stream/consumers";
 
+/** Like nginx, it does not know .mjs. */
 const types = {
   ".html": "text/html",
   ".css": "text/css",

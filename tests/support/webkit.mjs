@@ -20,14 +20,27 @@ async function newPage(url, { width, height }) {
     .withCapabilities(capabilities)
     .build();
   await driver.manage().window().setRect({ width, height });
+  let patience = HANG_MS;
   return {
+    setDefaultTimeout(milliseconds) {
+      patience = milliseconds;
+    },
+    async waitForFunction(script, { polling }, ...args) {
+      const value = await driver.wait(
+        () => driver.executeScript(script, ...args),
+        patience,
+        `${script} ${args}`,
+        polling,
+      );
+      return { jsonValue: () => value };
+    },
     goto: (address) => driver.get(address),
     reload: () => driver.navigate().refresh(),
     evaluate: (script, ...args) => driver.executeScript(script, ...args),
     screenshot: async ({ path }) => writeFileSync(path, await driver.takeScreenshot(), "base64"),
     async $(selector) {
       const element = await driver.findElement(By.css(selector));
-      return { click: () => element.click(), uploadFile: (...paths) => element.sendKeys(paths.join("\n")) };
+      return { uploadFile: (...paths) => element.sendKeys(paths.join("\n")) };
     },
     close: () => driver.quit(),
   };
