@@ -7,7 +7,7 @@ import { host } from "./support/plain-host.mjs";
 
 const site = join(root, "dist/web");
 const browserTest = browserTests();
-const advice = /Relayscope needs WebAssembly SIMD: .*Firefox 100/;
+const advice = /Relayscope needs WebAssembly SIMD: .*Firefox 115/;
 
 browserTest("the site runs its first example below any path, without special headers", async (page, context) => {
   const { url, missed } = await host(context, site, { base: "/~course/week%201/relayscope/" });

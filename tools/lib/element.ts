@@ -1,6 +1,7 @@
 // Bundles <relay-scope> to dist/web/embed/, as a classic script and as a module.
 import { cpSync, mkdirSync, writeFileSync } from "node:fs";
 import { bundle, substitute } from "./standalone.js";
+import { figureTarget } from "./targets.js";
 
 const folder = "dist/web/embed";
 
@@ -18,8 +19,8 @@ export async function buildElement(worker: string): Promise<void> {
     "embedded:styles": styles,
   });
   const [script, module] = await Promise.all([
-    bundle("web/embed/script.ts", { plugins: [noRuntime] }),
-    bundle("web/embed/module.ts", { plugins: [noRuntime], format: "esm" }),
+    bundle("web/embed/script.ts", { ...figureTarget, plugins: [noRuntime] }),
+    bundle("web/embed/module.ts", { ...figureTarget, plugins: [noRuntime], format: "esm" }),
   ]);
   mkdirSync(folder, { recursive: true });
   writeFileSync(`${folder}/relay-scope.js`, script);

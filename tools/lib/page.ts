@@ -4,7 +4,8 @@ import { type BuildOptions, build } from "esbuild";
 import { remove } from "./cache.js";
 import { buildElement } from "./element.js";
 import { step } from "./process.js";
-import { bundleWorker, standalonePage } from "./standalone.js";
+import { bundleStartup, bundleWorker, standalonePage } from "./standalone.js";
+import { pageTarget } from "./targets.js";
 import { buildTutorials } from "./tutorials.js";
 
 export async function buildPage(): Promise<void> {
@@ -17,11 +18,12 @@ export async function buildPage(): Promise<void> {
     bundle: true,
     minify: true,
     format: "esm",
-    target: "es2022",
+    ...pageTarget,
   };
   // In chunks, so that an image's decoder is fetched only for an image.
   await build({ ...options, entryPoints: { main: "web/main.tsx" }, splitting: true });
   await build({ ...options, entryPoints: { worker: "web/worker/main.ts", style: "web/styles/index.css" } });
+  writeFileSync("dist/web/app/startup.js", await bundleStartup());
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
   await buildElement(worker);

@@ -4,6 +4,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { deflateSync } from "node:zlib";
 import { type BuildOptions, build, type OnLoadResult, type Plugin } from "esbuild";
+import { pageTarget, startupTarget } from "./targets.js";
 
 /** The build that runs everywhere. A quick development build may have only another. */
 function chooseBuild(): string {
@@ -24,7 +25,7 @@ export function substitute(redirects: [RegExp, string][], embedded: Record<strin
 }
 
 export async function bundle(entry: string, options: BuildOptions = {}): Promise<string> {
-  const common = { bundle: true, minify: true, format: "iife", target: "es2022" } as const;
+  const common = { bundle: true, minify: true, format: "iife", ...pageTarget } as const;
   return (await build({ entryPoints: [entry], ...common, ...options, write: false })).outputFiles[0].text;
 }
 
@@ -40,6 +41,10 @@ export function bundleWorker(): Promise<string> {
   return bundle("web/worker/main.ts", { plugins: [plugin], external, define: { "import.meta.url": '"file:///"' } });
 }
 
+export const bundleStartup = (): Promise<string> => bundle("web/startup/page.ts", startupTarget);
+
+const sourceOf = (script: string) => `'sha256-${createHash("sha256").update(script).digest("base64")}'`;
+
 export async function standalonePage(worker: string): Promise<string> {
   const plugin = substitute([[/^\.\.?\/(\.\.\/)*runtime\.js$/, "web/share/standalone/runtime.ts"]], {
     "embedded:worker": { contents: worker, loader: "text" },
@@ -47,10 +52,10 @@ export async function standalonePage(worker: string): Promise<string> {
   const bundled = await bundle("web/main.tsx", { plugins: [plugin], external: ["../wasm/relayscope-*"] });
   // esbuild escapes "</script", but a comment's opening would mislead the HTML parser too.
   const script = bundled.replaceAll("<!--", "\\x3C!--");
-  const hash = createHash("sha256").update(script).digest("base64");
+  const startup = await bundleStartup();
   const policy = [
     "default-src 'none'",
-    `script-src 'sha256-${hash}' 'wasm-unsafe-eval'`,
+    `script-src ${sourceOf(startup)} ${sourceOf(script)} 'wasm-unsafe-eval'`,
     "worker-src blob:",
     "style-src 'unsafe-inline'",
     "img-src data: blob:",
@@ -69,6 +74,7 @@ export async function standalonePage(worker: string): Promise<string> {
 <link rel="icon" href="data:image/svg+xml;base64,${readFileSync("web/public/icon.svg", "base64")}">
 <style>${await bundle("web/styles/index.css")}</style>
 <script type="text/plain">${licences.join("\n")}</script>
+<script>${startup}</script>
 <script type="module">${script}</script>
 <script type="text/plain" id="relayscope-scene"></script>
 </head>

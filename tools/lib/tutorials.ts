@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { marked } from "marked";
+import { pageTarget } from "./targets.js";
 
 const [source, target] = ["web/tutorials", "dist/web/tutorials"];
 
@@ -56,7 +57,7 @@ function lessonPage({ title, body }: Lesson, previous?: Lesson, next?: Lesson): 
 
 export async function buildTutorials(): Promise<void> {
   const entryPoints = { tasks: `${source}/main.ts`, style: `${source}/tutorials.css` };
-  await build({ entryPoints, outdir: target, bundle: true, minify: true, target: "es2022" });
+  await build({ entryPoints, outdir: target, bundle: true, minify: true, ...pageTarget });
   const names = readdirSync(source).filter((name) => /^\d+-.*\.md$/.test(name));
   const lessons = names.sort().map(readLesson);
   for (const [i, lesson] of lessons.entries())

@@ -44,7 +44,7 @@ function chooseBuild({ simd, threads, wasmUrl }: InitOptions): Build {
   if (!hasSimd()) {
     throw new RelayScopeError(
       "engine",
-      "Relayscope needs WebAssembly SIMD: Node 20, Chrome 95, Firefox 100, Safari 16.4, or later",
+      "Relayscope needs WebAssembly SIMD: Node 20, Chrome 120, Firefox 115, Safari 17, or later",
     );
   }
   if (simd === "relaxed" && !hasRelaxedSimd()) {

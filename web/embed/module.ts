@@ -1,4 +1,5 @@
 // The entry point of "relayscope/element".
+import "../startup/figure.js";
 import { defineElement } from "./element.js";
 
 export { RelayScopeElement } from "./element.js";

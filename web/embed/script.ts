@@ -1,4 +1,5 @@
 // The entry point for a script tag. A classic script may come from any origin without CORS.
+import "../startup/figure.js";
 import { defineElement } from "./element.js";
 
 // With type="module" there is no current script.
