@@ -6,10 +6,9 @@ import {
   type Model,
   type Scene,
   SceneComparer,
-  type SceneFile,
-  type SceneReference,
   type SceneRun,
   SceneRunner,
+  usedPart,
 } from "relayscope";
 import { findSpelling, parameterNames } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
@@ -114,15 +113,8 @@ async function compareAsReader(scene: Scene, run: SceneRun, args: Arguments): Pr
   return comparison;
 }
 
-/** A table in the reference's folder that is no node's value is someone's own, and not the reader's to see. */
-function withoutStrayTables(reference: SceneReference, { unmatched }: Comparison): SceneReference {
-  const stray = new Set(unmatched);
-  const isStray = ({ name }: SceneFile) => /\.[ct]sv$/i.test(name) && stray.has(name.slice(0, -".csv".length));
-  return { ...reference, files: reference.files.filter((file) => !isStray(file)) };
-}
-
-/** Runs the scene as its reader will, and adds the fingerprint of the results. */
-export async function withFingerprint(args: Arguments, scene: Scene, source: Uint8Array): Promise<Scene> {
+/** Runs the scene as its reader will, and gives what the run used, with the fingerprint of the results. */
+export async function sceneToShare(args: Arguments, scene: Scene, source: Uint8Array): Promise<Scene> {
   const located = <Result>(body: () => Result | Promise<Result>) => blaming(nameOf(args.operands[0]), body, source);
   const run = await located(() =>
     withProgress((onProgress) => new SceneRunner(readCarried).run(scene, { onProgress })),
@@ -134,14 +126,17 @@ export async function withFingerprint(args: Arguments, scene: Scene, source: Uin
     reportWarning(`these have no value, and are generated as with --fill 0: ${listSome(generated)}`);
   }
   const comparison = scene.reference && (await compareAsReader(scene, run, args));
-  return located(() => {
+  const checked = await located(() => {
     const include = [...scene.until, ...expandRanges(args.all("keep"), run.model.nodes.length)];
     const fingerprint = fingerprintOf(run.trace, { include: include.map((name) => ownName(run, name)) });
     return {
       ...scene,
-      reference: scene.reference && comparison && withoutStrayTables(scene.reference, comparison),
       fingerprint,
       selection: scene.selection === undefined ? (comparison?.first ?? undefined) : ownName(run, scene.selection),
     };
   });
+  const used = await usedPart(checked, readCarried, { run, comparison });
+  used.warnings.forEach(reportWarning);
+  stderr.print(used.leftOut.map(({ what, why }) => `Left out ${what}: ${why}.`));
+  return used.scene;
 }

@@ -17,6 +17,8 @@ import type {
   SceneReference,
   Stats,
   Tensor,
+  UsedPart,
+  UsedPartOptions,
   Value,
 } from "relayscope";
 import type { Item } from "./panels.js";
@@ -111,6 +113,10 @@ export interface Calls {
   original(subject: Subject): Value | undefined;
   fingerprint(request: { run: number; include: string[] }): Fingerprint;
   checkFingerprint(request: { run: number; fingerprint: Fingerprint }): FingerprintCheck;
+  /** `run` is the scene's, if it succeeded. The files that are not among `files` are taken to be missing. */
+  usedPart(
+    request: Omit<RunRequest, "run"> & { run: number | undefined } & Pick<UsedPartOptions, "comparison" | "largest">,
+  ): Promise<UsedPart>;
   /** Without a reference, it frees the last one. */
   compare(request: {
     run: number;

@@ -4,7 +4,7 @@ import type { Arguments } from "../arguments.js";
 import { type Command, CommandError } from "../command.js";
 import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
-import { readScene, sceneOptions, withFingerprint } from "../scene.js";
+import { readScene, sceneOptions, sceneToShare } from "../scene.js";
 import { savePage } from "../sharing.js";
 import { Output } from "../writing.js";
 
@@ -23,6 +23,7 @@ async function run(args: Arguments): Promise<void> {
   const source = await readBytes(args.operands[0]);
   const scene = await readScene(args, source);
   const output = new Output(out, "HTML");
-  checkPageSize(scene);
-  await savePage(await withFingerprint(args, scene, source), args, output);
+  // Only a run can tell how much of the other files is used.
+  checkPageSize({ ...scene, files: [], reference: undefined });
+  await savePage(await sceneToShare(args, scene, source), args, output);
 }

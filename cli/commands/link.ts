@@ -3,7 +3,7 @@ import type { Arguments } from "../arguments.js";
 import type { Command } from "../command.js";
 import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
-import { readScene, sceneOptions, withFingerprint } from "../scene.js";
+import { readScene, sceneOptions, sceneToShare } from "../scene.js";
 import { baseOption, linkOf, printLink } from "../sharing.js";
 import { Output } from "../writing.js";
 
@@ -32,5 +32,5 @@ async function run(args: Arguments): Promise<void> {
   const out = path === undefined ? undefined : new Output(path, "a link");
   // What does not fit in a link now will not fit after the run.
   await linkOf(scene, args);
-  await printLink(await withFingerprint(args, scene, source), args, { out });
+  await printLink(await sceneToShare(args, scene, source), args, { out });
 }

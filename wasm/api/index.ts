@@ -20,6 +20,7 @@ export { type SceneRun, SceneRunner } from "./scene/runner.js";
 export type * from "./scene/scene.js";
 export * from "./scene/sharing.js";
 export { indexOfStage } from "./scene/stages.js";
+export { type LeftOut, type UsedPart, type UsedPartOptions, usedPart } from "./scene/used/index.js";
 export * from "./tensor-files.js";
 export { Trace } from "./trace.js";
 export type * from "./types.js";

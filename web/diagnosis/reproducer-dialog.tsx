@@ -2,8 +2,9 @@
 
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { encodeLink, encodePage, linkWarnings, type Scene } from "relayscope";
+import { encodeLink, encodePage, linkWarnings, listContents, type Scene } from "relayscope";
 import { sentence } from "../logic/words.js";
+import { Contents } from "../share/contents.js";
 import { Export, LinkField } from "../share/dialog.js";
 import { linkBase, readTemplate } from "../share/host.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
@@ -62,13 +63,14 @@ function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; on
 function Sharing({ scene }: { scene: Scene }) {
   const { value: url, error } = useOutcome(() => encodeLink(scene, { base: linkBase }), [scene]);
   const warnings = url ? linkWarnings(url) : [];
-  // A reproducer's files all have their bytes.
+  // A reproducer is cut down to what it uses, and its files all have their bytes.
   const readNothing = async () => new Uint8Array();
   return (
     <>
       <LinkField url={url} placeholder="" />
       <Failure message={error} />
       {warnings.length > 0 && <p class="share-caution">{warnings.map(sentence).join(" ")}</p>}
+      <Contents link={url === undefined ? undefined : listContents(scene, "link")} page={listContents(scene, "page")} />
       <Export make={async () => encodePage(await readTemplate(), scene, readNothing)} />
     </>
   );

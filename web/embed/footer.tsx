@@ -6,7 +6,7 @@ import { countOf } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
 import { activityText } from "../logic/words.js";
 import type { Figure } from "./figure.js";
-import { inspectorLink } from "./link.js";
+import { figureLink, openInspector } from "./link.js";
 
 const mostNamed = 3;
 /** Making a link compresses the files, which is not worth doing for each key or stroke. */
@@ -48,25 +48,26 @@ export function Footer({ figure, inspector }: { figure: Figure; inspector: strin
 }
 
 function InspectorLink({ store, inspector }: { store: Store; inspector: string }) {
-  const scene = store.scene.value;
-  const [made, setMade] = useState<{ scene: Scene; href: string }>();
+  const [scene, busy] = [store.scene.value, store.runs.busy.value];
+  const [made, setMade] = useState<{ scene: Scene; href: string; isWhole: boolean }>();
   useEffect(() => {
+    if (busy) return;
     // A link that cannot be made says why when it is followed.
     const make = () =>
-      inspectorLink(store, inspector).then(
-        (href) => setMade({ scene, href }),
+      figureLink(store, inspector).then(
+        ({ href, absent }) => setMade({ scene, href, isWhole: absent.length === 0 }),
         () => {},
       );
     const timer = setTimeout(make, linkPause);
     return () => clearTimeout(timer);
-  }, [store, scene, inspector]);
-  const follow = (event: Event) => {
-    if (made?.scene === scene) return;
+  }, [store, scene, busy, inspector]);
+  const follow = (event: MouseEvent) => {
+    if (event.button > 1 || (made?.scene === scene && made.isWhole)) return;
     event.preventDefault();
-    void store.attempt(async () => open(await inspectorLink(store, inspector), "_blank", "noopener"));
+    void store.attempt(() => openInspector(store, inspector));
   };
   return (
-    <a class="link" href={made?.href ?? inspector} target="_blank" rel="noopener" onClick={follow}>
+    <a class="link" href={made?.href ?? inspector} target="_blank" rel="noopener" onClick={follow} onAuxClick={follow}>
       Open in the inspector
     </a>
   );

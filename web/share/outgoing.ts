@@ -5,16 +5,21 @@ import {
   filesByName,
   filesOf,
   linkWarnings,
+  listContents,
   mapFiles,
   type Scene,
+  type SceneFile,
+  type SharedItem,
+  type UsedPart,
+  withCarriedFiles,
   withSmallFiles,
 } from "relayscope";
-import { withoutBytes } from "../logic/scenes.js";
 import type { Store } from "../logic/store.js";
 
 export interface Link {
   url: string;
   warnings: string[];
+  contents: SharedItem[];
   /** The files that the reader must already have. */
   needs: string[];
   /** Whether there are files that it could carry, or else name. */
@@ -23,24 +28,46 @@ export interface Link {
   nodeCount: number;
 }
 
-/** A run that failed is worth sharing too, and goes without a fingerprint. */
-export async function sceneToShare(store: Store): Promise<Scene> {
-  const { latest, problem, busy } = store.runs;
-  const [scene, run] = [store.scene.value, problem.value || busy.value ? undefined : latest.value];
-  const fingerprint = run && (await store.engine.call("fingerprint", { run: run.id, include: scene.until }));
+/** The run on show, if it is that of the scene and succeeded. */
+function soundRun({ runs }: Store): number | undefined {
+  return runs.problem.value || runs.busy.value ? undefined : runs.latest.value?.id;
+}
+
+/** What the run on show uses. No `part` of a file is made that is larger than `largest`. */
+export async function usedPartOf(store: Store, largest?: number): Promise<UsedPart> {
+  const { engine, comparing } = store;
+  const run = soundRun(store);
+  const compared = comparing.latest.value;
+  const result = compared?.run === run && !comparing.busy.value ? compared?.result : undefined;
+  const comparison = result && { unmatched: result.unmatched, ambiguous: result.ambiguous };
   // What `relayscope open` serves is gone once it stops.
-  return mapFiles({ ...scene, fingerprint }, (file) =>
+  const scene = await mapFiles(store.scene.value, (file) =>
     file.url?.startsWith("served/") ? { ...file, url: undefined } : file,
   );
+  const files = store.files.select(filesOf(scene));
+  return engine.call("usedPart", { run, scene, files, comparison, largest, wasmUrl: engine.wasmUrl });
+}
+
+/** A run that failed is worth sharing too, and goes without a fingerprint. */
+export async function partToShare(store: Store): Promise<UsedPart> {
+  const run = soundRun(store);
+  const [used, fingerprint] = await Promise.all([
+    usedPartOf(store),
+    run === undefined ? undefined : store.engine.call("fingerprint", { run, include: store.scene.value.until }),
+  ]);
+  return { ...used, scene: { ...used.scene, fingerprint } };
 }
 
 export async function makeLink(store: Store, scene: Scene, base: string, carriesFiles: boolean): Promise<Link> {
-  const carrying = await withSmallFiles(scene, (file) => store.readFile(file));
-  const shared = carriesFiles ? carrying : withoutBytes(carrying);
+  const read = (file: SceneFile) => store.readFile(file);
+  const carrying = await withSmallFiles(scene, read);
+  // A file that is only named is the whole one, since nobody has the part.
+  const shared = carriesFiles ? carrying : await withCarriedFiles(scene, read, () => false);
   const url = await encodeLink(shared, { base });
   return {
     url,
     warnings: linkWarnings(url),
+    contents: listContents(shared, "link"),
     needs: filesByName(shared),
     hasSmallFiles: filesOf(carrying).some(({ bytes }) => bytes),
     nodeCount: scene.fingerprint?.nodes.length ?? 0,

@@ -3,6 +3,7 @@ import {
   type BoundScene,
   bindScene,
   checkFingerprint,
+  filesOf,
   fingerprintOf,
   init,
   listModules,
@@ -13,6 +14,7 @@ import {
   type SceneFile,
   type SceneRun,
   SceneRunner,
+  usedPart,
   type Value,
   writeTensor,
   writeTensors,
@@ -118,6 +120,13 @@ export class Session implements Calls {
 
   checkFingerprint({ run, fingerprint }: Input<"checkFingerprint">) {
     return checkFingerprint(this.find(run).trace, fingerprint);
+  }
+
+  async usedPart({ run, scene, files, wasmUrl, ...options }: Input<"usedPart">) {
+    await init({ wasmUrl });
+    const missing = filesOf(scene).flatMap(({ sha256 }) => (files.has(sha256) ? [] : sha256));
+    const found = run === undefined ? undefined : this.find(run);
+    return usedPart(scene, (file) => this.readFile(file, files), { ...options, run: found, missing });
   }
 
   compare({ run, reference, files }: Input<"compare">) {

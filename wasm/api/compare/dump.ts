@@ -138,11 +138,18 @@ function dropOverwritten(nodes: DumpNode[], storage: number[]): void {
   for (const output of overwritten) output.tensor = null;
 }
 
+/** The two that make a dump, whatever lies beside them. */
+export function dumpFiles(files: Files): [graph: string, tensors: string] {
+  const names = namesOf(files);
+  return [
+    soleFile(names, [GRAPH_FILE, /^(?!.*execution_trace).*\.json$/i], "_tvmdbg_graph_dump.json"),
+    soleFile(names, [/output_tensors[^/\\]*\.params$/i, /\.params$/i], "output_tensors.params"),
+  ];
+}
+
 /** From a record of file name to source, which holds `_tvmdbg_graph_dump.json` and `output_tensors.params`. */
 export async function readDump(files: Files): Promise<Dump> {
-  const names = namesOf(files);
-  const graphFile = soleFile(names, [GRAPH_FILE, /^(?!.*execution_trace).*\.json$/i], "_tvmdbg_graph_dump.json");
-  const tensorFile = soleFile(names, [/output_tensors[^/\\]*\.params$/i, /\.params$/i], "output_tensors.params");
+  const [graphFile, tensorFile] = dumpFiles(files);
   const graph = await inFile(graphFile, async () => parseGraph(await bytesOf(files[graphFile], "it")));
   const nodes = await inFile(graphFile, () => nodesOf(graph));
   await inFile(tensorFile, async () => attachTensors(nodes, await readTensors(files[tensorFile])));

@@ -2,11 +2,11 @@
 
 import { RelayScopeError } from "../errors.js";
 import type { SceneFileReader } from "./files.js";
+import { LARGEST_SMALL_FILE, PAGE_LIMIT } from "./limits.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { filesOf, mapFiles } from "./listing.js";
 import type { Scene, SceneFile } from "./scene.js";
 
-const LARGEST_SMALL_FILE = 64 * 1024;
 const MOST_CARRIED = 256 * 1024;
 /** With the rest, in base 64, this is about what a browser takes. */
 const LARGEST_REFERENCE = 480 * 1024;
@@ -15,8 +15,6 @@ const CHAT_LENGTH = 2000;
 /** Firefox's. Chromium takes twice as much. */
 const BROWSER_LENGTH = 2 ** 20;
 
-/** In base 64, this still fits in one string of every engine. */
-const PAGE_LIMIT = 300 * 2 ** 20;
 const PAGE_SLOT = '<script type="text/plain" id="relayscope-scene">';
 
 /** Whether the address means something else, or nothing, on another machine or network. */
@@ -27,24 +25,74 @@ export function isLocalAddress(address: string | URL): boolean {
   return protocol === "file:" || isPrivate.test(hostname) || isLocalName.test(hostname);
 }
 
+/** What goes where a file is carried. */
+const carriedOf = (file: SceneFile) => file.part ?? file;
+
+/** The scene with `bytes` for just the files that `isCarried` picks. A file's `part` takes its place if it has one. */
+export async function withCarriedFiles(
+  scene: Scene,
+  readFile: SceneFileReader,
+  isCarried: (file: SceneFile) => boolean,
+): Promise<Scene> {
+  let { module } = scene;
+  const carrying = await mapFiles(scene, async (file) => {
+    const { bytes, part, ...named } = file;
+    if (!isCarried(part ?? file)) return named;
+    // The part of a text is its chosen module alone.
+    if (part && file === scene.model) module = undefined;
+    return part ?? { ...named, bytes: bytes ?? (await readFile(file)) };
+  });
+  return module === scene.module ? carrying : { ...carrying, module };
+}
+
 /**
  * For a link: small files that have no URL are carried along, and the rest go by URL or name, with their hash. A
  * reference is of use only as a whole, so all its files are carried or none.
  */
-export async function withSmallFiles({ reference, ...run }: Scene, readFile: SceneFileReader): Promise<Scene> {
-  const pack = async (file: SceneFile, fits: boolean) => {
-    const { bytes, ...named } = file;
-    return fits && file.url === undefined ? { ...named, bytes: bytes ?? (await readFile(file)) } : named;
-  };
+export function withSmallFiles(scene: Scene, readFile: SceneFileReader): Promise<Scene> {
+  const local = (files: SceneFile[]) => files.map(carriedOf).filter(({ url }) => url === undefined);
+  const theirs = local(scene.reference ? filesOf(scene.reference) : []);
+  const carried = new Set(theirs.reduce((sum, { size }) => sum + size, 0) <= LARGEST_REFERENCE ? theirs : []);
   let room = MOST_CARRIED;
-  const scene = await mapFiles(run, (file) => {
-    const fits = file.url === undefined && file.size <= Math.min(room, LARGEST_SMALL_FILE);
-    if (fits) room -= file.size;
-    return pack(file, fits);
-  });
-  if (!reference) return scene;
-  const size = filesOf(reference).reduce((sum, file) => sum + (file.url === undefined ? file.size : 0), 0);
-  return { ...scene, reference: await mapFiles(reference, (file) => pack(file, size <= LARGEST_REFERENCE)) };
+  for (const file of local(filesOf({ ...scene, reference: undefined }))) {
+    if (file.size > Math.min(room, LARGEST_SMALL_FILE)) continue;
+    room -= file.size;
+    carried.add(file);
+  }
+  return withCarriedFiles(scene, readFile, (file) => carried.has(file));
+}
+
+/** One thing in a link or a page. */
+export interface SharedItem {
+  name: string;
+  /** In bytes, before compression. */
+  size: number;
+  way: "carried" | "url" | "name";
+  url?: string;
+}
+
+function itemOfFile(file: SceneFile, isPage: boolean): SharedItem {
+  const { name, size, url, bytes } = isPage ? carriedOf(file) : file;
+  return { name, size, url, way: isPage || bytes ? "carried" : url === undefined ? "name" : "url" };
+}
+
+/** The data that `encodeLink` or `encodePage` would write of this scene: texts, files, typed inputs and replaced tensors. */
+export function listContents(scene: Scene, form: "link" | "page"): SharedItem[] {
+  const carried = (name: string, size: number): SharedItem => ({ name, size, way: "carried" });
+  const side = ({ model, files }: Partial<Scene>, whose: string) => [
+    ...(typeof model === "string" ? [carried(`${whose || "the "}Relay text`, new Blob([model]).size)] : []),
+    ...filesOf({ model, files: files ?? [] }).map((file) => {
+      const item = itemOfFile(file, form === "page");
+      return { ...item, name: whose + item.name };
+    }),
+  ];
+  const replacements = scene.edits.flatMap((edit) => (edit.kind === "replace" ? edit : []));
+  return [
+    ...side(scene, ""),
+    ...Object.entries(scene.inputs).map(([name, { data }]) => carried(`the values of ${name}`, data.byteLength)),
+    ...replacements.map(({ node, tensor }) => carried(`the replacement of ${node}`, tensor.data.byteLength)),
+    ...side(scene.reference ?? {}, "the reference's "),
+  ];
 }
 
 /** The names of the files that a scene's reader must already have. */
@@ -76,7 +124,10 @@ function splitPage(html: string): [before: string, data: string, after: string] 
 /** Refuses a scene whose files and inputs are too large for `encodePage`, without reading them. */
 export function checkPageSize(scene: Scene): void {
   const inputs = Object.values(scene.inputs ?? {}).map(({ data }) => data.byteLength);
-  const size = [...filesOf(scene).map((file) => file.size), ...inputs].reduce((sum, bytes) => sum + bytes, 0);
+  const size = [...filesOf(scene).map((file) => carriedOf(file).size), ...inputs].reduce(
+    (sum, bytes) => sum + bytes,
+    0,
+  );
   if (size > PAGE_LIMIT) throw new RelayScopeError("limit", `the files take ${size} bytes, and a page holds 300 MiB`);
 }
 
@@ -87,7 +138,7 @@ export function checkPageSize(scene: Scene): void {
 export async function encodePage(template: string, scene: Scene, readFile: SceneFileReader): Promise<string> {
   const [before, , after] = splitPage(template);
   checkPageSize(scene);
-  const whole = await mapFiles(scene, async (file) => ({ ...file, bytes: file.bytes ?? (await readFile(file)) }));
+  const whole = await withCarriedFiles(scene, readFile, () => true);
   return before + (await encodeLink(whole, { limit: PAGE_LIMIT })) + after;
 }
 

@@ -1,0 +1,158 @@
+// The one rule of what is shared: the part of a scene that its run uses. docs/links.md has each case.
+
+import { typeNamed } from "../../binding/leftovers.js";
+import { parametersNamed } from "../../binding/placing.js";
+import type { Comparison } from "../../compare/types.js";
+import { RelayScopeError } from "../../errors.js";
+import type { Model } from "../../model.js";
+import { listSome } from "../../words.js";
+import { type BoundScene, bindScene, type SceneFileReader } from "../files.js";
+import { PAGE_LIMIT } from "../limits.js";
+import { filesOf, mapFiles } from "../listing.js";
+import type { SceneRun } from "../runner.js";
+import type { Scene, SceneReference } from "../scene.js";
+import { withPlainAddress } from "./addresses.js";
+import { usedFiles, usedRenames } from "./files.js";
+import { usedReference } from "./reference.js";
+import { type LeftOut, Sifting } from "./sifting.js";
+import { usedSource } from "./source.js";
+import { usedView } from "./view.js";
+
+export type { LeftOut };
+
+export interface UsedPartOptions {
+  /** The scene's run, if it succeeded. Without it the model is loaded and bound, and nothing is run. */
+  run?: SceneRun;
+  /** That run's comparison. Without it the reference was not used. */
+  comparison?: Pick<Comparison, "unmatched" | "ambiguous">;
+  /** The hashes of the files that `readFile` cannot give. */
+  missing?: readonly string[];
+  /** No `part` of more bytes is made; by default, what a page holds. */
+  largest?: number;
+}
+
+export interface UsedPart {
+  scene: Scene;
+  leftOut: LeftOut[];
+  /** What could not be sifted, and so goes as it is. */
+  warnings: string[];
+}
+
+type Side = Pick<Scene, "model" | "module" | "tvm" | "files" | "rename">;
+
+/** `bound` is undefined if the model does not load. */
+async function withBound<T>(scene: Scene, { read }: Sifting, body: (bound?: BoundScene) => Promise<T>): Promise<T> {
+  const bound = await bindScene(scene, read).catch((error) => {
+    if (error instanceof RelayScopeError && !["memory", "engine"].includes(error.code)) return undefined;
+    throw error;
+  });
+  try {
+    return await body(bound);
+  } finally {
+    bound?.model.dispose();
+  }
+}
+
+async function usedSide(side: Side, bound: BoundScene | undefined, given: Set<string>, sifting: Sifting) {
+  const source = await usedSource(side, sifting);
+  const { files, keys } = await usedFiles(side, bound, given, sifting);
+  return { ...source, files, rename: bound ? usedRenames(side.rename, keys, bound.model) : {} };
+}
+
+const has = (model: Model | undefined, name: string) =>
+  model !== undefined && typeNamed(model.owned, name) !== undefined;
+
+function wasRun({ original, trace }: SceneRun, name: string): boolean {
+  try {
+    return Boolean((original ?? trace).stats(name));
+  } catch (error) {
+    if (error instanceof RelayScopeError) return false;
+    throw error;
+  }
+}
+
+async function usedRun(scene: Scene, bound: BoundScene | undefined, run: SceneRun | undefined, sifting: Sifting) {
+  const typed = Object.entries(scene.inputs);
+  const ports = bound ? parametersNamed(bound.model.owned, Object.keys(scene.inputs)) : [];
+  const given = new Set(ports.flatMap((port) => port?.name ?? []));
+  const lacking = bound ? "the model has no such parameter" : "the model does not load";
+  for (const [index, [name]] of typed.entries()) if (!ports[index]) sifting.leave(`the values of ${name}`, lacking);
+
+  // Without a run, nothing is known of a later stage's names.
+  const isUnknown = !run && bound !== undefined && scene.stage !== undefined && scene.stage.pass !== "source";
+  const edits = scene.edits.filter((edit) => {
+    const isUsed = run ? wasRun(run, edit.node) : isUnknown || has(bound?.model, edit.node);
+    if (!isUsed) sifting.leave(`the edit of ${edit.node}`, "the run does not have that node");
+    return isUsed;
+  });
+  const models = [bound?.model, run?.model].filter((model) => model !== undefined);
+  const { selection } = scene;
+  return {
+    ...(await usedSide(scene, bound, given, sifting)),
+    inputs: Object.fromEntries(typed.filter((_, index) => ports[index])),
+    until: bound ? scene.until : [],
+    edits,
+    selection: selection !== undefined && models.some((model) => has(model, selection)) ? selection : undefined,
+    view: usedView(scene.view, models),
+  };
+}
+
+/** Its weights go by the scene's own `rename`, so the pairs that they need come with it. */
+function usedSecondModel(scene: Scene, reference: SceneReference & Pick<Scene, "model">, sifting: Sifting) {
+  const { model, tvm, files } = reference;
+  const second = {
+    ...scene,
+    model,
+    module: undefined,
+    tvm,
+    files,
+    rename: files.some(({ convert }) => convert) ? scene.rename : {},
+  };
+  return withBound(second, sifting, async (bound) => {
+    const { module: _, rename, ...side } = await usedSide(second, bound, new Set(), sifting);
+    const pairs = Object.entries(reference.rename).filter(([name]) => has(bound?.model, name));
+    return { reference: { ...reference, ...side, rename: Object.fromEntries(pairs) }, rename };
+  });
+}
+
+async function usedOtherSide(
+  scene: Scene,
+  { run, comparison }: UsedPartOptions,
+  sifting: Sifting,
+): Promise<Pick<Scene, "reference"> & Partial<Pick<Scene, "rename">>> {
+  const { reference } = scene;
+  if (!reference) return {};
+  if (!run || !comparison) {
+    sifting.leave("the reference", "nothing was compared with it");
+    return { reference: undefined };
+  }
+  const { model } = reference;
+  if (model !== undefined) return usedSecondModel(scene, { ...reference, model }, sifting);
+  return { reference: await usedReference(reference, comparison, run.model, sifting) };
+}
+
+/** What a link or an exported page should hold. The run of the result gives what the scene's gave, or fails as it did. */
+export async function usedPart(
+  { waiting = [], ...scene }: Scene,
+  readFile: SceneFileReader,
+  options: UsedPartOptions = {},
+): Promise<UsedPart> {
+  const { run, missing = [], largest = PAGE_LIMIT } = options;
+  const sifting = new Sifting(readFile, largest);
+  const canSift = (holder: Scene | SceneReference | undefined) => {
+    const absent = holder ? filesOf(holder).filter(({ sha256 }) => missing.includes(sha256)) : [];
+    const names = listSome(absent.map(({ name }) => name));
+    if (names) sifting.warnings.push(`the files could not be checked for what is unused, for want of ${names}`);
+    return !names;
+  };
+  let used: Scene = scene;
+  if (canSift({ ...scene, reference: undefined })) {
+    const sift = (bound?: BoundScene) => usedRun(scene, bound, run, sifting);
+    const own = await (run ? sift({ ...run, model: (run.source ?? run).model }) : withBound(scene, sifting, sift));
+    const other = canSift(scene.reference) ? await usedOtherSide(scene, options, sifting) : { rename: scene.rename };
+    used = { ...scene, ...own, ...other, rename: { ...own.rename, ...other.rename } };
+  }
+  if (waiting.length > 0) sifting.leave("the waiting edits and stops", "they are for another stage or module");
+  const plain = await mapFiles(used, (file) => withPlainAddress(file, sifting));
+  return { scene: plain, leftOut: sifting.leftOut, warnings: sifting.warnings };
+}

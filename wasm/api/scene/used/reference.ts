@@ -1,0 +1,113 @@
+// The files of a reference that were compared, and of each the tensors that were.
+
+import { dumpFiles } from "../../compare/dump.js";
+import { namesOf } from "../../compare/files.js";
+import { readReference } from "../../compare/reference.js";
+import type { Comparison, TensorFiles } from "../../compare/types.js";
+import { readContents } from "../../files/contents.js";
+import type { Model } from "../../model.js";
+import { parameterNames } from "../../parameter-names.js";
+import type { Tensor } from "../../types.js";
+import { listSome } from "../../words.js";
+import type { SceneFile, SceneReference } from "../scene.js";
+import { baseName, type Sifting, withPart, withTensors } from "./sifting.js";
+
+const keysOf = ({ tensors, headerless }: TensorFiles) => [...Object.keys(tensors), ...Object.keys(headerless)];
+
+/** Not `JSON.stringify`, which has no NaN. */
+function jsonOf({ shape, data }: Tensor, start = 0, end = data.length, axis = 0): string {
+  if (axis === shape.length) return String(data[start]);
+  const step = (end - start) / shape[axis];
+  const item = (_: unknown, i: number) =>
+    jsonOf({ shape, data } as Tensor, start + i * step, start + (i + 1) * step, axis + 1);
+  return `[${Array.from({ length: shape[axis] }, item)}]`;
+}
+
+/** Numbers that were text stay text, since they take the dtype of their node. */
+function withKeys(file: SceneFile, { tensors, untyped = [] }: TensorFiles, keys: string[]): Promise<SceneFile> {
+  if (untyped.length === 0) return withTensors(file, Object.fromEntries(keys.map((key) => [key, tensors[key]])));
+  const fields = keys.map((key) => `${JSON.stringify(key)}:${jsonOf(tensors[key])}`);
+  return withPart(file, new TextEncoder().encode(`{${fields}}`));
+}
+
+/** A tensor goes by its file's path, so a folder that the model's names have stays, with all that follows it. */
+function folderDropper(model: Model): (path: string) => string {
+  const names = [...parameterNames(model), ...model.nodes.flatMap(({ name, aliases }) => [name, ...aliases])];
+  const simplified = (text: string) => `/${text.replace(/%2f|[^\p{L}\p{N}]+/giu, "/")}/`;
+  const known = names.map(simplified).join("\n");
+  return (path) => {
+    const parts = path.split(/[/\\]/);
+    const first = parts.findIndex((part, index) => index === parts.length - 1 || known.includes(simplified(part)));
+    return parts.slice(first).join("/");
+  };
+}
+
+interface Compared {
+  file: SceneFile;
+  contents: TensorFiles;
+  keys: string[];
+}
+
+/** If dropping folders would make two files or tensors alike, each file gets a number for its folder. */
+function withoutFolders(compared: Compared[], model: Model): Map<string, string> {
+  const drop = folderDropper(model);
+  const stems = compared.map(({ file }) => drop(file.name).replace(/\.\w+$/, ""));
+  const inner = compared.flatMap(({ file, keys }) => keys.filter((key) => !file.name.startsWith(key)));
+  const clashes = new Set([...stems, ...inner]).size < stems.length + inner.length;
+  const shorten = (name: string, index: number) =>
+    clashes && drop(name) !== name ? `${index + 1}/${drop(name)}` : drop(name);
+  return new Map(compared.map(({ file: { name } }, index) => [name, shorten(name, index)]));
+}
+
+export async function usedReference(
+  reference: SceneReference,
+  { unmatched, ambiguous }: Pick<Comparison, "unmatched" | "ambiguous">,
+  model: Model,
+  sifting: Sifting,
+): Promise<SceneReference> {
+  if (reference.files.length === 0) return { ...reference, rename: {} };
+  const sources: Record<string, Uint8Array> = {};
+  for (const file of reference.files) sources[file.name] = await sifting.read(file);
+  const whole = await readReference(sources);
+  const stray = new Set(unmatched);
+  // These belong to the model's nodes, and the reader may settle which.
+  for (const { key } of ambiguous) stray.delete(key);
+  const leave = ({ name }: SceneFile) => sifting.leave(`the reference's ${name}`, "nothing in it was compared");
+
+  if (whole.kind === "dump") {
+    const own = dumpFiles(sources);
+    reference.files.filter(({ name }) => !own.includes(name)).forEach(leave);
+    const files = reference.files.filter(({ name }) => own.includes(name));
+    const names = new Set(whole.nodes.flatMap(({ name, outputs }) => [name, ...outputs.map(({ key }) => key)]));
+    const rename = Object.fromEntries(Object.entries(reference.rename).filter(([key]) => names.has(key)));
+    return { ...reference, files: files.map((file) => ({ ...file, name: baseName(file.name) })), rename };
+  }
+
+  const read = new Set(namesOf(sources));
+  for (const name of whole.ignored) read.delete(name);
+  const compared: Compared[] = [];
+  for (const file of reference.files) {
+    const alone = () => (read.size === 1 ? whole : readReference({ [file.name]: sources[file.name] }));
+    const contents = read.has(file.name) ? ((await alone()) as TensorFiles) : undefined;
+    const keys = contents ? keysOf(contents).filter((key) => !stray.has(key)) : [];
+    if (contents && keys.length > 0) compared.push({ file, contents, keys });
+    else leave(file);
+  }
+
+  const names = withoutFolders(compared, model);
+  const files: SceneFile[] = [];
+  const rename = new Map<string, string>();
+  for (const { file, contents, keys } of compared) {
+    const name = names.get(file.name) as string;
+    const others = keysOf(contents).filter((key) => stray.has(key));
+    if (contents.untyped?.length) others.push(...(await readContents(sources[file.name])).skipped);
+    if (others.length > 0)
+      sifting.leave(`${listSome(others, 4)} in the reference's ${name}`, "only the rest was compared");
+    files.push(others.length > 0 ? await withKeys({ ...file, name }, contents, keys) : { ...file, name });
+    for (const key of keys.filter((one) => Object.hasOwn(reference.rename, one))) {
+      const isPath = name !== file.name && file.name.startsWith(key);
+      rename.set(isPath ? name.slice(0, name.length - (file.name.length - key.length)) : key, reference.rename[key]);
+    }
+  }
+  return { ...reference, files, rename: Object.fromEntries(rename) };
+}

@@ -1,0 +1,49 @@
+// What the steps of `usedPart` share: the files' bytes, and the account of what they leave out.
+
+import { writeTensors } from "../../tensor-files.js";
+import type { Tensor } from "../../types.js";
+import { sha256Of } from "../bytes.js";
+import type { SceneFileReader } from "../files.js";
+import type { SceneFile } from "../scene.js";
+
+/** Both are clauses, for the sender only. */
+export interface LeftOut {
+  what: string;
+  why: string;
+}
+
+export const baseName = (path: string): string => path.replace(/^.*[/\\]/s, "");
+
+export class Sifting {
+  readonly leftOut: LeftOut[] = [];
+  readonly warnings: string[] = [];
+
+  constructor(
+    private readonly readFile: SceneFileReader,
+    readonly largest: number,
+  ) {}
+
+  readonly read: SceneFileReader = async (file) => file.bytes ?? this.readFile(file);
+
+  leave(what: string, why: string): void {
+    this.leftOut.push({ what, why });
+  }
+}
+
+/** The whole file's bytes go, so that nothing carries them by mistake. */
+export async function withPart(
+  { bytes: _, ...file }: SceneFile,
+  bytes: Uint8Array,
+  name = file.name,
+): Promise<SceneFile> {
+  // A figure on plain http may not hash, and a link does not hold the hash of what it carries.
+  const sha256 = globalThis.crypto?.subtle ? await sha256Of(bytes) : file.sha256;
+  return { ...file, part: { ...file, name, url: undefined, size: bytes.length, sha256, bytes } };
+}
+
+/** In the file's own format if that can be written, and else in the one that has every dtype. */
+export function withTensors(file: SceneFile, tensors: Record<string, Tensor>): Promise<SceneFile> {
+  const own = (["npz", "params", "safetensors"] as const).find((ending) => file.name.endsWith(`.${ending}`));
+  const name = own ? file.name : `${file.name}.safetensors`;
+  return withPart(file, writeTensors(tensors, own ?? "safetensors"), name);
+}

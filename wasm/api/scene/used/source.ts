@@ -1,0 +1,60 @@
+// Cuts the module that is run out of a log, or whatever else surrounds it.
+
+import { RelayScopeError } from "../../errors.js";
+import { listModules, load } from "../../load.js";
+import type { LoadOptions } from "../../types.js";
+import { counted } from "../../words.js";
+import type { Scene, SceneFile } from "../scene.js";
+import { baseName, type Sifting, withPart } from "./sifting.js";
+
+type Source = Pick<Scene, "model" | "module">;
+
+/** Comments beside a module are its author's words about it. */
+const isOnlyComments = (text: string) => text.replace(/\/\/.*|\/\*.*?(\*\/|$)|^\s*#\[version.*/gm, "").trim() === "";
+
+/** The program with its nodes' names, or why there is none. */
+async function readingOf(text: string, options: LoadOptions): Promise<string> {
+  try {
+    const model = await load(new TextEncoder().encode(text), options);
+    const reading = JSON.stringify([model.toText(), model.nodes.map(({ name }) => name)]);
+    model.dispose();
+    return reading;
+  } catch (error) {
+    if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
+    return error.reason.replace(/\bline \d+/g, "line");
+  }
+}
+
+/** Nothing if the text stays whole. */
+async function cutModule(text: string, { module, tvm }: Pick<Scene, "module" | "tvm">, sifting: Sifting) {
+  const modules = await listModules(new TextEncoder().encode(text)).catch(() => []);
+  const chosen = modules[module ?? 0];
+  if (!chosen) return undefined;
+  const lines = text.split(/\r\n?|\n/);
+  const [before, after] = [lines.slice(0, chosen.firstLine - 1), lines.slice(chosen.lastLine)];
+  if (isOnlyComments([...before, ...after].join("\n"))) return undefined;
+  const cut = `${lines.slice(chosen.firstLine - 1, chosen.lastLine).join("\n")}\n`;
+  // A damaged text is mended as a whole, and a piece of it may be mended otherwise.
+  if ((await readingOf(cut, { tvm })) !== (await readingOf(text, { module, tvm }))) {
+    sifting.warnings.push("the whole text goes in, since its module reads differently without the lines around it");
+    return undefined;
+  }
+  const others = modules.length > 1 ? `, with ${counted(modules.length - 1, "other module")}` : "";
+  sifting.leave(`the text outside lines ${chosen.firstLine} to ${chosen.lastLine}${others}`, "it is not run");
+  return cut;
+}
+
+/** The command takes a long text as a file. ONNX begins with a control character. */
+async function textOf(file: SceneFile, { read }: Sifting): Promise<string | undefined> {
+  const bytes = /\.onnx$/i.test(file.name) ? undefined : await read(file);
+  return bytes && bytes[0] > 8 ? new TextDecoder().decode(bytes) : undefined;
+}
+
+export async function usedSource(side: Source & Pick<Scene, "tvm">, sifting: Sifting): Promise<Source> {
+  const { model, module } = side;
+  const text = typeof model === "string" ? model : await textOf(model, sifting);
+  const cut = text === undefined ? undefined : await cutModule(text, side, sifting);
+  if (typeof model === "string") return cut === undefined ? { model, module } : { model: cut, module: undefined };
+  const file = { ...model, name: baseName(model.name) };
+  return { model: cut === undefined ? file : await withPart(file, new TextEncoder().encode(cut)), module };
+}
