@@ -111,8 +111,12 @@ export async function bindParams(model: Model, files: ParamsFile[], args: Argume
 
 /** Stops if a tensor that is left over fits a parameter which has no value. Other faults are for the real run to show. */
 export async function checkLeftovers(model: Model, inputs: Record<string, Tensor>, args: Arguments): Promise<void> {
-  const until = model.inputs.map(({ name }) => name);
-  if (until.length === 0 || args.has("allow-unused")) return;
+  const names = model.inputs.map(({ name }) => name);
+  if (names.length > 0 && !args.has("allow-unused")) await checkUnusedTensors(model, inputs, names);
+}
+
+/** As `checkLeftovers`, for just these parameters. */
+export async function checkUnusedTensors(model: Model, inputs: Record<string, Tensor>, until: string[]): Promise<void> {
   try {
     (await model.run(inputs, { fill: 0, until, keep: [] })).dispose();
   } catch (error) {

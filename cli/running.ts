@@ -1,11 +1,11 @@
 // Runs a model, or one of its stages, on the values that a command line gives.
-import type { Model, RunOptions, Tensor, Trace } from "relayscope";
+import { type Companion, companionsOf, type Model, type RunOptions, type Tensor, type Trace } from "relayscope";
 import { findSpelling } from "../common/basics.js";
 import type { Arguments } from "./arguments.js";
 import type { Option } from "./command.js";
 import { reportWarning } from "./diagnostics.js";
 import { inputOptions, readGivenInputs, tensorsOf } from "./inputs.js";
-import { modelOptions, type OpenModel, openFirstModel } from "./model.js";
+import { checkUnusedTensors, modelOptions, type OpenModel, openFirstModel } from "./model.js";
 import { withProgress } from "./progress.js";
 import { Renames } from "./renames.js";
 
@@ -24,6 +24,8 @@ export const untilOf = (args: Arguments): string[] | undefined => (args.has("unt
 export class Runner {
   /** The names whose values were generated, in any of the runs. */
   readonly generated = new Set<string>();
+  /** What was made to go with the token ids, by name. */
+  readonly companions = new Map<string, Companion>();
 
   constructor(
     readonly opened: OpenModel,
@@ -34,18 +36,32 @@ export class Runner {
 
   /** `model` is the opened one, or was derived from it. */
   async run(model: Model, options: RunOptions = {}): Promise<Trace> {
-    if (model === this.opened.model) return this.#run(model, this.inputs, options);
-    const generated = Object.entries(await this.#sourceValues());
+    const companions = await this.#companions(options.set as Record<string, Tensor> | undefined);
+    const given = { ...companions, ...this.inputs };
+    if (model === this.opened.model) return this.#run(model, given, options);
+    const generated = Object.entries(await this.#sourceValues(given));
     const isSet = (name: string) => Object.keys(options.set ?? {}).some((key) => findSpelling(key, [name]));
-    const inputs = { ...Object.fromEntries(generated.filter(([name]) => !isSet(name))), ...this.inputs };
+    const inputs = { ...Object.fromEntries(generated.filter(([name]) => !isSet(name))), ...given };
     return this.#run(model, inputs, options);
   }
 
+  /** Token ids may be given as an input, or set. */
+  async #companions(set: Record<string, Tensor> = {}): Promise<Record<string, Tensor>> {
+    const { model, located } = this.opened;
+    const { inputs, companions, warnings } = companionsOf(model, { ...this.inputs, ...set });
+    // A tensor that matches nothing may be a misspelt mask.
+    if (companions.length > 0 && !this.allowUnused)
+      await located(() => checkUnusedTensors(model, this.inputs, Object.keys(inputs)));
+    for (const companion of companions) this.companions.set(companion.name, companion);
+    warnings.forEach(reportWarning);
+    return inputs;
+  }
+
   /** A generated value suits its role, which a pass may hide, so a derived model takes the source's values. */
-  async #sourceValues(): Promise<Record<string, Tensor>> {
+  async #sourceValues(inputs: Record<string, Tensor>): Promise<Record<string, Tensor>> {
     const { model } = this.opened;
     if (this.fill === undefined || model.inputs.length === 0) return {};
-    const trace = await this.#run(model, this.inputs, { until: model.inputs.map(({ name }) => name) });
+    const trace = await this.#run(model, inputs, { until: model.inputs.map(({ name }) => name) });
     const values = trace.toRecord(trace.generated);
     trace.dispose();
     return values;

@@ -1,11 +1,13 @@
 // What the page's shell gives its panels. They hold no state of the run, and know nothing of each other.
-import type { NodeInfo, SceneEdit, SceneView, Stats, Tensor, TypeInfo, Value } from "relayscope";
+import type { Companion, NodeInfo, SceneEdit, SceneView, Stats, Tensor, TypeInfo, Value } from "relayscope";
 
 /** A node, input or parameter of the latest run. */
 export interface Item extends Omit<NodeInfo, "index"> {
   /** An input is what is not bound from a file of weights. Both have the `op` "parameter". */
   role: "node" | "input" | "weight";
   generated: boolean;
+  /** If its value was made to go with the token ids. */
+  companion?: Companion;
   /** Whether the run has a value for it. */
   readable: boolean;
   milliseconds?: number;
@@ -19,6 +21,9 @@ export interface Item extends Omit<NodeInfo, "index"> {
   error?: number;
 }
 
+/** With edits: the run as it is, the run without them, or the first less the second. */
+export type ArchiveVersion = "stored" | "original" | "difference";
+
 /** Reads the latest run, in the worker. There is a new one for each run. Calls reject with a `{ message }`. */
 export interface RunReader {
   value(name: string): Promise<Value>;
@@ -28,10 +33,12 @@ export interface RunReader {
   history(name: string): Promise<Value[]>;
   /** The value without the edits, or nothing if there are none. */
   original(name: string): Promise<Value | undefined>;
-  /** A `.npy` file of one tensor, or an `.npz` of all. */
-  file(name?: string): Promise<Uint8Array>;
+  /** The tensor as a `.npy` file. */
+  write(tensor: Tensor): Promise<Uint8Array>;
+  /** An `.npz` of every input and node. */
+  archive(version: ArchiveVersion): Promise<Uint8Array>;
   /** The tensor in a file, converted to the type where it can be. `key` picks one of several. */
-  parse(file: File, key: string, type: TypeInfo): Promise<Tensor>;
+  parse(file: File, key: string, type: TypeInfo): Promise<{ tensor: Tensor; warnings: string[] }>;
 }
 
 export interface PanelProps {

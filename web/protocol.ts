@@ -21,7 +21,7 @@ import type {
   UsedPartOptions,
   Value,
 } from "relayscope";
-import type { Item } from "./panels.js";
+import type { ArchiveVersion, Item } from "./panels.js";
 
 export interface Problem {
   message: string;
@@ -38,7 +38,9 @@ export interface RunRequest {
   wasmUrl: string | undefined;
 }
 
-export interface RunResult extends Omit<BoundScene, "model"> {
+export type Bindings = Omit<BoundScene, "model">;
+
+export interface RunResult extends Bindings {
   items: Item[];
   /** How many of the items, from the first, have been summarised. */
   summarised: number;
@@ -50,7 +52,7 @@ export interface RunResult extends Omit<BoundScene, "model"> {
   listing: string | undefined;
 }
 
-/** A model that loads but fails to run has both a problem and a result, in which nothing is readable. */
+/** A model that loads but fails to run has both a problem and a result, in which little or nothing is readable. */
 export interface RunOutcome {
   modules: ModuleListing[];
   result?: RunResult;
@@ -98,6 +100,8 @@ export interface Calls {
   run(request: RunRequest): Promise<RunOutcome>;
   /** Loads and binds, and runs nothing. A model that does not load has no items. */
   list(request: Omit<RunRequest, "run">): Promise<Item[]>;
+  /** What the files would bind. It leaves the latest run as it is. */
+  bind(request: Omit<RunRequest, "run">): Promise<Bindings>;
   /** Ends the run under way at its next node. */
   abort(nothing: null): void;
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
@@ -129,8 +133,9 @@ export interface Calls {
   profile(request: { run: number }): Profile;
   reproduce(subject: Subject & { round?: number }): CutReproducer;
   reproduceRow(request: { run: number; row: ComparisonRow }): Promise<CutReproducer>;
-  file(subject: { run: number; name?: string }): Uint8Array;
-  parse(input: { file: File } & ReadTensorOptions): Promise<Tensor>;
+  write(tensor: Tensor): Uint8Array;
+  archive(request: { run: number; version: ArchiveVersion }): Uint8Array;
+  parse(input: { file: File } & ReadTensorOptions): Promise<{ tensor: Tensor; warnings: string[] }>;
 }
 
 /** The page's answer when the worker asks it to read a Blob. */

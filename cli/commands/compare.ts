@@ -81,9 +81,11 @@ async function run(args: Arguments): Promise<void> {
   const rename = { ...byPlace, ...options.rename };
   const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, rename, onProgress }));
   const generated = [...runner.generated];
-  if ("kind" in other && !runner.allowUnused) checkUnmatched(comparison, other, runner.opened.model, generated);
+  const companions = [...runner.companions.values()];
+  if ("kind" in other && !runner.allowUnused)
+    checkUnmatched(comparison, other, runner.opened.model, [...generated, ...runner.companions.keys()]);
   if (comparison.first !== null) signalFinding();
-  if (args.has("json")) return printJson({ ...comparison, generated, warnings });
+  if (args.has("json")) return printJson({ ...comparison, generated, companions, warnings });
   const sections = args.has("quiet") ? [] : [...comparisonSections(comparison), generatedLines(generated)];
   stdout.printSections([
     ...sections,

@@ -83,7 +83,8 @@ async function run(args: Arguments): Promise<void> {
   const generated = [...runner.generated];
 
   if (args.has("json")) {
-    printJson({ nodes: nodes.map(rowAsData), outputs, generated, warnings, profile, health, nonFinite });
+    const companions = [...runner.companions.values()];
+    printJson({ nodes: nodes.map(rowAsData), outputs, generated, companions, warnings, profile, health, nonFinite });
   } else {
     stdout.printSections([
       profile ? profileTable(profile) : nodeTable(nodes),

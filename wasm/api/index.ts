@@ -16,7 +16,8 @@ export { type BoundScene, bindScene, type FileEntry, type SceneFileReader } from
 export * from "./scene/fingerprint.js";
 export * from "./scene/link.js";
 export * from "./scene/listing.js";
-export { type SceneRun, SceneRunner } from "./scene/runner.js";
+export type { Misfit } from "./scene/misfits.js";
+export { type SceneRun, SceneRunner, type SceneRunOptions } from "./scene/runner.js";
 export type * from "./scene/scene.js";
 export * from "./scene/sharing.js";
 export { indexOfStage } from "./scene/stages.js";

@@ -9,6 +9,7 @@ import { addEntries } from "./inputs.js";
 import { bytesOf } from "./sources.js";
 import type { BinarySource, Tensor, TensorFormat, TensorInput, TensorRecord, TypeInfo } from "./types.js";
 
+export { type Companion, type Companions, companionsOf } from "./binding/companions.js";
 export { type BoundFiles, bindFiles, type ParamsFile } from "./binding/files.js";
 export { type FileInputs, type ReadInputsOptions, readInputs } from "./binding/inputs.js";
 

@@ -13,6 +13,7 @@ import { isDrawable } from "./digit-board.js";
 import { ImageForm } from "./image-form.js";
 import { withArray, withTensor } from "./sources.js";
 import { parseTensor } from "./tensors.js";
+import { giveFromFile } from "./trial.js";
 
 function findTarget(items: readonly Item[], { name }: InputRequest): Item | undefined {
   const parameters = items.filter((item) => item.role !== "node");
@@ -36,7 +37,11 @@ export function InputDialog({ store, request }: ViewProps & { request: InputRequ
         <InputForm key={item.name} store={store} item={item} image={request.image} onDone={dismiss} />
       ) : (
         <form method="dialog">
-          <p>{store.runs.busy.value ? "Waiting for the model…" : "No input here has the shape of an image."}</p>
+          <p>
+            {store.runs.busy.value
+              ? "Waiting for the model…"
+              : `${request.image?.name ?? "The image"} is not used: no input here has the shape of an image.`}
+          </p>
           <div class="actions">
             <button type="submit" class="button">
               Close
@@ -58,21 +63,28 @@ function InputForm({
   const [problem, setProblem] = useState("");
   const [text, setText] = useState("");
   const imageMaker = useRef<() => Tensor>(undefined);
-  const apply = async (change: (scene: Scene) => Partial<Scene> | Promise<Partial<Scene>>) => {
+  const finish = async (action: () => void | Promise<void>) => {
+    setProblem("");
     try {
-      store.change(await change(store.scene.value));
+      await action();
       onDone();
     } catch (error) {
       setProblem((error as Error).message);
     }
   };
+  const apply = (change: (scene: Scene) => Partial<Scene>) => finish(() => store.change(change(store.scene.value)));
   const submit = (event: Event) => {
     event.preventDefault();
     const make = image ? imageMaker.current : dtype && shape && (() => parseTensor(text, dtype, shape));
     if (make) void apply((scene) => withTensor(scene, name, make()));
   };
-  const pickArray = ([file]: File[]) =>
-    apply(async (scene) => withArray(scene, name, await store.addFile(file.name, file)));
+  const pickArray = ([picked]: File[]) =>
+    finish(async () => {
+      const opening = store.openings.value;
+      const file = await store.addFile(picked.name, picked);
+      if (opening === store.openings.value)
+        await giveFromFile(store, name, file.name, (scene) => withArray(scene, name, file));
+    });
   return (
     <form onSubmit={submit}>
       <h2>
@@ -95,7 +107,7 @@ function InputForm({
             rows={4}
             required
             spellcheck={false}
-            placeholder="[[1, 2], [3, nan]]"
+            placeholder="[[1, 2], [3, nan]], or tensor([…]) as Python prints it"
             onInput={(event) => setText(event.currentTarget.value)}
           />
         </label>

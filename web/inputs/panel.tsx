@@ -11,11 +11,18 @@ import type { ViewProps } from "../ui/props.js";
 import { DigitBoard, findPad } from "./digit-board.js";
 import { InputDialog } from "./input-dialog.js";
 import { type Source, sourcesOf, withMapping } from "./sources.js";
+import { giveFromFile } from "./trial.js";
 
 const largestSeed = 2 ** 31 - 1;
 const rowsAtFirst = 40;
 
-const summaryWords = { given: "given", bound: "bound", generated: "generated", missing: "without a value" } as const;
+const summaryWords = {
+  given: "given",
+  bound: "bound",
+  implied: "implied",
+  generated: "generated",
+  missing: "without a value",
+} as const;
 
 export function InputsPanel({ store }: ViewProps) {
   const run = store.runs.latest.value;
@@ -25,7 +32,7 @@ export function InputsPanel({ store }: ViewProps) {
   const { view } = store.scene.value;
   const hasUnused = Boolean(run?.unused.length);
   // Beside a pad or above an open drawer, the list would leave the source only a few lines.
-  const isOpen = Boolean(view["inputs.open"] ?? (hasUnused || !(pad || view.drawer)));
+  const isOpen = Boolean(view["inputs.open"] ?? (hasUnused || run?.misfits.length || !(pad || view.drawer)));
   return (
     <section class="inputs" aria-label="Inputs">
       {pad && <DigitBoard key={store.openings.value} store={store} {...pad} />}
@@ -53,7 +60,7 @@ export function InputsPanel({ store }: ViewProps) {
 
 /** From the scene and not from the run, so that what keeps it from running can be taken out. */
 function Given({ store }: ViewProps) {
-  const { files, inputs, rename, seed } = store.scene.value;
+  const { files, inputs, rename, seed, generate = [] } = store.scene.value;
   const chip = (text: string, rest: Partial<Scene>) => (
     <span class="inputs-chip" key={text}>
       <span>{text}</span>
@@ -63,7 +70,7 @@ function Given({ store }: ViewProps) {
     </span>
   );
   const reseed = (input: HTMLInputElement) =>
-    input.validity.valid && store.change({ seed: input.valueAsNumber }, typingPause);
+    input.validity.valid && store.change({ seed: input.valueAsNumber }, typingPause, "seed");
   return (
     <div class="inputs-given">
       {files.map((file) =>
@@ -73,6 +80,7 @@ function Given({ store }: ViewProps) {
       )}
       {Object.entries(rename).map(([key, name]) => chip(`${key} → ${name}`, { rename: without(rename, key) }))}
       {Object.keys(inputs).map((name) => chip(`values of ${name}`, { inputs: without(inputs, name) }))}
+      {generate.map((name) => chip(`${name} from the seed`, { generate: generate.filter((other) => other !== name) }))}
       <label class="field" title="Chooses the generated values">
         Seed
         <input
@@ -105,12 +113,15 @@ function useFirstRows<T>(rows: T[]) {
 }
 
 function Parameters({ store, parameters, sources }: ListProps) {
-  const { shown, more } = useFirstRows(parameters);
+  // Those that stop the run come first, since a long list is cut short.
+  const order = [...parameters.keys()].sort((a, b) => Number(!sources[a].isRefused) - Number(!sources[b].isRefused));
+  const { shown, more } = useFirstRows(order.map((i) => ({ item: parameters[i], source: sources[i] })));
+  const generate = (name: string) => store.change({ generate: [...(store.scene.value.generate ?? []), name] });
   return (
     <>
       <table class="inputs-table" aria-label="Parameters">
         <tbody>
-          {shown.map((item, i) => (
+          {shown.map(({ item, source }) => (
             <tr key={item.name} data-selected={item.name === store.selected.value?.name}>
               <th scope="row">
                 <button type="button" onClick={() => store.select(item.name)}>
@@ -121,11 +132,21 @@ function Parameters({ store, parameters, sources }: ListProps) {
                 {briefShape(item)}
               </td>
               <td>
-                <span class="origin" data-kind={sources[i].kind}>
-                  {sources[i].text}
+                <span class="origin" data-kind={source.kind}>
+                  {source.text}
                 </span>
               </td>
               <td>
+                {source.isRefused && (
+                  <button
+                    type="button"
+                    class="link"
+                    aria-label={`Generate ${item.name}`}
+                    onClick={() => generate(item.name)}
+                  >
+                    Generate
+                  </button>
+                )}{" "}
                 <button
                   type="button"
                   class="link"
@@ -150,15 +171,13 @@ function Unused({ store, entries, parameters, sources }: ListProps & { entries: 
   const { shown, more } = useFirstRows(entries);
   const isTaken = (i: number) => Number(sources[i].kind === "bound" || sources[i].kind === "given");
   const freeFirst = [...parameters.keys()].sort((a, b) => isTaken(a) - isTaken(b));
+  const map = (entry: FileEntry, name: string) =>
+    store.attempt(() => giveFromFile(store, name, entry.file, (scene) => withMapping(scene, entry, name)));
   const menu = (entry: FileEntry) => {
     const fitting = freeFirst.filter((i) => fittedType(entry, parameters[i]));
     if (fitting.length === 0) return <span class="label">fits no parameter</span>;
     return (
-      <select
-        aria-label={`Bind ${entry.key} to`}
-        value=""
-        onChange={(event) => store.change(withMapping(store.scene.value, entry, event.currentTarget.value))}
-      >
+      <select aria-label={`Bind ${entry.key} to`} value="" onChange={(event) => map(entry, event.currentTarget.value)}>
         <option value="">Bind to…</option>
         {fitting.map((i) => (
           <option key={i} value={parameters[i].name}>

@@ -29,7 +29,8 @@ export class Engine implements Listener {
       operands: (name) => this.call("operands", { run, name }),
       history: (name) => this.call("history", { run, name }),
       original: (name) => this.call("original", { run, name }),
-      file: (name) => this.call("file", { run, name }),
+      write: (tensor) => this.call("write", tensor),
+      archive: (version) => this.call("archive", { run, version }),
       parse: (file, key, type) => this.call("parse", { file, key, type }),
     };
   }

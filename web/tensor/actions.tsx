@@ -1,20 +1,26 @@
 // What can be done with a tensor: stop there, change it, or save it.
-import { useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { Tensor } from "relayscope";
 import { messageOf } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
 import { tensorEndings } from "../logic/files.js";
-import type { Item, TensorPanelProps } from "../panels.js";
+import type { TensorPanelProps } from "../panels.js";
 import { FileButton } from "../ui/file-button.js";
 import { saveFile } from "../ui/save-file.js";
 import { type Axis, coordinateOn, isChannel, plainAxes } from "./logic/axes.js";
+import { type Download, fileNameOf, shownFile, wholeFile } from "./logic/downloads.js";
+import type { Reading } from "./logic/reading.js";
+import type { Settings } from "./logic/settings.js";
+import type { Subject, Version } from "./logic/subject.js";
 
-const fileStem = (name: string) =>
-  name
-    .replace(/[^\w.-]+/g, "_")
-    .replace(/^[_.]+/, "")
-    .slice(0, 100) || "tensor";
-const typeText = ({ dtype, shape }: Tensor) => `${dtype} (${shape.join(", ")})`;
+const wholeLabels: Record<Version, string> = {
+  stored: "Download all",
+  real: "Download all as stored",
+  original: "Download all originals",
+  difference: "Download all differences",
+};
+
+const typeText = ({ dtype, shape }: Pick<Tensor, "dtype" | "shape">) => `${dtype} (${shape.join(", ")})`;
 
 /** An edit zeroes a place on one stored axis, which in a blocked layout is a whole block of channels. */
 function zeroing(tensor: Tensor, along: Axis, cursor: number) {
@@ -27,36 +33,60 @@ function zeroing(tensor: Tensor, along: Axis, cursor: number) {
 }
 
 interface ActionsProps extends Pick<TensorPanelProps, "reader" | "onEdit" | "onRunTo"> {
-  item: Item;
-  /** The field's path, for a tuple. */
-  path?: string;
-  tensor?: Tensor;
+  reading: Reading;
+  subject: Subject | undefined;
+  settings: Settings;
   /** The axis to zero a place on. */
   along?: Axis;
   cursor?: number;
 }
 
-export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, along, cursor = 0 }: ActionsProps) {
+export function Actions({ reader, onEdit, onRunTo, reading, subject, settings, along, cursor = 0 }: ActionsProps) {
+  const { item } = reading;
   const [isReplacing, setReplacing] = useState(false);
   const [problem, setProblem] = useState("");
+  const [warnings, setWarnings] = useState<string[]>([]);
+  // A file takes a while to read, and by then the panel may show another model.
+  const isShown = useRef(true);
+  useEffect(
+    () => () => {
+      isShown.current = false;
+    },
+    [],
+  );
   const attempt = (action: () => Promise<void>) => {
     setProblem("");
     action().catch((error) => setProblem(messageOf(error)));
   };
-  const editable = path === "" && tensor?.data.length ? tensor : undefined;
+  const editable = subject?.paths.length === 0 && subject.stored.data.length > 0 ? subject.stored : undefined;
   const zero = editable && along && along.extent > 1 && zeroing(editable, along, cursor);
-  const replace = (make: (old: Tensor) => Promise<Tensor>) =>
+  const replace = (make: (old: Tensor) => Promise<{ tensor: Tensor; warnings: string[] }>) =>
     attempt(async () => {
       if (!editable) return;
       const next = await make(editable);
-      if (typeText(next) !== typeText(editable)) {
-        throw new Error(`The file holds ${typeText(next)}, but ${item.name} is ${typeText(editable)}.`);
-      }
-      onEdit({ kind: "replace", node: item.name, tensor: next });
+      if (!isShown.current) return;
+      onEdit({ kind: "replace", node: item.name, tensor: next.tensor });
+      setWarnings(next.warnings);
       setReplacing(false);
     });
-  const download = (name: string | undefined, fileName: string) =>
-    attempt(async () => saveFile(await reader.file(name), fileName));
+  const readFile = async (file: File, { dtype, shape }: Tensor) => {
+    try {
+      const { tensor, warnings } = await reader.parse(file, item.name, { dtype, shape });
+      const [found, wanted] = [tensor, { dtype, shape }].map(typeText);
+      if (found !== wanted) throw new Error(`it holds ${found}, but ${item.name} is ${wanted}`);
+      return { tensor, warnings: warnings.map((warning) => `${file.name}: ${warning}`) };
+    } catch (error) {
+      throw new Error(`${file.name} is not used, and ${item.name} stays as it was: ${messageOf(error)}`);
+    }
+  };
+  const download = (label: string, title: string, make: () => Promise<Download>) => {
+    const save = () => attempt(() => make().then(({ bytes, name }) => saveFile(bytes, name)));
+    return (
+      <button type="button" class="button" title={title} onClick={save}>
+        {label}
+      </button>
+    );
+  };
   const button = (label: string, onClick: () => void, expanded?: boolean) => (
     <button type="button" class="button" aria-expanded={expanded} onClick={onClick}>
       {label}
@@ -69,19 +99,31 @@ export function Actions({ reader, onEdit, onRunTo, item, path = "", tensor, alon
         {zero &&
           button(zero.label, () => onEdit({ kind: "zero", node: item.name, axis: zero.axis, index: zero.index }))}
         {editable && button("Replace…", () => setReplacing(!isReplacing), isReplacing)}
-        {tensor && (
+        {subject && (
           <span class="tensor-downloads">
-            {button("Download", () => download(item.name + path, `${fileStem(item.name + path)}.npy`))}
-            {button("Download all", () => download(undefined, "tensors.npz"))}
+            {download("Download", `The tensor on show, as ${fileNameOf(item.name, subject)}`, () =>
+              shownFile(reader, reading, settings),
+            )}
+            {download(wholeLabels[subject.version], "Every input and node, and of a loop its last step, as .npz", () =>
+              wholeFile(reader, subject.version),
+            )}
           </span>
         )}
       </div>
       {isReplacing && editable && (
         <Replacement
-          onNumber={(text) => replace(async (old) => parseTensor(text, old.dtype, old.shape))}
-          onFile={(file) => replace(({ dtype, shape }) => reader.parse(file, item.name, { dtype, shape }))}
+          onNumber={(text) =>
+            replace(async (old) => ({ tensor: parseTensor(text, old.dtype, old.shape), warnings: [] }))
+          }
+          onFile={(file) => replace((old) => readFile(file, old))}
         />
       )}
+      {subject?.versions.includes("original") &&
+        warnings.map((warning) => (
+          <p key={warning} class="tensor-warning" role="status">
+            {warning}
+          </p>
+        ))}
       {problem && (
         <p class="tensor-problem" role="alert">
           {problem}

@@ -1,5 +1,6 @@
 // What a node is: its names, type, inputs and attributes.
 import type { AttributeValue } from "relayscope";
+import { companionText } from "../inputs/sources.js";
 import type { Item } from "../panels.js";
 import type { Flow } from "./logic/flow.js";
 
@@ -39,6 +40,7 @@ export function Header({ item, flow, onSelect }: { item: Item; flow: Flow; onSel
         <h2>{item.name}</h2>
         <span class="tensor-operator">{item.role === "node" ? item.op : item.role}</span>
         <span class="tensor-type">{item.type}</span>
+        {item.companion && <span class="label">{companionText(item.companion)}</span>}
         {item.generated && (
           <span class="tensor-generated" title="Made from the seed, as nothing gave it a value">
             generated

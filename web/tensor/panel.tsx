@@ -40,12 +40,7 @@ function Contents({
   const subject = useMemo(() => subjectOf(reading, field, step, show), [reading, field, step, show]);
   const onChange = (change: Partial<Settings>) => onView(viewChange(view, item.name, change));
   const actions = (along?: Axis, cursor?: number) => (
-    <Actions
-      key={item.name}
-      {...{ reader, onEdit, onRunTo, item, along, cursor }}
-      path={subject?.paths[subject.field]}
-      tensor={subject?.stored}
-    />
+    <Actions key={item.name} {...{ reader, onEdit, onRunTo, reading, subject, settings, along, cursor }} />
   );
   const size = subject?.shown.data.length ?? 0;
   return (

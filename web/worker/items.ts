@@ -67,6 +67,7 @@ function hasValue(trace: Trace | undefined, name: string): boolean {
 
 function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRun | undefined): Item[] {
   const generated = new Set((run?.source ?? run)?.trace.generated);
+  const companions = new Map(run?.companions.companions.map((companion) => [companion.name, companion]));
   const arrays = new Set(bindings.filter(({ isSingle }) => isSingle).map(({ parameter }) => parameter));
   const items = outline.parameters.map((port): Item => {
     const { name } = port;
@@ -82,6 +83,7 @@ function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRu
       parent: null,
       line: outline.declared.get(name) ?? outline.declared.get(`v${name}`) ?? null,
       generated: generated.has(name),
+      ...(companions.has(name) && { companion: companions.get(name) }),
       readable: run !== undefined && (!isUnbound || generated.has(name) || hasValue(run.trace, name)),
     };
   });

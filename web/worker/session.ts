@@ -17,10 +17,10 @@ import {
   usedPart,
   type Value,
   writeTensor,
-  writeTensors,
 } from "relayscope";
 import type { Item } from "../panels.js";
 import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
+import { archiveOf } from "./archives.js";
 import { readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
 import { listItems } from "./items.js";
@@ -52,7 +52,7 @@ export class Session implements Calls {
     // Whatever is wrong with the text, the run will say so.
     const modules = typeof scene.model === "string" ? await listModules(scene.model).catch(() => []) : [];
     try {
-      return { modules, result: await this.runScene(run, scene) };
+      return { modules, ...(await this.runScene(run, scene)) };
     } catch (error) {
       if (isFatal(error)) throw error;
       const mayLoad = error instanceof RelayScopeError && !hopeless.includes(error.code);
@@ -64,6 +64,13 @@ export class Session implements Calls {
     this.files = files;
     await init({ wasmUrl });
     return (await this.outline(scene))?.items ?? [];
+  }
+
+  async bind({ scene, files, wasmUrl }: Input<"bind">) {
+    await init({ wasmUrl });
+    const { model, ...bindings } = await bindScene(scene, (file) => this.readFile(file, files));
+    model.dispose();
+    return bindings;
   }
 
   /** No call may be under way. */
@@ -158,15 +165,20 @@ export class Session implements Calls {
     return this.comparisons.reproduce(this.find(run), row);
   }
 
-  file({ run, name }: Input<"file">) {
-    const { trace, items } = this.find(run);
-    if (name !== undefined) return writeTensor(trace.get(name));
-    const names = items.filter((item) => item.readable && item.role !== "weight").map((item) => item.name);
-    return writeTensors(trace.toRecord(names), "npz");
+  write(tensor: Input<"write">) {
+    return writeTensor(tensor);
+  }
+
+  archive({ run, version }: Input<"archive">) {
+    const found = this.find(run);
+    return archiveOf(found, found.items, version);
   }
 
   async parse({ file, ...options }: Input<"parse">) {
-    return readTensor(await readBlob(file, file.name), { name: file.name, ...options });
+    const warnings: string[] = [];
+    const onWarning = (warning: string) => warnings.push(warning);
+    const tensor = await readTensor(await readBlob(file, file.name), { name: file.name, ...options, onWarning });
+    return { tensor, warnings };
   }
 
   private find(run: number) {
@@ -174,7 +186,7 @@ export class Session implements Calls {
     return this.latest;
   }
 
-  private async runScene(id: number, scene: Scene): Promise<RunResult> {
+  private async runScene(id: number, scene: Scene): Promise<Omit<RunOutcome, "modules">> {
     const start = performance.now();
     let reported = start;
     const onProgress = (progress: Progress) => {
@@ -182,7 +194,7 @@ export class Session implements Calls {
       reported = performance.now();
       this.report(progress);
     };
-    const run = await this.runner.run(scene, { signal: this.controller.signal, onProgress });
+    const run = await this.runner.run(scene, { signal: this.controller.signal, onProgress, partly: true });
     const milliseconds = performance.now() - start;
     const result = describe(scene, run, run);
     this.latest = { ...run, id, scene, items: result.items };
@@ -190,7 +202,8 @@ export class Session implements Calls {
     const summaries = summariseSome(run, result.items, 0);
     for (const [i, summary] of summaries.entries()) Object.assign(result.items[i], summary);
     const nodeCount = (run.original ?? run.trace).executed.length;
-    return { ...result, summarised: summaries.length, nodeCount, milliseconds };
+    const problem = run.unfinished && problemOf(run.unfinished);
+    return { result: { ...result, summarised: summaries.length, nodeCount, milliseconds }, problem };
   }
 
   /** The nodes and bindings of a scene that does not run, so that the user can give what it lacks or stop before the fault. */
@@ -211,7 +224,7 @@ export class Session implements Calls {
 }
 
 function describe(scene: Scene, bound: BoundScene, run?: SceneRun): RunResult {
-  const { bindings, unused, problems, model } = bound;
+  const { bindings, unused, problems, misfits, model } = bound;
   const { items, listing } = listItems(scene, bound, run);
   const warnings = run?.warnings ?? model.warnings;
   return {
@@ -220,6 +233,7 @@ function describe(scene: Scene, bound: BoundScene, run?: SceneRun): RunResult {
     bindings,
     unused,
     problems,
+    misfits,
     warnings,
     summarised: items.length,
     nodeCount: 0,

@@ -6,6 +6,7 @@ import { type Entry, pickEntry, readContents } from "../files/contents.js";
 import type { Model } from "../model.js";
 import type { BinarySource, BindOptions, Tensor } from "../types.js";
 import { listSome } from "../words.js";
+import type { Parameter } from "./native.js";
 import { parametersNamed } from "./placing.js";
 
 export interface ReadInputsOptions extends Pick<BindOptions, "rename"> {
@@ -51,6 +52,16 @@ export async function readInputs(
   options: ReadInputsOptions = {},
 ): Promise<FileInputs> {
   checkOptions(options, ["name", "parameter", "rename", "choose"], "readInputs");
+  return readEachInput(model, source, options, ({ read }, port) => read(port));
+}
+
+/** As `readInputs`. An entry for which `readEntry` gives nothing is left out. */
+export async function readEachInput(
+  model: Model,
+  source: BinarySource,
+  options: ReadInputsOptions,
+  readEntry: (entry: Entry, port: Parameter | undefined) => Tensor | undefined,
+): Promise<FileInputs> {
   const { parameter, choose = () => onlyInput(model) } = options;
   const pairs = new Map(Object.entries(options.rename ?? {}));
   const portsOf = (keys: string[]) =>
@@ -70,7 +81,12 @@ export async function readInputs(
 
   const keys = taken.map(({ key }) => key);
   const ports = portsOf(keys);
-  const tensors = Object.fromEntries(taken.map(({ key, read }, index) => [key, read(ports[index] ?? undefined)]));
-  const own = new Set(keys);
+  const tensors = Object.fromEntries(
+    taken.flatMap((entry, index) => {
+      const tensor = readEntry(entry, ports[index] ?? undefined);
+      return tensor ? [[entry.key, tensor]] : [];
+    }),
+  );
+  const own = new Set(Object.keys(tensors));
   return { tensors, rename: Object.fromEntries([...pairs].filter(([key]) => own.has(key))), isSingle, warnings };
 }

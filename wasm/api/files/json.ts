@@ -49,8 +49,13 @@ export function readJsonTensor(value: unknown, dtype: DType, declared: Dimension
   const texts = elements.map((element) =>
     Array.isArray(element) ? "[…]" : isRecord(element) ? "{…}" : String(element),
   );
+  if (!isRecord(value)) return readNested(texts, nested, dtype, declared);
+  return { ...readNested(texts, nested, dtype, null), shape: (statedShape(value) as unknown[]).map(Number) };
+}
+
+/** From the texts of the elements, and the shape of their brackets. A flat list fills the declared shape. */
+export function readNested(texts: string[], nested: number[], dtype: DType, declared: Dimension[] | null): Numbers {
   const data = numbersOf({ texts, placeOf: (index) => `the element ${indexText(index, nested)}` }, ".", dtype);
-  if (isRecord(value)) return { shape: (statedShape(value) as unknown[]).map(Number), data, warnings: [] };
   const shape = nested.length === 1 && declared ? shapeForList(data.length, declared) : nested;
   if (shape) return { shape, data, warnings: [] };
   throw new RelayScopeError("binding", `${data.length} numbers do not fill the shape ${shapeText(declared ?? [])}`);

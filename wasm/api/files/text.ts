@@ -1,4 +1,4 @@
-// Tensors from text, which is JSON or a table.
+// Tensors from text, which is JSON, a printed tensor or a table.
 
 import { describe } from "../checks.js";
 import type { Engine } from "../engine.js";
@@ -6,8 +6,9 @@ import { RelayScopeError } from "../errors.js";
 import { addEntries } from "../inputs.js";
 import type { Dimension, DType, Tensor } from "../types.js";
 import type { Contents, Entry } from "./contents.js";
-import { holdsNumbers, isTensorJson, parseJson, readJsonTensor } from "./json.js";
+import { holdsNumbers, isTensorJson, parseJson, readJsonTensor, readNested } from "./json.js";
 import { refuseText } from "./numbers.js";
+import { isPrinted, readPrinted } from "./printed.js";
 import { type Numbers, readTable } from "./table.js";
 
 /** A table's title may begin with a bracket too, but not with a word inside it. */
@@ -59,6 +60,10 @@ export async function readText(engine: Engine, bytes: Uint8Array): Promise<Conte
     },
   });
   const single = (only: Entry) => ({ entries: [only], isSingle: true, skipped: [], warnings });
+  if (isPrinted(text)) {
+    const { shape, words } = readPrinted(text);
+    return single(entry("", (...type) => readNested(words, shape, ...type)));
+  }
   if (!JSON_START.test(text)) return single(entry("", (...type) => readTable(papa, text, ...type)));
 
   const json = parseJson(text);

@@ -1,14 +1,16 @@
 // Binds a scene's files. Nothing stops a scene: the page shows what is left over, and offers to place it.
 
-import { type FileInputs, readInputs } from "../binding/inputs.js";
+import { type FileInputs, readEachInput } from "../binding/inputs.js";
 import { parametersNamed } from "../binding/placing.js";
 import { bindOffer, matchesOf, offerRecord, settingsOf } from "../binding/records.js";
+import { fitsType } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import { readBinary } from "../files/contents.js";
 import { Model } from "../model.js";
 import { readTensor, readTensors } from "../tensor-files.js";
 import type { Tensor } from "../types.js";
 import type { BoundScene, SceneFileReader } from "./files.js";
+import type { Misfit } from "./misfits.js";
 import type { Scene, SceneFile } from "./scene.js";
 
 const NPY = /\.npy$/i;
@@ -16,9 +18,11 @@ const NPY = /\.npy$/i;
 /** Thrown to put off a file of one tensor until the others have had their turn. */
 const LATER = Symbol("later");
 
+const stemOf = ({ name }: SceneFile) => name.replace(/\.\w+$/, "");
+
 /** One tensor is for the parameter that its file is named after, or else for the only one without a value. */
 function keyOfArray({ inputs, params }: Model, file: SceneFile): string {
-  const stem = file.name.replace(/\.\w+$/, "");
+  const stem = stemOf(file);
   return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
 }
 
@@ -40,34 +44,83 @@ interface Turn {
   isLate: boolean;
 }
 
-async function readFile(model: Model, { file, bytes, rename, isLate }: Turn): Promise<FileInputs> {
+const isRefusal = (error: unknown): error is RelayScopeError =>
+  error instanceof RelayScopeError && error.code !== "memory";
+
+/** Throws what binding this tensor alone would throw. */
+function checkFit({ owned }: Model, key: string, tensor: Tensor, parameter: string): void {
+  const settings = settingsOf({ rename: { [key]: parameter }, allowUnused: true });
+  owned.engine.holding((hold) => void offerRecord(owned, [[key, tensor]], settings, hold));
+}
+
+interface FileReading extends FileInputs {
+  misfits: Misfit[];
+  /** Those of the misfits that could be read. */
+  spare: Record<string, Tensor>;
+  /** Whether its one tensor was taken for the only input left. If it does not fit, it may be for nothing. */
+  isGuessed?: boolean;
+}
+
+/** A tensor that does not fit its parameter is set aside, so that the others bind. */
+async function readConverted(model: Model, { file, bytes, rename }: Turn, choose: () => string): Promise<FileReading> {
   const { name, parameter } = file;
+  // The other pairs are for the model on the other side of a comparison.
+  const ports = parametersNamed(model.owned, Object.values(rename));
+  const own = Object.fromEntries(Object.entries(rename).filter(([, target], index) => target === "" || ports[index]));
+  const misfits: Misfit[] = [];
+  const spare = new Map<string, Tensor>();
+  const read = await readEachInput(model, bytes, { name, parameter, rename: own, choose }, ({ key, read }, port) => {
+    if (!port) return read(undefined);
+    let tensor: Tensor | undefined;
+    try {
+      tensor = read(port);
+      if (!fitsType(tensor, port)) checkFit(model, key, tensor, port.name);
+      return tensor;
+    } catch (error) {
+      if (!isRefusal(error)) throw error;
+      misfits.push({ file: name, key, parameter: port.name, message: error.reason });
+      if (tensor) spare.set(key, tensor);
+      return undefined;
+    }
+  });
+  return { ...read, misfits, spare: Object.fromEntries(spare) };
+}
+
+async function readFile(model: Model, turn: Turn): Promise<FileReading> {
+  const { file, bytes, rename, isLate } = turn;
+  const { name, parameter } = file;
+  let isGuessed = false;
   const choose = () => {
     if (!isLate) throw LATER;
-    return keyOfArray(model, file);
+    const key = keyOfArray(model, file);
+    isGuessed = key !== stemOf(file);
+    return key;
   };
-  if (file.convert) {
-    // The other pairs are for the model on the other side of a comparison.
-    const ports = parametersNamed(model.owned, Object.values(rename));
-    const own = Object.entries(rename).filter(([, target], index) => target === "" || ports[index]);
-    return readInputs(model, bytes, { name, parameter, rename: Object.fromEntries(own), choose });
-  }
+  if (file.convert) return { ...(await readConverted(model, turn, choose)), isGuessed };
   const isSingle = NPY.test(name);
   const tensors = isSingle
     ? { [parameter ?? choose()]: await readTensor(bytes) }
     : await readPlainTensors(model, bytes);
   if (Object.keys(tensors).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
   const own = Object.entries(rename).filter(([key]) => Object.hasOwn(tensors, key));
-  return { tensors, rename: Object.fromEntries(own), isSingle, warnings: [] };
+  return { tensors, rename: Object.fromEntries(own), isSingle, warnings: [], misfits: [], spare: {} };
+}
+
+function namesParameter({ owned }: Model, { tensors, rename }: FileInputs): boolean {
+  const names = Object.keys(tensors).map((key) => (Object.hasOwn(rename, key) ? rename[key] : key));
+  return parametersNamed(owned, names).some(Boolean);
 }
 
 async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
   const { file } = turn;
   const before = bound.model;
-  let read: FileInputs | undefined;
+  let read: FileReading | undefined;
   let matches: Record<string, string | null> = {};
   try {
     read = await readFile(before, turn);
+    if (!read.isGuessed) bound.misfits = bound.misfits.concat(read.misfits);
+    const [misfit] = read.misfits;
+    if (misfit && !namesParameter(before, read)) throw new RelayScopeError("binding", misfit.message);
     const settings = { ...settingsOf({ rename: read.rename, allowUnused: true }), exact: !file.convert };
     const assumed = read.warnings.map((warning) => `${file.name}: ${warning}`);
     const remarks = { ...before.remarks, notes: [...before.remarks.notes, ...assumed] };
@@ -80,12 +133,12 @@ async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
     });
     before.dispose();
   } catch (error) {
-    if (!(error instanceof RelayScopeError) || error.code === "memory") throw error;
+    if (!isRefusal(error)) throw error;
     bound.problems.push({ file: file.name, message: error.reason });
   }
   const taken = new Set(Object.values(matches));
   bound.bindings = bound.bindings.filter((earlier) => !taken.has(earlier.parameter));
-  for (const [key, { dtype, shape }] of Object.entries(read?.tensors ?? {})) {
+  for (const [key, { dtype, shape }] of Object.entries({ ...read?.spare, ...read?.tensors })) {
     const entry = { file: file.name, key, dtype, shape, isSingle: read?.isSingle };
     const parameter = Object.hasOwn(matches, key) ? matches[key] : null;
     if (parameter === null) bound.unused.push(entry);

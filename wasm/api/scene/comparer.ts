@@ -1,5 +1,6 @@
 // Sets a scene's run against its reference, the same way for the page and the command.
 
+import { companionsOf } from "../binding/companions.js";
 import { compare, readCompared } from "../compare/compare.js";
 import { renameByPlace } from "../compare/places.js";
 import { readReference } from "../compare/reference.js";
@@ -10,8 +11,10 @@ import type { Controls } from "../slices.js";
 import { Trace } from "../trace.js";
 import { listSome } from "../words.js";
 import { bindScene, type SceneFileReader } from "./files.js";
+import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
 import type { Scene, SceneFile, SceneReference } from "./scene.js";
+import { wantsCompanions } from "./versions.js";
 
 /** It lasts until the comparer's next comparison, and as long as the run does. */
 export interface SceneComparison extends Comparison {
@@ -65,12 +68,14 @@ export class SceneComparer {
     if (model !== undefined) {
       // Weights that were stored without `convert` were never renamed.
       const rename = files.some(({ convert }) => convert) ? scene.rename : {};
-      return this.#runSecond({ ...scene, model, module: undefined, tvm, files, rename }, run, controls);
+      const second = { ...scene, model, module: undefined, tvm, files, rename, generate: [] };
+      return this.#runSecond(second, run, wantsCompanions(scene, run), controls);
     }
     if (files.length === 0) {
       const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
       const options = { fill: scene.seed, allowUnused: true, kernels: "reference", until, ...controls } as const;
-      return { other: await (run.source ?? run).model.run(scene.inputs, options), warnings: [] };
+      const inputs = { ...run.companions.inputs, ...scene.inputs };
+      return { other: await (run.source ?? run).model.run(inputs, options), warnings: [] };
     }
     const read = async (file: SceneFile) => [file.name, file.bytes ?? (await this.#readFile(file))] as const;
     const other = await readReference(Object.fromEntries(await Promise.all(files.map(read))));
@@ -78,13 +83,20 @@ export class SceneComparer {
     return { other, warnings: ignored.map((name) => `${name} holds no tensors, and was left out`) };
   }
 
-  async #runSecond(second: Scene, run: SceneRun, controls: Controls): Promise<OtherSide> {
-    const { model, problems } = await bindScene(second, this.#readFile);
+  async #runSecond(second: Scene, run: SceneRun, hasTokenIds: boolean, controls: Controls): Promise<OtherSide> {
+    const bound = await bindScene(second, this.#readFile);
+    const { model, problems, misfits } = bound;
     try {
+      // It would take the first model's value, and so seem to agree.
+      const unsettled = unsettledMisfits(second, bound);
+      if (unsettled.length > 0)
+        throw new RelayScopeError("binding", `for the second model, ${unsettled.map(describeMisfit)[0]}`);
       const first = run.source ?? { model: run.model, trace: run.original ?? run.trace };
       const { inputs, warnings } = inputsForSecond(first.model, first.trace, model);
-      const other = await model.run(inputs, { fill: second.seed, ...controls });
+      const companions = hasTokenIds ? companionsOf(model, inputs) : undefined;
+      const other = await model.run({ ...companions?.inputs, ...inputs }, { fill: second.seed, ...controls });
       const { generated } = other;
+      warnings.push(...(companions?.warnings ?? []), ...misfits.map(describeMisfit));
       warnings.push(...problems.map(({ file, message }) => `${file} is not used: ${message}`));
       if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listSome(generated, 4)}`);
       return { other, warnings };

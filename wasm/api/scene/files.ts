@@ -4,6 +4,7 @@ import { listExternalData, load } from "../load.js";
 import type { Model } from "../model.js";
 import type { DType } from "../types.js";
 import { bindSceneFiles } from "./bind-files.js";
+import type { Misfit } from "./misfits.js";
 import type { Scene, SceneFile } from "./scene.js";
 
 /** Gives the bytes of a file that a scene does not carry. */
@@ -27,6 +28,22 @@ export interface BoundScene {
   unused: FileEntry[];
   /** Why a file bound nothing. The scene runs without it, so these must be shown. */
   problems: { file: string; message: string }[];
+  /** The tensors that name a parameter and do not fit it. The rest of their files is bound. */
+  misfits: Misfit[];
+}
+
+/** The file for each location that an ONNX model names, where the scene has one. */
+export async function externalFilesOf(
+  { files }: Pick<Scene, "files">,
+  source: string | Uint8Array,
+): Promise<Map<string, SceneFile>> {
+  const found = new Map<string, SceneFile>();
+  for (const location of typeof source === "string" || files.length === 0 ? [] : await listExternalData(source)) {
+    // A page is not told which folder a file came from.
+    const file = files.find(({ name }) => name === location || name === location.split("/").at(-1));
+    if (file) found.set(location, file);
+  }
+  return found;
 }
 
 export async function bindScene(scene: Scene, readFile: SceneFileReader): Promise<BoundScene> {
@@ -34,10 +51,7 @@ export async function bindScene(scene: Scene, readFile: SceneFileReader): Promis
   const source = typeof scene.model === "string" ? scene.model : await read(scene.model);
   const externalData = new Map<string, Uint8Array>();
   const toBind = new Set(scene.files);
-  for (const location of typeof source === "string" || toBind.size === 0 ? [] : await listExternalData(source)) {
-    // A page is not told which folder a file came from.
-    const file = scene.files.find(({ name }) => name === location || name === location.split("/").at(-1));
-    if (!file) continue;
+  for (const [location, file] of await externalFilesOf(scene, source)) {
     externalData.set(location, await read(file));
     toBind.delete(file);
   }
@@ -46,7 +60,7 @@ export async function bindScene(scene: Scene, readFile: SceneFileReader): Promis
     module: scene.module,
     tvm: scene.tvm,
   });
-  const bound: BoundScene = { model, bindings: [], unused: [], problems: [] };
+  const bound: BoundScene = { model, bindings: [], unused: [], problems: [], misfits: [] };
   try {
     await bindSceneFiles(bound, [...toBind], read, scene.rename);
     return bound;

@@ -67,6 +67,8 @@ export function packScene(scene: Scene): Uint8Array {
     rename: unlessEmpty(scene.rename ?? {}),
     inputs: unlessEmpty(mapValues(scene.inputs ?? {}, packTensor)),
     seed: scene.seed,
+    generate: unlessEmpty(scene.generate ?? []),
+    fillCompanions: scene.fillCompanions || undefined,
     stage: scene.stage,
     until: unlessEmpty(scene.until ?? []),
     edits: unlessEmpty((scene.edits ?? []).map(packEdit)),

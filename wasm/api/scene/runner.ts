@@ -1,5 +1,6 @@
 // Runs scenes, the same way for the page and the command.
 
+import { type Companions, companionsOf } from "../binding/companions.js";
 import { sizeOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
@@ -8,8 +9,10 @@ import type { Controls } from "../slices.js";
 import type { Trace } from "../trace.js";
 import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
+import { describeMisfit, lackError, type Misfit, runnablePart, unsettledMisfits } from "./misfits.js";
 import type { Scene, SceneEdit, SceneFile } from "./scene.js";
 import { indexOfStage, ScenePipelines } from "./stages.js";
+import { wantsCompanions } from "./versions.js";
 
 /** The model and the traces are the runner's, and last until its next run has succeeded. */
 export interface SceneRun extends BoundScene {
@@ -20,7 +23,16 @@ export interface SceneRun extends BoundScene {
   source: { model: Model; trace: Trace } | undefined;
   /** The scene's pipeline, which is run when first asked for. */
   stages(): Stage[];
+  /** What was made to go with the token ids. */
+  companions: Companions;
+  /** After a run with `partly` that left nodes out: why it did. The traces' outputs are then not the model's. */
+  unfinished: RelayScopeError | undefined;
   warnings: string[];
+}
+
+export interface SceneRunOptions extends Controls {
+  /** Runs what it can of a scene that needs the parameter of a misfit, which is otherwise an error. */
+  partly?: boolean;
 }
 
 /** Equal for scenes whose models are loaded and bound alike. */
@@ -102,10 +114,22 @@ async function runWithEdits(model: Model, scene: Scene, controls: Controls, trac
 }
 
 /** A generated value suits its role, which a pass may hide, so a later stage takes the values that the source had. */
-async function runSource(model: Model, { inputs, seed, until }: Scene, controls: Controls): Promise<Trace> {
-  const parameters = model.inputs.map(({ name }) => name);
-  const extent = until.length > 0 && parameters.length > 0 ? { until: parameters } : {};
+async function runSource(model: Model, { inputs, seed, until }: Scene, lacking: Set<string>, controls: Controls) {
+  const parameters = model.inputs.map(({ name }) => name).filter((name) => !lacking.has(name));
+  const known = parameters.length > 0 || lacking.size === 0 ? parameters : Object.keys(model.params).slice(0, 1);
+  const extent = until.length > 0 && known.length > 0 ? { until: known } : {};
   return model.run(inputs, { fill: seed, allowUnused: true, ...extent, ...controls });
+}
+
+function companionsFor(scene: Scene, bound: BoundScene, lacking: Set<string>): Companions {
+  if (!wantsCompanions(scene, bound)) return { inputs: {}, companions: [], warnings: [] };
+  return companionsOf(bound.model, scene.inputs, { except: [...lacking, ...(scene.generate ?? [])] });
+}
+
+/** Those that nothing else tells the user of. */
+function misfitWarnings({ misfits, problems }: BoundScene, explained: Misfit[]): string[] {
+  const refused = new Set(problems.map(({ file }) => file));
+  return misfits.filter((misfit) => !refused.has(misfit.file) && !explained.includes(misfit)).map(describeMisfit);
 }
 
 export class SceneRunner {
@@ -117,7 +141,7 @@ export class SceneRunner {
   }
 
   /** One run at a time. The bound model is kept while the scene's model and files stay the same. */
-  async run(scene: Scene, { signal, onProgress }: Controls = {}): Promise<SceneRun> {
+  async run(scene: Scene, { signal, onProgress, partly }: SceneRunOptions = {}): Promise<SceneRun> {
     const key = bindingKey(scene);
     const earlier = this.#latest;
     const pipelines =
@@ -129,14 +153,24 @@ export class SceneRunner {
     try {
       const isDerived = scene.stage !== undefined && scene.stage.pass !== "source";
       const { model } = isDerived ? stages()[indexOfStage(stages(), scene.stage)] : bound;
-      if (isDerived) source = { model: bound.model, trace: await runSource(bound.model, scene, { signal }) };
-      const inputs = { ...source?.trace.toRecord(source.trace.generated), ...scene.inputs };
-      const run = await runWithEdits(model, { ...scene, inputs }, { signal, onProgress }, traces);
-      const warnings = [...new Set([...run.warnings, ...(source?.trace.warnings ?? [])])];
+      const unsettled = unsettledMisfits(scene, bound);
+      const lacking = new Set(unsettled.map(({ parameter }) => parameter));
+      const part = runnablePart(model, scene.until, lacking);
+      const unfinished = part && lackError(unsettled);
+      if (unfinished && (!partly || part.length === 0)) throw unfinished;
+      const companions = companionsFor(scene, bound, lacking);
+      const given = { ...scene, inputs: { ...companions.inputs, ...scene.inputs }, until: part ?? scene.until };
+      if (isDerived) source = { model: bound.model, trace: await runSource(bound.model, given, lacking, { signal }) };
+      const inputs = { ...source?.trace.toRecord(source.trace.generated), ...given.inputs };
+      const run = await runWithEdits(model, { ...given, inputs }, { signal, onProgress }, traces);
+      // A function may reach a parameter in ways that its nodes do not show.
+      if (traces.some(({ generated }) => generated.some((name) => lacking.has(name)))) throw lackError(unsettled);
+      const notes = [...companions.warnings, ...misfitWarnings(bound, unfinished ? unsettled : [])];
+      const warnings = [...new Set([...notes, ...run.warnings, ...(source?.trace.warnings ?? [])])];
       this.#release(earlier?.pipelines !== pipelines);
       pipelines.release(scene);
       this.#latest = { key, pipelines, traces: source ? [...traces, source.trace] : traces };
-      return { ...bound, ...run, model, source, stages, warnings };
+      return { ...bound, ...run, model, source, stages, companions, unfinished, warnings };
     } catch (error) {
       for (const trace of [...traces, source?.trace]) trace?.dispose();
       if (earlier?.pipelines !== pipelines) releaseModels(pipelines);

@@ -89,6 +89,10 @@ export interface Scene {
   inputs: Record<string, Tensor>;
   /** For whatever has no value. */
   seed: number;
+  /** Parameters that are generated although a file has a tensor for them, which does not fit. */
+  generate?: string[];
+  /** Whether the companions of token ids among `inputs` are generated too, as in version 1. */
+  fillCompanions?: boolean;
   /** What is run in place of the model as it was written. `until` and `edits` then name that stage's nodes. */
   stage?: SceneStage;
   /** The nodes to stop at. */

@@ -189,6 +189,8 @@ export function unpackScene(packed: Uint8Array): Scene {
     rename: checkRecord(fields.rename, "rename", checkString),
     inputs: checkRecord(fields.inputs, "inputs", tensor),
     seed: checkInteger(fields.seed ?? 0, Number.NEGATIVE_INFINITY, "seed"),
+    ...optional(fields, "generate", (value, what) => checkList(value, what, checkString)),
+    ...optional(fields, "fillCompanions", checkFlag),
     ...optional(fields, "stage", checkStage),
     until: checkList(fields.until, "until", checkString),
     edits: checkList(fields.edits, "edits", edit),

@@ -1,5 +1,7 @@
 // What the versions of a stored scene differ in. Links, exported pages and saved work all go by this.
 
+import { isTokenIds } from "../binding/token-names.js";
+import type { BoundScene } from "./files.js";
 import { filesOf } from "./listing.js";
 import type { Scene } from "./scene.js";
 
@@ -11,10 +13,20 @@ function mayHaveTwoReadings(model: Scene["model"] | undefined): boolean {
   return /matmul|dtranspose|resize/.test(model?.replace(/[^a-z]+/g, "") ?? "");
 }
 
+const hasTokenIds = ({ inputs }: Scene) => Object.keys(inputs).some(isTokenIds);
+
+/** Whether it gives token ids, and not as version 1 did, whose companions were generated. */
+export function wantsCompanions(scene: Scene, { bindings }: BoundScene): boolean {
+  if (hasTokenIds(scene)) return !scene.fillCompanions;
+  const converted = new Set(scene.files.filter(({ convert }) => convert).map(({ name }) => name));
+  return bindings.some(({ file, parameter }) => converted.has(file) && isTokenIds(parameter));
+}
+
 /** The oldest version that means the same by this scene, so that a link opens in as many copies as it can. */
 export function versionOf(scene: Scene): number {
   const readsOtherwise = [scene, scene.reference].some((side) => side?.tvm || mayHaveTwoReadings(side?.model));
-  return readsOtherwise || filesOf(scene).some(({ convert }) => convert) ? 2 : 1;
+  const bindsOtherwise = filesOf(scene).some(({ convert }) => convert) || (hasTokenIds(scene) && !scene.fillCompanions);
+  return readsOtherwise || bindsOtherwise ? 2 : 1;
 }
 
 /** A scene that was stored in that version, as one that gives now what it gave then. */
@@ -22,5 +34,9 @@ export function migrateScene(scene: Scene, version: number): Scene {
   if (version >= 2) return scene;
   const guessing = <Side extends Partial<Pick<Scene, "model" | "tvm">>>({ tvm: _, ...side }: Side) =>
     (mayHaveTwoReadings(side.model) ? { ...side, tvm: "guess" } : side) as Side;
-  return { ...guessing(scene), ...(scene.reference && { reference: guessing(scene.reference) }) };
+  return {
+    ...guessing(scene),
+    ...(scene.reference && { reference: guessing(scene.reference) }),
+    ...(hasTokenIds(scene) && { fillCompanions: true }),
+  };
 }
