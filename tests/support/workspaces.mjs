@@ -1,10 +1,34 @@
 // What users do with workspaces.
 import { after, before } from "node:test";
+import { init, writeTensor } from "relayscope";
 import { startServer } from "./browser.mjs";
 import { restartingTest } from "./chromium.mjs";
-import { settled } from "./page.mjs";
+import { download, settled } from "./page.mjs";
 
-export const workspaceButton = (page) => page.getByRole("button", { name: /^Workspaces: / });
+await init();
+
+export const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+export const fileOf = (name, contents) => ({
+  name,
+  mimeType: "application/octet-stream",
+  buffer: Buffer.from(contents),
+});
+
+export const arrayFile = (name, values) =>
+  fileOf(name, writeTensor({ dtype: "float32", shape: [values.length], data: Float32Array.from(values) }));
+
+export const output = async (page) => [...(await download(page, "output")).data];
+
+export async function setInput(page, name, numbers) {
+  await click(page, `Set ${name}`);
+  await page.getByRole("dialog").getByRole("textbox").fill(numbers);
+  await click(page, "Use");
+  await page.getByRole("dialog").waitFor({ state: "detached" });
+  await settled(page);
+}
+
+const workspaceButton = (page) => page.getByRole("button", { name: /^Workspaces: / });
 
 /** Waits until the workspace on show has this name, and has run. */
 export async function showing(page, name) {
@@ -61,14 +85,20 @@ export async function listedNames(page) {
 
 export async function reopen(page, name) {
   const dialog = await openList(page);
-  await dialog.getByRole("button", { name: `Open ${name}`, exact: true }).click();
+  await dialog.locator("ul").getByText(name, { exact: true }).click();
   await dialog.waitFor({ state: "detached" });
   await settled(page);
 }
 
+/** Without a name, it is that of the workspace on show. */
+const buttonFor = (dialog, verb, name) =>
+  name === undefined
+    ? dialog.locator("ul > [aria-current=true]").getByRole("button", { name: verb })
+    : dialog.getByRole("button", { name: `${verb} ${name}`, exact: true });
+
 export async function rename(page, name, newName) {
   const dialog = await openList(page);
-  await dialog.getByRole("button", { name: `Rename ${name}`, exact: true }).click();
+  await buttonFor(dialog, "Rename", name).click();
   await dialog.getByLabel("Name", { exact: true }).fill(newName);
   await page.keyboard.press("Enter");
   await dialog.getByText(newName, { exact: true }).waitFor();
@@ -78,7 +108,7 @@ export async function rename(page, name, newName) {
 
 export async function remove(page, name) {
   const dialog = await openList(page);
-  await dialog.getByRole("button", { name: `Delete ${name}`, exact: true }).click();
+  await buttonFor(dialog, "Delete", name).click();
   const confirm = dialog.getByRole("button", { name: "Delete", exact: true });
   await confirm.click();
   await confirm.waitFor({ state: "detached" });
@@ -86,7 +116,7 @@ export async function remove(page, name) {
   await dialog.waitFor({ state: "detached" });
 }
 
-/** Stores work as version 1 did. A tensor's `data` is given as `{ float32: [...] }`, and each file as `[hash, bytes]`. */
+/** Stores work as version 1 did. A tensor's `data` is given as `{ float32: [...] }`, and each file as `[hash, base64]`. */
 export async function storeVersion1(page, work, files = []) {
   const store = async ([json, contents]) => {
     const request = indexedDB.open("relayscope", 1);
@@ -95,9 +125,12 @@ export async function storeVersion1(page, work, files = []) {
     const transaction = request.result.transaction("work", "readwrite");
     const revived = JSON.parse(json, (_, value) => (value?.float32 ? new Float32Array(value.float32) : value));
     transaction.objectStore("work").put(revived, "work");
-    const blobs = contents.map(([hash, bytes]) => [hash, new Blob([new Uint8Array(bytes)])]);
+    const blobs = contents.map(([hash, text]) => [
+      hash,
+      new Blob([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))]),
+    ]);
     transaction.objectStore("work").put(new Map(blobs), "files");
     await new Promise((resolve) => transaction.addEventListener("complete", resolve));
   };
-  await page.evaluate(store, [JSON.stringify(work), files.map(([hash, bytes]) => [hash, [...bytes]])]);
+  await page.evaluate(store, [JSON.stringify(work), files]);
 }

@@ -124,7 +124,10 @@ export class SourceEditor {
       keymap.of([...defaultKeymap, ...searchKeymap]),
       readOnly ? EditorState.readOnly.of(true) : placeholder("Paste Relay text here, or drop a model anywhere."),
       EditorView.contentAttributes.of({ "aria-label": "Relay text", tabindex: "0" }),
-      EditorView.domEventHandlers({ paste: (event) => readOnly && this.pasteOverFile(event), beforeinput: typeOverSelection }),
+      EditorView.domEventHandlers({
+        paste: (event) => readOnly && this.pasteOverFile(event),
+        beforeinput: typeOverSelection,
+      }),
       EditorView.updateListener.of((update) => this.onUpdate(update)),
     ];
     this.view.setState(EditorState.create({ doc: text, extensions }));

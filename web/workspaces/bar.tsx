@@ -6,9 +6,13 @@ import { SavingStatus } from "./status.js";
 
 export function WorkspaceBar({ store }: WorkProps) {
   const [isOpen, setOpen] = useState(false);
-  const name = store.workspace.value.name.value;
+  const {
+    id,
+    history,
+    name: { value: name },
+  } = store.workspace.value;
   return (
-    <div class="workspace-bar">
+    <div class="workspace-bar" data-place={`${id} ${history.present.id}`}>
       <button
         type="button"
         class="button workspace-name"

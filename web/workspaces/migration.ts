@@ -22,6 +22,8 @@ function workspacesOf({ scene, previous, version = 1 }: Work): Workspace[] {
     const beginning = { name: isNamed ? nameFor(stored, false) : name, origin: made.at(-1)?.id };
     made.push(new Workspace({ ...beginning, standing: "kept" }, migrateScene(stored, version)));
   }
+  // The one that was on show opens first.
+  if (made.length > 1) made[0].time--;
   return made;
 }
 

@@ -58,7 +58,7 @@ export function WorkspaceRow({ store, summary, act, onOpened }: Props) {
         </>
       ) : (
         <>
-          <button type="button" aria-label={`Open ${name}`} onClick={() => act(store.reopen(id).then(onOpened))}>
+          <button type="button" onClick={() => act(store.reopen(id).then(onOpened))}>
             <span>{name}</span>
             <span class="label">{facts.filter(Boolean).join(" · ")}</span>
           </button>

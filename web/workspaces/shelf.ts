@@ -25,11 +25,12 @@ export class Shelf {
   readonly ready: Promise<void>;
 
   private readonly summaries = signal<ReadonlyMap<string, Summary>>(new Map());
+  /** Tells the other tabs that the list has changed. */
+  private readonly news = new BroadcastChannel("relayscope workspaces");
   private readonly visits = new Map<string, Workspace>();
 
   /** The most recently used comes first. */
   readonly all = computed(() => [...this.summaries.value.values()].sort((a, b) => b.time - a.time));
-  readonly listed = computed(() => this.all.value.filter(({ standing }) => standing !== "draft"));
 
   /** Where `database` is refused, workspaces last as long as the page. */
   constructor(
@@ -37,6 +38,7 @@ export class Shelf {
     private readonly files: FileCache,
   ) {
     this.saver = new Saver(database, files);
+    this.news.onmessage = () => this.refresh();
     this.ready = this.migrate().then(() => this.refresh());
     void this.ready.then(() => this.withStorage((opened) => this.tidy(opened)));
   }
@@ -45,8 +47,12 @@ export class Shelf {
     return id === undefined ? undefined : this.summaries.value.get(id);
   }
 
-  freeName(name: string): string {
-    return freeName(name, this.listed.peek());
+  /** The name, with a number if a workspace other than `owner` has it. */
+  freeName(name: string, owner?: string): string {
+    return freeName(
+      name,
+      this.all.peek().filter(({ id, standing }) => id !== owner && standing !== "draft"),
+    );
   }
 
   /** Takes in what other tabs have done. */
@@ -63,10 +69,15 @@ export class Shelf {
   /** Whether all of it is now in storage. */
   async put(workspace: Workspace): Promise<boolean> {
     const { id, summary } = workspace;
+    const before = this.summaries.peek().get(id);
     this.summaries.value = new Map(this.summaries.peek()).set(id, summary);
     if (summary.standing === "visit") this.visits.set(id, workspace);
     else this.visits.delete(id);
-    return summary.standing !== "visit" && this.saver.save(workspace);
+    if (summary.standing === "visit") return false;
+    const saving = this.saver.save(workspace);
+    // The write is under way by the time that another tab reads, and so comes first.
+    if (before?.name !== summary.name || before.standing !== summary.standing) this.announce();
+    return saving;
   }
 
   /** The workspace, which this tab then holds, or a copy if another tab has it. */
@@ -94,7 +105,7 @@ export class Shelf {
   async rename(id: string, name: string): Promise<void> {
     await this.whileHolding(id, async () => {
       const workspace = this.inMemory.find((one) => one.id === id);
-      workspace?.rename(name);
+      workspace?.keepAs(name);
       await (workspace ? this.put(workspace) : renameWorkspace(await this.database, id, name));
     });
   }
@@ -123,6 +134,10 @@ export class Shelf {
     });
   }
 
+  private announce(): void {
+    void this.withStorage(async () => this.news.postMessage(null));
+  }
+
   private get inMemory(): Workspace[] {
     return [...this.visits.values(), ...this.saver.unsaved.peek().keys()];
   }
@@ -134,6 +149,7 @@ export class Shelf {
       await action();
     } finally {
       release?.();
+      this.announce();
       await this.refresh();
     }
   }

@@ -117,14 +117,14 @@ export class WorkStore extends Store {
     const workspace = this.workspace.value;
     batch(() => {
       this.shared.value = workspace.shared = false;
-      workspace.standing.value = "kept";
+      this.adopt();
       this.save();
     });
   }
 
   async rename(id: string, name: string): Promise<void> {
     if (id !== this.workspace.value.id) return this.shelf.rename(id, name);
-    this.workspace.value.rename(name);
+    this.workspace.value.keepAs(name);
     this.save();
   }
 
@@ -158,9 +158,17 @@ export class WorkStore extends Store {
     batch(() => {
       super.update(scene);
       const isNew = this.workspace.value.update(scene, gesture);
-      if (isNew) this.undone.value = [];
+      if (isNew) {
+        this.undone.value = [];
+        this.adopt();
+      }
       if (isNew || this.openings.value > 0) this.save();
     });
+  }
+
+  private adopt(): void {
+    const workspace = this.workspace.value;
+    if (workspace.standing.value !== "kept") workspace.keepAs(this.shelf.freeName(workspace.name.value, workspace.id));
   }
 
   private async cross(id: string, undone: (arrived: Workspace) => { id: string; step: string }[]): Promise<void> {

@@ -56,12 +56,10 @@ export class Workspace {
   /** Whether it changed more than the view. */
   update(scene: Scene, gesture?: string): boolean {
     this.scene = scene;
-    const isNew = this.history.record(stateOf(scene), gesture);
-    if (isNew) this.standing.value = "kept";
-    return isNew;
+    return this.history.record(stateOf(scene), gesture);
   }
 
-  rename(name: string): void {
+  keepAs(name: string): void {
     this.name.value = name;
     this.standing.value = "kept";
   }
