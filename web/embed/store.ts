@@ -27,7 +27,7 @@ export class FigureStore extends Store {
 
   /** A reader who selects all and types has not opened another model. */
   replaceModel(model: Scene["model"]): void {
-    this.change({ model, module: undefined, until: [], edits: [] });
+    this.change({ model, module: undefined, until: [], edits: [], waiting: undefined });
   }
 
   /** What fed a parameter is left out while the text lacks that parameter, and comes back with it. */

@@ -7,6 +7,7 @@ import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
+import { changeAt } from "./places.js";
 import { Runs } from "./runs.js";
 import { isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
 
@@ -113,9 +114,17 @@ export abstract class Store {
   setView = (change: SceneView): void =>
     this.update({ ...this.scene.value, view: { ...this.scene.value.view, ...change } });
 
-  addEdit = (edit: SceneEdit): void => this.change({ edits: withEdit(this.scene.value.edits, edit) });
+  // The run on show, whose nodes these name, may still be that of the stage just left.
+  addEdit = (edit: SceneEdit): void =>
+    this.change(
+      changeAt(this.scene.value, this.runs.latest.value?.scene, ({ edits }) => ({ edits: withEdit(edits, edit) })),
+    );
 
-  runTo = (name: string): void => this.change({ until: [name], selection: name });
+  runTo = (name: string): void =>
+    this.change({
+      ...changeAt(this.scene.value, this.runs.latest.value?.scene, () => ({ until: [name] })),
+      selection: name,
+    });
 
   run(delay = 0): void {
     const scene = this.scene.value;

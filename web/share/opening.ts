@@ -3,6 +3,7 @@ import { batch, effect, signal } from "@preact/signals";
 import { decodeLink, decodePage, encodeLink, isLink, type Scene } from "relayscope";
 import type { Store } from "../logic/store.js";
 import type { WorkStore } from "../workspaces/store.js";
+import { withHandedFiles } from "./handover.js";
 import { exportedPage } from "./host.js";
 
 /** Why the link in the address bar was not opened. */
@@ -33,7 +34,8 @@ async function readServed(store: Store, token: string): Promise<Scene> {
 function sceneAt(store: Store, fragment: string): Promise<Scene> | undefined {
   const token = /^#served=([\w-]+)/.exec(fragment)?.[1];
   if (token) return readServed(store, token);
-  if (isLink(fragment) || (fragment !== "" && "#scene=".startsWith(fragment))) return decodeLink(fragment);
+  if (isLink(fragment) || (fragment !== "" && "#scene=".startsWith(fragment)))
+    return decodeLink(fragment).then((scene) => withHandedFiles(scene, fragment));
   return exportedPage === undefined ? undefined : decodePage(exportedPage);
 }
 

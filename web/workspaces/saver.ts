@@ -13,7 +13,8 @@ interface Attempt {
 }
 
 export function reasonFor({ name, message }: Error): string {
-  if (name === "QuotaExceededError") return "The browser's storage for this site is full.";
+  if (name === "QuotaExceededError")
+    return "The browser's storage for this site is full. Delete other workspaces to make room.";
   return name === "Error" ? message : `The browser refuses to store anything for this site (${message || name}).`;
 }
 

@@ -32,7 +32,7 @@ export function SavingFailures({ store }: WorkProps) {
     <div class="saving-failure">
       <p role={exportedPage === undefined ? "alert" : "status"}>
         <strong>Not saved: {names}.</strong> {[...new Set(failures.map(({ problem }) => problem))].join(" ")}
-        {exportedPage === undefined && " Delete other workspaces to make room, or export this one from Share."}
+        {exportedPage === undefined && " To keep the work, export it from Share."}
       </p>
       {exportedPage === undefined && (
         <button type="button" class="button" onClick={() => saver.retry()}>
