@@ -11,7 +11,9 @@ function statusOf({ workspace, shelf: { saver } }: WorkStore): { text: string; w
   if (attempt?.problem !== undefined) return { text: "Not saved", why: attempt.problem };
   if (standing !== "kept") return { text: "Unchanged", why: "It joins your saved workspaces once you change it." };
   if (attempt) return { text: "Saving…" };
-  return saver.isPersistent.value === false ? { text: "Saved for now", why: evictionWarning } : { text: "Saved" };
+  const isPersistent = saver.isPersistent.value;
+  if (isPersistent) return { text: "Saved" };
+  return { text: "Saved for now", why: isPersistent === false ? evictionWarning : undefined };
 }
 
 export function SavingStatus({ store }: WorkProps) {
