@@ -13,7 +13,8 @@ import {
   type Tensor,
   type Trace,
 } from "relayscope";
-import { findSpelling, fittedType, mayBeFor } from "../common/basics.js";
+import { mayBeFor } from "../common/basics.js";
+import { inputsHeldBy } from "../common/reference-inputs.js";
 import { beginsAsOnnxTensor, endsAsNumbers } from "../common/tensor-or-model.js";
 import type { Arguments } from "./arguments.js";
 import { CommandError } from "./command.js";
@@ -61,19 +62,6 @@ export async function openSecondModel(path: string, bytes: Uint8Array, params: P
   return second;
 }
 
-function lacking(model: Model, given: Record<string, Tensor>) {
-  const names = model.inputs.map(({ name }) => name);
-  const supplied = new Set(Object.keys(given).map((key) => findSpelling(key, names)));
-  return model.inputs.filter(({ name }) => !supplied.has(name));
-}
-
-function namedTensors(reference: Reference): [string, Tensor][] {
-  if (reference.kind === "files") return Object.entries(reference.tensors);
-  // The compiler calls its own constants p0, p1 and so on, which are not the parameters of those names.
-  const given = reference.nodes.filter((node) => node.function === null && !/^p\d+$/.test(node.name));
-  return given.flatMap(({ name, outputs: [{ tensor }] }) => (tensor ? [[name, tensor]] : []));
-}
-
 /** A reference often holds the input that it was made from. */
 export function inputsFrom(
   reference: Reference,
@@ -81,16 +69,10 @@ export function inputsFrom(
   given: Record<string, Tensor>,
   args: Arguments,
 ): Record<string, Tensor> {
-  const renamed = new Map(Object.entries({ ...renameByPlace(reference, model), ...Renames.of(args).rest }));
-  const ports = new Map(lacking(model, given).map((port) => [port.name, port]));
-  const names = [...ports.keys()];
-  const taken = namedTensors(reference).flatMap(([key, tensor]): [string, Tensor][] => {
-    const port = ports.get(findSpelling(renamed.get(key) ?? key, names) ?? "");
-    // A key such as %3 is a node's, even where a parameter is called 3.
-    return port && !/^%\d+$/.test(renamed.get(key) ?? key) && fittedType(tensor, port) ? [[port.name, tensor]] : [];
-  });
-  if (taken.length > 0) reportNote(`taken from the reference: ${listSome(taken.map(([name]) => name))}`);
-  return Object.fromEntries(taken);
+  const rename = { ...renameByPlace(reference, model), ...Renames.of(args).rest };
+  const taken = inputsHeldBy(reference, model, given, rename);
+  if (Object.keys(taken).length > 0) reportNote(`taken from the reference: ${listSome(Object.keys(taken))}`);
+  return taken;
 }
 
 /** A difference means nothing if the reference's input has another name, and one was generated in its place. */

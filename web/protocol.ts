@@ -21,6 +21,7 @@ import type {
   UsedPartOptions,
   Value,
 } from "relayscope";
+import type { ArrivalCalls } from "./arrivals/calls.js";
 import type { ArchiveVersion, Item } from "./panels.js";
 
 export interface Problem {
@@ -96,7 +97,7 @@ interface Subject {
   name: string;
 }
 
-export interface Calls {
+export interface Calls extends ArrivalCalls {
   run(request: RunRequest): Promise<RunOutcome>;
   /** Loads and binds, and runs nothing. A model that does not load has no items. */
   list(request: Omit<RunRequest, "run">): Promise<Item[]>;

@@ -1,17 +1,18 @@
 // Choosing the reference, and how closely it must agree.
 import type { SceneReference } from "relayscope";
+import { deskOf } from "../arrivals/desk.js";
 import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { ReleaseMenu } from "../source/release.js";
 import { Menu } from "../ui/choices.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
-import { isDump, openReference } from "./arrivals.js";
+import { isDump } from "./arrivals.js";
 
 const LAYOUTS = ["NCHW", "NHWC", "NCHW4c", "NCHW8c", "NCHW16c", "NWC", "NDHWC"];
 
 function Pickers({ store }: ViewProps) {
-  const pick = (files: File[]) => store.attempt(() => openReference(store, files.map(arrivalOf)));
+  const pick = (files: File[]) => deskOf(store).receive(files.map(arrivalOf), "reference");
   return (
     <>
       <FileButton multiple onPick={pick}>

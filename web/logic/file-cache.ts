@@ -3,6 +3,14 @@ import { type SceneFile, sha256Of } from "relayscope";
 
 export type FileContents = Uint8Array | Blob;
 
+export interface DownloadOptions {
+  /** Unless the user has agreed, not even a redirect may leave the page's origin. */
+  agreed: boolean;
+  signal?: AbortSignal;
+  /** `total` is there if the server states it. */
+  onProgress?(received: number, total: number | undefined): void;
+}
+
 const blobOf = (contents: FileContents) =>
   contents instanceof Blob ? contents : new Blob([contents as Uint8Array<ArrayBuffer>]);
 
@@ -12,7 +20,7 @@ export class FileCache {
   /** `pageUrl` is what relative URLs are relative to. */
   constructor(private readonly pageUrl: string) {}
 
-  get(file: SceneFile): Blob | undefined {
+  get(file: Pick<SceneFile, "sha256">): Blob | undefined {
     return this.blobs.get(file.sha256);
   }
 
@@ -35,6 +43,7 @@ export class FileCache {
   }
 
   async provide(file: SceneFile, contents: FileContents): Promise<void> {
+    if (contents === this.get(file)) return;
     const { sha256 } = await this.add(file.name, contents);
     if (sha256 !== file.sha256) throw new Error(`That is not the same ${file.name}: its SHA-256 differs.`);
   }
@@ -53,17 +62,34 @@ export class FileCache {
     return origin !== "null" && URL.canParse(url, this.pageUrl) && new URL(url, this.pageUrl).origin === origin;
   }
 
-  /** Unless the user has `agreed`, not even a redirect may leave the page's origin. */
-  async download(url: string, { agreed }: { agreed: boolean }): Promise<Blob> {
+  async download(url: string, { agreed, signal, onProgress }: DownloadOptions): Promise<Blob> {
     const address = URL.canParse(url, this.pageUrl) ? new URL(url, this.pageUrl) : undefined;
     if (!address || !/^https?:$/.test(address.protocol)) throw new Error(`${url} is not an http or https address.`);
-    const options = { mode: agreed ? "cors" : "same-origin", referrerPolicy: "no-referrer" } as const;
+    const options = { mode: agreed ? "cors" : "same-origin", referrerPolicy: "no-referrer", signal } as const;
     const response = await fetch(address, options).catch(() => {
       throw new Error(
         `${url} could not be fetched. It may be unreachable, or not allow other sites to read it (CORS).`,
       );
     });
     if (!response.ok) throw new Error(`${url} could not be fetched: the server answered ${response.status}.`);
-    return response.blob();
+    return (onProgress ? counted(response, onProgress) : response).blob().catch(() => {
+      throw new Error(`${url} could not be fetched: the download broke off.`);
+    });
   }
+}
+
+function counted({ body, headers }: Response, onProgress: NonNullable<DownloadOptions["onProgress"]>): Response {
+  const stated = Number(headers.get("Content-Length"));
+  let received = 0;
+  // The length of a compressed body says nothing of what it expands to.
+  const report = () => onProgress(received, stated > 0 && received <= stated ? stated : undefined);
+  report();
+  const counter = new TransformStream<Uint8Array, Uint8Array>({
+    transform(chunk, controller) {
+      received += chunk.length;
+      report();
+      controller.enqueue(chunk);
+    },
+  });
+  return new Response(body?.pipeThrough(counter));
 }

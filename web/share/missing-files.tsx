@@ -1,18 +1,22 @@
 // Asks for the files that a scene names and the page does not have.
-import type { SceneFile } from "relayscope";
+import { filesOf, type SceneFile } from "relayscope";
+import { deskOf } from "../arrivals/desk.js";
+import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { FileButton } from "../ui/file-button.js";
-import { useTask } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
 
 /** A link may name any number; the rest are asked for as these arrive. */
 const mostFilesShown = 8;
 
 export function MissingFiles({ store }: ViewProps) {
+  const setback = deskOf(store).setback.value;
+  const shown = store.missingFiles.value.filter(
+    ({ sha256 }, index) => index < mostFilesShown || sha256 === setback?.sha256,
+  );
   return (
     <>
-      {" "}
-      {store.missingFiles.value.slice(0, mostFilesShown).map((file) => (
+      {shown.map((file) => (
         <MissingFile key={`${file.sha256} ${file.name}`} store={store} file={file} />
       ))}
     </>
@@ -20,7 +24,12 @@ export function MissingFiles({ store }: ViewProps) {
 }
 
 function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
-  const { error, isWorking, start } = useTask<void>();
+  const desk = deskOf(store);
+  const latest = desk.setback.value;
+  const { message, instead } = latest?.sha256 === file.sha256 && latest.opening === store.openings.value ? latest : {};
+  const isFetching = desk.jobs.value.some(({ awaited }) => awaited === file.sha256);
+  const target =
+    store.scene.value.reference && filesOf(store.scene.value.reference).includes(file) ? "reference" : "page";
   const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
   const elsewhere = url && /^https?:$/.test(url.protocol) && url.origin !== location.origin ? url : undefined;
   return (
@@ -34,20 +43,30 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
             It is said to be at <code>{elsewhere.href}</code>, which is another site.
           </>
         )}
-        {error !== undefined && (
+        {message !== undefined && (
           <span class="failure" role="alert">
             {" "}
-            {error}
+            {message}
           </span>
         )}
       </p>
       <span class="shared-actions">
+        {instead && (
+          <button
+            type="button"
+            class="link"
+            title="Leaves this run for the files that you gave"
+            onClick={() => desk.answer(instead)}
+          >
+            Open it anyway
+          </button>
+        )}
         {elsewhere && (
-          <button type="button" class="button" disabled={isWorking} onClick={() => start(store.fetchFile(file))}>
+          <button type="button" class="button" disabled={isFetching} onClick={() => desk.fetchMissing(file)}>
             Fetch from {elsewhere.host}
           </button>
         )}
-        <FileButton onPick={([picked]) => picked && start(store.provideFile(file, picked))}>Choose file…</FileButton>
+        <FileButton onPick={(picked) => desk.receive(picked.map(arrivalOf), target, file)}>Choose file…</FileButton>
       </span>
     </div>
   );

@@ -1,6 +1,9 @@
 // The page: the program and its inputs, its graph, and the selected tensor.
 
+import { useComputed } from "@preact/signals";
 import { useState } from "preact/hooks";
+import { deskOf } from "../arrivals/desk.js";
+import { ArrivalTray } from "../arrivals/tray.js";
 import { WithReproducers } from "../diagnosis/reproducer-dialog.js";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
@@ -19,10 +22,12 @@ import { Toolbar } from "./toolbar.js";
 
 export function App({ store }: WorkProps) {
   const [share, setShare] = useState(innerWidth > 1150 ? 42 : 50);
+  const isBusy = useComputed(() => store.runs.busy.value || deskOf(store).isReading.value);
   return (
-    <div class="app" aria-busy={store.runs.busy}>
+    <div class="app" aria-busy={isBusy}>
       <Toolbar store={store} />
       <SavingFailures store={store} />
+      <ArrivalTray store={store} />
       <SharedBanner store={store} />
       <main class="panes" style={{ "--program-share": `${share}%` }}>
         <div class="pane pane-program">

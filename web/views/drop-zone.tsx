@@ -1,34 +1,19 @@
 // Opens files dropped anywhere on the page.
 import { useLayoutEffect, useState } from "preact/hooks";
-import { isDump, openReference } from "../compare/arrivals.js";
-import { type Arrival, arrivalOf, isImage, openFiles } from "../logic/files.js";
-import type { Store } from "../logic/store.js";
+import { deskOf } from "../arrivals/desk.js";
+import { arrivalOf } from "../logic/files.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 import { arrivalsIn } from "./dropped.js";
 
 const HINTS = { page: "Drop a model, parameters, inputs or an image", reference: "Drop it to compare with it" };
 
-async function openArrivals(store: Store, arrivals: Arrival[]): Promise<void> {
-  // A folder that is not a model's holds another tool's tensors.
-  const isFolder = arrivals.some(({ name }) => name.includes("/"));
-  if (isDump(arrivals) || (isFolder && !arrivals.some(({ name }) => /\.(onnx|relay)$/i.test(name))))
-    return openReference(store, arrivals);
-  const files = arrivals.map(({ name, contents }) => ({ name: name.replace(/.*\//, ""), contents }));
-  await openFiles(
-    store,
-    files.filter((file) => !isImage(file)),
-  );
-  const image = files.find(isImage);
-  if (image) store.inputRequest.value = { image: image.contents as File };
-}
-
 export function OpenButton({ store }: ViewProps) {
   return (
     <FileButton
       multiple
-      title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb or an image"
-      onPick={(files) => store.attempt(() => openArrivals(store, files.map(arrivalOf)))}
+      title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb, an image or an exported page"
+      onPick={(files) => deskOf(store).receive(files.map(arrivalOf), "page")}
     >
       Open files…
     </FileButton>
@@ -56,8 +41,7 @@ export function DropZone({ store }: ViewProps) {
     onFiles("dragleave", (event) => event.relatedTarget === null && setTarget(undefined));
     onFiles("drop", (event) => {
       setTarget(undefined);
-      const open = targetOf(event) === "reference" ? openReference : openArrivals;
-      void store.attempt(async () => open(store, await arrivalsIn(event.dataTransfer as DataTransfer)));
+      void deskOf(store).receive(arrivalsIn(event.dataTransfer as DataTransfer), targetOf(event));
     });
     return () => controller.abort();
   }, [store]);

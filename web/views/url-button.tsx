@@ -1,7 +1,7 @@
 // Opens a model and its data from their addresses.
 import { useRef } from "preact/hooks";
 import { isLink } from "relayscope";
-import { openUrls } from "../logic/files.js";
+import { deskOf } from "../arrivals/desk.js";
 import { openPasted } from "../share/opening.js";
 import type { ViewProps } from "../ui/props.js";
 
@@ -9,7 +9,8 @@ export function UrlButton({ store }: ViewProps) {
   const dialog = useRef<HTMLDialogElement>(null);
   const submit = (form: HTMLFormElement) => {
     const urls = String(new FormData(form).get("urls")).split(/\s+/).filter(Boolean);
-    void store.attempt(() => (isLink(urls.join("")) ? openPasted(store, urls.join("")) : openUrls(store, urls)));
+    if (isLink(urls.join(""))) void store.attempt(() => openPasted(store, urls.join("")));
+    else if (urls.length > 0) void deskOf(store).fetchUrls(urls);
   };
   return (
     <>

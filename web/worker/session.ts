@@ -23,11 +23,13 @@ import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
 import { readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
+import { identify } from "./file-kinds.js";
 import { listItems } from "./items.js";
 import { kernelOf } from "./kernels.js";
 import { describeLineage, describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
 import { summariseSome } from "./summaries.js";
+import { externalData, referenceInputs, survey } from "./survey.js";
 
 type Input<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
 
@@ -42,6 +44,11 @@ export class Session implements Calls {
   private readonly comparisons = new Comparisons((file) => this.readFile(file, this.referenceFiles));
   private controller = new AbortController();
   private latest: (SceneRun & { id: number; scene: Scene; items: Item[] }) | undefined;
+
+  readonly identify = identify;
+  readonly externalData = externalData;
+  readonly survey = survey;
+  readonly referenceInputs = referenceInputs;
 
   constructor(private readonly report: (progress: Progress) => void) {}
 

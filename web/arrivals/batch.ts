@@ -1,0 +1,92 @@
+// Files that arrive together, while it is worked out what to do with them.
+import { filesOf, type Scene, type SceneFile } from "relayscope";
+import { type Arrival, baseName, readText } from "../logic/files.js";
+import type { Store } from "../logic/store.js";
+import type { SceneRequest } from "./calls.js";
+
+export interface Request {
+  arrivals: Arrival[];
+  /** `reference` is the Compare tab. */
+  target: "page" | "reference";
+  /** Whether to use the files even though the scene is waiting for others. */
+  insists?: boolean;
+}
+
+/** A question for the user, each of whose answers is another request. */
+export interface Offer {
+  text: string;
+  answers: { label: string; request: Request }[];
+}
+
+/** What a request comes to. Nothing has changed until it is applied. */
+export interface Plan {
+  apply?(): void;
+  /** Whether it takes the place of what is on show, and does not just add to it. */
+  takesOver?: boolean;
+  offer?: Offer;
+}
+
+/** A request that is made again, as the answer to an offer, need not hash its files again. */
+const hashed = new WeakMap<Blob, Promise<SceneFile>>();
+
+export class Batch {
+  /** By reason. */
+  private readonly refused = new Map<string, string[]>();
+
+  constructor(
+    readonly store: Store,
+    readonly signal: AbortSignal,
+  ) {}
+
+  /** A line for each reason, or nothing if every file is used. */
+  get refusals(): string | undefined {
+    const line = ([reason, names]: [string, string[]]) =>
+      names.length === 1 ? `${names[0]} is not used: ${reason}` : `${listed(names)} are not used. Each: ${reason}`;
+    return [...this.refused].map(line).join("\n") || undefined;
+  }
+
+  refuse({ name }: { name: string }, reason: string): void {
+    this.refused.set(reason, [...(this.refused.get(reason) ?? []), name]);
+  }
+
+  /** Puts it in the cache, not in the scene. */
+  async cache({ name: path, contents, url }: Arrival, name = path): Promise<SceneFile> {
+    this.signal.throwIfAborted();
+    const file = hashed.get(contents) ?? this.store.addFile(name, contents);
+    hashed.set(contents, file);
+    const known = await file.catch(({ message }: Error) => {
+      throw new Error(`${path} could not be read: ${message}`);
+    });
+    return { ...known, name, ...(url && { url }) };
+  }
+
+  /** One at a time, so that only one is in memory and the batch can be cancelled between them. */
+  async cacheAll(arrivals: Arrival[], nameOf = ({ name }: Arrival) => name): Promise<SceneFile[]> {
+    const files: SceneFile[] = [];
+    for (const arrival of arrivals) files.push(await this.cache(arrival, nameOf(arrival)));
+    return files;
+  }
+
+  async model(arrival: Arrival): Promise<Scene["model"]> {
+    return (await readText(arrival)) ?? this.cache(arrival, baseName(arrival.name));
+  }
+
+  /** For a call to the worker about that scene. */
+  about(scene: Scene): SceneRequest {
+    this.signal.throwIfAborted();
+    return { scene, files: this.store.files.select(filesOf(scene)), wasmUrl: this.store.engine.wasmUrl };
+  }
+}
+
+const mostNames = 12;
+
+export function listed(names: string[]): string {
+  const shown =
+    names.length > mostNames ? [...names.slice(0, mostNames - 1), `${names.length - mostNames + 1} more`] : names;
+  return new Intl.ListFormat("en-GB").format(shown);
+}
+
+export const namesOf = (arrivals: Arrival[]): string => {
+  const names = new Set(arrivals.map(({ name }) => name.split("/")[0]));
+  return listed([...names]);
+};

@@ -1,0 +1,39 @@
+// What the page asks its worker about files that arrive. None of it touches the latest run.
+import type { PortInfo, Scene, Tensor } from "relayscope";
+
+export interface KindRequest {
+  name: string;
+  contents: Blob;
+  wasmUrl: string | undefined;
+}
+
+/** Whether `tensors` can be read, and are of any use, shows only when they are bound. */
+export type FileKind = { kind: "model" } | { kind: "tensors" } | { kind: "other"; reason: string };
+
+export interface SceneRequest {
+  scene: Scene;
+  /** By SHA-256. */
+  files: Map<string, Blob>;
+  wasmUrl: string | undefined;
+}
+
+/** The names in a model that a tensor or its file may have. */
+export interface Survey {
+  /** The parameters without a value. */
+  inputs: PortInfo[];
+  /** The parameters with one. */
+  held: PortInfo[];
+  outputs: string[];
+  /** Every name of every node and output. */
+  nodes: Set<string>;
+}
+
+export interface ArrivalCalls {
+  identify(request: KindRequest): Promise<FileKind>;
+  /** The files that the scene's model keeps its tensors in. */
+  externalData(request: SceneRequest): Promise<string[]>;
+  /** Nothing, if the model does not load. */
+  survey(request: SceneRequest): Promise<Survey | undefined>;
+  /** What the scene's reference holds for parameters that have no value. */
+  referenceInputs(request: SceneRequest): Promise<Record<string, Tensor>>;
+}

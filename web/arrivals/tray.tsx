@@ -1,0 +1,70 @@
+// Below the toolbar: files that are on their way, and those that wait for the user's word.
+import { useEffect, useState } from "preact/hooks";
+import { sizeText } from "../logic/numbers.js";
+import type { ViewProps } from "../ui/props.js";
+import type { Offer } from "./batch.js";
+import { type Desk, deskOf, type Job } from "./desk.js";
+
+/** Most files are read sooner than this, and a row for them would only make the page jump. */
+const quietTime = 500;
+
+export function ArrivalTray({ store }: ViewProps) {
+  const desk = deskOf(store);
+  const offers = [...desk.late.value, ...(desk.question.value ? [desk.question.value] : [])];
+  return (
+    <div class="arrivals">
+      {desk.jobs.value.map((job) => (
+        <JobRow key={job} desk={desk} job={job} />
+      ))}
+      {offers.map((offer) => (
+        <OfferRow key={offer} desk={desk} offer={offer} />
+      ))}
+    </div>
+  );
+}
+
+function JobRow({ desk, job }: { desk: Desk; job: Job }) {
+  const [what, download] = [job.what.value, job.download.value];
+  const [isShown, setShown] = useState(download !== undefined);
+  useEffect(() => {
+    const timer = setTimeout(() => setShown(true), quietTime);
+    return () => clearTimeout(timer);
+  }, []);
+  if (!isShown) return null;
+  const { received = 0, total } = download ?? {};
+  const activity = `${download ? "Fetching" : "Reading"} ${what}`;
+  return (
+    <div class="arrival">
+      <p role="status">{activity}…</p>
+      <progress key={total === undefined} aria-label={activity} {...(total && { value: received, max: total })} />
+      {download && <span class="label">{`${sizeText(received)}${total ? ` of ${sizeText(total)}` : ""}`}</span>}
+      <button type="button" class="button" aria-label={`Cancel ${what}`} onClick={() => desk.cancel(job)}>
+        Cancel
+      </button>
+    </div>
+  );
+}
+
+function OfferRow({ desk, offer }: { desk: Desk; offer: Offer }) {
+  return (
+    <div class="arrival">
+      <p role="status">{offer.text}</p>
+      {offer.answers.map(({ label, request }) => (
+        <button
+          key={label}
+          type="button"
+          class="button"
+          onClick={() => {
+            desk.dismiss(offer);
+            void desk.answer(request);
+          }}
+        >
+          {label}
+        </button>
+      ))}
+      <button type="button" class="link" onClick={() => desk.dismiss(offer)}>
+        Dismiss
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,67 @@
+// What the page needs to know of a model to tell what the files that come with it are for.
+import {
+  bindScene,
+  init,
+  listExternalData,
+  RelayScopeError,
+  readReference,
+  renameByPlace,
+  type SceneFile,
+  type Tensor,
+} from "relayscope";
+import { inputsHeldBy } from "../../common/reference-inputs.js";
+import type { SceneRequest, Survey } from "../arrivals/calls.js";
+import { readBlob } from "./blobs.js";
+
+const readerOf = (files: Map<string, Blob>) => async (file: SceneFile) => {
+  const blob = files.get(file.sha256);
+  if (!blob) throw new RelayScopeError("file", `${file.name} is missing`);
+  return readBlob(blob, file.name);
+};
+
+/** The run, or the comparison, will say what is wrong. */
+function passOver(error: unknown): undefined {
+  if (!(error instanceof RelayScopeError)) throw error;
+}
+
+export async function externalData({ scene: { model }, files, wasmUrl }: SceneRequest): Promise<string[]> {
+  if (typeof model === "string") return [];
+  await init({ wasmUrl });
+  return (await readerOf(files)(model).then(listExternalData).catch(passOver)) ?? [];
+}
+
+export async function survey({ scene, files, wasmUrl }: SceneRequest): Promise<Survey | undefined> {
+  await init({ wasmUrl });
+  const bound = await bindScene(scene, readerOf(files)).catch(passOver);
+  if (!bound) return undefined;
+  const { model } = bound;
+  try {
+    const held = Object.keys(model.params).map((name) => {
+      const { dtype, shape } = model.params[name];
+      return { name, dtype, shape };
+    });
+    const outputs = model.outputs.map(({ name }) => name);
+    return {
+      inputs: [...model.inputs],
+      held,
+      outputs,
+      nodes: new Set(["output", ...outputs, ...model.nodes.flatMap(({ name, aliases }) => [name, ...aliases])]),
+    };
+  } finally {
+    model.dispose();
+  }
+}
+
+export async function referenceInputs({ scene, files, wasmUrl }: SceneRequest): Promise<Record<string, Tensor>> {
+  await init({ wasmUrl });
+  const read = readerOf(files);
+  const bound = await bindScene(scene, read).catch(passOver);
+  try {
+    if (!bound || bound.model.inputs.length === 0) return {};
+    const sources = await Promise.all((scene.reference?.files ?? []).map(async (one) => [one.name, await read(one)]));
+    const reference = await readReference(Object.fromEntries(sources)).catch(passOver);
+    return reference ? inputsHeldBy(reference, bound.model, scene.inputs, renameByPlace(reference, bound.model)) : {};
+  } finally {
+    bound?.model.dispose();
+  }
+}
