@@ -153,11 +153,6 @@ export abstract class Store {
     this.run();
   }
 
-  /** Fetches a missing file from its URL, on any origin: call it only when the user agrees. */
-  async fetchFile(file: SceneFile): Promise<void> {
-    await this.provideFile(file, await this.files.download(file.url ?? "", { agreed: true }));
-  }
-
   /** Does what the user asked for, and shows them why if it fails. */
   async attempt<T>(action: () => Promise<T> | T): Promise<T | undefined> {
     this.complaint.value = undefined;

@@ -1,6 +1,6 @@
 // Writes workspaces and their files as they change, and knows what is not in storage.
 import { computed, signal } from "@preact/signals";
-import { filesOf, type SceneFile } from "relayscope";
+import { filesOf } from "relayscope";
 import type { FileCache } from "../logic/file-cache.js";
 import { entry } from "../logic/maps.js";
 import { type Database, writeWorkspace } from "./database.js";
@@ -77,7 +77,7 @@ export class Saver {
     const writes = this.fileWrites.get(workspace) ?? new Map<string, Promise<void>>();
     this.fileWrites.set(workspace, writes);
     for (const sha256 of workspace.history.files) {
-      const contents = this.files.get({ sha256 } as SceneFile);
+      const contents = this.files.get({ sha256 });
       if (contents) entry(writes, sha256, () => this.writeFile(database, workspace, sha256, contents));
     }
     await Promise.all(writes.values());
