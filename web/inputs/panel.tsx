@@ -146,7 +146,7 @@ function Parameters({ store, parameters, sources }: ListProps) {
                   >
                     Generate
                   </button>
-                )}{" "}
+                )}
                 <button
                   type="button"
                   class="link"

@@ -28,7 +28,7 @@ export function sourcesOf(parameters: Item[], { bindings, misfits, scene }: Run)
     if (companion) return { kind: "implied", text: companionText(companion) };
     if (generated) return { kind: "generated", text: "generated" };
     if (refused.has(name) && !readable && !scene.generate?.includes(name))
-      return { kind: "missing", text: `no value: that in ${refused.get(name)} does not fit`, isRefused: true };
+      return { kind: "missing", text: `no value, as its tensor in ${refused.get(name)} does not fit`, isRefused: true };
     if (readable || (role === "weight" && typeof scene.model !== "string"))
       return { kind: "bound", text: "in the model" };
     return { kind: "missing", text: "no value" };

@@ -70,14 +70,12 @@ export function Actions({ reader, onEdit, onRunTo, reading, subject, settings, a
       setReplacing(false);
     });
   const readFile = async (file: File, { dtype, shape }: Tensor) => {
-    try {
-      const { tensor, warnings } = await reader.parse(file, item.name, { dtype, shape });
-      const [found, wanted] = [tensor, { dtype, shape }].map(typeText);
-      if (found !== wanted) throw new Error(`it holds ${found}, but ${item.name} is ${wanted}`);
-      return { tensor, warnings: warnings.map((warning) => `${file.name}: ${warning}`) };
-    } catch (error) {
-      throw new Error(`${file.name} is not used, and ${item.name} stays as it was: ${messageOf(error)}`);
-    }
+    const { tensor, warnings } = await reader.parse(file, item.name, { dtype, shape }).catch((error) => {
+      throw new Error(`${file.name} is not used: ${messageOf(error)}`);
+    });
+    const [found, wanted] = [tensor, { dtype, shape }].map(typeText);
+    if (found !== wanted) throw new Error(`The file holds ${found}, but ${item.name} is ${wanted}.`);
+    return { tensor, warnings: warnings.map((warning) => `${file.name}: ${warning}`) };
   };
   const download = (label: string, title: string, make: () => Promise<Download>) => {
     const save = () => attempt(() => make().then(({ bytes, name }) => saveFile(bytes, name)));

@@ -1,5 +1,6 @@
 // Gives a second model the values of a first one's run, so that the two can be compared.
 
+import { companionsOf } from "../binding/companions.js";
 import { fitsType } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
@@ -9,7 +10,7 @@ import type { PortInfo, Tensor, Value } from "../types.js";
 
 export interface SharedInputs {
   inputs: Record<string, Tensor>;
-  /** Says so if an input was paired by its place. */
+  /** Says so if an input was paired by its place, or made to go with token ids. */
   warnings: string[];
 }
 
@@ -33,8 +34,11 @@ function dataNames(model: Model, trace: Trace): string[] {
   return [given, unbound[0], firstRead].filter((name) => name !== undefined);
 }
 
-/** The values that `model` had in `trace`, for the inputs of `second`: by name, and for its data by its place. */
-export function inputsForSecond(model: Model, trace: Trace, second: Model): SharedInputs {
+/**
+ * The values that `model` had in `trace`, for the inputs of `second`: by name, and for its data by its place. With
+ * `companions`, a mask or the like that only `second` has is made to go with its token ids.
+ */
+export function inputsForSecond(model: Model, trace: Trace, second: Model, { companions = false } = {}): SharedInputs {
   const [names, secondNames] = [parameterNames(model), parameterNames(second)];
   const counterparts = new Map(names.map((name) => [findSpelling(name, secondNames), name]));
   const [inputs, used] = [new Map<string, Tensor>(), new Set<string>()];
@@ -47,11 +51,17 @@ export function inputsForSecond(model: Model, trace: Trace, second: Model): Shar
     return true;
   };
 
-  const left = second.inputs.filter(
+  const unnamed = second.inputs.filter(
     (port) => !take(port, findSpelling(port.name, names) ?? counterparts.get(port.name)),
   );
+  const accompany = () =>
+    companions ? companionsOf(second, Object.fromEntries(inputs)) : { inputs: {}, warnings: [] };
+  const implied = accompany().inputs;
+  const left = unnamed.filter(({ name }) => !Object.hasOwn(implied, name));
   const port = left.length === 1 || left[0]?.name === second.inputs[0]?.name ? left[0] : undefined;
   const data = port && dataNames(model, trace).find((name) => !used.has(name) && take(port, name));
   const warnings = data ? [`the second model's ${port.name} takes the value of ${data}`] : [];
-  return { inputs: Object.fromEntries(inputs), warnings };
+  // The data may have been the token ids.
+  const made = accompany();
+  return { inputs: { ...made.inputs, ...Object.fromEntries(inputs) }, warnings: [...warnings, ...made.warnings] };
 }

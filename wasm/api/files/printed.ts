@@ -37,7 +37,7 @@ function unwrapped(text: string): string {
 /** Whether the text is a printed tensor, and neither JSON nor a table. */
 export function isPrinted(text: string): boolean {
   const rest = unwrapped(text).trimStart();
-  if (WRAPPER.test(/^[\w.]+(?=\()/.exec(rest)?.[0] ?? "")) return true;
+  if (PREAMBLE.exec(text)?.groups?.repr || WRAPPER.test(/^[\w.]+(?=\()/.exec(rest)?.[0] ?? "")) return true;
   const isList = /^[[\s]+([-+\d.]|nan|inf|true|false|np\.|\w+\()/i.test(rest) && rest.startsWith("[");
   if (!isList || !rest.endsWith("]") || /[{"]/.test(rest)) return false;
   return !rest.includes(",") || /\(|\.\.\.|nan|inf|True|False/.test(rest) || rest !== text.trim();

@@ -1,6 +1,5 @@
 // Sets a scene's run against its reference, the same way for the page and the command.
 
-import { companionsOf } from "../binding/companions.js";
 import { compare, readCompared } from "../compare/compare.js";
 import { renameByPlace } from "../compare/places.js";
 import { readReference } from "../compare/reference.js";
@@ -10,11 +9,11 @@ import { RelayScopeError } from "../errors.js";
 import type { Controls } from "../slices.js";
 import { Trace } from "../trace.js";
 import { listSome } from "../words.js";
+import { companionsFor, wantsCompanions } from "./companions.js";
 import { bindScene, type SceneFileReader } from "./files.js";
 import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
 import type { Scene, SceneFile, SceneReference } from "./scene.js";
-import { wantsCompanions } from "./versions.js";
 
 /** It lasts until the comparer's next comparison, and as long as the run does. */
 export interface SceneComparison extends Comparison {
@@ -22,6 +21,8 @@ export interface SceneComparison extends Comparison {
   warnings: string[];
   tensorsOf(row: ComparisonRow): ComparedTensors;
 }
+
+type ComparedRun = Pick<SceneRun, "model" | "trace" | "original" | "source" | "bindings">;
 
 interface OtherSide {
   other: Trace | Reference;
@@ -37,7 +38,7 @@ export class SceneComparer {
   }
 
   /** One comparison at a time. The other side is kept while only the options change. */
-  async compare(scene: Scene, run: SceneRun, controls: Controls = {}): Promise<SceneComparison> {
+  async compare(scene: Scene, run: ComparedRun, controls: Controls = {}): Promise<SceneComparison> {
     if (!scene.reference) throw new RelayScopeError("argument", "the scene has no reference to compare with");
     const { model, tvm, files, ...options } = scene.reference;
     const identify = ({ name, sha256 }: SceneFile) => [name, sha256];
@@ -62,7 +63,7 @@ export class SceneComparer {
   async #open(
     scene: Scene,
     { model, tvm, files }: SceneReference,
-    run: SceneRun,
+    run: ComparedRun,
     controls: Controls,
   ): Promise<OtherSide> {
     if (model !== undefined) {
@@ -74,8 +75,9 @@ export class SceneComparer {
     if (files.length === 0) {
       const until = scene.until.length > 0 && !run.source ? scene.until : undefined;
       const options = { fill: scene.seed, allowUnused: true, kernels: "reference", until, ...controls } as const;
-      const inputs = { ...run.companions.inputs, ...scene.inputs };
-      return { other: await (run.source ?? run).model.run(inputs, options), warnings: [] };
+      const written = (run.source ?? run).model;
+      const inputs = { ...companionsFor(scene, { ...run, model: written }).inputs, ...scene.inputs };
+      return { other: await written.run(inputs, options), warnings: [] };
     }
     const read = async (file: SceneFile) => [file.name, file.bytes ?? (await this.#readFile(file))] as const;
     const other = await readReference(Object.fromEntries(await Promise.all(files.map(read))));
@@ -83,7 +85,7 @@ export class SceneComparer {
     return { other, warnings: ignored.map((name) => `${name} holds no tensors, and was left out`) };
   }
 
-  async #runSecond(second: Scene, run: SceneRun, hasTokenIds: boolean, controls: Controls): Promise<OtherSide> {
+  async #runSecond(second: Scene, run: ComparedRun, hasTokenIds: boolean, controls: Controls): Promise<OtherSide> {
     const bound = await bindScene(second, this.#readFile);
     const { model, problems, misfits } = bound;
     try {
@@ -92,11 +94,10 @@ export class SceneComparer {
       if (unsettled.length > 0)
         throw new RelayScopeError("binding", `for the second model, ${unsettled.map(describeMisfit)[0]}`);
       const first = run.source ?? { model: run.model, trace: run.original ?? run.trace };
-      const { inputs, warnings } = inputsForSecond(first.model, first.trace, model);
-      const companions = hasTokenIds ? companionsOf(model, inputs) : undefined;
-      const other = await model.run({ ...companions?.inputs, ...inputs }, { fill: second.seed, ...controls });
+      const { inputs, warnings } = inputsForSecond(first.model, first.trace, model, { companions: hasTokenIds });
+      const other = await model.run(inputs, { fill: second.seed, ...controls });
       const { generated } = other;
-      warnings.push(...(companions?.warnings ?? []), ...misfits.map(describeMisfit));
+      warnings.push(...misfits.map(describeMisfit));
       warnings.push(...problems.map(({ file, message }) => `${file} is not used: ${message}`));
       if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listSome(generated, 4)}`);
       return { other, warnings };

@@ -29,7 +29,7 @@ export function unsettledMisfits({ inputs, generate = [] }: Scene, { model, misf
 
 export function lackError(misfits: Misfit[]): RelayScopeError {
   const names = [...new Set(misfits.map(({ parameter }) => parameter))];
-  const reasons = misfits.slice(0, MOST_EXPLAINED).map(({ file, message }) => `In ${file}, ${message}.`);
+  const reasons = misfits.slice(0, MOST_EXPLAINED).map((misfit) => `${describeMisfit(misfit)}.`);
   const [has, it] = names.length === 1 ? ["has", "it"] : ["have", "them"];
   return new RelayScopeError(
     "missing-value",

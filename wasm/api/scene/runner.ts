@@ -1,6 +1,6 @@
 // Runs scenes, the same way for the page and the command.
 
-import { type Companions, companionsOf } from "../binding/companions.js";
+import type { Companions } from "../binding/companions.js";
 import { sizeOf } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
@@ -8,11 +8,11 @@ import type { Stage } from "../passes/types.js";
 import type { Controls } from "../slices.js";
 import type { Trace } from "../trace.js";
 import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
+import { companionsFor } from "./companions.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
 import { describeMisfit, lackError, type Misfit, runnablePart, unsettledMisfits } from "./misfits.js";
 import type { Scene, SceneEdit, SceneFile } from "./scene.js";
 import { indexOfStage, ScenePipelines } from "./stages.js";
-import { wantsCompanions } from "./versions.js";
 
 /** The model and the traces are the runner's, and last until its next run has succeeded. */
 export interface SceneRun extends BoundScene {
@@ -121,11 +121,6 @@ async function runSource(model: Model, { inputs, seed, until }: Scene, lacking: 
   return model.run(inputs, { fill: seed, allowUnused: true, ...extent, ...controls });
 }
 
-function companionsFor(scene: Scene, bound: BoundScene, lacking: Set<string>): Companions {
-  if (!wantsCompanions(scene, bound)) return { inputs: {}, companions: [], warnings: [] };
-  return companionsOf(bound.model, scene.inputs, { except: [...lacking, ...(scene.generate ?? [])] });
-}
-
 /** Those that nothing else tells the user of. */
 function misfitWarnings({ misfits, problems }: BoundScene, explained: Misfit[]): string[] {
   const refused = new Set(problems.map(({ file }) => file));
@@ -158,13 +153,14 @@ export class SceneRunner {
       const part = runnablePart(model, scene.until, lacking);
       const unfinished = part && lackError(unsettled);
       if (unfinished && (!partly || part.length === 0)) throw unfinished;
-      const companions = companionsFor(scene, bound, lacking);
+      const companions = companionsFor(scene, bound, [...lacking]);
       const given = { ...scene, inputs: { ...companions.inputs, ...scene.inputs }, until: part ?? scene.until };
       if (isDerived) source = { model: bound.model, trace: await runSource(bound.model, given, lacking, { signal }) };
       const inputs = { ...source?.trace.toRecord(source.trace.generated), ...given.inputs };
       const run = await runWithEdits(model, { ...given, inputs }, { signal, onProgress }, traces);
-      // A function may reach a parameter in ways that its nodes do not show.
-      if (traces.some(({ generated }) => generated.some((name) => lacking.has(name)))) throw lackError(unsettled);
+      // A branch that only returns a parameter has no node that shows it.
+      const generated = [...traces, source?.trace].flatMap((trace) => trace?.generated ?? []);
+      if (generated.some((name) => lacking.has(name))) throw lackError(unsettled);
       const notes = [...companions.warnings, ...misfitWarnings(bound, unfinished ? unsettled : [])];
       const warnings = [...new Set([...notes, ...run.warnings, ...(source?.trace.warnings ?? [])])];
       this.#release(earlier?.pipelines !== pipelines);

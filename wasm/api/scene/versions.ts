@@ -1,7 +1,6 @@
 // What the versions of a stored scene differ in. Links, exported pages and saved work all go by this.
 
 import { isTokenIds } from "../binding/token-names.js";
-import type { BoundScene } from "./files.js";
 import { filesOf } from "./listing.js";
 import type { Scene } from "./scene.js";
 
@@ -13,14 +12,7 @@ function mayHaveTwoReadings(model: Scene["model"] | undefined): boolean {
   return /matmul|dtranspose|resize/.test(model?.replace(/[^a-z]+/g, "") ?? "");
 }
 
-const hasTokenIds = ({ inputs }: Scene) => Object.keys(inputs).some(isTokenIds);
-
-/** Whether it gives token ids, and not as version 1 did, whose companions were generated. */
-export function wantsCompanions(scene: Scene, { bindings }: BoundScene): boolean {
-  if (hasTokenIds(scene)) return !scene.fillCompanions;
-  const converted = new Set(scene.files.filter(({ convert }) => convert).map(({ name }) => name));
-  return bindings.some(({ file, parameter }) => converted.has(file) && isTokenIds(parameter));
-}
+export const hasTokenIds = ({ inputs = {} }: Scene) => Object.keys(inputs).some(isTokenIds);
 
 /** The oldest version that means the same by this scene, so that a link opens in as many copies as it can. */
 export function versionOf(scene: Scene): number {
