@@ -137,7 +137,7 @@ describe("a scene", () => {
   test("does not give its mask to a second model as token types", async () => {
     const model = programText({ input_ids: open(), attention_mask: open() }, ["multiply(%attention_mask, %input_ids)"]);
     const second = programText({ input_ids: open(), token_type_ids: open() }, ["add(%input_ids, %token_type_ids)"]);
-    const reference = { model: second, files: [], rename: {} };
+    const reference = { model: second, files: [], rename: { output: "output" } };
     const scene = await decodeLink(await encodeLink({ model, inputs: { input_ids: ids }, reference }));
     assert.equal((await new SceneComparer().compare(scene, await new SceneRunner().run(scene))).first, null);
   });

@@ -7,6 +7,7 @@ import { figureTests, numbers } from "./support/figures.mjs";
 import { assertTensorClose, readTensorFile, root } from "./support/files.mjs";
 import { annotated, download, pageTests, paste, pickFiles, settled, tensorHeading } from "./support/page.mjs";
 import { floats, programText, typeText, valuesOf } from "./support/programs.mjs";
+import { reopen, storeVersion1 } from "./support/workspaces.mjs";
 
 const test = pageTests();
 await init({ threads: 1 });
@@ -152,6 +153,19 @@ test("a link of the first release reproduces, until its token ids are set again"
   await row(page, "attention_mask").getByText("generated").waitFor();
   await give(page, "input_ids", "[[1, 1, 1, 1]]");
   assert.deepEqual(valuesOf(await download(page, "output")), [1n, 2n, 3n, 4n]);
+});
+
+test("work saved by the first release keeps its generated mask, until other ids are dropped on it", async (page) => {
+  const model = programText({ input_ids: [1, 2], attention_mask: [1, 2] }, ["multiply(%input_ids, %attention_mask)"]);
+  const scene = { model, files: [], rename: {}, seed: 0, until: [], edits: [], view: {} };
+  const inputs = { input_ids: { dtype: "float32", shape: [1, 2], data: { float32: [3, 4] } } };
+  await storeVersion1(page, { scene: { ...scene, inputs } });
+  await page.reload();
+  await reopen(page, "Your saved work");
+  await row(page, "attention_mask").getByText("generated").waitFor();
+  await pickFiles(page, fileOf("input_ids.txt", "tensor([[5., 6.]])\n"));
+  await row(page, "attention_mask").getByText("ones").waitFor();
+  assert.deepEqual(await download(page, "output"), floats([1, 2], [5, 6]));
 });
 
 test("of weights with one wrong shape the others bind, and that one is named and not generated", async (page) => {
