@@ -93,7 +93,7 @@ export function checkUnmatched(comparison: Comparison, reference: Reference, mod
 
 /** A second model takes what it lacks from the first one's run. */
 export function runnerForSecond(second: OpenModel, first: Runner, trace: Trace): Runner {
-  const { inputs, warnings } = inputsForSecond(first.opened.model, trace, second.model);
+  const { inputs, warnings } = inputsForSecond(first.opened.model, trace, second.model, { companions: true });
   warnings.forEach(reportNote);
   return new Runner(second, inputs, first.fill, true);
 }
