@@ -45,6 +45,7 @@ pageTest("a file that is of no use is refused by its name and cause, and changes
     "pointer.onnx": ["version https://git-lfs.github.com/spec/v1\noid sha256:0\n", /git lfs pull/],
     "missing.onnx": ["<!DOCTYPE html><title>404</title>", /HTML page/],
     "index.html": ["<!DOCTYPE html><title>Hello</title>", /not a page that Relayscope exported/],
+    "noise.txt": [`fn(a)[${"Qx<f?j/2][lD ".repeat(9000)}`, /no Relay/],
     "cut.npz": [fixture("formats/stored.npz").subarray(0, 100), /cannot read/],
     "other.safetensors": [writeTensors({ head: floats([7], Array(7).fill(0)) }, "safetensors"), /./],
   };
@@ -109,6 +110,21 @@ pageTest("a downloaded folder asks which model to open, and names what is left o
   for (const name of ["README.md", "config.json", "vocab.txt"]) assert.ok(said.includes(name), said);
   assert.doesNotMatch(said, /HEAD|DS_Store|\.data/);
 });
+
+pageTest(
+  "settings are no values, even for a model with open axes, and a long log is read to its end",
+  async (page, context) => {
+    const pathOf = filesOnDisk(context, {
+      "train.txt": `${"step done\n".repeat(9000)}${programText({ ids: ["?", "?"] }, ["negative(%ids)"])}`,
+      "config.json": config,
+    });
+    await dropPaths(page, ["train.txt", "config.json"].map(pathOf));
+    await showing(page, "train.txt");
+    await page.getByText("Ran 1 node ").waitFor();
+    await alert(page, "config.json is not used");
+    assert.equal(await page.getByLabel("Remove config.json").count(), 0);
+  },
+);
 
 pageTest("a refused file of tensors leaves the old input, and the old file of its name", async (page, context) => {
   const good = filesOnDisk(context, {

@@ -40,8 +40,10 @@ export class Batch {
 
   /** A line for each reason, or nothing if every file is used. */
   get refusals(): string | undefined {
-    const line = ([reason, names]: [string, string[]]) =>
-      names.length === 1 ? `${names[0]} is not used: ${reason}` : `${listed(names)} are not used. Each: ${reason}`;
+    const line = ([reason, [first, ...others]]: [string, string[]]) => {
+      const refusal = `${first} is not used: ${reason.replace(/\.$/, "")}.`;
+      return others.length > 0 ? `${refusal} The same goes for ${listed(others)}.` : refusal;
+    };
     return [...this.refused].map(line).join("\n") || undefined;
   }
 

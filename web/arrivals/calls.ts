@@ -8,7 +8,14 @@ export interface KindRequest {
 }
 
 /** Whether `tensors` can be read, and are of any use, shows only when they are bound. */
-export type FileKind = { kind: "model" } | { kind: "tensors" } | { kind: "other"; reason: string };
+export type FileKind = { kind: "model" } | { kind: "tensors" } | Unusable;
+
+interface Unusable {
+  kind: "other";
+  reason: string;
+  /** Whether it is of a known format, such as another framework's. */
+  isForeign?: boolean;
+}
 
 export interface SceneRequest {
   scene: Scene;

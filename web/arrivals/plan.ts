@@ -1,5 +1,5 @@
 // Works out what files that are given to the page are for: a model, its values, a reference or an image.
-import type { Scene, SceneReference } from "relayscope";
+import { isReferenceFile, type Scene, type SceneReference } from "relayscope";
 import { describeFolder, placeOfTestFile } from "../../common/basics.js";
 import {
   comparingView,
@@ -128,7 +128,11 @@ export async function planFor(batch: Batch, request: Request): Promise<Plan> {
   if (model) return planModel(batch, model, others, dump);
   // A folder without a model holds another tool's tensors, unless it is a checkpoint as a model hub keeps one.
   const isCheckpoint = arrivals.some(({ name }) => baseName(name) === "config.json");
-  const hasTensors = sorted.some((one) => isInFolder(one) && one.kind === "tensors");
+  const hasTensors = sorted.some((one) => isInFolder(one) && one.kind === "tensors" && isReferenceFile(one.name));
   const isReference = dump.length > 0 ? arrivals.every(isInFolder) : hasTensors && !isCheckpoint;
-  return isReference ? planReference(batch, arrivals) : planAdditions(batch, sorted, dump);
+  if (!isReference) return planAdditions(batch, sorted, dump);
+  // Its logs are passed over in silence, but not what may have been meant as a model.
+  const foreign = sorted.filter((one) => one.kind === "other" && one.isForeign);
+  onlyTensors(batch, foreign);
+  return planReference(batch, [...dump, ...sorted.filter((one) => !foreign.includes(one))]);
 }

@@ -51,7 +51,6 @@ function refusalOf({ scene, survey, bystanders }: Screening, trial: Trial, file:
   const { bound, unused, problem } = entriesOf(trial, file);
   if (bound.length + unused.length === 0) return survey || !isRawName(file.name) ? problem : undefined;
   const isJson = /\.json$/i.test(file.name) && !unused[0]?.isSingle;
-  const settings = "none of its keys is the name of a parameter";
   if (!survey) return isJson ? "there is no model here that it gives values to" : undefined;
 
   const isForInput = bound.some(({ parameter }) => survey.inputs.some(({ name }) => name === parameter));
@@ -61,10 +60,12 @@ function refusalOf({ scene, survey, bystanders }: Screening, trial: Trial, file:
 
   // What binds nothing is kept only for the menu that maps names by hand.
   const parameters = [...survey.inputs, ...survey.held];
-  const fits = (entry: FileEntry) => parameters.some((parameter) => fittedType(entry, parameter));
-  if (isJson && !unused.every(fits)) return trial.misfits.some((one) => one.file === file.name) ? problem : settings;
-  const displaces = scene.files.some(({ name, sha256 }) => name === file.name && sha256 !== file.sha256);
+  // A named scalar is a setting or a counter as a rule, though it would fit any input with open axes.
+  const fits = (entry: FileEntry) =>
+    (entry.isSingle || entry.shape.length > 0) && parameters.some((parameter) => fittedType(entry, parameter));
   const isMisfit = trial.misfits.some((one) => one.file === file.name) || (unused[0].isSingle && problem !== undefined);
+  if (isJson && !isMisfit && !unused.every(fits)) return "none of its keys is the name of a parameter";
+  const displaces = scene.files.some(({ name, sha256 }) => name === file.name && sha256 !== file.sha256);
   if (!displaces && !isMisfit && unused.some(fits)) return undefined;
   const [{ dtype, shape, isSingle }] = unused;
   const unplaced = isSingle

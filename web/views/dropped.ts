@@ -11,7 +11,7 @@ async function arrivalsUnder(entry: FileSystemEntry): Promise<Arrival[]> {
   // A reader gives a hundred entries at a time.
   for (;;) {
     const entries = await new Promise<FileSystemEntry[]>((resolve, reject) => reader.readEntries(resolve, reject));
-    if (entries.length === 0) return found;
+    if (entries.length === 0) return found.sort((a, b) => a.name.localeCompare(b.name));
     for (const inner of entries) found.push(...(await arrivalsUnder(inner)));
   }
 }
