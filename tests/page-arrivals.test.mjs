@@ -126,6 +126,14 @@ pageTest(
   },
 );
 
+pageTest("external data may follow its model", async (page) => {
+  await dropPaths(page, [externalModel]);
+  await page.getByText("1 generated").waitFor();
+  await dropPaths(page, [`${externalModel}.data`]);
+  await page.getByLabel("Remove external.onnx.data").waitFor();
+  assert.deepEqual(valuesOf(await download(page, "output")), [-1, -2, -3]);
+});
+
 pageTest("a refused file of tensors leaves the old input, and the old file of its name", async (page, context) => {
   const good = filesOnDisk(context, {
     "m.relay": product,

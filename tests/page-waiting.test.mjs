@@ -57,7 +57,7 @@ pageTest("a download shows its progress, can be cancelled, and opens if the user
   await fetchUrls(page, `${server.url}net.relay`, `${server.url}net.params`);
   await page.getByText(/^1,?000 bytes of /).waitFor();
   const size = served["net.relay"].length + served["net.params"].length;
-  assert.equal(await progress(page, "Fetching net.relay and net.params").getAttribute("max"), String(size));
+  assert.equal(await progress(page, "Fetching net.relay, net.params").getAttribute("max"), String(size));
   server.finish();
   await page.getByText("Ran 14 nodes").waitFor();
 });
@@ -121,6 +121,18 @@ pageTest("a link's file is fetched with progress, and can be cancelled and fetch
   await eventually(() => assert.equal(server.underWay(), 0));
   await fetchIt();
   server.finish();
+  await status(page, "reproduced").waitFor();
+  assert.equal(await page.getByRole("alert").count(), 0);
+});
+
+pageTest("so is one on the page's own site, which needs no click", async (page) => {
+  let isStalled = true;
+  await page.route("**/hosted.params", (route) => isStalled || route.fulfill({ body: served["net.params"] }));
+  await page.goto(await linkWithoutWeights(page.url(), "hosted.params"));
+  await click(page, "Cancel net.params");
+  await status(page, "waiting").waitFor();
+  isStalled = false;
+  await page.getByRole("button", { name: "Fetch from" }).click();
   await status(page, "reproduced").waitFor();
   assert.equal(await page.getByRole("alert").count(), 0);
 });

@@ -1,18 +1,25 @@
 // Gives a scene the files that it is waiting for, and keeps other files from taking its place meanwhile.
 import type { SceneFile } from "relayscope";
 import { type Arrival, baseName } from "../logic/files.js";
+import type { Store } from "../logic/store.js";
 import type { Batch } from "./batch.js";
 
-/** Returns the arrivals that are none of them. A file is known by its hash, whatever it is called. */
+/** Gives the scene a file from the cache, if it is still waiting for it. */
+export async function supply(store: Store, sha256: string): Promise<void> {
+  const file = store.missingFiles.value.find((missing) => missing.sha256 === sha256);
+  const contents = file && store.files.get(file);
+  if (contents) await store.provideFile(file, contents);
+}
+
+/** Returns the arrivals that the scene is not waiting for. A file is known by its hash, whatever it is called. */
 export async function supplyMissing(batch: Batch, arrivals: Arrival[]): Promise<Arrival[]> {
-  const { store } = batch;
-  const missing = new Map(store.missingFiles.value.map((file) => [file.sha256, file]));
-  const sizes = new Set([...missing.values()].map(({ size }) => size));
+  const missing = batch.store.missingFiles.value;
+  const sizes = new Set(missing.map(({ size }) => size));
+  const hashes = new Set(missing.map(({ sha256 }) => sha256));
   const rest: Arrival[] = [];
   for (const arrival of arrivals) {
-    const file = sizes.has(arrival.contents.size) ? missing.get((await batch.cache(arrival)).sha256) : undefined;
-    const contents = file && store.files.get(file);
-    if (contents) await store.provideFile(file, contents);
+    const sha256 = sizes.has(arrival.contents.size) ? (await batch.cache(arrival)).sha256 : "";
+    if (hashes.has(sha256)) await supply(batch.store, sha256);
     else rest.push(arrival);
   }
   return rest;

@@ -1,8 +1,10 @@
 // Files that arrive together, while it is worked out what to do with them.
 import { filesOf, type Scene, type SceneFile } from "relayscope";
+import { listSome } from "../../common/basics.js";
 import { type Arrival, baseName, readText } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
-import type { SceneRequest } from "./calls.js";
+import type { Calls } from "../protocol.js";
+import type { ArrivalCalls, SceneRequest } from "./calls.js";
 
 export interface Request {
   arrivals: Arrival[];
@@ -10,6 +12,8 @@ export interface Request {
   target: "page" | "reference";
   /** Whether to use the files even though the scene is waiting for others. */
   insists?: boolean;
+  /** The missing file that the user picked them as. */
+  chosenFor?: SceneFile;
 }
 
 /** A question for the user, each of whose answers is another request. */
@@ -42,7 +46,7 @@ export class Batch {
   get refusals(): string | undefined {
     const line = ([reason, [first, ...others]]: [string, string[]]) => {
       const refusal = `${first} is not used: ${reason.replace(/\.$/, "")}.`;
-      return others.length > 0 ? `${refusal} The same goes for ${listed(others)}.` : refusal;
+      return others.length > 0 ? `${refusal} The same goes for ${listSome(others, 12)}.` : refusal;
     };
     return [...this.refused].map(line).join("\n") || undefined;
   }
@@ -73,22 +77,15 @@ export class Batch {
     return (await readText(arrival)) ?? this.cache(arrival, baseName(arrival.name));
   }
 
+  /** Asks a second time if the worker was ended meanwhile, as it is when a run is cancelled. */
+  ask<Name extends keyof ArrivalCalls>(name: Name, input: Parameters<Calls[Name]>[0]) {
+    const call = () => this.store.engine.call(name, input);
+    return call().catch(call);
+  }
+
   /** For a call to the worker about that scene. */
   about(scene: Scene): SceneRequest {
     this.signal.throwIfAborted();
     return { scene, files: this.store.files.select(filesOf(scene)), wasmUrl: this.store.engine.wasmUrl };
   }
 }
-
-const mostNames = 12;
-
-export function listed(names: string[]): string {
-  const shown =
-    names.length > mostNames ? [...names.slice(0, mostNames - 1), `${names.length - mostNames + 1} more`] : names;
-  return new Intl.ListFormat("en-GB").format(shown);
-}
-
-export const namesOf = (arrivals: Arrival[]): string => {
-  const names = new Set(arrivals.map(({ name }) => name.split("/")[0]));
-  return listed([...names]);
-};

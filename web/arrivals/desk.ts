@@ -1,10 +1,12 @@
 // Takes in files, which may take a while. What is ready only after the user has moved on is offered, and not applied.
-import { batch as atOnce, computed, type Signal, signal } from "@preact/signals";
+import { batch as atOnce, effect, signal } from "@preact/signals";
 import type { Scene, SceneFile } from "relayscope";
-import type { Arrival } from "../logic/files.js";
+import { listSome } from "../../common/basics.js";
+import { type Arrival, baseName } from "../logic/files.js";
 import type { InputRequest, Store } from "../logic/store.js";
-import { meantFile, mismatchText, supplyMissing } from "./awaited.js";
-import { Batch, listed, namesOf, type Offer, type Plan, type Request } from "./batch.js";
+import { meantFile, mismatchText, supply, supplyMissing } from "./awaited.js";
+import { Batch, type Offer, type Plan, type Request } from "./batch.js";
+import { Job, Jobs } from "./jobs.js";
 import { planFor } from "./plan.js";
 
 /** Where the user was. */
@@ -12,17 +14,6 @@ interface Moment {
   opening: number;
   scene: Scene;
   dialog: InputRequest | undefined;
-}
-
-export interface Job {
-  /** The names of its files. */
-  what: Signal<string>;
-  /** While it downloads, in bytes. */
-  download: Signal<{ received: number; total?: number } | undefined>;
-  /** The SHA-256 of the missing file that it is for. */
-  awaited?: string;
-  controller: AbortController;
-  asked: Moment;
 }
 
 /** Why a file that the scene waits for is still missing. */
@@ -47,32 +38,39 @@ function differ(one: Scene, other: Scene): boolean {
 }
 
 export class Desk {
-  readonly jobs = signal<Job[]>([]);
+  readonly jobs = new Jobs();
   /** Files that came late. They wait until they are taken or dismissed. */
   readonly late = signal<Offer[]>([]);
   /** About the latest files. */
   readonly question = signal<Offer | undefined>(undefined);
   readonly setback = signal<Setback | undefined>(undefined);
-  /** Whether files are being read, as opposed to downloaded. */
-  readonly isReading = computed(() => this.jobs.value.some((job) => !job.download.value));
   /** Files are taken in the order in which they were given, so that weights dropped after a model are for that model. */
   private queue: Promise<unknown> = Promise.resolve();
+  /** When each job under way was asked for, the earliest first. */
+  private readonly asked = new Map<Job, Moment>();
+  /** When the page's first scene opened. */
+  private start: Moment | undefined;
 
-  constructor(private readonly store: Store) {}
+  constructor(private readonly store: Store) {
+    effect(() => {
+      if (store.openings.value === 1) this.start ??= this.now();
+    });
+    store.files.fetchOwn = (url, name) => {
+      const job = new Job(name);
+      return this.jobs.run(job, async () => (await job.download(store.files, [url], false))[0]);
+    };
+  }
 
   /** `chosenFor` is the missing file that the user picked them as. */
   receive(arrivals: Arrival[] | Promise<Arrival[]>, target: Request["target"], chosenFor?: SceneFile): Promise<void> {
-    return this.enqueue(
-      Promise.resolve(arrivals).then((found) => ({ arrivals: found, target })),
-      chosenFor,
-    );
+    return this.enqueue(Promise.resolve(arrivals).then((found) => ({ arrivals: found, target, chosenFor })));
   }
 
   /** The user typed these, which is agreement enough. */
   fetchUrls(urls: string[]): Promise<void> {
-    const job = this.begin(listed(urls.map(nameAt)), { received: 0 });
+    const job = new Job(listSome(urls.map(nameAt)));
     return this.carryOut(job, async () => {
-      const contents = await this.download(job, urls);
+      const contents = await job.download(this.store.files, urls, true);
       const arrivals = urls.map((url, index) => ({ name: nameAt(url), contents: contents[index], url }));
       await this.take(job, { arrivals, target: "page" });
     });
@@ -80,17 +78,18 @@ export class Desk {
 
   /** From its URL, on any origin: call it only when the user agrees. */
   fetchMissing(file: SceneFile): Promise<void> {
-    const job = this.begin(file.name, { received: 0 }, file.sha256);
+    const { store } = this;
+    const job = new Job(file.name, file.sha256);
+    const opening = store.openings.value;
     return this.carryOut(job, async () => {
       try {
-        const [contents] = await this.download(job, [file.url ?? ""]);
+        const [contents] = await job.download(store.files, [file.url ?? ""], true);
         // If the user has moved on, the file is there when they come back.
-        const isAwaited = this.store.missingFiles.value.some(({ sha256 }) => sha256 === file.sha256);
-        await (isAwaited ? this.store.provideFile(file, contents) : this.store.files.provide(file, contents));
+        await store.files.provide(file, contents);
+        await supply(store, file.sha256);
       } catch (error) {
-        job.controller.signal.throwIfAborted();
-        if (job.asked.opening !== this.store.openings.value) throw error;
-        this.setback.value = { sha256: file.sha256, opening: job.asked.opening, message: (error as Error).message };
+        if (job.signal.aborted || opening !== store.openings.value) throw error;
+        this.setback.value = { sha256: file.sha256, opening, message: (error as Error).message };
       }
     });
   }
@@ -104,121 +103,93 @@ export class Desk {
     this.late.value = this.late.value.filter((other) => other !== offer);
   }
 
-  cancel(job: Job): void {
-    job.controller.abort();
-    this.jobs.value = this.jobs.value.filter((other) => other !== job);
-  }
-
   private now(): Moment {
     const { openings, scene, inputRequest } = this.store;
-    return { opening: openings.value, scene: scene.value, dialog: inputRequest.value };
+    return { opening: openings.peek(), scene: scene.peek(), dialog: inputRequest.peek() };
   }
 
-  private begin(what: string, download?: Job["download"]["value"], awaited?: string): Job {
-    const controller = new AbortController();
-    const job = { what: signal(what), download: signal(download), awaited, controller, asked: this.now() };
+  private async carryOut(job: Job, work: () => Promise<void>): Promise<void> {
+    this.asked.set(job, this.now());
     atOnce(() => {
       this.store.complaint.value = this.question.value = this.setback.value = undefined;
-      this.jobs.value = [...this.jobs.value, job];
     });
-    return job;
+    await this.jobs.run(job, work).catch((error: Error) => {
+      if (error !== job.signal.reason) this.store.complaint.value = error.message;
+    });
+    this.asked.delete(job);
   }
 
-  /** Resolves as soon as the job is cancelled, even if it is in a step that cannot be interrupted. */
-  private async carryOut(job: Job, work: () => Promise<void>): Promise<void> {
-    const { signal } = job.controller;
-    const cancelled = new Promise((resolve) => signal.addEventListener("abort", resolve));
-    try {
-      await Promise.race([work(), cancelled]);
-    } catch (error) {
-      if (!signal.aborted) this.store.complaint.value = (error as Error).message;
-    }
-    this.cancel(job);
-  }
-
-  private enqueue(request: Promise<Request>, chosenFor?: SceneFile): Promise<void> {
-    const job = this.begin("files");
+  private enqueue(request: Promise<Request>): Promise<void> {
+    const job = new Job("files");
     const earlier = this.queue;
     const done = this.carryOut(job, async () => {
       const given = await request;
-      job.what.value = namesOf(given.arrivals);
+      job.what.value = listSome([...new Set(given.arrivals.map(({ name }) => name.split("/")[0]))]);
       await earlier;
-      await this.take(job, given, chosenFor);
+      await this.take(job, given);
     });
     this.queue = Promise.all([earlier, done]);
     return done;
   }
 
-  private async download(job: Job, urls: string[]): Promise<Blob[]> {
-    const parts: { received: number; total?: number }[] = urls.map(() => ({ received: 0 }));
-    const sum = (amounts: number[]) => amounts.reduce((all, amount) => all + amount, 0);
-    const fetchOne = (url: string, index: number) =>
-      this.store.files.download(url, {
-        agreed: true,
-        signal: job.controller.signal,
-        onProgress(received, total) {
-          parts[index] = { received, total };
-          job.download.value = {
-            received: sum(parts.map((part) => part.received)),
-            total: sum(parts.map((part) => part.total ?? Number.NaN)) || undefined,
-          };
-        },
-      });
-    const contents = await Promise.all(urls.map(fetchOne));
-    job.download.value = undefined;
-    return contents;
-  }
-
-  private hasMovedOn({ asked }: Job, { takesOver }: Plan): boolean {
+  /** Looking around counts only against files that would take the place of what is on show. */
+  private hasMovedOn(asked: Moment, { takesOver }: Plan): boolean {
     const now = this.now();
-    // Until the first scene has opened, there is nothing to take the place of.
-    if (asked.opening === 0 && now.opening <= 1 && takesOver) return false;
-    if (now.opening !== asked.opening || differ(now.scene, asked.scene)) return true;
-    return Boolean(takesOver) && (now.scene !== asked.scene || now.dialog !== asked.dialog);
+    const then = asked.opening === 0 && takesOver ? (this.start ?? asked) : asked;
+    if (now.opening !== then.opening || differ(now.scene, then.scene)) return true;
+    return Boolean(takesOver) && (now.scene !== then.scene || now.dialog !== then.dialog);
   }
 
-  private async take(job: Job, request: Request, chosenFor?: SceneFile): Promise<void> {
+  private async take(job: Job, request: Request): Promise<void> {
     const { store } = this;
-    const batch = new Batch(store, job.controller.signal);
+    job.signal.throwIfAborted();
+    const asked = this.asked.get(job) as Moment;
+    const batch = new Batch(store, job.signal);
     const missing = store.missingFiles.value;
-    if (missing.length > 0 && !request.insists && job.asked.opening === store.openings.value) {
+    if (missing.length > 0 && asked.opening === store.openings.value) {
       const rest = await supplyMissing(batch, request.arrivals);
-      batch.signal.throwIfAborted();
-      return this.holdBack(job, request, rest, chosenFor ?? meantFile(missing, rest));
+      job.signal.throwIfAborted();
+      if (rest.length === 0) return;
+      if (!request.insists) return this.holdBack(asked, request, rest, missing);
     }
     const plan = await planFor(batch, request);
-    batch.signal.throwIfAborted();
-    if (plan.apply && this.hasMovedOn(job, plan)) return this.offerLate(job, request, plan);
-    if (plan.offer && this.hasMovedOn(job, plan)) this.late.value = [...this.late.value, plan.offer];
-    else this.question.value = plan.offer;
+    job.signal.throwIfAborted();
+    // What another workspace refuses may suit the one that it was asked in.
+    const isWorthOffering = plan.apply || plan.offer || asked.opening !== store.openings.value;
+    if (isWorthOffering && this.hasMovedOn(asked, plan)) this.offerLate(job, request, plan);
+    else this.apply(job, batch, plan);
+  }
 
+  private apply(job: Job, { refusals }: Batch, plan: Plan): void {
+    const { complaint } = this.store;
     const before = this.now();
-    const earlierRefusals = store.complaint.value;
+    const earlierRefusals = complaint.value;
+    this.question.value = plan.offer;
     plan.apply?.();
-    if (batch.refusals) store.complaint.value = [earlierRefusals, batch.refusals].filter(Boolean).join("\n");
+    complaint.value = [earlierRefusals, refusals].filter(Boolean).join("\n") || undefined;
     // For files that were given after these, this change is not the user moving on.
-    for (const next of this.jobs.value.slice(this.jobs.value.indexOf(job) + 1)) {
-      if (next.asked.opening === before.opening && !differ(next.asked.scene, before.scene))
-        next.asked =
-          next.asked.scene === before.scene ? this.now() : { ...this.now(), scene: { ...store.scene.value } };
+    const jobs = [...this.asked.keys()];
+    for (const next of jobs.slice(jobs.indexOf(job) + 1)) {
+      if (this.asked.get(next)?.scene === before.scene) this.asked.set(next, this.now());
     }
   }
 
   /** While the scene waits for files, others change nothing without a click. */
-  private holdBack({ asked: { opening } }: Job, request: Request, rest: Arrival[], meant: SceneFile): void {
-    if (rest.length === 0) return;
+  private holdBack({ opening }: Moment, request: Request, rest: Arrival[], missing: SceneFile[]): void {
     const instead = { ...request, insists: true };
-    if (rest.length === request.arrivals.length) {
-      this.setback.value = { sha256: meant.sha256, opening, message: mismatchText(meant, rest), instead };
+    if (rest.length < request.arrivals.length) {
+      const text = `The run did not ask for ${listSome(rest.map(({ name }) => baseName(name)))}.`;
+      this.question.value = { text, answers: [{ label: "Open anyway", request: instead }] };
       return;
     }
-    const text = `The run did not ask for ${listed(rest.map(({ name }) => name))}.`;
-    this.question.value = { text, answers: [{ label: "Open anyway", request: instead }] };
+    const meant = request.chosenFor ?? meantFile(missing, rest);
+    this.setback.value = { sha256: meant.sha256, opening, message: mismatchText(meant, rest), instead };
   }
 
-  private offerLate(job: Job, request: Request, { takesOver }: Plan): void {
+  private offerLate(job: Job, request: Request, { takesOver, offer }: Plan): void {
     const answers = [{ label: takesOver ? "Open" : "Use here", request: { ...request, insists: true } }];
-    this.late.value = [...this.late.value, { text: `${job.what.value} arrived while you were working.`, answers }];
+    const text = `${job.what.value} arrived while you were working.`;
+    this.late.value = [...this.late.value, offer ?? { text, answers }];
   }
 }
 

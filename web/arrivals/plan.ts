@@ -39,7 +39,7 @@ async function gather(batch: Batch, base: Scene, sorted: Sorted[], dump: Arrival
   const image = rest.find((one) => one.kind === "image" && !isInFolder(one));
   const others = rest.filter((one) => one !== image);
   const tensors = firstTestSet(batch, onlyTensors(batch, others));
-  const survey = tensors.length > 0 ? await batch.store.engine.call("survey", batch.about(scene)) : undefined;
+  const survey = tensors.length > 0 ? await batch.ask("survey", batch.about(scene)) : undefined;
   const named = new Set(model && survey ? resultsAmong(tensors, survey, model.name) : []);
   const values = tensors.filter((one) => !named.has(one));
   const nameOf = shortNames(values);
@@ -67,7 +67,7 @@ async function planModel(batch: Batch, arrival: Arrival, others: Sorted[], dump:
   const { files = [], reference, image } = await gather(batch, base, others, dump, arrival);
   const scene = { ...base, files, reference, view: comparingView };
   // On generated inputs, every node would differ from the reference.
-  if (reference) scene.inputs = await store.engine.call("referenceInputs", batch.about(scene));
+  if (reference) scene.inputs = await batch.ask("referenceInputs", batch.about(scene));
   return {
     takesOver: true,
     apply() {
@@ -79,9 +79,11 @@ async function planModel(batch: Batch, arrival: Arrival, others: Sorted[], dump:
   };
 }
 
-async function planAdditions(batch: Batch, sorted: Sorted[], dump: Arrival[]): Promise<Plan> {
+async function planAdditions(batch: Batch, { chosenFor }: Request, sorted: Sorted[], dump: Arrival[]): Promise<Plan> {
   const { store } = batch;
-  const { files, inputs, reference, image } = await gather(batch, store.scene.value, sorted, dump);
+  const scene = store.scene.value;
+  const base = { ...scene, files: scene.files.filter((file) => file !== chosenFor) };
+  const { files, inputs, reference, image } = await gather(batch, base, sorted, dump);
   if (!files && !reference && !image) return {};
   return {
     apply() {
@@ -130,7 +132,7 @@ export async function planFor(batch: Batch, request: Request): Promise<Plan> {
   const isCheckpoint = arrivals.some(({ name }) => baseName(name) === "config.json");
   const hasTensors = sorted.some((one) => isInFolder(one) && one.kind === "tensors" && isReferenceFile(one.name));
   const isReference = dump.length > 0 ? arrivals.every(isInFolder) : hasTensors && !isCheckpoint;
-  if (!isReference) return planAdditions(batch, sorted, dump);
+  if (!isReference) return planAdditions(batch, request, sorted, dump);
   // Its logs are passed over in silence, but not what may have been meant as a model.
   const foreign = sorted.filter((one) => one.kind === "other" && one.isForeign);
   onlyTensors(batch, foreign);

@@ -20,7 +20,7 @@ async function sortImage(arrival: Arrival, format: string | undefined): Promise<
   );
 }
 
-async function sortOne({ store: { engine } }: Batch, arrival: Arrival): Promise<Sorted> {
+async function sortOne(batch: Batch, arrival: Arrival): Promise<Sorted> {
   const { name, contents } = arrival;
   // A folder may have thousands of these, and their reader checks them.
   if (isInFolder(arrival) && /\.npy$/i.test(name)) return { ...arrival, kind: "tensors" };
@@ -32,7 +32,7 @@ async function sortOne({ store: { engine } }: Batch, arrival: Arrival): Promise<
     if (!(scene instanceof Error)) return { ...arrival, kind: "page", scene };
     if (/\.html?$/i.test(name)) return { ...arrival, kind: "other", reason: scene.message };
   }
-  const kind = await engine.call("identify", { name, contents, wasmUrl: engine.wasmUrl });
+  const kind = await batch.ask("identify", { name, contents, wasmUrl: batch.store.engine.wasmUrl });
   return kind.kind === "other" && isImage(arrival) && contents.size > 0
     ? sortImage(arrival, undefined)
     : { ...arrival, ...kind };
@@ -58,7 +58,7 @@ export function modelsAmong(sorted: Sorted[]): Sorted[] {
 /** Takes out the files that the scene's ONNX model keeps its tensors in, whatever they look like. */
 export async function takeExternalData(batch: Batch, scene: Scene, sorted: Sorted[], modelPath = "") {
   const isWorthAsking = sorted.length > 0 && typeof scene.model !== "string";
-  const locations = isWorthAsking ? await batch.store.engine.call("externalData", batch.about(scene)) : [];
+  const locations = isWorthAsking ? await batch.ask("externalData", batch.about(scene)) : [];
   const folder = modelPath.slice(0, modelPath.lastIndexOf("/") + 1);
   const rest = new Set(sorted);
   const external: SceneFile[] = [];

@@ -3,18 +3,19 @@ import { useEffect, useState } from "preact/hooks";
 import { sizeText } from "../logic/numbers.js";
 import type { ViewProps } from "../ui/props.js";
 import type { Offer } from "./batch.js";
-import { type Desk, deskOf, type Job } from "./desk.js";
+import { type Desk, deskOf } from "./desk.js";
+import type { Job } from "./jobs.js";
 
-/** Most files are read sooner than this, and a row for them would only make the page jump. */
-const quietTime = 500;
+/** Most files are here sooner than this, and a row for them would only make the page jump. */
+const quietTime = 300;
 
 export function ArrivalTray({ store }: ViewProps) {
   const desk = deskOf(store);
   const offers = [...desk.late.value, ...(desk.question.value ? [desk.question.value] : [])];
   return (
     <div class="arrivals">
-      {desk.jobs.value.map((job) => (
-        <JobRow key={job} desk={desk} job={job} />
+      {desk.jobs.all.value.map((job) => (
+        <JobRow key={job} job={job} />
       ))}
       {offers.map((offer) => (
         <OfferRow key={offer} desk={desk} offer={offer} />
@@ -23,9 +24,9 @@ export function ArrivalTray({ store }: ViewProps) {
   );
 }
 
-function JobRow({ desk, job }: { desk: Desk; job: Job }) {
-  const [what, download] = [job.what.value, job.download.value];
-  const [isShown, setShown] = useState(download !== undefined);
+function JobRow({ job }: { job: Job }) {
+  const [what, download] = [job.what.value, job.progress.value];
+  const [isShown, setShown] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setShown(true), quietTime);
     return () => clearTimeout(timer);
@@ -38,7 +39,7 @@ function JobRow({ desk, job }: { desk: Desk; job: Job }) {
       <p role="status">{activity}…</p>
       <progress key={total === undefined} aria-label={activity} {...(total && { value: received, max: total })} />
       {download && <span class="label">{`${sizeText(received)}${total ? ` of ${sizeText(total)}` : ""}`}</span>}
-      <button type="button" class="button" aria-label={`Cancel ${what}`} onClick={() => desk.cancel(job)}>
+      <button type="button" class="button" aria-label={`Cancel ${what}`} onClick={() => job.cancel()}>
         Cancel
       </button>
     </div>

@@ -17,6 +17,9 @@ const blobOf = (contents: FileContents) =>
 export class FileCache {
   private readonly blobs = new Map<string, Blob>();
 
+  /** How `gather` downloads. The inspector puts one here that shows its progress. */
+  fetchOwn = (url: string, _name: string): Promise<Blob> => this.download(url, { agreed: false });
+
   /** `pageUrl` is what relative URLs are relative to. */
   constructor(private readonly pageUrl: string) {}
 
@@ -53,7 +56,7 @@ export class FileCache {
     if (this.get(file)) return;
     if (file.bytes) await this.provide(file, file.bytes);
     else if (file.url !== undefined && this.isOwnOrigin(file.url)) {
-      await this.provide(file, await this.download(file.url, { agreed: false }));
+      await this.provide(file, await this.fetchOwn(file.url, file.name));
     }
   }
 

@@ -27,20 +27,20 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
   const desk = deskOf(store);
   const latest = desk.setback.value;
   const { message, instead } = latest?.sha256 === file.sha256 && latest.opening === store.openings.value ? latest : {};
-  const isFetching = desk.jobs.value.some(({ awaited }) => awaited === file.sha256);
+  const isFetching = desk.jobs.all.value.some(({ awaited }) => awaited === file.sha256);
   const target =
     store.scene.value.reference && filesOf(store.scene.value.reference).includes(file) ? "reference" : "page";
   const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
-  const elsewhere = url && /^https?:$/.test(url.protocol) && url.origin !== location.origin ? url : undefined;
+  const source = url && /^https?:$/.test(url.protocol) ? url : undefined;
   return (
     <div class="shared-row" data-status="missing-file">
       <p>
         This run needs <strong>{file.name}</strong> ({countOf(file.size, "byte")}, SHA-256{" "}
         <code title={file.sha256}>{file.sha256.slice(0, 12)}…</code>).
-        {elsewhere && (
+        {source && source.origin !== location.origin && (
           <>
             {" "}
-            It is said to be at <code>{elsewhere.href}</code>, which is another site.
+            It is said to be at <code>{source.href}</code>, which is another site.
           </>
         )}
         {message !== undefined && (
@@ -61,9 +61,9 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
             Open it anyway
           </button>
         )}
-        {elsewhere && (
+        {source && (
           <button type="button" class="button" disabled={isFetching} onClick={() => desk.fetchMissing(file)}>
-            Fetch from {elsewhere.host}
+            Fetch from {source.host}
           </button>
         )}
         <FileButton onPick={(picked) => desk.receive(picked.map(arrivalOf), target, file)}>Choose file…</FileButton>

@@ -22,7 +22,7 @@ import { Toolbar } from "./toolbar.js";
 
 export function App({ store }: WorkProps) {
   const [share, setShare] = useState(innerWidth > 1150 ? 42 : 50);
-  const isBusy = useComputed(() => store.runs.busy.value || deskOf(store).isReading.value);
+  const isBusy = useComputed(() => store.runs.busy.value || deskOf(store).jobs.isReading.value);
   return (
     <div class="app" aria-busy={isBusy}>
       <Toolbar store={store} />

@@ -1,6 +1,5 @@
 // Tells what a file is, by what the library makes of it as a model.
 import { init, listExternalData, listModules, load, RelayScopeError } from "relayscope";
-import { isPrinted } from "../../common/basics.js";
 import { endsAsNumbers } from "../../common/tensor-or-model.js";
 import type { FileKind, KindRequest } from "../arrivals/calls.js";
 import { isRawName, textOf } from "../logic/files.js";
@@ -38,7 +37,7 @@ async function verdictOnFailure(bytes: Uint8Array, { reason, code, line }: Relay
 
 function holdsNumbers(bytes: Uint8Array): boolean {
   const text = textOf(bytes);
-  return text !== undefined && (endsAsNumbers(text) || isPrinted(text));
+  return text !== undefined && endsAsNumbers(text);
 }
 
 async function verdictOn(bytes: Uint8Array): Promise<Verdict> {
