@@ -2,74 +2,81 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setTimeout as pause } from "node:timers/promises";
 import { Builder, By } from "selenium-webdriver";
 import { waitForServer } from "selenium-webdriver/http/util.js";
 import { findFreePort } from "selenium-webdriver/net/portprober.js";
 import { webkitPath, xvfbPath } from "./browser.mjs";
 import { HANG_MS } from "./processes.mjs";
 
-/** The driver takes one session at a time, and each begins with nothing stored. */
-async function newPage(url, { width, height }) {
-  const capabilities = { browserName: "MiniBrowser", timeouts: { script: HANG_MS, pageLoad: HANG_MS } };
-  const driver = await new Builder()
-    .disableEnvironmentOverrides()
-    .usingServer(url)
-    .withCapabilities(capabilities)
-    .build();
-  await driver.manage().window().setRect({ width, height });
-  let patience = HANG_MS;
-  return {
-    setDefaultTimeout(milliseconds) {
-      patience = milliseconds;
-    },
-    async waitForFunction(script, { polling }, ...args) {
-      const value = await driver.wait(
-        () => driver.executeScript(script, ...args),
-        patience,
-        `${script} ${args}`,
-        polling,
-      );
-      return { jsonValue: () => value };
-    },
-    goto: (address) => driver.get(address),
-    reload: () => driver.navigate().refresh(),
-    evaluate: (script, ...args) => driver.executeScript(script, ...args),
-    screenshot: async ({ path }) => writeFileSync(path, await driver.takeScreenshot(), "base64"),
-    async $(selector) {
-      const element = await driver.findElement(By.css(selector));
-      return { uploadFile: (...paths) => element.sendKeys(paths.join("\n")) };
-    },
-    close: () => driver.quit(),
-  };
-}
-
-export async function launchWebKit(viewport) {
+/** A display and a driver in a process group of their own, so that they end together with the browser. */
+function startDriver(port, { width, height }) {
   assert.ok(webkitPath && xvfbPath, "CI needs xvfb-run on PATH, and WebKitWebDriver there or in RELAYSCOPE_WEBKIT");
-  const port = await findFreePort("127.0.0.1");
   const home = mkdtempSync(join(tmpdir(), "relayscope-webkit-"));
   const env = {
     ...process.env,
-    ...{ XDG_CACHE_HOME: home, XDG_DATA_HOME: home, TMPDIR: home },
-    // A container has neither a graphics driver nor an accessibility bus.
-    ...{ WEBKIT_DISABLE_COMPOSITING_MODE: "1", NO_AT_BRIDGE: "1" },
+    XDG_CACHE_HOME: home,
+    XDG_DATA_HOME: home,
+    TMPDIR: home,
+    // A container has neither a graphics card nor an accessibility bus.
+    WEBKIT_DISABLE_COMPOSITING_MODE: "1",
+    NO_AT_BRIDGE: "1",
   };
-  const screen = `--server-args=-screen 0 ${viewport.width}x${viewport.height}x24`;
-  // In a group of its own, so that the display, the driver and the browser end together.
-  const args = ["--auto-servernum", screen, webkitPath, `--port=${port}`];
+  const args = ["--auto-servernum", `--server-args=-screen 0 ${width}x${height}x24`, webkitPath, `--port=${port}`];
   const group = spawn(xvfbPath, args, { env, stdio: "ignore", detached: true });
   const ended = once(group, "exit");
-  const close = async () => {
+  const stop = async () => {
     if (group.exitCode === null) process.kill(-group.pid);
     await ended;
     rmSync(home, { recursive: true, force: true, maxRetries: 5 });
   };
-  const url = `http://127.0.0.1:${port}`;
-  await waitForServer(url, HANG_MS, ended).catch(async () => {
-    await close();
-    assert.fail(`This did not start: ${xvfbPath} ${args.join(" ")}`);
-  });
-  return { newPage: () => newPage(url, viewport), close };
+  return { ended, stop };
 }
+
+/** Some of the driver's commands have no time limit of their own. */
+function answered(command) {
+  const hang = pause(HANG_MS, undefined, { ref: false }).then(() => assert.fail("WebKit's driver did not answer"));
+  return Promise.race([command, hang]);
+}
+
+async function connect(url, ended, viewport) {
+  await waitForServer(url, HANG_MS, ended).catch(() => assert.fail(`${webkitPath} did not start under ${xvfbPath}`));
+  const capabilities = { browserName: "MiniBrowser", timeouts: { script: HANG_MS } };
+  const builder = new Builder().disableEnvironmentOverrides().usingServer(url).withCapabilities(capabilities);
+  const driver = await builder.build();
+  await driver.manage().window().setRect(viewport);
+  return driver;
+}
+
+/** Each page has a browser of its own, with nothing stored, since a driver takes one session at a time. */
+async function newPage(viewport) {
+  const port = await findFreePort("127.0.0.1");
+  const { ended, stop } = startDriver(port, viewport);
+  const driver = await answered(connect(`http://127.0.0.1:${port}`, ended, viewport)).catch(async (error) => {
+    await stop();
+    throw error;
+  });
+  const evaluate = (script, ...args) => answered(driver.executeScript(script, ...args));
+  let patience = HANG_MS;
+  return {
+    evaluate,
+    goto: (address) => answered(driver.get(address)),
+    reload: () => answered(driver.navigate().refresh()),
+    setDefaultTimeout(milliseconds) {
+      patience = milliseconds;
+    },
+    async waitForFunction(script, { polling }, ...args) {
+      const value = await driver.wait(() => evaluate(script, ...args), patience, `${script} ${args}`, polling);
+      return { jsonValue: () => value };
+    },
+    $: async (selector) => ({
+      uploadFile: (...paths) => answered(driver.findElement(By.css(selector)).sendKeys(paths.join("\n"))),
+    }),
+    close: stop,
+  };
+}
+
+export const launchWebKit = (viewport) => ({ newPage: () => newPage(viewport), close() {} });
