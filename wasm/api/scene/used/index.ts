@@ -9,6 +9,7 @@ import { listSome } from "../../words.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "../files.js";
 import { PAGE_LIMIT } from "../limits.js";
 import { filesOf, mapFiles } from "../listing.js";
+import { unsettledMisfits } from "../misfits.js";
 import type { SceneRun } from "../runner.js";
 import type { Scene, SceneReference } from "../scene.js";
 import { withPlainAddress } from "./addresses.js";
@@ -38,8 +39,6 @@ export interface UsedPart {
   warnings: string[];
 }
 
-type Side = Pick<Scene, "model" | "module" | "tvm" | "files" | "rename">;
-
 /** `bound` is undefined if the model does not load. */
 async function withBound<T>(scene: Scene, { read }: Sifting, body: (bound?: BoundScene) => Promise<T>): Promise<T> {
   const bound = await bindScene(scene, read).catch((error) => {
@@ -53,9 +52,13 @@ async function withBound<T>(scene: Scene, { read }: Sifting, body: (bound?: Boun
   }
 }
 
-async function usedSide(side: Side, bound: BoundScene | undefined, given: Set<string>, sifting: Sifting) {
+/** `given` are the parameters whose values are typed. */
+async function usedSide(side: Scene, bound: BoundScene | undefined, given: Set<string>, sifting: Sifting) {
   const source = await usedSource(side, sifting);
-  const { files, keys } = await usedFiles(side, bound, given, sifting);
+  const offered = bound ? [...bound.bindings, ...unsettledMisfits(side, bound)] : [];
+  const taken = offered.filter(({ parameter }) => !given.has(parameter));
+  const files = await usedFiles(side, bound, taken, sifting);
+  const keys = new Set(taken.map(({ key }) => key));
   return { ...source, files, rename: bound ? usedRenames(side.rename, keys, bound.model) : {} };
 }
 
@@ -90,6 +93,7 @@ async function usedRun(scene: Scene, bound: BoundScene | undefined, run: SceneRu
   return {
     ...(await usedSide(scene, bound, given, sifting)),
     inputs: Object.fromEntries(typed.filter((_, index) => ports[index])),
+    generate: scene.generate?.filter((name) => has(bound?.model, name)),
     until: bound ? scene.until : [],
     edits,
     selection: selection !== undefined && models.some((model) => has(model, selection)) ? selection : undefined,
