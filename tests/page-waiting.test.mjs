@@ -169,6 +169,15 @@ for (const [way, giveRight] of Object.entries(ways)) {
   });
 }
 
+pageTest("a folder may hold the awaited file, and its other files replace nothing", async (page, context) => {
+  const pathOf = filesOnDisk(context, { "m/net.params": served["net.params"], "m/other.relay": mine, "m/.hidden": "" });
+  await page.goto(await linkWithoutWeights(page.url()));
+  await status(page, "missing-file").waitFor();
+  await dropPaths(page, [pathOf("m")]);
+  await page.getByText("The run did not ask for other.relay.").waitFor();
+  await status(page, "reproduced").waitFor();
+});
+
 pageTest("own work that misses a file is kept too, and another model opens on a click", async (page) => {
   await page.goto(await linkWithoutModel(page.url()));
   await click(page, "Keep as my work");

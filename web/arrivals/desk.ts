@@ -8,6 +8,7 @@ import { meantFile, mismatchText, supply, supplyMissing } from "./awaited.js";
 import { Batch, type Offer, type Plan, type Request } from "./batch.js";
 import { Job, Jobs } from "./jobs.js";
 import { planFor } from "./plan.js";
+import { isLitter } from "./sorting.js";
 
 /** Where the user was. */
 interface Moment {
@@ -145,12 +146,11 @@ export class Desk {
     job.signal.throwIfAborted();
     const asked = this.asked.get(job) as Moment;
     const batch = new Batch(store, job.signal);
-    const missing = store.missingFiles.value;
-    if (missing.length > 0 && asked.opening === store.openings.value) {
-      const rest = await supplyMissing(batch, request.arrivals);
+    if (store.missingFiles.value.length > 0 && asked.opening === store.openings.value) {
+      const rest = (await supplyMissing(batch, request.arrivals)).filter((one) => !isLitter(one));
       job.signal.throwIfAborted();
       if (rest.length === 0) return;
-      if (!request.insists) return this.holdBack(asked, request, rest, missing);
+      if (!request.insists) return this.holdBack(asked, request, rest);
     }
     const plan = await planFor(batch, request);
     job.signal.throwIfAborted();
@@ -175,9 +175,10 @@ export class Desk {
   }
 
   /** While the scene waits for files, others change nothing without a click. */
-  private holdBack({ opening }: Moment, request: Request, rest: Arrival[], missing: SceneFile[]): void {
+  private holdBack({ opening }: Moment, request: Request, rest: Arrival[]): void {
+    const missing = this.store.missingFiles.value;
     const instead = { ...request, insists: true };
-    if (rest.length < request.arrivals.length) {
+    if (missing.length === 0) {
       const text = `The run did not ask for ${listSome(rest.map(({ name }) => baseName(name)))}.`;
       this.question.value = { text, answers: [{ label: "Open anyway", request: instead }] };
       return;
