@@ -6,7 +6,7 @@ import { chromiumTests } from "./support/chromium.mjs";
 import { figureTests, numbers } from "./support/figures.mjs";
 import { root } from "./support/files.mjs";
 import { download } from "./support/page.mjs";
-import { host } from "./support/plain-host.mjs";
+import { host, isolation } from "./support/plain-host.mjs";
 import { assertNoSecret, floats, secret } from "./support/secrets.mjs";
 
 const chromiumTest = chromiumTests();
@@ -15,13 +15,13 @@ await init();
 /** More than any browser takes in an address, were it not all ones. */
 const many = 600_000;
 
-/** Gives the site, and a course on another origin. Neither lets other sites read it. Each has a page with a figure. */
-async function serve(context, count) {
+/** Gives the site, and a course on another origin. Each has a page with a figure. By default neither lets other sites read it. */
+async function serve(context, count, { siteHeaders, courseHeaders } = {}) {
   const extra = new Map();
   const requests = [];
   const edit = (path, body) => requests.push(path) && body;
-  const site = await host(context, join(root, "dist/web"), { extra });
-  const course = await host(context, join(root, "examples/models"), { extra, edit });
+  const site = await host(context, join(root, "dist/web"), { extra, headers: siteHeaders });
+  const course = await host(context, join(root, "examples/models"), { extra, edit, headers: courseHeaders });
   const w = { dtype: "float32", shape: [count], data: new Float32Array(count).fill(1) };
   extra.set("w.npz", writeTensors({ w, secret }, "npz"));
   extra.set("secret.npz", writeTensors({ other: floats(1) }, "npz"));
@@ -60,6 +60,24 @@ chromiumTest("a figure's files reach the inspector at any size and from any orig
     }
     assert.equal(requests.filter((path) => path === "/w.npz").length, 1);
   }
+});
+
+chromiumTest("an isolated inspector fetches them from the figure's site, and no other", async (newPage, context) => {
+  const courseHeaders = { "Access-Control-Allow-Origin": "*" };
+  const { site, course, requests } = await serve(context, many, { siteHeaders: isolation, courseHeaders });
+  const page = await newPage();
+  const inspector = await follow(page, `${course.url}page.html`);
+  assert.equal(await inspector.evaluate(() => opener), null);
+  assert.deepEqual([...(await download(inspector, "output")).data], [many]);
+
+  requests.length = 0;
+  const forum = await host(context, "", { extra: new Map([["index.html", `<a href="${inspector.url()}">Look</a>`]]) });
+  const stranger = await newPage();
+  await stranger.goto(forum.url);
+  await stranger.getByText("Look").click();
+  await stranger.getByRole("button", { name: /^Fetch from/, disabled: false }).waitFor();
+  assert.ok(stranger.url().startsWith(site.url));
+  assert.deepEqual(requests, []);
 });
 
 chromiumTest("they do from a page on plain http, which may not hash", async (newPage, context) => {

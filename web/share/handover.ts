@@ -1,5 +1,5 @@
-// A figure hands the files that its link cannot carry to the tab that it opens, so that the inspector fetches nothing.
-import { mapFiles, type Scene, sha256Of } from "relayscope";
+// A figure hands the files that its link cannot carry to the tab that it opens.
+import { mapFiles, type Scene, type SceneFile, sha256Of } from "relayscope";
 
 /** It follows the link's data, where readers of links ignore it. */
 const mark = "&handover";
@@ -40,4 +40,13 @@ export async function withHandedFiles(scene: Scene, fragment: string): Promise<S
     const bytes = new Uint8Array(await blob.arrayBuffer());
     return { ...file, bytes, size: bytes.length, sha256: await sha256Of(bytes) };
   });
+}
+
+/**
+ * Isolation for threads cuts a tab off from its opener, which can then hand nothing over. Fetching from the site that the
+ * reader has just come from tells no one anything new, so it needs no agreement.
+ */
+export function isOnFiguresSite({ url }: SceneFile, fragment: string): boolean {
+  const originOf = (address = "") => (URL.canParse(address) ? new URL(address).origin : undefined);
+  return fragment.endsWith(mark) && document.referrer !== "" && originOf(url) === originOf(document.referrer);
 }

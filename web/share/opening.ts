@@ -1,9 +1,10 @@
 // Opens what the address bar names, and keeps the two in step.
 import { batch, effect, signal } from "@preact/signals";
 import { decodeLink, decodePage, encodeLink, isLink, type Scene } from "relayscope";
+import { deskOf } from "../arrivals/desk.js";
 import type { Store } from "../logic/store.js";
 import type { WorkStore } from "../workspaces/store.js";
-import { withHandedFiles } from "./handover.js";
+import { isOnFiguresSite, withHandedFiles } from "./handover.js";
 import { exportedPage } from "./host.js";
 
 /** Why the link in the address bar was not opened. */
@@ -15,12 +16,15 @@ let attempts = 0;
 /** Which of the store's openings the address bar's link is. */
 let linkedOpening: number | undefined;
 
-function openLinked(store: Store, scene: Scene): Promise<void> {
-  return batch(() => {
-    const opened = store.open(scene, { shared: true });
-    linkedOpening = store.openings.value;
-    return opened;
+async function openLinked(store: Store, scene: Scene): Promise<void> {
+  const [fragment, opening] = [location.hash, store.openings.value + 1];
+  await batch(() => {
+    linkedOpening = opening;
+    return store.open(scene, { shared: true });
   });
+  if (opening !== store.openings.value) return;
+  for (const file of store.missingFiles.value)
+    if (isOnFiguresSite(file, fragment)) void deskOf(store).fetchMissing(file);
 }
 
 /** `relayscope open` serves a scene that is too large for an address. */

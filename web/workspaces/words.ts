@@ -54,6 +54,7 @@ export function describeChange(before: Parts, after: Parts): string {
     describeValues(before, after) ||
     cameOrWent(before.edits, after.edits, ({ node }) => node, ["Edited", "Removed the edit of"]) ||
     cameOrWent(before.until, after.until, (name) => name, ["Ran to", "Ran on past"]) ||
+    cameOrWent(before.generate ?? [], after.generate ?? [], (name) => name, ["Generated", "Stopped generating"]) ||
     (changed("waiting") ? "Changed a waiting edit" : "") ||
     (changed("reference") ? `${after.reference ? "Changed" : "Removed"} the reference` : "Changed the run")
   );
