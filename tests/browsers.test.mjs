@@ -127,6 +127,27 @@ browserTest("an exported file reproduces from disk, and so does the one that it 
   assertTensorClose(await shownTensor(page), scores);
 });
 
+browserTest("a large exported file is in pieces that WebKit parses quickly, and reproduces", async (page, context) => {
+  // These hardly compress.
+  const w = float32([2 ** 21], Math.sin);
+  const model = scratchFile(
+    context,
+    "last.relay",
+    `def @main(%w: Tensor[(${w.shape}), float32]) { take(%w, 2097151) }`,
+  );
+  const assertRunsInPieces = async (url) => {
+    await page.goto(url);
+    await ran(page, "Reproduced");
+    const lengths = await page.evaluate(() => [...document.scripts].map(({ text }) => text.length));
+    assert.equal(Math.max(...lengths), 4 * 2 ** 20);
+    assert.deepEqual([...(await shownTensor(page)).data], [w.data.at(-1)]);
+  };
+  await assertRunsInPieces(exportPage(context, model, "--input", `w=${npyFile(context, "w.npy", w)}`));
+  await press(page, "Share");
+  const again = scratchFile(context, "again.html", await downloadBy(page, "Export HTML file"));
+  await assertRunsInPieces(pathToFileURL(again).href);
+});
+
 browserTest("an exported file reads the files that its reader picks", async (page, context) => {
   await page.goto(exportLenet(context));
   await ran(page, "Reproduced");

@@ -17,6 +17,10 @@ const BROWSER_LENGTH = 2 ** 20;
 
 const PAGE_SLOT = '<script type="text/plain" id="relayscope-scene">';
 
+/** WebKit parses an element in time that grows with the square of its length, so a long scene takes several. */
+const ELEMENT_LENGTH = 4 * 2 ** 20;
+const NEXT_ELEMENT = '</script><script type="text/plain">';
+
 /** Whether the address means something else, or nothing, on another machine or network. */
 export function isLocalAddress(address: string | URL): boolean {
   const { protocol, hostname } = new URL(address);
@@ -116,9 +120,12 @@ export function linkWarnings(link: string): string[] {
 function splitPage(html: string): [before: string, data: string, after: string] {
   // The last, since the page's own script holds these words too.
   const slot = html.lastIndexOf(PAGE_SLOT);
-  const [start, end] = [slot + PAGE_SLOT.length, html.indexOf("<", slot + 1)];
   if (slot < 0) throw new RelayScopeError("file", "this is not a page that Relayscope exported, or it is cut short");
-  return [html.slice(0, start), html.slice(start, end < 0 ? undefined : end), end < 0 ? "" : html.slice(end)];
+  const start = slot + PAGE_SLOT.length;
+  let end = html.indexOf("<", start);
+  while (end >= 0 && html.startsWith(NEXT_ELEMENT, end)) end = html.indexOf("<", end + NEXT_ELEMENT.length);
+  if (end < 0) end = html.length;
+  return [html.slice(0, start), html.slice(start, end).replaceAll(NEXT_ELEMENT, ""), html.slice(end)];
 }
 
 /** Refuses a scene whose files and inputs are too large for `encodePage`, without reading them. */
@@ -139,7 +146,11 @@ export async function encodePage(template: string, scene: Scene, readFile: Scene
   const [before, , after] = splitPage(template);
   checkPageSize(scene);
   const whole = await withCarriedFiles(scene, readFile, () => true);
-  return before + (await encodeLink(whole, { limit: PAGE_LIMIT })) + after;
+  const data = await encodeLink(whole, { limit: PAGE_LIMIT });
+  const pieces = Array.from({ length: Math.ceil(data.length / ELEMENT_LENGTH) }, (_, i) =>
+    data.slice(i * ELEMENT_LENGTH, (i + 1) * ELEMENT_LENGTH),
+  );
+  return before + pieces.join(NEXT_ELEMENT) + after;
 }
 
 /** The scene in an exported page. None of the page's code is run. */
