@@ -26,6 +26,8 @@ test("a printed tensor gives its numbers, and the shape of its brackets", async 
     "<tf.Tensor: shape=(2, 2), dtype=float32, numpy=\narray([[ 1.0e+00, -2.5e+00],\n       [ 3.0e+04,      nan]], dtype=float32)>",
     "<tvm.nd.NDArray shape=(2, 2), cpu(0)>\narray([[1., -2.5], [30000., nan]], dtype=float32)",
     "[1 −2.5; 3e4 NaN]",
+    "[[1 -2.5]; [3e4 NaN]]",
+    "tf.constant([1, -2.5, 3e4, np.nan], shape=[2, 2])",
   ];
   for (const read of [typed, saved]) {
     for (const text of texts)

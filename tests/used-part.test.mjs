@@ -112,6 +112,24 @@ test("an array keeps the parameter that was the only one left for it", async () 
   });
 });
 
+test("an array without a name keeps the parameter that was the only one that it fitted", async () => {
+  const overridden = await named("secret.npz", { w: secret });
+  const spare = floats(...secret.data, 1);
+  for (const file of [await named("a.npz", { arr_0: x }), await named("a.npz", { arr_0: x, arr_1: spare })])
+    await share({ files: [overridden, file], inputs: { w } });
+});
+
+test("an unused array is not taken for another file of its name", async () => {
+  const files = [await npy("a.npy", x, { parameter: "x" }), await npy("a.npy", floats(...secret.data, 1))];
+  await share({ files, inputs: { w } });
+});
+
+test("a tensor that is renamed to nothing is not meant for a parameter called v", async () => {
+  const file = await named("a.npz", { x, secret: floats(1, 2, 3) });
+  const scene = sceneOf({ model: text.replaceAll("%w", "%v"), files: [file], rename: { secret: "" } });
+  assert.deepEqual((await outcomeOf(scene)).run.misfits, []);
+});
+
 test("inputs, renames, edits and settings for names that the model lacks stay behind", async () => {
   const edits = [{ kind: "zero", node: "%0", axis: 0, index: 0 }];
   const scene = await share(
@@ -164,6 +182,14 @@ test("a reference keeps what was compared, without its folders", async () => {
   );
   const json = await fileOf("all.json", '{"%0": [3, NaN], "secret": [1234.5678], "note": "secret"}');
   await share({ inputs: { x, w }, reference: { files: [json], rename: {} } });
+});
+
+test("a reference keeps a pair that omits a folder, or whose key begins its file's path", async () => {
+  const result = floats(-3, -9);
+  for (const file of [await npy("secret/result.npy", result), await named("results/all.npz", { result })]) {
+    const { reference } = await share({ inputs: { x, w }, reference: { files: [file], rename: { result: "output" } } });
+    assert.deepEqual(reference.rename, { result: "output" });
+  }
 });
 
 test("a second model keeps the weights that it takes", async () => {

@@ -36,7 +36,7 @@ export interface PlacingOptions {
 }
 
 /** What np.savez calls the arrays that are given no name. */
-const POSITIONAL = /^arr_\d+$/;
+export const POSITIONAL = /^arr_\d+$/;
 
 /** A model is run many times on the same names, and the core indexes all its parameters to find one. */
 const found = new WeakMap<NativeModel, Map<string, Parameter>>();
@@ -47,7 +47,8 @@ export function parametersNamed(
 ): (Parameter | null)[] {
   const known = found.get(handle) ?? new Map<string, Parameter>();
   found.set(handle, known);
-  const sought = names.filter((name) => !known.has(name));
+  // The empty name leaves a tensor out, but the core would take it for "v", which the printer puts before a name.
+  const sought = names.filter((name) => name !== "" && !known.has(name));
   const parameters = sought.length > 0 ? engine.take(engine.native.parametersNamed(handle, sought)) : [];
   for (const [index, parameter] of parameters.entries()) if (parameter) known.set(sought[index], parameter);
   return names.map((name) => known.get(name) ?? null);

@@ -103,7 +103,7 @@ class Reader {
     return [];
   }
 
-  /** Items are set apart by commas or by spaces. Within brackets a semicolon ends a row, as in MATLAB. */
+  /** Items are set apart by commas or by spaces. Within brackets a semicolon ends a row of numbers, as in MATLAB. */
   #list(closer: string | undefined, depth: number): number[] {
     const rows = [0];
     const separators = new Set<string>();
@@ -116,7 +116,7 @@ class Reader {
       const endsLine = this.#tokens[this.#at] === "\n";
       const next = this.#peek();
       if (next === "," || next === ";") this.#at++;
-      if (next === ";" && closer && this.#peek() !== closer) rows.push(0);
+      if (next === ";" && closer && shape.length === 0 && this.#peek() !== closer) rows.push(0);
       const isSpace = !endsLine && next !== undefined && !/^[\]),;=]/.test(next) && !/^\.\.\.$/.test(next);
       if (shape.length === 0 && (next === "," || isSpace) && separators.add(isSpace ? " " : ",").size > 1)
         this.#refuse("some numbers are set apart by commas and some by spaces; use one way, and decimal points");
@@ -146,7 +146,7 @@ class Reader {
     for (let open = 1; open > 0; this.#at++) {
       const token = this.#peek() ?? this.#refuseToken(undefined);
       if (open === 1 && rest.endsWith(",") && !/^[a-z'")]/i.test(token)) this.#refuseToken(token);
-      open += Number(token === "(") - Number(token === ")");
+      open += Number(CLOSERS.has(token)) - Number(token === ")" || token === "]");
       rest += token;
     }
     const stated = /,(?:shape|size)=[([]([\d,]*)[)\]]/.exec(rest)?.[1].split(",").filter(Boolean).map(Number);

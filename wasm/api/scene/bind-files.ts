@@ -38,6 +38,7 @@ async function readPlainTensors({ owned }: Model, bytes: Uint8Array): Promise<Re
 
 interface Turn {
   file: SceneFile;
+  fileIndex: number;
   bytes: Uint8Array;
   rename: Scene["rename"];
   /** Whether the files of named tensors are done. */
@@ -62,7 +63,8 @@ interface FileReading extends FileInputs {
 }
 
 /** A tensor that does not fit its parameter is set aside, so that the others bind. */
-async function readConverted(model: Model, { file, bytes, rename }: Turn, choose: () => string): Promise<FileReading> {
+async function readConverted(model: Model, turn: Turn, choose: () => string): Promise<FileReading> {
+  const { file, fileIndex, bytes, rename } = turn;
   const { name, parameter } = file;
   // The other pairs are for the model on the other side of a comparison.
   const ports = parametersNamed(model.owned, Object.values(rename));
@@ -78,7 +80,7 @@ async function readConverted(model: Model, { file, bytes, rename }: Turn, choose
       return tensor;
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      misfits.push({ file: name, key, parameter: port.name, message: error.reason });
+      misfits.push({ file: name, fileIndex, key, parameter: port.name, message: error.reason });
       if (tensor) spare.set(key, tensor);
       return undefined;
     }
@@ -112,7 +114,7 @@ function namesParameter({ owned }: Model, { tensors, rename }: FileInputs): bool
 }
 
 async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
-  const { file } = turn;
+  const { file, fileIndex } = turn;
   const before = bound.model;
   let read: FileReading | undefined;
   let matches: Record<string, string | null> = {};
@@ -139,7 +141,7 @@ async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
   const taken = new Set(Object.values(matches));
   bound.bindings = bound.bindings.filter((earlier) => !taken.has(earlier.parameter));
   for (const [key, { dtype, shape }] of Object.entries({ ...read?.spare, ...read?.tensors })) {
-    const entry = { file: file.name, key, dtype, shape, isSingle: read?.isSingle };
+    const entry = { file: file.name, fileIndex, key, dtype, shape, isSingle: read?.isSingle };
     const parameter = Object.hasOwn(matches, key) ? matches[key] : null;
     if (parameter === null) bound.unused.push(entry);
     else bound.bindings.push({ ...entry, parameter });
@@ -151,17 +153,18 @@ export async function bindSceneFiles(
   bound: BoundScene,
   files: SceneFile[],
   read: SceneFileReader,
-  rename: Scene["rename"],
+  { files: all, rename }: Scene,
 ) {
+  const bind = async (file: SceneFile, isLate: boolean) =>
+    bindFile(bound, { file, fileIndex: all.indexOf(file), bytes: await read(file), rename, isLate });
   const late = new Set(files.filter(({ name, parameter, convert }) => NPY.test(name) || (convert && parameter)));
   for (const file of files.filter((one) => !late.has(one))) {
     try {
-      await bindFile(bound, { file, bytes: await read(file), rename, isLate: false });
+      await bind(file, false);
     } catch (error) {
       if (error !== LATER) throw error;
       late.add(file);
     }
   }
-  for (const file of files.filter((one) => late.has(one)))
-    await bindFile(bound, { file, bytes: await read(file), rename, isLate: true });
+  for (const file of files.filter((one) => late.has(one))) await bind(file, true);
 }

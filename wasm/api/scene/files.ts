@@ -13,6 +13,8 @@ export type SceneFileReader = (file: SceneFile) => Promise<Uint8Array>;
 /** One tensor of one of a scene's files. */
 export interface FileEntry {
   file: string;
+  /** Its place among the scene's files, two of which may have one name. */
+  fileIndex: number;
   key: string;
   dtype: DType;
   shape: number[];
@@ -62,7 +64,7 @@ export async function bindScene(scene: Scene, readFile: SceneFileReader): Promis
   });
   const bound: BoundScene = { model, bindings: [], unused: [], problems: [], misfits: [] };
   try {
-    await bindSceneFiles(bound, [...toBind], read, scene.rename);
+    await bindSceneFiles(bound, [...toBind], read, scene);
     return bound;
   } catch (error) {
     bound.model.dispose();

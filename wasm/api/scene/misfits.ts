@@ -3,12 +3,10 @@
 import { RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
 import { listSome } from "../words.js";
-import type { BoundScene } from "./files.js";
+import type { BoundScene, FileEntry } from "./files.js";
 import type { Scene } from "./scene.js";
 
-export interface Misfit {
-  file: string;
-  key: string;
+export interface Misfit extends Pick<FileEntry, "file" | "fileIndex" | "key"> {
   parameter: string;
   /** Why it does not fit. */
   message: string;

@@ -1,6 +1,6 @@
 // The files that give a model its values, and of each the tensors that it gives.
 
-import { parametersNamed } from "../../binding/placing.js";
+import { POSITIONAL, parametersNamed } from "../../binding/placing.js";
 import { ARRAYS, sizeOf } from "../../dtypes.js";
 import { type Entry, readContents } from "../../files/contents.js";
 import type { Model } from "../../model.js";
@@ -13,7 +13,7 @@ import { baseName, type Sifting, withTensors } from "./sifting.js";
 type Side = Pick<Scene, "model" | "files" | "rename">;
 
 /** A tensor that the run takes, or that stops it by not fitting. Of the latter only the names are known. */
-export type Taken = Pick<FileEntry, "file" | "key"> & Partial<FileEntry> & { parameter: string };
+export type Taken = Pick<FileEntry, "fileIndex" | "key"> & Partial<FileEntry> & { parameter: string };
 
 /** A page is not told a file's folder, but the model's own name for its data is no secret. */
 async function externalData(side: Side, { read }: Sifting): Promise<Map<SceneFile, SceneFile>> {
@@ -39,49 +39,45 @@ function tensorOf({ read }: Entry, { parameter, dtype }: Taken, { owned }: Model
 }
 
 /** The file with just these entries, of which it has at least one. */
-async function withEntries(file: SceneFile, entries: Taken[], model: Model, sifting: Sifting): Promise<SceneFile> {
+async function withEntries(
+  file: SceneFile,
+  entries: Taken[],
+  { rename }: Side,
+  model: Model,
+  sifting: Sifting,
+): Promise<SceneFile> {
   const named = { ...file, name: baseName(file.name) };
   // An array may have gone to the only parameter left, which it need not be without the other files.
-  const pinned = { ...named, parameter: file.parameter ?? entries[0].key };
+  const nameOf = ({ key, parameter }: Taken) =>
+    file.convert && POSITIONAL.test(key) && !Object.hasOwn(rename, parameter) ? parameter : key;
+  const pinned = { ...named, parameter: file.parameter ?? nameOf(entries[0]) };
   if (entries[0].isSingle) return pinned;
   const size = entries.reduce((sum, entry) => sum + bytesTakenBy(entry), 0);
   if (Math.min(size, file.size) > sifting.largest) return named;
 
   const { entries: all, skipped, isSingle } = await readContents(await sifting.read(file), file.name);
-  if (isSingle) return pinned;
+  if (isSingle || (all.length + skipped.length === 1 && nameOf(entries[0]) !== entries[0].key)) return pinned;
   // A file that is given for one parameter may hold its only tensor under any name.
   const taken = new Map(entries.map((entry) => [all.length === 1 ? all[0].key : entry.key, entry]));
+  for (const { key } of all.filter((entry) => POSITIONAL.test(entry.key)))
+    sifting.place(key, file.convert ? (taken.get(key)?.parameter ?? "") : undefined);
   const others = [...all.flatMap(({ key }) => (taken.has(key) ? [] : key)), ...skipped];
   if (others.length === 0) return named;
   sifting.leave(`${listSome(others, 4)} in ${named.name}`, "the run uses only the rest of that file");
   const tensors = all.flatMap((entry) => {
     const use = taken.get(entry.key);
-    return use ? [[entry.key, tensorOf(entry, use, model)] as const] : [];
+    return use ? [[nameOf(use), tensorOf(entry, use, model)] as const] : [];
   });
   return withTensors(named, Object.fromEntries(tensors));
-}
-
-/** Entries know their file by its name alone, which two files may share. */
-async function entriesOf(file: SceneFile, unclaimed: Set<Taken>, { files }: Side, sifting: Sifting) {
-  const named = [...unclaimed].filter((entry) => entry.file === file.name);
-  if (named.length === 0 || files.every((other) => other === file || other.name !== file.name)) return named;
-  if (file.parameter !== undefined) return named.filter(({ key }) => key === file.parameter);
-  const contents = await readContents(await sifting.read(file), file.name).catch(() => undefined);
-  if (contents?.isSingle) return named.filter(({ isSingle }) => isSingle !== false).slice(-1);
-  const keys = new Set(contents?.entries.map(({ key }) => key));
-  return named.filter(({ key, isSingle }) => !isSingle && keys.has(key));
 }
 
 /** The files that hold what is `taken`, and ONNX's external data. */
 export async function usedFiles(side: Side, bound: BoundScene | undefined, taken: Taken[], sifting: Sifting) {
   const external = await externalData(side, sifting);
-  const unclaimed = new Set(taken);
   const files: SceneFile[] = [];
-  // Of two files, the later one wins.
-  for (const file of side.files.filter((one) => !external.has(one)).reverse()) {
-    const entries = await entriesOf(file, unclaimed, side, sifting);
-    for (const entry of entries) unclaimed.delete(entry);
-    if (bound && entries.length > 0) files.unshift(await withEntries(file, entries, bound.model, sifting));
+  for (const file of side.files.filter((one) => !external.has(one))) {
+    const entries = taken.filter(({ fileIndex }) => side.files[fileIndex] === file);
+    if (bound && entries.length > 0) files.push(await withEntries(file, entries, side, bound.model, sifting));
     else sifting.leave(file.name, whyUnused(file, bound));
   }
   return [...external.values(), ...files];
@@ -91,6 +87,6 @@ export async function usedFiles(side: Side, bound: BoundScene | undefined, taken
 export function usedRenames(rename: Scene["rename"], keys: Set<string>, { owned }: Model): Scene["rename"] {
   const isParameter = (name: string) => parametersNamed(owned, [name])[0] !== null;
   const counts = ([key, target]: [string, string]) =>
-    (target === "" || isParameter(target)) && (keys.has(key) || isParameter(key) || /^arr_\d+$/.test(key));
+    (target === "" || isParameter(target)) && (keys.has(key) || isParameter(key) || POSITIONAL.test(key));
   return Object.fromEntries(Object.entries(rename).filter(counts));
 }

@@ -154,7 +154,7 @@ export async function usedPart(
     const sift = (bound?: BoundScene) => usedRun(scene, bound, run, sifting);
     const own = await (run ? sift({ ...run, model: (run.source ?? run).model }) : withBound(scene, sifting, sift));
     const other = canSift(scene.reference) ? await usedOtherSide(scene, options, sifting) : { rename: scene.rename };
-    used = { ...scene, ...own, ...other, rename: { ...own.rename, ...other.rename } };
+    used = { ...scene, ...own, ...other, rename: { ...own.rename, ...other.rename, ...sifting.places } };
   }
   if (waiting.length > 0) sifting.leave("the waiting edits and stops", "they are for another stage or module");
   const plain = await mapFiles(used, (file) => withPlainAddress(file, sifting));

@@ -48,11 +48,14 @@ interface Compared {
   keys: string[];
 }
 
+/** Whether the tensor has no name but its file's. */
+const isPathOf = ({ name }: SceneFile, key: string) => name === key || name.replace(/\.\w+$/, "") === key;
+
 /** If dropping folders would make two files or tensors alike, each file gets a number for its folder. */
 function withoutFolders(compared: Compared[], model: Model): Map<string, string> {
   const drop = folderDropper(model);
   const stems = compared.map(({ file }) => drop(file.name).replace(/\.\w+$/, ""));
-  const inner = compared.flatMap(({ file, keys }) => keys.filter((key) => !file.name.startsWith(key)));
+  const inner = compared.flatMap(({ file, keys }) => keys.filter((key) => !isPathOf(file, key)));
   const clashes = new Set([...stems, ...inner]).size < stems.length + inner.length;
   const shorten = (name: string, index: number) =>
     clashes && drop(name) !== name ? `${index + 1}/${drop(name)}` : drop(name);
@@ -104,9 +107,12 @@ export async function usedReference(
     if (others.length > 0)
       sifting.leave(`${listSome(others, 4)} in the reference's ${name}`, "only the rest was compared");
     files.push(others.length > 0 ? await withKeys({ ...file, name }, contents, keys) : { ...file, name });
-    for (const key of keys.filter((one) => Object.hasOwn(reference.rename, one))) {
-      const isPath = name !== file.name && file.name.startsWith(key);
-      rename.set(isPath ? name.slice(0, name.length - (file.name.length - key.length)) : key, reference.rename[key]);
+    for (const key of keys) {
+      // A pair may leave out the key's leading folders.
+      const readings = key.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+      const paired = readings.find((reading) => Object.hasOwn(reference.rename, reading));
+      const shortened = isPathOf(file, key) ? name.slice(0, name.length - (file.name.length - key.length)) : key;
+      if (paired !== undefined) rename.set(shortened, reference.rename[paired]);
     }
   }
   return { ...reference, files, rename: Object.fromEntries(rename) };

@@ -17,6 +17,7 @@ export const baseName = (path: string): string => path.replace(/^.*[/\\]/s, "");
 export class Sifting {
   readonly leftOut: LeftOut[] = [];
   readonly warnings: string[] = [];
+  readonly #places = new Map<string, string | undefined>();
 
   constructor(
     private readonly readFile: SceneFileReader,
@@ -27,6 +28,15 @@ export class Sifting {
 
   leave(what: string, why: string): void {
     this.leftOut.push({ what, why });
+  }
+
+  /** Notes which parameter took a tensor without a name, or `""` for none. One pair cannot serve files that disagree. */
+  place(key: string, parameter: string | undefined): void {
+    this.#places.set(key, this.#places.has(key) && this.#places.get(key) !== parameter ? undefined : parameter);
+  }
+
+  get places(): Record<string, string> {
+    return Object.fromEntries([...this.#places].filter((pair): pair is [string, string] => pair[1] !== undefined));
   }
 }
 
