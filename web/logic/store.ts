@@ -44,6 +44,9 @@ export abstract class Store {
   readonly files: FileCache;
   readonly comparing: Comparing;
 
+  /** The scene's files that are being read or downloaded. They are not missing yet, and a run follows when they are done. */
+  private coming = new Set<SceneFile[]>();
+
   readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
   /** The scene's selection or, if the run has no such item, the last value that it computed. */
@@ -131,7 +134,8 @@ export abstract class Store {
     const needed = filesOf({ ...scene, reference: undefined });
     batch(() => {
       this.noteMissingFiles();
-      if (needed.some((file) => !this.files.get(file)) || isBlank(scene)) this.runs.clear();
+      const absent = needed.filter((file) => !this.files.get(file));
+      if (absent.length > 0 || isBlank(scene)) this.runs.clear({ busy: absent.some((file) => this.isComing(file)) });
       else this.runs.request({ scene, files: this.files.select(needed) }, delay);
     });
   }
@@ -166,6 +170,7 @@ export abstract class Store {
 
   /** `files` are the scene's, with whatever bytes they came with. */
   protected async show(scene: Scene, shared: boolean, files: SceneFile[]): Promise<void> {
+    this.coming = new Set();
     batch(() => {
       this.openings.value++;
       this.shared.value = shared;
@@ -202,12 +207,18 @@ export abstract class Store {
     const complain = ({ message }: Error) => {
       if (opening === this.openings.value) this.complaint.value = message;
     };
+    this.coming.add(files);
     await Promise.all(files.map((file) => this.gather(file).catch(complain)));
+    this.coming.delete(files);
     if (opening === this.openings.value) this.run();
   }
 
+  private isComing({ sha256 }: SceneFile): boolean {
+    return [...this.coming].some((files) => files.some((file) => file.sha256 === sha256));
+  }
+
   private noteMissingFiles(): void {
-    const missing = filesOf(this.scene.value).filter((file) => !this.files.get(file));
+    const missing = filesOf(this.scene.value).filter((file) => !this.files.get(file) && !this.isComing(file));
     if (missing.length + this.missingFiles.value.length > 0) this.missingFiles.value = missing;
   }
 }

@@ -136,9 +136,12 @@ export class SourceEditor {
 
   /** Changes only what differs, and puts the cursor there, as an undo should. */
   private amendText(text: string): void {
-    const { start, end } = changedSpan(this.text, text);
-    const changes = { from: start, to: this.text.length - end, insert: text.slice(start, text.length - end) };
-    const place = !this.view.state.readOnly && { selection: { anchor: text.length - end }, scrollIntoView: true };
+    const { state } = this.view;
+    // The editor has one character for each line break, where a link's text may have two.
+    const [shown, wanted] = [state.doc.toString(), state.toText(text).toString()];
+    const { start, end } = changedSpan(shown, wanted);
+    const changes = { from: start, to: shown.length - end, insert: wanted.slice(start, wanted.length - end) };
+    const place = !state.readOnly && { selection: { anchor: wanted.length - end }, scrollIntoView: true };
     this.text = text;
     this.shownItems = [];
     this.view.dispatch({ changes, ...place, annotations: Transaction.remote.of(true) });

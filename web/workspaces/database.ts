@@ -31,10 +31,13 @@ export async function openDatabase(): Promise<Database> {
   return database;
 }
 
-/** It reads nothing and commits at once, so that the write outlives a page that is closed the next moment. */
-export async function writeWorkspace(database: Database, { id, summary, scene, history }: Workspace): Promise<void> {
+/** It waits for nothing before it commits, so that the write outlives a page that is closed the next moment. */
+export async function writeWorkspace(database: Database, workspace: Workspace): Promise<void> {
+  const { id, summary, scene, history } = workspace;
   const steps = [...history.unsaved];
+  const isWhole = steps.length === history.steps.size;
   const transaction = database.transaction(tables, "readwrite");
+  const found = transaction.objectStore("summaries").getKey(id);
   const writes = [
     ...steps.map((step) => transaction.objectStore("steps").put(step, [id, step.id])),
     transaction.objectStore("scenes").put({ version: SCENE_VERSION, scene, place: history.place.value }, id),
@@ -42,8 +45,12 @@ export async function writeWorkspace(database: Database, { id, summary, scene, h
   ];
   transaction.commit();
   // The transaction's error gives the cause, where the requests say only that they were aborted.
-  await Promise.all([...writes.map((write) => write.catch(() => {})), transaction.done]);
+  await Promise.all([...[found, ...writes].map((write) => write.catch(() => {})), transaction.done]);
   for (const step of steps) history.unsaved.delete(step);
+  if (isWhole || (await found)) return;
+  // Without locks, another tab may have deleted it, and its earlier steps with it.
+  for (const step of history.steps.values()) history.unsaved.add(step);
+  await writeWorkspace(database, workspace);
 }
 
 export async function readWorkspace(database: Database, id: string): Promise<Workspace | undefined> {

@@ -1,8 +1,7 @@
 // The difference between two scenes, which can be applied in either direction. Its size is that of what changed.
-import { changedSpan } from "../logic/spans.js";
+import { changedSpan, type Sequence } from "../logic/spans.js";
 
 type Fields = Record<string, unknown>;
-type Sequence = string | unknown[];
 
 export type Patch =
   | { kind: "fields"; fields: Map<string, Patch> }

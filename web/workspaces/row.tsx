@@ -33,6 +33,8 @@ export function WorkspaceRow({ store, summary, act, onOpened }: Props) {
     act(store.rename(id, String(new FormData(event.target as HTMLFormElement).get("name")).trim()));
     setMode("done");
   };
+  // This button appears under the pointer, so the second half of a double click is no answer.
+  const remove = ({ detail }: MouseEvent) => detail < 2 && act(store.remove(id));
   const facts = [
     isShown ? "on show" : isElsewhere ? "open in another tab, so it opens as a copy" : timeText(time),
     bytes > 0 && sizeText(bytes),
@@ -52,7 +54,7 @@ export function WorkspaceRow({ store, summary, act, onOpened }: Props) {
         <>
           <p>Delete “{name}”, with its files and history? This cannot be undone.</p>
           {cancel}
-          <button type="button" class="button failure" onClick={() => act(store.remove(id))}>
+          <button type="button" class="button failure" onClick={remove}>
             Delete
           </button>
         </>

@@ -12,10 +12,17 @@ interface Attempt {
   problem?: string;
 }
 
-export function reasonFor({ name, message }: Error): string {
+function reasonFor({ name, message }: Error): string {
   if (name === "QuotaExceededError")
     return "The browser's storage for this site is full. Delete other workspaces to make room.";
   return name === "Error" ? message : `The browser refuses to store anything for this site (${message || name}).`;
+}
+
+function writeFile(database: Database, { scene }: Workspace, hash: string, contents: Blob): Promise<void> {
+  return storeFile(database, hash, contents).catch((error: Error) => {
+    const name = filesOf(scene).find(({ sha256 }) => sha256 === hash)?.name ?? "A file";
+    throw new Error(`${reasonFor(error)} ${name} is not stored, and would be asked for after a reload.`);
+  });
 }
 
 export class Saver {
@@ -72,26 +79,23 @@ export class Saver {
 
   private async write(workspace: Workspace): Promise<void> {
     const database = await this.database;
-    if (workspace.standing.value === "kept") void this.askToPersist();
-    await writeWorkspace(database, workspace);
+    const isKept = workspace.standing.value === "kept";
+    if (isKept) void this.askToPersist();
     const writes = this.fileWrites.get(workspace) ?? new Map<string, Promise<void>>();
     this.fileWrites.set(workspace, writes);
-    for (const sha256 of workspace.history.files) {
+    const files = [...workspace.history.files].flatMap((sha256) => {
       const contents = this.files.get({ sha256 });
-      if (contents) entry(writes, sha256, () => this.writeFile(database, workspace, sha256, contents));
-    }
-    await Promise.all(writes.values());
-  }
-
-  private async writeFile(database: Database, { scene }: Workspace, hash: string, contents: Blob): Promise<void> {
-    this.filesUnderWay++;
+      return contents && !writes.has(sha256) ? { sha256, contents } : [];
+    });
+    const atRisk = isKept ? files.length : 0;
+    this.filesUnderWay += atRisk;
     try {
-      await storeFile(database, hash, contents);
-    } catch (error) {
-      const name = filesOf(scene).find(({ sha256 }) => sha256 === hash)?.name ?? "A file";
-      throw new Error(`${reasonFor(error as Error)} ${name} is not stored, and would be asked for after a reload.`);
+      await writeWorkspace(database, workspace);
+      for (const { sha256, contents } of files)
+        entry(writes, sha256, () => writeFile(database, workspace, sha256, contents));
+      await Promise.all(writes.values());
     } finally {
-      this.filesUnderWay--;
+      this.filesUnderWay -= atRisk;
     }
   }
 

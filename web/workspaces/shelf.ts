@@ -2,11 +2,12 @@
 import { computed, signal } from "@preact/signals";
 import type { SceneFile } from "relayscope";
 import type { FileCache } from "../logic/file-cache.js";
+import { entry } from "../logic/maps.js";
 import { type Database, deleteWorkspace, readWorkspace, renameWorkspace } from "./database.js";
 import { migrateWork } from "./migration.js";
 import { Saver } from "./saver.js";
 import { readStoredFile, sweepFiles } from "./stored-files.js";
-import { exclusively, heldWorkspaces, hold, Tab } from "./tabs.js";
+import { exclusively, heldElsewhere, hold, Tab } from "./tabs.js";
 import { freeName } from "./words.js";
 import { type Summary, Workspace } from "./workspace.js";
 
@@ -28,6 +29,9 @@ export class Shelf {
   /** Tells the other tabs that the list has changed. */
   private readonly news = new BroadcastChannel("relayscope workspaces");
   private readonly visits = new Map<string, Workspace>();
+  /** By hash, so that quick undoing does not read a large file many times at once. */
+  private readonly recalls = new Map<string, Promise<void>>();
+  private refreshed = Promise.resolve();
 
   /** The most recently used comes first. */
   readonly all = computed(() => [...this.summaries.value.values()].sort((a, b) => b.time - a.time));
@@ -55,15 +59,10 @@ export class Shelf {
     );
   }
 
-  /** Takes in what other tabs have done. */
-  async refresh(): Promise<void> {
-    const before = this.summaries.peek();
-    const read = (database: Database) => Promise.all([database.getAll("summaries"), heldWorkspaces()]);
-    const [stored = [], held = []] = (await this.withStorage(read)) ?? [];
-    const newer = [...this.summaries.peek().values()].filter((summary) => before.get(summary.id) !== summary);
-    const all = [...stored, ...newer, ...this.inMemory.map(({ summary }) => summary)];
-    this.summaries.value = new Map(all.map((summary) => [summary.id, summary]));
-    this.elsewhere.value = new Set([...held].filter((id) => id !== this.tab.held));
+  /** Takes in what other tabs have done. One waits for another, whose result it would take for this tab's changes. */
+  refresh(): Promise<void> {
+    this.refreshed = this.refreshed.then(() => this.readList());
+    return this.refreshed;
   }
 
   /** Whether all of it is now in storage. */
@@ -85,15 +84,15 @@ export class Shelf {
     const visit = this.visits.get(id);
     if (visit) return visit;
     const isFirst = this.tab.held === undefined && id === this.tab.remembered;
-    const release = id === this.tab.held ? () => {} : await hold(id, isFirst ? reloadPatience : 0);
+    const release = await hold(id, isFirst ? reloadPatience : 0);
     let workspace: Workspace | undefined;
     try {
       workspace = this.inMemory.find((one) => one.id === id) ?? (await readWorkspace(await this.database, id));
     } finally {
-      if (workspace && release && isWanted()) this.tab.take(id, release);
-      else release?.();
+      if (workspace && release && isWanted()) this.tab.take(id);
+      release?.();
     }
-    if (!workspace || release) return workspace;
+    if (!workspace || release || !isWanted()) return workspace;
     this.tab.remember(id);
     const isDraft = workspace.standing.value === "draft";
     const name = isDraft ? workspace.name.value : this.freeName(`${workspace.name.value} (copy)`);
@@ -125,13 +124,26 @@ export class Shelf {
   }
 
   /** Puts the file in the cache, if it is stored. */
-  async recall(file: SceneFile): Promise<void> {
-    await this.withStorage(async (database) => {
+  recall(file: SceneFile): Promise<void> {
+    const read = async (database: Database) => {
       const contents = await readStoredFile(database, file.sha256, file.size);
       // The cache takes a copy, which outlasts the deletion of the stored one.
       const { sha256 } = contents ? await this.files.add(file.name, contents) : file;
       if (sha256 !== file.sha256) await sweepFiles(database, file.sha256);
-    });
+    };
+    return entry(this.recalls, file.sha256, () =>
+      this.withStorage(read).finally(() => this.recalls.delete(file.sha256)),
+    );
+  }
+
+  private async readList(): Promise<void> {
+    const before = this.summaries.peek();
+    const read = (database: Database) => Promise.all([database.getAll("summaries"), heldElsewhere()]);
+    const [stored = [], held = new Set<string>()] = (await this.withStorage(read)) ?? [];
+    const newer = [...this.summaries.peek().values()].filter((summary) => before.get(summary.id) !== summary);
+    const all = [...stored, ...newer, ...this.inMemory.map(({ summary }) => summary)];
+    this.summaries.value = new Map(all.map((summary) => [summary.id, summary]));
+    this.elsewhere.value = held;
   }
 
   private announce(): void {
@@ -143,7 +155,7 @@ export class Shelf {
   }
 
   private async whileHolding(id: string, action: () => Promise<void>): Promise<void> {
-    const release = id === this.tab.held || this.visits.has(id) ? () => {} : await hold(id);
+    const release = await hold(id);
     try {
       if (!release) throw new Error(`${this.summaryOf(id)?.name} is open in another tab.`);
       await action();

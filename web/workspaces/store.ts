@@ -65,7 +65,7 @@ export class WorkStore extends Store {
   override open(scene: Scene, { shared = false, name = nameFor(scene, shared) }: Opening = {}): Promise<void> {
     const isDraft = isBlank(scene) || scene.view.example !== undefined;
     const standing = shared ? "visit" : isDraft ? "draft" : "kept";
-    const origin = shared ? this.shelf.tab.held : this.workspace.value.id;
+    const origin = shared ? this.shelf.tab.remembered : this.workspace.value.id;
     const beginning = { name: this.shelf.freeName(name), standing, origin, shared } as const;
     return this.enter(new Workspace(beginning, withoutBytes(scene)), filesOf(scene));
   }
