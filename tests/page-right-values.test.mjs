@@ -147,6 +147,14 @@ test("token ids alone give onnxruntime's result, and their companions are marked
   assertTensorClose(tensors["output.0"], hidden);
 });
 
+test("token ids in a file of another name can be bound by hand", async (page) => {
+  const model = programText({ input_ids: [1, 2], attention_mask: [1, 2] }, ["multiply(%input_ids, %attention_mask)"]);
+  await pickFiles(page, [fileOf("model.relay", model), fileOf("ids.npy", writeTensor(floats([1, 2], [5, 6])))]);
+  await page.getByLabel("Bind ids to").selectOption("input_ids");
+  await row(page, "attention_mask").getByText("ones").waitFor();
+  assert.deepEqual(await download(page, "output"), floats([1, 2], [5, 6]));
+});
+
 test("a link of the first release reproduces, until its token ids are set again", async (page) => {
   await page.goto(page.url().split("#")[0] + readFileSync(fixture("links/version1-typed-ids.txt"), "utf8").trim());
   await page.getByText("Reproduced").waitFor();

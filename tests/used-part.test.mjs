@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import * as library from "relayscope";
 import { succeeds } from "./support/command.mjs";
-import { externalModel, modelPath, scratchFolder } from "./support/files.mjs";
+import { externalModel, modelPath, root, scratchFolder } from "./support/files.mjs";
 import { assertNoSecret, floats, secret } from "./support/secrets.mjs";
 
 const { decodeLink, decodePage, SceneComparer, SceneRunner, usedPart, writeTensor, writeTensors } = library;
@@ -192,6 +192,20 @@ test("a reference keeps a pair that omits a folder, or whose key begins its file
   }
 });
 
+test("a reference goes without its strings", async () => {
+  const file = await fileOf("all.npz", readFileSync(join(root, "tests/fixtures/saved/with-string.npz")));
+  const { reference } = await share({ inputs: { x, w }, reference: { files: [file], rename: { x: "output" } } });
+  assert.doesNotMatch(Buffer.from(reference.files[0].bytes).toString("latin1"), /note|settings/);
+});
+
+test("a reference that the first release cannot read takes version 2", async () => {
+  const files = [await npy("0.npy", product, { convert: undefined })];
+  const link = () => library.encodeLink(sceneOf({ reference: { files, rename: {} } }));
+  assert.match(await link(), /^#scene=1\./);
+  files.push(await fileOf("output.csv", "-3,-8", { convert: undefined }));
+  assert.match(await link(), /^#scene=2\./);
+});
+
 test("a second model keeps the weights that it takes", async () => {
   const files = [await named("theirs.npz", { kernel: floats(3, 5), secret }), await named("secret.npz", { secret })];
   const reference = { model: `A secret log\n${text}`, files, rename: {} };
@@ -226,6 +240,7 @@ test("a scene that fails is shared with what makes it fail", async () => {
     { until: ["%99"] },
     { files: [await named("w.npz", { x, w: floats(1, 2, 3), secret })] },
     { files: [await npy("w.npy", floats(1, 2, 3)), await named("secret.npz", { secret })] },
+    { files: [await fileOf("w.json", '{"x": [1, 2], "w": [[1], [2, 3]], "secret": [1234.5678]}')] },
     { model: `A secret log\n${text.replace("negative", "nn.rellu")}`, inputs: { x: secret } },
   ];
   for (const parts of failing) {

@@ -63,7 +63,9 @@ function refusalOf({ scene, survey, bystanders }: Screening, trial: Trial, file:
   // A named scalar is a setting or a counter as a rule, though it would fit any input with open axes.
   const fits = (entry: FileEntry) =>
     (entry.isSingle || entry.shape.length > 0) && parameters.some((parameter) => fittedType(entry, parameter));
-  const isMisfit = trial.misfits.some((one) => one.file === file.name) || (unused[0].isSingle && problem !== undefined);
+  const given = new Set(trial.bindings.map(({ parameter }) => parameter));
+  const wasForLastInput = unused[0].isSingle && survey.inputs.filter(({ name }) => !given.has(name)).length === 1;
+  const isMisfit = trial.misfits.some((one) => one.file === file.name) || (wasForLastInput && problem !== undefined);
   if (isJson && !isMisfit && !unused.every(fits)) return "none of its keys is the name of a parameter";
   const displaces = scene.files.some(({ name, sha256 }) => name === file.name && sha256 !== file.sha256);
   if (!displaces && !isMisfit && unused.some(fits)) return undefined;

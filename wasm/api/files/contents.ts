@@ -14,6 +14,8 @@ export interface Entry {
   key: string;
   /** Text and raw data take their dtype and shape from the type. */
   read(type: TypeInfo | undefined): Tensor;
+  /** Its value in a JSON file, with the numbers as strings, which read the same. */
+  json?: unknown;
 }
 
 export interface Contents {

@@ -67,7 +67,10 @@ export async function readText(engine: Engine, bytes: Uint8Array): Promise<Conte
   if (!JSON_START.test(text)) return single(entry("", (...type) => readTable(papa, text, ...type)));
 
   const json = parseJson(text);
-  const jsonEntry = ([key, value]: [string, unknown]) => entry(key, (...type) => readJsonTensor(value, ...type));
+  const jsonEntry = ([key, value]: [string, unknown]): Entry => ({
+    ...entry(key, (...type) => readJsonTensor(value, ...type)),
+    json: value,
+  });
   if (isTensorJson(json)) return single(jsonEntry(["", json]));
   const members = Object.entries(json as object);
   return {

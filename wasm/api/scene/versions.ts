@@ -1,8 +1,9 @@
 // What the versions of a stored scene differ in. Links, exported pages and saved work all go by this.
 
 import { isTokenIds } from "../binding/token-names.js";
+import { GRAPH_FILE } from "../compare/dump.js";
 import { filesOf } from "./listing.js";
-import type { Scene } from "./scene.js";
+import type { Scene, SceneReference } from "./scene.js";
 
 export const SCENE_VERSION = 2;
 
@@ -14,11 +15,17 @@ function mayHaveTwoReadings(model: Scene["model"] | undefined): boolean {
 
 export const hasTokenIds = ({ inputs = {} }: Scene) => Object.keys(inputs).some(isTokenIds);
 
+/** A reader of version 1 would compare without these files. */
+function hasTextOrProtobuf({ model, files }: SceneReference): boolean {
+  return !model && files.some(({ name }) => /\.(csv|tsv|txt|json|pb)$/i.test(name) && !GRAPH_FILE.test(name));
+}
+
 /** The oldest version that means the same by this scene, so that a link opens in as many copies as it can. */
 export function versionOf(scene: Scene): number {
   const readsOtherwise = [scene, scene.reference].some((side) => side?.tvm || mayHaveTwoReadings(side?.model));
   const bindsOtherwise = filesOf(scene).some(({ convert }) => convert) || (hasTokenIds(scene) && !scene.fillCompanions);
-  return readsOtherwise || bindsOtherwise ? 2 : 1;
+  const comparesOtherwise = scene.reference && hasTextOrProtobuf(scene.reference);
+  return readsOtherwise || bindsOtherwise || comparesOtherwise ? 2 : 1;
 }
 
 /** A scene that was stored in that version, as one that gives now what it gave then. */

@@ -2,13 +2,12 @@
 
 import { POSITIONAL, parametersNamed } from "../../binding/placing.js";
 import { ARRAYS, sizeOf } from "../../dtypes.js";
-import { type Entry, readContents } from "../../files/contents.js";
+import { readContents } from "../../files/contents.js";
 import type { Model } from "../../model.js";
-import type { Tensor } from "../../types.js";
 import { listSome } from "../../words.js";
 import { type BoundScene, externalFilesOf, type FileEntry } from "../files.js";
 import type { Scene, SceneFile } from "../scene.js";
-import { baseName, type Sifting, withTensors } from "./sifting.js";
+import { baseName, type Sifting, withOnly } from "./sifting.js";
 
 type Side = Pick<Scene, "model" | "files" | "rename">;
 
@@ -33,19 +32,8 @@ function whyUnused({ name }: SceneFile, bound: BoundScene | undefined): string {
 const bytesTakenBy = ({ dtype, shape }: Taken) =>
   dtype && shape ? sizeOf(shape) * ARRAYS[dtype].BYTES_PER_ELEMENT : 0;
 
-/** Text is read in its parameter's type, unless it does not fit that. */
-function tensorOf({ read }: Entry, { parameter, dtype }: Taken, { owned }: Model): Tensor {
-  return read((dtype && parametersNamed(owned, [parameter])[0]) ?? undefined);
-}
-
 /** The file with just these entries, of which it has at least one. */
-async function withEntries(
-  file: SceneFile,
-  entries: Taken[],
-  { rename }: Side,
-  model: Model,
-  sifting: Sifting,
-): Promise<SceneFile> {
+async function withEntries(file: SceneFile, entries: Taken[], { rename }: Side, sifting: Sifting): Promise<SceneFile> {
   const named = { ...file, name: baseName(file.name) };
   // An array may have gone to the only parameter left, which it need not be without the other files.
   const nameOf = ({ key, parameter }: Taken) =>
@@ -64,11 +52,11 @@ async function withEntries(
   const others = [...all.flatMap(({ key }) => (taken.has(key) ? [] : key)), ...skipped];
   if (others.length === 0) return named;
   sifting.leave(`${listSome(others, 4)} in ${named.name}`, "the run uses only the rest of that file");
-  const tensors = all.flatMap((entry) => {
+  const kept = all.flatMap((entry) => {
     const use = taken.get(entry.key);
-    return use ? [[nameOf(use), tensorOf(entry, use, model)] as const] : [];
+    return use ? { ...entry, key: nameOf(use) } : [];
   });
-  return withTensors(named, Object.fromEntries(tensors));
+  return withOnly(named, kept);
 }
 
 /** The files that hold what is `taken`, and ONNX's external data. */
@@ -77,7 +65,7 @@ export async function usedFiles(side: Side, bound: BoundScene | undefined, taken
   const files: SceneFile[] = [];
   for (const file of side.files.filter((one) => !external.has(one))) {
     const entries = taken.filter(({ fileIndex }) => side.files[fileIndex] === file);
-    if (bound && entries.length > 0) files.push(await withEntries(file, entries, side, bound.model, sifting));
+    if (entries.length > 0) files.push(await withEntries(file, entries, side, sifting));
     else sifting.leave(file.name, whyUnused(file, bound));
   }
   return [...external.values(), ...files];

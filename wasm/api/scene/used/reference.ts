@@ -4,31 +4,14 @@ import { dumpFiles } from "../../compare/dump.js";
 import { namesOf } from "../../compare/files.js";
 import { readReference } from "../../compare/reference.js";
 import type { Comparison, TensorFiles } from "../../compare/types.js";
-import { readContents } from "../../files/contents.js";
+import { RAW, readContents } from "../../files/contents.js";
 import type { Model } from "../../model.js";
 import { parameterNames } from "../../parameter-names.js";
-import type { Tensor } from "../../types.js";
 import { listSome } from "../../words.js";
 import type { SceneFile, SceneReference } from "../scene.js";
-import { baseName, type Sifting, withPart, withTensors } from "./sifting.js";
+import { baseName, type Sifting, withOnly } from "./sifting.js";
 
 const keysOf = ({ tensors, headerless }: TensorFiles) => [...Object.keys(tensors), ...Object.keys(headerless)];
-
-/** Not `JSON.stringify`, which has no NaN. */
-function jsonOf({ shape, data }: Tensor, start = 0, end = data.length, axis = 0): string {
-  if (axis === shape.length) return String(data[start]);
-  const step = (end - start) / shape[axis];
-  const item = (_: unknown, i: number) =>
-    jsonOf({ shape, data } as Tensor, start + i * step, start + (i + 1) * step, axis + 1);
-  return `[${Array.from({ length: shape[axis] }, item)}]`;
-}
-
-/** Numbers that were text stay text, since they take the dtype of their node. */
-function withKeys(file: SceneFile, { tensors, untyped = [] }: TensorFiles, keys: string[]): Promise<SceneFile> {
-  if (untyped.length === 0) return withTensors(file, Object.fromEntries(keys.map((key) => [key, tensors[key]])));
-  const fields = keys.map((key) => `${JSON.stringify(key)}:${jsonOf(tensors[key])}`);
-  return withPart(file, new TextEncoder().encode(`{${fields}}`));
-}
 
 /** A tensor goes by its file's path, so a folder that the model's names have stays, with all that follows it. */
 function folderDropper(model: Model): (path: string) => string {
@@ -103,10 +86,19 @@ export async function usedReference(
   for (const { file, contents, keys } of compared) {
     const name = names.get(file.name) as string;
     const others = keysOf(contents).filter((key) => stray.has(key));
-    if (contents.untyped?.length) others.push(...(await readContents(sources[file.name])).skipped);
-    if (others.length > 0)
+    // It may also hold strings, which a reference passes over.
+    const isArray = /\.npy$/i.test(file.name) || RAW.test(file.name);
+    const held = isArray ? undefined : await readContents(sources[file.name]);
+    others.push(...(held?.skipped ?? []));
+    if (held && others.length > 0) {
       sifting.leave(`${listSome(others, 4)} in the reference's ${name}`, "only the rest was compared");
-    files.push(others.length > 0 ? await withKeys({ ...file, name }, contents, keys) : { ...file, name });
+      files.push(
+        await withOnly(
+          { ...file, name },
+          held.entries.filter(({ key }) => !stray.has(key)),
+        ),
+      );
+    } else files.push({ ...file, name });
     for (const key of keys) {
       // A pair may leave out the key's leading folders.
       const readings = key.split("/").map((_, index, parts) => parts.slice(index).join("/"));

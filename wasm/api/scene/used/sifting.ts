@@ -1,7 +1,7 @@
 // What the steps of `usedPart` share: the files' bytes, and the account of what they leave out.
 
+import type { Entry } from "../../files/contents.js";
 import { writeTensors } from "../../tensor-files.js";
-import type { Tensor } from "../../types.js";
 import { sha256Of } from "../bytes.js";
 import type { SceneFileReader } from "../files.js";
 import type { SceneFile } from "../scene.js";
@@ -52,7 +52,13 @@ export async function withPart(
 }
 
 /** In the file's own format if that can be written, and else in the one that has every dtype. */
-export function withTensors(file: SceneFile, tensors: Record<string, Tensor>): Promise<SceneFile> {
+export function withOnly(file: SceneFile, entries: Entry[]): Promise<SceneFile> {
+  // Text has no type until it meets its parameter or node, and may not be readable at all.
+  if (entries[0].json !== undefined) {
+    const text = JSON.stringify(Object.fromEntries(entries.map(({ key, json }) => [key, json])));
+    return withPart(file, new TextEncoder().encode(text));
+  }
+  const tensors = Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)]));
   const own = (["npz", "params", "safetensors"] as const).find((ending) => file.name.endsWith(`.${ending}`));
   const name = own ? file.name : `${file.name}.safetensors`;
   return withPart(file, writeTensors(tensors, own ?? "safetensors"), name);
