@@ -165,3 +165,21 @@ workspaceTest("a stored file is read once, and is not asked for meanwhile", asyn
   await page.evaluate(() => window.letRead());
   assert.deepEqual(await output(page), [-7]);
 });
+
+workspaceTest("a reference's field shows the mapping in force after an undo", async ({ newTab }) => {
+  const page = await newTab();
+  await open(page, "a.relay", 1);
+  await click(page, "Compare");
+  await page
+    .getByLabel("Choose files…")
+    .setInputFiles([arrayFile("output.npy", [-1]), arrayFile("theirs.npy", [5, 6])]);
+  await page.getByText("1 tensor not compared").click();
+  const field = page.getByLabel(/^The node for theirs/);
+  for (const node of ["w", "output"]) {
+    await field.fill(node);
+    await field.blur();
+  }
+  await click(page, "Undo");
+  await page.getByTitle("Redo: Changed the reference").waitFor();
+  assert.equal(await field.inputValue(), "w");
+});

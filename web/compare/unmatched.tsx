@@ -17,6 +17,7 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
   const mapped = Object.keys(reference.rename);
   const keys = [...new Set([...mapped, ...candidates.keys(), ...(result?.unmatched ?? [])])];
   if (result && keys.length === 0) return null;
+  const nodeOf = (key: string) => (mapped.includes(key) ? reference.rename[key] : "");
   const map = (key: string, node: string) =>
     store.setReference({
       ...reference,
@@ -40,7 +41,8 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
                 placeholder="node"
                 list={list}
                 spellcheck={false}
-                defaultValue={mapped.includes(key) ? reference.rename[key] : ""}
+                defaultValue={nodeOf(key)}
+                key={nodeOf(key)}
                 onChange={(event) => map(key, event.currentTarget.value.trim())}
               />
             </span>
