@@ -22,7 +22,7 @@ const CLOSERS = new Map([
   ["(", ")"],
 ]);
 /** Calls whose value is their first argument, unlike `np.ones((2, 3))`. */
-const WRAPPER = /^(\w+\.)*(\w*tensor|\w*array|matrix|constant|(u?int|b?float)\d*|bool_?)$/i;
+const WRAPPER = /^(?!(np|numpy)\.ndarray$)(\w+\.)*(\w*tensor|\w*array|matrix|constant|(u?int|b?float)\d*|bool_?)$/i;
 /** What stands before the value: a prompt, a variable, PyTorch's title for a weight, or the head of a `repr`. */
 const PREAMBLE =
   /^\s*(Out ?\[\d+\]:\s*)?([a-z_][\w.]* *=\s*)?(Parameter containing:\s*|<tvm\.[^>\n]*>\s*|(?<repr><tf\.)[^>]*?numpy=)?/i;
