@@ -129,9 +129,12 @@ workspaceTest("persistent storage is asked for, and a refusal is shown", async (
   assert.equal(await (await openList(page)).getByText("refused").count(), 0);
 });
 
+/** The release's own page stored this. */
+const version1Work = () => JSON.parse(readFileSync(join(root, "tests/fixtures/links/version1-work.json"), "utf8"));
+const version1Output = [1, 1, 1, 1, 51, 601, 71, 801];
+
 workspaceTest("what version 1 saved opens whole, once", async ({ url, newPage, restart }) => {
-  // The release's own page stored this.
-  const { work, files } = JSON.parse(readFileSync(join(root, "tests/fixtures/links/version1-work.json"), "utf8"));
+  const { work, files } = version1Work();
   const before = await newPage();
   await before.goto(`${url}icon.svg`);
   await storeVersion1(before, work, files);
@@ -139,7 +142,7 @@ workspaceTest("what version 1 saved opens whole, once", async ({ url, newPage, r
     const page = await restart();
     await showing(page, "Your saved work");
     assert.deepEqual(await listedNames(page), ["Your saved work", "external.onnx"]);
-    assert.deepEqual(await output(page), [1, 1, 1, 1, 51, 601, 71, 801]);
+    assert.deepEqual(await output(page), version1Output);
     await click(page, "Undo");
     await showing(page, "external.onnx");
     assert.deepEqual(await output(page), [-1, -2, -3]);
@@ -147,6 +150,29 @@ workspaceTest("what version 1 saved opens whole, once", async ({ url, newPage, r
     await showing(page, "Your saved work");
     await saved(page);
   }
+});
+
+workspaceTest("version 1's files outlast a storage without room for them", async ({ url, newPage, restart }) => {
+  const { work, files } = version1Work();
+  const full = await newPage();
+  await full.goto(`${url}icon.svg`);
+  await storeVersion1(full, work, files);
+  await full.addInitScript(() => {
+    const { put } = IDBObjectStore.prototype;
+    IDBObjectStore.prototype.put = function (...operands) {
+      if (this.name === "files") throw new DOMException("", "QuotaExceededError");
+      return put.apply(this, operands);
+    };
+  });
+  await full.goto(url);
+  await full.getByRole("alert").getByText("is full").waitFor();
+  assert.deepEqual(await output(full), version1Output);
+
+  const page = await restart();
+  assert.deepEqual(await listedNames(page), ["Your saved work", "external.onnx"]);
+  assert.deepEqual(await output(page), version1Output);
+  await reopen(page, "external.onnx");
+  assert.deepEqual(await output(page), [-1, -2, -3]);
 });
 
 workspaceTest("an exported file has no control that leads nowhere, and stores nothing", async ({ newTab }, context) => {

@@ -55,7 +55,7 @@ test("what does not say where each number belongs is refused, by its cause", asy
     ["tensor([1, 2], [3, 4])", /out of place/],
     ["array([1,5 2,5])", /commas and some by spaces/],
     ["tf.Tensor([[1 2] [3 4]], shape=(1, 4), dtype=int32)", /the text says \(1, 4\)/],
-    ["np.ndarray((2, 3))", /is code/],
+    ["[np.ndarray((2, 3))]", /is code/],
     ["array(np.ones((2, 2)))", /is code/],
     [`array(${"[".repeat(10_000)}`, /nested more than/],
   ];

@@ -46,16 +46,17 @@ function Logo() {
   );
 }
 
-function ExampleMenu({ store }: ViewProps) {
+function ExampleMenu({ store }: WorkProps) {
   const choices = useRef(0);
   const choose = (menu: HTMLSelectElement) =>
     store.attempt(async () => {
-      const [turn, opening] = [++choices.current, store.openings.value];
+      const [turn, opening, step] = [++choices.current, store.openings.value, store.workspace.value.history.present];
       const example = examples.find(({ title }) => title === menu.value);
       menu.value = "";
       const scene = example ? await exampleScene(example, store.files) : newScene();
-      // The user may have opened something else that had less to download.
-      if (turn === choices.current && (opening === 0 || opening === store.openings.value)) await store.open(scene);
+      // The user may have chosen again, or gone on working, while it was on its way.
+      const hasWaited = opening === 0 || step === store.workspace.value.history.present;
+      if (turn === choices.current && hasWaited) await store.open(scene);
     });
   return (
     <select class="button example-menu" aria-label="Examples" onChange={(event) => choose(event.currentTarget)}>

@@ -27,13 +27,27 @@ function workspacesOf({ scene, previous, version = 1 }: Work): Workspace[] {
   return made;
 }
 
-/** The old work is cleared only if `keep` says that all of it is in storage. */
-export async function migrateWork(keep: (workspaces: Workspace[], files: Map<string, Blob>) => Promise<boolean>) {
+interface Keeper {
+  /** Whether it is now in storage. */
+  keep(workspace: Workspace): Promise<boolean>;
+  /** Puts the files at hand, whether or not they can be stored. */
+  offer(files: Map<string, Blob>): void;
+  store(hash: string, contents: Blob): Promise<void>;
+}
+
+/** Each part is cleared once it is stored anew, so files that find no room are tried again without doubling the work. */
+export async function migrateWork({ keep, offer, store }: Keeper): Promise<void> {
   // It is made as version 1 made it, for an older copy of the page at the same origin.
   const database = await openDB(databaseName, 1, { upgrade: (created) => created.createObjectStore(table) });
   try {
-    const [work, files] = await Promise.all([database.get(table, "work"), database.get(table, "files")]);
-    if (work && (await keep(workspacesOf(work), files ?? new Map()))) await database.clear(table);
+    const work: Work | undefined = await database.get(table, "work");
+    const files: Map<string, Blob> | undefined = await database.get(table, "files");
+    const kept = await Promise.all((work ? workspacesOf(work) : []).map(keep));
+    if (files) offer(files);
+    if (!kept.every(Boolean)) return;
+    if (work) await database.delete(table, "work");
+    for (const [hash, contents] of files ?? []) await store(hash, contents);
+    if (files) await database.delete(table, "files");
   } finally {
     database.close();
   }

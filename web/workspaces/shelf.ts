@@ -6,7 +6,7 @@ import { entry } from "../logic/maps.js";
 import { type Database, deleteWorkspace, readWorkspace, renameWorkspace } from "./database.js";
 import { migrateWork } from "./migration.js";
 import { Saver } from "./saver.js";
-import { readStoredFile, sweepFiles } from "./stored-files.js";
+import { readStoredFile, storeFile, sweepFiles } from "./stored-files.js";
 import { exclusively, heldElsewhere, hold, Tab } from "./tabs.js";
 import { freeName } from "./words.js";
 import { type Summary, Workspace } from "./workspace.js";
@@ -172,11 +172,13 @@ export class Shelf {
   }
 
   private async migrate(): Promise<void> {
-    const keep = async (workspaces: Workspace[], files: Map<string, Blob>) => {
-      this.files.restore(files);
-      return (await Promise.all(workspaces.map((workspace) => this.put(workspace)))).every(Boolean);
-    };
-    await this.withStorage(() => exclusively("migration", () => migrateWork(keep)));
+    const migrate = (database: Database) =>
+      migrateWork({
+        keep: (workspace) => this.put(workspace),
+        offer: (files) => this.files.restore(files),
+        store: (hash, contents) => storeFile(database, hash, contents),
+      });
+    await this.withStorage((database) => exclusively("migration", () => migrate(database)));
   }
 
   private async tidy(database: Database): Promise<void> {
