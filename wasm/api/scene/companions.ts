@@ -6,7 +6,7 @@ import type { BoundScene } from "./files.js";
 import type { Scene } from "./scene.js";
 import { hasTokenIds } from "./versions.js";
 
-type Bound = Pick<BoundScene, "model" | "bindings">;
+export type Bound = Pick<BoundScene, "model"> & { bindings: { file: string; parameter: string }[] };
 
 /** Whether it gives token ids, and not as version 1 did, whose companions were generated. */
 export function wantsCompanions(scene: Scene, { bindings }: Bound): boolean {

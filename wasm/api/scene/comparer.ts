@@ -9,7 +9,7 @@ import { RelayScopeError } from "../errors.js";
 import type { Controls } from "../slices.js";
 import { Trace } from "../trace.js";
 import { listSome } from "../words.js";
-import { companionsFor, wantsCompanions } from "./companions.js";
+import { type Bound, companionsFor, wantsCompanions } from "./companions.js";
 import { bindScene, type SceneFileReader } from "./files.js";
 import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
@@ -22,7 +22,7 @@ export interface SceneComparison extends Comparison {
   tensorsOf(row: ComparisonRow): ComparedTensors;
 }
 
-type ComparedRun = Pick<SceneRun, "model" | "trace" | "original" | "source" | "bindings">;
+type ComparedRun = Bound & Pick<SceneRun, "trace" | "original" | "source">;
 
 interface OtherSide {
   other: Trace | Reference;
