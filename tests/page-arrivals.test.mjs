@@ -9,7 +9,7 @@ import { dropPaths, filesOnDisk } from "./support/arrivals.mjs";
 import { downloadBy } from "./support/chromium.mjs";
 import { net, succeeds } from "./support/command.mjs";
 import { externalModel, modelPath, root } from "./support/files.mjs";
-import { download, dropFiles, editor, pageTests, pickFiles, settled } from "./support/page.mjs";
+import { click, download, dropFiles, editor, pageTests, pickFiles, settled } from "./support/page.mjs";
 import { floats, programText, valuesOf } from "./support/programs.mjs";
 import { showing } from "./support/workspaces.mjs";
 
@@ -18,7 +18,6 @@ before(() => init());
 
 const fixture = (path) => readFileSync(join(root, "tests/fixtures", path));
 const example = (name) => readFileSync(modelPath(name));
-const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const alert = (page, text) => page.getByRole("alert").filter({ hasText: text }).waitFor();
 const comparison = (page, text) =>
   page.getByRole("region", { name: "Comparison" }).getByRole("status").filter({ hasText: text }).waitFor();

@@ -1,14 +1,11 @@
 // Workspaces under a user who does not wait: double clicks, early reloads, and several tabs.
 import assert from "node:assert/strict";
 import { encodeLink } from "relayscope";
-import { annotation, editor, paste, pickFiles, settled } from "./support/page.mjs";
+import { annotation, click, editor, fileOf, output, paste, pickFiles, settled } from "./support/page.mjs";
 import {
   arrayFile,
-  click,
-  fileOf,
   listedNames,
   openList,
-  output,
   remove,
   reopen,
   saved,

@@ -3,12 +3,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { init, writeTensor, writeTensors } from "relayscope";
 import { assertTensorClose, expectedTensors, externalModel, modelPath } from "./support/files.mjs";
-import { annotated, download, dropFiles, editor, pageTests, paste, pickFiles } from "./support/page.mjs";
+import { annotated, download, dropFiles, editor, fileOf, pageTests, paste, pickFiles } from "./support/page.mjs";
 
 const pageTest = pageTests();
 
 const vector = (...values) => ({ dtype: "float32", shape: [values.length], data: Float32Array.from(values) });
-const fileOf = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
 const row = (page, name) =>
   page.getByRole("table", { name: "Parameters" }).getByRole("row", { name: new RegExp(`^${name} `) });
 const sum = "def @main(%x: Tensor[(2), float32],\n  %y: Tensor[(2), float32]) {\n  add(%x, %y)\n}";

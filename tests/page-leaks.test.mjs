@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { decodeLink, init, writeTensors } from "relayscope";
 import { downloadBy, eventually } from "./support/chromium.mjs";
 import { externalModel, scratchFile, scratchFolder } from "./support/files.mjs";
-import { pageTests, paste, pickFiles, settled } from "./support/page.mjs";
+import { fileOf, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
 import { host } from "./support/plain-host.mjs";
 import { assertNoSecret, bytesIn, floats, secret } from "./support/secrets.mjs";
 import { saved } from "./support/workspaces.mjs";
@@ -15,7 +15,6 @@ await init();
 
 const text = "def @main(%x: Tensor[(2), float32], %w: Tensor[(2), float32]) {\n  multiply(%x, %w)\n}\n";
 const [x, w] = [floats(1, 2), floats(3, 4)];
-const fileOf = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
 const npz = (name, tensors) => fileOf(name, writeTensors(tensors, "npz"));
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const ran = (page, count) => page.getByText(`Ran ${count} node`).waitFor();

@@ -2,11 +2,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { encodeLink } from "relayscope";
-import { editor, paste, pickFiles, settled } from "./support/page.mjs";
+import { click, editor, fileOf, paste, pickFiles, settled } from "./support/page.mjs";
 import {
   arrayFile,
-  click,
-  fileOf,
   listedNames,
   openList,
   remove,

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { init, readTensor, readTensors, writeTensor, writeTensors } from "relayscope";
 import { figureTests, numbers } from "./support/figures.mjs";
 import { assertTensorClose, readTensorFile, root } from "./support/files.mjs";
-import { annotated, download, pageTests, paste, pickFiles, settled, tensorHeading } from "./support/page.mjs";
+import { annotated, download, fileOf, pageTests, paste, pickFiles, settled, tensorHeading } from "./support/page.mjs";
 import { floats, programText, typeText, valuesOf } from "./support/programs.mjs";
 import { reopen, storeVersion1 } from "./support/workspaces.mjs";
 
@@ -14,7 +14,6 @@ await init({ threads: 1 });
 
 const fixture = (name) => join(root, "tests/fixtures", name);
 const vector = (...values) => floats([values.length], values);
-const fileOf = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
 const button = (page, name) => page.getByRole("button", { name, exact: true });
 const row = (page, name) =>
   page.getByRole("table", { name: "Parameters" }).getByRole("row", { name: new RegExp(`^${name} `) });

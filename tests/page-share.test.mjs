@@ -8,12 +8,11 @@ import { pathToFileURL } from "node:url";
 import { decodeLink, encodeLink, fingerprintOf, loadFile, readTensor, sha256Of } from "relayscope";
 import { startServer } from "./support/browser.mjs";
 import { modelPath, scratchFolder } from "./support/files.mjs";
-import { editor, pageTests, paste, settled } from "./support/page.mjs";
+import { click, editor, pageTests, paste, settled } from "./support/page.mjs";
 
 const pageTest = pageTests();
 
 const status = (page, name) => page.locator(`[data-status="${name}"]`);
-const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const statistics = (page) => page.getByRole("region", { name: "Statistics" }).innerText();
 
 async function freshProfile(newPage, url, options) {

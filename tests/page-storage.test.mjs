@@ -5,14 +5,11 @@ import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { downloadBy } from "./support/chromium.mjs";
 import { externalModel, root, scratchFile } from "./support/files.mjs";
-import { paste, pickFiles } from "./support/page.mjs";
+import { click, fileOf, output, paste, pickFiles } from "./support/page.mjs";
 import {
   arrayFile,
-  click,
-  fileOf,
   listedNames,
   openList,
-  output,
   remove,
   reopen,
   saved,

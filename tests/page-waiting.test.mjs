@@ -6,14 +6,13 @@ import { assertAccessible } from "./support/access.mjs";
 import { dropPaths, fetchUrls, filesOnDisk, slowServer } from "./support/arrivals.mjs";
 import { eventually } from "./support/chromium.mjs";
 import { modelPath } from "./support/files.mjs";
-import { editor, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
+import { click, editor, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
 import { showing } from "./support/workspaces.mjs";
 
 const pageTest = pageTests();
 
 const example = (name) => readFileSync(modelPath(name));
 const served = Object.fromEntries(["net.relay", "net.params"].map((name) => [name, example(name)]));
-const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
 const status = (page, name) => page.locator(`[data-status="${name}"]`);
 const progress = (page, name) => page.getByRole("progressbar", { name });
 const offer = (page, name) => page.getByText(`${name} arrived while you were working`).waitFor();

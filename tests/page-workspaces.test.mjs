@@ -4,14 +4,11 @@ import { encodeLink } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { assertFitsWidth } from "./support/chromium.mjs";
 import { assertTensorClose, expectedTensors, externalModel, modelPath } from "./support/files.mjs";
-import { annotation, download, editor, paste, pickFiles, settled } from "./support/page.mjs";
+import { annotation, click, download, editor, fileOf, output, paste, pickFiles, settled } from "./support/page.mjs";
 import {
   arrayFile,
-  click,
-  fileOf,
   listedNames,
   openList,
-  output,
   remove,
   rename,
   reopen,

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { checkFingerprint, decodeLink, decodePage, encodeLink, SceneComparer, SceneRunner } from "relayscope";
 import { figureTests, numbers } from "./support/figures.mjs";
 import { root } from "./support/files.mjs";
-import { download, editor, pageTests, paste } from "./support/page.mjs";
+import { editor, output, pageTests, paste } from "./support/page.mjs";
 import { reopen, storeVersion1 } from "./support/workspaces.mjs";
 
 const fixture = (name) => readFileSync(join(root, "tests/fixtures/links", `version1-guessed${name}`), "utf8");
@@ -56,7 +56,6 @@ test("a new link keeps its choice, or the lack of one", async () => {
 });
 
 const pageTest = pageTests();
-const output = async (page) => [...(await download(page, "output")).data];
 const choice = (within, name) => within.getByRole("alert").getByRole("button", { name });
 
 pageTest("the page asks for the release, and keeps the answer", async (page) => {

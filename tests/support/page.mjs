@@ -42,6 +42,12 @@ export async function download(page, name) {
   return readTensor(await downloadBy(page.getByRole("button", { name: "Download", exact: true })));
 }
 
+export const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
+
+export const fileOf = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
+
+export const output = async (page) => [...(await download(page, "output")).data];
+
 export async function dropFiles(page, paths, target = "body") {
   const files = paths.map((path) => [basename(path), [...readFileSync(path)]]);
   const dataTransfer = await page.evaluateHandle((given) => {

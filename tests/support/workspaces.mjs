@@ -3,22 +3,12 @@ import { after, before } from "node:test";
 import { init, writeTensor } from "relayscope";
 import { startServer } from "./browser.mjs";
 import { restartingTest } from "./chromium.mjs";
-import { download, settled } from "./page.mjs";
+import { click, fileOf, settled } from "./page.mjs";
 
 await init();
 
-export const click = (page, name) => page.getByRole("button", { name, exact: true }).click();
-
-export const fileOf = (name, contents) => ({
-  name,
-  mimeType: "application/octet-stream",
-  buffer: Buffer.from(contents),
-});
-
 export const arrayFile = (name, values) =>
   fileOf(name, writeTensor({ dtype: "float32", shape: [values.length], data: Float32Array.from(values) }));
-
-export const output = async (page) => [...(await download(page, "output")).data];
 
 export async function setInput(page, name, numbers) {
   await click(page, `Set ${name}`);

@@ -3,6 +3,7 @@ import { batch as atOnce, effect, signal } from "@preact/signals";
 import type { Scene, SceneFile } from "relayscope";
 import { listSome } from "../../common/basics.js";
 import { type Arrival, baseName } from "../logic/files.js";
+import { changedFields } from "../logic/scenes.js";
 import type { InputRequest, Store } from "../logic/store.js";
 import { meantFile, mismatchText, supply, supplyMissing } from "./awaited.js";
 import { Batch, type Offer, type Plan, type Request } from "./batch.js";
@@ -33,10 +34,8 @@ const nameAt = (url: string): string =>
     .findLast(Boolean) ?? url;
 
 /** Whether they differ in more than how they are looked at. */
-function differ(one: Scene, other: Scene): boolean {
-  const keys = Object.keys({ ...one, ...other }) as (keyof Scene)[];
-  return keys.some((key) => key !== "view" && key !== "selection" && one[key] !== other[key]);
-}
+const differ = (one: Scene, other: Scene) =>
+  changedFields(one, other).some((key) => key !== "view" && key !== "selection");
 
 export class Desk {
   readonly jobs = new Jobs();

@@ -2,7 +2,7 @@
 import { decodePage, type Scene, type SceneFile } from "relayscope";
 import { imageFormat } from "../../common/pictures/formats.js";
 import { readPicture } from "../inputs/pictures.js";
-import { type Arrival, baseName, isImage, isInFolder, isRawName } from "../logic/files.js";
+import { type Arrival, baseName, folderOf, isImage, isInFolder, isRawName } from "../logic/files.js";
 import type { Batch } from "./batch.js";
 import type { FileKind } from "./calls.js";
 
@@ -59,7 +59,7 @@ export function modelsAmong(sorted: Sorted[]): Sorted[] {
 export async function takeExternalData(batch: Batch, scene: Scene, sorted: Sorted[], modelPath = "") {
   const isWorthAsking = sorted.length > 0 && typeof scene.model !== "string";
   const locations = isWorthAsking ? await batch.ask("externalData", batch.about(scene)) : [];
-  const folder = modelPath.slice(0, modelPath.lastIndexOf("/") + 1);
+  const folder = folderOf(modelPath);
   const rest = new Set(sorted);
   const external: SceneFile[] = [];
   for (const location of locations) {

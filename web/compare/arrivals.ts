@@ -4,7 +4,7 @@ import { findSpelling, placeOfTestFile } from "../../common/basics.js";
 import type { Batch, Plan } from "../arrivals/batch.js";
 import type { Survey } from "../arrivals/calls.js";
 import { onlyTensors, sortByKind, takeExternalData } from "../arrivals/sorting.js";
-import { type Arrival, baseName, isArrayName, isInFolder, stemOf } from "../logic/files.js";
+import { type Arrival, baseName, folderOf, isArrayName, isInFolder, stemOf } from "../logic/files.js";
 import { newScene } from "../logic/scenes.js";
 import type { Store } from "../logic/store.js";
 
@@ -18,8 +18,9 @@ export const isDump = (files: { name: string }[]): boolean =>
 export function takeDump(arrivals: Arrival[]): { dump: Arrival[]; rest: Arrival[] } {
   const graphs = arrivals.filter((one) => isDump([one]));
   if (graphs.length === 0) return { dump: [], rest: arrivals };
-  const folderOf = ({ name }: Arrival) => name.slice(0, name.lastIndexOf("/") + 1);
-  const beside = arrivals.filter((one) => /\.params$/i.test(one.name) && folderOf(one) === folderOf(graphs[0]));
+  const beside = arrivals.filter(
+    (one) => /\.params$/i.test(one.name) && folderOf(one.name) === folderOf(graphs[0].name),
+  );
   const named = arrivals.filter(({ name }) => /output_tensors[^/]*\.params$/i.test(name));
   const dump = [...graphs, ...(named.length > 0 ? named : beside)];
   return {
@@ -39,7 +40,7 @@ export function resultsAmong(arrivals: Arrival[], survey: Survey, modelPath: str
   const { nodes } = survey;
   const plain = (name: string) => name.replace(/[^a-z\d]+/gi, "_").replace(/^_/, "");
   const plainNodes = new Set([...nodes].map(plain));
-  const home = modelPath.slice(0, modelPath.lastIndexOf("/") + 1);
+  const home = folderOf(modelPath);
   const stepsOf = ({ name }: Arrival) => stemOf(name.startsWith(home) ? name.slice(home.length) : name).split("/");
   const isResult = (one: Arrival) => {
     const steps = stepsOf(one);

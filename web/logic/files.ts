@@ -28,6 +28,9 @@ export const isInFolder = ({ name }: Arrival): boolean => name.includes("/");
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
 
+/** With its last slash. */
+export const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
+
 export const stemOf = (path: string): string => path.replace(/\.\w+$/, "");
 
 export const arrivalOf = (file: File): Arrival => ({ name: file.webkitRelativePath || file.name, contents: file });

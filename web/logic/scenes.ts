@@ -17,6 +17,11 @@ export function withoutBytes<T extends Scene | SceneReference>(scene: T): T {
 
 export const isBlank = ({ model }: Scene): boolean => typeof model === "string" && model.trim() === "";
 
+/** The fields that one scene does not share with the other. */
+export function changedFields(one: Scene, other: Scene): (keyof Scene)[] {
+  return (Object.keys({ ...one, ...other }) as (keyof Scene)[]).filter((key) => one[key] !== other[key]);
+}
+
 export function without<T>(record: Record<string, T>, key: string): Record<string, T> {
   return Object.fromEntries(Object.entries(record).filter(([other]) => other !== key));
 }

@@ -9,7 +9,7 @@ import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
 import { changeAt } from "./places.js";
 import { Runs } from "./runs.js";
-import { isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
+import { changedFields, isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
 
 export const typingPause = 250;
 
@@ -186,11 +186,10 @@ export abstract class Store {
   protected async runAfter(before: Scene): Promise<void> {
     const scene = this.scene.value;
     const absent = filesOf(scene).filter((file) => !this.files.get(file));
-    const keys = Object.keys({ ...before, ...scene }) as (keyof Scene)[];
     if (absent.length > 0) {
       this.runs.clear({ busy: true });
       await this.runWith(absent);
-    } else if (keys.some((key) => key !== "note" && key !== "reference" && scene[key] !== before[key])) this.run();
+    } else if (changedFields(before, scene).some((key) => key !== "note" && key !== "reference")) this.run();
     else this.noteMissingFiles();
   }
 

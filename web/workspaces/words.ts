@@ -1,18 +1,13 @@
 // What workspaces and their steps are called.
 import type { Scene } from "relayscope";
+import { listSome } from "../../common/basics.js";
 import { isBlank } from "../logic/scenes.js";
 import { changedSpan } from "../logic/spans.js";
 import { diff } from "./patch.js";
 
 type Parts = Omit<Scene, "view" | "selection">;
 
-const mostNamed = 3;
-
-function listOf(names: string[]): string {
-  const unique = [...new Set(names)];
-  const rest = unique.length - mostNamed;
-  return unique.slice(0, mostNamed).join(", ") + (rest > 0 ? ` and ${rest} more` : "");
-}
+const listOf = (names: string[]) => listSome([...new Set(names)], 3);
 
 /** Says what came or, if nothing did, what went. */
 function cameOrWent<T>(before: T[], after: T[], nameOf: (one: T) => string, verbs: [string, string]): string {
