@@ -1,4 +1,4 @@
-# The part of the build that is the same everywhere: core/ without core/fast/, and the libraries that it uses.
+# The part of the build that is the same everywhere: core/ without core/backend/simd/, and the libraries that it uses.
 relayscope_require_folders(RELAYSCOPE_JSON_DIR RELAYSCOPE_PROTOZERO_DIR RELAYSCOPE_LIBDEFLATE_DIR)
 
 add_library(relayscope_settings INTERFACE)
@@ -15,5 +15,5 @@ add_library(deflate STATIC ${deflate_sources})
 target_compile_options(deflate PRIVATE -O2)
 
 relayscope_sources(core_sources core)
-relayscope_sources(fast_sources core/fast)
-list(REMOVE_ITEM core_sources ${fast_sources})
+relayscope_sources(simd_sources core/backend/simd)
+list(REMOVE_ITEM core_sources ${simd_sources})

@@ -9,9 +9,10 @@ include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
 # engine must compile it before the first result. Readers and analyses, which do some of each, lie between.
 foreach(source IN LISTS core_sources)
   file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
-  if(path MATCHES "^core/(analysis/diagnosis/|compare/|formats/|lower/evaluate/|text/base64)")
+  if(path MATCHES "^core/(analysis/diagnosis/|compare/|formats/|backend/loops/evaluate/|base/base64)")
     list(APPEND sources_Os "${source}")
-  elseif(path MATCHES "^core/(builder|ir|lower|onnx|passes|run|source|text)/" AND NOT path MATCHES "^core/run/fill")
+  elseif(path MATCHES "^core/(backend|builder|export|facts|import|ir|model|passes|run)/"
+         AND NOT path MATCHES "^core/model/fill")
     list(APPEND sources_Oz "${source}")
   else()
     list(APPEND sources_O2 "${source}")
@@ -28,13 +29,13 @@ relayscope_objects(bindings ${binding_sources})
 target_compile_options(bindings PRIVATE -Oz)
 
 foreach(flavour strict relaxed)
-  relayscope_objects(fast_${flavour} ${fast_sources})
-  target_compile_options(fast_${flavour} PRIVATE -O3)
-  target_compile_definitions(fast_${flavour} PRIVATE ${RELAYSCOPE_XNNPACK_DEFINITIONS})
-  target_include_directories(fast_${flavour} SYSTEM PRIVATE
+  relayscope_objects(simd_${flavour} ${simd_sources})
+  target_compile_options(simd_${flavour} PRIVATE -O3)
+  target_compile_definitions(simd_${flavour} PRIVATE ${RELAYSCOPE_XNNPACK_DEFINITIONS})
+  target_include_directories(simd_${flavour} SYSTEM PRIVATE
     "${RELAYSCOPE_XNNPACK_DIR}/include" "${RELAYSCOPE_XNNPACK_DIR}/src" "${RELAYSCOPE_PTHREADPOOL_DIR}/include")
 endforeach()
-target_compile_options(fast_relaxed PRIVATE -mrelaxed-simd)
+target_compile_options(simd_relaxed PRIVATE -mrelaxed-simd)
 
 set(prelude "${PROJECT_SOURCE_DIR}/wasm/bindings/prelude.js")
 set(link_options
@@ -64,7 +65,7 @@ set(dev_options -O1 --profiling-funcs) # Below -O2 the link skips wasm-opt.
 function(relayscope_variant variant flavour pool)
   foreach(mode release dev)
     set(target ${mode}_${variant})
-    add_executable(${target} ${core_objects} $<TARGET_OBJECTS:fast_${flavour}> $<TARGET_OBJECTS:bindings>)
+    add_executable(${target} ${core_objects} $<TARGET_OBJECTS:simd_${flavour}> $<TARGET_OBJECTS:bindings>)
     set_target_properties(${target} PROPERTIES LINK_DEPENDS "${prelude}"
       OUTPUT_NAME relayscope-${variant} SUFFIX .js RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${mode}")
     target_link_libraries(${target} PRIVATE

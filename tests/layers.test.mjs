@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { root } from "./support/files.mjs";
 
 const CPP_FOLDERS = [
-  ..."base ir ops formats text onnx fast run passes lower analysis compare builder source"
+  ..."base ir ops formats model import export facts backend run passes analysis compare builder"
     .split(" ")
     .map((name) => `core/${name}`),
   "wasm/bindings",
@@ -44,8 +44,8 @@ test("no C++ folder includes a later one", () => {
 
 test("the core sees no Emscripten, and the SIMD kernels only through their interface", () => {
   assertNone(includes, ({ file, target }) => file.startsWith("core/") && target.startsWith("emscripten"));
-  const isSimd = (target) => /^core\/fast\/(?!accelerator\.h)|xnnpack|pthreadpool|wasm_simd/.test(target);
-  assertNone(includes, ({ file, target }) => !file.startsWith("core/fast/") && isSimd(target));
+  const isSimd = (target) => /^core\/backend\/simd\/|xnnpack|pthreadpool|wasm_simd/.test(target);
+  assertNone(includes, ({ file, target }) => !file.startsWith("core/backend/simd/") && isSimd(target));
 });
 
 /** The relative imports that leave the folder, as paths from the root. */

@@ -1,4 +1,4 @@
-# The XNNPACK sources that core/fast/microkernels.h names, as paths below XNNPACK's src/.
+# The XNNPACK sources that core/backend/simd/microkernels.h names, as paths below XNNPACK's src/.
 
 # Compiled for both flavours.
 set(XNNPACK_COMMON_SOURCES

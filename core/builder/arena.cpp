@@ -19,7 +19,7 @@ void replaceVariables(Pattern& pattern, std::span<const Expr>& variables) {
 }
 
 /// Unknown where it takes more than the operands' types to tell.
-Type typeOfControl(const ExprNode& node, const std::vector<Fact>& operands) {
+Type typeOfControl(const ExprNode& node, const std::vector<Deduction>& operands) {
   std::vector<Type> parameters;
   switch (node.kind) {
     case ExprKind::Var:
@@ -48,7 +48,7 @@ Term termIn(const Homes& homes, const Expr& node) {
     const auto found = home->known.find(node.get());
     if (found == home->known.end()) continue;
     term.known = &found->second;
-    term.fact = found->second.fact;
+    term.deduction = found->second.deduction;
     term.settled = true;
   }
   return term;
@@ -115,17 +115,17 @@ Term Arena::over(Expr node) const {
 
 void Arena::deduceLocally(Term& term) const {
   const ExprNode& node = *term.expr;
-  std::vector<Fact> operands;
+  std::vector<Deduction> operands;
   bool settled = true;
   for (size_t i = 0; i < node.operands.size(); ++i) {
-    operands.push_back(terms_[term.held[i]].fact);
+    operands.push_back(terms_[term.held[i]].deduction);
     settled &= terms_[term.held[i]].settled;
   }
-  term.fact = deduce(node, operands);
-  if (term.fact.type.isUnknown()) term.fact.type = typeOfControl(node, operands);
-  if (typesAgree(term.fact.type, node.origin.statedType))
-    term.fact.type = refine(term.fact.type, node.origin.statedType);
-  term.settled = settled && (!term.fact.type.isUnknown() || node.kind == ExprKind::Call);
+  term.deduction = deduce(node, operands);
+  if (term.deduction.type.isUnknown()) term.deduction.type = typeOfControl(node, operands);
+  if (typesAgree(term.deduction.type, node.origin.statedType))
+    term.deduction.type = refine(term.deduction.type, node.origin.statedType);
+  term.settled = settled && (!term.deduction.type.isUnknown() || node.kind == ExprKind::Call);
 }
 
 TermId Arena::add(Expr node) {
@@ -142,7 +142,7 @@ TermId Arena::rebuild(TermId id, const std::vector<TermId>& children) {
   for (size_t i = 0; i < children.size(); ++i) {
     nodes.push_back(terms_[children[i]].expr);
     const Term* child = find(*former[i]);
-    sameTypes &= child != nullptr && child->fact.type == terms_[children[i]].fact.type;
+    sameTypes &= child != nullptr && child->deduction.type == terms_[children[i]].deduction.type;
   }
   std::span<const Expr> variables = std::span(nodes).subspan(before.expr->operands.size());
   const auto copy = copyNode(*before.expr, {nodes.begin(), nodes.end() - std::ssize(variables)});
@@ -179,21 +179,21 @@ void Arena::replace(TermId replaced, TermId heir, bool isCopy) {
 
 Type Arena::typeOf(TermId id) {
   Term& term = terms_[id];
-  if (term.settled) return term.fact.type;
+  if (term.settled) return term.deduction.type;
   Module module{.functions = {{"", makeFunction(freeVariables(term.expr), term.expr)}}};
   addDefinitions(module, term.homes);
-  const Schedule schedule = scheduleModule(module);
-  const std::vector<Fact> facts = inferFacts(module, schedule, {.goal = InferenceGoal::Describe});
+  const IndexedGraph graph = indexModule(module);
+  const std::vector<Deduction> deductions = inferModule(module, graph, {.goal = InferenceGoal::Describe});
   // What lies below is settled too, so that asking at every step of a walk does not take quadratic time.
-  for (NodeId node = 0; node < facts.size(); ++node) {
-    const auto found = ids_.find(&schedule.expr(node));
-    if (found == ids_.end() || schedule.nodes[node].operands.empty() || facts[node].type.isUnknown()) continue;
-    terms_[found->second].fact = facts[node];
+  for (NodeId node = 0; node < deductions.size(); ++node) {
+    const auto found = ids_.find(&graph.expr(node));
+    if (found == ids_.end() || graph.nodes[node].operands.empty() || deductions[node].type.isUnknown()) continue;
+    terms_[found->second].deduction = deductions[node];
     terms_[found->second].settled = true;
   }
-  term.fact.type = facts[schedule.functions[module.mainIndex]].type.parts().back();
-  term.settled = !term.expr->operands.empty() || !term.fact.type.isUnknown();
-  return term.fact.type;
+  term.deduction.type = deductions[graph.functions[module.mainIndex]].type.parts().back();
+  term.settled = !term.expr->operands.empty() || !term.deduction.type.isUnknown();
+  return term.deduction.type;
 }
 
 }  // namespace relayscope::builder

@@ -17,8 +17,8 @@ struct Term {
   Homes homes{};
   /// Of the model's node that it is, or is a rewritten copy of.
   const Home::Known* known = nullptr;
-  Fact fact{};
-  /// Whether inference over all that is below it would tell no more than `fact`.
+  Deduction deduction{};
+  /// Whether inference over all that is below it would tell no more than `deduction`.
   bool settled = false;
   /// The serial that says where it stands among the lines: that of the node whose place it took, or its own.
   uint64_t rank = 0;
@@ -55,7 +55,7 @@ class Arena {
 
  private:
   TermId insert(Term term);
-  /// A term for a new node, but for its fact.
+  /// A term for a new node, but for its deduction.
   Term over(Expr node) const;
   void deduceLocally(Term& term) const;
 

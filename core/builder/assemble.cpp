@@ -176,7 +176,7 @@ std::shared_ptr<const Home> define(const Arena& arena, const std::vector<std::pa
   addDefinitions(module, homes);
   auto home = std::make_shared<Home>();
   home->module = Assembly(arena, std::move(module)).copy(home->warnings);
-  inferFacts(home->module, scheduleModule(home->module), {});
+  inferModule(home->module, indexModule(home->module), {});
   return home;
 }
 

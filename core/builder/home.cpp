@@ -37,11 +37,11 @@ std::shared_ptr<const Home> homeOf(const Model& model) {
   std::vector<Expr> copies;
   home->module = workingCopy(model, &copies);
   for (NodeId id = 0; id < copies.size(); ++id) {
-    // A let, a global and the like have the facts of the node that holds their value.
-    const NodeId typed = model.facts()[id].type.isUnknown() ? model.program().nodes[id].source : id;
+    // A let, a global and the like have the deductions of the node that holds their value.
+    const NodeId typed = model.deductions()[id].type.isUnknown() ? model.program().nodes[id].source : id;
     // Its variables stay, and give it their names again.
     copies[id]->origin.names = model.program().expr(id).origin.names;
-    home->known[copies[id].get()] = {model.facts()[typed], model.names().nameOf(id), model.names().aliasesOf(id)};
+    home->known[copies[id].get()] = {model.deductions()[typed], model.names().nameOf(id), model.names().aliasesOf(id)};
   }
   return home;
 }

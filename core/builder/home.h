@@ -6,14 +6,14 @@
 #include <vector>
 
 #include "core/ir/expr_map.h"
-#include "core/run/model.h"
+#include "core/model/model.h"
 
 namespace relayscope::builder {
 
 struct Home {
   /// What the model knew of a node.
   struct Known {
-    Fact fact;
+    Deduction deduction;
     std::string name;
     std::vector<std::string> aliases;
   };

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/base/characters.h"
 #include "core/base/elements.h"
-#include "core/text/characters.h"
 
 namespace relayscope::compare {
 namespace {

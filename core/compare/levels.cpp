@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/text/characters.h"
+#include "core/base/characters.h"
 
 namespace relayscope::compare {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
 #include "core/ir/node.h"
-#include "core/text/characters.h"
 
 namespace relayscope::compare {
 namespace {
@@ -87,7 +87,7 @@ void Side::connect() {
   std::vector<NodeId> passed(size(), kNoId);
   for (NodeId function = 0; function < size(); ++function) {
     if (soleCalls[function] == kNoId || !isFlat(program, soleCalls, soleCalls[function])) continue;
-    const std::vector<NodeId>& variables = program.schedule.bodyOf(function).variables;
+    const std::vector<NodeId>& variables = program.graph.bodyOf(function).variables;
     for (size_t i = 0; i < variables.size(); ++i)
       passed[variables[i]] = program.nodes[soleCalls[function]].arguments[i + 1];
   }
@@ -99,7 +99,7 @@ void Side::connect() {
     node.computable = (isSoleCall || !program.isControl(id)) && isFlat(program, soleCalls, id);
     node.inputs = program.isControl(id) ? program.nodes[id].dependencies : arguments;
     if (isSoleCall && node.computable)
-      node.inputs = {program.blocks[program.schedule.nodes[arguments[0]].inner[0]].result};
+      node.inputs = {program.blocks[program.graph.nodes[arguments[0]].inner[0]].result};
     for (NodeId& input : node.inputs) {
       while (passed[input] != kNoId) input = passed[input];
       nodes_[input].users.push_back(id);

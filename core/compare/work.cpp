@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
 #include "core/compare/side.h"
 #include "core/ops/operators.h"
-#include "core/text/characters.h"
 
 namespace relayscope::compare {
 namespace {

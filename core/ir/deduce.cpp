@@ -14,17 +14,17 @@ bool isSmall(const Type& type) {
   return type.parts().size() <= kFoldedElements && std::all_of(type.parts().begin(), type.parts().end(), isSmall);
 }
 
-bool canFold(const Operator& op, std::span<const Fact> operands, const Type& result) {
-  return isSmall(result) && std::all_of(operands.begin(), operands.end(), [&](const Fact& operand) {
+bool canFold(const Operator& op, std::span<const Deduction> operands, const Type& result) {
+  return isSmall(result) && std::all_of(operands.begin(), operands.end(), [&](const Deduction& operand) {
            return op.reads == Reads::Types ? operand.type.isStatic() : operand.value && isSmall(operand.type);
          });
 }
 
-Fact deduceCall(const ExprNode& node, std::span<const Fact> operands) {
+Deduction deduceCall(const ExprNode& node, std::span<const Deduction> operands) {
   if (node.op == nullptr) return {};
   std::vector<Type> types;
   std::vector<Value> values;
-  for (const Fact& operand : operands) {
+  for (const Deduction& operand : operands) {
     const TypeKind kind = operand.type.kind();
     require(kind != TypeKind::Function && kind != TypeKind::Reference && kind != TypeKind::Data, "argument ",
             types.size() + 1, " must be a tensor, but is ", operand.type);
@@ -32,19 +32,19 @@ Fact deduceCall(const ExprNode& node, std::span<const Fact> operands) {
     types.push_back(operand.type);
     values.push_back(operand.value);
   }
-  Fact fact{node.op->type(Call(*node.op, node.attributes, types, values))};
-  if (!canFold(*node.op, operands, fact.type)) return fact;
+  Deduction deduction{node.op->type(Call(*node.op, node.attributes, types, values))};
+  if (!canFold(*node.op, operands, deduction.type)) return deduction;
   try {
-    fact.value = runPlainKernel(node, types, values, fact.type).rowMajor();
+    deduction.value = runPlainKernel(node, types, values, deduction.type).rowMajor();
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the run reports it, if it ever comes this way.
   }
-  return fact;
+  return deduction;
 }
 
-Fact deduceTuple(std::span<const Fact> fields) {
+Deduction deduceTuple(std::span<const Deduction> fields) {
   std::vector<Type> types;
   std::vector<Value> values;
-  for (const Fact& field : fields) {
+  for (const Deduction& field : fields) {
     types.push_back(field.type);
     if (field.value) values.push_back(field.value);
   }
@@ -52,7 +52,7 @@ Fact deduceTuple(std::span<const Fact> fields) {
   return {Type::tuple(std::move(types)), whole ? Value::tuple(std::move(values)) : Value()};
 }
 
-Fact deduceField(uint32_t index, const Fact& tuple) {
+Deduction deduceField(uint32_t index, const Deduction& tuple) {
   if (tuple.type.isUnknown() || tuple.type.kind() == TypeKind::Variable) return {};
   require(tuple.type.isTuple(), "cannot take field ", index, " of ", tuple.type, ", which is not a tuple");
   const size_t count = tuple.type.parts().size();
@@ -62,7 +62,7 @@ Fact deduceField(uint32_t index, const Fact& tuple) {
 
 }  // namespace
 
-Fact deduce(const ExprNode& node, std::span<const Fact> operands) {
+Deduction deduce(const ExprNode& node, std::span<const Deduction> operands) {
   try {
     switch (node.kind) {
       case ExprKind::Constant:

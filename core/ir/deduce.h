@@ -9,17 +9,17 @@
 namespace relayscope {
 
 /// What is known of an expression before a run.
-struct Fact {
-  static Fact of(const Value& value) { return {value.type(), value}; }
+struct Deduction {
+  static Deduction of(const Value& value) { return {value.type(), value}; }
 
   Type type{};
   /// For constants, and for small results of constants and shapes.
   Value value{};
 };
 
-/// The fact about a Constant, Call, Tuple or Field, given those about its operands. The type is Unknown where theirs
-/// leave it open, and for any other kind of node. Readers call this as they build, to learn ranks and dtypes.
-Fact deduce(const ExprNode& node, std::span<const Fact> operands);
+/// The deduction about a Constant, Call, Tuple or Field, given those about its operands. The type is Unknown where
+/// theirs leave it open, and for any other kind of node. Readers call this as they build, to learn ranks and dtypes.
+Deduction deduce(const ExprNode& node, std::span<const Deduction> operands);
 
 /// Runs the plain kernel on operands that its shape rule has passed with `result`, and checks what comes back.
 Value runPlainKernel(const ExprNode& node, std::span<const Type> types, std::span<const Value> operands,

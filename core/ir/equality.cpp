@@ -17,18 +17,18 @@ std::string_view operatorName(const ExprNode& node) { return node.op == nullptr 
 struct Side {
   explicit Side(const Module& source)
       : module(source),
-        schedule(scheduleModule(source, SideValues::Omit)),
-        facts(inferFacts(source, schedule, {.goal = InferenceGoal::Describe})),
-        partners(schedule.nodes.size(), kNoId) {}
+        graph(indexModule(source, SideValues::Omit)),
+        deductions(inferModule(source, graph, {.goal = InferenceGoal::Describe})),
+        partners(graph.nodes.size(), kNoId) {}
 
   NodeId withoutUnused(NodeId id) const {
-    while (schedule.expr(id).kind == ExprKind::WithUnused) id = schedule.nodes[id].operands.back();
+    while (graph.expr(id).kind == ExprKind::WithUnused) id = graph.nodes[id].operands.back();
     return id;
   }
 
   const Module& module;
-  Schedule schedule;
-  std::vector<Fact> facts;
+  IndexedGraph graph;
+  std::vector<Deduction> deductions;
   std::vector<NodeId> partners;
 };
 
@@ -61,7 +61,7 @@ class Comparison {
       const auto named = std::ranges::find(right.functions, left.functions[i].name, &GlobalFunction::name);
       const size_t j = i == left.mainIndex ? right.mainIndex : static_cast<size_t>(named - right.functions.begin());
       if (j == right.functions.size() || (j == right.mainIndex) != (i == left.mainIndex)) return false;
-      if (!sameGraph(left_.schedule.functions[i], right_.schedule.functions[j])) return false;
+      if (!sameGraph(left_.graph.functions[i], right_.graph.functions[j])) return false;
     }
     return true;
   }
@@ -145,12 +145,12 @@ class Comparison {
 
   /// All but the operands. The types of the other kinds of node follow from those compared here.
   bool sameNode(NodeId leftId, NodeId rightId) {
-    const ExprNode& left = left_.schedule.expr(leftId);
-    const ExprNode& right = right_.schedule.expr(rightId);
+    const ExprNode& left = left_.graph.expr(leftId);
+    const ExprNode& right = right_.graph.expr(rightId);
     if (left.kind != right.kind || left.operands.size() != right.operands.size()) return false;
     if (operatorName(left) != operatorName(right)) return false;
     if (!attributesHold(left, right, true) || !attributesHold(right, left, false)) return false;
-    const auto typesMatch = [&] { return sameType(left_.facts[leftId].type, right_.facts[rightId].type); };
+    const auto typesMatch = [&] { return sameType(left_.deductions[leftId].type, right_.deductions[rightId].type); };
     if (left.kind == ExprKind::Var || left.kind == ExprKind::Function) return typesMatch();
     if (left.kind == ExprKind::Constant) return typesMatch() && sameElements(left.value, right.value);
     return left.symbol == right.symbol && left.index == right.index && left.partial == right.partial &&
@@ -167,7 +167,7 @@ class Comparison {
     for (pending_ = {{leftRoot, rightRoot}}; !pending_.empty();) {
       const auto [left, right] = pending_.back();
       pending_.pop_back();
-      if (hasIdentity(left_.schedule.expr(left))) {
+      if (hasIdentity(left_.graph.expr(left))) {
         if (left_.partners[left] == right) continue;
         if (left_.partners[left] != kNoId || right_.partners[right] != kNoId) return false;
         left_.partners[left] = right;
@@ -176,12 +176,11 @@ class Comparison {
         continue;
       }
       if (!sameNode(left, right)) return false;
-      const Schedule::Node& leftNode = left_.schedule.nodes[left];
-      const Schedule::Node& rightNode = right_.schedule.nodes[right];
+      const IndexedGraph::Node& leftNode = left_.graph.nodes[left];
+      const IndexedGraph::Node& rightNode = right_.graph.nodes[right];
       expect(leftNode.operands, rightNode.operands);
       for (size_t arm = 0; arm < leftNode.expr->patterns.size(); ++arm) {
-        expect(left_.schedule.scopes[leftNode.inner[arm]].variables,
-               right_.schedule.scopes[rightNode.inner[arm]].variables);
+        expect(left_.graph.scopes[leftNode.inner[arm]].variables, right_.graph.scopes[rightNode.inner[arm]].variables);
       }
     }
     return true;

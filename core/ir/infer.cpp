@@ -24,31 +24,31 @@ bool isOpen(const Type& type) { return type.isUnknown() || type.kind() == TypeKi
 
 class Inference {
  public:
-  Inference(const Module& module, const Schedule& schedule, const InferenceRequest& request)
-      : module_(module), schedule_(schedule), request_(request), facts_(schedule.nodes.size()) {}
+  Inference(const Module& module, const IndexedGraph& graph, const InferenceRequest& request)
+      : module_(module), graph_(graph), request_(request), deductions_(graph.nodes.size()) {}
 
-  std::vector<Fact> run() {
+  std::vector<Deduction> run() {
     declareNames();
     if (request_.entersFusedCalls) countUsesOfFused();
-    for (NodeId id = 0; id < facts_.size(); ++id) guarded(id, [&] { declare(id); });
-    for (const auto& [id, fact] : request_.given) facts_[id] = fact;
+    for (NodeId id = 0; id < deductions_.size(); ++id) guarded(id, [&] { declare(id); });
+    for (const auto& [id, deduction] : request_.given) deductions_[id] = deduction;
     for (const NodeId function : calleesFirst()) compute(function);
-    return std::move(facts_);
+    return std::move(deductions_);
   }
 
  private:
-  const ExprNode& expr(NodeId id) const { return schedule_.expr(id); }
-  const std::vector<NodeId>& operands(NodeId id) const { return schedule_.nodes[id].operands; }
+  const ExprNode& expr(NodeId id) const { return graph_.expr(id); }
+  const std::vector<NodeId>& operands(NodeId id) const { return graph_.nodes[id].operands; }
   bool trustsSource() const { return request_.goal != InferenceGoal::Plan; }
 
-  /// The node whose fact holds for this one.
+  /// The node whose deduction holds for this one.
   NodeId standIn(NodeId id) const {
     while (expr(id).kind == ExprKind::WithUnused) id = operands(id).back();
     const auto global = expr(id).kind == ExprKind::Global ? globals_.find(expr(id).symbol) : globals_.end();
     return global == globals_.end() ? id : global->second;
   }
-  const Fact& fact(NodeId id) const { return facts_[standIn(id)]; }
-  const Type& type(NodeId id) const { return fact(id).type; }
+  const Deduction& deduction(NodeId id) const { return deductions_[standIn(id)]; }
+  const Type& type(NodeId id) const { return deduction(id).type; }
 
   template <class Work>
   void guarded(NodeId id, const Work& work) {
@@ -60,7 +60,7 @@ class Inference {
   }
 
   void declareNames() {
-    for (size_t i = 0; i < module_.functions.size(); ++i) globals_[module_.functions[i].name] = schedule_.functions[i];
+    for (size_t i = 0; i < module_.functions.size(); ++i) globals_[module_.functions[i].name] = graph_.functions[i];
     for (const DataDefinition& data : module_.dataTypes) {
       for (const ConstructorDefinition& each : data.constructors)
         constructors_[each.name] = constructorType(data, each);
@@ -68,9 +68,9 @@ class Inference {
   }
 
   void countUsesOfFused() {
-    for (const Schedule::Node& node : schedule_.nodes) {
+    for (const IndexedGraph::Node& node : graph_.nodes) {
       for (const NodeId operand : node.operands) {
-        if (isPrimitive(schedule_.nodes[operand].expr)) ++usesOfFused_[operand];
+        if (isPrimitive(graph_.nodes[operand].expr)) ++usesOfFused_[operand];
       }
     }
   }
@@ -88,34 +88,34 @@ class Inference {
   void declare(NodeId id) {
     const ExprNode& node = expr(id);
     if (node.kind == ExprKind::Var || node.kind == ExprKind::Constant) {
-      facts_[id] = {node.annotation.isUnknown() ? node.origin.statedType : node.annotation, node.value};
+      deductions_[id] = {node.annotation.isUnknown() ? node.origin.statedType : node.annotation, node.value};
     } else if (node.kind == ExprKind::Global) {
       lookUp(globals_, node.symbol, "@");
     } else if (node.kind == ExprKind::Constructor) {
-      facts_[id].type = lookUp(constructors_, node.symbol, "");
+      deductions_[id].type = lookUp(constructors_, node.symbol, "");
     } else if (node.kind == ExprKind::Function) {
-      facts_[id].type = signature(id, node.annotation);
+      deductions_[id].type = signature(id, node.annotation);
     } else if (node.kind == ExprKind::Let && expr(operands(id)[1]).kind == ExprKind::Function) {
-      facts_[operands(id)[0]].type = refine(type(operands(id)[0]), type(operands(id)[1]));
+      deductions_[operands(id)[0]].type = refine(type(operands(id)[0]), type(operands(id)[1]));
     }
   }
 
   Type signature(NodeId function, const Type& result) const {
     std::vector<Type> parameters;
-    for (const NodeId parameter : schedule_.bodyOf(function).variables) parameters.push_back(type(parameter));
+    for (const NodeId parameter : graph_.bodyOf(function).variables) parameters.push_back(type(parameter));
     return Type::function(std::move(parameters), result, expr(function).typeParameters);
   }
 
   /// The global functions, each after those it refers to, cycles aside.
   std::vector<NodeId> calleesFirst() const {
     std::map<NodeId, std::vector<NodeId>> callees;
-    for (NodeId id = 0; id < facts_.size(); ++id) {
+    for (NodeId id = 0; id < deductions_.size(); ++id) {
       if (expr(id).kind != ExprKind::Global || standIn(id) == id) continue;
-      callees[*std::lower_bound(schedule_.functions.begin(), schedule_.functions.end() - 1, id)].push_back(standIn(id));
+      callees[*std::lower_bound(graph_.functions.begin(), graph_.functions.end() - 1, id)].push_back(standIn(id));
     }
     std::vector<NodeId> order;
-    std::vector<bool> seen(facts_.size());
-    for (const NodeId root : schedule_.functions) {
+    std::vector<bool> seen(deductions_.size());
+    for (const NodeId root : graph_.functions) {
       std::vector<NodeId> path;
       if (!seen[root]) path.push_back(root);
       while (!path.empty()) {
@@ -133,32 +133,32 @@ class Inference {
     return order;
   }
 
-  Fact inferScope(ScopeId id) {
-    const Schedule::Scope& scope = schedule_.scopes[id];
-    for (const Schedule::Statement& statement : scope.statements) {
+  Deduction inferScope(ScopeId id) {
+    const IndexedGraph::Scope& scope = graph_.scopes[id];
+    for (const IndexedGraph::Statement& statement : scope.statements) {
       if (statement.binds) {
         guarded(operands(statement.node)[0], [&] { bindLet(statement.node); });
       } else {
         compute(statement.node);
       }
     }
-    return fact(scope.result);
+    return deduction(scope.result);
   }
 
   void bindLet(NodeId let) {
     const NodeId variable = operands(let)[0];
     const Type declared = type(variable);
     typeUntypedLeaf(operands(let)[1], declared);
-    Fact value = fact(operands(let)[1]);
-    facts_[variable] = value;
+    Deduction value = deduction(operands(let)[1]);
+    deductions_[variable] = value;
     require(typesAgree(declared, value.type), "%", expr(variable).symbol, " is declared as ", declared,
             ", but its value is ", value.type);
-    if (trustsSource()) facts_[variable].type = refine(value.type, declared);
+    if (trustsSource()) deductions_[variable].type = refine(value.type, declared);
   }
 
   void compute(NodeId id) {
     if (request_.given.contains(id) || expr(id).kind == ExprKind::Constant) return;
-    guarded(id, [&] { facts_[id] = inferNode(id); });
+    guarded(id, [&] { deductions_[id] = inferNode(id); });
     if (trustsSource()) weighStatedType(id);
   }
 
@@ -166,17 +166,17 @@ class Inference {
     const ExprNode& node = expr(id);
     const Type& stated = node.origin.statedType;
     if (typesAgree(type(id), stated)) {
-      facts_[id].type = refine(type(id), stated);
+      deductions_[id].type = refine(type(id), stated);
     } else if (request_.warnings != nullptr && ++disagreements_ <= kReportedDisagreements) {
       request_.warnings->push_back(concat(linePrefix(node.origin.place), "the source says that ", operationName(node),
                                           " gives ", stated, ", but it gives ", type(id)));
     }
   }
 
-  Fact inferNode(NodeId id) {
+  Deduction inferNode(NodeId id) {
     switch (expr(id).kind) {
       case ExprKind::Let:
-        return inferScope(schedule_.nodes[id].inner[0]);
+        return inferScope(graph_.nodes[id].inner[0]);
       case ExprKind::Function:
         return {inferFunction(id)};
       case ExprKind::Apply:
@@ -191,8 +191,8 @@ class Inference {
         return {inferAccess(id)};
       default:
         typeUntypedOperands(id);
-        std::vector<Fact> known;
-        for (const NodeId operand : operands(id)) known.push_back(fact(operand));
+        std::vector<Deduction> known;
+        for (const NodeId operand : operands(id)) known.push_back(deduction(operand));
         return deduce(expr(id), known);
     }
   }
@@ -200,7 +200,7 @@ class Inference {
   bool isUntypedLeaf(NodeId id) const {
     if (!type(id).isUnknown()) return false;
     if (expr(id).kind == ExprKind::Constant) return true;
-    const std::vector<NodeId>& parameters = schedule_.bodyOf(schedule_.functions[module_.mainIndex]).variables;
+    const std::vector<NodeId>& parameters = graph_.bodyOf(graph_.functions[module_.mainIndex]).variables;
     return expr(id).kind == ExprKind::Var && std::find(parameters.begin(), parameters.end(), id) != parameters.end();
   }
 
@@ -216,17 +216,17 @@ class Inference {
         types[i] = request_.guessesOperands ? likelyOperandType(call, i) : requiredOperandType(call, i);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the other operands do not tell, so it stays untyped.
       }
-      facts_[operands(id)[i]].type = types[i];
+      deductions_[operands(id)[i]].type = types[i];
     }
   }
 
   /// A leaf that is passed or bound to something with a declared type has that type.
   void typeUntypedLeaf(NodeId id, const Type& declared) {
-    if (declared.isTensorial() && isUntypedLeaf(id)) facts_[id].type = declared;
+    if (declared.isTensorial() && isUntypedLeaf(id)) deductions_[id].type = declared;
   }
 
   Type inferFunction(NodeId id) {
-    const Type result = inferScope(schedule_.nodes[id].inner[0]).type;
+    const Type result = inferScope(graph_.nodes[id].inner[0]).type;
     const Type& declared = expr(id).annotation;
     require(typesAgree(result, declared), "the function is declared to return ", declared, ", but returns ", result);
     return signature(id, refine(result, declared));
@@ -251,19 +251,19 @@ class Inference {
   }
 
   /// What the callee's body gives for these very arguments, or else the `result` that its signature gives.
-  Fact enterFused(NodeId call, const Type& result) {
+  Deduction enterFused(NodeId call, const Type& result) {
     const NodeId callee = operands(call)[0];
     const auto uses = usesOfFused_.find(callee);
     // Entering from within would take time exponential in the depth.
     if (uses == usesOfFused_.end() || uses->second != 1 || std::exchange(isInFused_, true)) return {result};
-    const std::vector<NodeId>& parameters = schedule_.bodyOf(callee).variables;
+    const std::vector<NodeId>& parameters = graph_.bodyOf(callee).variables;
     for (size_t i = 0; i < parameters.size(); ++i) {
-      const Fact& argument = fact(operands(call)[i + 1]);
-      facts_[parameters[i]] = {refine(argument.type, type(parameters[i])), argument.value};
+      const Deduction& argument = deduction(operands(call)[i + 1]);
+      deductions_[parameters[i]] = {refine(argument.type, type(parameters[i])), argument.value};
     }
-    const Fact body = inferScope(schedule_.nodes[callee].inner[0]);
+    const Deduction body = inferScope(graph_.nodes[callee].inner[0]);
     isInFused_ = false;
-    return typesAgree(body.type, result) ? Fact{refine(body.type, result), body.value} : Fact{result};
+    return typesAgree(body.type, result) ? Deduction{refine(body.type, result), body.value} : Deduction{result};
   }
 
   Type inferBranches(NodeId id) {
@@ -274,8 +274,8 @@ class Inference {
               "the condition of an if must be one bool, but is ", subject);
     }
     std::vector<Type> results;
-    for (const ScopeId scope : schedule_.nodes[id].inner) {
-      std::span<const NodeId> variables = schedule_.scopes[scope].variables;
+    for (const ScopeId scope : graph_.nodes[id].inner) {
+      std::span<const NodeId> variables = graph_.scopes[scope].variables;
       if (node.kind == ExprKind::Match) bindPattern(node.patterns[results.size()], subject, variables);
       results.push_back(inferScope(scope).type);
     }
@@ -289,7 +289,7 @@ class Inference {
   void bindPattern(const Pattern& pattern, const Type& subject, std::span<const NodeId>& variables) {
     if (pattern.kind == Pattern::Kind::Wildcard) return;
     if (pattern.kind == Pattern::Kind::Variable) {
-      facts_[variables[0]].type = refine(type(variables[0]), subject);
+      deductions_[variables[0]].type = refine(type(variables[0]), subject);
       variables = variables.subspan(1);
       return;
     }
@@ -320,9 +320,9 @@ class Inference {
   }
 
   const Module& module_;
-  const Schedule& schedule_;
+  const IndexedGraph& graph_;
   const InferenceRequest& request_;
-  std::vector<Fact> facts_;
+  std::vector<Deduction> deductions_;
   std::map<std::string, NodeId> globals_;
   std::map<std::string, Type> constructors_;
   std::map<NodeId, size_t> usesOfFused_;
@@ -332,8 +332,8 @@ class Inference {
 
 }  // namespace
 
-std::vector<Fact> inferFacts(const Module& module, const Schedule& schedule, const InferenceRequest& request) {
-  return Inference(module, schedule, request).run();
+std::vector<Deduction> inferModule(const Module& module, const IndexedGraph& graph, const InferenceRequest& request) {
+  return Inference(module, graph, request).run();
 }
 
 }  // namespace relayscope

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/ir/deduce.h"
-#include "core/ir/schedule.h"
+#include "core/ir/indexed_graph.h"
 
 namespace relayscope {
 
@@ -20,8 +20,8 @@ enum class InferenceGoal : uint8_t {
 
 struct InferenceRequest {
   InferenceGoal goal = InferenceGoal::Check;
-  /// Facts that replace what would be inferred: about parameters, absent constants and nodes that a run sets.
-  std::map<NodeId, Fact> given{};
+  /// These replace what would be inferred: about parameters, absent constants and nodes that a run sets.
+  std::map<NodeId, Deduction> given{};
   /// Whether an untyped operand takes a likely type where several would fit, as the other operand's in a broadcast.
   bool guessesOperands = false;
   /// Whether a fused function that is called once is inferred again for its arguments, which may tell more.
@@ -30,7 +30,7 @@ struct InferenceRequest {
   Warnings* warnings = nullptr;
 };
 
-/// A fact for each of the schedule's nodes.
-std::vector<Fact> inferFacts(const Module& module, const Schedule& schedule, const InferenceRequest& request);
+/// One for each of the graph's nodes.
+std::vector<Deduction> inferModule(const Module& module, const IndexedGraph& graph, const InferenceRequest& request);
 
 }  // namespace relayscope

@@ -14,7 +14,7 @@ using Cuts = std::map<NodeId, Expr>;
 
 /// It answers to all of the node's names.
 Expr inputFor(const Model& model, NodeId id, const Expr& copy, const std::string& name) {
-  Expr input = makeVar(inputNameFor(model, name), model.facts()[id].type);
+  Expr input = makeVar(inputNameFor(model, name), model.deductions()[id].type);
   input->origin = copy->origin;
   input->origin.statedType = {};
   return input;
@@ -23,10 +23,10 @@ Expr inputFor(const Model& model, NodeId id, const Expr& copy, const std::string
 /// In a program that writes to references, the order of its reads and writes matters, and a write matters without being
 /// used. So each of them gets a let, which holds it in its place. Gives the variables of those lets.
 ExprMap<NodeId> holdEffects(const Survey& survey, OpenMain& main) {
-  const Schedule& schedule = survey.schedule;
+  const IndexedGraph& graph = survey.graph;
   const std::vector<bool> pinned = findPinned(survey);
-  const std::vector<Schedule::Statement>& statements =
-      schedule.bodyOf(schedule.functions[survey.module.mainIndex]).statements;
+  const std::vector<IndexedGraph::Statement>& statements =
+      graph.bodyOf(graph.functions[survey.module.mainIndex]).statements;
   ExprMap<NodeId> held;
   main.lets.clear();
   for (size_t i = 0; i < statements.size(); ++i) {

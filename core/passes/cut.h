@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run/model.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 

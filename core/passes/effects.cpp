@@ -44,8 +44,8 @@ class EffectFinder {
     const std::vector<NodeId>& operands = survey_.operands(id);
     const ExprKind kind = survey_.expr(id)->kind;
     for (const NodeId operand : operands) imply(operand, kind == ExprKind::Function ? calling(id) : id);
-    for (const ScopeId scope : survey_.schedule.nodes[id].inner) {
-      for (const NodeId variable : survey_.schedule.scopes[scope].variables) distrust(variable);
+    for (const ScopeId scope : survey_.graph.nodes[id].inner) {
+      for (const NodeId variable : survey_.graph.scopes[scope].variables) distrust(variable);
     }
     switch (kind) {
       case ExprKind::Global:
@@ -96,8 +96,8 @@ std::vector<bool> findEffects(const Survey& survey, bool (*isEffect)(const ExprN
 }
 
 std::vector<bool> findPinned(const Survey& survey) {
-  const std::vector<Schedule::Node>& nodes = survey.schedule.nodes;
-  const auto writes = [](const Schedule::Node& node) { return node.expr->kind == ExprKind::RefWrite; };
+  const std::vector<IndexedGraph::Node>& nodes = survey.graph.nodes;
+  const auto writes = [](const IndexedGraph::Node& node) { return node.expr->kind == ExprKind::RefWrite; };
   return std::any_of(nodes.begin(), nodes.end(), writes) ? findEffects(survey, touchesReference)
                                                          : std::vector<bool>(nodes.size());
 }

@@ -13,7 +13,7 @@ namespace {
 NodeId fusedFunctionOf(const Program& program, NodeId id) {
   const Program::Node& node = program.nodes[id];
   const NodeId function = program.expr(id).kind == ExprKind::Apply ? node.arguments[0] : node.function;
-  return function != kNoId && isPrimitive(program.schedule.nodes[function].expr) ? function : kNoId;
+  return function != kNoId && isPrimitive(program.graph.nodes[function].expr) ? function : kNoId;
 }
 
 std::vector<NodeId> callsOf(const Model& model, const std::vector<NodeId>& functions) {
@@ -57,7 +57,7 @@ Fate fateOf(const Model& model, NodeId id, const Model& later) {
       related = true;
       holds |= holdsAny && source.holdsValue;
     }
-    if (!related || (!holds && isPrimitive(program.schedule.nodes[other].expr))) continue;
+    if (!related || (!holds && isPrimitive(program.graph.nodes[other].expr))) continue;
     inConstant |= program.expr(other).kind == ExprKind::Constant;
     if (later.names().nameOf(other).empty()) continue;
     if (holds && (fate.holder == kNoId || later.names().nameOf(other) == model.names().nameOf(id))) fate.holder = other;

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/run/model.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/ports.h"
 #include "core/passes/lineage.h"
-#include "core/run/ports.h"
 
 namespace relayscope {
 
@@ -49,7 +49,7 @@ void OpenMain::requireInMain(NodeId id, const std::string& name) const {
     failAt(place, ErrorCode::Name, name, " lies inside ", model_.names().nameOf(enclosure),
            ", so main cannot take or give it; a run's trace can. DefuseOps opens fused functions");
   }
-  const Type& type = model_.facts()[id].type;
+  const Type& type = model_.deductions()[id].type;
   if (type.kind() == TypeKind::Function || type.kind() == TypeKind::Reference) {
     failAt(place, ErrorCode::Type, name, " is ", type, ", not a tensor");
   }
@@ -58,7 +58,7 @@ void OpenMain::requireInMain(NodeId id, const std::string& name) const {
 void OpenMain::addResult() {
   const size_t first = outputs_.size();
   const NodeId result = model_.program().mainBlock().result;
-  addFlattened(result_, model_.facts()[result].type, model_.names().nameOf(result));
+  addFlattened(result_, model_.deductions()[result].type, model_.names().nameOf(result));
   if (whole_.contains(copies_[result].get())) return;
   const std::vector<Port> ports = outputsOf(model_);
   if (ports.size() != outputs_.size() - first) return outputNames_.clear();
@@ -69,13 +69,13 @@ void OpenMain::addOutputs(const std::string& name) {
   const Target target = model_.names().find(name);
   requireInMain(target.node, name);
   Expr expr = copies_[target.node];
-  Type type = model_.facts()[target.node].type;
+  Type type = model_.deductions()[target.node].type;
   // "output.1" is about to mean a field of another tuple.
   if (expr == result_ && isWrittenOut(expr) && target.fields.empty()) return addResult();
   for (const uint32_t index : target.fields) {
     if (!type.isTuple() || index >= type.parts().size()) {
       fail(ErrorCode::Name, "there is no ", name, ", since ", model_.names().nameOf(target.node), " is ",
-           model_.facts()[target.node].type);
+           model_.deductions()[target.node].type);
     }
     expr = fieldOf(expr, index);
     type = Type(type.parts()[index]);

@@ -7,7 +7,7 @@
 
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
-#include "core/run/model.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 

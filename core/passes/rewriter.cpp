@@ -12,7 +12,7 @@ namespace relayscope {
 namespace {
 
 /// `fresh`, with what it leaves open taken from what was known before.
-Fact sharpened(Fact fresh, const Fact& old) {
+Deduction sharpened(Deduction fresh, const Deduction& old) {
   if (typesAgree(fresh.type, old.type)) fresh.type = refine(fresh.type, old.type);
   if (!fresh.value) fresh.value = old.value;
   return fresh;
@@ -22,34 +22,35 @@ Fact sharpened(Fact fresh, const Fact& old) {
 
 void Rewriter::infer() {
   inferred_ = true;
-  const Schedule schedule = scheduleModule(module_);
-  std::vector<Fact> facts = inferFacts(module_, schedule, {.goal = InferenceGoal::Describe});
-  for (NodeId id = 0; id < facts.size(); ++id) {
-    const Schedule::Node& node = schedule.nodes[id];
-    if (node.expr->kind == ExprKind::WithUnused) facts[id] = facts[node.operands.back()];
+  const IndexedGraph graph = indexModule(module_);
+  std::vector<Deduction> deductions = inferModule(module_, graph, {.goal = InferenceGoal::Describe});
+  for (NodeId id = 0; id < deductions.size(); ++id) {
+    const IndexedGraph::Node& node = graph.nodes[id];
+    if (node.expr->kind == ExprKind::WithUnused) deductions[id] = deductions[node.operands.back()];
     if (node.expr->kind == ExprKind::Global) {
       const auto global = std::ranges::find(module_.functions, node.expr->symbol, &GlobalFunction::name);
-      if (global != module_.functions.end()) facts[id] = facts[schedule.functions[global - module_.functions.begin()]];
+      if (global != module_.functions.end())
+        deductions[id] = deductions[graph.functions[global - module_.functions.begin()]];
     }
-    facts_[node.expr] = facts[id];
+    deductions_[node.expr] = deductions[id];
   }
 }
 
-const Fact& Rewriter::fact(const Expr& node) {
+const Deduction& Rewriter::deduction(const Expr& node) {
   if (!inferred_) infer();
-  if (const auto found = facts_.find(node); found != facts_.end()) return found->second;
-  Fact deduced{node->kind == ExprKind::Var ? node->annotation : Type()};
+  if (const auto found = deductions_.find(node); found != deductions_.end()) return found->second;
+  Deduction deduced{node->kind == ExprKind::Var ? node->annotation : Type()};
   if (node->kind == ExprKind::Constant || node->kind == ExprKind::Call || node->kind == ExprKind::Tuple ||
       node->kind == ExprKind::Field) {
-    std::vector<Fact> operands;
+    std::vector<Deduction> operands;
     operands.reserve(node->operands.size());
-    for (const Expr& operand : node->operands) operands.push_back(fact(operand));
+    for (const Expr& operand : node->operands) operands.push_back(deduction(operand));
     try {
       deduced = deduce(*node, operands);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a rule may ask whether what it has made is well typed.
     }
   }
-  return facts_[node] = std::move(deduced);
+  return deductions_[node] = std::move(deduced);
 }
 
 size_t Rewriter::uses(const Expr& node) const {
@@ -63,18 +64,18 @@ bool Rewriter::sweep(const Rule& rule) {
     for (const Expr& operand : node->operands) ++uses_[operand];
   }
   bool changed = false;
-  // Only the users of these can have a sharper fact than they had.
+  // Only the users of these can have a sharper deduction than they had.
   ExprMap<bool, Expr> sharper;
-  const auto carryFact = [&](const Expr& from, const Expr& to) {
-    const Fact old = fact(from);
-    const Fact& now = facts_[to] = sharpened(fact(to), old);
+  const auto carryDeduction = [&](const Expr& from, const Expr& to) {
+    const Deduction old = deduction(from);
+    const Deduction& now = deductions_[to] = sharpened(deduction(to), old);
     if (now.type != old.type || static_cast<bool>(now.value) != static_cast<bool>(old.value)) sharper[to] = true;
   };
   module_ = mapNodes(module_, [&](const Expr& node, const Expr& copy) {
     if (std::ranges::any_of(copy->operands, [&](const Expr& operand) { return sharper.contains(operand); })) {
-      carryFact(node, copy);
+      carryDeduction(node, copy);
     } else {
-      facts_.emplace(copy, Fact(fact(node)));
+      deductions_.emplace(copy, Deduction(deduction(node)));
     }
     uses_[copy] = uses(node);
     original_ = node;
@@ -85,12 +86,12 @@ bool Rewriter::sweep(const Rule& rule) {
     for (const Expr& operand : copy->operands) {
       if (isConstant(replacement) && isConstant(operand)) creditSources(replacement, operand);
     }
-    carryFact(node, replacement);
+    carryDeduction(node, replacement);
     uses_[replacement] += uses(node);
     return replacement;
   });
   inferred_ = false;
-  facts_.clear();
+  deductions_.clear();
   uses_.clear();
   original_ = nullptr;
   return changed;

@@ -26,8 +26,8 @@ class Rewriter {
 
   /// Of a node of module() or, during a sweep, of one that the rule has seen or made. A value is known only for what
   /// is small and depends on constants and shapes alone.
-  const Fact& fact(const Expr& node);
-  const Type& type(const Expr& node) { return fact(node).type; }
+  const Deduction& deduction(const Expr& node);
+  const Type& type(const Expr& node) { return deduction(node).type; }
 
   /// During a sweep: the node of module() that the rule is seeing a copy of.
   const Expr& original() const { return original_; }
@@ -39,7 +39,7 @@ class Rewriter {
 
   Module module_;
   bool inferred_ = false;
-  ExprMap<Fact, Expr> facts_;
+  ExprMap<Deduction, Expr> deductions_;
   ExprMap<size_t, Expr> uses_;
   Expr original_;
 };

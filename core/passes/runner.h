@@ -4,8 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/model.h"
 #include "core/passes/pass.h"
-#include "core/run/model.h"
 
 namespace relayscope {
 

@@ -9,21 +9,21 @@ namespace relayscope {
 
 Survey::Survey(Module source)
     : module(std::move(source)),
-      schedule(scheduleModule(module, SideValues::Omit)),
-      facts(inferFacts(module, schedule, {.goal = InferenceGoal::Describe})) {
-  for (size_t i = 0; i < module.functions.size(); ++i) globals_[module.functions[i].name] = schedule.functions[i];
+      graph(indexModule(module, SideValues::Omit)),
+      deductions(inferModule(module, graph, {.goal = InferenceGoal::Describe})) {
+  for (size_t i = 0; i < module.functions.size(); ++i) globals_[module.functions[i].name] = graph.functions[i];
 }
 
 bool Survey::isInside(NodeId id, NodeId owner) const {
-  for (ScopeId scope = schedule.nodes[id].scope; scope != kNoId; scope = schedule.scopes[scope].parent) {
-    if (schedule.scopes[scope].owner == owner) return true;
+  for (ScopeId scope = graph.nodes[id].scope; scope != kNoId; scope = graph.scopes[scope].parent) {
+    if (graph.scopes[scope].owner == owner) return true;
   }
   return false;
 }
 
 NodeId Survey::globalAround(NodeId id) const {
   // A function is the last of its nodes.
-  return *std::lower_bound(schedule.functions.begin(), schedule.functions.end(), id);
+  return *std::lower_bound(graph.functions.begin(), graph.functions.end(), id);
 }
 
 bool Survey::isExempt(NodeId id) const { return !isOptimizable(expr(globalAround(id))); }
@@ -60,7 +60,7 @@ Module Survey::rebuild(std::vector<Expr>& made, const Maker& make, const Redirec
     }
   }
   Module result = module;
-  for (size_t i = 0; i < result.functions.size(); ++i) result.functions[i].function = made[schedule.functions[i]];
+  for (size_t i = 0; i < result.functions.size(); ++i) result.functions[i].function = made[graph.functions[i]];
   return result;
 }
 

@@ -6,17 +6,17 @@
 #include <vector>
 
 #include "core/ir/deduce.h"
-#include "core/ir/schedule.h"
+#include "core/ir/indexed_graph.h"
 
 namespace relayscope {
 
 struct Survey {
   explicit Survey(Module source);
 
-  NodeId size() const { return static_cast<NodeId>(schedule.nodes.size()); }
-  const Expr& expr(NodeId id) const { return schedule.nodes[id].expr; }
-  const std::vector<NodeId>& operands(NodeId id) const { return schedule.nodes[id].operands; }
-  const Type& type(NodeId id) const { return facts[id].type; }
+  NodeId size() const { return static_cast<NodeId>(graph.nodes.size()); }
+  const Expr& expr(NodeId id) const { return graph.nodes[id].expr; }
+  const std::vector<NodeId>& operands(NodeId id) const { return graph.nodes[id].operands; }
+  const Type& type(NodeId id) const { return deductions[id].type; }
 
   /// Whether the node stands, at any depth, in one of the scopes that `owner` opens.
   bool isInside(NodeId id, NodeId owner) const;
@@ -37,8 +37,8 @@ struct Survey {
   Module rebuild(std::vector<Expr>& made, const Maker& make, const Redirect& redirect = {}) const;
 
   Module module;
-  Schedule schedule;
-  std::vector<Fact> facts;
+  IndexedGraph graph;
+  std::vector<Deduction> deductions;
 
  private:
   std::map<std::string, NodeId> globals_;

@@ -15,16 +15,16 @@ void followTails(const Program& program, ScopeId scope, std::vector<NodeId>& cal
   if (kind != ExprKind::Apply && kind != ExprKind::If && kind != ExprKind::Match) return;
   choosers.push_back(program.nodes[last].arguments[0]);
   if (kind == ExprKind::Apply) calls.push_back(last);
-  for (const ScopeId branch : program.schedule.nodes[last].inner) followTails(program, branch, calls, choosers);
+  for (const ScopeId branch : program.graph.nodes[last].inner) followTails(program, branch, calls, choosers);
 }
 
 }  // namespace
 
 std::vector<size_t> decidersOf(const Program& program, NodeId function) {
-  const std::vector<NodeId>& parameters = program.schedule.bodyOf(function).variables;
+  const std::vector<NodeId>& parameters = program.graph.bodyOf(function).variables;
   std::vector<NodeId> calls;
   std::vector<NodeId> pending;
-  followTails(program, program.schedule.nodes[function].inner[0], calls, pending);
+  followTails(program, program.graph.nodes[function].inner[0], calls, pending);
   std::vector<size_t> deciders;
   for (std::set<NodeId> seen; !pending.empty();) {
     const NodeId id = pending.back();
@@ -34,7 +34,7 @@ std::vector<size_t> decidersOf(const Program& program, NodeId function) {
     const bool isFunction = program.expr(id).kind == ExprKind::Function;
     const std::vector<NodeId>& used = isFunction ? program.routines.at(id).captures : node.arguments;
     pending.insert(pending.end(), used.begin(), used.end());
-    for (const ScopeId scope : program.schedule.nodes[id].inner) pending.push_back(program.blocks[scope].result);
+    for (const ScopeId scope : program.graph.nodes[id].inner) pending.push_back(program.blocks[scope].result);
     const auto position = static_cast<size_t>(std::ranges::find(parameters, id) - parameters.begin());
     if (position == parameters.size()) continue;
     deciders.push_back(position);

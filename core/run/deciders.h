@@ -1,7 +1,7 @@
 // Which arguments of a function that calls itself last decide whether it goes on.
 #pragma once
 
-#include "core/run/program.h"
+#include "core/model/program.h"
 
 namespace relayscope {
 

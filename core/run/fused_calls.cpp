@@ -19,7 +19,7 @@ class FusedCallPlanner {
     }
   }
 
-  void run(const std::vector<Fact>& facts) {
+  void run(const std::vector<Deduction>& deductions) {
     std::vector<NodeId> inner;
     for (const NodeId id : program_.mainBlock().statements) {
       if (!plan_.selection.needed[id] || plan_.key.given.contains(id)) continue;
@@ -27,14 +27,14 @@ class FusedCallPlanner {
       const Program::Block* body = bodyCalledBy(id);
       if (body == nullptr) continue;
       const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-      const std::vector<NodeId>& parameters = program_.schedule.bodyOf(arguments[0]).variables;
+      const std::vector<NodeId>& parameters = program_.graph.bodyOf(arguments[0]).variables;
       for (size_t i = 0; i < parameters.size(); ++i) plan_.steady[parameters[i]] = plan_.steady[arguments[i + 1]];
       for (const NodeId statement : body->statements) followArguments(statement);
       plan_.steady[id] = plan_.steady[body->result];
       inner.insert(inner.end(), body->statements.begin(), body->statements.end());
     }
     if (inner.empty()) return;
-    for (const Group& group : groupStatements(program_, facts, inner, plan_.fixed, plan_.key.accelerator)) {
+    for (const Group& group : groupStatements(program_, deductions, inner, plan_.fixed, plan_.key.accelerator)) {
       if (group.members.size() > 1) addStep(group.members);
     }
   }
@@ -52,8 +52,8 @@ class FusedCallPlanner {
     const NodeId callee = arguments[0];
     const bool isLocal = program_.expr(callee).kind == ExprKind::Function && program_.nodes[callee].function != kNoId;
     if (!isLocal || uses_[callee] != 1) return nullptr;
-    const std::vector<NodeId>& parameters = program_.schedule.bodyOf(callee).variables;
-    const Program::Block& body = program_.blocks[program_.schedule.nodes[callee].inner[0]];
+    const std::vector<NodeId>& parameters = program_.graph.bodyOf(callee).variables;
+    const Program::Block& body = program_.blocks[program_.graph.nodes[callee].inner[0]];
     const auto isGiven = [&](NodeId node) { return plan_.key.given.contains(node); };
     const auto isPlain = [&](NodeId node) { return !program_.isControl(node) && !isGiven(node); };
     const bool fits = parameters.size() + 1 == arguments.size() && std::ranges::none_of(parameters, isGiven);
@@ -89,10 +89,10 @@ class FusedCallPlanner {
 
 }  // namespace
 
-void planFusedCalls(Plan& plan, const std::vector<Fact>& facts) {
+void planFusedCalls(Plan& plan, const std::vector<Deduction>& deductions) {
   plan.steady = plan.fixed;
   const auto calls = [&](NodeId id) { return plan.program().expr(id).kind == ExprKind::Apply; };
-  if (std::ranges::any_of(plan.program().mainBlock().statements, calls)) FusedCallPlanner(plan).run(facts);
+  if (std::ranges::any_of(plan.program().mainBlock().statements, calls)) FusedCallPlanner(plan).run(deductions);
 }
 
 }  // namespace relayscope

@@ -9,6 +9,6 @@ namespace relayscope {
 
 /// Looks into each function without control flow that main calls once, where it stands. Fills in the plan's `steady`,
 /// which is how a weight that is passed in stays packed, and its `innerSteps`.
-void planFusedCalls(Plan& plan, const std::vector<Fact>& facts);
+void planFusedCalls(Plan& plan, const std::vector<Deduction>& deductions);
 
 }  // namespace relayscope

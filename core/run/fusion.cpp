@@ -10,8 +10,8 @@ constexpr size_t kLargestGroup = 24;
 
 class Grouper {
  public:
-  Grouper(const Program& program, const std::vector<Fact>& facts, const Accelerator* accelerator)
-      : program_(program), facts_(facts), accelerator_(accelerator), groupOf_(program.nodes.size(), kNoId) {}
+  Grouper(const Program& program, const std::vector<Deduction>& deductions, const Accelerator* accelerator)
+      : program_(program), deductions_(deductions), accelerator_(accelerator), groupOf_(program.nodes.size(), kNoId) {}
 
   void add(NodeId id, size_t position, bool fusable) {
     const FusionRole role = fusable ? roleOf(id) : FusionRole::None;
@@ -50,13 +50,13 @@ class Grouper {
   };
 
   FusionRole roleOf(NodeId id) const {
-    if (program_.expr(id).op == nullptr || !facts_[id].type.isStatic()) return FusionRole::None;
+    if (program_.expr(id).op == nullptr || !deductions_[id].type.isStatic()) return FusionRole::None;
     std::vector<Type> types;
     for (const NodeId argument : program_.nodes[id].arguments) {
-      if (!facts_[argument].type.isStatic()) return FusionRole::None;
-      types.push_back(facts_[argument].type);
+      if (!deductions_[argument].type.isStatic()) return FusionRole::None;
+      types.push_back(deductions_[argument].type);
     }
-    return accelerator_->roleOf(program_.expr(id), types, facts_[id].type);
+    return accelerator_->roleOf(program_.expr(id), types, deductions_[id].type);
   }
 
   bool canJoin(NodeId id, FusionRole role, uint32_t index) const {
@@ -64,17 +64,18 @@ class Grouper {
     if (!growing.open || growing.group.members.size() == kLargestGroup) return false;
     const ExprNode& expr = program_.expr(id);
     const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-    if (expr.kind == ExprKind::Field) return expr.index == 0 && facts_[arguments[0]].type.isTuple();
+    if (expr.kind == ExprKind::Field) return expr.index == 0 && deductions_[arguments[0]].type.isTuple();
     if (role == FusionRole::Reshape)
       return growing.group.role == FusionRole::Product && groupOf_[arguments[0]] == index;
     if (role != FusionRole::Elementwise) return false;
-    const Type& type = facts_[id].type.isTuple() ? facts_[id].type.parts()[0] : facts_[id].type;
-    return std::all_of(arguments.begin(), arguments.end(),
-                       [&](NodeId argument) { return groupOf_[argument] != index || facts_[argument].type == type; });
+    const Type& type = deductions_[id].type.isTuple() ? deductions_[id].type.parts()[0] : deductions_[id].type;
+    return std::all_of(arguments.begin(), arguments.end(), [&](NodeId argument) {
+      return groupOf_[argument] != index || deductions_[argument].type == type;
+    });
   }
 
   const Program& program_;
-  const std::vector<Fact>& facts_;
+  const std::vector<Deduction>& deductions_;
   const Accelerator* accelerator_;
   std::vector<uint32_t> groupOf_;
   std::vector<Growing> groups_;
@@ -82,10 +83,10 @@ class Grouper {
 
 }  // namespace
 
-std::vector<Group> groupStatements(const Program& program, const std::vector<Fact>& facts,
+std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
                                    const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
                                    const Accelerator* accelerator) {
-  Grouper grouper(program, facts, accelerator);
+  Grouper grouper(program, deductions, accelerator);
   for (size_t i = 0; i < statements.size(); ++i) {
     grouper.add(statements[i], i, accelerator != nullptr && !fixed[statements[i]]);
   }

@@ -3,9 +3,9 @@
 
 #include <vector>
 
-#include "core/fast/accelerator.h"
+#include "core/backend/accelerator.h"
 #include "core/ir/deduce.h"
-#include "core/run/program.h"
+#include "core/model/program.h"
 
 namespace relayscope {
 
@@ -17,7 +17,7 @@ struct Group {
 
 /// Partitions `statements` into groups, in an order in which they can run. Fixed nodes stay alone, as all do without an
 /// accelerator.
-std::vector<Group> groupStatements(const Program& program, const std::vector<Fact>& facts,
+std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
                                    const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
                                    const Accelerator* accelerator);
 

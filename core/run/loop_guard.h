@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/run/program.h"
+#include "core/model/program.h"
 
 namespace relayscope {
 

@@ -138,7 +138,7 @@ void Machine::executeControl(NodeId id) {
 }
 
 void Machine::enter(ScopeId scope, NodeId owner, bool isCall) {
-  const std::vector<NodeId>& variables = program_.schedule.scopes[scope].variables;
+  const std::vector<NodeId>& variables = program_.graph.scopes[scope].variables;
   for (size_t i = 0; i < variables.size(); ++i) store(variables[i], std::move(arguments_[i]));
   cursors_.push_back({&program_.blocks[scope], 0, owner, isCall});
 }
@@ -165,7 +165,7 @@ void Machine::branch(NodeId id) {
   const Value& condition = arguments_[0];
   require(condition.isTensor() && condition.tensor().size() == 1, "the condition of an if must be one bool, but is ",
           condition.type());
-  enter(program_.schedule.nodes[id].inner[elementAt<double>(condition.tensor(), 0) != 0 ? 0 : 1], id, false);
+  enter(program_.graph.nodes[id].inner[elementAt<double>(condition.tensor(), 0) != 0 ? 0 : 1], id, false);
 }
 
 bool Machine::matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const {
@@ -187,7 +187,7 @@ void Machine::match(NodeId id) {
   const std::vector<Pattern>& patterns = program_.expr(id).patterns;
   for (size_t arm = 0; arm < patterns.size(); ++arm) {
     arguments_.clear();
-    if (matches(patterns[arm], subject, arguments_)) return enter(program_.schedule.nodes[id].inner[arm], id, false);
+    if (matches(patterns[arm], subject, arguments_)) return enter(program_.graph.nodes[id].inner[arm], id, false);
   }
   std::string constructor = "the value";
   for (const auto& [name, tag] : program_.constructorTags) {
@@ -206,7 +206,7 @@ void Machine::apply(NodeId id) {
 
 void Machine::call(NodeId id, const Value& closure) {
   const NodeId function = closure.tag();
-  const size_t expected = program_.schedule.bodyOf(function).variables.size();
+  const size_t expected = program_.graph.bodyOf(function).variables.size();
   require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
           arguments_.size());
   if (callAsLoops(id, function)) return;
@@ -230,7 +230,7 @@ void Machine::call(NodeId id, const Value& closure) {
     guard_.enterCall(closure, locals_.size() + slots);
   }
   locals_.resize(locals_.size() + slots);
-  enter(program_.schedule.nodes[function].inner[0], owner, true);
+  enter(program_.graph.nodes[function].inner[0], owner, true);
 }
 
 bool Machine::callAsLoops(NodeId id, NodeId function) {

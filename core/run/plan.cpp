@@ -35,11 +35,11 @@ constexpr size_t kSuspectedKeys = 8;
          ", or generate it with fill");
 }
 
-/// Selects the nodes, and returns the facts about them.
-std::vector<Fact> analyse(Plan& plan, const std::vector<std::string>& unusedKeys) {
+/// Selects the nodes, and returns the deductions about them.
+std::vector<Deduction> analyse(Plan& plan, const std::vector<std::string>& unusedKeys) {
   const Model& model = *plan.model;
   const Program& program = model.program();
-  InferenceRequest request{.goal = InferenceGoal::Plan, .given = model.boundFacts()};
+  InferenceRequest request{.goal = InferenceGoal::Plan, .given = model.boundDeductions()};
   std::vector<bool> supplied(program.nodes.size());
   for (const auto& [id, type] : plan.key.given) {
     request.given[id] = {type};
@@ -50,16 +50,16 @@ std::vector<Fact> analyse(Plan& plan, const std::vector<std::string>& unusedKeys
     if (!supplied[parameter] && !model.bindings().contains(parameter)) missing.push_back(parameter);
     supplied[parameter] = plan.key.fills || missing.empty() || missing.back() != parameter;
   }
-  plan.selection = selectNodes(program, model.names(), model.facts(), plan.key.wanted, supplied);
+  plan.selection = selectNodes(program, model.names(), model.deductions(), plan.key.wanted, supplied);
 
   std::erase_if(missing, [&](NodeId parameter) { return !plan.selection.needed[parameter]; });
   if (!missing.empty() && !plan.key.fills) refuseMissing(model, missing, unusedKeys);
   plan.recipes = model.recipesFor(missing, request.given, plan.warnings);
   for (const Recipe& recipe : plan.recipes) request.given[recipe.parameter] = {recipe.type};
-  return inferFacts(program.module, program.schedule, request);
+  return inferModule(program.module, program.graph, request);
 }
 
-void findFixedValues(Plan& plan, const std::vector<Fact>& facts) {
+void findFixedValues(Plan& plan, const std::vector<Deduction>& deductions) {
   const Program& program = plan.program();
   for (NodeId id = 0; id < program.nodes.size(); ++id) {
     const ExprNode& expr = program.expr(id);
@@ -80,8 +80,8 @@ void findFixedValues(Plan& plan, const std::vector<Fact>& facts) {
     const bool ofFixed =
         std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return plan.fixed[other]; });
     // Inference has folded the shape arithmetic.
-    if (!ofFixed && facts[id].value) plan.initialValues[id] = facts[id].value;
-    plan.fixed[id] = ofFixed || facts[id].value;
+    if (!ofFixed && deductions[id].value) plan.initialValues[id] = deductions[id].value;
+    plan.fixed[id] = ofFixed || deductions[id].value;
   }
 }
 
@@ -93,12 +93,12 @@ Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<st
       fixed(program().nodes.size()),
       initialValues(program().nodes.size()),
       sites_(program().nodes.size()) {
-  const std::vector<Fact> facts = analyse(*this, unusedKeys);
-  types.reserve(facts.size());
-  for (const Fact& fact : facts) types.push_back(fact.type);
-  findFixedValues(*this, facts);
-  planFusedCalls(*this, facts);
-  layOutSteps(*this, facts);
+  const std::vector<Deduction> deductions = analyse(*this, unusedKeys);
+  types.reserve(deductions.size());
+  for (const Deduction& deduction : deductions) types.push_back(deduction.type);
+  findFixedValues(*this, deductions);
+  planFusedCalls(*this, deductions);
+  layOutSteps(*this, deductions);
 }
 
 Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
@@ -135,7 +135,7 @@ std::optional<Region> Plan::regionOf(NodeId id) const {
   std::optional<Region> region = Region::ofFunction(program(), id);
   if (!region) return region;
   // A value that is set inside a function replaces one in the middle of its loops.
-  for (const NodeId variable : program().schedule.bodyOf(id).variables) {
+  for (const NodeId variable : program().graph.bodyOf(id).variables) {
     if (key.given.contains(variable)) return std::nullopt;
   }
   for (const NodeId member : region->members) {

@@ -6,10 +6,10 @@
 #include <memory>
 #include <vector>
 
-#include "core/fast/accelerator.h"
-#include "core/run/call_site.h"
-#include "core/run/lowering.h"
-#include "core/run/model.h"
+#include "core/backend/accelerator.h"
+#include "core/backend/call_site.h"
+#include "core/backend/lowering.h"
+#include "core/model/model.h"
 #include "core/run/selection.h"
 
 namespace relayscope {

@@ -47,9 +47,11 @@ void addSetValues(const Model& model, const NamedValues& set, std::map<NodeId, V
       std::ranges::any_of(given, [&](const auto& entry) { return model.bindings().contains(entry.first); });
   for (const auto& [name, value] : set) {
     const NodeId id = model.findNode(name);
-    const Type& type = model.facts()[id].type;
+    const Type& type = model.deductions()[id].type;
     // The type may follow from a bound value that this run does not use.
-    const auto fitsDeclared = [&](const Type& actual) { return typesAgree(model.declared().facts()[id].type, actual); };
+    const auto fitsDeclared = [&](const Type& actual) {
+      return typesAgree(model.declared().deductions()[id].type, actual);
+    };
     if (!typesAgree(type, value.type()) &&
         !((replacesBound || model.bindings().contains(id)) && fitsDeclared(value.type()))) {
       failAt(model.program().expr(id).origin.place, ErrorCode::Binding, name, " is ", type, ", but set gives it ",

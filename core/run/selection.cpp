@@ -6,13 +6,11 @@
 namespace relayscope {
 namespace {
 
-bool isUnsupported(const ExprNode& expr) { return expr.kind == ExprKind::Call && expr.op == nullptr; }
-
 class Selector {
  public:
-  Selector(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+  Selector(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
            const std::vector<bool>& supplied)
-      : program_(program), names_(names), facts_(facts), supplied_(supplied), needed_(program.nodes.size()) {}
+      : program_(program), names_(names), deductions_(deductions), supplied_(supplied), needed_(program.nodes.size()) {}
 
   Selection select(const Wanted& wanted) {
     Selection selection;
@@ -74,13 +72,13 @@ class Selector {
     // A function gets to where it is called inside other values, but never inside a tensor.
     std::vector<bool> reaches(program_.nodes.size());
     reaches[enclosure] = true;
-    const auto passesItOn = [&](NodeId other) { return reaches[other] && !facts_[other].type.isTensorial(); };
+    const auto passesItOn = [&](NodeId other) { return reaches[other] && !deductions_[other].type.isTensorial(); };
     const auto spread = [&](NodeId user) {
       const std::vector<NodeId>& dependencies = dependenciesOf(user);
       if (reaches[user] || std::none_of(dependencies.begin(), dependencies.end(), passesItOn)) return false;
       return static_cast<bool>(reaches[user] = true);
     };
-    const std::vector<NodeId>& globals = program_.schedule.functions;
+    const std::vector<NodeId>& globals = program_.graph.functions;
     while (std::count_if(globals.begin(), globals.end(), spread) > 0) {
     }
     for (const NodeId statement : statements()) {
@@ -95,7 +93,7 @@ class Selector {
     for (const NodeId statement : statements()) {
       for (const NodeId dependency : program_.nodes[statement].dependencies) used[dependency] = true;
     }
-    std::vector<NodeId> unused = program_.schedule.sideValues;
+    std::vector<NodeId> unused = program_.graph.sideValues;
     for (NodeId& id : unused) id = program_.nodes[id].source;
     std::copy_if(statements().begin(), statements().end(), std::back_inserter(unused),
                  [&](NodeId id) { return !used[id]; });
@@ -127,7 +125,7 @@ class Selector {
       return std::any_of(dependencies.begin(), dependencies.end(), [&](NodeId other) { return blocked[other]; });
     };
     for (bool grew = true; std::exchange(grew, false);) {
-      for (const NodeId function : program_.schedule.functions) {
+      for (const NodeId function : program_.graph.functions) {
         if (!blocked[function] && waitsOnBlocked(function)) blocked[function] = grew = true;
       }
     }
@@ -165,35 +163,16 @@ class Selector {
 
   const Program& program_;
   const NameTable& names_;
-  const std::vector<Fact>& facts_;
+  const std::vector<Deduction>& deductions_;
   const std::vector<bool>& supplied_;
   std::vector<bool> needed_;
 };
 
 }  // namespace
 
-Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
                       const Wanted& wanted, const std::vector<bool>& supplied) {
-  return Selector(program, names, facts, supplied).select(wanted);
-}
-
-std::string listUnsupported(const Program& program) {
-  std::map<std::string, std::vector<std::string>> places;
-  for (const Schedule::Node& node : program.schedule.nodes) {
-    if (!isUnsupported(*node.expr)) continue;
-    const Origin& origin = node.expr->origin;
-    std::vector<std::string>& list = places[node.expr->symbol];
-    if (!origin.unsupported.empty()) {
-      list.push_back(origin.unsupported);
-    } else if (origin.place.line != 0) {
-      list.push_back(concat("line ", origin.place.line));
-    }
-  }
-  std::vector<std::string> entries;
-  entries.reserve(places.size());
-  for (const auto& [name, list] : places)
-    entries.push_back(list.empty() ? name : concat(name, " (", listSome(list, 3), ")"));
-  return join(entries, ", ");
+  return Selector(program, names, deductions, supplied).select(wanted);
 }
 
 }  // namespace relayscope

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/ir/deduce.h"
-#include "core/run/names.h"
-#include "core/run/program.h"
+#include "core/model/names.h"
+#include "core/model/program.h"
 
 namespace relayscope {
 
@@ -31,10 +31,7 @@ struct Selection {
 
 /// `supplied` marks the parameters that have values or can be generated, and the nodes that are set. Fails if an
 /// operator that cannot be run is needed; what is needed and not supplied is for the caller to report.
-Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Fact>& facts,
+Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
                       const Wanted& wanted, const std::vector<bool>& supplied);
-
-/// "nn.foo (line 3), nn.bar (lines 4, 9)" for the calls that cannot be run, or nothing.
-std::string listUnsupported(const Program& program);
 
 }  // namespace relayscope

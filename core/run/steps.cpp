@@ -37,11 +37,12 @@ class StepLayout {
         neededToRedo_(program_.nodes.size()),
         redoLength_(program_.nodes.size()) {}
 
-  void run(const std::vector<Fact>& facts) {
+  void run(const std::vector<Deduction>& deductions) {
     plan_.retention.assign(program_.nodes.size(), Retention::Always);
     std::vector<NodeId> statements = program_.mainBlock().statements;
     std::erase_if(statements, [&](NodeId id) { return !plan_.selection.needed[id] || plan_.key.given.contains(id); });
-    const std::vector<Group> groups = groupStatements(program_, facts, statements, plan_.fixed, plan_.key.accelerator);
+    const std::vector<Group> groups =
+        groupStatements(program_, deductions, statements, plan_.fixed, plan_.key.accelerator);
     for (const NodeId output : plan_.selection.outputs) isOutput_[output] = usedOutsideGroup_[output] = true;
     findNeededToRedo(statements);
     for (const Group& group : groups) {
@@ -164,6 +165,6 @@ std::unique_ptr<FastKernel> compileStep(const Plan& plan, const Step& step) {
   return plan.key.accelerator->compile(request);
 }
 
-void layOutSteps(Plan& plan, const std::vector<Fact>& facts) { StepLayout(plan).run(facts); }
+void layOutSteps(Plan& plan, const std::vector<Deduction>& deductions) { StepLayout(plan).run(deductions); }
 
 }  // namespace relayscope

@@ -11,6 +11,6 @@ namespace relayscope {
 std::unique_ptr<FastKernel> compileStep(const Plan& plan, const Step& step);
 
 /// Fills in the plan's steps and retention.
-void layOutSteps(Plan& plan, const std::vector<Fact>& facts);
+void layOutSteps(Plan& plan, const std::vector<Deduction>& deductions);
 
 }  // namespace relayscope

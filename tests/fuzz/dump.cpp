@@ -6,7 +6,7 @@
 
 #include "core/base/elements.h"
 #include "core/compare/comparison.h"
-#include "core/run/load.h"
+#include "core/import/load.h"
 #include "tests/fuzz/programs.h"
 
 namespace relayscope {

@@ -5,10 +5,10 @@
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
-#include "core/onnx/import.h"
-#include "core/run/load.h"
+#include "core/export/relay/print.h"
+#include "core/import/load.h"
+#include "core/import/onnx/import.h"
 #include "core/run/run.h"
-#include "core/text/print.h"
 
 /// Tensors get their memory here. A model may rightly ask for gigabytes, which would only slow the search.
 extern "C" void* aligned_alloc(size_t alignment, size_t size) noexcept {

@@ -44,9 +44,9 @@ inline bool isSmallAttribute(const Attribute& attribute) {
 
 /// A program may rightly ask for gigabytes or hours, which would only slow the search.
 inline bool isQuickToRun(const Model& model) {
-  for (NodeId id = 0; id < model.facts().size(); ++id) {
+  for (NodeId id = 0; id < model.deductions().size(); ++id) {
     const ExprNode& node = model.program().expr(id);
-    const Type& type = model.facts()[id].type;
+    const Type& type = model.deductions()[id].type;
     if (!isSmall(type)) return false;
     if (node.op == nullptr) continue;
     const bool sizedByValues = node.symbol.starts_with("dyn.") || node.symbol == "arange";

@@ -1,8 +1,8 @@
 // What the text's fuzz targets share: text is refused with an Error, or it prints, reads back the same, and runs.
 #pragma once
 
-#include "core/text/print.h"
-#include "core/text/read.h"
+#include "core/export/relay/print.h"
+#include "core/import/relay/read.h"
 #include "tests/fuzz/programs.h"
 
 namespace relayscope {

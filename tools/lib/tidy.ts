@@ -36,7 +36,7 @@ export async function tidy(files: string[]): Promise<void> {
   if (failed.length > 0) throw new ToolError(`clang-tidy objects to ${failed.join(", ")}`);
 }
 
-/** Writes one command for each of `files` that the build compiles (core/fast/ has two), and lists those files. */
+/** Writes one command for each of `files` that the build compiles (core/backend/simd/ has two), and lists those files. */
 async function writeDatabase(files: string[]): Promise<string[]> {
   const project = await wasmProject();
   configure(project);

@@ -1,10 +1,10 @@
 // Bindings for building, reading and loading expressions, which JavaScript holds as integers.
 #include "core/base/suggest.h"
 #include "core/builder/assemble.h"
+#include "core/export/source/source.h"
+#include "core/import/relay/upgrade/operator_names.h"
 #include "core/ir/node.h"
 #include "core/ops/operators.h"
-#include "core/source/source.h"
-#include "core/text/upgrade/operator_names.h"
 #include "wasm/bindings/forms.h"
 #include "wasm/bindings/model.h"
 

@@ -1,6 +1,6 @@
 // Bindings for reading and writing tensor files.
 #include "core/formats/tensor_files.h"
-#include "core/run/load.h"
+#include "core/import/load.h"
 #include "wasm/bindings/marshal.h"
 
 namespace relayscope::bindings {

@@ -1,9 +1,9 @@
 // Bindings for lowering a model, and for scheduling and evaluating one of its kernels.
 #include <algorithm>
 
+#include "core/backend/loops/evaluate/bytecode.h"
+#include "core/backend/loops/kernels.h"
 #include "core/base/suggest.h"
-#include "core/lower/evaluate/bytecode.h"
-#include "core/lower/kernels.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 

@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "core/run/binding.h"
+#include "core/model/binding.h"
 
 namespace relayscope::bindings {
 

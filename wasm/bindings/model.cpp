@@ -2,10 +2,10 @@
 #include "wasm/bindings/model.h"
 
 #include "core/base/elements.h"
-#include "core/run/load.h"
-#include "core/run/ports.h"
-#include "core/text/print.h"
-#include "core/text/read.h"
+#include "core/export/relay/print.h"
+#include "core/import/load.h"
+#include "core/import/relay/read.h"
+#include "core/model/ports.h"
 #include "wasm/bindings/marshal.h"
 
 namespace relayscope::bindings {
@@ -109,10 +109,10 @@ val describeAttributes(const ExprNode& expr) {
 
 /// The innermost function, if or match around a node, other than main.
 val parentOf(const Model& model, NodeId id) {
-  const Schedule& schedule = model.program().schedule;
+  const IndexedGraph& graph = model.program().graph;
   do {
-    id = schedule.scopes[schedule.nodes[id].scope].owner;
-  } while (schedule.expr(id).kind == ExprKind::Let);
+    id = graph.scopes[graph.nodes[id].scope].owner;
+  } while (graph.expr(id).kind == ExprKind::Let);
   return id == model.program().main ? val::null() : val(model.names().nameOf(id));
 }
 
@@ -123,10 +123,10 @@ val describeNode(const Model& model, NodeId id) {
   for (const NodeId argument : model.program().nodes[id].arguments) {
     if (!names.nameOf(argument).empty()) operands.push_back(names.nameOf(argument));
   }
-  val description = describeType(model.facts()[id].type);
+  val description = describeType(model.deductions()[id].type);
   description.set("name", names.nameOf(id));
   description.set("op", operationName(expr));
-  description.set("type", toString(model.facts()[id].type));
+  description.set("type", toString(model.deductions()[id].type));
   description.set("aliases", stringsOf(names.aliasesOf(id)));
   description.set("inputs", stringsOf(operands));
   description.set("attributes", describeAttributes(expr));
@@ -193,7 +193,7 @@ val parameterTypes(const ModelHandle& handle, const val& names, const val& renam
 }
 
 val nodeType(const ModelHandle& handle, const std::string& name) {
-  return guarded([&] { return describeType(handle.model().facts()[handle.model().findNode(name)].type); });
+  return guarded([&] { return describeType(handle.model().deductions()[handle.model().findNode(name)].type); });
 }
 
 val bind(const ModelHandle& handle, const Record& record, const val& renaming) {
@@ -222,8 +222,8 @@ val toText(const ModelHandle& handle, bool withTypes, bool withMetadata) {
   return guarded([&] {
     const Model model = handle.model().declared();
     InferredTypes types;
-    for (NodeId id = 0; withTypes && id < model.facts().size(); ++id)
-      types[&model.program().expr(id)] = model.facts()[id].type;
+    for (NodeId id = 0; withTypes && id < model.deductions().size(); ++id)
+      types[&model.program().expr(id)] = model.deductions()[id].type;
     return val(printRelay(model.program().module, {withTypes ? &types : nullptr, withMetadata}));
   });
 }

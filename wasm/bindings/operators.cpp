@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "core/source/python_calls.h"
+#include "core/export/source/python_calls.h"
 #include "wasm/bindings/marshal.h"
 
 namespace relayscope::bindings {

@@ -3,7 +3,7 @@
 
 #include "core/base/suggest.h"
 #include "core/formats/convert.h"
-#include "core/run/parameter_names.h"
+#include "core/model/parameter_names.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 

@@ -3,7 +3,7 @@
 
 #include <malloc.h>
 
-#include "core/lower/loops.h"
+#include "core/backend/loops/loops.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 #include "wasm/bindings/trace.h"

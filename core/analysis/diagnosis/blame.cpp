@@ -6,8 +6,8 @@
 #include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/diagnosis/replay.h"
 #include "core/analysis/scan.h"
+#include "core/backend/call_site.h"
 #include "core/ops/loops/views.h"
-#include "core/run/call_site.h"
 
 namespace relayscope {
 namespace {

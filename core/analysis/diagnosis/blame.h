@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/fast/accelerator.h"
+#include "core/backend/accelerator.h"
 #include "core/ir/expr.h"
 
 namespace relayscope {

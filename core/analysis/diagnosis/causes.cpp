@@ -5,7 +5,7 @@
 
 #include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/scan.h"
-#include "core/run/roles.h"
+#include "core/model/roles.h"
 
 namespace relayscope {
 namespace {
@@ -98,7 +98,7 @@ Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double v
   if (kind != ExprKind::Var && kind != ExprKind::Constant) return "set";
   if (value < 0 && tensor.size() > 1 && looksLikeMask(tensor)) return "mask";
   if (tensor.size() == 1 && kind == ExprKind::Constant) return "constant";
-  const Role::Kind role = findRoles(program, model.facts(), {id})[0].kind;
+  const Role::Kind role = findRoles(program, model.deductions(), {id})[0].kind;
   if (kind == ExprKind::Constant) return role == Role::Kind::Data ? "constant" : "weight";
   // An input may be bound, and a weight given to the run.
   if (id == program.parameters[0] && role != Role::Kind::Weight) return "input";

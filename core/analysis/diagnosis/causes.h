@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "core/analysis/diagnosis/blame.h"
-#include "core/run/model.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 

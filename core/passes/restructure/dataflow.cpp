@@ -9,7 +9,7 @@ std::vector<NodeId> postOrder(const Survey& survey) {
   std::vector<NodeId> order;
   std::vector<uint32_t> entered(survey.size());
   std::vector<bool> seen(survey.size());
-  for (std::vector<NodeId> path = survey.schedule.functions; !path.empty();) {
+  for (std::vector<NodeId> path = survey.graph.functions; !path.empty();) {
     const NodeId id = path.back();
     seen[id] = true;
     if (entered[id] == survey.operands(id).size()) {
@@ -25,7 +25,7 @@ std::vector<NodeId> postOrder(const Survey& survey) {
 /// The scopes inside functions that are fused already, or are meant for another compiler.
 std::vector<bool> sealedScopes(const Survey& survey) {
   std::vector<bool> sealed;
-  for (const Schedule::Scope& scope : survey.schedule.scopes) {
+  for (const IndexedGraph::Scope& scope : survey.graph.scopes) {
     const Expr& owner = survey.expr(scope.owner);
     const bool inherited = scope.parent == kNoId ? survey.isExempt(scope.owner) : sealed[scope.parent];
     sealed.push_back(inherited || isMarked(owner, "Primitive") || isMarked(owner, "Compiler"));
@@ -84,7 +84,7 @@ Dataflow::Dataflow(const Survey& survey) : nodes(survey.size()), order(postOrder
   const std::vector<bool> sealed = sealedScopes(survey);
   for (const NodeId id : order) {
     Node& node = nodes[id];
-    const ScopeId scope = survey.schedule.nodes[id].scope;
+    const ScopeId scope = survey.graph.nodes[id].scope;
     node.sealed = scope == kNoId || sealed[scope] || isNoKernel(*survey.expr(id));
     if (!node.sealed) node.access = accessOf(survey, id);
     for (const NodeId operand : survey.operands(id)) {

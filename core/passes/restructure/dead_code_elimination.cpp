@@ -29,7 +29,7 @@ std::vector<uint32_t> countUses(const Survey& survey, const std::vector<bool>& i
   std::vector<uint8_t> visits(survey.size());
   std::vector<Visit> values(survey.size(), {kNoId, 0});
   std::vector<Visit> pending;
-  for (const NodeId function : survey.schedule.functions) pending.push_back({function, 0});
+  for (const NodeId function : survey.graph.functions) pending.push_back({function, 0});
   while (!pending.empty()) {
     const auto [id, depth] = pending.back();
     pending.pop_back();

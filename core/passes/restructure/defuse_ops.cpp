@@ -37,20 +37,20 @@ class Inliner {
 
   Module run() {
     std::vector<NodeId> functionOf;
-    for (const Schedule::Scope& scope : survey_.schedule.scopes) {
+    for (const IndexedGraph::Scope& scope : survey_.graph.scopes) {
       const bool isBody = survey_.expr(scope.owner)->kind == ExprKind::Function;
       functionOf.push_back(isBody ? scope.owner : functionOf[scope.parent]);
     }
     for (NodeId id = 0; id < survey_.size(); ++id) {
-      const ScopeId scope = survey_.schedule.nodes[id].scope;
+      const ScopeId scope = survey_.graph.nodes[id].scope;
       if (scope != kNoId) contents_[functionOf[scope]].push_back(id);
       for (const NodeId operand : std::span(survey_.operands(id)).subspan(isInlined(id) ? 1 : 0))
         needed_[operand] = true;
     }
     Module result = survey_.module;
     for (size_t i = 0; i < result.functions.size(); ++i) {
-      make(survey_.schedule.functions[i], 0);
-      result.functions[i].function = made_[survey_.schedule.functions[i]];
+      make(survey_.graph.functions[i], 0);
+      result.functions[i].function = made_[survey_.graph.functions[i]];
     }
     return result;
   }
@@ -93,7 +93,7 @@ class Inliner {
     for (const NodeId operand : operands) newOperands.push_back(made_[operand]);
     const std::shared_ptr<ExprNode> copy = copyNode(*node, std::move(newOperands));
     for (size_t arm = 0; arm < copy->patterns.size(); ++arm) {
-      std::span<const NodeId> variables = survey_.schedule.scopes[survey_.schedule.nodes[id].inner[arm]].variables;
+      std::span<const NodeId> variables = survey_.graph.scopes[survey_.graph.nodes[id].inner[arm]].variables;
       renewVariables(copy->patterns[arm], variables);
     }
     made_[id] = copy;

@@ -29,10 +29,10 @@ void forgetShapeValues(Survey& survey) {
   for (NodeId id = 0; id < survey.size(); ++id) {
     if (survey.expr(id)->kind != ExprKind::Call || !survey.expr(id)->symbol.starts_with("dyn.")) continue;
     for (const NodeId operand : survey.operands(id)) {
-      if (survey.facts[operand].value) request.given[operand] = {survey.type(operand)};
+      if (survey.deductions[operand].value) request.given[operand] = {survey.type(operand)};
     }
   }
-  if (!request.given.empty()) survey.facts = inferFacts(survey.module, survey.schedule, request);
+  if (!request.given.empty()) survey.deductions = inferModule(survey.module, survey.graph, request);
 }
 
 class Outliner {

@@ -35,7 +35,7 @@ class Normalizer {
     orderEffects();
     Module result = survey_.module;
     for (size_t i = 0; i < result.functions.size(); ++i) {
-      const NodeId function = survey_.schedule.functions[i];
+      const NodeId function = survey_.graph.functions[i];
       if (!isMarked(survey_.expr(function), "Compiler")) result.functions[i].function = normalize(function);
     }
     return result;
@@ -91,7 +91,7 @@ class Normalizer {
   /// TVM goes by the operands alone. Effects keep the order of their lines here, which is how they are run.
   void orderEffects() {
     const std::vector<bool> pinned = findPinned(survey_);
-    for (const Schedule::Scope& scope : survey_.schedule.scopes) {
+    for (const IndexedGraph::Scope& scope : survey_.graph.scopes) {
       NodeId previous = kNoId;
       for (const auto [id, binds] : scope.statements) {
         const ExprKind kind = survey_.expr(id)->kind;

@@ -18,10 +18,10 @@ int64_t bytesOf(const Type& type) {
   return bytes;
 }
 
-Expr evaluateCall(const Expr& call, std::span<const Fact> operands, int64_t mostBytes) {
+Expr evaluateCall(const Expr& call, std::span<const Deduction> operands, int64_t mostBytes) {
   std::vector<Type> types;
   std::vector<Value> values;
-  for (const Fact& operand : operands) {
+  for (const Deduction& operand : operands) {
     types.push_back(operand.type);
     values.push_back(operand.value);
   }

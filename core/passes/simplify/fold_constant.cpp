@@ -163,12 +163,12 @@ class Folder {
   Expr foldCall(const Expr& call, const Expr& original) {
     // `zeros` and `ones` are smaller than their values.
     if (call->operands.empty() || isStateful(call) || !isComputational(call->symbol, folding_.foldsQnn)) return nullptr;
-    std::vector<Fact> operands;
+    std::vector<Deduction> operands;
     int64_t mostBytes = kMostFoldedGrowth;
     for (const Expr& operand : call->operands) {
       const Value value = valueOf(operand);
       if (!value && !readsShape(call)) return nullptr;
-      operands.push_back(value ? Fact::of(value) : Fact{typed_.type(original->operands[0])});
+      operands.push_back(value ? Deduction::of(value) : Deduction{typed_.type(original->operands[0])});
       if (!operands.back().type.isStatic()) return nullptr;
       mostBytes += bytesOf(operands.back().type);
     }

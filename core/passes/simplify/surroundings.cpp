@@ -19,11 +19,11 @@ ExprMap<bool> findWriters(const Module& module, std::span<const Expr> nodes) {
 }
 
 Surroundings::Surroundings(const Module& module) {
-  const Schedule schedule = scheduleModule(module);
+  const IndexedGraph graph = indexModule(module);
   // A scope is numbered after its parent.
-  for (ScopeId id = 0; id < schedule.scopes.size(); ++id) {
-    const Schedule::Scope& scope = schedule.scopes[id];
-    const Expr& owner = schedule.nodes[scope.owner].expr;
+  for (ScopeId id = 0; id < graph.scopes.size(); ++id) {
+    const IndexedGraph::Scope& scope = graph.scopes[id];
+    const Expr& owner = graph.nodes[scope.owner].expr;
     const bool global = scope.parent == kNoId;
     Region region = global ? Region() : regions_[scope.parent];
     region.parent = scope.parent;
@@ -32,7 +32,7 @@ Surroundings::Surroundings(const Module& module) {
     if (global) region.offLimits = !isOptimizable(owner);
     regions_.push_back(region);
   }
-  for (const Schedule::Node& node : schedule.nodes) {
+  for (const IndexedGraph::Node& node : graph.nodes) {
     scopes_.emplace(node.expr.get(), node.scope == kNoId ? node.inner[0] : node.scope);
   }
 }

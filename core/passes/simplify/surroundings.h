@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/ir/expr_map.h"
-#include "core/ir/schedule.h"
+#include "core/ir/indexed_graph.h"
 #include "core/passes/rewriter.h"
 
 namespace relayscope {

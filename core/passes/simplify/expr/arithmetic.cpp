@@ -25,7 +25,7 @@ Expr combineConstants(const Expr& root, const Captures& captures, char letter = 
   const Expr& first = captures[letter];
   const Expr& second = captures['b'];
   if (captures['x']->kind == ExprKind::Constant || !isConstant(first) || !isConstant(second)) return nullptr;
-  const Fact operands[] = {Fact::of(first->value), Fact::of(second->value)};
+  const Deduction operands[] = {Deduction::of(first->value), Deduction::of(second->value)};
   Expr combined = evaluateCall(root, operands, kMostFoldedGrowth);
   if (!combined || isFinite(combined->value) || !isFinite(first->value)) return combined;
   return root->symbol == "add" && !isFinite(second->value) ? combined : nullptr;

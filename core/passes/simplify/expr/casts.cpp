@@ -125,7 +125,7 @@ Match dropIdleClip(Rewriter& rewriter, const Expr& root) {
   const Expr& data = root->operands[0];
   if (isCall(data, "qnn.requantize") || isCall(data, "qnn.add")) return {};
   const Tensor extremes = extremesOf(rewriter.type(root).dtype());
-  const Fact operand = Fact::of(extremes);
+  const Deduction operand = Deduction::of(extremes);
   const Expr clipped = evaluateCall(root, {&operand, 1}, kMostFoldedGrowth);
   return {.replacement = clipped && std::ranges::equal(clipped->value.bytes(), extremes.bytes()) ? data : nullptr};
 }

@@ -1,0 +1,102 @@
+#include "core/backend/loops/kernels.h"
+
+#include <algorithm>
+#include <cctype>
+
+namespace relayscope::lower {
+namespace {
+
+constexpr size_t kLongestName = 80;
+
+void nameKernels(const Program& program, std::vector<ModelKernel>& kernels) {
+  std::map<std::string, size_t> uses;
+  for (ModelKernel& kernel : kernels) {
+    std::string name = "fused";
+    for (const NodeId member : kernel.region.members) {
+      if (program.expr(member).kind == ExprKind::Call) name += "_" + program.expr(member).symbol;
+    }
+    name.resize(std::min(name.size(), kLongestName));
+    std::replace_if(name.begin(), name.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, '_');
+    kernel.name = name;
+    for (size_t& count = uses[name]; uses[kernel.name]++ > 0;) kernel.name = concat(name, "_", count - 1);
+  }
+}
+
+std::vector<Deduction> deductionsOf(const Model& model, const ModelKernel& kernel) {
+  std::vector<Deduction> deductions;
+  for (size_t i = 0; i < kernel.arguments.size(); ++i) {
+    const Deduction& given = model.deductions()[kernel.arguments[i]];
+    const Type& declared = model.deductions()[kernel.region.inputs[i]].type;
+    deductions.push_back({typesAgree(given.type, declared) ? refine(given.type, declared) : given.type, given.value});
+  }
+  return deductions;
+}
+
+void addSources(const std::string& name, const Type& type, const Value& value, std::vector<InputSource>& sources) {
+  if (type.isTensor()) sources.push_back({name, value.tensor()});
+  for (size_t i = 0; i < type.parts().size(); ++i) {
+    addSources(concat(name, ".", i), type.parts()[i], value ? value.fields()[i] : value, sources);
+  }
+}
+
+}  // namespace
+
+std::vector<ModelKernel> findKernels(const Model& model) {
+  const Program& program = model.program();
+  std::vector<ModelKernel> kernels;
+  std::map<NodeId, size_t> kernelOf;
+  for (const auto& entry : program.routines) {
+    std::optional<Region> region = Region::ofFunction(program, entry.first);
+    if (!region || region->members.empty()) continue;
+    kernelOf[entry.first] = kernels.size();
+    kernels.push_back({{}, std::move(*region), {}, {}});
+  }
+  for (const NodeId id : model.names().listed()) {
+    const Program::Node& node = program.nodes[id];
+    if (program.expr(id).kind == ExprKind::Call && !kernelOf.contains(node.function)) {
+      kernels.push_back({{}, Region::ofCall(program, id), {}, {}});
+    } else if (program.expr(id).kind == ExprKind::Apply && kernelOf.contains(node.arguments[0])) {
+      kernels[kernelOf[node.arguments[0]]].callers.push_back(id);
+    }
+  }
+  std::map<uint32_t, ModelKernel*> byPosition;
+  for (ModelKernel& kernel : kernels) {
+    kernel.arguments = kernel.region.inputs;
+    byPosition[model.names().indexOf(kernel.callers.empty() ? kernel.region.members[0] : kernel.callers[0])] = &kernel;
+    if (kernel.callers.size() != 1) continue;
+    const std::vector<NodeId>& given = program.nodes[kernel.callers[0]].arguments;
+    std::copy_n(given.begin() + 1, std::min(given.size() - 1, kernel.arguments.size()), kernel.arguments.begin());
+  }
+  std::vector<ModelKernel> ordered;
+  ordered.reserve(kernels.size());
+  for (const auto& entry : byPosition) ordered.push_back(std::move(*entry.second));
+  nameKernels(program, ordered);
+  return ordered;
+}
+
+Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
+  LoweredRegion lowered = lowerRegion(model.program(), kernel.region, deductionsOf(model, kernel));
+  if (lowered.obstacle == kNoId) return std::move(lowered.compute);
+  const ExprNode& expr = model.program().expr(lowered.obstacle);
+  const bool isCall = expr.kind == ExprKind::Call;
+  if (isCall && expr.op == nullptr) fail(ErrorCode::Operator, expr.symbol, " cannot be run here");
+  const Type& type = lowered.obstacleType;
+  const bool isInput = std::count(kernel.region.inputs.begin(), kernel.region.inputs.end(), lowered.obstacle) > 0;
+  fail(ErrorCode::Type, "loops need fixed extents, but ", model.names().nameOf(lowered.obstacle),
+       type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
+       isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
+       "; a run lowers for the shapes that it meets");
+}
+
+std::vector<InputSource> sourcesOf(const Model& model, const ModelKernel& kernel) {
+  std::vector<InputSource> sources;
+  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
+  for (size_t i = 0; i < deductions.size(); ++i) {
+    const auto bound = model.bindings().find(kernel.arguments[i]);
+    const Value& value = bound != model.bindings().end() ? bound->second.value : deductions[i].value;
+    addSources(model.names().nameOf(kernel.arguments[i]), deductions[i].type, value, sources);
+  }
+  return sources;
+}
+
+}  // namespace relayscope::lower

@@ -1,0 +1,158 @@
+#include "core/backend/simd/arithmetic.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/backend/simd/packing.h"
+#include "core/backend/simd/requests.h"
+#include "core/backend/simd/simd.h"
+#include "core/base/elements.h"
+
+namespace relayscope::fast {
+namespace {
+
+// XNNPACK's quantised microkernels requantise as they go, in their own way. A program's convolution gives the bare
+// int32 sums, so these do, with the signatures of the float microkernels.
+
+using Rows = std::array<const float*, kTileRows>;
+using Sums = std::array<std::array<v128_t, 2>, kTileRows>;
+
+template <class T>
+T* advanced(T* pointer, size_t bytes) {
+  return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(pointer) + bytes);  // NOLINT(performance-no-int-to-ptr)
+}
+
+[[gnu::always_inline]] inline void accumulate(Sums& sums, const Rows& rows, size_t depth, const float*& weights) {
+  for (size_t k = 0; k < depth; ++k, weights += kPanelColumns) {
+    const v128_t left = wasm_v128_load(weights);
+    const v128_t right = wasm_v128_load(weights + kLanes);
+    for (size_t row = 0; row < kTileRows; ++row) {
+      const v128_t pair = wasm_v128_load32_splat(rows[row] + k);
+      sums[row][0] = wasm_i32x4_add(sums[row][0], wasm_i32x4_dot_i16x8(pair, left));
+      sums[row][1] = wasm_i32x4_add(sums[row][1], wasm_i32x4_dot_i16x8(pair, right));
+    }
+  }
+}
+
+[[gnu::always_inline]] inline void storeSums(float* output, const std::array<v128_t, 2>& sums, size_t columns) {
+  if (columns >= kPanelColumns) {
+    wasm_v128_store(output, sums[0]);
+    wasm_v128_store(output + kLanes, sums[1]);
+    return;
+  }
+  const std::array<v128_t, 2> copy = sums;
+  __builtin_memcpy(output, copy.data(), columns * sizeof(int32_t));
+}
+
+/// `rowsAt(tap)` gives the rows of the left operand for each stretch of `depthBytes`.
+template <class RowsAt>
+void multiplyIntegers(size_t rows, size_t columns, size_t depthBytes, size_t taps, RowsAt rowsAt, const float* weights,
+                      float* output, size_t rowBytes) {
+  for (size_t column = 0; column < columns; column += kPanelColumns) {
+    Sums sums{};
+    weights += kPanelColumns;
+    for (size_t tap = 0; tap < taps; ++tap) accumulate(sums, rowsAt(tap), depthBytes / sizeof(float), weights);
+    for (size_t row = 0; row < kTileRows; ++row) {
+      if (row < rows) storeSums(advanced(output, row * rowBytes) + column, sums[row], columns - column);
+    }
+  }
+}
+
+void integerGemm(size_t rows, size_t columns, size_t depthBytes, const float* left, size_t leftRowBytes,
+                 const float* weights, float* output, size_t rowBytes, size_t /*panelBytes*/,
+                 const xnn_f32_default_params* /*unused*/) {
+  Rows starts{};
+  for (size_t row = 0; row < kTileRows; ++row) starts[row] = advanced(left, std::min(row, rows - 1) * leftRowBytes);
+  multiplyIntegers(rows, columns, depthBytes, 1, [&](size_t) { return starts; }, weights, output, rowBytes);
+}
+
+void integerIndirectGemm(size_t rows, size_t columns, size_t depthBytes, size_t tableBytes, const float** table,
+                         const float* weights, float* output, size_t rowBytes, size_t /*panelBytes*/, size_t offset,
+                         const float* zero, const xnn_f32_default_params* /*unused*/) {
+  const auto rowsAt = [&](size_t tap) {
+    Rows starts{};
+    for (size_t row = 0; row < kTileRows; ++row) {
+      const float* entry = table[tap * kTileRows + row];
+      starts[row] = entry == zero ? zero : advanced(entry, offset);
+    }
+    return starts;
+  };
+  multiplyIntegers(rows, columns, depthBytes, tableBytes / sizeof(Rows), rowsAt, weights, output, rowBytes);
+}
+
+void integerDepthwise(size_t channels, size_t pixels, const float** table, const float* weights, float* output,
+                      intptr_t /*lastPassBytes*/, size_t /*outputStep*/, size_t offset, const float* zero, size_t taps,
+                      float* /*sums*/, const xnn_f32_default_params* /*unused*/) {
+  for (; pixels > 0; --pixels, table += taps, output += channels) {
+    const float* row = weights;
+    for (size_t channel = 0; channel < channels; channel += kPanelColumns) {
+      std::array<v128_t, 2> sums{};
+      row += kPanelColumns;
+      for (size_t tap = 0; tap < taps; ++tap, row += kPanelColumns) {
+        const float* input = (table[tap] == zero ? zero : advanced(table[tap], offset)) + channel;
+        for (size_t half = 0; half < 2; ++half) {
+          const v128_t products =
+              wasm_i32x4_dot_i16x8(wasm_v128_load(input + half * kLanes), wasm_v128_load(row + half * kLanes));
+          sums[half] = wasm_i32x4_add(sums[half], products);
+        }
+      }
+      storeSums(output + channel, sums, channels - channel);
+    }
+  }
+}
+
+bool isBytes(const Type& type) {
+  return isInteger(type.dtype()) && bytesPerElement(type.dtype()) == 1 && elementCount(type.shape()) > 0;
+}
+
+template <class Byte, class Word>
+void subtractInto(const Byte* from, size_t count, int zeroPoint, Word* to) {
+  for (size_t i = 0; i < count; ++i) to[i] = static_cast<uint16_t>(from[i] - zeroPoint);
+}
+
+}  // namespace
+
+const Arithmetic kFloatArithmetic = {xnn::kGemm,     xnn::kIndirectGemm, xnn::kDepthwise,
+                                     "xnnpack.gemm", "xnnpack.igemm",    "xnnpack.dwconv"};
+const Arithmetic kIntegerArithmetic = {integerGemm,     integerIndirectGemm, integerDepthwise,
+                                       "simd.int-gemm", "simd.int-igemm",    "simd.int-dwconv"};
+
+const Arithmetic* arithmeticFor(const Call& call) {
+  if (elementCount(call.result().shape()) == 0) return nullptr;
+  if (call.count() == 2)
+    return isFloats(call.type(0)) && isFloats(call.type(1)) && isFloats(call.result()) ? &kFloatArithmetic : nullptr;
+  return isBytes(call.type(0)) && isBytes(call.type(1)) && call.result().dtype() == DType::Int32 ? &kIntegerArithmetic
+                                                                                                 : nullptr;
+}
+
+bool fitsWords(const Tensor& zeroPoints) {
+  constexpr int64_t kLargest = 16384;
+  const std::vector<int64_t> points = elementsOf<int64_t>(zeroPoints);
+  return std::all_of(points.begin(), points.end(),
+                     [](int64_t point) { return point >= -kLargest && point <= kLargest; });
+}
+
+Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis, bool paired) {
+  const std::vector<int64_t> points = elementsOf<int64_t>(zeroPoints);
+  const Tensor bytes = tensor.rowMajor();
+  Shape shape = tensor.shape();
+  const auto width = static_cast<size_t>(shape.back());
+  const bool ragged = paired && width % 2 == 1;
+  if (paired) shape.back() = (shape.back() + 1) / 2;
+  Tensor words = ragged ? Tensor::zeros(DType::Float32, shape) : Tensor::uninitialized(DType::Float32, shape);
+  // A stretch has one zero point, and no padding inside it.
+  const size_t sharing =
+      points.size() == 1 ? bytes.size() : static_cast<size_t>(elementCount(tensor.shape(), zeroAxis + 1));
+  const size_t stretch = ragged ? width : sharing;
+  for (size_t first = 0, written = 0; first < bytes.size(); first += stretch, written += stretch + (ragged ? 1 : 0)) {
+    const auto point = static_cast<int>(points[first / sharing % points.size()]);
+    const auto convert = [&](const auto* from) {
+      paired ? subtractInto(from + first, stretch, point, words.data<uint16_t>() + written)
+             : subtractInto(from + first, stretch, point, words.data<uint32_t>() + written);
+    };
+    tensor.dtype() == DType::Int8 ? convert(bytes.data<int8_t>()) : convert(bytes.data<uint8_t>());
+  }
+  return words;
+}
+
+}  // namespace relayscope::fast

@@ -1,0 +1,85 @@
+#include "core/backend/simd/group.h"
+
+#include <algorithm>
+
+namespace relayscope::fast {
+namespace {
+
+std::vector<Tensor> operandsOf(const std::vector<size_t>& indices, std::span<const Value> inputs) {
+  std::vector<Tensor> operands;
+  operands.reserve(indices.size());
+  for (const size_t index : indices) operands.push_back(inputs[index].tensor());
+  return operands;
+}
+
+/// Empty for row-major, which suits members of any shape.
+AxisOrder orderLike(const Tensor& tensor) { return tensor.isRowMajor() ? AxisOrder() : axisOrderOf(tensor.strides()); }
+
+class LoneProducer final : public FastKernel {
+ public:
+  LoneProducer(const KernelRequest::Member& member, std::unique_ptr<Producer> producer)
+      : operands_(member.operands), type_(member.type), producer_(std::move(producer)) {}
+
+  std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
+    const Tensor flat = Tensor::uninitialized(type_.dtype(), {elementCount(type_.shape())});
+    const std::string_view name = producer_->produce(operandsOf(operands_, inputs), Destination(flat.data<float>()));
+    if (!name.empty()) outputs[0] = producer_->shaped(flat);
+    return name;
+  }
+
+ private:
+  std::vector<size_t> operands_;
+  Type type_;
+  std::unique_ptr<Producer> producer_;
+};
+
+class TiledGroup final : public FastKernel {
+ public:
+  TiledGroup(const KernelRequest& request, std::unique_ptr<Producer> producer)
+      : program_(request, producer != nullptr),
+        firstOperands_(request.members[0].operands),
+        producer_(std::move(producer)) {
+    // A view reads nothing, so one without memory shows how the producer lays out its result.
+    const int64_t size = elementCount(program_.outputs[0].shape);
+    if (producer_)
+      producedOrder_ = orderLike(producer_->shaped(Tensor::uninitialized(DType::Float32, {}).view({size}, {1})));
+  }
+
+  std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
+    const TilePass pass(program_, inputs, producer_ ? producedOrder_ : orderOfInputs(inputs));
+    if (!pass.isPossible()) return {};
+    std::string_view name;
+    if (producer_) {
+      name = producer_->produce(operandsOf(firstOperands_, inputs), Destination(pass.produced().data<float>(), &pass));
+    } else {
+      pass.finishAll();
+      name = program_.instructions[0].function->kernel;
+    }
+    if (!name.empty()) pass.collect(inputs, outputs);
+    return name;
+  }
+
+ private:
+  /// The result lies as its first full-sized operand does, so that channels stay last between convolutions.
+  AxisOrder orderOfInputs(std::span<const Value> inputs) const {
+    for (const size_t index : firstOperands_) {
+      if (inputs[index].tensor().shape() == program_.outputs[0].shape) return orderLike(inputs[index].tensor());
+    }
+    return {};
+  }
+
+  TileProgram program_;
+  std::vector<size_t> firstOperands_;
+  std::unique_ptr<Producer> producer_;
+  AxisOrder producedOrder_;
+};
+
+}  // namespace
+
+std::unique_ptr<FastKernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer) {
+  if (producer && request.members.size() == 1)
+    return std::make_unique<LoneProducer>(request.members[0], std::move(producer));
+  return std::make_unique<TiledGroup>(request, std::move(producer));
+}
+
+}  // namespace relayscope::fast

@@ -1,0 +1,86 @@
+#include "core/import/onnx/read/outline.h"
+
+#include <algorithm>
+#include <array>
+
+#include "core/base/error.h"
+#include "core/import/onnx/read/proto.h"
+
+namespace relayscope {
+namespace {
+
+/// No shorter range is read from the file, or left out.
+constexpr size_t kLeastRange = size_t{16} * 1024;
+/// A model's graph, its initializers, and their raw data.
+constexpr std::array<uint32_t, 3> kWayToRawData = {7, 5, 9};
+constexpr uint64_t kVarint = 0;
+constexpr uint64_t kDelimited = 2;
+
+size_t checkedSize(const RangedFile& file) {
+  if (file.size > SIZE_MAX) {
+    fail(ErrorCode::Limit, "a file of ", file.size, " bytes does not fit WebAssembly's 4 GiB of memory");
+  }
+  return static_cast<size_t>(file.size);
+}
+
+}  // namespace
+
+RangedFile RangedFile::of(Bytes bytes) {
+  return {bytes.size(), [bytes](uint64_t offset, std::span<uint8_t> target) {
+            std::copy_n(bytes.data() + offset, target.size(), target.data());
+          }};
+}
+
+Outline::Outline(RangedFile file) : file_(std::move(file)), copy_(checkedSize(file_)) {
+  // Three bytes tell a model that begins with its version, as every exporter's does.
+  constexpr size_t kOpening = 3;
+  copyUpTo(kOpening);
+  if (copy_.size() > kLeastRange && onnx::beginsLikeModel(bytes().first(kOpening))) {
+    skipRawData(0, copy_.size(), kWayToRawData);
+  }
+  copyUpTo(copy_.size());
+}
+
+void Outline::read(Bytes place, uint8_t* target) const {
+  if (place.size() < kLeastRange) {
+    std::copy(place.begin(), place.end(), target);
+  } else {
+    file_.read(static_cast<size_t>(place.data() - copy_.data()), {target, place.size()});
+  }
+}
+
+void Outline::copyUpTo(size_t end) {
+  if (end <= reached_) return;
+  const size_t count = std::min(std::max(end - reached_, kLeastRange), copy_.size() - reached_);
+  file_.read(reached_, {copy_.data() + reached_, count});
+  reached_ += count;
+}
+
+bool Outline::readVarint(size_t& at, size_t end, uint64_t& value) {
+  value = 0;
+  for (unsigned shift = 0; at < end && shift < 64; shift += 7) {
+    copyUpTo(at + 1);
+    const uint8_t byte = copy_.data()[at++];
+    value |= uint64_t{byte & 127U} << shift;
+    if (byte < 128) return true;
+  }
+  return false;
+}
+
+/// It gives up at anything unusual, which is then copied whole, for the model's reader to judge.
+void Outline::skipRawData(size_t at, size_t end, std::span<const uint32_t> path) {
+  if (path.empty()) {
+    copyUpTo(at);
+    reached_ = std::max(reached_, end);
+    return;
+  }
+  for (uint64_t key = 0, value = 0; readVarint(at, end, key) && readVarint(at, end, value);) {
+    if ((key & 7U) == kVarint) continue;
+    if ((key & 7U) != kDelimited || value > end - at) return;
+    const auto length = static_cast<size_t>(value);
+    if (key >> 3U == path[0] && length >= kLeastRange) skipRawData(at, at + length, path.subspan(1));
+    at += length;
+  }
+}
+
+}  // namespace relayscope

@@ -1,0 +1,43 @@
+#include "core/model/ports.h"
+
+namespace relayscope {
+namespace {
+
+void addFields(const std::string& name, const Type& type, std::vector<Port>& ports) {
+  if (!type.isTuple()) return ports.push_back({name, type});
+  for (size_t i = 0; i < type.parts().size(); ++i) addFields(concat(name, ".", i), type.parts()[i], ports);
+}
+
+/// A tuple that is written out gives its fields their own names.
+void addResult(const Model& model, NodeId id, const std::string& path, size_t depth, std::vector<Port>& ports) {
+  const std::vector<NodeId>& fields = model.program().nodes[id].arguments;
+  if (model.program().expr(id).kind != ExprKind::Tuple || depth == 0) {
+    return addFields(model.names().nameOf(id).empty() ? path : model.names().nameOf(id), model.deductions()[id].type,
+                     ports);
+  }
+  for (size_t i = 0; i < fields.size(); ++i) addResult(model, fields[i], concat(path, ".", i), depth - 1, ports);
+}
+
+}  // namespace
+
+std::vector<Port> inputsOf(const Model& model) {
+  std::vector<Port> ports;
+  for (const NodeId parameter : model.program().parameters) {
+    if (model.bindings().contains(parameter)) continue;
+    const ExprNode& expr = model.program().expr(parameter);
+    ports.push_back({expr.symbol, refine(model.deductions()[parameter].type, declaredType(expr))});
+  }
+  return ports;
+}
+
+std::vector<Port> outputsOf(const Model& model) {
+  constexpr size_t kNamedDepth = 4;
+  const NodeId result = model.program().mainBlock().result;
+  std::vector<Port> ports;
+  addResult(model, result, model.names().nameOf(result), kNamedDepth, ports);
+  const std::vector<std::string>& given = model.program().module.outputNames;
+  for (size_t i = 0; i < ports.size() && given.size() == ports.size(); ++i) ports[i].name = given[i];
+  return ports;
+}
+
+}  // namespace relayscope

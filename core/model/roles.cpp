@@ -1,0 +1,172 @@
+#include "core/model/roles.h"
+
+#include <algorithm>
+#include <optional>
+#include <set>
+
+#include "core/ir/node.h"
+
+namespace relayscope {
+namespace {
+
+using Kind = Role::Kind;
+
+/// A weight reaches its operator through a few casts, reshapes and foldings at most.
+constexpr size_t kFollowedNodes = 64;
+
+struct Use {
+  NodeId user;
+  size_t position;
+};
+
+bool among(std::string_view name, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+bool mentions(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+
+class RoleFinder {
+ public:
+  RoleFinder(const Program& program, const std::vector<Deduction>& deductions)
+      : program_(program), deductions_(deductions), uses_(program.nodes.size()), receivers_(program.nodes.size()) {
+    for (NodeId id = 0; id < program.nodes.size(); ++id) {
+      const std::vector<NodeId>& arguments = program.nodes[id].arguments;
+      for (size_t i = 0; i < arguments.size(); ++i) uses_[arguments[i]].push_back({id, i});
+      if (program.expr(id).kind == ExprKind::Apply) linkCall(id);
+    }
+  }
+
+  /// The role that the nearest use gives, following the value through what only moves or adjusts it.
+  Role find(NodeId parameter) const {
+    std::vector<NodeId> reached = {parameter};
+    std::set<NodeId> seen = {parameter};
+    const auto follow = [&](NodeId id) {
+      if (reached.size() < kFollowedNodes && seen.insert(id).second) reached.push_back(id);
+    };
+    for (size_t next = 0; next < reached.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
+      const NodeId id = reached[next];
+      for (const NodeId receiver : receivers_[id]) follow(receiver);
+      for (const Use& use : uses_[id]) {
+        if (program_.expr(use.user).op == nullptr) continue;
+        if (const std::optional<Role> role = roleIn(use)) return *role;
+        if (carries(use)) follow(use.user);
+      }
+    }
+    return {};
+  }
+
+ private:
+  void linkCall(NodeId call) {
+    const std::vector<NodeId>& arguments = program_.nodes[call].arguments;
+    if (program_.expr(arguments[0]).kind != ExprKind::Function) return;
+    const ScopeId body = program_.graph.nodes[arguments[0]].inner[0];
+    const std::vector<NodeId>& parameters = program_.graph.scopes[body].variables;
+    for (size_t i = 1; i < arguments.size() && i <= parameters.size(); ++i) {
+      receivers_[arguments[i]].push_back(parameters[i - 1]);
+    }
+    receivers_[program_.blocks[body].result].push_back(call);
+  }
+
+  const Type& operandType(const Use& use, size_t position) const {
+    return deductions_[program_.nodes[use.user].arguments[position]].type;
+  }
+
+  const Attribute& attribute(const Use& use, std::string_view name) const {
+    return attributeOf(program_.expr(use.user), name);
+  }
+
+  static int64_t extentAt(const Type& type, int64_t axis) {
+    const auto rank = static_cast<int64_t>(type.shape().size());
+    if (axis < -rank || axis >= rank) return 1;
+    return std::max<int64_t>(1, type.shape()[static_cast<size_t>(axis < 0 ? axis + rank : axis)]);
+  }
+
+  /// Whether the operand is the smaller one of a broadcast.
+  bool isSpread(const Use& use) const {
+    const Type& own = operandType(use, use.position);
+    const Type& result = deductions_[use.user].type;
+    if (!own.isTensor() || !result.isTensor()) return false;
+    return own.shape().size() < result.shape().size() || elementCount(own.shape()) != elementCount(result.shape());
+  }
+
+  bool carries(const Use& use) const {
+    const ExprNode& call = program_.expr(use.user);
+    if (among(call.symbol, {"add", "subtract", "multiply"})) return true;
+    if (call.symbol == "where") return use.position > 0;
+    // Integers that become floats are masks or pixels, whatever is done with them then.
+    if (call.symbol == "cast" && !isFloat(operandType(use, 0).dtype()) && isFloat(deductions_[use.user].type.dtype()))
+      return false;
+    return use.position == 0 && (call.op->reads == Reads::Views ||
+                                 among(call.symbol, {"cast", "layout_transform", "broadcast_to", "negative", "copy"}));
+  }
+
+  Role convolutionWeight(const Use& use) const {
+    int64_t inputs = 1;
+    int64_t axis = 0;
+    for (const char letter : attribute(use, "kernel_layout").text) {
+      if (letter <= '9') continue;
+      if (letter != 'O' && letter != 'o') inputs *= extentAt(operandType(use, use.position), axis);
+      ++axis;
+    }
+    return {Kind::Weight, inputs};
+  }
+
+  Role productWeight(const Use& use) const {
+    return {Kind::Weight, extentAt(operandType(use, 0), attribute(use, "transpose_a").whole != 0 ? -2 : -1)};
+  }
+
+  std::optional<Role> quantizationRole(const Use& use) const {
+    const Type& type = operandType(use, use.position);
+    if (use.position == 0 || !type.isTensor()) return std::nullopt;
+    if (type.dtype() == DType::Int32 && type.shape().size() <= 1) return Role{Kind::ZeroPoint};
+    if (!isFloat(type.dtype())) return std::nullopt;
+    const bool ofSums = use.position == 1 && operandType(use, 0).dtype() == DType::Int32;
+    return Role{ofSums ? Kind::AccumulatorScale : Kind::QuantizationScale};
+  }
+
+  std::optional<Role> roleIn(const Use& use) const {
+    const std::string& name = program_.expr(use.user).symbol;
+    const size_t position = use.position;
+    if (name.starts_with("qnn.")) {
+      if (const std::optional<Role> role = quantizationRole(use)) return role;
+    }
+    const bool convolves = !attribute(use, "kernel_layout").isNone();
+    if (convolves || mentions(name, "dense") || mentions(name, "matmul")) {
+      if (position != (name == "nn.deformable_conv2d" ? 2 : 1)) return Role{};
+      return convolves ? convolutionWeight(use) : productWeight(use);
+    }
+    if (name.ends_with("_norm") && position > 0) {
+      return Role{position == 1 ? Kind::Scale : position == 4 ? Kind::Positive : Kind::Bias};
+    }
+    if (position == 1 && among(name, {"nn.bias_add", "nn.prelu"})) return Role{Kind::Bias};
+    if (position == 1 && among(name, {"take", "gather", "onnx.gather"})) {
+      const Attribute& axis = attribute(use, "axis");
+      return Role{Kind::Index, axis.isNone() ? 1 : extentAt(operandType(use, 0), axis.whole)};
+    }
+    if (among(name, {"sqrt", "rsqrt", "log", "log2", "log10"})) return Role{Kind::Positive};
+    if (position == 1 && (name.ends_with("divide") || name.ends_with("mod"))) return Role{Kind::Positive};
+    if (among(name, {"add", "subtract", "multiply"}) && isSpread(use)) {
+      return Role{name == "multiply" ? Kind::Scale : Kind::Bias};
+    }
+    return std::nullopt;
+  }
+
+  const Program& program_;
+  const std::vector<Deduction>& deductions_;
+  std::vector<std::vector<Use>> uses_;
+  /// The parameters that a node is passed to, and the calls whose result it is.
+  std::vector<std::vector<NodeId>> receivers_;
+};
+
+}  // namespace
+
+std::vector<Role> findRoles(const Program& program, const std::vector<Deduction>& deductions,
+                            const std::vector<NodeId>& parameters) {
+  const RoleFinder finder(program, deductions);
+  std::vector<Role> roles;
+  roles.reserve(parameters.size());
+  for (const NodeId parameter : parameters) roles.push_back(finder.find(parameter));
+  return roles;
+}
+
+}  // namespace relayscope
