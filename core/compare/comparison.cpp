@@ -6,11 +6,11 @@
 namespace relayscope::compare {
 namespace {
 
-Verdict verdictOf(const Finding& finding) {
-  if (finding.alignment.mismatch == Mismatch::Shape) return Verdict::Shape;
-  if (finding.alignment.mismatch == Mismatch::DType) return Verdict::DType;
-  if (!finding.agrees()) return Verdict::Differs;
-  return finding.difference.unequal == 0 ? Verdict::Same : Verdict::Rounding;
+Verdict verdictOf(const Assessment& assessment) {
+  if (assessment.alignment.mismatch == Mismatch::Shape) return Verdict::Shape;
+  if (assessment.alignment.mismatch == Mismatch::DType) return Verdict::DType;
+  if (!assessment.agrees()) return Verdict::Differs;
+  return assessment.difference.unequal == 0 ? Verdict::Same : Verdict::Rounding;
 }
 
 }  // namespace
@@ -23,23 +23,22 @@ std::string_view toString(Verdict verdict) {
 Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
     : settings_(std::move(settings)),
       ours_(std::move(ours)),
-      judge_(ours_, settings_.tolerances),
-      replay_(ours_.side, judge_) {}
+      comparator_(ours_, settings_.tolerances),
+      replay_(ours_.side, comparator_) {}
 
 void Comparison::against(std::vector<Counterpart> tensors) {
-  pairing_ = pairByName(side(), judge_, std::move(tensors), settings_.names);
+  pairing_ = pairByName(side(), comparator_, std::move(tensors), settings_.names);
 }
 
 void Comparison::against(const std::vector<DumpNode>& dump) {
-  matcher_.emplace(ours_, kernelsOfDump(side(), dump, settings_.names, pairing_), pairing_);
+  matcher_.emplace(ours_, graphOfDump(side(), dump, settings_.names, pairing_), pairing_);
 }
 
 void Comparison::against(std::shared_ptr<Trace> theirs) {
   const Party& party = theirs_.emplace(std::move(theirs));
   pairRenamed(side(), party, settings_.names, pairing_);
   pairParameters(side(), party, pairing_);
-  if (!pairRelatives(side(), party, pairing_))
-    matcher_.emplace(ours_, kernelsOfTrace(side(), party, pairing_), pairing_);
+  if (!pairRelatives(side(), party, pairing_)) matcher_.emplace(ours_, graphOfTrace(side(), party, pairing_), pairing_);
 }
 
 size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + rows_.size(); }
@@ -148,7 +147,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
 }
 
 Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& replayed) {
-  const Finding total = judge_.assess(row.node, ours, row.counterpart, unchecked);
+  const Assessment total = comparator_.assess(row.node, ours, row.counterpart, unchecked);
   row.type = Type::of(ours);
   row.verdict = verdictOf(total);
   row.note = total.alignment.note;
@@ -167,7 +166,7 @@ Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std
   if (!replayed) replayed = replay_.evaluate(row.node);
   const std::vector<Tensor> leaves = flattenValue(*replayed);
   if (row.counterpart.ourLeaf >= leaves.size()) return row;
-  const Finding own = judge_.assess(row.node, leaves[row.counterpart.ourLeaf], row.counterpart, unchecked);
+  const Assessment own = comparator_.assess(row.node, leaves[row.counterpart.ourLeaf], row.counterpart, unchecked);
   if (!own.alignment.theirs) return row;
   row.own = {own.difference, own.inSteps};
   if (!own.agrees()) {

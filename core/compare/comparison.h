@@ -87,7 +87,7 @@ class Comparison {
   Settings settings_;
   Party ours_;
   std::optional<Party> theirs_;
-  Judge judge_;
+  Comparator comparator_;
   Replay replay_;
   Pairing pairing_;
   std::optional<Matcher> matcher_;

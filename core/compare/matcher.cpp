@@ -7,10 +7,10 @@ namespace {
 
 constexpr size_t kMostUnplaced = 64;
 
-std::vector<NodeId> rootsOf(const std::vector<Kernel>& kernels) {
+std::vector<NodeId> rootsOf(const std::vector<TheirNode>& graph) {
   std::vector<NodeId> roots;
-  for (const Kernel& kernel : kernels) {
-    if (kernel.isParameter && kernel.node != kNoId) roots.push_back(kernel.node);
+  for (const TheirNode& theirs : graph) {
+    if (theirs.isParameter && theirs.node != kNoId) roots.push_back(theirs.node);
   }
   return roots;
 }
@@ -22,70 +22,70 @@ void merge(std::vector<T>& set, const std::vector<T>& items) {
   }
 }
 
-bool hasTensor(const Kernel& kernel) { return kernel.result.tensor || kernel.result.party != nullptr; }
+bool hasTensor(const TheirNode& theirs) { return theirs.result.tensor || theirs.result.party != nullptr; }
 
 }  // namespace
 
-Matcher::Matcher(const Party& ours, std::vector<Kernel> kernels, Pairing& pairing)
+Matcher::Matcher(const Party& ours, std::vector<TheirNode> graph, Pairing& pairing)
     : ours_(ours),
-      kernels_(std::move(kernels)),
+      graph_(std::move(graph)),
       pairing_(pairing),
-      judge_(ours, {}),
-      replay_(ours.side, judge_),
-      territory_(ours.side, rootsOf(kernels_)),
-      appraiser_(ours, territory_, judge_, replay_),
-      progress_(kernels_.size()) {
-  for (size_t index = 0; index < kernels_.size(); ++index) {
-    for (const size_t input : kernels_[index].inputs) progress_[input].readers.push_back(index);
+      comparator_(ours, {}),
+      replay_(ours.side, comparator_),
+      frontier_(ours.side, rootsOf(graph_)),
+      search_(ours, frontier_, comparator_, replay_),
+      states_(graph_.size()) {
+  for (size_t index = 0; index < graph_.size(); ++index) {
+    for (const size_t input : graph_[index].inputs) states_[input].readers.push_back(index);
   }
 }
 
 void Matcher::advance() {
   match(next_++);
-  if (next_ == kernels_.size()) listUnmatched();
+  if (next_ == graph_.size()) listUnmatched();
 }
 
 Work Matcher::trackInputs(size_t index) {
-  Progress& progress = progress_[index];
-  progress.starts.clear();
-  progress.suspect.reset();
-  progress.isTransformed = false;
-  progress.unplaced = {index};
-  for (const size_t input : kernels_[index].inputs) {
-    merge(progress.starts, progress_[input].starts);
-    merge(progress.unplaced, progress_[input].unplaced);
-    progress.isLost = progress.isLost || progress_[input].isLost;
+  State& state = states_[index];
+  state.starts.clear();
+  state.tentative.reset();
+  state.isTransformed = false;
+  state.unplaced = {index};
+  for (const size_t input : graph_[index].inputs) {
+    merge(state.starts, states_[input].starts);
+    merge(state.unplaced, states_[input].unplaced);
+    state.isUntracked = state.isUntracked || states_[input].isUntracked;
   }
-  for (const size_t input : kernels_[index].possibleInputs) merge(progress.starts, progress_[input].starts);
-  progress.isLost = progress.isLost || std::max(progress.unplaced.size(), progress.starts.size()) > kMostUnplaced;
-  if (progress.isLost) progress.starts.resize(std::min(progress.starts.size(), kMostUnplaced));
-  if (progress.isLost || progress.starts.empty()) progress.unplaced.clear();
+  for (const size_t input : graph_[index].possibleInputs) merge(state.starts, states_[input].starts);
+  state.isUntracked = state.isUntracked || std::max(state.unplaced.size(), state.starts.size()) > kMostUnplaced;
+  if (state.isUntracked) state.starts.resize(std::min(state.starts.size(), kMostUnplaced));
+  if (state.isUntracked || state.starts.empty()) state.unplaced.clear();
   Work work;
-  for (const size_t kernel : progress.unplaced) {
+  for (const size_t kernel : state.unplaced) {
     // The results of one kernel share its work.
-    const bool repeats = kernel > 0 && !kernels_[kernel].name.empty() && !kernels_[kernel].inputs.empty() &&
-                         kernels_[kernel].name == kernels_[kernel - 1].name && kernel != index &&
-                         std::ranges::find(progress.unplaced, kernel - 1) != progress.unplaced.end();
-    if (!repeats) work.add(kernels_[kernel].work);
+    const bool repeats = kernel > 0 && !graph_[kernel].name.empty() && !graph_[kernel].inputs.empty() &&
+                         graph_[kernel].name == graph_[kernel - 1].name && kernel != index &&
+                         std::ranges::find(state.unplaced, kernel - 1) != state.unplaced.end();
+    if (!repeats) work.add(graph_[kernel].work);
   }
   return work;
 }
 
-bool Matcher::convictSuspect(size_t index, const Candidates& candidates) {
-  std::vector<size_t> unplaced = progress_[index].unplaced;
+bool Matcher::confirmTentative(size_t index, const Candidates& candidates) {
+  std::vector<size_t> unplaced = states_[index].unplaced;
   // Too many nodes would agree with a tensor of zeros.
-  if (unplaced.size() < 2 || typicalMagnitude(kernels_[index].result.stored().rowMajor()) == 0) return false;
+  if (unplaced.size() < 2 || typicalMagnitude(graph_[index].result.stored().rowMajor()) == 0) return false;
   std::sort(unplaced.begin(), unplaced.end());
   for (const size_t earlier : unplaced) {
-    const std::optional<Candidate> suspect = progress_[earlier].suspect;
-    if (!suspect || territory_.isPlaced(suspect->region.end)) continue;
-    replay_.substitute(suspect->region.end, {suspect->counterpart});
-    const bool explains = appraiser_.findAgreeing(candidates) != nullptr;
-    replay_.withdraw(suspect->region.end);
+    const std::optional<Candidate> tentative = states_[earlier].tentative;
+    if (!tentative || frontier_.isPlaced(tentative->subgraph.end)) continue;
+    replay_.substitute(tentative->subgraph.end, {tentative->counterpart});
+    const bool explains = search_.findAgreeing(candidates) != nullptr;
+    replay_.withdraw(tentative->subgraph.end);
     if (!explains) continue;
-    place(earlier, *suspect);
+    place(earlier, *tentative);
     for (const size_t later : unplaced) {
-      if (later > earlier && !progress_[later].unplaced.empty()) match(later);
+      if (later > earlier && !states_[later].unplaced.empty()) match(later);
     }
     return true;
   }
@@ -93,146 +93,147 @@ bool Matcher::convictSuspect(size_t index, const Candidates& candidates) {
 }
 
 void Matcher::match(size_t index) {
-  const Kernel& kernel = kernels_[index];
-  Progress& progress = progress_[index];
-  if (kernel.isParameter) {
-    if (kernel.node != kNoId) progress.starts = {kernel.node};
+  const TheirNode& theirs = graph_[index];
+  State& state = states_[index];
+  if (theirs.isParameter) {
+    if (theirs.node != kNoId) state.starts = {theirs.node};
     return;
   }
   const Work work = trackInputs(index);
-  if (!kernel.type.isTensor()) return;
-  if (kernel.node != kNoId && ours_.side.has(kernel.node)) {
-    Candidates named = appraiser_.candidatesFor(kernel, {territory_.regionOf(kernel.node)}, work);
-    const Candidate* agreeing = named.size() > 1 && hasTensor(kernel) ? appraiser_.findAgreeing(named) : nullptr;
+  if (!theirs.type.isTensor()) return;
+  if (theirs.node != kNoId && ours_.side.has(theirs.node)) {
+    Candidates named = search_.candidatesFor(theirs, {frontier_.subgraphOf(theirs.node)}, work);
+    const Candidate* agreeing = named.size() > 1 && hasTensor(theirs) ? search_.findAgreeing(named) : nullptr;
     if (!named.empty()) return place(index, agreeing == nullptr ? named[0] : *agreeing);
   }
-  if (progress.starts.empty()) return;
+  if (state.starts.empty()) return;
 
-  std::vector<Region> regions = progress.isLost ? territory_.strays(kernel.type.shape(), lastPlaced_)
-                                                : territory_.regionsAfter(progress.starts, work);
-  if (kernel.namesake != kNoId)
-    regions.push_back(territory_.regionOf(territory_.original(kernel.namesake), progress.starts));
-  const Candidates candidates = appraiser_.candidatesFor(kernel, std::move(regions), work);
-  if (!hasTensor(kernel)) {
+  std::vector<Subgraph> subgraphs = state.isUntracked ? frontier_.unplacedOfShape(theirs.type.shape(), lastPlaced_)
+                                                      : frontier_.subgraphsAfter(state.starts, work);
+  if (theirs.sameSpan != kNoId)
+    subgraphs.push_back(frontier_.subgraphOf(frontier_.original(theirs.sameSpan), state.starts));
+  const Candidates candidates = search_.candidatesFor(theirs, std::move(subgraphs), work);
+  if (!hasTensor(theirs)) {
     // By structure alone, where that leaves no choice.
     const auto fits = [](const Candidate& candidate) {
-      return candidate.unlikeness.layers + candidate.unlikeness.functions == 0;
+      return candidate.workDistance.products + candidate.workDistance.functions == 0;
     };
-    if (progress.isLost || candidates.empty() || !fits(candidates[0])) return;
+    if (state.isUntracked || candidates.empty() || !fits(candidates[0])) return;
     const bool isTied = std::ranges::any_of(candidates, [&](const Candidate& other) {
-      return other.region.end != candidates[0].region.end && other.unlikeness == candidates[0].unlikeness;
+      return other.subgraph.end != candidates[0].subgraph.end && other.workDistance == candidates[0].workDistance;
     });
     if (!isTied) place(index, candidates[0]);
     return;
   }
-  if (const Candidate* agreeing = appraiser_.findAgreeing(candidates)) {
-    if (!acquit(index, *agreeing)) place(index, *agreeing);
+  if (const Candidate* agreeing = search_.findAgreeing(candidates)) {
+    if (!replaceDisagreeing(index, *agreeing)) place(index, *agreeing);
     return;
   }
-  if (progress.isLost) return placeOutput(index);
+  if (state.isUntracked) return placeOutput(index);
   const Candidate* transformed =
-      kernel.isOutput ? nullptr : appraiser_.findTransformed(candidates, work, !kernel.name.empty());
+      theirs.isOutput ? nullptr : search_.findTransformed(candidates, work, !theirs.name.empty());
   if (transformed != nullptr) {
-    progress.suspect = *transformed;
-    progress.isTransformed = true;
+    state.tentative = *transformed;
+    state.isTransformed = true;
     return;
   }
-  if (!convictSuspect(index, candidates)) placeDisagreeing(index, work, candidates);
+  if (!confirmTentative(index, candidates)) placeDisagreeing(index, work, candidates);
 }
 
 void Matcher::placeDisagreeing(size_t index, const Work& work, const Candidates& candidates) {
-  const Kernel& kernel = kernels_[index];
-  Progress& progress = progress_[index];
-  bool feedsLayer = false;
+  const TheirNode& theirs = graph_[index];
+  State& state = states_[index];
+  bool feedsProduct = false;
   bool feedsFunction = false;
-  for (const size_t reader : progress.readers) {
-    feedsLayer = feedsLayer || !kernels_[reader].work.layers.empty();
-    feedsFunction = feedsFunction || !kernels_[reader].work.functions.empty();
+  for (const size_t reader : state.readers) {
+    feedsProduct = feedsProduct || !graph_[reader].work.products.empty();
+    feedsFunction = feedsFunction || !graph_[reader].work.functions.empty();
   }
-  const std::optional<Candidate> alike = appraiser_.findNearest(candidates, true);
-  const std::optional<Candidate> nearest = alike ? alike : appraiser_.findNearest(candidates, false);
+  const std::optional<Candidate> alike = search_.findNearest(candidates, true);
+  const std::optional<Candidate> nearest = alike ? alike : search_.findNearest(candidates, false);
   if (!nearest) return placeOutput(index);
-  // Passes rewrite the arithmetic between layers and functions, but what those read keeps its value.
-  const bool isLowered = nearest->region.work.isComposite != work.isComposite;
+  // Passes rewrite the arithmetic between products and functions, but what those read keeps its value.
+  const bool isLowered = nearest->subgraph.work.isComposite != work.isComposite;
   // A quantised operator is lowered to wide integers, and is narrow again only when it is done.
-  const DType dtype = kernel.type.dtype();
+  const DType dtype = theirs.type.dtype();
   const bool isNarrowed =
       isLowered && !nearest->isOtherKind && (bytesPerElement(dtype) == 1 || nearest->counterpart.centered);
   const bool isRead =
-      !work.isTrivial() && (feedsLayer || (isLowered ? isNarrowed && dtype != DType::Bool : feedsFunction));
-  const bool isCertain = alike ? isRead || appraiser_.hasSameWork(candidates) : feedsLayer && !work.layers.empty();
-  if (!kernel.isOutput && !isCertain) {
-    progress.suspect = nearest;
+      !work.isTrivial() && (feedsProduct || (isLowered ? isNarrowed && dtype != DType::Bool : feedsFunction));
+  const bool isCertain = alike ? isRead || search_.hasSameWork(candidates) : feedsProduct && !work.products.empty();
+  if (!theirs.isOutput && !isCertain) {
+    state.tentative = nearest;
     return;
   }
   place(index, *nearest);
-  accused_.emplace(nearest->region.end, std::pair(index, nearest->region));
+  disagreeing_.emplace(nearest->subgraph.end, std::pair(index, nearest->subgraph));
 }
 
-bool Matcher::acquit(size_t index, Candidate agreeing) {
-  const auto accused = accused_.find(agreeing.region.end);
-  if (accused == accused_.end() || kernels_[index].work.arithmetic.empty()) return false;
-  Progress& earlier = progress_[accused->second.first];
+bool Matcher::replaceDisagreeing(size_t index, Candidate agreeing) {
+  const auto disagreeing = disagreeing_.find(agreeing.subgraph.end);
+  if (disagreeing == disagreeing_.end() || graph_[index].work.arithmetic.empty()) return false;
+  State& earlier = states_[disagreeing->second.first];
   earlier.isPaired = false;
-  earlier.unplaced = {accused->second.first};
-  agreeing.region = accused->second.second;
-  pairing_.pairs.erase(agreeing.region.end);
-  accused_.erase(accused);
+  earlier.unplaced = {disagreeing->second.first};
+  agreeing.subgraph = disagreeing->second.second;
+  pairing_.pairs.erase(agreeing.subgraph.end);
+  disagreeing_.erase(disagreeing);
   place(index, agreeing);
   return true;
 }
 
 void Matcher::placeOutput(size_t index) {
-  const Kernel& kernel = kernels_[index];
+  const TheirNode& theirs = graph_[index];
   const std::vector<NodeId>& outputs = ours_.side.plan().selection.outputs;
-  if (!kernel.isOutput || outputs.size() != 1 || !(ours_.side.typeOf(outputs[0]) == kernel.type)) return;
-  if (!territory_.isPlaced(outputs[0]))
-    place(index, {.region = territory_.regionOf(outputs[0]), .counterpart = kernel.result});
+  if (!theirs.isOutput || outputs.size() != 1 || !(ours_.side.typeOf(outputs[0]) == theirs.type)) return;
+  if (!frontier_.isPlaced(outputs[0]))
+    place(index, {.subgraph = frontier_.subgraphOf(outputs[0]), .counterpart = theirs.result});
 }
 
 void Matcher::place(size_t index, const Candidate& candidate) {
-  const Kernel& kernel = kernels_[index];
-  const NodeId original = territory_.original(candidate.region.end);
-  Progress& progress = progress_[index];
-  progress.starts = {original};
-  progress.unplaced.clear();
-  progress.suspect.reset();
-  progress.isLost = false;
-  territory_.place(candidate.region);
+  const TheirNode& theirs = graph_[index];
+  const NodeId original = frontier_.original(candidate.subgraph.end);
+  State& state = states_[index];
+  state.starts = {original};
+  state.unplaced.clear();
+  state.tentative.reset();
+  state.isUntracked = false;
+  frontier_.place(candidate.subgraph);
   lastPlaced_ = original;
-  if (!hasTensor(kernel) || candidate.region.nodes.empty()) return;
+  if (!hasTensor(theirs) || candidate.subgraph.nodes.empty()) return;
 
-  std::vector<NodeId> twins = territory_.twinsOf(original);
-  if (kernel.node != kNoId) twins = {kernel.node};
-  const auto free = std::ranges::find_if(twins, [&](NodeId id) { return !pairing_.pairs.contains(id); });
-  if (free == twins.end()) return;
-  for (auto twin = free; twin != twins.end(); ++twin) replay_.substitute(*twin, {candidate.counterpart});
-  const Party* party = kernel.result.party;
-  if (!ours_.side[*free].readable || (party != nullptr && !party->side[kernel.result.node].readable)) return;
-  progress.isPaired = true;
-  Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, kernel.name, candidate.region.nodes};
+  std::vector<NodeId> duplicates = frontier_.duplicatesOf(original);
+  if (theirs.node != kNoId) duplicates = {theirs.node};
+  const auto free = std::ranges::find_if(duplicates, [&](NodeId id) { return !pairing_.pairs.contains(id); });
+  if (free == duplicates.end()) return;
+  for (auto duplicate = free; duplicate != duplicates.end(); ++duplicate)
+    replay_.substitute(*duplicate, {candidate.counterpart});
+  const Party* party = theirs.result.party;
+  if (!ours_.side[*free].readable || (party != nullptr && !party->side[theirs.result.node].readable)) return;
+  state.isPaired = true;
+  Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, theirs.name, candidate.subgraph.nodes};
   pair.covers[0] = *free;
 }
 
 void Matcher::listUnmatched() {
-  for (size_t index = 0; index < kernels_.size(); ++index) {
-    const Kernel& kernel = kernels_[index];
-    const Progress& progress = progress_[index];
-    if (kernel.name.empty() || kernel.isParameter || progress.isPaired) continue;
+  for (size_t index = 0; index < graph_.size(); ++index) {
+    const TheirNode& theirs = graph_[index];
+    const State& state = states_[index];
+    if (theirs.name.empty() || theirs.isParameter || state.isPaired) continue;
     std::string reason = "no node has its value: it is the compiler's own";
-    if (!hasTensor(kernel)) {
+    if (!hasTensor(theirs)) {
       reason = "its tensor was overwritten before it was saved";
-    } else if (progress.starts.empty()) {
+    } else if (state.starts.empty()) {
       reason = "it is computed from constants alone";
-    } else if (progress.suspect && progress.isTransformed) {
-      reason = concat("it is ", ours_.side.nameOf(progress.suspect->region.end),
+    } else if (state.tentative && state.isTransformed) {
+      reason = concat("it is ", ours_.side.nameOf(state.tentative->subgraph.end),
                       " rescaled or reordered, which a later kernel makes up for");
-    } else if (progress.unplaced.empty() && !progress.isLost) {
-      const NodeId id = progress.starts[0];
+    } else if (state.unplaced.empty() && !state.isUntracked) {
+      const NodeId id = state.starts[0];
       const bool isHidden = ours_.side.isListed(id) && !ours_.side[id].readable;
       reason = concat("it holds ", ours_.side.nameOf(id), isHidden ? ", which was not kept" : " again");
     }
-    pairing_.unmatched.push_back({kernel.result.key, reason});
+    pairing_.unmatched.push_back({theirs.result.key, reason});
   }
 }
 

@@ -11,30 +11,30 @@
 #include <optional>
 #include <vector>
 
-#include "core/compare/appraiser.h"
+#include "core/compare/candidates.h"
 
 namespace relayscope::compare {
 
 class Matcher {
  public:
-  Matcher(const Party& ours, std::vector<Kernel> kernels, Pairing& pairing);
+  Matcher(const Party& ours, std::vector<TheirNode> graph, Pairing& pairing);
 
   size_t done() const { return next_; }
-  size_t total() const { return kernels_.size(); }
+  size_t total() const { return graph_.size(); }
   /// Deals with the next kernel, and after the last lists those that have no node.
   void advance();
 
  private:
-  struct Progress {
+  struct State {
     /// Our nodes from which its readers' work is counted. Empty if it follows from constants alone.
     std::vector<NodeId> starts;
     /// The kernels between those and its readers, which have no node: none if it has one itself.
     std::vector<size_t> unplaced;
     /// Set if so many have no node that they are no longer counted.
-    bool isLost = false;
+    bool isUntracked = false;
     bool isPaired = false;
     /// The node that it is if it is faulty, and whether the two agree but for factors or an order.
-    std::optional<Candidate> suspect;
+    std::optional<Candidate> tentative;
     bool isTransformed = false;
     std::vector<size_t> readers;
   };
@@ -44,27 +44,27 @@ class Matcher {
   Work trackInputs(size_t index);
   /// Whether an earlier kernel was faulty after all, since this one agrees once that is placed. If so, it is, and those
   /// from there to this one are matched again.
-  bool convictSuspect(size_t index, const Candidates& candidates);
+  bool confirmTentative(size_t index, const Candidates& candidates);
   void placeDisagreeing(size_t index, const Work& work, const Candidates& candidates);
   /// Whether the node's value has turned up only now, after an earlier kernel that was taken to be faulty. That one did
   /// part of a sum that was regrouped, and this one takes its place.
-  bool acquit(size_t index, Candidate agreeing);
+  bool replaceDisagreeing(size_t index, Candidate agreeing);
   /// The two results belong together, even if the way to them cannot be followed.
   void placeOutput(size_t index);
   void place(size_t index, const Candidate& candidate);
   void listUnmatched();
 
   const Party& ours_;
-  std::vector<Kernel> kernels_;
+  std::vector<TheirNode> graph_;
   Pairing& pairing_;
   /// With the default tolerances, so that the user's do not change what is paired.
-  Judge judge_;
+  Comparator comparator_;
   Replay replay_;
-  Territory territory_;
-  Appraiser appraiser_;
-  std::vector<Progress> progress_;
+  Frontier frontier_;
+  CandidateSearch search_;
+  std::vector<State> states_;
   /// The nodes whose kernels disagree, each with that kernel.
-  std::map<NodeId, std::pair<size_t, Region>> accused_;
+  std::map<NodeId, std::pair<size_t, Subgraph>> disagreeing_;
   size_t next_ = 0;
   NodeId lastPlaced_ = kNoId;
 };

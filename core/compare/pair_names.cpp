@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "core/base/suggest.h"
-#include "core/compare/judge.h"
+#include "core/compare/comparator.h"
 #include "core/compare/pairing.h"
 #include "core/ops/network/layout.h"
 
@@ -11,8 +11,8 @@ namespace relayscope::compare {
 namespace {
 
 /// A node's name and the path to a tensor in its value.
-struct Spot {
-  auto operator<=>(const Spot&) const = default;
+struct Leaf {
+  auto operator<=>(const Leaf&) const = default;
 
   NodeId node;
   std::string path;
@@ -21,27 +21,27 @@ struct Spot {
 /// In order of trust.
 enum class Spelling : uint8_t { Renamed, Exact, FileSafe };
 
-struct Claim {
+struct KeyMatch {
   Spelling spelling;
   Counterpart counterpart;
 };
 
-Spot spotOf(const Target& target) {
-  Spot spot{target.node, ""};
-  for (const uint32_t field : target.fields) spot.path += concat(".", field);
-  return spot;
+Leaf leafOf(const Target& target) {
+  Leaf leaf{target.node, ""};
+  for (const uint32_t field : target.fields) leaf.path += concat(".", field);
+  return leaf;
 }
 
 /// What is left of a name however it was made safe: its letters and digits, with one underscore between their runs.
-std::string skeletonOf(std::string_view name) {
-  std::string skeleton;
+std::string normalize(std::string_view name) {
+  std::string normal;
   for (const char letter : name) {
     const bool stays = letter < 0 || letter > '~' || (letter >= '0' && letter <= '9') ||
                        ((letter | ' ') >= 'a' && (letter | ' ') <= 'z');
-    if (stays || (!skeleton.empty() && skeleton.back() != '_')) skeleton += stays ? letter : '_';
+    if (stays || (!normal.empty() && normal.back() != '_')) normal += stays ? letter : '_';
   }
-  if (skeleton.ends_with('_')) skeleton.pop_back();
-  return skeleton;
+  if (normal.ends_with('_')) normal.pop_back();
+  return normal;
 }
 
 std::string percentDecoded(std::string_view name) {
@@ -58,12 +58,12 @@ std::string percentDecoded(std::string_view name) {
 }
 
 /// The key, then what is left of it as each leading folder is dropped.
-std::vector<std::string> readingsOf(const std::string& key, bool isPath) {
-  std::vector<std::string> readings = {key};
+std::vector<std::string> suffixesOf(const std::string& key, bool isPath) {
+  std::vector<std::string> suffixes = {key};
   for (size_t slash = key.find('/'); isPath && slash != std::string::npos; slash = key.find('/', slash + 1)) {
-    readings.push_back(key.substr(slash + 1));
+    suffixes.push_back(key.substr(slash + 1));
   }
-  return readings;
+  return suffixes;
 }
 
 class NameMatcher {
@@ -77,27 +77,27 @@ class NameMatcher {
   }
 
   /// The places that a key may mean.
-  std::pair<Spelling, std::vector<Spot>> resolve(const std::string& key) const {
-    const std::vector<std::string> readings = readingsOf(key, rules_.arePaths);
-    for (const std::string& reading : readings) {
-      const auto renamed = rules_.rename.find(reading);
-      if (renamed != rules_.rename.end()) return {Spelling::Renamed, {spotOf(names_.find(renamed->second))}};
+  std::pair<Spelling, std::vector<Leaf>> resolve(const std::string& key) const {
+    const std::vector<std::string> suffixes = suffixesOf(key, rules_.arePaths);
+    for (const std::string& suffix : suffixes) {
+      const auto renamed = rules_.rename.find(suffix);
+      if (renamed != rules_.rename.end()) return {Spelling::Renamed, {leafOf(names_.find(renamed->second))}};
     }
-    for (const std::string& reading : readings) {
-      if (const std::optional<Target> target = names_.tryFind(reading)) return {Spelling::Exact, {spotOf(*target)}};
+    for (const std::string& suffix : suffixes) {
+      if (const std::optional<Target> target = names_.tryFind(suffix)) return {Spelling::Exact, {leafOf(*target)}};
       // A number with a percent sign is a line, and not an escape.
-      const bool isLine = reading.starts_with('%') && !reading.starts_with("%25") && !reading.starts_with("%2F");
-      if (const std::optional<Target> target = isLine ? std::nullopt : names_.tryFind(percentDecoded(reading))) {
-        return {Spelling::FileSafe, {spotOf(*target)}};
+      const bool isLine = suffix.starts_with('%') && !suffix.starts_with("%25") && !suffix.starts_with("%2F");
+      if (const std::optional<Target> target = isLine ? std::nullopt : names_.tryFind(percentDecoded(suffix))) {
+        return {Spelling::FileSafe, {leafOf(*target)}};
       }
-      const auto alike = skeletons_.find(skeletonOf(reading));
-      if (alike == skeletons_.end()) continue;
-      std::vector<Spot> spots = alike->second;
+      const auto alike = byNormalName_.find(normalize(suffix));
+      if (alike == byNormalName_.end()) continue;
+      std::vector<Leaf> leaves = alike->second;
       // %3 is that line or nothing, though another node may be called "3".
       if (isLine)
-        std::erase_if(
-            spots, [&](const Spot& spot) { return skeletonOf(side_.nameOf(spot.node) + spot.path) != alike->first; });
-      if (!spots.empty()) return {Spelling::FileSafe, spots};
+        std::erase_if(leaves,
+                      [&](const Leaf& leaf) { return normalize(side_.nameOf(leaf.node) + leaf.path) != alike->first; });
+      if (!leaves.empty()) return {Spelling::FileSafe, leaves};
     }
     return {};
   }
@@ -106,30 +106,30 @@ class NameMatcher {
   void index(const std::string& name) {
     const std::optional<Target> target = name.empty() ? std::nullopt : names_.tryFind(name);
     if (!target) return;
-    const auto add = [&](const std::string& spelling, const Spot& spot) {
-      std::vector<Spot>& spots = skeletons_[skeletonOf(spelling)];
-      if (std::find(spots.begin(), spots.end(), spot) == spots.end()) spots.push_back(spot);
+    const auto add = [&](const std::string& spelling, const Leaf& leaf) {
+      std::vector<Leaf>& leaves = byNormalName_[normalize(spelling)];
+      if (std::find(leaves.begin(), leaves.end(), leaf) == leaves.end()) leaves.push_back(leaf);
     };
     const size_t fields = side_.typeOf(target->node).isTuple() ? side_.typeOf(target->node).parts().size() : 0;
     for (size_t field = 0; field < fields; ++field) add(concat(name, ".", field), {target->node, concat(".", field)});
     if (fields > 0) return;
-    add(name, spotOf(*target));
+    add(name, leafOf(*target));
     // TensorFlow writes a node's first output with or without ":0".
     if (!name.starts_with('%'))
-      add(name.ends_with(":0") ? name.substr(0, name.size() - 2) : name + ":0", spotOf(*target));
+      add(name.ends_with(":0") ? name.substr(0, name.size() - 2) : name + ":0", leafOf(*target));
   }
 
   const Side& side_;
   const NameTable& names_;
   const NameRules& rules_;
-  std::map<std::string, std::vector<Spot>> skeletons_;
+  std::map<std::string, std::vector<Leaf>> byNormalName_;
 };
 
 void checkRenamedKeys(const std::vector<Counterpart>& tensors, const NameRules& rules) {
   if (rules.rename.empty()) return;
   std::vector<std::string> keys;
   for (const Counterpart& tensor : tensors) {
-    for (std::string& reading : readingsOf(tensor.key, rules.arePaths)) keys.push_back(std::move(reading));
+    for (std::string& suffix : suffixesOf(tensor.key, rules.arePaths)) keys.push_back(std::move(suffix));
   }
   std::sort(keys.begin(), keys.end());
   for (const auto& [key, name] : rules.rename) {
@@ -139,14 +139,14 @@ void checkRenamedKeys(const std::vector<Counterpart>& tensors, const NameRules& 
 }
 
 /// Keeps the most trusted of the keys that name one tensor, unless they contradict each other.
-std::optional<Counterpart> settle(const std::string& name, std::vector<Claim>& claims, Pairing& pairing) {
-  const Claim best = *std::min_element(claims.begin(), claims.end(),
-                                       [](const Claim& a, const Claim& b) { return a.spelling < b.spelling; });
-  const bool contradicted = std::any_of(claims.begin(), claims.end(), [&](const Claim& claim) {
-    return claim.spelling == best.spelling && !haveSameBits(claim.counterpart.tensor, best.counterpart.tensor);
+std::optional<Counterpart> settle(const std::string& name, std::vector<KeyMatch>& matches, Pairing& pairing) {
+  const KeyMatch best = *std::min_element(matches.begin(), matches.end(),
+                                          [](const KeyMatch& a, const KeyMatch& b) { return a.spelling < b.spelling; });
+  const bool contradicted = std::any_of(matches.begin(), matches.end(), [&](const KeyMatch& match) {
+    return match.spelling == best.spelling && !haveSameBits(match.counterpart.tensor, best.counterpart.tensor);
   });
-  for (const Claim& claim : claims) {
-    const std::string& key = claim.counterpart.key;
+  for (const KeyMatch& match : matches) {
+    const std::string& key = match.counterpart.key;
     if (contradicted) {
       pairing.unmatched.push_back({key, concat("another tensor, with other values, is also named as ", name), {name}});
     } else if (key != best.counterpart.key) {
@@ -162,7 +162,7 @@ Shape shapeOf(const Side& side, NodeId id, size_t leaf) {
 }
 
 /// Settles each counterpart's layout. Where its shape fits in two ways, the other tensors of its rank tell which.
-void chooseLayouts(const Side& side, const Judge& judge, const std::string& stated, Pairing& pairing) {
+void chooseLayouts(const Side& side, const Comparator& comparator, const std::string& stated, Pairing& pairing) {
   struct Undecided {
     NodeId node;
     Counterpart* counterpart;
@@ -198,7 +198,8 @@ void chooseLayouts(const Side& side, const Judge& judge, const std::string& stat
     other.layouts = moved;
     if (seen != 2) {
       const Tensor ours = side.leaf(id, counterpart->ourLeaf);
-      if (judge.assess(id, ours, *counterpart, 1).agrees() || !judge.assess(id, ours, other, 1).agrees()) continue;
+      if (comparator.assess(id, ours, *counterpart, 1).agrees() || !comparator.assess(id, ours, other, 1).agrees())
+        continue;
       if (seen == 1)
         counterpart->note = concat("it would agree as ", moved.theirs, ", but the other tensors are ", moved.ours);
     }
@@ -208,41 +209,42 @@ void chooseLayouts(const Side& side, const Judge& judge, const std::string& stat
 
 }  // namespace
 
-Pairing pairByName(const Side& side, const Judge& judge, std::vector<Counterpart> tensors, const NameRules& rules) {
+Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<Counterpart> tensors,
+                   const NameRules& rules) {
   checkRenamedKeys(tensors, rules);
   const NameMatcher matcher(side, rules);
   Pairing pairing;
-  std::map<Spot, std::vector<Claim>> claims;
+  std::map<Leaf, std::vector<KeyMatch>> matches;
   for (Counterpart& tensor : tensors) {
-    const auto [spelling, spots] = matcher.resolve(tensor.key);
+    const auto [spelling, leaves] = matcher.resolve(tensor.key);
     std::vector<std::string> names;
-    for (const Spot& spot : spots) names.push_back(side.nameOf(spot.node) + spot.path);
-    if (spots.size() == 1) {
-      claims[spots[0]].push_back({spelling, std::move(tensor)});
+    for (const Leaf& leaf : leaves) names.push_back(side.nameOf(leaf.node) + leaf.path);
+    if (leaves.size() == 1) {
+      matches[leaves[0]].push_back({spelling, std::move(tensor)});
     } else {
       pairing.unmatched.push_back(
-          {tensor.key, spots.empty() ? "no node has that name" : "it could be any of " + listSome(names), names});
+          {tensor.key, leaves.empty() ? "no node has that name" : "it could be any of " + listSome(names), names});
     }
   }
-  for (auto& [spot, rivals] : claims) {
-    const std::string& name = side.nameOf(spot.node);
-    std::optional<Counterpart> counterpart = settle(name + spot.path, rivals, pairing);
+  for (auto& [leaf, rivals] : matches) {
+    const std::string& name = side.nameOf(leaf.node);
+    std::optional<Counterpart> counterpart = settle(name + leaf.path, rivals, pairing);
     if (!counterpart) continue;
-    if (side.isListed(spot.node) ? !side[spot.node].readable : !side.has(spot.node)) {
+    if (side.isListed(leaf.node) ? !side[leaf.node].readable : !side.has(leaf.node)) {
       pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});
       continue;
     }
     const std::vector<std::string> paths =
-        side.typeOf(spot.node).isTensor() ? std::vector<std::string>{""} : leafPaths(side.value(spot.node));
-    counterpart->ourLeaf = static_cast<size_t>(std::find(paths.begin(), paths.end(), spot.path) - paths.begin());
+        side.typeOf(leaf.node).isTensor() ? std::vector<std::string>{""} : leafPaths(side.value(leaf.node));
+    counterpart->ourLeaf = static_cast<size_t>(std::find(paths.begin(), paths.end(), leaf.path) - paths.begin());
     if (counterpart->ourLeaf < paths.size()) {
-      pairing.pairs[spot.node].counterparts.push_back(std::move(*counterpart));
+      pairing.pairs[leaf.node].counterparts.push_back(std::move(*counterpart));
     } else {
-      pairing.unmatched.push_back({counterpart->key, concat(name, spot.path, " is not a tensor: ", name, " is ",
-                                                            side.value(spot.node).type())});
+      pairing.unmatched.push_back({counterpart->key, concat(name, leaf.path, " is not a tensor: ", name, " is ",
+                                                            side.value(leaf.node).type())});
     }
   }
-  chooseLayouts(side, judge, rules.layout, pairing);
+  chooseLayouts(side, comparator, rules.layout, pairing);
   return pairing;
 }
 

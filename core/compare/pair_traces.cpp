@@ -13,7 +13,7 @@ void appendPaths(const Type& type, const std::string& path, std::vector<std::str
   for (size_t i = 0; i < type.parts().size(); ++i) appendPaths(type.parts()[i], concat(path, ".", i), paths);
 }
 
-/// Not if it is or holds a function or a reference, which only its value may show.
+/// Not if it is or holds a function or a mutable cell, which only its value may show.
 bool holdsOnlyTensors(const Side& side, NodeId id) {
   if (side.typeOf(id).isTensorial()) return true;
   try {

@@ -40,10 +40,11 @@ struct NameRules {
   bool arePaths = false;
 };
 
-class Judge;
+class Comparator;
 
 /// Fails if `rename` names a key or a node that does not exist.
-Pairing pairByName(const Side& side, const Judge& judge, std::vector<Counterpart> tensors, const NameRules& rules);
+Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<Counterpart> tensors,
+                   const NameRules& rules);
 
 /// The pairs that `rename` asks for between two traces.
 void pairRenamed(const Side& ours, const Party& theirs, const NameRules& rules, Pairing& pairing);

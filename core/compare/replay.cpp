@@ -46,13 +46,13 @@ void Replay::remember(NodeId id, const Value& value) {
 
 Value Replay::withCounterparts(NodeId id, const std::vector<Counterpart>& counterparts) const {
   const Type& type = side_.typeOf(id);
-  if (type.isTensor() && type.isStatic()) return judge_.adopt(id, type, counterparts[0]);
+  if (type.isTensor() && type.isStatic()) return comparator_.adopt(id, type, counterparts[0]);
   const Value ours = side_.value(id);
   std::vector<Tensor> leaves = flattenValue(ours);
   for (const Counterpart& counterpart : counterparts) {
     if (counterpart.ourLeaf >= leaves.size()) return {};
     Tensor& leaf = leaves[counterpart.ourLeaf];
-    leaf = judge_.adopt(id, Type::of(leaf), counterpart);
+    leaf = comparator_.adopt(id, Type::of(leaf), counterpart);
     if (!leaf) return {};
   }
   size_t next = 0;

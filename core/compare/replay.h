@@ -5,13 +5,14 @@
 #include <map>
 #include <vector>
 
-#include "core/compare/judge.h"
+#include "core/compare/comparator.h"
 
 namespace relayscope::compare {
 
 class Replay {
  public:
-  Replay(const Side& side, const Judge& judge) : side_(side), judge_(judge), affected_(side.size()) {}
+  Replay(const Side& side, const Comparator& comparator)
+      : side_(side), comparator_(comparator), affected_(side.size()) {}
 
   /// From now on, the node's users read these in place of its own tensors.
   void substitute(NodeId id, std::vector<Counterpart> counterparts);
@@ -31,7 +32,7 @@ class Replay {
   void remember(NodeId id, const Value& value);
 
   const Side& side_;
-  const Judge& judge_;
+  const Comparator& comparator_;
   std::map<NodeId, std::vector<Counterpart>> substitutes_;
   std::vector<bool> affected_;
   std::deque<std::pair<NodeId, Value>> recent_;

@@ -39,8 +39,8 @@ void addOperator(Work& work, std::string_view name) {
   const std::string_view bare = name.substr(name.rfind('.') + 1);
 
   if (has("weight_transform") || has("quantize")) return;
-  if (has("conv")) return insert(work.layers, "convolution");
-  if ((has("dense") && !has("sparse")) || has("matmul")) return insert(work.layers, "product");
+  if (has("conv")) return insert(work.products, "convolution");
+  if ((has("dense") && !has("sparse")) || has("matmul")) return insert(work.products, "product");
   if (isNorm || name == "nn.batch_norm") {
     // As SimplifyInference writes them.
     for (const char* word : {"multiply", "add"}) insert(work.arithmetic, word);
@@ -87,7 +87,7 @@ Work Work::ofKernel(std::string_view name) {
   const size_t start = name.find(kFused);
   if (start == std::string_view::npos) {
     // Another compiler's kernel, which is named after that compiler.
-    work.isCut = work.operators.empty();
+    work.isTruncated = work.operators.empty();
     return work;
   }
   for (name.remove_prefix(start + kFused.size()); !name.empty();) {
@@ -95,7 +95,7 @@ Work Work::ofKernel(std::string_view name) {
     const std::string_view word = name.substr(0, op == nullptr ? name.find('_') : op->name.size());
     if (op != nullptr) addOperator(work, op->name);
     if (word.size() >= kShortestHash && word.find_first_not_of("0123456789abcdef") == std::string_view::npos)
-      work.isCut = true;
+      work.isTruncated = true;
     name.remove_prefix(std::min(name.size(), word.size() + 1));
   }
   return work;
@@ -108,21 +108,21 @@ Work Work::of(const ExprNode& node) {
 }
 
 void Work::add(const Work& other) {
-  for (const auto words : {&Work::layers, &Work::functions, &Work::arithmetic, &Work::operators}) {
+  for (const auto words : {&Work::products, &Work::functions, &Work::arithmetic, &Work::operators}) {
     for (const std::string& word : other.*words) insert(this->*words, word);
   }
   isComposite = isComposite || other.isComposite;
-  isCut = isCut || other.isCut;
+  isTruncated = isTruncated || other.isTruncated;
 }
 
-Unlikeness unlikenessOf(const Work& ours, const Work& theirs) {
+WorkDistance distanceBetween(const Work& ours, const Work& theirs) {
   // What one side alone has is no surprise if the other hides some of its work.
   const size_t onlyOurs = surplus(ours.functions, theirs.functions);
   const size_t onlyTheirs = surplus(theirs.functions, ours.functions);
-  const bool hidesOurs = theirs.isCut || (theirs.isComposite && !ours.isComposite);
+  const bool hidesOurs = theirs.isTruncated || (theirs.isComposite && !ours.isComposite);
   const bool hidesTheirs = ours.isComposite && !theirs.isComposite;
   return {
-      .layers = theirs.isCut && theirs.layers.empty() ? 0 : gap(ours.layers, theirs.layers),
+      .products = theirs.isTruncated && theirs.products.empty() ? 0 : gap(ours.products, theirs.products),
       .functions = (hidesOurs ? 0 : onlyOurs) + (hidesTheirs ? 0 : onlyTheirs),
       .arithmetic =
           gap(ours.arithmetic, theirs.arithmetic) + (hidesOurs ? onlyOurs : 0) + (hidesTheirs ? onlyTheirs : 0),
@@ -131,9 +131,9 @@ Unlikeness unlikenessOf(const Work& ours, const Work& theirs) {
 }
 
 bool isSameWork(const Work& ours, const Work& theirs) {
-  if (theirs.isCut || ours.operators.empty()) return false;
+  if (theirs.isTruncated || ours.operators.empty()) return false;
   if (ours.operators == theirs.operators) return true;
-  return !ours.isTrivial() && !ours.isComposite && !theirs.isComposite && ours.layers == theirs.layers &&
+  return !ours.isTrivial() && !ours.isComposite && !theirs.isComposite && ours.products == theirs.products &&
          ours.functions == theirs.functions && ours.arithmetic == theirs.arithmetic;
 }
 

@@ -17,13 +17,13 @@ struct Work {
 
   void add(const Work& other);
   /// Whether it only moves or converts elements.
-  bool isTrivial() const { return layers.empty() && functions.empty() && arithmetic.empty(); }
-  size_t size() const { return layers.size() + functions.size() + arithmetic.size(); }
+  bool isTrivial() const { return products.empty() && functions.empty() && arithmetic.empty(); }
+  size_t size() const { return products.size() + functions.size() + arithmetic.size(); }
 
   // Each list is sorted.
 
   /// Convolutions and products, which no pass adds or removes.
-  std::vector<std::string> layers{};
+  std::vector<std::string> products{};
   /// Activations, pools and the like, which stay unless they are part of something that is lowered.
   std::vector<std::string> functions{};
   /// Sums and factors, which are folded and regrouped.
@@ -33,20 +33,20 @@ struct Work {
   /// Whether it has an operator that a compiler turns into others that cannot be foreseen.
   bool isComposite = false;
   /// Whether its name was cut short, so that it does more than is listed.
-  bool isCut = false;
+  bool isTruncated = false;
 };
 
 /// How unlike two pieces of work are. Earlier members count for more.
-struct Unlikeness {
-  auto operator<=>(const Unlikeness&) const = default;
+struct WorkDistance {
+  auto operator<=>(const WorkDistance&) const = default;
 
-  size_t layers = 0;
+  size_t products = 0;
   size_t functions = 0;
   size_t arithmetic = 0;
   size_t operators = 0;
 };
 
-Unlikeness unlikenessOf(const Work& ours, const Work& theirs);
+WorkDistance distanceBetween(const Work& ours, const Work& theirs);
 
 /// Whether the two must have the same value, if they have the same inputs and neither is faulty.
 bool isSameWork(const Work& ours, const Work& theirs);

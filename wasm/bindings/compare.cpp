@@ -204,7 +204,7 @@ val comparedTensors(const TraceHandle& handle, const Record& record, const val& 
     const std::vector<Tensor> leaves = flattenValue(handle.trace->get({id}));
     const auto leaf = reading["ourLeaf"].as<size_t>();
     if (leaf >= leaves.size()) fail(ErrorCode::Argument, ours.side.nameOf(id), " has no tensor number ", leaf);
-    const compare::Alignment pair = compare::Judge(ours, {}).align(id, leaves[leaf], counterpart);
+    const compare::Alignment pair = compare::Comparator(ours, {}).align(id, leaves[leaf], counterpart);
     if (!pair.theirs) fail(ErrorCode::Type, pair.note);
     return show(Value::tuple(std::vector{pair.ours, pair.theirs, subtractTensors(pair.ours, pair.theirs)}));
   });

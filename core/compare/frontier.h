@@ -9,44 +9,44 @@
 namespace relayscope::compare {
 
 /// A node, with the work that leads to it from the nodes that have been placed.
-struct Region {
+struct Subgraph {
   NodeId end;
   std::vector<NodeId> nodes{};
   Work work{};
   /// How many placed nodes it reads beside those from which it was reached.
-  size_t strangers = 0;
+  size_t otherInputs = 0;
 };
 
 /// Nodes that repeat an earlier one's operator and operands are seen as that one, since a compiler may merge them.
-class Territory {
+class Frontier {
  public:
   /// Only what follows from `roots` counts: a compiler folds the rest into constants.
-  Territory(const Side& side, const std::vector<NodeId>& roots);
+  Frontier(const Side& side, const std::vector<NodeId>& roots);
 
   NodeId original(NodeId id) const { return originals_[id]; }
   /// The node and those that repeat it.
-  const std::vector<NodeId>& twinsOf(NodeId id) const { return twins_[id]; }
+  const std::vector<NodeId>& duplicatesOf(NodeId id) const { return duplicates_[id]; }
 
-  void place(const Region& region);
+  void place(const Subgraph& subgraph);
   bool isPlaced(NodeId id) const { return placed_[id]; }
   /// Whether it is placed, or lies inside a kernel that is.
-  bool isSpent(NodeId id) const { return placed_[id] || spent_[id]; }
+  bool isCovered(NodeId id) const { return placed_[id] || covered_[id]; }
 
   /// The starts themselves, and the tensors after them that about so much work can reach.
-  std::vector<Region> regionsAfter(const std::vector<NodeId>& starts, const Work& work) const;
-  /// The work of the region and of the sums and factors that follow it, among which a compiler may move a scale.
-  Work withFollowingArithmetic(const Region& region) const;
+  std::vector<Subgraph> subgraphsAfter(const std::vector<NodeId>& starts, const Work& work) const;
+  /// The work of the subgraph and of the sums and factors that follow it, among which a compiler may move a scale.
+  Work withFollowingArithmetic(const Subgraph& subgraph) const;
   /// Some tensors of that shape that have no place yet, wherever they are after `after`.
-  std::vector<Region> strays(const Shape& shape, NodeId after) const;
-  Region regionOf(NodeId end, const std::vector<NodeId>& starts = {}) const;
+  std::vector<Subgraph> unplacedOfShape(const Shape& shape, NodeId after) const;
+  Subgraph subgraphOf(NodeId end, const std::vector<NodeId>& starts = {}) const;
 
  private:
   const Side& side_;
   std::vector<bool> live_;
   std::vector<bool> placed_;
-  std::vector<bool> spent_;
+  std::vector<bool> covered_;
   std::vector<NodeId> originals_;
-  std::vector<std::vector<NodeId>> twins_;
+  std::vector<std::vector<NodeId>> duplicates_;
   std::vector<Work> work_;
 };
 

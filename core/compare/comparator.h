@@ -29,7 +29,7 @@ struct Alignment {
   double step = 0;
 };
 
-struct Finding {
+struct Assessment {
   bool agrees() const { return alignment.mismatch == Mismatch::None && difference.agrees(); }
 
   Alignment alignment{};
@@ -40,13 +40,13 @@ struct Finding {
   bool byDefault = true;
 };
 
-class Judge {
+class Comparator {
  public:
-  Judge(const Party& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
+  Comparator(const Party& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
 
   Alignment align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
   /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up.
-  Finding assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const;
+  Assessment assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const;
   /// The counterpart as a value that our node could have had, or no tensor.
   Tensor adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const;
 

@@ -1,4 +1,4 @@
-#include "core/compare/territory.h"
+#include "core/compare/frontier.h"
 
 #include <algorithm>
 #include <map>
@@ -8,7 +8,7 @@ namespace relayscope::compare {
 namespace {
 
 /// TVM fuses no more than this.
-constexpr size_t kLargestRegion = 256;
+constexpr size_t kLargestSubgraph = 256;
 
 /// Equal for nodes that must have equal values, or empty.
 std::string signatureOf(const Side& side, NodeId id, const std::vector<NodeId>& originals) {
@@ -26,13 +26,13 @@ std::string signatureOf(const Side& side, NodeId id, const std::vector<NodeId>& 
 
 }  // namespace
 
-Territory::Territory(const Side& side, const std::vector<NodeId>& roots)
+Frontier::Frontier(const Side& side, const std::vector<NodeId>& roots)
     : side_(side),
       live_(side.size()),
       placed_(side.size()),
-      spent_(side.size()),
+      covered_(side.size()),
       originals_(side.size()),
-      twins_(side.size()),
+      duplicates_(side.size()),
       work_(side.size()) {
   for (NodeId id = 0; id < side.size(); ++id) originals_[id] = id;
   for (const NodeId root : roots) live_[root] = placed_[root] = true;
@@ -40,89 +40,90 @@ Territory::Territory(const Side& side, const std::vector<NodeId>& roots)
   for (const NodeId id : side.order()) {
     const std::string signature = signatureOf(side, id, originals_);
     if (!signature.empty()) originals_[id] = seen.emplace(signature, id).first->second;
-    twins_[originals_[id]].push_back(id);
+    duplicates_[originals_[id]].push_back(id);
     for (const NodeId input : side[id].inputs) live_[id] = live_[id] || live_[input];
     if (live_[id]) work_[id] = Work::of(side.expr(id));
   }
 }
 
-void Territory::place(const Region& region) {
-  placed_[originals_[region.end]] = true;
+void Frontier::place(const Subgraph& subgraph) {
+  placed_[originals_[subgraph.end]] = true;
   // A node that others read too may yet turn out to be a kernel's result.
-  for (const NodeId id : region.nodes) spent_[id] = side_[id].users.size() == 1 && twins_[id].size() == 1;
+  for (const NodeId id : subgraph.nodes) covered_[id] = side_[id].users.size() == 1 && duplicates_[id].size() == 1;
 }
 
-Region Territory::regionOf(NodeId end, const std::vector<NodeId>& starts) const {
-  Region region{end, {end}};
+Subgraph Frontier::subgraphOf(NodeId end, const std::vector<NodeId>& starts) const {
+  Subgraph subgraph{end, {end}};
   std::set<NodeId> seen = {end};
-  for (size_t next = 0; next < std::min(region.nodes.size(), kLargestRegion); ++next) {
-    region.work.add(work_[region.nodes[next]]);
-    for (const NodeId input : side_[region.nodes[next]].inputs) {
+  for (size_t next = 0; next < std::min(subgraph.nodes.size(), kLargestSubgraph); ++next) {
+    subgraph.work.add(work_[subgraph.nodes[next]]);
+    for (const NodeId input : side_[subgraph.nodes[next]].inputs) {
       const NodeId id = originals_[input];
       if (!live_[id] || !seen.insert(id).second) continue;
-      if (!placed_[id]) region.nodes.push_back(id);
-      if (placed_[id] && std::ranges::find(starts, id) == starts.end()) ++region.strangers;
+      if (!placed_[id]) subgraph.nodes.push_back(id);
+      if (placed_[id] && std::ranges::find(starts, id) == starts.end()) ++subgraph.otherInputs;
     }
   }
-  return region;
+  return subgraph;
 }
 
-std::vector<Region> Territory::regionsAfter(const std::vector<NodeId>& starts, const Work& work) const {
+std::vector<Subgraph> Frontier::subgraphsAfter(const std::vector<NodeId>& starts, const Work& work) const {
   // A kernel may stand for more nodes than it names, when they were folded into its weights.
   constexpr size_t kFolded = 6;
   constexpr size_t kUnnamed = 64;
-  const size_t mostWork = work.size() + (work.isCut || work.isComposite ? kUnnamed : kFolded);
-  const size_t mostLayers = std::max<size_t>(work.layers.size(), work.isCut ? 1 : 0);
+  const size_t mostWork = work.size() + (work.isTruncated || work.isComposite ? kUnnamed : kFolded);
+  const size_t mostProducts = std::max<size_t>(work.products.size(), work.isTruncated ? 1 : 0);
 
-  std::vector<Region> regions;
-  regions.reserve(starts.size());
-  for (const NodeId start : starts) regions.push_back({start});
+  std::vector<Subgraph> subgraphs;
+  subgraphs.reserve(starts.size());
+  for (const NodeId start : starts) subgraphs.push_back({start});
   std::set<NodeId> seen(starts.begin(), starts.end());
-  for (size_t next = 0; next < regions.size(); ++next) {
-    const NodeId from = regions[next].end;
+  for (size_t next = 0; next < subgraphs.size(); ++next) {
+    const NodeId from = subgraphs[next].end;
     if (next >= starts.size() && placed_[from] && !work_[from].isTrivial()) continue;
-    for (const NodeId twin : twins_[from]) {
-      for (const NodeId user : side_[twin].users) {
-        if (regions.size() >= kLargestRegion) break;
+    for (const NodeId duplicate : duplicates_[from]) {
+      for (const NodeId user : side_[duplicate].users) {
+        if (subgraphs.size() >= kLargestSubgraph) break;
         if (!seen.insert(originals_[user]).second) continue;
-        Region region = regionOf(originals_[user], starts);
-        if (region.work.size() <= mostWork && region.work.layers.size() <= mostLayers)
-          regions.push_back(std::move(region));
+        Subgraph subgraph = subgraphOf(originals_[user], starts);
+        if (subgraph.work.size() <= mostWork && subgraph.work.products.size() <= mostProducts)
+          subgraphs.push_back(std::move(subgraph));
       }
     }
   }
-  std::erase_if(regions,
-                [&](const Region& region) { return side_.typeOf(region.end).isTuple() || !side_.has(region.end); });
-  return regions;
+  std::erase_if(subgraphs, [&](const Subgraph& subgraph) {
+    return side_.typeOf(subgraph.end).isTuple() || !side_.has(subgraph.end);
+  });
+  return subgraphs;
 }
 
-Work Territory::withFollowingArithmetic(const Region& region) const {
+Work Frontier::withFollowingArithmetic(const Subgraph& subgraph) const {
   constexpr int kFurthest = 16;
-  Work work = region.work;
-  NodeId id = region.end;
+  Work work = subgraph.work;
+  NodeId id = subgraph.end;
   for (int step = 0; step < kFurthest && side_[id].users.size() == 1; ++step) {
     id = side_[id].users[0];
     const Work& next = work_[id];
     // A positive scale passes through a ReLU.
-    if (!next.layers.empty() || !(next.functions.empty() || side_.expr(id).symbol.ends_with("relu"))) break;
+    if (!next.products.empty() || !(next.functions.empty() || side_.expr(id).symbol.ends_with("relu"))) break;
     work.add(next);
   }
   return work;
 }
 
-std::vector<Region> Territory::strays(const Shape& shape, NodeId after) const {
-  constexpr size_t kMostStrays = 8;
+std::vector<Subgraph> Frontier::unplacedOfShape(const Shape& shape, NodeId after) const {
+  constexpr size_t kMostFound = 8;
   constexpr size_t kFurthest = 4096;
-  std::vector<Region> regions;
+  std::vector<Subgraph> subgraphs;
   const size_t first = after == kNoId || side_[after].position == kNoId ? 0 : side_[after].position;
   const size_t last = std::min(side_.order().size(), first + kFurthest);
-  for (size_t position = first; position < last && regions.size() < kMostStrays; ++position) {
+  for (size_t position = first; position < last && subgraphs.size() < kMostFound; ++position) {
     const NodeId id = side_.order()[position];
     const Type& type = side_.typeOf(id);
     if (!live_[id] || placed_[id] || originals_[id] != id || !side_.has(id)) continue;
-    if (type.isTensor() && type.shape() == shape) regions.push_back(regionOf(id));
+    if (type.isTensor() && type.shape() == shape) subgraphs.push_back(subgraphOf(id));
   }
-  return regions;
+  return subgraphs;
 }
 
 }  // namespace relayscope::compare

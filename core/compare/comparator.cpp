@@ -1,4 +1,4 @@
-#include "core/compare/judge.h"
+#include "core/compare/comparator.h"
 
 #include <algorithm>
 #include <cmath>
@@ -42,7 +42,7 @@ Counterpart dequantized(Counterpart counterpart, const Quantization& quantizatio
 
 }  // namespace
 
-Tensor Judge::arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const {
+Tensor Comparator::arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const {
   Tensor theirs = arrange(counterpart, ours, problem);
   const std::optional<Quantization> quantization =
       counterpart.centered ? ours_.levels.quantizationOf(id) : std::nullopt;
@@ -52,7 +52,7 @@ Tensor Judge::arranged(NodeId id, const Type& ours, const Counterpart& counterpa
   return subtractZeroPoints(theirs, negated, quantization->axis);
 }
 
-Alignment Judge::align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const {
+Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const {
   Alignment result{.ours = ours.rowMajor(), .note = counterpart.note};
   const auto addNote = [&](const std::string& note) { result.note += (result.note.empty() ? "" : "; ") + note; };
   std::string problem;
@@ -76,7 +76,7 @@ Alignment Judge::align(NodeId id, const Tensor& ours, const Counterpart& counter
   return result;
 }
 
-Tensor Judge::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {
+Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {
   std::string problem;
   Tensor theirs = arranged(id, ours, counterpart, problem);
   if (!theirs || theirs.dtype() == ours.dtype()) return theirs;
@@ -88,12 +88,12 @@ Tensor Judge::adopt(NodeId id, const Type& ours, const Counterpart& counterpart)
   return isFloat(theirs.dtype()) == isFloat(ours.dtype()) ? castTensor(theirs, ours.dtype()) : Tensor();
 }
 
-bool Judge::isMixed(NodeId id, const Counterpart& counterpart) const {
+bool Comparator::isMixed(NodeId id, const Counterpart& counterpart) const {
   return counterpart.party != nullptr &&
          counterpart.party->side[counterpart.node].afterQuantization != ours_.side[id].afterQuantization;
 }
 
-double Judge::cancelledMagnitude(NodeId id) const {
+double Comparator::cancelledMagnitude(NodeId id) const {
   const Side& side = ours_.side;
   const std::string& symbol = side.expr(id).symbol;
   const bool multiplies = text::isListed(symbol, "nn.dense nn.matmul nn.batch_matmul");
@@ -113,17 +113,17 @@ double Judge::cancelledMagnitude(NodeId id) const {
   return magnitude * std::sqrt(terms);
 }
 
-Finding Judge::assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const {
-  Finding finding{.alignment = align(id, ours, counterpart)};
-  const Alignment& pair = finding.alignment;
-  if (!pair.theirs) return finding;
+Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const {
+  Assessment assessment{.alignment = align(id, ours, counterpart)};
+  const Alignment& pair = assessment.alignment;
+  if (!pair.theirs) return assessment;
   if (!isFloat(pair.ours.dtype())) {
-    finding.inSteps = true;
-    finding.byDefault = !tolerances_.steps;
+    assessment.inSteps = true;
+    assessment.byDefault = !tolerances_.steps;
     const double steps =
         pair.ours.dtype() == DType::Bool ? 0 : tolerances_.steps.value_or(ours_.levels.areRounded(id) ? 1 : 0);
-    finding.difference = measureDifference(pair.ours, pair.theirs, {.absolute = steps});
-    return finding;
+    assessment.difference = measureDifference(pair.ours, pair.theirs, {.absolute = steps});
+    return assessment;
   }
 
   DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.side[id].precision);
@@ -134,7 +134,7 @@ Finding Judge::assess(NodeId id, const Tensor& ours, const Counterpart& counterp
   }
   const Precision precision = pair.step > 0 || isMixed(id, counterpart) ? kQuantizedWeights : precisionOf(dtype);
   const double growth = std::clamp(std::sqrt(static_cast<double>(unchecked)), 1.0, precision.growth);
-  finding.byDefault = !tolerances_.relative && !tolerances_.absolute && !(step > 0 && tolerances_.steps);
+  assessment.byDefault = !tolerances_.relative && !tolerances_.absolute && !(step > 0 && tolerances_.steps);
   Tolerance tolerance{.relative = tolerances_.relative.value_or(precision.relative * growth)};
   if (tolerances_.absolute) {
     tolerance.absolute = *tolerances_.absolute;
@@ -142,14 +142,14 @@ Finding Judge::assess(NodeId id, const Tensor& ours, const Counterpart& counterp
     tolerance.absolute = tolerance.relative * typicalMagnitude(pair.ours) + precision.smallest;
     tolerance.absolute += step * tolerances_.steps.value_or(1);
   }
-  finding.difference = measureDifference(pair.ours, pair.theirs, tolerance);
-  if (finding.difference.agrees() || !finding.byDefault) return finding;
+  assessment.difference = measureDifference(pair.ours, pair.theirs, tolerance);
+  if (assessment.difference.agrees() || !assessment.byDefault) return assessment;
 
   constexpr double kRoundings = 16;
   const double floor = kRoundings * precision.epsilon * cancelledMagnitude(id);
   if (floor > tolerance.absolute)
-    finding.difference = measureDifference(pair.ours, pair.theirs, {tolerance.relative, floor});
-  return finding;
+    assessment.difference = measureDifference(pair.ours, pair.theirs, {tolerance.relative, floor});
+  return assessment;
 }
 
 }  // namespace relayscope::compare

@@ -4,17 +4,17 @@
 #include <optional>
 #include <vector>
 
-#include "core/compare/kernels.h"
+#include "core/compare/frontier.h"
 #include "core/compare/replay.h"
-#include "core/compare/territory.h"
+#include "core/compare/their_graph.h"
 
 namespace relayscope::compare {
 
 struct Candidate {
-  Region region;
+  Subgraph subgraph;
   /// The kernel's result, as it would have to be read.
   Counterpart counterpart;
-  Unlikeness unlikeness{};
+  WorkDistance workDistance{};
   bool isSameWork = false;
   /// Whether one is of floats and the other of integers.
   bool isOtherKind = false;
@@ -25,13 +25,13 @@ using Candidates = std::vector<Candidate>;
 
 /// Each `find` gives nothing if there is no such candidate. All but the first pass over the nodes that have been
 /// placed.
-class Appraiser {
+class CandidateSearch {
  public:
-  Appraiser(const Party& ours, const Territory& territory, const Judge& judge, Replay& replay)
-      : ours_(ours), territory_(territory), judge_(judge), replay_(replay) {}
+  CandidateSearch(const Party& ours, const Frontier& frontier, const Comparator& comparator, Replay& replay)
+      : ours_(ours), frontier_(frontier), comparator_(comparator), replay_(replay) {}
 
   /// `work` is that of the kernel and of the unplaced ones before it.
-  Candidates candidatesFor(const Kernel& kernel, std::vector<Region> regions, const Work& work) const;
+  Candidates candidatesFor(const TheirNode& theirs, std::vector<Subgraph> subgraphs, const Work& work) const;
 
   const Candidate* findAgreeing(const Candidates& candidates) const;
   /// One that agrees but for factors or an order, which a compiler may bring in and make up for later.
@@ -43,11 +43,11 @@ class Appraiser {
 
  private:
   bool isOpen(const Candidate& candidate) const;
-  Finding assess(const Candidate& candidate, bool replayed) const;
+  Assessment assess(const Candidate& candidate, bool replayed) const;
 
   const Party& ours_;
-  const Territory& territory_;
-  const Judge& judge_;
+  const Frontier& frontier_;
+  const Comparator& comparator_;
   Replay& replay_;
 };
 

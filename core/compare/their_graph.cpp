@@ -1,4 +1,4 @@
-#include "core/compare/kernels.h"
+#include "core/compare/their_graph.h"
 
 #include <algorithm>
 
@@ -53,24 +53,24 @@ NodeId findParameter(const Side& ours, const DumpNode& node) {
 }
 
 /// For inputs that the dump calls something else: ours with the same values, or else the only one of that type.
-NodeId findInputLike(const Side& ours, const Kernel& kernel) {
+NodeId findInputLike(const Side& ours, const TheirNode& entry) {
   std::vector<NodeId> alike;
   for (const NodeId id : ours.plan().program().parameters) {
-    if (!ours.has(id) || !(ours.value(id).type() == kernel.type)) continue;
-    if (haveSameBits(ours.leaf(id, 0), kernel.result.tensor)) return id;
+    if (!ours.has(id) || !(ours.value(id).type() == entry.type)) continue;
+    if (haveSameBits(ours.leaf(id, 0), entry.result.tensor)) return id;
     alike.push_back(id);
   }
   return alike.size() == 1 ? alike[0] : kNoId;
 }
 
 void applyRenaming(const Side& ours, const NameRules& rules, const std::vector<std::string>& names,
-                   std::vector<Kernel>& kernels) {
+                   std::vector<TheirNode>& graph) {
   for (const auto& [key, name] : rules.rename) {
     size_t index = 0;
-    while (index < kernels.size() && names[index] != key && kernels[index].result.key != key) ++index;
-    if (index == kernels.size())
+    while (index < graph.size() && names[index] != key && graph[index].result.key != key) ++index;
+    if (index == graph.size())
       fail(ErrorCode::Name, "rename has \"", key, "\", but the dump has no such node", didYouMean(key, names));
-    kernels[index].node = ours.model().findNode(name);
+    graph[index].node = ours.model().findNode(name);
   }
 }
 
@@ -97,17 +97,17 @@ NodeId findBySpan(const Side& ours, const Side& theirs, NodeId id) {
 
 }  // namespace
 
-std::vector<Kernel> kernelsOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
-                                  Pairing& pairing) {
-  std::vector<Kernel> kernels;
+std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
+                                   Pairing& pairing) {
+  std::vector<TheirNode> graph;
   std::vector<std::string> names;
-  std::vector<size_t> firstKernels;
+  std::vector<size_t> firstEntries;
   InputResolver resolver;
-  const auto kernelsOf = [&](const std::vector<size_t>& nodes) {
+  const auto entriesOf = [&](const std::vector<size_t>& nodes) {
     std::vector<size_t> indices;
     for (const size_t node : nodes) {
       for (size_t output = 0; output < dump[node].outputs.size(); ++output)
-        indices.push_back(firstKernels[node] + output);
+        indices.push_back(firstEntries[node] + output);
     }
     return indices;
   };
@@ -115,58 +115,56 @@ std::vector<Kernel> kernelsOfDump(const Side& ours, const std::vector<DumpNode>&
     std::vector<size_t> inputs;
     std::vector<size_t> possible;
     resolver.resolve(node, inputs, possible);
-    resolver.add(node, firstKernels.size());
-    firstKernels.push_back(kernels.size());
+    resolver.add(node, firstEntries.size());
+    firstEntries.push_back(graph.size());
     const bool isParameter = node.function.empty();
     for (const DumpNode::Output& output : node.outputs) {
       names.push_back(node.name);
-      Kernel& kernel = kernels.emplace_back(Kernel{.result = {.key = output.key, .tensor = output.tensor},
-                                                   .type = output.type,
-                                                   .name = node.name,
-                                                   .work = isParameter ? Work() : Work::ofKernel(node.function),
-                                                   .isParameter = isParameter,
-                                                   .isOutput = node.isOutput,
-                                                   .inputs = kernelsOf(inputs),
-                                                   .possibleInputs = kernelsOf(possible)});
-      if (isParameter) kernel.node = findParameter(ours, node);
-      if (isParameter && kernel.node == kNoId && !looksLikeConstant(node.name))
-        kernel.node = findInputLike(ours, kernel);
+      TheirNode& entry = graph.emplace_back(TheirNode{.result = {.key = output.key, .tensor = output.tensor},
+                                                      .type = output.type,
+                                                      .name = node.name,
+                                                      .work = isParameter ? Work() : Work::ofKernel(node.function),
+                                                      .isParameter = isParameter,
+                                                      .isOutput = node.isOutput,
+                                                      .inputs = entriesOf(inputs),
+                                                      .possibleInputs = entriesOf(possible)});
+      if (isParameter) entry.node = findParameter(ours, node);
+      if (isParameter && entry.node == kNoId && !looksLikeConstant(node.name)) entry.node = findInputLike(ours, entry);
     }
   }
-  applyRenaming(ours, rules, names, kernels);
-  for (const Kernel& kernel : kernels) {
-    if (kernel.isParameter && kernel.node != kNoId && kernel.result.tensor)
-      pairing.pairs[kernel.node] = {{kernel.result}};
+  applyRenaming(ours, rules, names, graph);
+  for (const TheirNode& entry : graph) {
+    if (entry.isParameter && entry.node != kNoId && entry.result.tensor) pairing.pairs[entry.node] = {{entry.result}};
   }
-  return kernels;
+  return graph;
 }
 
-std::vector<Kernel> kernelsOfTrace(const Side& ours, const Party& theirs, Pairing& pairing) {
+std::vector<TheirNode> graphOfTrace(const Side& ours, const Party& theirs, Pairing& pairing) {
   const Side& side = theirs.side;
-  std::vector<Kernel> kernels;
+  std::vector<TheirNode> graph;
   for (const NodeId id : side.order()) {
-    Kernel& kernel =
-        kernels.emplace_back(Kernel{.work = Work::of(side.expr(id)), .isParameter = side[id].inputs.empty()});
+    TheirNode& entry =
+        graph.emplace_back(TheirNode{.work = Work::of(side.expr(id)), .isParameter = side[id].inputs.empty()});
     for (const NodeId input : side[id].inputs) {
-      if (side[input].position < side[id].position) kernel.inputs.push_back(side[input].position);
+      if (side[input].position < side[id].position) entry.inputs.push_back(side[input].position);
     }
-    if (kernel.isParameter || !side.has(id) || side.typeOf(id).isTuple()) continue;
-    kernel.type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
-    if (!kernel.type.isTensor()) continue;
-    kernel.result = Counterpart::of(theirs, id);
-    kernel.isOutput = side[id].users.empty() || std::ranges::any_of(side[id].users, [&](NodeId user) {
-                        return side.expr(user).kind == ExprKind::Tuple && side[user].users.empty();
-                      });
-    kernel.namesake = findBySpan(ours, side, id);
+    if (entry.isParameter || !side.has(id) || side.typeOf(id).isTuple()) continue;
+    entry.type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
+    if (!entry.type.isTensor()) continue;
+    entry.result = Counterpart::of(theirs, id);
+    entry.isOutput = side[id].users.empty() || std::ranges::any_of(side[id].users, [&](NodeId user) {
+                       return side.expr(user).kind == ExprKind::Tuple && side[user].users.empty();
+                     });
+    entry.sameSpan = findBySpan(ours, side, id);
     // A quantiser drops an activation, and gives its name to the tensor before it.
     const NodeId named = findByAlias(ours, side.expr(id));
-    if (named != kNoId && ours[named].afterQuantization == side[id].afterQuantization) kernel.node = named;
+    if (named != kNoId && ours[named].afterQuantization == side[id].afterQuantization) entry.node = named;
   }
   for (const auto& [id, pair] : pairing.pairs) {
     const uint32_t position = side[pair.counterparts[0].node].position;
-    if (position != kNoId) kernels[position].node = id;
+    if (position != kNoId) graph[position].node = id;
   }
-  return kernels;
+  return graph;
 }
 
 }  // namespace relayscope::compare

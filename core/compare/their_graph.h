@@ -10,7 +10,7 @@
 namespace relayscope::compare {
 
 /// One result of one kernel. Each comes after those that it reads.
-struct Kernel {
+struct TheirNode {
   /// Without a tensor if that has been lost.
   Counterpart result{};
   /// Unknown for a tuple.
@@ -26,7 +26,7 @@ struct Kernel {
   /// Our node, if a name settles it.
   NodeId node = kNoId;
   /// Our node with the same span.
-  NodeId namesake = kNoId;
+  NodeId sameSpan = kNoId;
 };
 
 /// An entry of a debug executor's graph.
@@ -47,8 +47,8 @@ struct DumpNode {
 };
 
 /// These pair the parameters, and what `rename` names, on the way.
-std::vector<Kernel> kernelsOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
-                                  Pairing& pairing);
-std::vector<Kernel> kernelsOfTrace(const Side& ours, const Party& theirs, Pairing& pairing);
+std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
+                                   Pairing& pairing);
+std::vector<TheirNode> graphOfTrace(const Side& ours, const Party& theirs, Pairing& pairing);
 
 }  // namespace relayscope::compare
