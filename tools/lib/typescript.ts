@@ -17,7 +17,7 @@ export function buildTypeScript({ checkTypes }: { checkTypes: boolean }): void {
 /** Each module costs an import about half a millisecond, or a request. Both entry points share one chunk's state. */
 function bundleLibrary(): void {
   buildSync({
-    entryPoints: ["wasm/api/index.ts", "wasm/api/node.ts"],
+    entryPoints: ["wasm/index.ts", "wasm/node.ts"],
     outdir: "dist/lib",
     chunkNames: "library",
     bundle: true,

@@ -1,6 +1,6 @@
 // What the analyses of a trace give.
 
-import type { Scene } from "../scene/scene.js";
+import type { Scene } from "../scene.js";
 import type { DType, NodeName, Tensor, Value } from "../types.js";
 
 export type NonFiniteCause =

@@ -1,11 +1,11 @@
 // What a link and an exported page carry, and what their maker should be told. The page and the command agree by this.
 
-import { RelayScopeError } from "../errors.js";
+import { RelayScopeError } from "../api/errors.js";
+import type { Scene, SceneFile } from "../api/scene.js";
 import type { SceneFileReader } from "./files.js";
 import { LARGEST_SMALL_FILE, PAGE_LIMIT } from "./limits.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { filesOf, mapFiles } from "./listing.js";
-import type { Scene, SceneFile } from "./scene.js";
 
 const MOST_CARRIED = 256 * 1024;
 /** With the rest, in base 64, this is about what a browser takes. */

@@ -1,7 +1,7 @@
 // Takes out of a file's URL whatever may be a key to it.
 
+import type { SceneFile } from "../../api/scene.js";
 import { LARGEST_SMALL_FILE } from "../limits.js";
-import type { SceneFile } from "../scene.js";
 import type { Sifting } from "./sifting.js";
 
 /** Such as `download=true`, without which some hosts send a page in place of the file. No token is this short. */

@@ -1,11 +1,11 @@
 // Links: a scene in a URL's fragment, as `#scene=VERSION.LENGTH.DATAz`. None of this starts the runtime.
 
-import { checkInteger, checkOptions, checkString, describe, isRecord, refuse } from "../checks.js";
-import { messageOf, RelayScopeError } from "../errors.js";
+import { checkInteger, checkOptions, checkString, describe, isRecord, refuse } from "../api/checks.js";
+import { messageOf, RelayScopeError } from "../api/errors.js";
+import type { Scene } from "../api/scene.js";
 import { deflate, fromBase64, inflate, sha256Of, toBase64 } from "./bytes.js";
 import { mapFiles } from "./listing.js";
 import { packScene } from "./pack.js";
-import type { Scene } from "./scene.js";
 import { unpackScene } from "./unpack.js";
 import { migrateScene, SCENE_VERSION, versionOf } from "./versions.js";
 

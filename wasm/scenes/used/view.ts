@@ -1,8 +1,8 @@
 // The inspector's settings outlast a model, and a few of them name its nodes.
 
-import type { Model } from "../../model.js";
-import { parameterNames } from "../../parameter-names.js";
-import type { SceneView } from "../scene.js";
+import type { Model } from "../../api/model.js";
+import { parameterNames } from "../../api/parameter-names.js";
+import type { SceneView } from "../../api/scene.js";
 
 const NAMING = ["tensor.node", "inputs.pad"];
 /** Each is a list in JSON. A group's id is made of names, pieces of names, and numbers. */

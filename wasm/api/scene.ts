@@ -1,7 +1,7 @@
 // A scene: everything that one run in the inspector depends on, and how it is being looked at. A link holds one.
 
-import type { CompareOptions } from "../compare/types.js";
-import type { Tensor } from "../types.js";
+import type { CompareOptions } from "./compare/types.js";
+import type { Tensor } from "./types.js";
 
 /** A file that is carried along, or else known by its hash and found by its URL or its name. */
 export interface SceneFile {

@@ -1,9 +1,9 @@
 // Which scenes give their token ids companions.
 
-import { type Companions, companionsOf } from "../binding/companions.js";
-import { isTokenIds } from "../binding/token-names.js";
+import { type Companions, companionsOf } from "../api/binding/companions.js";
+import { isTokenIds } from "../api/binding/token-names.js";
+import type { Scene } from "../api/scene.js";
 import type { BoundScene } from "./files.js";
-import type { Scene } from "./scene.js";
 import { hasTokenIds } from "./versions.js";
 
 export type Bound = Pick<BoundScene, "model"> & { bindings: { file: string; parameter: string }[] };

@@ -1,14 +1,14 @@
 // The files of a reference that were compared, and of each the tensors that were.
 
-import { dumpFiles } from "../../compare/dump.js";
-import { namesOf } from "../../compare/files.js";
-import { readReference } from "../../compare/reference.js";
-import type { Comparison, TensorFiles } from "../../compare/types.js";
-import { RAW, readContents } from "../../files/contents.js";
-import type { Model } from "../../model.js";
-import { parameterNames } from "../../parameter-names.js";
-import { listSome } from "../../words.js";
-import type { SceneFile, SceneReference } from "../scene.js";
+import { dumpFiles } from "../../api/compare/dump.js";
+import { namesOf } from "../../api/compare/files.js";
+import { readReference } from "../../api/compare/reference.js";
+import type { Comparison, TensorFiles } from "../../api/compare/types.js";
+import { RAW, readContents } from "../../api/files/contents.js";
+import type { Model } from "../../api/model.js";
+import { parameterNames } from "../../api/parameter-names.js";
+import type { SceneFile, SceneReference } from "../../api/scene.js";
+import { listSome } from "../../api/words.js";
 import { baseName, type Sifting, withOnly } from "./sifting.js";
 
 const keysOf = ({ tensors, headerless }: TensorFiles) => [...Object.keys(tensors), ...Object.keys(headerless)];

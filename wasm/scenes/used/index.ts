@@ -1,17 +1,17 @@
 // The one rule of what is shared: the part of a scene that its run uses. docs/links.md has each case.
 
-import { typeNamed } from "../../binding/leftovers.js";
-import { parametersNamed } from "../../binding/placing.js";
-import type { Comparison } from "../../compare/types.js";
-import { RelayScopeError } from "../../errors.js";
-import type { Model } from "../../model.js";
-import { listSome } from "../../words.js";
+import { typeNamed } from "../../api/binding/leftovers.js";
+import { parametersNamed } from "../../api/binding/placing.js";
+import type { Comparison } from "../../api/compare/types.js";
+import { RelayScopeError } from "../../api/errors.js";
+import type { Model } from "../../api/model.js";
+import type { Scene, SceneReference } from "../../api/scene.js";
+import { listSome } from "../../api/words.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "../files.js";
 import { PAGE_LIMIT } from "../limits.js";
 import { filesOf, mapFiles } from "../listing.js";
 import { unsettledMisfits } from "../misfits.js";
 import type { SceneRun } from "../runner.js";
-import type { Scene, SceneReference } from "../scene.js";
 import { withPlainAddress } from "./addresses.js";
 import { usedFiles, usedRenames } from "./files.js";
 import { usedReference } from "./reference.js";

@@ -1,10 +1,10 @@
 // A tensor that names a parameter and does not fit it. Generated values in its place would pass for the real ones.
 
-import { RelayScopeError } from "../errors.js";
-import type { Model } from "../model.js";
-import { listSome } from "../words.js";
+import { RelayScopeError } from "../api/errors.js";
+import type { Model } from "../api/model.js";
+import type { Scene } from "../api/scene.js";
+import { listSome } from "../api/words.js";
 import type { BoundScene, FileEntry } from "./files.js";
-import type { Scene } from "./scene.js";
 
 export interface Misfit extends Pick<FileEntry, "file" | "fileIndex" | "key"> {
   parameter: string;

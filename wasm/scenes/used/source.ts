@@ -1,10 +1,10 @@
 // Cuts the module that is run out of a log, or whatever else surrounds it.
 
-import { RelayScopeError } from "../../errors.js";
-import { listModules, load } from "../../load.js";
-import type { LoadOptions } from "../../types.js";
-import { counted } from "../../words.js";
-import type { Scene, SceneFile } from "../scene.js";
+import { RelayScopeError } from "../../api/errors.js";
+import { listModules, load } from "../../api/load.js";
+import type { Scene, SceneFile } from "../../api/scene.js";
+import type { LoadOptions } from "../../api/types.js";
+import { counted } from "../../api/words.js";
 import { baseName, type Sifting, withPart } from "./sifting.js";
 
 type Source = Pick<Scene, "model" | "module">;

@@ -1,6 +1,6 @@
 // All the files of a scene, wherever in it they are.
 
-import type { Scene, SceneFile, SceneReference } from "./scene.js";
+import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
 
 type Holder = Pick<SceneReference, "model" | "files"> & Pick<Scene, "reference">;
 type Change = (file: SceneFile) => SceneFile | Promise<SceneFile>;

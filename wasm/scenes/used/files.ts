@@ -1,12 +1,12 @@
 // The files that give a model its values, and of each the tensors that it gives.
 
-import { POSITIONAL, parametersNamed } from "../../binding/placing.js";
-import { ARRAYS, sizeOf } from "../../dtypes.js";
-import { readContents } from "../../files/contents.js";
-import type { Model } from "../../model.js";
-import { listSome } from "../../words.js";
+import { POSITIONAL, parametersNamed } from "../../api/binding/placing.js";
+import { ARRAYS, sizeOf } from "../../api/dtypes.js";
+import { readContents } from "../../api/files/contents.js";
+import type { Model } from "../../api/model.js";
+import type { Scene, SceneFile } from "../../api/scene.js";
+import { listSome } from "../../api/words.js";
 import { type BoundScene, externalFilesOf, type FileEntry } from "../files.js";
-import type { Scene, SceneFile } from "../scene.js";
 import { baseName, type Sifting, withOnly } from "./sifting.js";
 
 type Side = Pick<Scene, "model" | "files" | "rename">;

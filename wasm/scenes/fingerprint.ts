@@ -1,11 +1,11 @@
 // Fingerprints: a few numbers a node, by which a run on another machine can be told to be the same or not.
 
-import { checkInteger, checkOptions, describe, listOf, refuse } from "../checks.js";
-import { elementsOf } from "../dtypes.js";
-import { RelayScopeError } from "../errors.js";
-import type { Trace } from "../trace.js";
-import type { DType, Tensor } from "../types.js";
-import type { Fingerprint, NodeFingerprint } from "./scene.js";
+import { checkInteger, checkOptions, describe, listOf, refuse } from "../api/checks.js";
+import { elementsOf } from "../api/dtypes.js";
+import { RelayScopeError } from "../api/errors.js";
+import type { Fingerprint, NodeFingerprint } from "../api/scene.js";
+import type { Trace } from "../api/trace.js";
+import type { DType, Tensor } from "../api/types.js";
 
 export interface FingerprintOptions {
   /** Nodes to have in any case, such as those of `until`. The last node always is. */

@@ -1,17 +1,17 @@
 // Runs scenes, the same way for the page and the command.
 
-import type { Companions } from "../binding/companions.js";
-import { sizeOf } from "../dtypes.js";
-import { RelayScopeError } from "../errors.js";
-import type { Model } from "../model.js";
-import type { Stage } from "../passes/types.js";
-import type { Controls } from "../slices.js";
-import type { Trace } from "../trace.js";
-import type { NodeInfo, RunOptions, Tensor, Value } from "../types.js";
+import type { Companions } from "../api/binding/companions.js";
+import { sizeOf } from "../api/dtypes.js";
+import { RelayScopeError } from "../api/errors.js";
+import type { Model } from "../api/model.js";
+import type { Stage } from "../api/passes/types.js";
+import type { Scene, SceneEdit, SceneFile } from "../api/scene.js";
+import type { Controls } from "../api/slices.js";
+import type { Trace } from "../api/trace.js";
+import type { NodeInfo, RunOptions, Tensor, Value } from "../api/types.js";
 import { companionsFor } from "./companions.js";
 import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
 import { describeMisfit, lackError, type Misfit, runnablePart, unsettledMisfits } from "./misfits.js";
-import type { Scene, SceneEdit, SceneFile } from "./scene.js";
 import { indexOfStage, ScenePipelines } from "./stages.js";
 
 /** The model and the traces are the runner's, and last until its next run has succeeded. */

@@ -1,9 +1,9 @@
 // What the versions of a stored scene differ in. Links, exported pages and saved work all go by this.
 
-import { isTokenIds } from "../binding/token-names.js";
-import { GRAPH_FILE } from "../compare/dump.js";
+import { isTokenIds } from "../api/binding/token-names.js";
+import { GRAPH_FILE } from "../api/compare/dump.js";
+import type { Scene, SceneReference } from "../api/scene.js";
 import { filesOf } from "./listing.js";
-import type { Scene, SceneReference } from "./scene.js";
 
 export const SCENE_VERSION = 2;
 

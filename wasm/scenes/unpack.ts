@@ -11,9 +11,8 @@ import {
   entriesOf,
   isRecord,
   refuse,
-} from "../checks.js";
-import { ARRAYS, checkDType, sizeOf } from "../dtypes.js";
-import type { Tensor } from "../types.js";
+} from "../api/checks.js";
+import { ARRAYS, checkDType, sizeOf } from "../api/dtypes.js";
 import type {
   Fingerprint,
   NodeFingerprint,
@@ -23,7 +22,8 @@ import type {
   SceneReference,
   SceneStage,
   SceneView,
-} from "./scene.js";
+} from "../api/scene.js";
+import type { Tensor } from "../api/types.js";
 
 type Check<Result> = (value: unknown, what: string) => Result;
 

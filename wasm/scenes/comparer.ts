@@ -1,19 +1,19 @@
 // Sets a scene's run against its reference, the same way for the page and the command.
 
-import { compare, readCompared } from "../compare/compare.js";
-import { renameByPlace } from "../compare/places.js";
-import { readReference } from "../compare/reference.js";
-import { inputsForSecond } from "../compare/second-model.js";
-import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../compare/types.js";
-import { RelayScopeError } from "../errors.js";
-import type { Controls } from "../slices.js";
-import { Trace } from "../trace.js";
-import { listSome } from "../words.js";
+import { compare, readCompared } from "../api/compare/compare.js";
+import { renameByPlace } from "../api/compare/places.js";
+import { readReference } from "../api/compare/reference.js";
+import { inputsForSecond } from "../api/compare/second-model.js";
+import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../api/compare/types.js";
+import { RelayScopeError } from "../api/errors.js";
+import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
+import type { Controls } from "../api/slices.js";
+import { Trace } from "../api/trace.js";
+import { listSome } from "../api/words.js";
 import { type Bound, companionsFor, wantsCompanions } from "./companions.js";
 import { bindScene, type SceneFileReader } from "./files.js";
 import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
-import type { Scene, SceneFile, SceneReference } from "./scene.js";
 
 /** It lasts until the comparer's next comparison, and as long as the run does. */
 export interface SceneComparison extends Comparison {

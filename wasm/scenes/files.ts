@@ -1,11 +1,11 @@
 // Loading a scene's model, and binding its tensor files to it.
 
-import { listExternalData, load } from "../load.js";
-import type { Model } from "../model.js";
-import type { DType } from "../types.js";
+import { listExternalData, load } from "../api/load.js";
+import type { Model } from "../api/model.js";
+import type { Scene, SceneFile } from "../api/scene.js";
+import type { DType } from "../api/types.js";
 import { bindSceneFiles } from "./bind-files.js";
 import type { Misfit } from "./misfits.js";
-import type { Scene, SceneFile } from "./scene.js";
 
 /** Gives the bytes of a file that a scene does not carry. */
 export type SceneFileReader = (file: SceneFile) => Promise<Uint8Array>;

@@ -1,6 +1,6 @@
 // Compressing, hashing and spelling out bytes, with what Node and browsers have in common.
 
-import { RelayScopeError } from "../errors.js";
+import { RelayScopeError } from "../api/errors.js";
 
 /** Input is fed in pieces, since a stream expands each piece whole before it can be stopped. */
 const PIECE = 3 << 12;

@@ -1,17 +1,17 @@
 // Binds a scene's files. Nothing stops a scene: the page shows what is left over, and offers to place it.
 
-import { type FileInputs, readEachInput } from "../binding/inputs.js";
-import { parametersNamed } from "../binding/placing.js";
-import { bindOffer, matchesOf, offerRecord, settingsOf } from "../binding/records.js";
-import { fitsType } from "../dtypes.js";
-import { RelayScopeError } from "../errors.js";
-import { readBinary } from "../files/contents.js";
-import { Model } from "../model.js";
-import { readTensor, readTensors } from "../tensor-files.js";
-import type { Tensor } from "../types.js";
+import { type FileInputs, readEachInput } from "../api/binding/inputs.js";
+import { parametersNamed } from "../api/binding/placing.js";
+import { bindOffer, matchesOf, offerRecord, settingsOf } from "../api/binding/records.js";
+import { fitsType } from "../api/dtypes.js";
+import { RelayScopeError } from "../api/errors.js";
+import { readBinary } from "../api/files/contents.js";
+import { Model } from "../api/model.js";
+import type { Scene, SceneFile } from "../api/scene.js";
+import { readTensor, readTensors } from "../api/tensor-files.js";
+import type { Tensor } from "../api/types.js";
 import type { BoundScene, SceneFileReader } from "./files.js";
 import type { Misfit } from "./misfits.js";
-import type { Scene, SceneFile } from "./scene.js";
 
 const NPY = /\.npy$/i;
 
