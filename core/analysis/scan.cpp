@@ -31,30 +31,30 @@ bool staysBelow(const Tensor& view, double bound) {
 
 }  // namespace
 
-Census censusOf(const Tensor& tensor) {
-  Census census;
-  if (!isFloat(tensor.dtype()) || staysBelow(tensor, INFINITY)) return census;
+NonFiniteCounts countNonFinite(const Tensor& tensor) {
+  NonFiniteCounts counts;
+  if (!isFloat(tensor.dtype()) || staysBelow(tensor, INFINITY)) return counts;
   size_t position = 0;
   forEachValue(tensor, [&](double value) {
-    if (std::isnan(value) && census.nans++ == 0) census.firstNan = position;
-    if (std::isinf(value) && census.infinities++ == 0) census.firstInfinity = position;
+    if (std::isnan(value) && counts.nans++ == 0) counts.firstNan = position;
+    if (std::isinf(value) && counts.infinities++ == 0) counts.firstInfinity = position;
     ++position;
   });
-  return census;
+  return counts;
 }
 
-Excess excessOf(const Tensor& tensor, double bound) {
-  Excess excess;
-  if (staysBelow(tensor, bound)) return excess;
+LargeValues findLargeValues(const Tensor& tensor, double bound) {
+  LargeValues large;
+  if (staysBelow(tensor, bound)) return large;
   size_t position = 0;
   forEachValue(tensor, [&](double value) {
     if (std::isfinite(value) && std::abs(value) >= bound) {
-      ++excess.count;
-      if (std::abs(value) > std::abs(excess.largest)) excess = {excess.count, value, position};
+      ++large.count;
+      if (std::abs(value) > std::abs(large.largest)) large = {large.count, value, position};
     }
     ++position;
   });
-  return excess;
+  return large;
 }
 
 size_t countEqual(const Tensor& tensor, double wanted) {
@@ -63,7 +63,7 @@ size_t countEqual(const Tensor& tensor, double wanted) {
   return count;
 }
 
-std::vector<bool> levelChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level) {
+std::vector<bool> constantChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level) {
   const std::vector<int64_t> order = storageOrder(tensor);
   const Tensor stored = tensor.transposed(order);
   const Strides storedSteps = permuted(steps, order);

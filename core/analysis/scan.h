@@ -22,7 +22,7 @@ void forEachValue(const Tensor& view, Visit visit) {
 }
 
 /// Positions are row-major, and mean nothing where the count is 0.
-struct Census {
+struct NonFiniteCounts {
   bool isFinite() const { return nans + infinities == 0; }
 
   size_t nans = 0;
@@ -31,9 +31,9 @@ struct Census {
   size_t firstInfinity = 0;
 };
 
-Census censusOf(const Tensor& tensor);
+NonFiniteCounts countNonFinite(const Tensor& tensor);
 
-struct Excess {
+struct LargeValues {
   size_t count = 0;
   /// The one of the greatest magnitude, and its row-major position.
   double largest = 0;
@@ -41,13 +41,13 @@ struct Excess {
 };
 
 /// The finite elements whose magnitude is at least `bound`.
-Excess excessOf(const Tensor& tensor, double bound);
+LargeValues findLargeValues(const Tensor& tensor, double bound);
 
 size_t countEqual(const Tensor& tensor, double wanted);
 
 /// For each channel, whether all its elements equal `level`. An element's channel is the sum of its indices times
 /// `steps`.
-std::vector<bool> levelChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level);
+std::vector<bool> constantChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level);
 
 /// The index of a row-major position, and the element at an index.
 std::vector<int64_t> indexOf(const Shape& shape, size_t position);

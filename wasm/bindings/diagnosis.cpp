@@ -27,8 +27,8 @@ val first(const TraceHandle& handle) {
   return guarded([&] { return nameOf(handle.model(), firstNonFinite(*handle.trace)); });
 }
 
-val describeFinding(const Model& model, const Finding& finding) {
-  const auto describeOperand = [&](const Finding::Operand& operand) {
+val describeElement(const Model& model, const NonFiniteElement& finding) {
+  const auto describeOperand = [&](const NonFiniteElement::Operand& operand) {
     const val name = nameOf(model, operand.node);
     const bool isField = operand.field && !name.isNull();
     return objectOf({{"name", isField ? val(concat(model.names().nameOf(operand.node), ".", *operand.field)) : name},
@@ -55,14 +55,14 @@ val explain(const TraceHandle& handle) {
     const Model& model = handle.model();
     const std::optional<NonFiniteReport> report = explainNonFinite(*handle.trace);
     if (!report) return val::null();
-    const auto describeOrigin = [&](const Finding& origin) { return describeFinding(model, origin); };
+    const auto describeOrigin = [&](const NonFiniteElement& origin) { return describeElement(model, origin); };
     const auto describeAbsorbed = [&](const AbsorbedInfinity& infinity) {
       const bool isLiteral = model.names().nameOf(infinity.origin).empty();
       return objectOf({{"name", nameOf(model, isLiteral ? infinity.holder : infinity.origin)},
                        {"purpose", val(std::string(purposeOf(model.program().expr(infinity.absorber))))},
                        {"endsAt", nameOf(model, infinity.absorber)}});
     };
-    return objectOf({{"finding", describeFinding(model, report->finding)},
+    return objectOf({{"finding", describeElement(model, report->finding)},
                      {"reachesOutput", val(report->reachesOutput)},
                      {"origins", arrayOf(report->origins, describeOrigin)},
                      {"harmless", arrayOf(report->absorbed, describeAbsorbed)}});

@@ -25,18 +25,18 @@ Cause causeOfQuotient(double dividend, double divisor) {
 }
 
 /// The operands are the data, gamma, beta, the mean and the variance.
-Cause causeInBatchNorm(const ExprNode& call, std::span<const Element> blamed) {
-  const double variance = blamed[4].value + attributeOf(call, "epsilon").number;
+Cause causeInBatchNorm(const ExprNode& call, std::span<const Element> contributors) {
+  const double variance = contributors[4].value + attributeOf(call, "epsilon").number;
   if (variance <= 0) return variance < 0 ? "negative-variance" : "zero-variance";
-  const bool isInfinite = std::isinf(blamed[0].value) || std::isinf(blamed[3].value);
-  return isInfinite && blamed[1].value == 0 ? "zero-times-infinity" : Cause();
+  const bool isInfinite = std::isinf(contributors[0].value) || std::isinf(contributors[3].value);
+  return isInfinite && contributors[1].value == 0 ? "zero-times-infinity" : Cause();
 }
 
-Cause causeOfPointwise(const Model& model, NodeId id, double made, std::span<const Element> blamed) {
+Cause causeOfPointwise(const Model& model, NodeId id, double made, std::span<const Element> contributors) {
   const ExprNode& call = model.program().expr(id);
-  const double first = blamed[0].value;
-  const double last = blamed.back().value;
-  if (call.symbol == "nn.batch_norm") return causeInBatchNorm(call, blamed);
+  const double first = contributors[0].value;
+  const double last = contributors.back().value;
+  if (call.symbol == "nn.batch_norm") return causeInBatchNorm(call, contributors);
   if (isOneOf(call, {"sqrt", "rsqrt", "power"}) && first < 0 && std::isnan(made)) {
     return isVariance(model, model.program().nodes[id].arguments[0]) ? "negative-variance" : "negative-root";
   }
@@ -51,24 +51,25 @@ Cause causeOfPointwise(const Model& model, NodeId id, double made, std::span<con
   return isOneOf(call, {"multiply", "nn.prelu", "nn.leaky_relu", "qnn.dequantize"}) ? "zero-times-infinity" : "unknown";
 }
 
-Cause causeWithInfinities(const ExprNode& call, std::span<const Element> blamed) {
-  const bool allNegative = std::all_of(blamed.begin(), blamed.end(), [](const Element& e) { return e.value < 0; });
+Cause causeWithInfinities(const ExprNode& call, std::span<const Element> contributors) {
+  const bool allNegative =
+      std::all_of(contributors.begin(), contributors.end(), [](const Element& e) { return e.value < 0; });
   if (mentions(call, {"softmax"})) return allNegative ? "all-masked" : "infinity-minus-infinity";
   if (mentions(call, {"l2_normalize", "lrn"})) return "infinity-by-infinity";
   if (mentions(call, {"_norm", "variance"})) return "infinity-minus-infinity";
-  if (mentions(call, {"prod"}) || (sumsProducts(call) && blamed.size() == 1)) return "zero-times-infinity";
+  if (mentions(call, {"prod"}) || (sumsProducts(call) && contributors.size() == 1)) return "zero-times-infinity";
   const bool sums = sumsProducts(call) || mentions(call, {"sum", "mean", "avg_pool"});
-  return sums && blamed.size() > 1 ? "infinity-minus-infinity" : "unknown";
+  return sums && contributors.size() > 1 ? "infinity-minus-infinity" : "unknown";
 }
 
-Cause causeWithFinite(const ExprNode& call, std::span<const Value> operands, double made, bool isTipped) {
+Cause causeWithFinite(const ExprNode& call, std::span<const Value> operands, double made, bool hasContributors) {
   if (!operands.empty() && operands[0].isTensor() && operands[0].tensor().size() == 0) return "empty";
-  if (mentions(call, {"_norm"}) && !isTipped && std::isnan(made)) {
+  if (mentions(call, {"_norm"}) && !hasContributors && std::isnan(made)) {
     if (call.symbol == "nn.l2_normalize") return "zero-by-zero";
     return attributeOf(call, "epsilon").number < 0 ? "negative-variance" : "zero-variance";
   }
   const bool grows = sumsProducts(call) || mentions(call, {"sum", "mean", "avg_pool", "prod", "variance", "_norm"});
-  return grows && isTipped ? "overflow" : "unknown";
+  return grows && hasContributors ? "overflow" : "unknown";
 }
 
 /// Whether it holds negative infinities and one finite value at most.
@@ -80,16 +81,17 @@ bool looksLikeMask(const Tensor& tensor) {
 }  // namespace
 
 Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
-              std::span<const Element> blamed) {
+              std::span<const Element> contributors) {
   const ExprNode& expr = model.program().expr(call);
   const bool hasInfinity =
-      std::any_of(blamed.begin(), blamed.end(), [](const Element& e) { return std::isinf(e.value); });
-  if (blamed.size() == operands.size() && !blamed.empty() &&
+      std::any_of(contributors.begin(), contributors.end(), [](const Element& e) { return std::isinf(e.value); });
+  if (contributors.size() == operands.size() && !contributors.empty() &&
       (expr.op->fusion <= Fusion::Broadcast || (expr.symbol == "nn.batch_norm" && made.tensor == 0))) {
-    const Cause cause = causeOfPointwise(model, call, made.value, blamed);
+    const Cause cause = causeOfPointwise(model, call, made.value, contributors);
     return !cause.empty() ? cause : hasInfinity ? "infinity-minus-infinity" : "overflow";
   }
-  return hasInfinity ? causeWithInfinities(expr, blamed) : causeWithFinite(expr, operands, made.value, !blamed.empty());
+  return hasInfinity ? causeWithInfinities(expr, contributors)
+                     : causeWithFinite(expr, operands, made.value, !contributors.empty());
 }
 
 Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value) {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/analysis/diagnosis/blame.h"
+#include "core/analysis/diagnosis/contributors.h"
 #include "core/model/model.h"
 
 namespace relayscope {
@@ -11,9 +11,9 @@ namespace relayscope {
 /// One of the words that docs/diagnosis.md lists.
 using Cause = std::string_view;
 
-/// For an element that the call made itself, out of the operands' elements that blame() found.
+/// For an element that the call made itself, out of the operands' elements that findContributors() found.
 Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
-              std::span<const Element> blamed);
+              std::span<const Element> contributors);
 
 /// For a parameter, a constant or a node that was set, which holds `value`.
 Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value);

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "core/analysis/diagnosis/calls.h"
-#include "core/analysis/diagnosis/replay.h"
+#include "core/run/replay.h"
 
 namespace relayscope {
 namespace {
@@ -143,7 +143,7 @@ class Examination {
     if (steps.empty() || !note.zero || tensor.size() == 0) return;
     const size_t count = channelCount(steps, tensor.shape());
     const auto axis = static_cast<size_t>(std::max_element(steps.begin(), steps.end()) - steps.begin());
-    const std::vector<bool> level = levelChannels(tensor, steps, count, *note.zero);
+    const std::vector<bool> level = constantChannels(tensor, steps, count, *note.zero);
     ChannelRecord& record = channels_.at(note.node, {{note.node, axis, level}, 0, source});
     std::vector<bool>& dead = record.channels.dead;
     for (size_t i = 0; i < dead.size(); ++i) dead[i] = dead[i] && dead.size() == count && level[i];
@@ -169,22 +169,22 @@ class Examination {
   }
 
   /// As far as checkRange() needs it, without a pass over a large tensor that a loop has changed a little.
-  Excess excessIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
+  LargeValues excessIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
     if (const Tensor* viewed = viewedBy(evaluation, tensor)) {
       const Note& whole = notes_[keyOf(*viewed)];
       if (whole.node != kNoId && !names_.nameOf(whole.node).empty() && whole.overflows == 0) return {};
     }
-    if (evaluation.edit == nullptr || entry.size == 0) return excessOf(tensor, kBeyondHalf);
+    if (evaluation.edit == nullptr || entry.size == 0) return findLargeValues(tensor, kBeyondHalf);
     size_t count = notes_[keyOf(evaluation.edit->base)].overflows;
     for (const Tensor& added : evaluation.edit->added) {
-      const Excess part = excessOf(added, kBeyondHalf);
-      if (std::abs(part.largest) > std::abs(entry.largest)) return excessOf(tensor, kBeyondHalf);
+      const LargeValues part = findLargeValues(added, kBeyondHalf);
+      if (std::abs(part.largest) > std::abs(entry.largest)) return findLargeValues(tensor, kBeyondHalf);
       count += part.count;
     }
     for (const Tensor& removed : evaluation.edit->removed) {
-      count -= std::min(count, excessOf(removed, kBeyondHalf).count);
+      count -= std::min(count, findLargeValues(removed, kBeyondHalf).count);
     }
-    return count > 0 && entry.count == 0 ? excessOf(tensor, kBeyondHalf) : Excess{count};
+    return count > 0 && entry.count == 0 ? findLargeValues(tensor, kBeyondHalf) : LargeValues{count};
   }
 
   size_t checkRange(const Evaluation& evaluation, const Tensor& tensor) {
@@ -192,7 +192,7 @@ class Examination {
       return 0;
     }
     HalfOverflow& entry = overflows_.at(evaluation.node, {evaluation.node});
-    const Excess excess = excessIn(evaluation, tensor, entry);
+    const LargeValues excess = excessIn(evaluation, tensor, entry);
     entry.size += tensor.size();
     if (excess.count == 0) return 0;
     for (const Tensor& operand : entry.count == 0 ? tensorsIn(evaluation.arguments) : std::vector<Tensor>{}) {

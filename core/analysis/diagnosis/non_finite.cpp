@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-#include "core/analysis/diagnosis/spread.h"
+#include "core/analysis/diagnosis/propagation.h"
 
 namespace relayscope {
 namespace {
@@ -14,7 +14,7 @@ constexpr double kWindowBytes = 256.0 * 1024 * 1024;
 constexpr double kBytesPerTensor = 512;
 
 /// The memory that the operands of evaluations hold. A buffer that each round of a loop reads counts once.
-class Holdings {
+class OperandBytes {
  public:
   void add(std::span<const Value> operands) {
     bytes_ += kBytesPerTensor;
@@ -41,9 +41,9 @@ class Holdings {
 };
 
 /// The first pass, which holds no values.
-class Survey {
+class ForwardPass {
  public:
-  explicit Survey(Trace& trace) : program_(trace.plan().program()), spread_(program_) {
+  explicit ForwardPass(Trace& trace) : program_(trace.plan().program()), propagation_(program_) {
     const std::vector<NodeId>& outputs = trace.plan().selection.outputs;
     std::map<NodeId, Value> results;
     for (const NodeId output : outputs) results[output];
@@ -54,106 +54,108 @@ class Survey {
       return true;
     });
     for (const NodeId output : outputs) {
-      for (const Tensor& tensor : flattenValue(results[output])) noteOutput(spread_.of(tensor));
+      for (const Tensor& tensor : flattenValue(results[output])) noteOutput(propagation_.of(tensor));
     }
   }
 
   std::vector<AbsorbedInfinity> absorbed() const {
     std::vector<AbsorbedInfinity> found;
-    for (const auto& [origin, fate] : fates_) {
-      if (!fate.harms && fate.absorber != kNoId) found.push_back({origin, fate.holder, fate.absorber});
+    for (const auto& [origin, use] : infinityUses_) {
+      if (!use.harms && use.absorber != kNoId) found.push_back({origin, use.holder, use.absorber});
     }
     return found;
   }
 
-  std::optional<Birth> outputNan;
-  std::optional<Birth> outputInfinity;
-  std::optional<Birth> firstNan;
-  std::optional<Birth> firstComputedInfinity;
-  std::optional<Birth> firstGivenInfinity;
+  std::optional<TensorId> outputNan;
+  std::optional<TensorId> outputInfinity;
+  std::optional<TensorId> firstNan;
+  std::optional<TensorId> firstComputedInfinity;
+  std::optional<TensorId> firstGivenInfinity;
   /// For each node that is not finite, the first call that takes that on.
   std::map<NodeId, NodeId> users;
   std::map<NodeId, bool> repeated;
-  /// By ordinal, the edits whose results hold an infinity, each with the birth of its base.
-  std::map<size_t, std::pair<Placement, Birth>> edits;
+  /// By ordinal, the edits whose results hold an infinity, each with the tensor that it edited.
+  std::map<size_t, std::pair<Placement, TensorId>> edits;
 
  private:
-  struct Fate {
+  struct InfinityUse {
     NodeId holder = kNoId;
     NodeId absorber = kNoId;
     bool harms = false;
   };
 
   void note(const Evaluation& evaluation) {
-    const bool isFinite = spread_.follow(evaluation);
-    if (evaluation.edit != nullptr && spread_.of(evaluation.value.tensor()).census.infinities > 0) {
-      edits[evaluation.ordinal] = {evaluation.edit->placement, spread_.of(evaluation.edit->base).birth};
+    const bool isFinite = propagation_.follow(evaluation);
+    if (evaluation.edit != nullptr && propagation_.of(evaluation.value.tensor()).counts.infinities > 0) {
+      edits[evaluation.ordinal] = {evaluation.edit->placement, propagation_.of(evaluation.edit->base).id};
     }
     bool makesNan = false;
     for (const Tensor& tensor : isFinite ? std::vector<Tensor>{} : tensorsIn(evaluation.value)) {
-      const Strain& strain = spread_.of(tensor);
-      if (strain.birth.ordinal != evaluation.ordinal) continue;
-      makesNan = makesNan || (strain.census.nans > 0 && strain.nanOrigin.ordinal == evaluation.ordinal);
-      if (strain.census.nans > 0 && !firstNan) firstNan = strain.birth;
-      std::optional<Birth>& first = evaluation.isGiven ? firstGivenInfinity : firstComputedInfinity;
-      if (strain.census.infinities > 0 && strain.infinityOrigins[0] == evaluation.node && !first) first = strain.birth;
+      const Provenance& provenance = propagation_.of(tensor);
+      if (provenance.id.ordinal != evaluation.ordinal) continue;
+      makesNan = makesNan || (provenance.counts.nans > 0 && provenance.nanOrigin.ordinal == evaluation.ordinal);
+      if (provenance.counts.nans > 0 && !firstNan) firstNan = provenance.id;
+      std::optional<TensorId>& first = evaluation.isGiven ? firstGivenInfinity : firstComputedInfinity;
+      if (provenance.counts.infinities > 0 && provenance.infinityOrigins[0] == evaluation.node && !first)
+        first = provenance.id;
     }
     if (program_.expr(evaluation.node).kind != ExprKind::Call) return;
     for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
-      const Strain& strain = spread_.of(operand);
-      if (!isFinite && !strain.census.isFinite()) users.emplace(strain.node, evaluation.node);
-      for (const NodeId origin : strain.infinityOrigins) {
-        Fate& fate = fates_[origin];
-        if (fate.holder == kNoId) fate.holder = evaluation.node;
-        if (isFinite && fate.absorber == kNoId && program_.expr(evaluation.node).op->reads != Reads::Types) {
-          fate.absorber = evaluation.node;
+      const Provenance& provenance = propagation_.of(operand);
+      if (!isFinite && !provenance.counts.isFinite()) users.emplace(provenance.node, evaluation.node);
+      for (const NodeId origin : provenance.infinityOrigins) {
+        InfinityUse& use = infinityUses_[origin];
+        if (use.holder == kNoId) use.holder = evaluation.node;
+        if (isFinite && use.absorber == kNoId && program_.expr(evaluation.node).op->reads != Reads::Types) {
+          use.absorber = evaluation.node;
         }
-        fate.harms = fate.harms || makesNan;
+        use.harms = use.harms || makesNan;
       }
     }
   }
 
-  void noteOutput(const Strain& strain) {
-    if (strain.census.nans > 0 && (!outputNan || strain.nanOrigin.ordinal < outputNan->ordinal)) {
-      outputNan = strain.nanOrigin;
+  void noteOutput(const Provenance& provenance) {
+    if (provenance.counts.nans > 0 && (!outputNan || provenance.nanOrigin.ordinal < outputNan->ordinal)) {
+      outputNan = provenance.nanOrigin;
     }
-    if (strain.census.infinities > 0 && !outputInfinity) outputInfinity = strain.birth;
-    for (const NodeId origin : strain.infinityOrigins) fates_[origin].harms = true;
+    if (provenance.counts.infinities > 0 && !outputInfinity) outputInfinity = provenance.id;
+    for (const NodeId origin : provenance.infinityOrigins) infinityUses_[origin].harms = true;
   }
 
   const Program& program_;
-  Spread spread_;
-  std::map<NodeId, Fate> fates_;
+  Propagation propagation_;
+  std::map<NodeId, InfinityUse> infinityUses_;
 };
 
 /// The way back, an element at a time.
-class Tracer {
+class BackwardPass {
  public:
-  Tracer(const Trace& trace, const Survey& survey) : trace_(trace), model_(*trace.plan().model), survey_(survey) {}
+  BackwardPass(const Trace& trace, const ForwardPass& forward)
+      : trace_(trace), model_(*trace.plan().model), forward_(forward) {}
 
   /// Of the tensor's first NaN, or its first infinity.
-  Finding findingIn(const Birth& birth, bool nan, std::vector<Finding>& origins) {
-    const Tensor tensor = tensorsIn(eventAt(birth.ordinal).value)[birth.tensor];
-    const Census census = censusOf(tensor);
-    const std::vector<int64_t> index = indexOf(tensor.shape(), nan ? census.firstNan : census.firstInfinity);
-    const Element element{birth.tensor, index, valueAt(tensor, index)};
-    if (!nan) return originOf(birth.ordinal, element);
+  NonFiniteElement originIn(const TensorId& id, bool nan, std::vector<NonFiniteElement>& origins) {
+    const Tensor tensor = tensorsIn(eventAt(id.ordinal).value)[id.tensor];
+    const NonFiniteCounts counts = countNonFinite(tensor);
+    const std::vector<int64_t> index = indexOf(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
+    const Element element{id.tensor, index, valueAt(tensor, index)};
+    if (!nan) return originOf(id.ordinal, element);
 
-    const Event event = eventAt(birth.ordinal);
-    const std::vector<Element> blamed = blameIn(event, element);
-    for (const Element& operand : blamed) {
+    const Event event = eventAt(id.ordinal);
+    const std::vector<Element> contributors = contributorsIn(event, element);
+    for (const Element& operand : contributors) {
       if (!std::isinf(operand.value)) continue;
-      const Birth& source = event.sources[operand.tensor].birth;
-      Finding origin = originOf(source.ordinal, {source.tensor, operand.index, operand.value});
+      const TensorId& source = event.sources[operand.tensor].id;
+      NonFiniteElement origin = originOf(source.ordinal, {source.tensor, operand.index, operand.value});
       if (origins.empty() || origins.back().node != origin.node) origins.push_back(std::move(origin));
     }
-    return describe(event, element, blamed);
+    return describe(event, element, contributors);
   }
 
  private:
   struct Source {
     NodeId node;
-    Birth birth;
+    TensorId id;
   };
 
   struct Event {
@@ -167,27 +169,28 @@ class Tracer {
     std::vector<Source> sources{};
   };
 
-  Finding originOf(size_t ordinal, Element element) {
+  NonFiniteElement originOf(size_t ordinal, Element element) {
     for (;;) {
       skipEdits(ordinal, element);
       const Event& event = eventAt(ordinal);
-      const std::vector<Element> blamed = blameIn(event, element);
-      auto next =
-          std::find_if(blamed.begin(), blamed.end(), [&](const Element& e) { return e.value == element.value; });
-      if (next == blamed.end()) {
-        next = std::find_if(blamed.begin(), blamed.end(), [](const Element& e) { return std::isinf(e.value); });
+      const std::vector<Element> contributors = contributorsIn(event, element);
+      auto next = std::find_if(contributors.begin(), contributors.end(),
+                               [&](const Element& e) { return e.value == element.value; });
+      if (next == contributors.end()) {
+        next = std::find_if(contributors.begin(), contributors.end(),
+                            [](const Element& e) { return std::isinf(e.value); });
       }
-      if (next == blamed.end()) return describe(event, element, blamed);
-      const Birth& birth = event.sources[next->tensor].birth;
-      element = {birth.tensor, next->index, next->value};
-      ordinal = birth.ordinal;
+      if (next == contributors.end()) return describe(event, element, contributors);
+      const TensorId& id = event.sources[next->tensor].id;
+      element = {id.tensor, next->index, next->value};
+      ordinal = id.ordinal;
     }
   }
 
   /// Goes back through the rounds of a loop that left the element as it was.
   void skipEdits(size_t& ordinal, Element& element) const {
-    while (survey_.edits.contains(ordinal)) {
-      const auto& [placement, base] = survey_.edits.at(ordinal);
+    while (forward_.edits.contains(ordinal)) {
+      const auto& [placement, base] = forward_.edits.at(ordinal);
       const std::optional<Shape> index = placement.indexInBase(element.index);
       if (!index) return;
       element = {base.tensor, *index, element.value};
@@ -195,29 +198,31 @@ class Tracer {
     }
   }
 
-  std::vector<Element> blameIn(const Event& event, const Element& element) const {
+  std::vector<Element> contributorsIn(const Event& event, const Element& element) const {
     if (event.isGiven) return {};
-    return blame(model_.program().expr(event.node), event.arguments, event.value, element,
-                 trace_.plan().key.accelerator);
+    return findContributors(model_.program().expr(event.node), event.arguments, event.value, element,
+                            trace_.plan().key.accelerator);
   }
 
-  Finding describe(const Event& event, const Element& element, const std::vector<Element>& blamed) const {
+  NonFiniteElement describe(const Event& event, const Element& element,
+                            const std::vector<Element>& contributors) const {
     const Tensor tensor = tensorsIn(event.value)[element.tensor];
-    const Census census = censusOf(tensor);
-    const auto user = survey_.users.find(event.node);
-    Finding finding{.node = event.node,
-                    .round = event.round,
-                    .repeats = survey_.repeated.contains(event.node),
-                    .isTuple = event.value.isTuple(),
-                    .element = element,
-                    .count = std::isnan(element.value) ? census.nans : census.infinities,
-                    .size = tensor.size(),
-                    .cause = event.isGiven ? causeOfGiven(model_, event.node, tensor, element.value)
-                                           : causeOf(model_, event.node, event.arguments, element, blamed),
-                    .user = event.isGiven && user != survey_.users.end() ? user->second : kNoId};
-    for (const Element& operand : blamed) {
-      const auto& [node, birth] = event.sources[operand.tensor];
-      finding.operands.push_back({node, birth.isInTuple ? std::optional(birth.tensor) : std::nullopt, operand});
+    const NonFiniteCounts counts = countNonFinite(tensor);
+    const auto user = forward_.users.find(event.node);
+    NonFiniteElement finding{.node = event.node,
+                             .round = event.round,
+                             .repeats = forward_.repeated.contains(event.node),
+                             .isTuple = event.value.isTuple(),
+                             .element = element,
+                             .count = std::isnan(element.value) ? counts.nans : counts.infinities,
+                             .size = tensor.size(),
+                             .cause = event.isGiven
+                                          ? causeOfGiven(model_, event.node, tensor, element.value)
+                                          : causeOf(model_, event.node, event.arguments, element, contributors),
+                             .user = event.isGiven && user != forward_.users.end() ? user->second : kNoId};
+    for (const Element& operand : contributors) {
+      const auto& [node, id] = event.sources[operand.tensor];
+      finding.operands.push_back({node, id.isInTuple ? std::optional(id.tensor) : std::nullopt, operand});
     }
     return finding;
   }
@@ -232,11 +237,11 @@ class Tracer {
   /// Fills the window with the last evaluations that are not finite, up to that one.
   void gatherUpTo(size_t ordinal) {
     window_.clear();
-    Spread spread(model_.program());
-    Holdings holdings;
+    Propagation propagation(model_.program());
+    OperandBytes held;
     replay(trace_, [&](const Evaluation& evaluation) {
       // Most edits are skipped on the way back, and holding their tensors would have each round copy them.
-      const bool isWanted = !spread.follow(evaluation) && evaluation.edit == nullptr &&
+      const bool isWanted = !propagation.follow(evaluation) && evaluation.edit == nullptr &&
                             (evaluation.isGiven || model_.program().expr(evaluation.node).kind == ExprKind::Call);
       if (!isWanted && evaluation.ordinal < ordinal) return true;
       Event event{evaluation.ordinal,
@@ -246,12 +251,12 @@ class Tracer {
                   {evaluation.arguments.begin(), evaluation.arguments.end()},
                   evaluation.value};
       for (const Tensor& operand : tensorsIn(event.arguments)) {
-        event.sources.push_back({spread.of(operand).node, spread.of(operand).birth});
+        event.sources.push_back({propagation.of(operand).node, propagation.of(operand).id});
       }
-      holdings.add(event.arguments);
+      held.add(event.arguments);
       window_.push_back(std::move(event));
-      for (; holdings.bytes() > kWindowBytes && window_.size() > 1; window_.pop_front()) {
-        holdings.remove(window_.front().arguments);
+      for (; held.bytes() > kWindowBytes && window_.size() > 1; window_.pop_front()) {
+        held.remove(window_.front().arguments);
       }
       return evaluation.ordinal < ordinal;
     });
@@ -259,7 +264,7 @@ class Tracer {
 
   const Trace& trace_;
   const Model& model_;
-  const Survey& survey_;
+  const ForwardPass& forward_;
   std::deque<Event> window_;
 };
 
@@ -269,20 +274,21 @@ NodeId firstNonFinite(const Trace& trace) {
   const Plan& plan = trace.plan();
   const NameTable& names = plan.model->names();
   const auto isBound = [&](NodeId id) { return plan.model->bindings().contains(id) && !plan.key.given.contains(id); };
-  Spread spread(plan.program());
+  Propagation propagation(plan.program());
   NodeId found = kNoId;
   NodeId idleNan = kNoId;
   replay(trace, [&](const Evaluation& evaluation) {
-    if (spread.follow(evaluation) || names.nameOf(evaluation.node).empty()) return true;
+    if (propagation.follow(evaluation) || names.nameOf(evaluation.node).empty()) return true;
     const std::vector<NodeId>& outputs = plan.selection.outputs;
     if (isBound(evaluation.node) && std::find(outputs.begin(), outputs.end(), evaluation.node) == outputs.end()) {
-      if (idleNan == kNoId && spread.of(tensorsIn(evaluation.value)[0]).census.nans > 0) idleNan = evaluation.node;
+      if (idleNan == kNoId && propagation.of(tensorsIn(evaluation.value)[0]).counts.nans > 0) idleNan = evaluation.node;
       return true;
     }
     found = evaluation.node;
     for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
-      const Strain& strain = spread.of(operand);
-      if (found == evaluation.node && !strain.census.isFinite() && isBound(strain.node)) found = strain.node;
+      const Provenance& provenance = propagation.of(operand);
+      if (found == evaluation.node && !provenance.counts.isFinite() && isBound(provenance.node))
+        found = provenance.node;
     }
     return false;
   });
@@ -290,17 +296,17 @@ NodeId firstNonFinite(const Trace& trace) {
 }
 
 std::optional<NonFiniteReport> explainNonFinite(Trace& trace) {
-  const Survey survey(trace);
-  const bool reachesOutput = survey.outputNan || survey.outputInfinity;
-  const std::optional<Birth>& nan = reachesOutput ? survey.outputNan : survey.firstNan;
-  const std::optional<Birth>& infinity = reachesOutput                  ? survey.outputInfinity
-                                         : survey.firstComputedInfinity ? survey.firstComputedInfinity
-                                                                        : survey.firstGivenInfinity;
-  const std::optional<Birth>& subject = nan ? nan : infinity;
+  const ForwardPass forward(trace);
+  const bool reachesOutput = forward.outputNan || forward.outputInfinity;
+  const std::optional<TensorId>& nan = reachesOutput ? forward.outputNan : forward.firstNan;
+  const std::optional<TensorId>& infinity = reachesOutput                   ? forward.outputInfinity
+                                            : forward.firstComputedInfinity ? forward.firstComputedInfinity
+                                                                            : forward.firstGivenInfinity;
+  const std::optional<TensorId>& subject = nan ? nan : infinity;
   if (!subject) return std::nullopt;
-  std::vector<Finding> origins;
-  Finding finding = Tracer(trace, survey).findingIn(*subject, nan.has_value(), origins);
-  return NonFiniteReport{std::move(finding), reachesOutput, std::move(origins), survey.absorbed()};
+  std::vector<NonFiniteElement> origins;
+  NonFiniteElement finding = BackwardPass(trace, forward).originIn(*subject, nan.has_value(), origins);
+  return NonFiniteReport{std::move(finding), reachesOutput, std::move(origins), forward.absorbed()};
 }
 
 }  // namespace relayscope

@@ -14,7 +14,7 @@ namespace relayscope {
 NodeId firstNonFinite(const Trace& trace);
 
 /// Where one element became a NaN or an infinity.
-struct Finding {
+struct NonFiniteElement {
   struct Operand {
     /// The node that made the tensor, even if it came through a tuple or a function's parameter.
     NodeId node;
@@ -48,10 +48,10 @@ struct AbsorbedInfinity {
 
 struct NonFiniteReport {
   /// The origin of a NaN in the outputs; else of an infinity in them; else the first NaN; else the first infinity.
-  Finding finding;
+  NonFiniteElement finding;
   bool reachesOutput;
   /// Where each infinity among its operands began.
-  std::vector<Finding> origins;
+  std::vector<NonFiniteElement> origins;
   /// Those that lead to no NaN and no output.
   std::vector<AbsorbedInfinity> absorbed;
 };

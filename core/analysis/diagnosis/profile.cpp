@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "core/analysis/diagnosis/calls.h"
-#include "core/analysis/diagnosis/replay.h"
+#include "core/run/replay.h"
 
 namespace relayscope {
 namespace {

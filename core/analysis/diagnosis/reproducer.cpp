@@ -2,12 +2,12 @@
 
 #include <map>
 
-#include "core/analysis/diagnosis/replay.h"
 #include "core/export/relay/print.h"
 #include "core/formats/binary.h"
 #include "core/import/load.h"
 #include "core/ir/graph.h"
 #include "core/passes/cut.h"
+#include "core/run/replay.h"
 #include "core/run/sequence.h"
 
 namespace relayscope {

@@ -19,7 +19,7 @@ struct Element {
 /// For a pointwise operator, every operand's element. Any other is run again on changed operands, so that it needs no
 /// rule of its own: the result is up to two elements that are not finite and without which this one would be or, if
 /// there are none, those that tip it over.
-std::vector<Element> blame(const ExprNode& call, std::span<const Value> operands, const Value& result,
-                           const Element& element, const Accelerator* accelerator);
+std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
+                                      const Element& element, const Accelerator* accelerator);
 
 }  // namespace relayscope

@@ -1,18 +1,18 @@
-#include "core/analysis/diagnosis/blame.h"
+#include "core/analysis/diagnosis/contributors.h"
 
 #include <cmath>
 #include <functional>
 
 #include "core/analysis/diagnosis/calls.h"
-#include "core/analysis/diagnosis/replay.h"
 #include "core/analysis/scan.h"
 #include "core/backend/call_site.h"
 #include "core/ops/loops/views.h"
+#include "core/run/replay.h"
 
 namespace relayscope {
 namespace {
 
-constexpr size_t kMostCulprits = 2;
+constexpr size_t kMostContributors = 2;
 
 std::vector<Element> alignedElements(const ExprNode& call, std::span<const Value> operands, const Element& element) {
   const std::vector<int64_t>& at = element.index;
@@ -50,43 +50,43 @@ std::vector<Value> refilled(std::span<const Value> values, const Tensor*& next) 
   return result;
 }
 
-class Experiment {
+class Bisection {
  public:
-  Experiment(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
-             const Accelerator* accelerator)
+  Bisection(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
+            const Accelerator* accelerator)
       : operands_(operands),
         tensors_(tensorsIn(operands)),
         element_(element),
         shape_(tensorsIn(result)[element.tensor].shape()),
         site_(call, accelerator, std::vector<bool>(operands.size())) {}
 
-  std::vector<Element> nonFiniteCulprits() {
-    std::vector<Place> suspects;
+  std::vector<Element> nonFiniteContributors() {
+    std::vector<Place> candidates;
     for (size_t i = 0; i < tensors_.size(); ++i) {
-      if (censusOf(tensors_[i]).isFinite()) continue;
+      if (countNonFinite(tensors_[i]).isFinite()) continue;
       size_t position = 0;
       forEachValue(tensors_[i], [&](double value) {
-        if (!std::isfinite(value)) suspects.push_back({i, position});
+        if (!std::isfinite(value)) candidates.push_back({i, position});
         ++position;
       });
     }
-    std::vector<Element> culprits;
-    while (culprits.size() < kMostCulprits) {
-      const size_t count = leastCount(suspects.size(), [&](size_t kept) {
-        const double value = outcomeWithout(std::span(suspects).subspan(kept));
+    std::vector<Element> contributors;
+    while (contributors.size() < kMostContributors) {
+      const size_t count = leastCount(candidates.size(), [&](size_t kept) {
+        const double value = outcomeWithout(std::span(candidates).subspan(kept));
         return value == element_.value || (std::isnan(value) && std::isnan(element_.value));
       });
       if (count == 0) break;
       // It stays from now on, and those after it go.
-      culprits.insert(culprits.begin(), elementOf(suspects[count - 1]));
-      tensors_ = without(std::span(suspects).subspan(count));
-      suspects.resize(count - 1);
+      contributors.insert(contributors.begin(), elementOf(candidates[count - 1]));
+      tensors_ = without(std::span(candidates).subspan(count));
+      candidates.resize(count - 1);
     }
-    return culprits;
+    return contributors;
   }
 
   /// For each operand, the element up to which it must be left, with zeros after, for the result not to be finite.
-  std::vector<Element> tippingElements() {
+  std::vector<Element> finiteContributors() {
     std::vector<Element> found;
     for (size_t i = 0; i < tensors_.size(); ++i) {
       if (!isFloat(tensors_[i].dtype())) continue;
@@ -151,14 +151,14 @@ class Experiment {
 
 }  // namespace
 
-std::vector<Element> blame(const ExprNode& call, std::span<const Value> operands, const Value& result,
-                           const Element& element, const Accelerator* accelerator) {
+std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
+                                      const Element& element, const Accelerator* accelerator) {
   if (element.tensor == 0 && isPointwise(call, operands, tensorsIn(result)[0].shape())) {
     return alignedElements(call, operands, element);
   }
-  Experiment experiment(call, operands, result, element, accelerator);
-  const std::vector<Element> culprits = experiment.nonFiniteCulprits();
-  return culprits.empty() ? experiment.tippingElements() : culprits;
+  Bisection bisection(call, operands, result, element, accelerator);
+  const std::vector<Element> contributors = bisection.nonFiniteContributors();
+  return contributors.empty() ? bisection.finiteContributors() : contributors;
 }
 
 }  // namespace relayscope

@@ -1,4 +1,4 @@
-#include "core/analysis/diagnosis/spread.h"
+#include "core/analysis/diagnosis/propagation.h"
 
 #include <algorithm>
 
@@ -8,14 +8,14 @@ namespace {
 /// Without a bound, a chain that takes in a new infinity at each node would take quadratic time.
 constexpr size_t kMostOrigins = 8;
 
-void inherit(Strain& strain, const Strain& operand) {
-  if (operand.census.nans > 0 && operand.nanOrigin.ordinal < strain.nanOrigin.ordinal) {
-    strain.nanOrigin = operand.nanOrigin;
+void inherit(Provenance& provenance, const Provenance& operand) {
+  if (operand.counts.nans > 0 && operand.nanOrigin.ordinal < provenance.nanOrigin.ordinal) {
+    provenance.nanOrigin = operand.nanOrigin;
   }
-  std::vector<NodeId>& origins = strain.infinityOrigins;
+  std::vector<NodeId>& origins = provenance.infinityOrigins;
   for (const NodeId origin : operand.infinityOrigins) {
     const bool isNew = std::find(origins.begin(), origins.end(), origin) == origins.end();
-    if (strain.census.infinities > 0 && isNew && origins.size() < kMostOrigins) origins.push_back(origin);
+    if (provenance.counts.infinities > 0 && isNew && origins.size() < kMostOrigins) origins.push_back(origin);
   }
 }
 
@@ -41,40 +41,41 @@ bool hasSameElements(const Tensor& operand, const Tensor& result) {
 }  // namespace
 
 // A loop must not have all of a large tensor counted in each round.
-Census Spread::censusIn(const Evaluation& evaluation, const Tensor& result) {
+NonFiniteCounts Propagation::countIn(const Evaluation& evaluation, const Tensor& result) {
   if (const Tensor* viewed = viewedBy(evaluation, result)) {
-    const Census& whole = of(*viewed).census;
+    const NonFiniteCounts& whole = of(*viewed).counts;
     if (whole.isFinite() || hasSameElements(*viewed, result)) return whole;
   }
-  if (evaluation.edit == nullptr) return censusOf(result);
-  Census census = of(evaluation.edit->base).census;
+  if (evaluation.edit == nullptr) return countNonFinite(result);
+  NonFiniteCounts counts = of(evaluation.edit->base).counts;
   for (const Tensor& added : evaluation.edit->added) {
-    const Census part = censusOf(added);
-    census.nans += part.nans;
-    census.infinities += part.infinities;
+    const NonFiniteCounts part = countNonFinite(added);
+    counts.nans += part.nans;
+    counts.infinities += part.infinities;
   }
   for (const Tensor& removed : evaluation.edit->removed) {
-    const Census part = censusOf(removed);
-    census.nans -= part.nans;
-    census.infinities -= part.infinities;
+    const NonFiniteCounts part = countNonFinite(removed);
+    counts.nans -= part.nans;
+    counts.infinities -= part.infinities;
   }
-  return census;
+  return counts;
 }
 
-bool Spread::follow(const Evaluation& evaluation) {
+bool Propagation::follow(const Evaluation& evaluation) {
   const std::vector<Tensor> results = tensorsIn(evaluation.value);
   bool isFinite = true;
   for (size_t i = 0; i < results.size(); ++i) {
     if (makes(program_, evaluation, results[i])) {
-      const Birth birth{evaluation.ordinal, i, evaluation.value.isTuple()};
-      Strain strain{evaluation.node, birth, censusIn(evaluation, results[i]), birth};
-      if (!strain.census.isFinite()) {
-        for (const Tensor& operand : tensorsIn(evaluation.arguments)) inherit(strain, of(operand));
+      const TensorId id{evaluation.ordinal, i, evaluation.value.isTuple()};
+      Provenance provenance{evaluation.node, id, countIn(evaluation, results[i]), id};
+      if (!provenance.counts.isFinite()) {
+        for (const Tensor& operand : tensorsIn(evaluation.arguments)) inherit(provenance, of(operand));
       }
-      if (strain.census.infinities > 0 && strain.infinityOrigins.empty()) strain.infinityOrigins = {evaluation.node};
-      strains_[keyOf(results[i])] = std::move(strain);
+      if (provenance.counts.infinities > 0 && provenance.infinityOrigins.empty())
+        provenance.infinityOrigins = {evaluation.node};
+      provenances_[keyOf(results[i])] = std::move(provenance);
     }
-    isFinite = isFinite && of(results[i]).census.isFinite();
+    isFinite = isFinite && of(results[i]).counts.isFinite();
   }
   return isFinite;
 }

@@ -5,43 +5,43 @@
 #include <optional>
 #include <vector>
 
-#include "core/analysis/diagnosis/replay.h"
 #include "core/analysis/scan.h"
+#include "core/run/replay.h"
 
 namespace relayscope {
 
 /// One of the tensors that an evaluation made.
-struct Birth {
+struct TensorId {
   size_t ordinal = 0;
   size_t tensor = 0;
   bool isInTuple = false;
 };
 
 /// What is known of a tensor that is alive.
-struct Strain {
+struct Provenance {
   NodeId node = kNoId;
-  Birth birth{};
+  TensorId id{};
   /// Only its counts.
-  Census census{};
+  NonFiniteCounts counts{};
   /// The earliest tensor from which NaNs came to this one without a break.
-  Birth nanOrigin{};
+  TensorId nanOrigin{};
   /// Some of the nodes from which infinities did.
   std::vector<NodeId> infinityOrigins{};
 };
 
-class Spread {
+class Propagation {
  public:
-  explicit Spread(const Program& program) : program_(program) {}
+  explicit Propagation(const Program& program) : program_(program) {}
 
   /// Takes in each evaluation of a replay. The result is whether its value is finite.
   bool follow(const Evaluation& evaluation);
-  const Strain& of(const Tensor& tensor) { return strains_[keyOf(tensor)]; }
+  const Provenance& of(const Tensor& tensor) { return provenances_[keyOf(tensor)]; }
 
  private:
-  Census censusIn(const Evaluation& evaluation, const Tensor& result);
+  NonFiniteCounts countIn(const Evaluation& evaluation, const Tensor& result);
 
   const Program& program_;
-  std::map<TensorKey, Strain> strains_;
+  std::map<TensorKey, Provenance> provenances_;
 };
 
 }  // namespace relayscope

@@ -1,4 +1,4 @@
-#include "core/analysis/diagnosis/replay.h"
+#include "core/run/replay.h"
 
 #include <algorithm>
 #include <chrono>
