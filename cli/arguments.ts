@@ -1,54 +1,6 @@
 // Reads a command line by its subcommand's declaration.
 import { parseArgs } from "node:util";
-import { type Command, CommandError, type Option, optionsOf } from "./command.js";
-
-export class Arguments {
-  constructor(
-    readonly operands: string[],
-    private readonly values: Map<string, string[]>,
-  ) {}
-
-  has(option: string): boolean {
-    return this.values.has(option);
-  }
-
-  /** The first of these options that is given. */
-  anyOf(options: Record<string, Option>): string | undefined {
-    return Object.keys(options).find((option) => this.has(option));
-  }
-
-  all(option: string): string[] {
-    return this.values.get(option) ?? [];
-  }
-
-  text<Choice extends string = string>(option: string): Choice | undefined {
-    return this.all(option).at(0) as Choice | undefined;
-  }
-
-  wholeNumber(option: string): number | undefined {
-    const text = this.text(option);
-    if (text === undefined) return undefined;
-    if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
-    throw new CommandError(`--${option} takes a whole number, not "${text}"`);
-  }
-
-  /** Finite, and at least 0. */
-  number(option: string): number | undefined {
-    const text = this.text(option);
-    if (text === undefined) return undefined;
-    if (/^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(Number(text))) return Number(text);
-    throw new CommandError(`--${option} takes a number such as 0.01 or 1e-4, not "${text}"`);
-  }
-
-  /** The values of a repeated option of the form KEY=VALUE. */
-  pairs(option: string, form: string): [string, string][] {
-    return this.all(option).map((text) => {
-      const [, key, value] = /^(.+)=(.+)$/s.exec(text) ?? [];
-      if (key === undefined) throw new CommandError(`--${option} takes ${form}, not "${text}"`);
-      return [key, value];
-    });
-  }
-}
+import { Arguments, type Command, CommandError, optionsOf } from "./command.js";
 
 function tokenize(command: Command, args: string[]) {
   const spellings = new Map(

@@ -1,5 +1,4 @@
 // What a subcommand is. Its options are declared once; parsing and help derive from that.
-import type { Arguments } from "./arguments.js";
 
 /** A mistake in the command line, or with a file that it names. */
 export class CommandError extends Error {
@@ -20,6 +19,54 @@ export interface Option {
   repeats?: boolean;
   /** Another spelling. */
   alias?: string;
+}
+
+export class Arguments {
+  constructor(
+    readonly operands: string[],
+    private readonly values: Map<string, string[]>,
+  ) {}
+
+  has(option: string): boolean {
+    return this.values.has(option);
+  }
+
+  /** The first of these options that is given. */
+  anyOf(options: Record<string, Option>): string | undefined {
+    return Object.keys(options).find((option) => this.has(option));
+  }
+
+  all(option: string): string[] {
+    return this.values.get(option) ?? [];
+  }
+
+  text<Choice extends string = string>(option: string): Choice | undefined {
+    return this.all(option).at(0) as Choice | undefined;
+  }
+
+  wholeNumber(option: string): number | undefined {
+    const text = this.text(option);
+    if (text === undefined) return undefined;
+    if (/^\d+$/.test(text) && Number.isSafeInteger(Number(text))) return Number(text);
+    throw new CommandError(`--${option} takes a whole number, not "${text}"`);
+  }
+
+  /** Finite, and at least 0. */
+  number(option: string): number | undefined {
+    const text = this.text(option);
+    if (text === undefined) return undefined;
+    if (/^(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(text) && Number.isFinite(Number(text))) return Number(text);
+    throw new CommandError(`--${option} takes a number such as 0.01 or 1e-4, not "${text}"`);
+  }
+
+  /** The values of a repeated option of the form KEY=VALUE. */
+  pairs(option: string, form: string): [string, string][] {
+    return this.all(option).map((text) => {
+      const [, key, value] = /^(.+)=(.+)$/s.exec(text) ?? [];
+      if (key === undefined) throw new CommandError(`--${option} takes ${form}, not "${text}"`);
+      return [key, value];
+    });
+  }
 }
 
 export interface Command {

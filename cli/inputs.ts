@@ -1,14 +1,14 @@
 // The arguments that give a model its values.
+
 import { readdirSync } from "node:fs";
 import { basename, extname, join } from "node:path";
 import { type FileInputs, type Model, readInputs, type Tensor } from "relayscope";
 import { findSpelling, parameterNames, placeOfTestFile } from "../common/basics.js";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { isFolder, nameOf, readBytes } from "./files.js";
 import { imageOptions, isImage } from "./images/options.js";
-import { type NamedFile, splitNamedFile } from "./named-files.js";
+import { type GivenInput, splitNamedFile } from "./named-files.js";
 import { Renames } from "./renames.js";
 import { listSome } from "./words.js";
 
@@ -21,10 +21,6 @@ export const inputOptions = {
   ...imageOptions,
   fill: { value: "SEED", help: "Generate whatever has no value" },
 } satisfies Record<string, Option>;
-
-export interface GivenInput extends NamedFile {
-  bytes: Uint8Array;
-}
 
 /** A folder of ONNX's test data stands for its inputs. */
 function filesAt(path: string): string[] {

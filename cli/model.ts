@@ -10,8 +10,7 @@ import {
   RelayScopeError,
   type Tensor,
 } from "relayscope";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { Renames } from "./renames.js";

@@ -7,6 +7,10 @@ export interface NamedFile {
   file: string;
 }
 
+export interface GivenInput extends NamedFile {
+  bytes: Uint8Array;
+}
+
 /** What exists decides, so that runs/lr=0.1/x.npy is a path. Where both readings exist, a leading ./ makes it one. */
 export function splitNamedFile(argument: string, option: string): NamedFile {
   const readings = [...argument.matchAll(/(?<=.)=(?=.)/gs)].map(({ index }) => ({

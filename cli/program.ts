@@ -1,7 +1,6 @@
 // Prints or saves a program, for the subcommands whose result is one.
 import type { Model, Tensor } from "relayscope";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import { reportNote, warnings } from "./diagnostics.js";
 import type { Contents } from "./endings.js";
 import { TensorSaver } from "./save.js";

@@ -16,8 +16,7 @@ import {
 import { mayBeFor } from "../common/basics.js";
 import { inputsHeldBy } from "../common/reference-inputs.js";
 import { beginsAsOnnxTensor, endsAsNumbers } from "../common/tensor-or-model.js";
-import type { Arguments } from "./arguments.js";
-import { CommandError } from "./command.js";
+import { type Arguments, CommandError } from "./command.js";
 import { blaming, decodeText, reportNote } from "./diagnostics.js";
 import { isFolder, nameOf, readBytes } from "./files.js";
 import { checkLeftovers, type OpenModel, openPath, readParams } from "./model.js";

@@ -1,8 +1,7 @@
 // The pairs of --rename. Each is for a file of values if one has its key, and else for a comparison.
 import type { Model } from "relayscope";
 import { findSpelling, parameterNames } from "../common/basics.js";
-import type { Arguments } from "./arguments.js";
-import { CommandError } from "./command.js";
+import { type Arguments, CommandError } from "./command.js";
 
 const known = new WeakMap<Arguments, Renames>();
 

@@ -1,8 +1,7 @@
 // Runs a model, or one of its stages, on the values that a command line gives.
 import { type Companion, companionsOf, type Model, type RunOptions, type Tensor, type Trace } from "relayscope";
 import { findSpelling } from "../common/basics.js";
-import type { Arguments } from "./arguments.js";
-import type { Option } from "./command.js";
+import type { Arguments, Option } from "./command.js";
 import { reportWarning } from "./diagnostics.js";
 import { inputOptions, readGivenInputs, tensorsOf } from "./inputs.js";
 import { checkUnusedTensors, modelOptions, type OpenModel, openFirstModel } from "./model.js";

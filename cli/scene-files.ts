@@ -12,8 +12,7 @@ import {
   type SceneReference,
   sha256Of,
 } from "relayscope";
-import type { Arguments } from "./arguments.js";
-import { CommandError } from "./command.js";
+import { type Arguments, CommandError } from "./command.js";
 import { blaming, decodeText } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { type ReadParams, readParams } from "./model.js";

@@ -1,9 +1,11 @@
 // Holds the values of a scene to what `run` asks of them. The inspector itself runs with whatever it is given.
+
 import { bindScene, type FileInputs, type Model, RelayScopeError, type Scene, type Tensor } from "relayscope";
-import type { Arguments } from "./arguments.js";
+import type { Arguments } from "./command.js";
 import { isImage } from "./images/options.js";
-import { type GivenInput, mergeInputs, readGivenInputs, readInput } from "./inputs.js";
+import { mergeInputs, readGivenInputs, readInput } from "./inputs.js";
 import { bindParams, checkLeftovers, readParams } from "./model.js";
+import type { GivenInput } from "./named-files.js";
 import { Renames } from "./renames.js";
 import { readValuesFile, valuesFilesOf } from "./scene-files.js";
 import { readCarried } from "./sharing.js";

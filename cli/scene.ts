@@ -11,8 +11,7 @@ import {
   usedPart,
 } from "relayscope";
 import { findSpelling, parameterNames } from "../common/basics.js";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import { comparingOf, comparingOptions, renameOption } from "./comparing.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf } from "./files.js";

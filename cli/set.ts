@@ -1,7 +1,6 @@
 // The argument that replaces a node's value.
 import { type Model, readTensor, type Tensor } from "relayscope";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import type { OpenModel } from "./model.js";

@@ -9,8 +9,7 @@ import {
   type SceneFileReader,
   withSmallFiles,
 } from "relayscope";
-import type { Arguments } from "./arguments.js";
-import type { Option } from "./command.js";
+import type { Arguments, Option } from "./command.js";
 import { reportWarning, warnings } from "./diagnostics.js";
 import { inspectorFile, usualPort } from "./inspector.js";
 import { printJson, stderr, stdout } from "./terminal.js";

@@ -3,8 +3,7 @@ import type { Model, PassOptions, SceneStage, Stage } from "relayscope";
 import { listPasses } from "relayscope";
 import { findSpelling } from "../common/basics.js";
 import { occurrenceOf } from "../common/stages.js";
-import type { Arguments } from "./arguments.js";
-import { CommandError, type Option } from "./command.js";
+import { type Arguments, CommandError, type Option } from "./command.js";
 import type { OpenModel } from "./model.js";
 
 export const pipelineOptions = {

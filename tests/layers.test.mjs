@@ -48,15 +48,38 @@ test("the core sees no Emscripten, and the SIMD kernels only through their inter
   assertNone(includes, ({ file, target }) => !file.startsWith("core/backend/simd/") && isSimd(target));
 });
 
-/** The relative imports that leave the folder, as paths from the root. */
-function importsLeaving(folder) {
-  return references([folder], /(?:from |import |import\()"(\.\.?\/[^"]*)"/g)
-    .map(({ file, target }) => ({ file, target: posix.join(posix.dirname(file), target) }))
-    .filter(({ target }) => !target.startsWith(`${folder}/`));
+/** Each relative import, of types too, with its target as a path from the root and without its extension. */
+const imports = references(
+  ["wasm", "common", "cli", "web", "bench", "tools"],
+  /(?:from |import |import\()"(\.\.?\/[^"]*)\.js"/g,
+).map(({ file, target }) => ({ file, target: posix.join(posix.dirname(file), target) }));
+
+function assertUsesOnly(folder, ...allowed) {
+  const own = imports.filter(({ file }) => file.startsWith(folder));
+  assert.ok(own.length > 0, folder);
+  assertNone(own, ({ target }) => ![folder, ...allowed].some((start) => target.startsWith(start)));
 }
 
-test("the command and the page stand on the public API and common/", () => {
-  assertNone(["cli", "web"].flatMap(importsLeaving), ({ target }) => !target.startsWith("common/"));
-  assertNone(importsLeaving("common"), ({ file }) => file !== "common/basics.ts");
-  assertNone(importsLeaving("wasm/api"), ({ target }) => !target.startsWith("wasm/"));
+test("the library knows nothing of scenes, and the command and the page stand on the public API and common/", () => {
+  assertUsesOnly("wasm/api/", "wasm/wasm/relayscope-");
+  assertUsesOnly("wasm/scenes/", "wasm/api/");
+  assertUsesOnly("cli/", "common/");
+  assertUsesOnly("web/", "common/");
+  const leavesCommon = ({ file, target }) => file.startsWith("common/") && !target.startsWith("common/");
+  assertNone(imports.filter(leavesCommon), ({ file }) => file !== "common/basics.ts");
+});
+
+/** The edges that lie on or between cycles: what is left once every file with no way in or out is taken away. */
+function cyclesOf(edges) {
+  const files = new Set(edges.map(({ file }) => file));
+  const targets = new Set(edges.map(({ target }) => target));
+  const left = edges.filter(({ file, target }) => targets.has(file) && files.has(target));
+  return left.length === edges.length ? left : cyclesOf(left);
+}
+
+test("no file imports or includes itself through others", () => {
+  const modules = imports.map(({ file, target }) => ({ file: file.replace(/\.tsx?$/, ""), target }));
+  assert.deepEqual(cyclesOf([...modules, ...includes]), []);
+  const back = { file: "wasm/api/owned", target: "wasm/api/model" };
+  assert.ok(cyclesOf([...modules, back]).includes(back), "a cycle would be seen");
 });

@@ -1,7 +1,6 @@
 // relayscope compare: finds the first node at which a model and a reference part.
 import { compare, type Reference, renameByPlace, type Trace } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError, signalFinding } from "../command.js";
+import { type Arguments, type Command, CommandError, signalFinding } from "../command.js";
 import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
 import { comparisonSections } from "../comparison-report.js";
 import { reportWarning, warnings } from "../diagnostics.js";

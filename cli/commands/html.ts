@@ -1,7 +1,6 @@
 // relayscope html: writes a run and the inspector as one file.
 import { checkPageSize } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError } from "../command.js";
+import { type Arguments, type Command, CommandError } from "../command.js";
 import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
 import { readScene, sceneOptions, sceneToShare } from "../scene.js";

@@ -1,6 +1,5 @@
 // relayscope link: prints a URL that holds a run.
-import type { Arguments } from "../arguments.js";
-import type { Command } from "../command.js";
+import type { Arguments, Command } from "../command.js";
 import { readBytes } from "../files.js";
 import { modelOperand } from "../model.js";
 import { readScene, sceneOptions, sceneToShare } from "../scene.js";

@@ -1,7 +1,6 @@
 // relayscope lower: shows a model's kernels as TE and TIR.
 import type { LoweredKernel, Model } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError } from "../command.js";
+import { type Arguments, type Command, CommandError } from "../command.js";
 import { reportNote, reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
 import { stagedModel, stageOptions } from "../stages.js";

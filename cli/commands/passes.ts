@@ -11,8 +11,7 @@ import {
   type Stage,
   type Trace,
 } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError, signalFinding } from "../command.js";
+import { type Arguments, type Command, CommandError, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { colouredDiff, diffOf } from "../diff.js";
 import { expandRanges, modelOperand } from "../model.js";

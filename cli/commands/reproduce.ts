@@ -1,7 +1,6 @@
 // relayscope reproduce: cuts the smallest program that shows a node, with the inputs that it had.
 import { fingerprintOf, SceneRunner, type Trace } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError } from "../command.js";
+import { type Arguments, type Command, CommandError } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand } from "../model.js";

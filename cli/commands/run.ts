@@ -1,7 +1,6 @@
 // relayscope run: runs a model and shows or saves its tensors.
 import type { RunOptions, Trace } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, signalFinding } from "../command.js";
+import { type Arguments, type Command, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";

@@ -1,7 +1,6 @@
 // relayscope show: prints a model as Relay text, or lists its nodes.
 import type { Model, PortInfo } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError } from "../command.js";
+import { type Arguments, type Command, CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
 import { outFileOf, prepareToDeliver, programOptions } from "../program.js";

@@ -1,6 +1,5 @@
 // relayscope slice: cuts out a part of a model.
-import type { Arguments } from "../arguments.js";
-import { type Command, CommandError } from "../command.js";
+import { type Arguments, type Command, CommandError } from "../command.js";
 import { expandRanges, modelOperand, modelOptions, openModel } from "../model.js";
 import { prepareToDeliver, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";

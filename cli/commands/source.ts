@@ -1,7 +1,6 @@
 // relayscope source: turns a model into code that builds it.
 import type { SourceLanguage } from "relayscope";
-import type { Arguments } from "../arguments.js";
-import type { Command } from "../command.js";
+import type { Arguments, Command } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";

@@ -5,11 +5,10 @@ import { layoutsFor } from "../../common/images.js";
 import { decodeImage } from "../../common/pictures/decode.js";
 import { describePicture } from "../../common/pictures/picture.js";
 import { prepareImage } from "../../common/pictures/prepare.js";
-import type { Arguments } from "../arguments.js";
-import { CommandError } from "../command.js";
+import { type Arguments, CommandError } from "../command.js";
 import { reportNote } from "../diagnostics.js";
 import { nameOf } from "../files.js";
-import type { GivenInput } from "../inputs.js";
+import type { GivenInput } from "../named-files.js";
 import { listSome, typeText } from "../words.js";
 
 function findPort(model: Model, asked: string): [string, TypeInfo] {

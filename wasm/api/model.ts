@@ -4,9 +4,20 @@
 
 import { checkBeforeGenerating } from "./binding/leftovers.js";
 import { bindRecord, bindSettingsOf, matchRecord, type Remarks } from "./binding/records.js";
-import type { Expr, FunctionExpr, SourceLanguage } from "./builder/index.js";
-import { mainOf, sourceOf } from "./builder/models.js";
-import { checkNodeName, checkOptions, checkSeed, checkShape, checkString, entriesOf, listOf } from "./checks.js";
+import { type Expr, type FunctionExpr, isExpr } from "./builder/expr.js";
+import { loadExpr, mainOf, sourceOf } from "./builder/models.js";
+import type { SourceLanguage } from "./builder/types.js";
+import {
+  checkNodeName,
+  checkOptions,
+  checkSeed,
+  checkShape,
+  checkString,
+  describe,
+  entriesOf,
+  listOf,
+  refuse,
+} from "./checks.js";
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { lowerModel } from "./lower/lower.js";
@@ -14,12 +25,24 @@ import { type Schedule, scheduleKernel } from "./lower/schedule.js";
 import type { LoweredKernel, ScheduleOptions } from "./lower/types.js";
 import type { NativeModel } from "./native.js";
 import { Owned } from "./owned.js";
-import * as derived from "./passes/derived.js";
+import { describeFate } from "./passes/fate.js";
 import { applyPass, runPipeline } from "./passes/pipeline.js";
-import type { Fate, PassOptions, PipelineOptions, SliceOptions, SourceNode, Stage } from "./passes/types.js";
-import { runModel } from "./run.js";
+import type {
+  CustomPassOf,
+  Fate,
+  PassOptions,
+  PipelineOptionsOf,
+  SliceOptions,
+  SourceNode,
+  StageOf,
+} from "./passes/types.js";
+import { type RunOptions, runModel } from "./run.js";
 import type { Trace } from "./trace.js";
 import type * as api from "./types.js";
+
+export type CustomPass = CustomPassOf<Model>;
+export type PipelineOptions = PipelineOptionsOf<Model>;
+export type Stage = StageOf<Model>;
 
 /** Immutable: a change gives a new model that shares the weights, and either may be disposed first. */
 export class Model {
@@ -118,7 +141,7 @@ export class Model {
     checkOptions(options, ["except"], "fill");
     const { engine, handle } = this.owned;
     const except = listOf(options.except).map((name) => checkString(name, "each name in except"));
-    const filled = new Model(engine, engine.take(handle.fill(checkSeed(seed), except)), this.remarks);
+    const filled = this.derive(engine.take(handle.fill(checkSeed(seed), except)));
     try {
       checkBeforeGenerating(this.owned, this.remarks.leftovers, () =>
         Object.keys(filled.params).filter((name) => !Object.hasOwn(this.params, name)),
@@ -137,11 +160,11 @@ export class Model {
       name,
       checkShape(shape, `the shape of ${name}`),
     ]);
-    return new Model(engine, engine.take(handle.withShapes(pairs)), this.remarks);
+    return this.derive(engine.take(handle.withShapes(pairs)));
   }
 
   /** Any parameter, bound or not, may be among the inputs. They are copied before this returns, and runs may overlap. */
-  async run(inputs: api.TensorRecord = {}, options: api.RunOptions = {}): Promise<Trace> {
+  async run(inputs: api.TensorRecord = {}, options: RunOptions = {}): Promise<Trace> {
     return runModel(this.owned, this.remarks, () => this.nodes, inputs, options);
   }
 
@@ -154,42 +177,61 @@ export class Model {
 
   /** Another function, such as a mutator makes of `main`, with the values of the parameters that it still has. */
   withMain(main: Expr): Model {
-    return this.#passOn(derived.withMain(this, main));
+    const { engine, handle } = this.owned;
+    if (!isExpr(main)) refuse(`withMain needs a function from the builder, but is given ${describe(main)}`);
+    if (main.engine !== engine) refuse("withMain needs a function made since the last init() changed the build");
+    return this.derive(
+      engine.holding((hold) => engine.take(engine.native.succeedModel(handle, hold(loadExpr(main, []))))),
+    );
   }
 
   /** The result followed by those nodes, as one flat tuple. */
   withOutputs(names: api.NodeName | readonly api.NodeName[]): Model {
-    return this.#passOn(derived.withOutputs(this, names));
+    const { engine, handle } = this.owned;
+    if (names === undefined) refuse("withOutputs needs the names of nodes");
+    return this.derive(engine.take(engine.native.withOutputs(handle, listOf(names).map(this.#nameOf))));
   }
 
   /** The part between nodes. Parameters that it does not need are left out. */
   slice(options: SliceOptions): Model {
-    return this.#passOn(derived.slice(this, options));
+    checkOptions(options, ["from", "to"], "slice");
+    const { engine, handle } = this.owned;
+    const from = listOf(options.from).map(this.#nameOf);
+    const to = listOf(options.to).map(this.#nameOf);
+    return this.derive(engine.take(engine.native.sliceModel(handle, from, to)));
   }
 
   /** One pass, by TVM's name for it, with TVM's defaults at `opt_level` 3. */
   apply(pass: string, options: PassOptions = {}): Model {
-    return this.#passOn(applyPass(this, pass, options).model);
+    return applyPass<Model>(this, pass, options).model;
   }
 
   /** The source, then its bound parameters as constants, then each pass in TVM's order. */
   pipeline(options: PipelineOptions = {}): Stage[] {
-    return runPipeline(this, options).map((stage) => ({ ...stage, model: this.#passOn(stage.model) }));
+    const stages = runPipeline<Model>(this, options);
+    // A custom pass may have made its model from scratch.
+    for (const { model } of stages) model.remarks = this.remarks;
+    return stages;
   }
 
   /** Whether the programs are the same but for names and bindings, with floats within 1e-5, relative. */
   equals(other: Model): boolean {
-    return derived.equals(this, other);
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.modelsEqual(handle, this.#handleBeside(other, "equals")));
   }
 
   /** The nodes of the loaded model that a node of this one came from. */
   sourcesOf(name: api.NodeName): SourceNode[] {
-    return derived.sourcesOf(this, name);
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.sourcesOf(handle, this.#nameOf(name)));
   }
 
   /** What became of a node of this model in one that was derived from it. */
   fateOf(name: api.NodeName, later: Model): Fate {
-    return derived.fateOf(this, name, later);
+    const { engine, handle } = this.owned;
+    const node = this.#nameOf(name);
+    const fate = engine.take(engine.native.fateOf(handle, node, this.#handleBeside(later, "fateOf")));
+    return { ...fate, message: describeFate(node, fate) };
   }
 
   /** Code that builds the model: a module for `relay`, or `def build(constants)` for TVM's Python. */
@@ -217,8 +259,25 @@ export class Model {
     this.dispose();
   }
 
-  #passOn(successor: Model): Model {
-    successor.remarks = this.remarks;
-    return successor;
+  /** @internal */
+  derive(handle: NativeModel): Model {
+    return new Model(this.owned.engine, handle, this.remarks);
   }
+
+  readonly #nameOf = (name: api.NodeName): string =>
+    typeof name === "string" ? name : this.nodes[this.indexOf(name)].name;
+
+  #handleBeside(other: Model, call: string): NativeModel {
+    if (!(other instanceof Model)) refuse(`${call} needs a model, but is given ${describe(other)}`);
+    if (other.owned.engine !== this.owned.engine)
+      refuse(`${call} needs a model loaded since the last init() changed the build`);
+    return other.owned.handle;
+  }
+}
+
+/** How many calls of operators the model's program has: those that its text shows. */
+export function countCalls(model: Model): number {
+  if (!(model instanceof Model)) refuse(`countCalls takes a model, but is given ${describe(model)}`);
+  const { engine, handle } = model.owned;
+  return engine.take(engine.native.countCalls(handle));
 }

@@ -41,3 +41,9 @@ export class Owned<T extends Handle> {
     this.#release();
   }
 }
+
+/** Whether a caller's value is a `Model` or a `Trace`, for the code that those classes call. */
+export function isOwner(value: unknown, kind: "model" | "trace"): boolean {
+  const owned = (value as { owned?: unknown } | null | undefined)?.owned;
+  return owned instanceof Owned && owned.kind === kind;
+}

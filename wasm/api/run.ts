@@ -10,9 +10,26 @@ import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
 import type { NativeModel, NativeRun, NativeRunOptions } from "./native.js";
 import type { Owned } from "./owned.js";
-import { checkControls, inSlices } from "./slices.js";
+import { type Controls, checkControls, inSlices } from "./slices.js";
 import { Trace } from "./trace.js";
-import type { NodeInfo, NodeName, RunOptions, TensorRecord } from "./types.js";
+import type { BindOptions, NodeInfo, NodeName, TensorRecord } from "./types.js";
+
+export interface RunOptions extends BindOptions, Controls {
+  /** The nodes that the trace can give, beside the outputs. By default `"all"`. */
+  keep?: "all" | NodeName | RegExp | readonly (NodeName | RegExp)[];
+  /** The nodes to take as the outputs. Only what they depend on is run. */
+  until?: NodeName | readonly NodeName[];
+  /** Values that replace nodes' own. */
+  set?: TensorRecord;
+  /** A seed from which to generate whatever has no value. */
+  fill?: number;
+  /** `"reference"` is slower, and gives the same bits on every machine. `"loops"` evaluates the lowered TIR. */
+  kernels?: "fast" | "reference" | "loops";
+  /** Bytes that the trace may hold, by default 1 GiB. What lies beyond is computed again when it is asked for. */
+  memory?: number;
+  /** An earlier trace of this model. Nodes with nothing changed upstream are taken from it and not run. */
+  reuse?: Trace;
+}
 
 const OPTIONS = [
   "keep",

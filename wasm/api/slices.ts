@@ -2,9 +2,12 @@
 
 import { describe, refuse } from "./checks.js";
 import { RelayScopeError } from "./errors.js";
-import type { Progress, RunOptions } from "./types.js";
+import type { Progress } from "./types.js";
 
-export type Controls = Pick<RunOptions, "signal" | "onProgress">;
+export interface Controls {
+  signal?: AbortSignal;
+  onProgress?: (progress: Progress) => void;
+}
 
 /** Short enough for a page to stay responsive, long enough that yielding costs nothing. */
 const SLICE_MS = 25;

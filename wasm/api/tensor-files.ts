@@ -9,10 +9,6 @@ import { addEntries } from "./inputs.js";
 import { bytesOf } from "./sources.js";
 import type { BinarySource, Tensor, TensorFormat, TensorInput, TensorRecord, TypeInfo } from "./types.js";
 
-export { type Companion, type Companions, companionsOf } from "./binding/companions.js";
-export { type BoundFiles, bindFiles, type ParamsFile } from "./binding/files.js";
-export { type FileInputs, type ReadInputsOptions, readInputs } from "./binding/inputs.js";
-
 export interface ReadTensorOptions {
   /** The file's name, whose ending tells raw data. */
   name?: string;

@@ -86,22 +86,22 @@ export class Trace {
 
   /** Where and why the NaN that matters begins, with masks and bounds told apart. `null` if all is finite. */
   explainNonFinite(): diagnosis.NonFiniteExplanation | null {
-    return explainNonFinite(this);
+    return explainNonFinite(this.owned);
   }
 
   /** Dead channels, saturated quantised tensors, and values that would overflow float16. */
   health(options: diagnosis.HealthOptions = {}): diagnosis.Health {
-    return healthOf(this, options);
+    return healthOf(this.owned, options);
   }
 
   /** The time, arithmetic and bytes of each node. */
   profile(): diagnosis.Profile {
-    return profileOf(this);
+    return profileOf(this.owned);
   }
 
   /** The smallest program that computes the node, with the inputs that it had in this run. */
   reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}): diagnosis.Reproducer {
-    return cutReproducer(this, name, options);
+    return cutReproducer(this.owned, name, options);
   }
 
   /** Tensors for `writeTensors`, keyed as asked, with a tuple's fields as `%2.0`. By default all of `names`. */

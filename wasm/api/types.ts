@@ -1,7 +1,5 @@
 // The types of the public API.
 
-import type { Trace } from "./trace.js";
-
 /** The typed array that holds each dtype. `float16` and `bfloat16` are raw bits: see `decodeHalf`. */
 export interface ArrayOfDType {
   bool: Uint8Array;
@@ -148,25 +146,6 @@ export interface Progress {
   total: number;
   /** The node that is next or under way, or `null` at the end. */
   name: string | null;
-}
-
-export interface RunOptions extends BindOptions {
-  /** The nodes that the trace can give, beside the outputs. By default `"all"`. */
-  keep?: "all" | NodeName | RegExp | readonly (NodeName | RegExp)[];
-  /** The nodes to take as the outputs. Only what they depend on is run. */
-  until?: NodeName | readonly NodeName[];
-  /** Values that replace nodes' own. */
-  set?: TensorRecord;
-  /** A seed from which to generate whatever has no value. */
-  fill?: number;
-  /** `"reference"` is slower, and gives the same bits on every machine. `"loops"` evaluates the lowered TIR. */
-  kernels?: "fast" | "reference" | "loops";
-  /** Bytes that the trace may hold, by default 1 GiB. What lies beyond is computed again when it is asked for. */
-  memory?: number;
-  /** An earlier trace of this model. Nodes with nothing changed upstream are taken from it and not run. */
-  reuse?: Trace;
-  signal?: AbortSignal;
-  onProgress?: (progress: Progress) => void;
 }
 
 /** `min`, `max`, `mean`, `std` and `histogram` are of the finite values; the first four are NaN if there are none. */

@@ -10,8 +10,7 @@ import { Model } from "../api/model.js";
 import type { Scene, SceneFile } from "../api/scene.js";
 import { readTensor, readTensors } from "../api/tensor-files.js";
 import type { Tensor } from "../api/types.js";
-import type { BoundScene, SceneFileReader } from "./files.js";
-import type { Misfit } from "./misfits.js";
+import type { BoundScene, Misfit, SceneFileReader } from "./bound.js";
 
 const NPY = /\.npy$/i;
 

@@ -3,7 +3,7 @@
 import { type Companions, companionsOf } from "../api/binding/companions.js";
 import { isTokenIds } from "../api/binding/token-names.js";
 import type { Scene } from "../api/scene.js";
-import type { BoundScene } from "./files.js";
+import type { BoundScene } from "./bound.js";
 import { hasTokenIds } from "./versions.js";
 
 export type Bound = Pick<BoundScene, "model"> & { bindings: { file: string; parameter: string }[] };

@@ -10,8 +10,9 @@ import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
 import type { Controls } from "../api/slices.js";
 import { Trace } from "../api/trace.js";
 import { listSome } from "../api/words.js";
+import type { SceneFileReader } from "./bound.js";
 import { type Bound, companionsFor, wantsCompanions } from "./companions.js";
-import { bindScene, type SceneFileReader } from "./files.js";
+import { bindScene } from "./files.js";
 import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
 

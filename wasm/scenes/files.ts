@@ -1,38 +1,9 @@
 // Loading a scene's model, and binding its tensor files to it.
 
 import { listExternalData, load } from "../api/load.js";
-import type { Model } from "../api/model.js";
 import type { Scene, SceneFile } from "../api/scene.js";
-import type { DType } from "../api/types.js";
 import { bindSceneFiles } from "./bind-files.js";
-import type { Misfit } from "./misfits.js";
-
-/** Gives the bytes of a file that a scene does not carry. */
-export type SceneFileReader = (file: SceneFile) => Promise<Uint8Array>;
-
-/** One tensor of one of a scene's files. */
-export interface FileEntry {
-  file: string;
-  /** Its place among the scene's files, two of which may have one name. */
-  fileIndex: number;
-  key: string;
-  dtype: DType;
-  shape: number[];
-  /** Whether its file is of a format that holds just one tensor. */
-  isSingle?: boolean;
-}
-
-export interface BoundScene {
-  model: Model;
-  /** Which tensor each parameter took. */
-  bindings: (FileEntry & { parameter: string })[];
-  /** The tensors that none took, which `rename` (or for a file of one tensor its `parameter`) can place. */
-  unused: FileEntry[];
-  /** Why a file bound nothing. The scene runs without it, so these must be shown. */
-  problems: { file: string; message: string }[];
-  /** The tensors that name a parameter and do not fit it. The rest of their files is bound. */
-  misfits: Misfit[];
-}
+import type { BoundScene, SceneFileReader } from "./bound.js";
 
 /** The file for each location that an ONNX model names, where the scene has one. */
 export async function externalFilesOf(

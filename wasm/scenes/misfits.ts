@@ -4,13 +4,7 @@ import { RelayScopeError } from "../api/errors.js";
 import type { Model } from "../api/model.js";
 import type { Scene } from "../api/scene.js";
 import { listSome } from "../api/words.js";
-import type { BoundScene, FileEntry } from "./files.js";
-
-export interface Misfit extends Pick<FileEntry, "file" | "fileIndex" | "key"> {
-  parameter: string;
-  /** Why it does not fit. */
-  message: string;
-}
+import type { BoundScene, Misfit } from "./bound.js";
 
 const MOST_EXPLAINED = 3;
 

@@ -3,15 +3,16 @@
 import type { Companions } from "../api/binding/companions.js";
 import { sizeOf } from "../api/dtypes.js";
 import { RelayScopeError } from "../api/errors.js";
-import type { Model } from "../api/model.js";
-import type { Stage } from "../api/passes/types.js";
+import type { Model, Stage } from "../api/model.js";
+import type { RunOptions } from "../api/run.js";
 import type { Scene, SceneEdit, SceneFile } from "../api/scene.js";
 import type { Controls } from "../api/slices.js";
 import type { Trace } from "../api/trace.js";
-import type { NodeInfo, RunOptions, Tensor, Value } from "../api/types.js";
+import type { NodeInfo, Tensor, Value } from "../api/types.js";
+import type { BoundScene, Misfit, SceneFileReader } from "./bound.js";
 import { companionsFor } from "./companions.js";
-import { type BoundScene, bindScene, type SceneFileReader } from "./files.js";
-import { describeMisfit, lackError, type Misfit, runnablePart, unsettledMisfits } from "./misfits.js";
+import { bindScene } from "./files.js";
+import { describeMisfit, lackError, runnablePart, unsettledMisfits } from "./misfits.js";
 import { indexOfStage, ScenePipelines } from "./stages.js";
 
 /** The model and the traces are the runner's, and last until its next run has succeeded. */

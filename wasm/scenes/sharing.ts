@@ -2,7 +2,7 @@
 
 import { RelayScopeError } from "../api/errors.js";
 import type { Scene, SceneFile } from "../api/scene.js";
-import type { SceneFileReader } from "./files.js";
+import type { SceneFileReader } from "./bound.js";
 import { LARGEST_SMALL_FILE, PAGE_LIMIT } from "./limits.js";
 import { decodeLink, encodeLink } from "./link.js";
 import { filesOf, mapFiles } from "./listing.js";

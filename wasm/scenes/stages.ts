@@ -1,9 +1,9 @@
 // The stages of a scene's model.
 
 import { RelayScopeError } from "../api/errors.js";
-import type { Stage } from "../api/passes/types.js";
+import type { Stage } from "../api/model.js";
 import type { Scene, SceneStage } from "../api/scene.js";
-import type { BoundScene } from "./files.js";
+import type { BoundScene } from "./bound.js";
 
 /** A file may hold the input beside the weights, and were that made a constant the whole model would fold away. */
 function boundInputs({ inputs }: Scene, { model, bindings }: BoundScene): string[] {

@@ -1,6 +1,5 @@
 // Stops and edits name nodes, and a name means another node in each module and stage. So they wait where they were made.
 import type { Scene, SceneStage, WaitingChanges } from "relayscope";
-import type { Store } from "./store.js";
 
 export type Place = Pick<Scene, "module" | "stage">;
 type Changes = Pick<Scene, "until" | "edits">;
@@ -41,12 +40,4 @@ export function changeAt(
   const before = changesAt(scene, place);
   if (keyOf(place) === keyOf(scene)) return change(before);
   return { waiting: withWaiting(scene.waiting, place, { ...before, ...change(before) }) };
-}
-
-/** The selection goes by a name from the source, which every stage can trace. */
-export function goTo(store: Store, move: Place): void {
-  const { selection } = store.scene.value;
-  const sources = store.selected.value?.sources ?? [];
-  const followed = selection !== undefined && store.selected.value?.name === selection && !sources.includes(selection);
-  store.change({ ...movedTo(store.scene.value, move), selection: (followed && sources.at(-1)) || selection });
 }

@@ -7,7 +7,7 @@ import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
-import { changeAt } from "./places.js";
+import { changeAt, movedTo, type Place } from "./places.js";
 import { Runs } from "./runs.js";
 import { changedFields, isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
 
@@ -92,6 +92,14 @@ export abstract class Store {
       this.update({ ...scene, ...changes }, gesture);
       this.run(delay);
     });
+  }
+
+  /** The selection goes by a name from the source, which every stage can trace. */
+  moveTo(place: Place): void {
+    const { selection } = this.scene.value;
+    const sources = this.selected.value?.sources ?? [];
+    const followed = selection !== undefined && this.selected.value?.name === selection && !sources.includes(selection);
+    this.change({ ...movedTo(this.scene.value, place), selection: (followed && sources.at(-1)) || selection });
   }
 
   select = (selection: string): void => this.update({ ...this.scene.value, selection });

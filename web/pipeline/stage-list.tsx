@@ -1,7 +1,6 @@
 // The passes in their order. Choosing one runs the model as that pass leaves it.
 
 import type { SceneStage } from "relayscope";
-import { goTo } from "../logic/places.js";
 import { sourceStage } from "../logic/scenes.js";
 import type { Pipeline, StageRow } from "../protocol.js";
 import type { ViewProps } from "../ui/props.js";
@@ -15,7 +14,7 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
     const next = { ...stage, ...change };
     const stays = stage.pass === "source" || (change.optLevel === undefined && !next.disable.includes(stage.pass));
     const last = next.disable.includes("FuseOps") ? "source" : "FuseOps";
-    goTo(store, { stage: stays ? next : { ...next, pass: last, occurrence: 1 } });
+    store.moveTo({ stage: stays ? next : { ...next, pass: last, occurrence: 1 } });
   };
   const row = ({ pass, occurrence, summary, changed, calls }: StageRow, index: number) => (
     <li key={`${pass} ${occurrence}`} data-changed={changed || index === 0}>
@@ -23,7 +22,7 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
         type="button"
         title={summary}
         aria-current={index === current}
-        onClick={() => goTo(store, { stage: { ...stage, pass, occurrence } })}
+        onClick={() => store.moveTo({ stage: { ...stage, pass, occurrence } })}
       >
         {pass === "source" ? "Source" : pass}
         <span class="label">{changed || index === 0 ? `${calls} ops` : "no change"}</span>

@@ -1,13 +1,13 @@
 // What is run in place of the text as a whole: one of its modules, a stage, a part, or an edited run.
 import type { SceneEdit, WaitingChanges } from "relayscope";
-import { changeAt, goTo, isSource, type Place } from "../logic/places.js";
+import { changeAt, isSource, type Place } from "../logic/places.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function ModuleMenu({ store }: ViewProps) {
   const modules = store.runs.modules.value;
   const { module } = store.scene.value;
   if (modules.length < 2 && !module) return null;
-  const choose = (value: string) => goTo(store, { module: Number(value) });
+  const choose = (value: string) => store.moveTo({ module: Number(value) });
   return (
     <select
       class="button"
@@ -70,7 +70,7 @@ export function Changes({ store }: ViewProps) {
           <Action
             verb="Go back"
             subject={subject}
-            onClick={() => goTo(store, { module: place.module, stage: place.stage })}
+            onClick={() => store.moveTo({ module: place.module, stage: place.stage })}
           />
           <Action verb="Undo" subject={subject} onClick={() => store.change(changeAt(scene, place, () => rest))} />
         </li>
@@ -81,7 +81,7 @@ export function Changes({ store }: ViewProps) {
       {staged && (
         <li>
           {staged}
-          <Action verb="Undo" subject={staged} onClick={() => goTo(store, { stage: undefined })} />
+          <Action verb="Undo" subject={staged} onClick={() => store.moveTo({ stage: undefined })} />
         </li>
       )}
       {inForce.map(({ text, rest }) => (

@@ -4,7 +4,7 @@ import { RelayScopeError } from "../errors.js";
 import type { NativeModel, NativeRecord, Outcome } from "../native.js";
 import type { Owned } from "../owned.js";
 import { listSome } from "../words.js";
-import type { Offer } from "./records.js";
+import type { Offer } from "./placing.js";
 
 declare module "../native.js" {
   interface Native {

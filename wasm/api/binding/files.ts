@@ -8,8 +8,9 @@ import type { NativeRecord } from "../native.js";
 import { bytesOf, isBinarySource } from "../sources.js";
 import type { BinarySource, BindOptions, LoadOptions, TensorRecord } from "../types.js";
 import { noteSkipped } from "./inputs.js";
+import type { Offer } from "./placing.js";
 import { placeRecord, type Rename } from "./placing.js";
-import { bindOffer, bindSettingsOf, copyRecord, type Offer } from "./records.js";
+import { bindOffer, bindSettingsOf, copyRecord } from "./records.js";
 
 export interface ParamsFile {
   /** For messages. */

@@ -2,7 +2,8 @@
 
 import { checkOptions } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { type Entry, pickEntry, readContents } from "../files/contents.js";
+import { pickEntry, readContents } from "../files/contents.js";
+import type { Entry } from "../files/entries.js";
 import type { Model } from "../model.js";
 import type { BinarySource, BindOptions, Tensor } from "../types.js";
 import { listSome } from "../words.js";

@@ -27,6 +27,10 @@ export interface Placing {
   notes: string[];
 }
 
+export interface Offer extends Placing {
+  record: NativeRecord;
+}
+
 export interface PlacingOptions {
   rename: Rename;
   /** The keys of bare data, which has no type but its parameter's. */

@@ -4,12 +4,12 @@ import { checkFlag, checkOptions, checkString, entriesOf } from "../checks.js";
 import { fitsType } from "../dtypes.js";
 import type { Hold } from "../engine.js";
 import { addEntries, isSelfDescribing } from "../inputs.js";
-import type { NativeModel, NativeRecord } from "../native.js";
+import type { NativeModel } from "../native.js";
 import type { Owned } from "../owned.js";
 import type { BindOptions, PortInfo, Tensor, TensorRecord, TypeInfo } from "../types.js";
 import { checkConstants } from "./constants.js";
 import { checkOverrides } from "./leftovers.js";
-import { type Placing, type PlacingOptions, parametersNamed, placeRecord, type Rename } from "./placing.js";
+import { type Offer, type Placing, type PlacingOptions, parametersNamed, placeRecord, type Rename } from "./placing.js";
 
 /** What binding leaves a model to say, and to check before it generates values. Derived models keep it. */
 export interface Remarks {
@@ -22,10 +22,6 @@ export interface Settings extends Omit<PlacingOptions, "bare"> {
 }
 
 /** A record whose keys need no renaming, and whose tensors have their parameters' types. */
-export interface Offer extends Placing {
-  record: NativeRecord;
-}
-
 export function settingsOf({ rename, allowUnused = false }: BindOptions): Settings {
   const pairs = entriesOf(rename, "rename");
   for (const [key, name] of pairs) checkString(name, `the new name of ${key}`);

@@ -5,7 +5,7 @@ import type { Outcome } from "../native.js";
 import type { Dimension, DType, Tensor } from "../types.js";
 import { Wrappers } from "./arena.js";
 import { KINDS, type NativeDetails, type NativeKind, type NativePattern } from "./native.js";
-import type { Attribute, Pattern, RelayType } from "./types.js";
+import type { Attribute, RelayType } from "./types.js";
 
 /** Checking `kind` narrows it. */
 export type Expr =
@@ -24,6 +24,12 @@ export type Expr =
   | RefReadExpr
   | RefWriteExpr
   | WithUnusedExpr;
+
+/** An array is a tuple. */
+export type Operand = Expr | readonly Operand[];
+
+/** A wildcard, a variable, a tuple or a constructor. */
+export type Pattern = "_" | VarExpr | readonly Pattern[] | { ctor: string; fields?: readonly Pattern[] };
 
 export abstract class ExprBase {
   abstract readonly kind: string;

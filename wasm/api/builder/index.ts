@@ -11,6 +11,8 @@ export type {
   IfExpr,
   LetExpr,
   MatchExpr,
+  Operand,
+  Pattern,
   RefExpr,
   RefReadExpr,
   RefWriteExpr,

@@ -4,19 +4,11 @@ import { checkInteger, checkOptions, checkString, describe, entriesOf, isRecord,
 import type { DType, TensorInput } from "../types.js";
 import { makeConstant } from "./constants.js";
 import type * as nodes from "./expr.js";
-import { type Expr, isExpr, takeExpr, type VarExpr } from "./expr.js";
+import { type Expr, isExpr, type Operand, type Pattern, takeExpr, type VarExpr } from "./expr.js";
 import { checkAttributes, checkList, checkType, checkTypeParams, checkWord, deeper } from "./forms.js";
 import type { NativeDataType, NativePattern } from "./native.js";
 import { checkKind, checkOperand, checkOperands, engineOf, make } from "./nodes.js";
-import type {
-  Attributes,
-  DataTypeInput,
-  FunctionOptions,
-  Operand,
-  Pattern,
-  TypeInput,
-  UnsupportedOptions,
-} from "./types.js";
+import type { Attributes, DataTypeInput, FunctionOptions, TypeInput, UnsupportedOptions } from "./types.js";
 
 const LAST_FIELD = 2 ** 31 - 1;
 

@@ -1,8 +1,8 @@
 // Generated from the registry by: node tools/bootstrap.mjs declare-operators
 
 import type { DType } from "../types.js";
-import type { CallExpr } from "./expr.js";
-import type { Attribute, Operand } from "./types.js";
+import type { CallExpr, Operand } from "./expr.js";
+import type { Attribute } from "./types.js";
 
 type Int = number | bigint;
 /** A lone item is a list of one. */

@@ -4,10 +4,10 @@ import { isRecord, refuse } from "../checks.js";
 import { about, RelayScopeError } from "../errors.js";
 import { startedEngine } from "../init.js";
 import type { OperatorInfo } from "../types.js";
-import { type Expr, isExpr } from "./expr.js";
+import { type Expr, isExpr, type Operand } from "./expr.js";
 import { language } from "./language.js";
 import type { Operators } from "./operators.js";
-import type { Attributes, Operand } from "./types.js";
+import type { Attributes } from "./types.js";
 
 export type Relay = typeof language & Operators;
 

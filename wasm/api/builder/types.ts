@@ -1,7 +1,6 @@
-// The builder's plain data: types, attributes and patterns.
+// The builder's plain data: types and attributes.
 
 import type { Dimension, DType } from "../types.js";
-import type { Expr, VarExpr } from "./expr.js";
 
 /** A Relay type. `null` is one that is not known. */
 export type RelayType =
@@ -26,12 +25,6 @@ export type TypeInput =
 /** `null` is Relay's `None`. `opaque` holds Relay text that running never looks into, such as a device. */
 export type Attribute = number | bigint | boolean | string | null | { opaque: string } | readonly Attribute[];
 export type Attributes = Readonly<Record<string, Attribute | undefined>>;
-
-/** An array is a tuple. */
-export type Operand = Expr | readonly Operand[];
-
-/** A wildcard, a variable, a tuple or a constructor. */
-export type Pattern = "_" | VarExpr | readonly Pattern[] | { ctor: string; fields?: readonly Pattern[] };
 
 export interface FunctionOptions {
   /** The declared type of the result. */

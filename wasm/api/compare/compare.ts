@@ -15,11 +15,14 @@ import { checkControls, inSlices } from "../slices.js";
 import { isBinarySource } from "../sources.js";
 import { readTensors } from "../tensor-files.js";
 import { Trace } from "../trace.js";
-import type { Tensor } from "../types.js";
+import type { BinarySource, Tensor, TensorRecord } from "../types.js";
 import type { NativeCompareOptions, NativeResult, NativeRow } from "./native.js";
 import { isReference, nativeOtherOf, type Other } from "./other.js";
 import { summaryOf } from "./summary.js";
-import type { Comparand, ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorMeasures } from "./types.js";
+import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorMeasures, Reference } from "./types.js";
+
+/** What a trace can be set against. A `BinarySource` is one file of named tensors. */
+export type Comparand = Trace | TensorRecord | Reference | BinarySource;
 
 const LAYOUT = /^N(?=[A-Z]*C)(?:C?W|WC|C?HW|HWC|C?DHW|DHWC)(?:[1-9]\d{0,5}c)?$/;
 

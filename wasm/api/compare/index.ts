@@ -1,6 +1,6 @@
 // Comparing a trace with another, with tensors from other tools, or with a debug executor's dump.
 
-export { compare, readCompared } from "./compare.js";
+export { type Comparand, compare, readCompared } from "./compare.js";
 export { readDump } from "./dump.js";
 export { renameByPlace } from "./places.js";
 export { isReferenceFile, readReference } from "./reference.js";

@@ -2,7 +2,8 @@
 
 import { describe } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { type Contents, RAW, readContents } from "../files/contents.js";
+import { RAW, readContents } from "../files/contents.js";
+import type { Contents } from "../files/entries.js";
 import { placeOfTestFile, type TestPlace } from "../files/test-data.js";
 import { bytesOf } from "../sources.js";
 import { readTensor, readTensors } from "../tensor-files.js";

@@ -1,8 +1,7 @@
 // The types of comparisons. Results and references are plain data, which can be sent to or from a worker.
 
 import type { TestPlace } from "../files/test-data.js";
-import type { Trace } from "../trace.js";
-import type { BinarySource, DType, Progress, Tensor, TensorRecord } from "../types.js";
+import type { DType, Progress, Tensor } from "../types.js";
 
 export interface DumpOutput {
   /** In `output_tensors.params`. */
@@ -44,9 +43,6 @@ export interface TensorFiles {
 }
 
 export type Reference = Dump | TensorFiles;
-
-/** What a trace can be set against. A `BinarySource` is one file of named tensors. */
-export type Comparand = Trace | TensorRecord | Reference | BinarySource;
 
 export interface CompareOptions {
   /** A float may be off by `atol + rtol * |ours|`. By default `rtol` suits the dtype: 1e-4 for float32. */

@@ -1,7 +1,8 @@
 // The analyses that go through a run again: NaNs, health and profile.
 
 import { checkOptions, describe, refuse } from "../checks.js";
-import type { Trace } from "../trace.js";
+import type { NativeTrace } from "../native.js";
+import type { Owned } from "../owned.js";
 import type { Unworded } from "./native.js";
 import type * as api from "./types.js";
 import { describeDead, describeFinding, describeOverflow, describeSaturation, summarise } from "./wording.js";
@@ -10,7 +11,7 @@ function worded<T>(entry: T, describeEntry: (entry: T) => string): T & { message
   return { ...entry, message: describeEntry(entry) };
 }
 
-export function explainNonFinite({ owned: { engine, handle } }: Trace): api.NonFiniteExplanation | null {
+export function explainNonFinite({ engine, handle }: Owned<NativeTrace>): api.NonFiniteExplanation | null {
   const report = engine.take(engine.native.explainNonFinite(handle));
   if (!report) return null;
   const { finding, reachesOutput, harmless } = report;
@@ -22,7 +23,7 @@ export function explainNonFinite({ owned: { engine, handle } }: Trace): api.NonF
   return { ...explanation, summary: summarise(explanation) };
 }
 
-export function healthOf({ owned: { engine, handle } }: Trace, options: api.HealthOptions): api.Health {
+export function healthOf({ engine, handle }: Owned<NativeTrace>, options: api.HealthOptions): api.Health {
   checkOptions(options, ["saturation"], "health");
   const { saturation = 0.01 } = options;
   if (!(typeof saturation === "number" && saturation >= 0 && saturation <= 1))
@@ -35,7 +36,7 @@ export function healthOf({ owned: { engine, handle } }: Trace, options: api.Heal
   };
 }
 
-export function profileOf({ owned: { engine, handle } }: Trace): api.Profile {
+export function profileOf({ engine, handle }: Owned<NativeTrace>): api.Profile {
   const nodes = engine.take(engine.native.profileOf(handle));
   const own = nodes.filter((node) => node.within === null);
   const sum = (key: Exclude<keyof api.Cost, "counted">) => own.reduce((total, node) => total + node[key], 0);

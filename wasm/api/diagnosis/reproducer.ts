@@ -1,15 +1,19 @@
 // A reproducer as files and as a scene.
 
 import { checkInteger, checkNodeName, checkOptions, listOf } from "../checks.js";
+import type { NativeTrace } from "../native.js";
+import type { Owned } from "../owned.js";
 import { writeTensors } from "../tensor-files.js";
-import type { Trace } from "../trace.js";
 import type { NodeName, Tensor } from "../types.js";
 import { flatEntries } from "../values.js";
 import type { Reproducer, ReproducerOptions } from "./types.js";
 
-export function cutReproducer(trace: Trace, node: NodeName, options: ReproducerOptions): Reproducer {
+export function cutReproducer(
+  { engine, handle }: Owned<NativeTrace>,
+  node: NodeName,
+  options: ReproducerOptions,
+): Reproducer {
   checkOptions(options, ["from", "round"], "reproducer");
-  const { engine, handle } = trace.owned;
   const from = listOf(options.from).map(checkNodeName);
   const round = options.round === undefined ? undefined : Math.min(checkInteger(options.round, 0, "round"), 2 ** 31);
   const { text, values } = engine.take(engine.native.cutReproducer(handle, checkNodeName(node), from, round));

@@ -4,29 +4,11 @@ import type { Engine } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
 import { currentEngine } from "../init.js";
 import { bytesOf } from "../sources.js";
-import type { BinarySource, Tensor, TypeInfo } from "../types.js";
+import type { BinarySource, Tensor } from "../types.js";
 import { listSome } from "../words.js";
+import type { Contents, Entry } from "./entries.js";
 import { readRaw } from "./raw.js";
 import { readText } from "./text.js";
-
-export interface Entry {
-  /** Empty if the file gives the tensor no name. */
-  key: string;
-  /** Text and raw data take their dtype and shape from the type. */
-  read(type: TypeInfo | undefined): Tensor;
-  /** Its value in a JSON file, with the numbers as strings, which read the same. */
-  json?: unknown;
-}
-
-export interface Contents {
-  entries: Entry[];
-  isSingle: boolean;
-  isText?: boolean;
-  /** The names of entries that hold no numbers. */
-  skipped: string[];
-  /** Reading an entry may add to them. */
-  warnings: string[];
-}
 
 export const RAW = /\.(bin|raw)$/i;
 /** Raw data may begin like any short signature, but hardly like these. */

@@ -4,7 +4,7 @@ import { shapeText } from "../binding/fitting.js";
 import { ARRAYS } from "../dtypes.js";
 import { RelayScopeError } from "../errors.js";
 import type { Tensor, TypeInfo } from "../types.js";
-import type { Contents } from "./contents.js";
+import type { Contents } from "./entries.js";
 import { likelierDType } from "./raw-signs.js";
 import { shapeForList } from "./shapes.js";
 

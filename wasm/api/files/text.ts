@@ -5,7 +5,7 @@ import type { Engine } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
 import { addEntries } from "../inputs.js";
 import type { Dimension, DType, Tensor } from "../types.js";
-import type { Contents, Entry } from "./contents.js";
+import type { Contents, Entry } from "./entries.js";
 import { holdsNumbers, isTensorJson, parseJson, readJsonTensor, readNested } from "./json.js";
 import { refuseText } from "./numbers.js";
 import { isPrinted, readPrinted } from "./printed.js";

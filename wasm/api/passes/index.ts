@@ -1,2 +1,2 @@
-export { countCalls, listPasses } from "./pipeline.js";
-export type * from "./types.js";
+export { listPasses } from "./pipeline.js";
+export type { Fate, PassInfo, PassOptions, SliceOptions, SourceNode } from "./types.js";

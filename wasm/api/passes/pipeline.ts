@@ -1,18 +1,28 @@
 // Passes, one at a time and in TVM's order.
 
-import { isExpr } from "../builder/expr.js";
+import { type Expr, isExpr } from "../builder/expr.js";
 import { checkInteger, checkOptions, checkString, describe, entriesOf, listOf, refuse } from "../checks.js";
 import { currentEngine } from "../init.js";
-import { Model } from "../model.js";
+import type { NativeModel } from "../native.js";
+import { isOwner, type Owned } from "../owned.js";
 import type { PassOutcome } from "./native.js";
-import type { CustomPass, PassInfo, PassOptions, PipelineOptions, Stage } from "./types.js";
+import type { CustomPassOf, PassInfo, PassOptions, PipelineOptionsOf, StageOf } from "./types.js";
 
 const HIGHEST_LEVEL = 3;
 const BIND_PARAMS = "BindParams";
 
-type Result = Pick<Stage, "model" | "changed">;
-interface Step extends Pick<Stage, "pass" | "summary"> {
-  run(model: Model): Result;
+/** What a pipeline needs of `Model`. */
+interface Subject<M> {
+  readonly owned: Owned<NativeModel>;
+  derive(handle: NativeModel): M;
+  withMain(main: Expr): M;
+  equals(other: M): boolean;
+  dispose(): void;
+}
+
+type Result<M> = Pick<StageOf<M>, "model" | "changed">;
+interface Step<M> extends Pick<StageOf<M>, "pass" | "summary"> {
+  run(model: M): Result<M>;
 }
 
 /** In alphabetical order. */
@@ -21,24 +31,18 @@ export async function listPasses(): Promise<PassInfo[]> {
   return engine.take(engine.native.listPasses());
 }
 
-/** How many calls of operators the model's program has: those that its text shows. */
-export function countCalls(model: Model): number {
-  if (!(model instanceof Model)) refuse(`countCalls takes a model, but is given ${describe(model)}`);
-  const { engine, handle } = model.owned;
-  return engine.take(engine.native.countCalls(handle));
-}
-
-function resultOf({ owned: { engine } }: Model, outcome: PassOutcome): Result {
-  const { model, changed } = engine.take(outcome);
-  return { model: new Model(engine, model), changed };
+function resultOf<M>(source: Subject<M>, outcome: PassOutcome): Result<M> {
+  const { model, changed } = source.owned.engine.take(outcome);
+  return { model: source.derive(model), changed };
 }
 
 /** Each stage has a handle of its own, so that they may be disposed in any order. */
-function unchanged({ owned: { engine, handle } }: Model): Result {
-  return { model: new Model(engine, engine.take(engine.native.copyModel(handle))), changed: false };
+function unchanged<M>(source: Subject<M>): Result<M> {
+  const { engine, handle } = source.owned;
+  return { model: source.derive(engine.take(engine.native.copyModel(handle))), changed: false };
 }
 
-export function applyPass(model: Model, pass: string, options: PassOptions, level = HIGHEST_LEVEL): Result {
+export function applyPass<M>(model: Subject<M>, pass: string, options: PassOptions, level = HIGHEST_LEVEL): Result<M> {
   const { engine, handle } = model.owned;
   const entries = entriesOf(options, `the options of ${checkString(pass, "the name of a pass")}`);
   const given = entries.filter(([, value]) => value !== undefined);
@@ -52,7 +56,7 @@ export function applyPass(model: Model, pass: string, options: PassOptions, leve
   return resultOf(model, engine.native.bindParameters(handle, listOf(options.inputs).map(String)));
 }
 
-function customStep({ name, run, summary = "A pass of your own." }: CustomPass): Step {
+function customStep<M extends Subject<M>>({ name, run, summary = "A pass of your own." }: CustomPassOf<M>): Step<M> {
   if (typeof run !== "function") refuse(`the pass ${name} needs a function as its run, but has ${describe(run)}`);
   return {
     pass: checkString(name, "the name of a pass"),
@@ -61,20 +65,27 @@ function customStep({ name, run, summary = "A pass of your own." }: CustomPass):
       const made = run(model);
       const result = isExpr(made) ? model.withMain(made) : made;
       if (result === model) return unchanged(model);
-      if (!(result instanceof Model))
+      if (!isOwner(result, "model"))
         refuse(`the pass ${name} must return a model or a function, but returned ${describe(result)}`);
       return { model: result, changed: !result.equals(model) };
     },
   };
 }
 
-function customPassOf(given: string | CustomPass | CustomPass["run"], summaries: Map<string, string>): CustomPass {
+function customPassOf<M extends Subject<M>>(
+  given: string | CustomPassOf<M> | CustomPassOf<M>["run"],
+  summaries: Map<string, string>,
+): CustomPassOf<M> {
   if (typeof given === "string")
-    return { name: given, summary: summaries.get(given), run: (model) => model.apply(given) };
+    return { name: given, summary: summaries.get(given), run: (model) => applyPass(model, given, {}).model };
   return typeof given === "function" ? { name: given.name || "custom", run: given } : given;
 }
 
-function addCustomPasses(steps: Step[], passes: PipelineOptions["passes"], summaries: Map<string, string>): void {
+function addCustomPasses<M extends Subject<M>>(
+  steps: Step<M>[],
+  passes: PipelineOptionsOf<M>["passes"],
+  summaries: Map<string, string>,
+): void {
   const builtIn = new Set(steps);
   for (const given of listOf(passes)) {
     const pass = customPassOf(given, summaries);
@@ -92,7 +103,7 @@ function addCustomPasses(steps: Step[], passes: PipelineOptions["passes"], summa
   }
 }
 
-function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step[] {
+function planSteps<M extends Subject<M>>({ owned: { engine } }: M, options: PipelineOptionsOf<M>): Step<M>[] {
   checkOptions(options, ["optLevel", "disable", "inputs", "passes"], "pipeline");
   const level = checkInteger(options.optLevel ?? HIGHEST_LEVEL, 0, "optLevel");
   if (level > HIGHEST_LEVEL) refuse(`optLevel must be from 0 to ${HIGHEST_LEVEL}, but is ${level}`);
@@ -103,7 +114,7 @@ function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step
   if (unknown !== undefined) {
     refuse(`there is no pass ${describe(unknown)} to disable; the passes are ${[...summaries.keys()].join(", ")}`);
   }
-  const steps: Step[] = [BIND_PARAMS, ...engine.take(engine.native.passesAt(level))].map((pass) => ({
+  const steps: Step<M>[] = [BIND_PARAMS, ...engine.take(engine.native.passesAt(level))].map((pass) => ({
     pass,
     summary: summaries.get(pass) ?? "",
     run: (model) => applyPass(model, pass, pass === BIND_PARAMS ? { inputs: options.inputs } : {}, level),
@@ -114,8 +125,8 @@ function planSteps({ owned: { engine } }: Model, options: PipelineOptions): Step
   return steps.filter((step) => !left.has(step));
 }
 
-export function runPipeline(source: Model, options: PipelineOptions): Stage[] {
-  const stages: Stage[] = [];
+export function runPipeline<M extends Subject<M>>(source: M, options: PipelineOptionsOf<M>): StageOf<M>[] {
+  const stages: StageOf<M>[] = [];
   try {
     for (const { pass, summary, run } of planSteps(source, options)) {
       stages.push({ pass, summary, ...run(stages.at(-1)?.model ?? source) });

@@ -1,7 +1,6 @@
 // The types of passes and of derived models.
 
 import type { Expr } from "../builder/expr.js";
-import type { Model } from "../model.js";
 import type { NodeName } from "../types.js";
 
 export interface PassInfo {
@@ -17,16 +16,18 @@ export interface PassInfo {
 /** By TVM's names for them. */
 export type PassOptions = Readonly<Record<string, number | boolean | string | readonly string[] | undefined>>;
 
-export interface CustomPass {
+// `M` is `Model`, whose methods take and give these.
+
+export interface CustomPassOf<M> {
   name: string;
   /** Gives a new main function, or a new model, which its stage then owns, or the model that it was given. */
-  run(model: Model): Model | Expr;
+  run(model: M): M | Expr;
   /** The stage that it follows: the last of that name. By default it comes just before FuseOps. */
   after?: string;
   summary?: string;
 }
 
-export interface PipelineOptions {
+export interface PipelineOptionsOf<M> {
   /** From 0 to 3, and by default 3. */
   optLevel?: number;
   /** The names of passes to leave out. */
@@ -34,15 +35,15 @@ export interface PipelineOptions {
   /** Bound parameters that are to stay parameters, and not become constants. */
   inputs?: string | readonly string[];
   /** Further passes: one's own, for which a named function will do, or the names of those that `apply` takes. */
-  passes?: readonly (string | CustomPass | CustomPass["run"])[];
+  passes?: readonly (string | CustomPassOf<M> | CustomPassOf<M>["run"])[];
 }
 
-export interface Stage {
+export interface StageOf<M> {
   /** `"source"`, `"BindParams"` or the name of a pass. */
   pass: string;
   summary: string;
   /** The caller's to dispose, like any other. */
-  model: Model;
+  model: M;
   /** Whether it differs from the stage before. */
   changed: boolean;
 }

@@ -6,7 +6,8 @@ import { readContents } from "../../api/files/contents.js";
 import type { Model } from "../../api/model.js";
 import type { Scene, SceneFile } from "../../api/scene.js";
 import { listSome } from "../../api/words.js";
-import { type BoundScene, externalFilesOf, type FileEntry } from "../files.js";
+import type { BoundScene, FileEntry } from "../bound.js";
+import { externalFilesOf } from "../files.js";
 import { baseName, type Sifting, withOnly } from "./sifting.js";
 
 type Side = Pick<Scene, "model" | "files" | "rename">;

@@ -1,10 +1,10 @@
 // What the steps of `usedPart` share: the files' bytes, and the account of what they leave out.
 
-import type { Entry } from "../../api/files/contents.js";
+import type { Entry } from "../../api/files/entries.js";
 import type { SceneFile } from "../../api/scene.js";
 import { writeTensors } from "../../api/tensor-files.js";
+import type { SceneFileReader } from "../bound.js";
 import { sha256Of } from "../bytes.js";
-import type { SceneFileReader } from "../files.js";
 
 /** Both are clauses, for the sender only. */
 export interface LeftOut {
