@@ -3,7 +3,6 @@
 import {
   type Comparison,
   inputsForSecond,
-  isReferenceFile,
   type Model,
   type ParamsFile,
   type Reference,
@@ -13,7 +12,7 @@ import {
   type Tensor,
   type Trace,
 } from "relayscope";
-import { mayBeFor } from "../common/basics.js";
+import { isReferenceFile, mayBeFor } from "../common/basics.js";
 import { inputsHeldBy } from "../common/reference-inputs.js";
 import { beginsAsOnnxTensor, endsAsNumbers } from "../common/tensor-or-model.js";
 import { type Arguments, CommandError } from "./command.js";

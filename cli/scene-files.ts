@@ -1,8 +1,8 @@
 // Reads the files that a command line names as those of a scene.
+
 import { basename } from "node:path";
 import {
   findExternalData,
-  isReferenceFile,
   listExternalData,
   listReferenceFiles,
   type Reference,
@@ -12,6 +12,7 @@ import {
   type SceneReference,
   sha256Of,
 } from "relayscope";
+import { isReferenceFile } from "../common/basics.js";
 import { type Arguments, CommandError } from "./command.js";
 import { blaming, decodeText } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";

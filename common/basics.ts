@@ -3,6 +3,7 @@ export { fittedShape, fittedType, mayBeFor, shapeText } from "../wasm/api/bindin
 export { isTokenIds } from "../wasm/api/binding/token-names.js";
 export { ARRAYS, decodeHalf, elementsOf, fitsType, isFloat, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
+export { isReferenceFile } from "../wasm/api/files/endings.js";
 export { describeFolder } from "../wasm/api/files/folders.js";
 export { isPrinted, type Printed, readPrinted } from "../wasm/api/files/printed.js";
 export { shapeForTable } from "../wasm/api/files/shapes.js";

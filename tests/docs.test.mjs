@@ -72,6 +72,20 @@ test("the README leads to every page of the manual", () => {
   );
 });
 
+test("a page for users names each of the package's exports", async () => {
+  const forContributors = /architecture|building|adding-/;
+  const manual = pagesIn("docs")
+    .filter((page) => !forContributors.test(page))
+    .map(read)
+    .join("\n");
+  const code = (manual.match(/```[\s\S]*?```|`[^`]+`/g) ?? []).join(" ");
+  const named = new Set(code.match(/\w+/g));
+  assert.deepEqual(
+    Object.keys(await import("relayscope")).filter((name) => !named.has(name)),
+    [],
+  );
+});
+
 test("a link to no file or no heading is found", () => {
   const links = "[a](absent.md) [b](library.md#absent) [c](#absent) [d](library.md#names) [e](#memory)";
   assert.deepEqual(

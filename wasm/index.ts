@@ -27,5 +27,4 @@ export * from "./scenes/link.js";
 export * from "./scenes/listing.js";
 export { type SceneRun, SceneRunner, type SceneRunOptions } from "./scenes/runner.js";
 export * from "./scenes/sharing.js";
-export { indexOfStage } from "./scenes/stages.js";
 export { type LeftOut, type UsedPart, type UsedPartOptions, usedPart } from "./scenes/used/index.js";

@@ -1,13 +1,14 @@
 // The stages of a scene's model.
 
 import { RelayScopeError } from "../api/errors.js";
+import { SINGLE } from "../api/files/endings.js";
 import type { Stage } from "../api/model.js";
 import type { Scene, SceneStage } from "../api/scene.js";
 import type { BoundScene } from "./bound.js";
 
 /** A file may hold the input beside the weights, and were that made a constant the whole model would fold away. */
 function boundInputs({ inputs }: Scene, { model, bindings }: BoundScene): string[] {
-  const arrays = bindings.filter(({ file }) => /\.npy$/i.test(file)).map(({ parameter }) => parameter);
+  const arrays = bindings.filter(({ file }) => SINGLE.test(file)).map(({ parameter }) => parameter);
   const bound = Object.keys(model.params);
   const isData = (name: string) => model.nodes.some((node) => node.inputs[0] === name);
   const given = bound.filter((name) => Object.hasOwn(inputs, name) || (arrays.includes(name) && isData(name)));

@@ -1,7 +1,7 @@
 // What the versions of a stored scene differ in. Links, exported pages and saved work all go by this.
 
 import { isTokenIds } from "../api/binding/token-names.js";
-import { GRAPH_FILE } from "../api/compare/dump.js";
+import { GRAPH_FILE } from "../api/files/endings.js";
 import type { Scene, SceneReference } from "../api/scene.js";
 import { filesOf } from "./listing.js";
 

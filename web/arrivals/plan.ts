@@ -1,6 +1,6 @@
 // Works out what files that are given to the page are for: a model, its values, a reference or an image.
-import { isReferenceFile, type Scene, type SceneReference } from "relayscope";
-import { describeFolder, placeOfTestFile } from "../../common/basics.js";
+import { type Scene, type SceneReference } from "relayscope";
+import { describeFolder, isReferenceFile, placeOfTestFile } from "../../common/basics.js";
 import {
   comparingView,
   comparingWith,

@@ -1,6 +1,6 @@
 // Tells which of the files that a user drops or picks are a reference, and makes them the scene's.
-import { isReferenceFile, type SceneFile, type SceneReference } from "relayscope";
-import { findSpelling, placeOfTestFile } from "../../common/basics.js";
+import { type SceneFile, type SceneReference } from "relayscope";
+import { findSpelling, isReferenceFile, placeOfTestFile } from "../../common/basics.js";
 import type { Batch, Plan } from "../arrivals/batch.js";
 import type { Survey } from "../arrivals/calls.js";
 import { onlyTensors, sortByKind, takeExternalData } from "../arrivals/sorting.js";

@@ -1,5 +1,5 @@
 // A run's passes, as the page shows them.
-import { countCalls, indexOfStage, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
+import { countCalls, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
 import { briefLines, diffLines, occurrenceOf } from "../../common/stages.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
 import { printedLines } from "./lines.js";
@@ -11,9 +11,12 @@ function relayLines(model: Model): ListingLine[] {
   return briefLines(text).map(({ text, line }) => ({ text, nodes: nodes.get(line) }));
 }
 
-export function describePipeline({ stages: stagesOf, source, trace, original }: SceneRun, scene: Scene): Pipeline {
+export function describePipeline(
+  { stages: stagesOf, model: run, source, trace, original }: SceneRun,
+  scene: Scene,
+): Pipeline {
   const stages = stagesOf();
-  const current = indexOfStage(stages, scene.stage);
+  const current = source ? stages.findIndex(({ model }) => model === run) : 0;
   const relay = relayLines(stages[current].model);
   const ranWhole = source !== undefined && scene.until.length === 0;
   return {

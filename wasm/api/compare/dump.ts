@@ -3,13 +3,12 @@
 import { describe, isRecord } from "../checks.js";
 import { checkDType } from "../dtypes.js";
 import { messageOf } from "../errors.js";
+import { GRAPH_FILE } from "../files/endings.js";
 import { bytesOf } from "../sources.js";
 import { readTensors } from "../tensor-files.js";
 import type { Tensor } from "../types.js";
 import { damaged, type Files, inFile, namesOf } from "./files.js";
 import type { Dump, DumpNode, DumpOutput } from "./types.js";
-
-export const GRAPH_FILE = /graph_dump[^/\\]*\.json$/i;
 
 interface Graph {
   nodes: { name: string; op: string; inputs: string[]; attrs?: { num_outputs?: string } }[];

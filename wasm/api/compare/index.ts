@@ -3,6 +3,6 @@
 export { type Comparand, compare, readCompared } from "./compare.js";
 export { readDump } from "./dump.js";
 export { renameByPlace } from "./places.js";
-export { isReferenceFile, readReference } from "./reference.js";
+export { readReference } from "./reference.js";
 export { inputsForSecond, type SharedInputs } from "./second-model.js";
 export type * from "./types.js";

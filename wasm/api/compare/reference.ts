@@ -2,26 +2,18 @@
 
 import { describe } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { RAW, readContents } from "../files/contents.js";
+import { readContents } from "../files/contents.js";
+import { DOUBTFUL, GRAPH_FILE, isReferenceFile, NAMED, RAW, SINGLE } from "../files/endings.js";
 import type { Contents } from "../files/entries.js";
 import { placeOfTestFile, type TestPlace } from "../files/test-data.js";
 import { bytesOf } from "../sources.js";
 import { readTensor, readTensors } from "../tensor-files.js";
 import type { Tensor } from "../types.js";
-import { GRAPH_FILE, readDump } from "./dump.js";
+import { readDump } from "./dump.js";
 import { damaged, type Files, inFile, namesOf } from "./files.js";
 import type { Reference } from "./types.js";
 
-const SINGLE = /\.npy$/i;
-const NAMED = /\.(npz|params|safetensors)$/i;
 const DUMP_KEY = /____topo-index:\d+____output-num:\d+$/;
-/** A folder may also hold a model or a log under these endings. */
-const DOUBTFUL = /\.(pb|csv|tsv)$/i;
-
-/** Whether `readReference` may have a use for a file of that name, when it is one of several. */
-export function isReferenceFile(name: string): boolean {
-  return [SINGLE, RAW, NAMED, DOUBTFUL, GRAPH_FILE].some((pattern) => pattern.test(name));
-}
 
 const hasNpyHeader = (bytes: Uint8Array) => String.fromCharCode(...bytes.subarray(0, 6)) === "\x93NUMPY";
 

@@ -6,11 +6,11 @@ import { currentEngine } from "../init.js";
 import { bytesOf } from "../sources.js";
 import type { BinarySource, Tensor } from "../types.js";
 import { listSome } from "../words.js";
+import { RAW } from "./endings.js";
 import type { Contents, Entry } from "./entries.js";
 import { readRaw } from "./raw.js";
 import { readText } from "./text.js";
 
-export const RAW = /\.(bin|raw)$/i;
 /** Raw data may begin like any short signature, but hardly like these. */
 const LONG_SIGNATURE = /^(\x93NUMPY|PK\p{Cc}{2}|\x80\p{Cc}\x8a\nl|version https:|<!doctype|<html)/iu;
 

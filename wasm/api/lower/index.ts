@@ -1,4 +1,4 @@
 // Lowering to TE and TIR.
 
-export { Schedule } from "./schedule.js";
+export type { Schedule } from "./schedule.js";
 export type * from "./types.js";

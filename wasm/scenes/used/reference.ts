@@ -4,7 +4,8 @@ import { dumpFiles } from "../../api/compare/dump.js";
 import { namesOf } from "../../api/compare/files.js";
 import { readReference } from "../../api/compare/reference.js";
 import type { Comparison, TensorFiles } from "../../api/compare/types.js";
-import { RAW, readContents } from "../../api/files/contents.js";
+import { readContents } from "../../api/files/contents.js";
+import { RAW, SINGLE } from "../../api/files/endings.js";
 import type { Model } from "../../api/model.js";
 import { parameterNames } from "../../api/parameter-names.js";
 import type { SceneFile, SceneReference } from "../../api/scene.js";
@@ -87,7 +88,7 @@ export async function usedReference(
     const name = names.get(file.name) as string;
     const others = keysOf(contents).filter((key) => stray.has(key));
     // It may also hold strings, which a reference passes over.
-    const isArray = /\.npy$/i.test(file.name) || RAW.test(file.name);
+    const isArray = SINGLE.test(file.name) || RAW.test(file.name);
     const held = isArray ? undefined : await readContents(sources[file.name]);
     others.push(...(held?.skipped ?? []));
     if (held && others.length > 0) {
