@@ -1,5 +1,5 @@
 // Works out what files that are given to the page are for: a model, its values, a reference or an image.
-import { type Scene, type SceneReference } from "relayscope";
+import type { Scene, SceneReference } from "relayscope";
 import { describeFolder, isReferenceFile, placeOfTestFile } from "../../common/basics.js";
 import {
   comparingView,

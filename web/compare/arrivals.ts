@@ -1,5 +1,5 @@
 // Tells which of the files that a user drops or picks are a reference, and makes them the scene's.
-import { type SceneFile, type SceneReference } from "relayscope";
+import type { SceneFile, SceneReference } from "relayscope";
 import { findSpelling, isReferenceFile, placeOfTestFile } from "../../common/basics.js";
 import type { Batch, Plan } from "../arrivals/batch.js";
 import type { Survey } from "../arrivals/calls.js";
