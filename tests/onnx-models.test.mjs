@@ -21,10 +21,36 @@ async function checkRuns(model, recorded, kernels, route) {
   }
 }
 
-for (const file of readdirSync(folder).filter((name) => name.endsWith(".jsonl"))) {
+const filesIn = (url, ending) => readdirSync(url).filter((name) => name.endsWith(ending));
+const linesOf = (file) => readFileSync(new URL(file, folder), "utf8").trim().split("\n");
+const cases = new Map(filesIn(folder, ".jsonl").map((file) => [file, linesOf(file).map((line) => JSON.parse(line))]));
+
+/** The names in the tables of converters, each of which must be written in the way that is read here. */
+function converterNames() {
+  const sources = new URL("../core/import/onnx/convert/", import.meta.url);
+  return filesIn(sources, ".cpp").flatMap((file) => {
+    const source = readFileSync(new URL(file, sources), "utf8");
+    if (!/^Converters \w+\(\)/m.test(source)) return [];
+    const table = /^constexpr Converter kConverters\[\] = \{(.*?)\};$/ms.exec(source)?.[1] ?? "";
+    const names = [...table.matchAll(/\{"([\w.]*[A-Z][\w.]*)",/g)].map((match) => match[1]);
+    assert.ok(names.length > 0, `no table of converters was found in ${file}`);
+    return names;
+  });
+}
+
+test("every converter has a recorded case", () => {
+  const covered = new Set([...cases.values()].flat().flatMap(({ operators }) => operators));
+  const names = new Set(converterNames());
+  const missing = [...names].filter((name) => !covered.has(name));
+  assert.deepEqual(missing, [], "add a case to tests/onnx/models/, and run tests/onnx/record.py");
+  // The cases all load, so an operator that is in no table means that the tables were misread.
+  const unlisted = [...covered].filter((name) => !names.has(name) && !name.startsWith("local."));
+  assert.deepEqual(unlisted, []);
+});
+
+for (const [file, recordings] of cases) {
   describe(file, () => {
-    for (const line of readFileSync(new URL(file, folder), "utf8").trim().split("\n")) {
-      const recorded = JSON.parse(line);
+    for (const recorded of recordings) {
       test(recorded.name, async () => {
         const model = await load(Buffer.from(recorded.model, "base64"));
         assert.deepEqual(model.warnings, []);

@@ -172,6 +172,10 @@ test("random operators follow their distributions, and repeat from run to run", 
   };
   near("uniform", "min", 2.01, 0.01);
   near("uniform", "max", 3.99, 0.01);
+  near("like", "min", -2.99, 0.01);
+  near("like", "max", -1.01, 0.01);
+  near("shaped", "mean", -2, 0.05);
+  near("shaped", "std", 0.5, 0.04);
   near("normal", "mean", 1, 0.3);
   near("normal", "std", 3, 0.2);
   near("coins", "mean", 0.3, 0.05);

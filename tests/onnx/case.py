@@ -16,7 +16,7 @@ Run = Mapping[str, ArrayLike]
 
 IR_VERSION = 10
 # The version at which a graph imports each other domain that it uses.
-DOMAINS = {"com.microsoft": 1, "ai.onnx.ml": 3, "local": 1, "ai.example": 1}
+DOMAINS = {"com.microsoft": 1, "ai.onnx.ml": 3, "ai.onnx.preview": 1, "local": 1, "ai.example": 1}
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,8 @@ class Case:
     slack: int = 0
     # For what onnxruntime cannot run, ONNX's reference implementation gives the results.
     by_reference: bool = False
+    # A domain and its dot, to drop for the recording, where onnxruntime has the operator only in ONNX's own.
+    recorded_without: str = ""
     ir_version: int = IR_VERSION
 
     def draw(self, info: onnx.ValueInfoProto, run: Run) -> Array:

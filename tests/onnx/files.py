@@ -30,10 +30,12 @@ GRAPHS = {
         ["second"] c = Cast<to=17>(x)
         ["third"] d = Relu<colour="red">(x)
         e = Add(a, u) }""",
-    "random": """(int64 n, float[2000] x) => (uniform, other, normal, coins, classes, kept, rows)
+    "random": """(int64 n, float[2000] x) => (uniform, other, like, shaped, normal, coins, classes, kept, rows)
         <float[1,3] logits = {0, -1000, 1.0986123}, float quarter = {0.25}, bool yes = {1}> {
         uniform = RandomUniform<shape=[2000], low=2.0, high=4.0>()
         other = RandomUniform<shape=[2000], low=2.0, high=4.0>()
+        like = RandomUniformLike<low=-3.0, high=-1.0, seed=7.0>(x)
+        shaped = RandomNormal<shape=[40,50], mean=-2.0, scale=0.5, seed=8.0>()
         normal = RandomNormalLike<mean=1.0, scale=3.0, seed=5.0>(x)
         coins = Bernoulli(x)
         classes = Multinomial<sample_size=2000>(logits)

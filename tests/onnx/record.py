@@ -7,9 +7,12 @@ import base64
 import importlib
 import json
 import sys
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 import onnx.reference
 import onnxruntime
@@ -33,26 +36,45 @@ def run_unoptimized(model: onnx.ModelProto, inputs: dict[str, Array]) -> list[Ar
         # Products of bytes saturate on processors with AVX2 but no VNNI. The cure is a pass of the extended level.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
         options.add_session_config_entry("session.x64quantprecision", "1")
-    return onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+    results = onnxruntime.InferenceSession(model.SerializeToString(), options).run(None, inputs)
+    # ZipMap gives a map for each row.
+    return [np.float32([[*row.values()] for row in r]) if isinstance(r, list) else r for r in results]
+
+
+def operators_of(nodes: Iterable[onnx.NodeProto]) -> set[str]:
+    """With those of subgraphs, and spelt as in the tables of converters."""
+    found = set()
+    for node in nodes:
+        found.add(f"{node.domain}.{node.op_type}".removeprefix("."))
+        for attribute in node.attribute:
+            found |= operators_of(attribute.g.node)
+    return found
 
 
 def record(case: Case) -> Record:
     model = case.model()
+    recorded = replace(case, graph=case.graph.replace(case.recorded_without, "")).model()
     runs = []
     for run in case.runs:
         inputs = {info.name: case.draw(info, run) for info in model.graph.input}
         if case.by_reference:
-            outputs = onnx.reference.ReferenceEvaluator(model).run(None, inputs)
+            outputs = onnx.reference.ReferenceEvaluator(recorded).run(None, inputs)
         else:
-            outputs = run_unoptimized(model, inputs)
+            outputs = run_unoptimized(recorded, inputs)
         runs.append(
             {
                 "inputs": {name: encode(array) for name, array in inputs.items()},
                 "outputs": {info.name: encode(array) for info, array in zip(model.graph.output, outputs, strict=True)},
             }
         )
-    encoded = base64.b64encode(model.SerializeToString()).decode()
-    return {"name": case.name, "model": encoded, "tolerance": case.tolerance, "slack": case.slack, "runs": runs}
+    return {
+        "name": case.name,
+        "operators": sorted(operators_of(node for body in [model.graph, *model.functions] for node in body.node)),
+        "model": base64.b64encode(model.SerializeToString()).decode(),
+        "tolerance": case.tolerance,
+        "slack": case.slack,
+        "runs": runs,
+    }
 
 
 def main() -> None:
