@@ -1,12 +1,9 @@
 // Bindings for building, reading and loading expressions, which JavaScript holds as integers.
-#include "core/base/suggest.h"
 #include "core/builder/assemble.h"
 #include "core/export/source/source.h"
 #include "core/import/relay/upgrade/operator_names.h"
 #include "core/ir/node.h"
-#include "core/ops/operators.h"
 #include "wasm/bindings/forms.h"
-#include "wasm/bindings/model.h"
 
 namespace relayscope::bindings {
 namespace {
@@ -16,20 +13,6 @@ using builder::TermId;
 builder::Arena& arena() {
   static builder::Arena held;
   return held;
-}
-
-std::vector<TermId> idsFrom(const val& ids) {
-  std::vector<TermId> terms;
-  for (const val& id : itemsOf(ids)) terms.push_back(id.as<TermId>());
-  return terms;
-}
-
-const Operator& findOperator(const std::string& name) {
-  if (const Operator* op = operators().find(name)) return *op;
-  const std::vector<std::string> intended = text::intendedOperators(name);
-  fail(ErrorCode::Operator, "there is no operator ", name,
-       intended.empty() ? didYouMean(name, operators().names())
-                        : concat("; did you mean ", join(intended, " or "), "?"));
 }
 
 /// A pattern crosses as "_", a variable's id, an array, or `{ ctor, fields }`.
@@ -46,12 +29,8 @@ Pattern patternFrom(const val& form) {
 val formOfPattern(const Pattern& pattern) {
   if (pattern.kind == Pattern::Kind::Wildcard) return val("_");
   if (pattern.kind == Pattern::Kind::Variable) return val(0);
-  val fields = arrayOf(pattern.fields, formOfPattern);
-  if (pattern.kind == Pattern::Kind::Tuple) return fields;
-  val form = val::object();
-  form.set("ctor", pattern.constructor);
-  form.set("fields", fields);
-  return form;
+  const val fields = arrayOf(pattern.fields, formOfPattern);
+  return pattern.kind == Pattern::Kind::Tuple ? fields : objectOf({{"ctor", pattern.constructor}, {"fields", fields}});
 }
 
 Expr nodeFrom(ExprKind kind, std::vector<Expr> operands, const val& details) {
@@ -59,7 +38,7 @@ Expr nodeFrom(ExprKind kind, std::vector<Expr> operands, const val& details) {
   const std::string symbol = has("symbol") ? details["symbol"].as<std::string>() : "";
   Attributes attributes = has("attrs") ? attributesFromForm(details["attrs"]) : Attributes();
   if (kind == ExprKind::Call && !has("unsupported")) {
-    return makeCall(findOperator(symbol), std::move(operands), std::move(attributes));
+    return makeCall(text::operatorNamed(symbol), std::move(operands), std::move(attributes));
   }
   if (has("value")) return makeConstant(details["value"].as<const Record&>().entries[0].second.tensor());
   auto node = std::make_shared<ExprNode>(kind, std::move(operands));
@@ -76,24 +55,15 @@ Expr nodeFrom(ExprKind kind, std::vector<Expr> operands, const val& details) {
   return node;
 }
 
-val makeExpr(int kind, const val& operandIds, const val& details) {
-  return guarded([&] {
-    std::vector<Expr> operands;
-    for (const TermId id : idsFrom(operandIds)) operands.push_back(arena()[id].expr);
-    return val(arena().add(nodeFrom(static_cast<ExprKind>(kind), std::move(operands), details)));
-  });
+TermId makeExpr(int kind, const std::vector<TermId>& operandIds, const val& details) {
+  std::vector<Expr> operands;
+  for (const TermId id : operandIds) operands.push_back(arena()[id].expr);
+  return arena().add(nodeFrom(static_cast<ExprKind>(kind), std::move(operands), details));
 }
 
-val rebuildExpr(TermId id, const val& children) {
-  return guarded([&] { return val(arena().rebuild(id, idsFrom(children))); });
-}
+TermId rebuildExpr(TermId id, const std::vector<TermId>& children) { return arena().rebuild(id, children); }
 
-val replaceExpr(TermId replaced, TermId heir, bool isCopy) {
-  return guarded([&] {
-    arena().replace(replaced, heir, isCopy);
-    return val::undefined();
-  });
-}
+void replaceExpr(TermId replaced, TermId heir, bool isCopy) { arena().replace(replaced, heir, isCopy); }
 
 int holdExpr(TermId id) {
   arena().hold(id);
@@ -103,49 +73,39 @@ int holdExpr(TermId id) {
 void releaseExpr(TermId id) { arena().release(id); }
 
 val childrenOfExpr(TermId id) {
-  return guarded([&] {
-    return arrayOf(childrenOf(*arena()[id].expr), [&](const Expr& child) { return arena().within(id, child); });
-  });
+  return arrayOf(childrenOf(*arena()[id].expr), [&](const Expr& child) { return arena().within(id, child); });
 }
 
-val symbolOfExpr(TermId id) {
-  return guarded([&] { return val(arena()[id].expr->symbol); });
-}
+val symbolOfExpr(TermId id) { return val(arena()[id].expr->symbol); }
 
 val describeExpr(TermId id) {
-  return guarded([&] {
-    const builder::Term& term = arena()[id];
-    const ExprNode& node = *term.expr;
-    const bool known = term.known != nullptr;
-    val details = val::object();
-    details.set("name", known ? term.known->name : node.origin.names.empty() ? "" : node.origin.names[0]);
-    details.set("aliases", known ? stringsOf(term.known->aliases) : val::array());
-    details.set("line", node.origin.place.line);
-    details.set("attrs", formOfAttributes(node));
-    details.set("declared", formOfType(node.annotation));
-    details.set("index", node.index);
-    details.set("typeParams", stringsOf(node.typeParameters));
-    details.set("patterns", arrayOf(node.patterns, formOfPattern));
-    details.set("partial", node.partial);
-    return details;
+  const builder::Term& term = arena()[id];
+  const ExprNode& node = *term.expr;
+  const bool known = term.known != nullptr;
+  return objectOf({
+      {"name", known                       ? term.known->name
+               : node.origin.names.empty() ? ""
+                                           : node.origin.names[0]},
+      {"aliases", known ? toJs(term.known->aliases) : val::array()},
+      {"line", node.origin.place.line},
+      {"attrs", formOfAttributes(node)},
+      {"declared", formOfType(node.annotation)},
+      {"index", node.index},
+      {"typeParams", node.typeParameters},
+      {"patterns", arrayOf(node.patterns, formOfPattern)},
+      {"partial", node.partial},
   });
 }
 
-val typeOfExpr(TermId id) {
-  return guarded([&] { return formOfType(arena().typeOf(id)); });
-}
+val typeOfExpr(TermId id) { return formOfType(arena().typeOf(id)); }
 
-val valueOfExpr(TermId id) {
-  return guarded([&] { return show(arena()[id].expr->value); });
-}
+val valueOfExpr(TermId id) { return show(arena()[id].expr->value); }
 
 val functionsOfExpr(TermId id) {
-  return guarded([&] {
-    Module module;
-    builder::addDefinitions(module, arena()[id].homes);
-    return arrayOf(module.functions, [&](const GlobalFunction& global) {
-      return pairOf(global.name, val(arena().within(id, global.function)));
-    });
+  Module module;
+  builder::addDefinitions(module, arena()[id].homes);
+  return arrayOf(module.functions, [&](const GlobalFunction& global) {
+    return pairOf(global.name, val(arena().within(id, global.function)));
   });
 }
 
@@ -158,47 +118,42 @@ DataDefinition dataTypeFrom(const val& form) {
 }
 
 val defineModule(const val& functionPairs, const val& typeForms) {
-  return guarded([&] {
-    std::vector<std::pair<std::string, TermId>> functions;
-    for (const val& pair : itemsOf(functionPairs))
-      functions.emplace_back(pair[0].as<std::string>(), pair[1].as<TermId>());
-    std::vector<DataDefinition> dataTypes;
-    for (const val& form : itemsOf(typeForms)) dataTypes.push_back(dataTypeFrom(form));
-    return val(arena().mainOf(builder::define(arena(), functions, std::move(dataTypes))));
-  });
+  std::vector<std::pair<std::string, TermId>> functions;
+  for (const val& pair : itemsOf(functionPairs))
+    functions.emplace_back(pair[0].as<std::string>(), pair[1].as<TermId>());
+  std::vector<DataDefinition> dataTypes;
+  for (const val& form : itemsOf(typeForms)) dataTypes.push_back(dataTypeFrom(form));
+  return val(arena().mainOf(builder::define(arena(), functions, std::move(dataTypes))));
 }
 
-val mainOfModel(const ModelHandle& handle) {
-  return guarded([&] { return val(arena().mainOf(builder::homeOf(handle.model()))); });
+TermId mainOfModel(const Model& model) { return arena().mainOf(builder::homeOf(model)); }
+
+Model loadExpr(TermId id, const std::map<std::string, Shape>& shapes) {
+  return Model(builder::assemble(arena(), id)).pinned(shapes);
 }
 
-val loadExpr(TermId id, const val& shapePairs) {
-  return guarded(
-      [&] { return val(ModelHandle(Model(builder::assemble(arena(), id)).pinned(shapesFrom(shapePairs)))); });
-}
-
-val sourceOfModel(const ModelHandle& handle, bool python) {
-  return guarded([&] { return val(python ? pythonSource(handle.model()) : javaScriptSource(handle.model())); });
+std::string sourceOfModel(const Model& model, bool python) {
+  return python ? pythonSource(model) : javaScriptSource(model);
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(builder) {
-  emscripten::function("makeExpr", &makeExpr);
-  emscripten::function("rebuildExpr", &rebuildExpr);
-  emscripten::function("replaceExpr", &replaceExpr);
+  emscripten::function("makeExpr", exposed<makeExpr>);
+  emscripten::function("rebuildExpr", exposed<rebuildExpr>);
+  emscripten::function("replaceExpr", exposed<replaceExpr>);
   emscripten::function("holdExpr", &holdExpr);
   emscripten::function("releaseExpr", &releaseExpr);
-  emscripten::function("childrenOfExpr", &childrenOfExpr);
-  emscripten::function("symbolOfExpr", &symbolOfExpr);
-  emscripten::function("describeExpr", &describeExpr);
-  emscripten::function("typeOfExpr", &typeOfExpr);
-  emscripten::function("valueOfExpr", &valueOfExpr);
-  emscripten::function("functionsOfExpr", &functionsOfExpr);
-  emscripten::function("defineModule", &defineModule);
-  emscripten::function("mainOfModel", &mainOfModel);
-  emscripten::function("loadExpr", &loadExpr);
-  emscripten::function("sourceOfModel", &sourceOfModel);
+  emscripten::function("childrenOfExpr", exposed<childrenOfExpr>);
+  emscripten::function("symbolOfExpr", exposed<symbolOfExpr>);
+  emscripten::function("describeExpr", exposed<describeExpr>);
+  emscripten::function("typeOfExpr", exposed<typeOfExpr>);
+  emscripten::function("valueOfExpr", exposed<valueOfExpr>);
+  emscripten::function("functionsOfExpr", exposed<functionsOfExpr>);
+  emscripten::function("defineModule", exposed<defineModule>);
+  emscripten::function("mainOfModel", exposed<mainOfModel>);
+  emscripten::function("loadExpr", exposed<loadExpr>);
+  emscripten::function("sourceOfModel", exposed<sourceOfModel>);
 }
 
 }  // namespace relayscope::bindings

@@ -1,5 +1,6 @@
 #include "wasm/bindings/forms.h"
 
+#include <array>
 #include <cmath>
 
 namespace relayscope::bindings {
@@ -55,11 +56,8 @@ val formOfAttribute(const Attribute& attribute) {
       return val(attribute.text);
     case Attribute::Kind::List:
       return arrayOf(attribute.items, formOfAttribute);
-    case Attribute::Kind::Opaque: {
-      val form = val::object();
-      form.set("opaque", attribute.text);
-      return form;
-    }
+    case Attribute::Kind::Opaque:
+      return objectOf({{"opaque", attribute.text}});
     default:
       return val::null();
   }
@@ -81,21 +79,12 @@ Type typeFromForm(const val& form) {
 val formOfType(const Type& type) {
   if (type.isUnknown()) return val::null();
   if (type.isTensor()) return describeType(type);
-  val form = val::object();
-  val parts = arrayOf(type.parts(), formOfType);
-  if (type.isTuple()) form.set("fields", parts);
-  if (type.kind() == TypeKind::Reference) form.set("ref", parts[0]);
-  if (type.kind() == TypeKind::Variable) form.set("variable", type.name());
-  if (type.kind() == TypeKind::Data) {
-    form.set("dataType", type.name());
-    form.set("args", parts);
-  }
-  if (type.kind() == TypeKind::Function) {
-    form.set("params", parts);
-    form.set("result", parts.call<val>("pop"));
-    form.set("typeParams", stringsOf(type.labels()));
-  }
-  return form;
+  const val parts = arrayOf(type.parts(), formOfType);
+  if (type.isTuple()) return objectOf({{"fields", parts}});
+  if (type.kind() == TypeKind::Reference) return objectOf({{"ref", parts[0]}});
+  if (type.kind() == TypeKind::Variable) return objectOf({{"variable", type.name()}});
+  if (type.kind() == TypeKind::Data) return objectOf({{"dataType", type.name()}, {"args", parts}});
+  return objectOf({{"params", parts}, {"result", parts.call<val>("pop")}, {"typeParams", type.labels()}});
 }
 
 Attributes attributesFromForm(const val& pairs) {
@@ -113,11 +102,6 @@ val formOfAttributes(const ExprNode& node) {
   return arrayOf(all, [](const auto& entry) { return pairOf(entry.first, formOfAttribute(entry.second)); });
 }
 
-val pairOf(const std::string& name, const val& value) {
-  val pair = val::array();
-  pair.set(0, name);
-  pair.set(1, value);
-  return pair;
-}
+val pairOf(const std::string& name, const val& value) { return toJs(std::array{val(name), value}); }
 
 }  // namespace relayscope::bindings

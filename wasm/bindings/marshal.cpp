@@ -20,17 +20,12 @@ Shown& shown() {
 }
 
 val failure(ErrorCode code, const char* message, Place place = {}) {
-  val error = val::object();
-  error.set("code", std::string(toString(code)));
-  error.set("message", std::string(message));
-  error.set("line", place.line);
-  error.set("column", place.column);
-  val outcome = val::object();
-  outcome.set("error", error);
-  return outcome;
+  const val error =
+      objectOf({{"code", toString(code)}, {"message", message}, {"line", place.line}, {"column", place.column}});
+  return objectOf({{"error", error}});
 }
 
-val addressOf(const void* memory) { return val(static_cast<double>(reinterpret_cast<uintptr_t>(memory))); }
+double addressOf(const void* memory) { return static_cast<double>(reinterpret_cast<uintptr_t>(memory)); }
 
 DType dtypeFrom(const std::string& name) {
   const std::optional<DType> dtype = parseDType(name);
@@ -38,54 +33,35 @@ DType dtypeFrom(const std::string& name) {
   return *dtype;
 }
 
-val pushTensor(Record& record, const std::string& dtype, const val& shape) {
-  return guarded([&] {
-    return addressOf(
-        record.stack.emplace_back(Tensor::uninitialized(dtypeFrom(dtype), shapeFrom(shape))).tensor().data());
-  });
+double pushTensor(Record& record, const std::string& dtype, const Shape& shape) {
+  return addressOf(record.stack.emplace_back(Tensor::uninitialized(dtypeFrom(dtype), shape)).tensor().data());
 }
 
-val castTop(Record& record, const std::string& dtype) {
-  return guarded([&] {
-    record.stack.back() = castTensor(record.stack.back().tensor(), dtypeFrom(dtype));
-    return val::undefined();
-  });
+void castTop(Record& record, const std::string& dtype) {
+  record.stack.back() = castTensor(record.stack.back().tensor(), dtypeFrom(dtype));
 }
 
-val pushTuple(Record& record, int count) {
-  return guarded([&] {
-    std::vector<Value> fields(record.stack.end() - count, record.stack.end());
-    record.stack.resize(record.stack.size() - fields.size());
-    record.stack.push_back(Value::tuple(std::move(fields)));
-    return val::undefined();
-  });
+void pushTuple(Record& record, int count) {
+  std::vector<Value> fields(record.stack.end() - count, record.stack.end());
+  record.stack.resize(record.stack.size() - fields.size());
+  record.stack.push_back(Value::tuple(std::move(fields)));
 }
 
-val nameTop(Record& record, const std::string& name) {
-  return guarded([&] {
-    record.entries.emplace_back(name, std::move(record.stack.back()));
-    record.stack.pop_back();
-    return val::undefined();
-  });
+void nameTop(Record& record, const std::string& name) {
+  record.entries.emplace_back(name, std::move(record.stack.back()));
+  record.stack.pop_back();
 }
 
-val keysOfRecord(const Record& record) {
-  return guarded([&] { return arrayOf(record.entries, [](const auto& entry) { return entry.first; }); });
+val keysOfRecord(const NamedValues& entries) { return toJs(std::views::keys(entries)); }
+
+val valueAt(const NamedValues& entries, size_t index) { return show(entries[index].second); }
+
+Blob createBlob(double size) {
+  if (size > SIZE_MAX) fail(ErrorCode::Limit, "a file of ", size, " bytes does not fit WebAssembly's 4 GiB of memory");
+  return {std::make_shared<Buffer>(static_cast<size_t>(size))};
 }
 
-val valueAt(const Record& record, size_t index) {
-  return guarded([&] { return show(record.entries[index].second); });
-}
-
-val createBlob(double size) {
-  return guarded([&] {
-    if (size > SIZE_MAX)
-      fail(ErrorCode::Limit, "a file of ", size, " bytes does not fit WebAssembly's 4 GiB of memory");
-    return val(Blob{std::make_shared<Buffer>(static_cast<size_t>(size))});
-  });
-}
-
-val addressOfBlob(const Blob& blob) { return addressOf(blob.buffer->data()); }
+double addressOfBlob(const Blob& blob) { return addressOf(blob.buffer->data()); }
 
 void releaseShown() { shown() = {}; }
 
@@ -93,9 +69,7 @@ void releaseShown() { shown() = {}; }
 
 val guarded(const std::function<val()>& work) {
   try {
-    val outcome = val::object();
-    outcome.set("value", work());
-    return outcome;
+    return objectOf({{"value", work()}});
   } catch (const Error& error) {
     return failure(error.code, error.what(), error.place);
   } catch (const std::bad_alloc&) {
@@ -107,8 +81,9 @@ val guarded(const std::function<val()>& work) {
   }
 }
 
-val stringsOf(const std::vector<std::string>& strings) {
-  return arrayOf(strings, [](const std::string& text) { return val(text); });
+val objectOf(std::initializer_list<Property> properties, val object) {
+  for (const Property& property : properties) object.set(property.key, property.value);
+  return object;
 }
 
 std::vector<val> itemsOf(const val& array) {
@@ -117,24 +92,6 @@ std::vector<val> itemsOf(const val& array) {
   items.reserve(count);
   for (unsigned i = 0; i < count; ++i) items.push_back(array[i]);
   return items;
-}
-
-std::vector<std::string> stringsFrom(const val& array) {
-  std::vector<std::string> strings;
-  for (const val& item : itemsOf(array)) strings.push_back(item.as<std::string>());
-  return strings;
-}
-
-Shape shapeFrom(const val& array) {
-  Shape shape;
-  for (const val& item : itemsOf(array)) shape.push_back(truncateToInteger(item.as<double>()));
-  return shape;
-}
-
-std::map<std::string, Shape> shapesFrom(const val& pairs) {
-  std::map<std::string, Shape> shapes;
-  for (const val& pair : itemsOf(pairs)) shapes[pair[0].as<std::string>()] = shapeFrom(pair[1]);
-  return shapes;
 }
 
 val describeType(const Type& type) {
@@ -157,17 +114,12 @@ val show(const Value& value) {
   if (value.isTuple()) return arrayOf(value.fields(), show);
   if (!value.isTensor()) return arrayOf(flattenValue(value), show);
   const Tensor& tensor = shown().tensors.emplace_back(value.tensor().rowMajor());
-  val description = describeType(Type::of(tensor));
-  description.set("address", addressOf(tensor.data()));
-  return description;
+  return objectOf({{"address", addressOf(tensor.data())}}, describeType(Type::of(tensor)));
 }
 
 val showBytes(std::vector<uint8_t> bytes) {
   shown().bytes = std::move(bytes);
-  val description = val::object();
-  description.set("address", addressOf(shown().bytes.data()));
-  description.set("length", static_cast<double>(shown().bytes.size()));
-  return description;
+  return objectOf({{"address", addressOf(shown().bytes.data())}, {"length", shown().bytes.size()}});
 }
 
 Record recordOf(const NamedTensors& tensors) { return {{tensors.begin(), tensors.end()}, {}}; }
@@ -176,13 +128,13 @@ EMSCRIPTEN_BINDINGS(marshal) {
   emscripten::class_<Blob>("Blob").function("address", &addressOfBlob);
   emscripten::class_<Record>("Record")
       .constructor()
-      .function("pushTensor", &pushTensor)
-      .function("castTop", &castTop)
-      .function("pushTuple", &pushTuple)
-      .function("nameTop", &nameTop)
-      .function("keys", &keysOfRecord)
-      .function("valueAt", &valueAt);
-  emscripten::function("createBlob", &createBlob);
+      .function("pushTensor", exposed<pushTensor>)
+      .function("castTop", exposed<castTop>)
+      .function("pushTuple", exposed<pushTuple>)
+      .function("nameTop", exposed<nameTop>)
+      .function("keys", exposed<keysOfRecord>)
+      .function("valueAt", exposed<valueAt>);
+  emscripten::function("createBlob", exposed<createBlob>);
   emscripten::function("releaseShown", &releaseShown);
 }
 

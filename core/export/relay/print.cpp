@@ -312,6 +312,23 @@ std::string printRelay(const Module& module, const PrintOptions& options) {
   return text::Printer(module, options).print();
 }
 
+std::string printModel(const Model& model, bool withTypes, bool withMetadata) {
+  const Model declared = model.declared();
+  InferredTypes types;
+  for (NodeId id = 0; withTypes && id < declared.deductions().size(); ++id) {
+    types[&declared.program().expr(id)] = declared.deductions()[id].type;
+  }
+  return printRelay(declared.program().module, {withTypes ? &types : nullptr, withMetadata});
+}
+
+std::vector<Tensor> metaTensors(const Model& model) {
+  std::vector<Tensor> tensors;
+  for (const Expr& constant : metaConstants(model.program().module)) {
+    if (constant->value && constant->value.rank() > 0) tensors.push_back(constant->value);
+  }
+  return tensors;
+}
+
 std::vector<Expr> metaConstants(const Module& module) {
   return text::ConstantTable(indexModule(module, SideValues::Omit)).inOrder();
 }

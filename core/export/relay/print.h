@@ -4,7 +4,7 @@
 #include <string>
 
 #include "core/ir/expr_map.h"
-#include "core/ir/module.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 
@@ -18,6 +18,12 @@ struct PrintOptions {
 };
 
 std::string printRelay(const Module& module, const PrintOptions& options);
+
+/// With pinned shapes as if they had been written, and without what bindings tell.
+std::string printModel(const Model& model, bool withTypes, bool withMetadata);
+
+/// The tensors among the constants that print as `meta[relay.Constant][k]`, without scalars and absent ones.
+std::vector<Tensor> metaTensors(const Model& model);
 
 /// The constants that print as `meta[relay.Constant][k]`, in the order of k.
 std::vector<Expr> metaConstants(const Module& module);

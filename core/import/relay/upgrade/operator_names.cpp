@@ -1,7 +1,7 @@
 #include "core/import/relay/upgrade/operator_names.h"
 
 #include "core/base/characters.h"
-#include "core/base/message.h"
+#include "core/base/error.h"
 #include "core/base/suggest.h"
 #include "core/ops/operators.h"
 
@@ -51,6 +51,14 @@ std::vector<std::string> intendedOperators(std::string_view name) {
     if (distance == nearest) intended.push_back(candidate);
   }
   return intended;
+}
+
+const Operator& operatorNamed(const std::string& name) {
+  if (const Operator* op = operators().find(name)) return *op;
+  const std::vector<std::string> intended = intendedOperators(name);
+  fail(ErrorCode::Operator, "there is no operator ", name,
+       intended.empty() ? didYouMean(name, operators().names())
+                        : concat("; did you mean ", join(intended, " or "), "?"));
 }
 
 }  // namespace relayscope::text

@@ -5,9 +5,14 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ir/operator.h"
+
 namespace relayscope::text {
 
 /// The registered operators that an unregistered name was evidently meant to be. None if TVM has that name.
 std::vector<std::string> intendedOperators(std::string_view name);
+
+/// Fails if there is none, and says which may have been meant.
+const Operator& operatorNamed(const std::string& name);
 
 }  // namespace relayscope::text

@@ -1,0 +1,81 @@
+#include "core/model/queries.h"
+
+#include <algorithm>
+
+#include "core/ir/equality.h"
+
+namespace relayscope {
+
+std::optional<std::string> parentOf(const Model& model, NodeId id) {
+  const IndexedGraph& graph = model.program().graph;
+  do {
+    id = graph.scopes[graph.nodes[id].scope].owner;
+  } while (graph.expr(id).kind == ExprKind::Let);
+  return id == model.program().main ? std::nullopt : std::optional(model.names().nameOf(id));
+}
+
+std::vector<NodeId> namedOperandsOf(const Model& model, NodeId id) {
+  std::vector<NodeId> operands = model.program().nodes[id].arguments;
+  std::erase_if(operands, [&](NodeId operand) { return model.names().nameOf(operand).empty(); });
+  return operands;
+}
+
+uint32_t indexOfNode(const Model& model, const std::string& name) {
+  const uint32_t index = model.names().indexOf(model.findNode(name));
+  if (index == kNoId) fail(ErrorCode::Name, name, " is a parameter or variable, so it has no index among the nodes");
+  return index;
+}
+
+bool isRead(const Model& model, const std::string& name) {
+  const Program& program = model.program();
+  const NodeId id = model.findNode(name);
+  const auto reads = [&](const Program::Node& node) { return std::ranges::count(node.arguments, id) > 0; };
+  return std::ranges::any_of(program.nodes, reads) ||
+         std::ranges::count(program.blocks, id, &Program::Block::result) > 0;
+}
+
+std::vector<NodeId> boundParametersOf(const Model& model) {
+  std::vector<NodeId> bound = model.program().parameters;
+  std::erase_if(bound, [&](NodeId parameter) { return !model.bindings().contains(parameter); });
+  return bound;
+}
+
+std::vector<std::optional<Type>> parameterTypesFor(const Model& model, const std::vector<std::string>& keys,
+                                                   const Renaming& renaming) {
+  std::vector<OfferedKey> offered;
+  for (const std::string& key : keys) offered.push_back({key, {}});
+  std::vector<std::optional<Type>> types;
+  for (const NodeId parameter : matchKeys(model.program(), offered, renaming).parameters) {
+    types.push_back(parameter == kNoId ? std::nullopt : std::optional(model.expectedType(parameter)));
+  }
+  return types;
+}
+
+std::vector<std::optional<std::string>> parametersFor(const Model& model, const NamedValues& values,
+                                                      const Renaming& renaming) {
+  std::vector<std::optional<std::string>> names;
+  for (const NodeId parameter : matchKeys(model.program(), keysOf(values), renaming).parameters) {
+    names.push_back(parameter == kNoId ? std::nullopt : std::optional(model.program().expr(parameter).symbol));
+  }
+  return names;
+}
+
+std::vector<std::string> contradictedConstants(const Model& model, const NamedValues& values) {
+  std::vector<std::string> names;
+  for (const auto& [name, value] : values) {
+    if (model.contradictsConstant(name, value)) names.push_back(name);
+  }
+  return names;
+}
+
+bool haveEqualPrograms(const Model& left, const Model& right) {
+  constexpr double kTolerance = 1e-5;
+  return structurallyEqual(left.declared().program().module, right.declared().program().module, kTolerance);
+}
+
+bool haveSameElements(const Value& left, const Value& right) {
+  if (left.isTuple() && right.isTuple()) return std::ranges::equal(left.fields(), right.fields(), haveSameElements);
+  return right.hasType(left.type()) && std::ranges::equal(left.tensor().bytes(), right.tensor().bytes());
+}
+
+}  // namespace relayscope
