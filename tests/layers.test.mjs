@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { root } from "./support/files.mjs";
 
 const CPP_FOLDERS = [
-  ..."base ir ops formats model import export facts backend run passes analysis compare builder"
+  ..."base ir ops formats facts model import export backend run passes analysis compare builder"
     .split(" ")
     .map((name) => `core/${name}`),
   "wasm/bindings",

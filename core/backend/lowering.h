@@ -7,8 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ir/program.h"
 #include "core/ir/value.h"
-#include "core/model/program.h"
 
 namespace relayscope {
 

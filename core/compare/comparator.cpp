@@ -90,7 +90,7 @@ Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counter
 
 bool Comparator::isMixed(NodeId id, const Counterpart& counterpart) const {
   return counterpart.party != nullptr &&
-         counterpart.party->side[counterpart.node].afterQuantization != ours_.side[id].afterQuantization;
+         counterpart.party->side.isAfterQuantization(counterpart.node) != ours_.side.isAfterQuantization(id);
 }
 
 double Comparator::cancelledMagnitude(NodeId id) const {
@@ -126,10 +126,10 @@ Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& 
     return assessment;
   }
 
-  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.side[id].precision);
+  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.side.precisionOf(id));
   double step = std::max(pair.step, ours_.levels.stepBehind(id));
   if (counterpart.party != nullptr) {
-    dtype = coarser(dtype, counterpart.party->side[counterpart.node].precision);
+    dtype = coarser(dtype, counterpart.party->side.precisionOf(counterpart.node));
     step = std::max(step, counterpart.party->levels.stepBehind(counterpart.node));
   }
   const Precision precision = pair.step > 0 || isMixed(id, counterpart) ? kQuantizedWeights : precisionOf(dtype);

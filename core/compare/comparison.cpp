@@ -92,7 +92,7 @@ void Comparison::refuseUnrelated() const {
   constexpr size_t kExamples = 4;
   std::vector<std::string> ours;
   for (const NodeId id : side().order()) {
-    if (!side()[id].readable) continue;
+    if (!side().isReadable(id)) continue;
     const std::vector<std::string>& aliases = side().model().names().aliasesOf(id);
     ours.push_back(aliases.empty() ? side().nameOf(id) : concat(side().nameOf(id), " (", aliases[0], ")"));
   }

@@ -209,7 +209,7 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   for (auto duplicate = free; duplicate != duplicates.end(); ++duplicate)
     replay_.substitute(*duplicate, {candidate.counterpart});
   const Party* party = theirs.result.party;
-  if (!ours_.side[*free].readable || (party != nullptr && !party->side[theirs.result.node].readable)) return;
+  if (!ours_.side.isReadable(*free) || (party != nullptr && !party->side.isReadable(theirs.result.node))) return;
   state.isPaired = true;
   Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, theirs.name, candidate.subgraph.nodes};
   pair.covers[0] = *free;
@@ -230,7 +230,7 @@ void Matcher::listUnmatched() {
                       " rescaled or reordered, which a later kernel makes up for");
     } else if (state.unplaced.empty() && !state.isUntracked) {
       const NodeId id = state.starts[0];
-      const bool isHidden = ours_.side.isListed(id) && !ours_.side[id].readable;
+      const bool isHidden = ours_.side.isListed(id) && !ours_.side.isReadable(id);
       reason = concat("it holds ", ours_.side.nameOf(id), isHidden ? ", which was not kept" : " again");
     }
     pairing_.unmatched.push_back({theirs.result.key, reason});

@@ -230,7 +230,7 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
     const std::string& name = side.nameOf(leaf.node);
     std::optional<Counterpart> counterpart = settle(name + leaf.path, rivals, pairing);
     if (!counterpart) continue;
-    if (side.isListed(leaf.node) ? !side[leaf.node].readable : !side.has(leaf.node)) {
+    if (side.isListed(leaf.node) ? !side.isReadable(leaf.node) : !side.has(leaf.node)) {
       pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});
       continue;
     }

@@ -28,7 +28,7 @@ bool holdsOnlyTensors(const Side& side, NodeId id) {
 /// Leaves a pair that is there already.
 void addPair(const Side& ours, NodeId id, const Party& theirs, NodeId other, Pairing& pairing) {
   const auto isAvailable = [](const Side& side, NodeId node) {
-    return side.isListed(node) ? side[node].readable : side.has(node);
+    return side.isListed(node) ? side.isReadable(node) : side.has(node);
   };
   if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs.side, other)) return;
   if (!holdsOnlyTensors(ours, id) || !holdsOnlyTensors(theirs.side, other)) return;
@@ -145,7 +145,7 @@ void listUnpaired(const Party& theirs, Pairing& pairing) {
   std::vector<bool> paired(theirs.side.size());
   for (const auto& [id, pair] : pairing.pairs) paired[pair.counterparts[0].node] = true;
   for (const NodeId id : theirs.side.model().names().listed()) {
-    if (theirs.side[id].readable && !paired[id])
+    if (theirs.side.isReadable(id) && !paired[id])
       pairing.unmatched.push_back({theirs.side.nameOf(id), "no node that was kept has its value"});
   }
 }

@@ -158,7 +158,7 @@ std::vector<TheirNode> graphOfTrace(const Side& ours, const Party& theirs, Pairi
     entry.sameSpan = findBySpan(ours, side, id);
     // A quantiser drops an activation, and gives its name to the tensor before it.
     const NodeId named = findByAlias(ours, side.expr(id));
-    if (named != kNoId && ours[named].afterQuantization == side[id].afterQuantization) entry.node = named;
+    if (named != kNoId && ours.isAfterQuantization(named) == side.isAfterQuantization(id)) entry.node = named;
   }
   for (const auto& [id, pair] : pairing.pairs) {
     const uint32_t position = side[pair.counterparts[0].node].position;

@@ -6,6 +6,7 @@
 #include "core/base/suggest.h"
 #include "core/ir/generics.h"
 #include "core/ir/operand_types.h"
+#include "core/ir/uses.h"
 
 namespace relayscope {
 namespace {
@@ -29,7 +30,7 @@ class Inference {
 
   std::vector<Deduction> run() {
     declareNames();
-    if (request_.entersFusedCalls) countUsesOfFused();
+    if (request_.entersFusedCalls) uses_ = findUses(graph_);
     for (NodeId id = 0; id < deductions_.size(); ++id) guarded(id, [&] { declare(id); });
     for (const auto& [id, deduction] : request_.given) deductions_[id] = deduction;
     for (const NodeId function : calleesFirst()) compute(function);
@@ -64,14 +65,6 @@ class Inference {
     for (const DataDefinition& data : module_.dataTypes) {
       for (const ConstructorDefinition& each : data.constructors)
         constructors_[each.name] = constructorType(data, each);
-    }
-  }
-
-  void countUsesOfFused() {
-    for (const IndexedGraph::Node& node : graph_.nodes) {
-      for (const NodeId operand : node.operands) {
-        if (isPrimitive(graph_.nodes[operand].expr)) ++usesOfFused_[operand];
-      }
     }
   }
 
@@ -253,9 +246,10 @@ class Inference {
   /// What the callee's body gives for these very arguments, or else the `result` that its signature gives.
   Deduction enterFused(NodeId call, const Type& result) {
     const NodeId callee = operands(call)[0];
-    const auto uses = usesOfFused_.find(callee);
+    const bool isSoleCall =
+        request_.entersFusedCalls && isPrimitive(graph_.nodes[callee].expr) && uses_[callee].size() == 1;
     // Entering from within would take time exponential in the depth.
-    if (uses == usesOfFused_.end() || uses->second != 1 || std::exchange(isInFused_, true)) return {result};
+    if (!isSoleCall || std::exchange(isInFused_, true)) return {result};
     const std::vector<NodeId>& parameters = graph_.bodyOf(callee).variables;
     for (size_t i = 0; i < parameters.size(); ++i) {
       const Deduction& argument = deduction(operands(call)[i + 1]);
@@ -325,7 +319,8 @@ class Inference {
   std::vector<Deduction> deductions_;
   std::map<std::string, NodeId> globals_;
   std::map<std::string, Type> constructors_;
-  std::map<NodeId, size_t> usesOfFused_;
+  /// Empty unless fused calls are entered.
+  Uses uses_;
   bool isInFused_ = false;
   size_t disagreements_ = 0;
 };

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 

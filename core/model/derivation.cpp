@@ -3,11 +3,11 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/facts/roles.h"
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
 #include "core/model/model.h"
 #include "core/model/parameter_names.h"
-#include "core/model/roles.h"
 
 namespace relayscope {
 namespace {

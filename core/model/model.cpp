@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
-#include "core/model/roles.h"
+#include "core/facts/roles.h"
 
 namespace relayscope {
 namespace {

@@ -8,10 +8,10 @@
 #include <vector>
 
 #include "core/ir/infer.h"
+#include "core/ir/program.h"
 #include "core/model/binding.h"
 #include "core/model/fill.h"
 #include "core/model/names.h"
-#include "core/model/program.h"
 
 namespace relayscope {
 

@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 

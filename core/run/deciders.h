@@ -1,7 +1,7 @@
 // Which arguments of a function that calls itself last decide whether it goes on.
 #pragma once
 
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 

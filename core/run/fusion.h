@@ -5,7 +5,7 @@
 
 #include "core/backend/accelerator.h"
 #include "core/ir/deduce.h"
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 

@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/ir/deduce.h"
+#include "core/ir/program.h"
 #include "core/model/names.h"
-#include "core/model/program.h"
 
 namespace relayscope {
 

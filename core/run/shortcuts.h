@@ -4,7 +4,7 @@
 
 #include <unordered_map>
 
-#include "core/model/program.h"
+#include "core/ir/program.h"
 #include "core/run/recycler.h"
 
 namespace relayscope {

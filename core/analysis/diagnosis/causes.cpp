@@ -5,7 +5,7 @@
 
 #include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/scan.h"
-#include "core/model/roles.h"
+#include "core/facts/roles.h"
 
 namespace relayscope {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "core/import/relay/mend/encoding.h"
 #include "core/import/relay/parse/names.h"
+#include "core/model/names.h"
 
 namespace relayscope::text {
 namespace {
@@ -34,7 +35,8 @@ Naming::Naming(const IndexedGraph& graph, NodeId mainFunction) : names_(graph.no
     if (graph.expr(id).kind == ExprKind::Var) variables.push_back(id);
   }
   for (const NodeId id : variables) {
-    if (isLetter(charAt(graph.expr(id).symbol, 0))) claim(id, graph.expr(id).symbol, true);
+    const std::string& symbol = graph.expr(id).symbol;
+    if (printedForm(symbol) == symbol) claim(id, symbol, true);
   }
   for (const NodeId id : variables) {
     if (names_[id].empty()) nameVariable(id, graph.expr(id).symbol);
@@ -54,7 +56,7 @@ bool Naming::claim(NodeId id, const std::string& name, bool variable) {
 }
 
 void Naming::nameVariable(NodeId id, const std::string& symbol) {
-  const std::string usual = isLetter(charAt(symbol, 0)) ? symbol : "v" + symbol;
+  const std::string usual = printedForm(symbol);
   if (readsBackBare(usual, true) && claim(id, usual, true)) return;
   if (!taken_.contains(symbol) && symbol != "_") {
     taken_.emplace(symbol, 0);

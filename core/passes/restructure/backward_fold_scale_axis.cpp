@@ -8,6 +8,7 @@
 //                                      add(%4, %5)
 #include <algorithm>
 
+#include "core/ir/uses.h"
 #include "core/passes/effects.h"
 #include "core/passes/lineage.h"
 #include "core/passes/restructure/passes.h"
@@ -20,13 +21,10 @@ namespace {
 class BackwardFolder {
  public:
   explicit BackwardFolder(const Survey& survey) : survey_(survey), offers_(survey.size()), scaled_(survey.size()) {
-    std::vector<uint32_t> uses(survey.size());
-    for (NodeId id = 0; id < survey.size(); ++id) {
-      for (const NodeId operand : survey.operands(id)) ++uses[operand];
-    }
+    const Uses uses = findUses(survey.graph);
     // Another user would need the value without the scale.
     for (NodeId id = 0; id < survey.size(); ++id) {
-      if (uses[id] == 1) offers_[id] = offerOf(id);
+      if (uses[id].size() == 1) offers_[id] = offerOf(id);
     }
   }
 

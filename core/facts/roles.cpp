@@ -1,4 +1,4 @@
-#include "core/model/roles.h"
+#include "core/facts/roles.h"
 
 #include <algorithm>
 #include <optional>
@@ -14,11 +14,6 @@ using Kind = Role::Kind;
 /// A weight reaches its operator through a few casts, reshapes and foldings at most.
 constexpr size_t kFollowedNodes = 64;
 
-struct Use {
-  NodeId user;
-  size_t position;
-};
-
 bool among(std::string_view name, std::initializer_list<std::string_view> names) {
   return std::find(names.begin(), names.end(), name) != names.end();
 }
@@ -28,10 +23,8 @@ bool mentions(std::string_view name, std::string_view part) { return name.find(p
 class RoleFinder {
  public:
   RoleFinder(const Program& program, const std::vector<Deduction>& deductions)
-      : program_(program), deductions_(deductions), uses_(program.nodes.size()), receivers_(program.nodes.size()) {
+      : program_(program), deductions_(deductions), receivers_(program.nodes.size()) {
     for (NodeId id = 0; id < program.nodes.size(); ++id) {
-      const std::vector<NodeId>& arguments = program.nodes[id].arguments;
-      for (size_t i = 0; i < arguments.size(); ++i) uses_[arguments[i]].push_back({id, i});
       if (program.expr(id).kind == ExprKind::Apply) linkCall(id);
     }
   }
@@ -46,7 +39,7 @@ class RoleFinder {
     for (size_t next = 0; next < reached.size(); ++next) {  // NOLINT(modernize-loop-convert): it grows.
       const NodeId id = reached[next];
       for (const NodeId receiver : receivers_[id]) follow(receiver);
-      for (const Use& use : uses_[id]) {
+      for (const Use& use : program_.uses[id]) {
         if (program_.expr(use.user).op == nullptr) continue;
         if (const std::optional<Role> role = roleIn(use)) return *role;
         if (carries(use)) follow(use.user);
@@ -153,7 +146,6 @@ class RoleFinder {
 
   const Program& program_;
   const std::vector<Deduction>& deductions_;
-  std::vector<std::vector<Use>> uses_;
   /// The parameters that a node is passed to, and the calls whose result it is.
   std::vector<std::vector<NodeId>> receivers_;
 };

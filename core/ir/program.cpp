@@ -1,4 +1,4 @@
-#include "core/model/program.h"
+#include "core/ir/program.h"
 
 #include <algorithm>
 #include <utility>
@@ -148,11 +148,19 @@ Program::Program(Module source)
       blocks(graph.scopes.size()),
       parameters(graph.bodyOf(main).variables) {
   Layout(*this).run();
+  uses = findUses(nodes.size(), [&](NodeId id) { return std::span(nodes[id].arguments); });
 }
 
 bool Program::isControl(NodeId id) const {
   const ExprKind kind = expr(id).kind;
   return kind != ExprKind::Call && kind != ExprKind::Tuple && kind != ExprKind::Field;
+}
+
+NodeId Program::soleCallOf(NodeId function) const {
+  if (expr(function).kind != ExprKind::Function || function == main || uses[function].size() != 1) return kNoId;
+  const auto [call, position] = uses[function][0];
+  const bool fits = position == 0 && expr(function).operands.size() == nodes[call].arguments.size();
+  return expr(call).kind == ExprKind::Apply && fits ? call : kNoId;
 }
 
 std::string listUnsupported(const Program& program) {

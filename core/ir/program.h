@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/ir/indexed_graph.h"
+#include "core/ir/uses.h"
 
 namespace relayscope {
 
@@ -46,11 +47,16 @@ struct Program {
   const Block& mainBlock() const { return blocks[graph.nodes[main].inner[0]]; }
   /// Whether the interpreter proper evaluates it, unlike a call of an operator, a tuple or a field.
   bool isControl(NodeId id) const;
+  NodeId resultOf(NodeId function) const { return blocks[graph.nodes[function].inner[0]].result; }
+  /// The call of a function that is called from one place and used in no other way. Otherwise kNoId.
+  NodeId soleCallOf(NodeId function) const;
 
   Module module;
   IndexedGraph graph;
   NodeId main;
   std::vector<Node> nodes;
+  /// Where each node stands among the `arguments` of others.
+  Uses uses;
   /// One for each scope, though those of lets stay empty.
   std::vector<Block> blocks;
   std::map<NodeId, Routine> routines;
