@@ -1,6 +1,7 @@
 // The typed arrays behind dtypes.
 
 import { describe, refuse } from "./checks.js";
+import { fromHalfBits, isHalf, toHalfBits } from "./half.js";
 import type { ArrayOfDType, DType, Tensor, TensorData, TypeInfo } from "./types.js";
 
 type ArrayConstructor<D extends DType> = {
@@ -41,25 +42,22 @@ export function checkDType(dtype: unknown): DType {
   return refuse(`the dtype must be one of ${Object.keys(ARRAYS).join(", ")}, but is ${describe(dtype)}`);
 }
 
-function fromFloat16(bits: number): number {
-  const sign = bits >> 15 ? -1 : 1;
-  const exponent = (bits >> 10) & 31;
-  const fraction = bits & 1023;
-  if (exponent === 31) return fraction ? Number.NaN : sign * Number.POSITIVE_INFINITY;
-  return sign * (exponent ? 1024 + fraction : fraction) * 2 ** (Math.max(exponent, 1) - 25);
-}
-
 /** The values of a `float16` or `bfloat16` tensor, whose `data` holds raw bits. */
 export function decodeHalf(tensor: Tensor<"float16" | "bfloat16">): Float32Array {
   const dtype = ArrayBuffer.isView(tensor?.data) && tensor.dtype;
-  if (dtype === "float16") return Float32Array.from(tensor.data, fromFloat16);
-  if (dtype === "bfloat16") return new Float32Array(Uint32Array.from(tensor.data, (bits) => bits << 16).buffer);
-  return refuse("decodeHalf takes a float16 or bfloat16 tensor");
+  if (!isHalf(dtype)) refuse("decodeHalf takes a float16 or bfloat16 tensor");
+  return Float32Array.from(tensor.data, (bits) => fromHalfBits(dtype, bits));
 }
 
 /** A tensor's data, with halves decoded. */
 export function elementsOf(tensor: Tensor): TensorData {
   return tensor.dtype === "float16" || tensor.dtype === "bfloat16" ? decodeHalf(tensor) : tensor.data;
+}
+
+/** The nearest value that a float dtype has, which is infinite beyond its range. Other dtypes leave the value as it is. */
+export function roundedTo(dtype: DType, value: number): number {
+  if (isHalf(dtype)) return fromHalfBits(dtype, toHalfBits(dtype, value));
+  return dtype === "float32" ? Math.fround(value) : value;
 }
 
 export const isFloat = (dtype: DType): boolean => dtype.includes("float");

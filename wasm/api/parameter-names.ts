@@ -11,8 +11,12 @@ export const parameterNames = ({ inputs, params }: HasParameters): string[] => [
   ...Object.keys(params),
 ];
 
-/** Which of `names` a parameter is, given with or without "%" and the printer's "v". */
-export function findSpelling(name: string, names: readonly string[]): string | undefined {
+/** What a parameter may be called that is given with or without "%" and the "v" that TVM's printer puts before a name. */
+export function spellingsOf(name: string): string[] {
   const bare = name.replace(/^%/, "");
-  return [name, bare, ...(/^[a-z]/i.test(bare) ? [] : [`v${bare}`])].find((spelling) => names.includes(spelling));
+  return [name, bare, ...(/^[a-z]/i.test(bare) ? [] : [`v${bare}`])];
+}
+
+export function findSpelling(name: string, names: readonly string[]): string | undefined {
+  return spellingsOf(name).find((spelling) => names.includes(spelling));
 }

@@ -1,5 +1,6 @@
 // Turns the inputs that an author gives into tensors of their parameters' types.
 import type { Tensor } from "relayscope";
+import { findSpelling } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
 import { isArrayName } from "../logic/files.js";
 import type { Item } from "../panels.js";
@@ -37,17 +38,11 @@ function toTensor(given: unknown, parameter: Item | undefined): Tensor {
   );
 }
 
-/** A parameter answers with or without its `%`, and the printer's `v`. */
-function findParameter(items: readonly Item[], given: string): Item | undefined {
-  const name = given.replace(/^%/, "");
-  const named = (wanted: string) => items.find((item) => item.role !== "node" && item.name === wanted);
-  return named(name) ?? named(`v${name}`);
-}
-
 /** There are no `items` if the text does not load. It may be there to be mended, so the inputs are kept, as float32. */
 export function tensorsOf(inputs: [string, unknown][], items: readonly Item[]): Record<string, Tensor> {
+  const parameters = new Map(items.filter(({ role }) => role !== "node").map((item) => [item.name, item]));
   const convert = ([name, value]: [string, unknown]) => {
-    const parameter = findParameter(items, name);
+    const parameter = parameters.get(findSpelling(name, [...parameters.keys()]) ?? name);
     try {
       return [parameter?.name ?? name, toTensor(value, parameter)];
     } catch (error) {

@@ -6,13 +6,13 @@ import {
   messageOf,
   type Printed,
   readPrinted,
+  roundedTo,
   shapeForTable,
   shapeText,
   sizeOf,
 } from "../../common/basics.js";
 import { tensorOf } from "../../common/elements.js";
 import { countOf } from "../logic/numbers.js";
-import { roundedTo } from "../tensor/logic/numbers.js";
 
 const largestTypedTensor = 2 ** 26;
 

@@ -1,5 +1,6 @@
 // Small functions from scenes to scenes.
 import type { Scene, SceneEdit, SceneFile, SceneReference, SceneStage } from "relayscope";
+import { spellingsOf } from "../../common/basics.js";
 
 export function newScene(parts: Partial<Scene> = {}): Scene {
   return { model: "", files: [], rename: {}, inputs: {}, seed: 0, until: [], edits: [], view: {}, ...parts };
@@ -40,7 +41,7 @@ export function withEdit(edits: SceneEdit[], edit: SceneEdit): SceneEdit[] {
  */
 export function withNewText(scene: Scene, text: string, bindings: { file: string; parameter: string }[]): Scene {
   const declared = new Set(Array.from(text.matchAll(/%([^\s%,()]+?)(?::\s|:Tensor|[\s,)])/g), ([, name]) => name));
-  const isDeclared = (name: string) => declared.has(name) || declared.has(`v${name}`);
+  const isDeclared = (name: string) => spellingsOf(name).some((spelling) => declared.has(spelling));
   // Weights may be given before their text. ONNX's external data feeds no parameter either, and has any name.
   const mayAwaitText = (file: SceneFile) =>
     !isExampleFile(file) && (typeof scene.model === "string" || /\.(params|npz|npy|safetensors)$/i.test(file.name));

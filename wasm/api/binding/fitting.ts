@@ -1,6 +1,6 @@
 // Which tensors a parameter can take, and as what. It needs no runtime.
 
-import { fitsType, isFloat, sizeOf } from "../dtypes.js";
+import { fitsType, isFloat, roundedTo, sizeOf } from "../dtypes.js";
 import type { Dimension, DType, TypeInfo } from "../types.js";
 
 export interface TensorType {
@@ -13,19 +13,11 @@ export const isTensorType = (type: TypeInfo): type is TensorType => type.dtype !
 export const shapeText = (shape: readonly Dimension[]): string =>
   `(${shape.map((extent) => extent ?? "?").join(", ")})`;
 
-/** The least magnitudes that round to infinity. */
-const OVERFLOWS: Partial<Record<DType, number>> = {
-  float16: 65520,
-  bfloat16: 2 ** 128 - 2 ** 119,
-  float32: 2 ** 128 - 2 ** 103,
-  float64: Number.POSITIVE_INFINITY,
-};
-
 /** A test of whether the dtype holds a value: an integer exactly, and a float without becoming infinite. */
 export function rangeOf(dtype: DType): (value: number | bigint) => boolean {
-  const overflow = OVERFLOWS[dtype];
-  if (overflow)
-    return (value) => Math.abs(Number(value)) < overflow || (typeof value === "number" && !Number.isFinite(value));
+  if (isFloat(dtype))
+    return (value) =>
+      Number.isFinite(roundedTo(dtype, Number(value))) || (typeof value === "number" && !Number.isFinite(value));
   const count = dtype === "bool" ? 2 : 2 ** Number(dtype.replace(/\D+/, ""));
   const least = dtype.startsWith("int") ? -count / 2 : 0;
   return (value) =>

@@ -1,40 +1,22 @@
 // A tensor's elements as numbers and as text.
 import type { DType, Tensor, Value } from "relayscope";
-import { decodeHalf, sizeOf } from "../../../common/basics.js";
+import { elementsOf, isFloat, isHalf, roundedTo, sizeOf } from "../../../common/basics.js";
 import { unbounded } from "../../logic/numbers.js";
 
 export { sizeOf };
 
-/** Bits after the point, and the exponents of the least and greatest normal numbers. */
-const NARROW_FLOATS: Partial<Record<DType, [fraction: number, least: number, most: number]>> = {
-  float16: [10, -14, 15],
-  bfloat16: [7, -126, 127],
-  float32: [23, -126, 127],
-};
-
 const converted = new WeakMap<Tensor, ArrayLike<number>>();
 
 export const isWide = (tensor: Tensor) => tensor.dtype === "int64" || tensor.dtype === "uint64";
-const isHalf = (tensor: Tensor) => tensor.dtype === "float16" || tensor.dtype === "bfloat16";
 
 /** 64-bit integers are rounded here, which does for colours. `exactElement` has their every digit. */
 export function numbersOf(tensor: Tensor): ArrayLike<number> {
-  if (!isHalf(tensor) && !isWide(tensor)) return tensor.data;
+  if (!isHalf(tensor.dtype) && !isWide(tensor)) return tensor.data;
   const numbers =
-    converted.get(tensor) ?? (isHalf(tensor) ? decodeHalf(tensor) : Float64Array.from<bigint>(tensor.data, Number));
+    converted.get(tensor) ??
+    (isWide(tensor) ? Float64Array.from<bigint>(tensor.data, Number) : (elementsOf(tensor) as Float32Array));
   converted.set(tensor, numbers);
   return numbers;
-}
-
-/** The nearest value that a float dtype has, with ties to even. */
-export function roundedTo(dtype: DType, value: number): number {
-  const format = NARROW_FLOATS[dtype];
-  if (!format || !Number.isFinite(value) || value === 0) return value;
-  const [fraction, least, most] = format;
-  const step = 2 ** (Math.max(Math.floor(Math.log2(Math.abs(value))), least) - fraction);
-  const steps = Math.abs(value) / step;
-  const size = (steps % 1 === 0.5 ? 2 * Math.round(steps / 2) : Math.round(steps)) * step;
-  return Math.sign(value) * (size < 2 ** (most + 1) ? size : Number.POSITIVE_INFINITY);
 }
 
 /** About four significant digits of a float; every digit of an integer. */
@@ -49,7 +31,8 @@ export function shortNumber(value: number): string {
 export function exactNumber(value: number, dtype: DType): string {
   if (!Number.isFinite(value)) return unbounded(value);
   if (Object.is(value, -0)) return "-0";
-  if (!NARROW_FLOATS[dtype] || (Number.isInteger(value) && Math.abs(value) <= 2 ** 24)) return String(value);
+  if (!isFloat(dtype) || dtype === "float64" || (Number.isInteger(value) && Math.abs(value) <= 2 ** 24))
+    return String(value);
   for (let digits = 1; digits < 17; digits++) {
     const candidate = Number(value.toPrecision(digits));
     if (roundedTo(dtype, candidate) !== value) continue;
