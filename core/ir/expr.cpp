@@ -28,10 +28,10 @@ std::shared_ptr<ExprNode> makeAnnotated(ExprKind kind, std::string symbol, Type 
 }
 
 void checkArgumentCount(const Operator& op, size_t count, Place place) {
-  const size_t least = op.operands - op.optionalOperands;
-  if (count >= least && count <= op.operands) return;
-  failAt(place, ErrorCode::Type, op.name, " takes ", least < op.operands ? concat(least, " to ") : "",
-         countOf(op.operands, "argument"), ", but is given ", count);
+  const size_t least = op.operands.size() - op.operands.optional();
+  if (count >= least && count <= op.operands.size()) return;
+  failAt(place, ErrorCode::Type, op.name, " takes ", least < op.operands.size() ? concat(least, " to ") : "",
+         countOf(op.operands.size(), "argument"), ", but is given ", count);
 }
 
 [[noreturn]] void refuseUnknownAttribute(const Operator& op, const std::string& name, Place place) {

@@ -4,6 +4,12 @@
 
 namespace relayscope {
 
+Dialect Operator::dialect() const {
+  if (name.starts_with("dyn.")) return Dialect::Dynamic;
+  if (name.starts_with("qnn.")) return Dialect::Qnn;
+  return name.starts_with("onnx.") ? Dialect::Onnx : Dialect::Relay;
+}
+
 const std::vector<AttributeSpec>& Operator::specs() const {
   if (!parsedSpecs) parsedSpecs = parseAttributeSpecs(attributes);
   return *parsedSpecs;

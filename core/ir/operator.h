@@ -9,12 +9,14 @@
 #include <vector>
 
 #include "core/ir/attribute_spec.h"
+#include "core/ir/traits.h"
 #include "core/ir/type.h"
 #include "core/ir/value.h"
 
 namespace relayscope {
 
 class Call;
+struct Terms;
 
 /// TVM's operator patterns, with its numbers.
 enum class Fusion : uint8_t {
@@ -38,10 +40,8 @@ enum class Reads : uint8_t {
 
 struct Operator {
   std::string name;
-  /// A tuple counts as one.
-  size_t operands = 1;
-  /// How many of the last operands may be left out.
-  size_t optionalOperands = 0;
+  OperandRoles operands;
+  Traits traits;
   Fusion fusion = Fusion::Opaque;
   /// In the notation of parseAttributeSpecs().
   std::string attributes{};
@@ -57,13 +57,31 @@ struct Operator {
   /// Optional: the type that an untyped operand must have, going by the attributes and the other operands (whose types
   /// may be unknown too), or Unknown. This is how a weight gets its shape.
   std::function<Type(const Call&, size_t operand)> operandType{};
+  /// Optional: the terms that make one element of a window or a product.
+  Terms (*terms)(const Call&, size_t element) = nullptr;
 
+  Dialect dialect() const;
   const std::vector<AttributeSpec>& specs() const;
   const AttributeSpec* findSpec(std::string_view attribute) const;
 
   /// Filled by specs(): most operators are never used, and start-up should not pay for them.
   mutable std::optional<std::vector<AttributeSpec>> parsedSpecs{};
 };
+
+/// Whether there is an operator, and it has one of these traits: `is(node.op, Family::Convolution, Family::Product)`.
+inline bool is(const Operator* op, Family family) { return op != nullptr && op->traits.family == family; }
+inline bool is(const Operator* op, Computation computation) {
+  return op != nullptr && op->traits.computation == computation;
+}
+inline bool is(const Operator* op, AxisRule axes) { return op != nullptr && op->traits.axes == axes; }
+inline bool is(const Operator* op, CostRule cost) { return op != nullptr && op->traits.cost == cost; }
+inline bool is(const Operator* op, QuantizationRule rule) { return op != nullptr && op->traits.quantization == rule; }
+inline bool is(const Operator* op, Dialect dialect) { return op != nullptr && op->dialect() == dialect; }
+template <class... Trait>
+  requires(sizeof...(Trait) > 1)
+bool is(const Operator* op, Trait... traits) {
+  return (is(op, traits) || ...);
+}
 
 class Registry {
  public:

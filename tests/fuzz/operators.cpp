@@ -134,7 +134,8 @@ Attributes attributesFor(const Operator& op, Chooser& choose) {
 void fuzzCall(Chooser& choose) {
   static const std::vector<std::string> names = operators().names();
   const Operator& op = *operators().find(names[static_cast<size_t>(choose.upTo(static_cast<int>(names.size()) - 1))]);
-  std::vector<Value> values(op.operands - static_cast<size_t>(choose.upTo(static_cast<int>(op.optionalOperands))));
+  std::vector<Value> values(op.operands.size() -
+                            static_cast<size_t>(choose.upTo(static_cast<int>(op.operands.optional()))));
   const Expr call = makeCall(op, std::vector(values.size(), makeVar("x")), attributesFor(op, choose));
   std::vector<Type> types;
   for (Value& value : values) types.push_back((value = choose.operand()).type());

@@ -31,8 +31,8 @@ val describeOperator(const std::string& name) {
   const Operator& op = *operators().find(name);
   val description = val::object();
   description.set("name", name);
-  description.set("operands", op.operands);
-  description.set("optionalOperands", op.optionalOperands);
+  description.set("operands", op.operands.size());
+  description.set("optionalOperands", op.operands.optional());
   description.set("fusion", nameOf(op.fusion));
   description.set("attributes", arrayOf(op.specs(), describeAttribute));
   const std::string python = source::describePythonDifferences(op);

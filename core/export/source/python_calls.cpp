@@ -140,7 +140,7 @@ std::string describePythonDifferences(const Operator& op) {
   if (isOurOwn(op)) return "TVM lacks it.";
   std::vector<std::string> sentences;
   std::vector<std::string> operands;
-  for (char letter = 'a'; operands.size() < op.operands; ++letter) operands.emplace_back(1, letter);
+  for (char letter = 'a'; operands.size() < op.operands.size(); ++letter) operands.emplace_back(1, letter);
   if (form.text[0] != '!' && form.text != kUsualForm) {
     sentences.push_back(concat("In TVM's Python it is `", CallSpeller(op, nullptr, operands).fill(form), "`."));
   }

@@ -5,6 +5,7 @@ namespace relayscope {
 void declare(Registry& registry, const Declaration& row) {
   registry.add({.name = row.name,
                 .operands = row.operands,
+                .traits = row.traits,
                 .fusion = row.fusion,
                 .attributes = row.attributes,
                 .type = row.type,

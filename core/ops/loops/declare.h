@@ -4,13 +4,15 @@
 #include <span>
 
 #include "core/ir/operator.h"
+#include "core/ops/traits.h"
 
 namespace relayscope {
 
 /// The fields of Operator that nearly all need.
 struct Declaration {
   const char* name;
-  size_t operands;
+  OperandRoles operands;
+  Traits traits;
   Fusion fusion;
   const char* attributes;
   Type (*type)(const Call&);

@@ -55,7 +55,8 @@ Value convolutionKernel(const Call& call) {
 
 void addConvolution(Registry& registry, std::string name, size_t rank, bool transposed) {
   registry.add({.name = std::move(name),
-                .operands = 2,
+                .operands = "data weight",
+                .traits = traits::convolution(transposed ? CostRule::TransposedConvolution : CostRule::Convolution),
                 .fusion = Fusion::OutputFusable,
                 .attributes = convolutionAttributes(rank, transposed),
                 .type = convolutionType,

@@ -111,13 +111,10 @@ Value correlationKernel(const Call& call) {
 }  // namespace
 
 void addCorrelationOperators(Registry& registry) {
-  registry.add({.name = "nn.correlation",
-                .operands = 2,
-                .fusion = Fusion::OutputFusable,
-                .attributes = "kernel_size: int = 1; max_displacement: int = 1; stride1: int = 1; stride2: int = 1;"
-                              "padding: int[] = [0, 0]; is_multiply: bool = true; layout: string = NCHW",
-                .type = correlationType,
-                .kernel = correlationKernel});
+  declare(registry, {"nn.correlation", "data data", traits::kOther, Fusion::OutputFusable,
+                     "kernel_size: int = 1; max_displacement: int = 1; stride1: int = 1; stride2: int = 1;"
+                     "padding: int[] = [0, 0]; is_multiply: bool = true; layout: string = NCHW",
+                     correlationType, correlationKernel});
 }
 
 }  // namespace relayscope

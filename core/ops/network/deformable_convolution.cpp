@@ -90,7 +90,8 @@ void addDeformableConvolutionOperators(Registry& registry) {
   std::string attributes = convolutionAttributes(2);
   attributes.insert(attributes.find("groups"), "deformable_groups: int = 1; ");
   registry.add({.name = "nn.deformable_conv2d",
-                .operands = 3,
+                .operands = "data data weight",
+                .traits = traits::convolution(CostRule::Convolution),
                 .fusion = Fusion::OutputFusable,
                 .attributes = std::move(attributes),
                 .type = deformableType,

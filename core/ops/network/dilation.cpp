@@ -69,13 +69,12 @@ Value dilationKernel(const Call& call) {
 }  // namespace
 
 void addDilationOperators(Registry& registry) {
-  registry.add({.name = "image.dilation2d",
-                .operands = 2,
-                .fusion = Fusion::OutputFusable,
-                .attributes = "strides: int[] = [1, 1]; padding: int[] = [0, 0]; dilations: int[] = [1, 1];"
-                              "data_layout: string = NCHW; kernel_layout: string = IHW; out_dtype: dtype = ''",
-                .type = dilationType,
-                .kernel = dilationKernel});
+  declare(registry,
+          {"image.dilation2d", "data weight",
+           traits::pooling(Computation::Maximum, CostRule::Unknown).with(QuantizationRule::None), Fusion::OutputFusable,
+           "strides: int[] = [1, 1]; padding: int[] = [0, 0]; dilations: int[] = [1, 1];"
+           "data_layout: string = NCHW; kernel_layout: string = IHW; out_dtype: dtype = ''",
+           dilationType, dilationKernel});
 }
 
 }  // namespace relayscope

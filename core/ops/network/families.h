@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/call.h"
+#include "core/ops/loops/declare.h"
 
 namespace relayscope {
 

@@ -2,7 +2,6 @@
 // the data.
 
 #include "core/base/elements.h"
-#include "core/ops/loops/declare.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/network/convolution.h"
 #include "core/ops/network/families.h"
@@ -112,12 +111,13 @@ Value poolGradient(const Call& call) {
 
 void addGradientOperators(Registry& registry) {
   const Fusion fusion = Fusion::OutputFusable;
-  declare(registry, {"nn.conv2d_backward_weight", 2, fusion, convolutionAttributes(2).c_str(), weightGradientType,
-                     weightGradient});
-  declare(registry, {"nn.max_pool2d_grad", 2, fusion, poolAttributes(PoolKind::Maximum, 2).c_str(), poolGradientType,
-                     poolGradient});
-  declare(registry, {"nn.avg_pool2d_grad", 2, fusion, poolAttributes(PoolKind::Average, 2).c_str(), poolGradientType,
-                     poolGradient});
+  declare(registry,
+          {"nn.conv2d_backward_weight", "data data", traits::opaque(Family::Other, Computation::SumOfProducts), fusion,
+           convolutionAttributes(2).c_str(), weightGradientType, weightGradient});
+  declare(registry, {"nn.max_pool2d_grad", "data data", traits::opaque(Family::Other, Computation::Maximum), fusion,
+                     poolAttributes(PoolKind::Maximum, 2).c_str(), poolGradientType, poolGradient});
+  declare(registry, {"nn.avg_pool2d_grad", "data like", traits::opaque(Family::Other, Computation::Mean), fusion,
+                     poolAttributes(PoolKind::Average, 2).c_str(), poolGradientType, poolGradient});
 }
 
 }  // namespace relayscope

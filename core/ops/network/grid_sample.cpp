@@ -127,18 +127,13 @@ Value gridSample(const Call& call) {
 }  // namespace
 
 void addGridSampleOperators(Registry& registry) {
-  registry.add({.name = "image.affine_grid",
-                .fusion = Fusion::Injective,
-                .attributes = "target_shape: int[]",
-                .type = affineGridType,
-                .kernel = affineGrid});
-  registry.add({.name = "image.grid_sample",
-                .operands = 2,
-                .fusion = Fusion::Injective,
-                .attributes = "method: string = bilinear; layout: string = NCHW; padding_mode: string = zeros;"
-                              "align_corners: bool = true",
-                .type = gridSampleType,
-                .kernel = gridSample});
+  declare(registry, {"image.affine_grid", "data", traits::opaque(Family::Resampling), Fusion::Injective,
+                     "target_shape: int[]", affineGridType, affineGrid});
+  declare(registry,
+          {"image.grid_sample", "data data", traits::kResample.with(QuantizationRule::None), Fusion::Injective,
+           "method: string = bilinear; layout: string = NCHW; padding_mode: string = zeros;"
+           "align_corners: bool = true",
+           gridSampleType, gridSample});
 }
 
 }  // namespace relayscope

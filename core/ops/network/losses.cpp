@@ -72,15 +72,12 @@ Value crossEntropy(const Call& call, bool logarithms) {
 }  // namespace
 
 void addLossOperators(Registry& registry) {
-  registry.add({.name = "nn.nll_loss",
-                .operands = 3,
-                .fusion = Fusion::OutputFusable,
-                .attributes = "reduction: string = mean; ignore_index: int",
-                .type = likelihoodType,
-                .kernel = likelihoodLoss});
+  declare(registry, {"nn.nll_loss", "data indices setting", traits::kOther, Fusion::OutputFusable,
+                     "reduction: string = mean; ignore_index: int", likelihoodType, likelihoodLoss});
   for (const bool logarithms : {false, true}) {
     registry.add({.name = logarithms ? "nn.cross_entropy_with_logits" : "nn.cross_entropy",
-                  .operands = 2,
+                  .operands = "data data",
+                  .traits = traits::kOther,
                   .type = entropyType,
                   .kernel = [logarithms](const Call& call) { return crossEntropy(call, logarithms); }});
   }

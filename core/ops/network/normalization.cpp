@@ -164,7 +164,8 @@ Value l2Normalize(const Call& call) {
 
 Operator norm(std::string name, std::string_view leading, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
   return {.name = std::move(name),
-          .operands = 3,
+          .operands = "data gain bias",
+          .traits = traits::kStandardize,
           .attributes = concat(leading, "; epsilon: float = 1e-5; center: bool = true; scale: bool = true"),
           .type = type,
           .kernel = kernel,
@@ -175,18 +176,18 @@ Operator norm(std::string name, std::string_view leading, Type (*type)(const Cal
 
 void addNormalizationOperators(Registry& registry) {
   Operator batch = norm("nn.batch_norm", "axis: int = 1", batchNormType, batchNorm);
-  batch.operands = 5;
+  batch.operands = "data gain bias mean variance";
+  batch.traits = traits::kStandardize.with(AxisRule::PerChannel).with(CostRule::GivenStatistics);
   batch.fusion = Fusion::OutputFusable;
   registry.add(std::move(batch));
   registry.add(norm("nn.layer_norm", "axis: int = -1", normType, layerNorm));
   registry.add(norm("nn.instance_norm", "axis: int = 1", instanceNormType, instanceNorm));
   registry.add(norm("nn.group_norm", "num_groups: int = 0; axis: int = 1", groupNormType, groupNorm));
-  registry.add({.name = "nn.lrn",
-                .attributes = "size: int = 5; axis: int = 1; bias: float = 2; alpha: float = 1e-4; beta: float = 0.75",
-                .type = localResponseType,
-                .kernel = localResponse});
-  registry.add(
-      {.name = "nn.l2_normalize", .attributes = "eps: float; axis: int[]", .type = l2Type, .kernel = l2Normalize});
+  declare(registry, {"nn.lrn", "data", traits::kDivideByNorm, Fusion::Opaque,
+                     "size: int = 5; axis: int = 1; bias: float = 2; alpha: float = 1e-4; beta: float = 0.75",
+                     localResponseType, localResponse});
+  declare(registry, {"nn.l2_normalize", "data", traits::kDivideByNorm, Fusion::Opaque, "eps: float; axis: int[]",
+                     l2Type, l2Normalize});
 }
 
 }  // namespace relayscope

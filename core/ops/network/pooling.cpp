@@ -81,8 +81,10 @@ Value poolKernel(const Call& call) {
   return pooling.storedOutput(pool(pooling, pooling.canonicalData(call.tensor(0)))).rowMajor();
 }
 
-void addPool(Registry& registry, std::string name, std::string attributes) {
+void addPool(Registry& registry, std::string name, Traits traits, std::string attributes) {
   registry.add({.name = std::move(name),
+                .operands = "data",
+                .traits = traits,
                 .fusion = Fusion::OutputFusable,
                 .attributes = std::move(attributes),
                 .type = poolType,
@@ -96,7 +98,7 @@ Pooling::Pooling(const Call& call, size_t operand)
   const Shape data = layout_.canonicalShape(call.shape(operand));
   const size_t rank = data.size() - 2;
   const Operator& op = call.op();
-  kind = op.name.find("max_pool") == std::string::npos ? PoolKind::Average : PoolKind::Maximum;
+  kind = is(&op, Computation::Maximum) ? PoolKind::Maximum : PoolKind::Average;
   batch = data[0];
   channels = data[1];
   const bool windowed = op.findSpec("pool_size") != nullptr;
@@ -149,12 +151,14 @@ Tensor pool(const PoolingGeometry& geometry, const Tensor& data) {
 void addPoolingOperators(Registry& registry) {
   for (const PoolKind kind : {PoolKind::Maximum, PoolKind::Average}) {
     const char* word = kind == PoolKind::Maximum ? "max" : "avg";
+    const Traits windowed = traits::pooling(kind == PoolKind::Maximum ? Computation::Maximum : Computation::Mean);
+    const Traits whole = windowed.with(CostRule::PerOperand);
     for (size_t rank = 1; rank <= 3; ++rank) {
-      addPool(registry, concat("nn.", word, "_pool", rank, "d"), poolAttributes(kind, rank));
-      addPool(registry, concat("nn.adaptive_", word, "_pool", rank, "d"),
+      addPool(registry, concat("nn.", word, "_pool", rank, "d"), windowed, poolAttributes(kind, rank));
+      addPool(registry, concat("nn.adaptive_", word, "_pool", rank, "d"), whole,
               concat("output_size: int[] = []; ", layoutAttributes(rank)));
     }
-    addPool(registry, concat("nn.global_", word, "_pool2d"), layoutAttributes(2));
+    addPool(registry, concat("nn.global_", word, "_pool2d"), whole, layoutAttributes(2));
   }
 }
 

@@ -69,7 +69,8 @@ Value productKernel(const Call& call) {
 void addProduct(Registry& registry, std::string name, std::string attributes,
                 Type (*operandType)(const Call&, size_t) = nullptr) {
   registry.add({.name = std::move(name),
-                .operands = 2,
+                .operands = "data weight",
+                .traits = traits::kProduct,
                 .fusion = Fusion::OutputFusable,
                 .attributes = std::move(attributes),
                 .type = productType,

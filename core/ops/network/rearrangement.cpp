@@ -3,7 +3,6 @@
 
 #include "core/base/elements.h"
 #include "core/base/limits.h"
-#include "core/ops/loops/declare.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/layout.h"
@@ -199,15 +198,15 @@ void addRearrangementOperators(Registry& registry) {
   constexpr Fusion kInjective = Fusion::Injective;
   const char* blocks = "block_size: int = 1; layout: string = NCHW; mode: string = DCR";
   const Declaration rows[] = {
-      {"layout_transform", 1, kInjective, "src_layout: string; dst_layout: string", layoutTransformType,
-       layoutTransform, Reads::Views},
-      {"nn.depth_to_space", 1, kInjective, blocks, depthToSpaceType, depthToSpace},
-      {"nn.space_to_depth", 1, kInjective, blocks, spaceToDepthType, spaceToDepth},
-      {"vision.yolo_reorg", 1, kInjective, "stride: int = 1", reorgType, yoloReorg},
-      {"nn.space_to_batch_nd", 1, kInjective, "block_shape: int[] = [1, 1]; paddings: int[][]; pad_value: float = 0",
-       spaceToBatchType, spaceToBatch},
-      {"nn.batch_to_space_nd", 1, kInjective, "block_shape: int[] = [1, 1]; crops: int[][]", batchToSpaceType,
-       batchToSpace},
+      {"layout_transform", "data", traits::movement(Computation::Copy, AxisRule::Relaid), kInjective,
+       "src_layout: string; dst_layout: string", layoutTransformType, layoutTransform, Reads::Views},
+      {"nn.depth_to_space", "data", traits::kMoveAlongAxes, kInjective, blocks, depthToSpaceType, depthToSpace},
+      {"nn.space_to_depth", "data", traits::kMoveAlongAxes, kInjective, blocks, spaceToDepthType, spaceToDepth},
+      {"vision.yolo_reorg", "data", traits::kMoveAlongAxes, kInjective, "stride: int = 1", reorgType, yoloReorg},
+      {"nn.space_to_batch_nd", "data", traits::kPad, kInjective,
+       "block_shape: int[] = [1, 1]; paddings: int[][]; pad_value: float = 0", spaceToBatchType, spaceToBatch},
+      {"nn.batch_to_space_nd", "data", traits::kSlice, kInjective, "block_shape: int[] = [1, 1]; crops: int[][]",
+       batchToSpaceType, batchToSpace},
   };
   declare(registry, rows);
 }

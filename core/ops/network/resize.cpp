@@ -187,9 +187,10 @@ Value runCropAndResize(const Call& call) {
   return castTensor(resize.layout.fromCanonical(crops), resize.dtype).rowMajor();
 }
 
-Operator resizing(std::string name, size_t operands, std::string attributes, Resize (*read)(const Call&)) {
+Operator resizing(std::string name, OperandRoles operands, std::string attributes, Resize (*read)(const Call&)) {
   return {.name = std::move(name),
           .operands = operands,
+          .traits = traits::kResample,
           .fusion = Fusion::Injective,
           .attributes = std::move(attributes),
           .type = [read](const Call& call) { return typeOf(read(call)); },
@@ -206,10 +207,10 @@ std::string resizeAttributes(std::string_view layout) {
 }  // namespace
 
 void addResizeOperators(Registry& registry) {
-  registry.add(resizing("image.resize1d", 1, resizeAttributes("NCW"), staticResize));
-  registry.add(resizing("image.resize2d", 1, resizeAttributes("NCHW"), staticResize));
-  registry.add(resizing("image.resize3d", 1, resizeAttributes("NCDHW"), staticResize));
-  registry.add(resizing("dyn.image.resize2d", 3, resizeAttributes("NCHW"), dynamicResize));
+  registry.add(resizing("image.resize1d", "data", resizeAttributes("NCW"), staticResize));
+  registry.add(resizing("image.resize2d", "data", resizeAttributes("NCHW"), staticResize));
+  registry.add(resizing("image.resize3d", "data", resizeAttributes("NCDHW"), staticResize));
+  registry.add(resizing("dyn.image.resize2d", "data shape setting", resizeAttributes("NCHW"), dynamicResize));
 
   const char* planar =
       "scale_h: float; scale_w: float; layout: string = NCHW; method: string = nearest_neighbor;"
@@ -217,15 +218,16 @@ void addResizeOperators(Registry& registry) {
   const char* volume =
       "scale_d: float; scale_h: float; scale_w: float; layout: string = NCDHW; method: string = nearest_neighbor;"
       "coordinate_transformation_mode: string = half_pixel";
-  registry.add(resizing("nn.upsampling", 1, planar, upsampling));
-  registry.add(resizing("nn.upsampling3d", 1, volume, upsampling));
-  registry.add(resizing("dyn.nn.upsampling", 3, planar, upsampling));
-  registry.add(resizing("dyn.nn.upsampling3d", 4, volume, upsampling));
+  registry.add(resizing("nn.upsampling", "data", planar, upsampling));
+  registry.add(resizing("nn.upsampling3d", "data", volume, upsampling));
+  registry.add(resizing("dyn.nn.upsampling", "data shape shape", planar, upsampling));
+  registry.add(resizing("dyn.nn.upsampling3d", "data shape shape shape", volume, upsampling));
 
-  Operator crop = resizing("image.crop_and_resize", 3,
+  Operator crop = resizing("image.crop_and_resize", "data data indices",
                            "crop_size: int[] = None; layout: string = NCHW; method: string = bilinear;"
                            "extrapolation_value: float = 0; out_dtype: dtype = ''",
                            cropAndResize);
+  crop.traits = traits::kResample.with(AxisRule::Kept).with(QuantizationRule::None);
   crop.kernel = runCropAndResize;
   registry.add(std::move(crop));
 }

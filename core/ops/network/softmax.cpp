@@ -37,8 +37,10 @@ Type softmaxType(const Call& call) {
   return Type::tensor(floatDType(call, 0), call.shape(0));
 }
 
-void addSoftmax(Registry& registry, std::string name, void (*change)(std::span<double>)) {
+void addSoftmax(Registry& registry, std::string name, Computation computation, void (*change)(std::span<double>)) {
   registry.add({.name = std::move(name),
+                .operands = "data",
+                .traits = traits::softmax(computation),
                 .fusion = Fusion::OutputFusable,
                 .attributes = "axis: int = -1",
                 .type = softmaxType,
@@ -50,9 +52,9 @@ void addSoftmax(Registry& registry, std::string name, void (*change)(std::span<d
 }  // namespace
 
 void addSoftmaxOperators(Registry& registry) {
-  addSoftmax(registry, "nn.softmax", softmax);
-  addSoftmax(registry, "nn.fast_softmax", softmax);
-  addSoftmax(registry, "nn.log_softmax", logSoftmax);
+  addSoftmax(registry, "nn.softmax", Computation::Softmax, softmax);
+  addSoftmax(registry, "nn.fast_softmax", Computation::Softmax, softmax);
+  addSoftmax(registry, "nn.log_softmax", Computation::LogSoftmax, logSoftmax);
 }
 
 }  // namespace relayscope

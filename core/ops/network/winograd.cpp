@@ -177,17 +177,11 @@ Value winogradKernel(const Call& call) {
 }  // namespace
 
 void addWinogradOperators(Registry& registry) {
-  registry.add({.name = "nn.contrib_conv2d_winograd_weight_transform",
-                .fusion = Fusion::OutputFusable,
-                .attributes = "tile_size: int",
-                .type = transformType,
-                .kernel = transformKernel});
-  registry.add({.name = "nn.contrib_conv2d_winograd_without_weight_transform",
-                .operands = 2,
-                .fusion = Fusion::OutputFusable,
-                .attributes = concat("tile_size: int; ", convolutionAttributes(2)),
-                .type = winogradType,
-                .kernel = winogradKernel});
+  declare(registry, {"nn.contrib_conv2d_winograd_weight_transform", "weight", traits::kOther, Fusion::OutputFusable,
+                     "tile_size: int", transformType, transformKernel});
+  declare(registry, {"nn.contrib_conv2d_winograd_without_weight_transform", "data weight",
+                     traits::convolution(CostRule::Winograd), Fusion::OutputFusable,
+                     concat("tile_size: int; ", convolutionAttributes(2)).c_str(), winogradType, winogradKernel});
 }
 
 }  // namespace relayscope

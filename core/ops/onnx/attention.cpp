@@ -137,12 +137,17 @@ Value maskBounds(const Call& call) {
   return sliceAxis(call.tensor(0), 0, {0, elementCount(shape)}).reshaped(shape);
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"padded_positions", 3, 0, "", paddedRule, paddedPositions},
-    {"cross_positions", 3, 0, "", crossRule, crossPositions},
-    {"update_cache", 5, 0, "", updateRule, updateCache},
-    {"head_angles", 2, 0, "", anglesRule, anglesForHeads, Fusion::Opaque, Reads::Views},
-    {"mask_bounds", 2, 0, "", boundsRule, maskBounds, Fusion::Opaque, Reads::Views},
+constexpr Declaration kOperators[] = {
+    {"onnx.padded_positions", "indices indices setting", traits::kIndices, Fusion::Opaque, "", paddedRule,
+     paddedPositions},
+    {"onnx.cross_positions", "indices indices setting", traits::kIndices, Fusion::Opaque, "", crossRule,
+     crossPositions},
+    {"onnx.update_cache", "data indices data data setting", traits::kScatter, Fusion::Opaque, "", updateRule,
+     updateCache},
+    {"onnx.head_angles", "data like", traits::kSlice.with(AxisRule::Other), Fusion::Opaque, "", anglesRule,
+     anglesForHeads, Reads::Views},
+    {"onnx.mask_bounds", "data shape", traits::kSlice.with(AxisRule::Other), Fusion::Opaque, "", boundsRule, maskBounds,
+     Reads::Views},
 };
 
 }  // namespace

@@ -132,16 +132,21 @@ Type lengthRule(const Call& call) {
 
 Value length(const Call& call) { return scalarOf<int64_t>(DType::Int64, std::ssize(call.fieldTypes(0))); }
 
-constexpr OnnxOperator kOperators[] = {
-    {"expect", 1, 0, "shape: int[]; dtype: dtype", expectRule, reshapeToResult, Fusion::Opaque, Reads::Views},
-    {"fail", 1, 0, "reason: string", [](const Call&) { return Type(); }, failNow},
-    {"append", 2, 0, "", appendRule, append},
-    {"no_rows", 4, 3, "shape: int[]; axes: int[]; dtype: dtype", noRowsRule, noRows, Fusion::Opaque, Reads::Types},
-    {"scan_index", 3, 0, "axis: int = 0; first_axis: int = 0", scanIndexRule, scanIndex, Fusion::Opaque, Reads::Views},
-    {"sequence_at", 2, 0, "", atRule, at},
-    {"sequence_insert", 3, 1, "", insertRule, insert},
-    {"sequence_erase", 2, 1, "", eraseRule, erase},
-    {"sequence_length", 4, 3, "", lengthRule, length, Fusion::Opaque, Reads::Types},
+constexpr Declaration kOperators[] = {
+    {"onnx.expect", "data", traits::kIdentity, Fusion::Opaque, "shape: int[]; dtype: dtype", expectRule,
+     reshapeToResult, Reads::Views},
+    {"onnx.fail", "like", traits::kOther, Fusion::Opaque, "reason: string", [](const Call&) { return Type(); },
+     failNow},
+    {"onnx.append", "data data", traits::kJoin, Fusion::Opaque, "", appendRule, append},
+    {"onnx.no_rows", "like like? like? like?", traits::kFromTypes, Fusion::Opaque,
+     "shape: int[]; axes: int[]; dtype: dtype", noRowsRule, noRows, Reads::Types},
+    {"onnx.scan_index", "indices like like", traits::kIndices.with(CostRule::Free), Fusion::Opaque,
+     "axis: int = 0; first_axis: int = 0", scanIndexRule, scanIndex, Reads::Views},
+    {"onnx.sequence_at", "data indices", traits::kSequence, Fusion::Opaque, "", atRule, at},
+    {"onnx.sequence_insert", "data data indices?", traits::kSequence, Fusion::Opaque, "", insertRule, insert},
+    {"onnx.sequence_erase", "data indices?", traits::kSequence, Fusion::Opaque, "", eraseRule, erase},
+    {"onnx.sequence_length", "like like? like? like?", traits::kSequence.with(CostRule::Free), Fusion::Opaque, "",
+     lengthRule, length, Reads::Types},
 };
 
 }  // namespace

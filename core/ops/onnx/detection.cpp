@@ -221,12 +221,15 @@ Value suppress(const Call& call) {
   return tensorOf(DType::Int64, {std::ssize(rows) / 3, 3}, rows);
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"roi_align", 3, 0,
+constexpr Declaration kOperators[] = {
+    {"onnx.roi_align", "data data indices", traits::kDetection.with(AxisRule::Kept), Fusion::Opaque,
      "pooled_size: int[]; spatial_scale: float = 1; sampling_ratio: int = 0; mode: string = avg; aligned: bool = true",
      regionRule, alignRegions},
-    {"max_roi_pool", 3, 0, "pooled_size: int[]; spatial_scale: float = 1", regionRule, maxPoolRegions},
-    {"non_max_suppression", 5, 3, "center_point_box: bool = false", suppressionRule, suppress},
+    {"onnx.max_roi_pool", "data data indices",
+     traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept), Fusion::Opaque,
+     "pooled_size: int[]; spatial_scale: float = 1", regionRule, maxPoolRegions},
+    {"onnx.non_max_suppression", "data data setting? setting? setting?", traits::kDetection, Fusion::Opaque,
+     "center_point_box: bool = false", suppressionRule, suppress},
 };
 
 }  // namespace

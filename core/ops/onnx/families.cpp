@@ -12,16 +12,7 @@ void addOnnxOperators(Registry& registry) {
         onnxMathOperators(), onnxQuantizationOperators(), onnxRecurrentOperators(), onnxReductionOperators(),
         onnxResizeOperators(), onnxSamplingOperators(), onnxShapeOperators(), onnxSignalOperators(),
         onnxWindowOperators()}) {
-    for (const OnnxOperator& op : family) {
-      registry.add({.name = concat("onnx.", op.name),
-                    .operands = op.operands,
-                    .optionalOperands = op.optionalOperands,
-                    .fusion = op.fusion,
-                    .attributes = op.attributes,
-                    .type = op.type,
-                    .kernel = op.kernel,
-                    .reads = op.reads});
-    }
+    declare(registry, family);
   }
 }
 

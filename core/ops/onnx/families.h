@@ -1,24 +1,12 @@
 // The families of `onnx.*` operators, one a file: what Relay cannot say, or says with other corner cases.
 #pragma once
 
+#include "core/ops/loops/declare.h"
 #include "core/ops/loops/rules.h"
 
 namespace relayscope {
 
-/// An Operator in a form that costs no code to list.
-struct OnnxOperator {
-  /// Without "onnx.".
-  const char* name;
-  uint8_t operands;
-  uint8_t optionalOperands;
-  const char* attributes;
-  Type (*type)(const Call&);
-  Value (*kernel)(const Call&);
-  Fusion fusion = Fusion::Opaque;
-  Reads reads = Reads::Elements;
-};
-
-using OnnxFamily = std::span<const OnnxOperator>;
+using OnnxFamily = std::span<const Declaration>;
 
 OnnxFamily onnxAttentionOperators();
 OnnxFamily onnxControlOperators();

@@ -102,11 +102,13 @@ Value unique(const Call& call) {
   return Value::tuple(std::vector<Tensor>{distinct, list(kept), list(inverse), list(counts)});
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"indices", 2, 0, "axis: int = 0; coordinates: bool = false; negative: bool = true", indicesRule, checkIndices,
-     Fusion::Opaque, Reads::Views},
-    {"require", 2, 0, "reason: string", requireRule, requireAll, Fusion::Opaque, Reads::Views},
-    {"unique", 1, 0, "axis: int = None; sorted: bool = true", uniqueRule, unique},
+constexpr Declaration kOperators[] = {
+    {"onnx.indices", "indices like", traits::kIndices.with(CostRule::Free), Fusion::Opaque,
+     "axis: int = 0; coordinates: bool = false; negative: bool = true", indicesRule, checkIndices, Reads::Views},
+    {"onnx.require", "data setting", traits::kIdentity, Fusion::Opaque, "reason: string", requireRule, requireAll,
+     Reads::Views},
+    {"onnx.unique", "data", traits::opaque(Family::Sorting), Fusion::Opaque, "axis: int = None; sorted: bool = true",
+     uniqueRule, unique},
 };
 
 }  // namespace

@@ -116,19 +116,22 @@ Value draw(const Call& call) {
   return result;
 }
 
-constexpr Fusion kEach = Fusion::Elementwise;
-
-constexpr OnnxOperator kOperators[] = {
+constexpr Declaration kOperators[] = {
     // Ties go to the even neighbour, where Relay's `round` takes them away from zero.
-    {"round", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::nearbyint); }, kEach},
-    {"softplus", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, softplus); }, kEach},
-    {"expm1", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::expm1); }, kEach},
-    {"log1p", 1, 0, "", floatRule, [](const Call& call) -> Value { return mapReal(call, std::log1p); }, kEach},
-    {"floor_mod", 2, 0, "", floatPairRule, floorRemainder, Fusion::Broadcast},
-    {"clip", 2, 0, "upper: bool", floatPairRule, clipOneSide, Fusion::Broadcast},
-    {"det", 1, 0, "", determinantRule, determinant},
-    {"random_uniform", 2, 1, "seed: int", randomRule, draw<false>},
-    {"random_normal", 2, 1, "seed: int", randomRule, draw<true>},
+    {"onnx.round", "data", traits::arithmetic(Computation::Round), Fusion::Elementwise, "", floatRule,
+     [](const Call& call) -> Value { return mapReal(call, std::nearbyint); }},
+    {"onnx.softplus", "data", traits::activation(Computation::LogSumExp), Fusion::Elementwise, "", floatRule,
+     [](const Call& call) -> Value { return mapReal(call, softplus); }},
+    {"onnx.expm1", "data", traits::arithmetic(Computation::Exp), Fusion::Elementwise, "", floatRule,
+     [](const Call& call) -> Value { return mapReal(call, std::expm1); }},
+    {"onnx.log1p", "data", traits::arithmetic(Computation::Log), Fusion::Elementwise, "", floatRule,
+     [](const Call& call) -> Value { return mapReal(call, std::log1p); }},
+    {"onnx.floor_mod", "data data", traits::arithmetic(Computation::Remainder), Fusion::Broadcast, "", floatPairRule,
+     floorRemainder},
+    {"onnx.clip", "data data", traits::kClamp, Fusion::Broadcast, "upper: bool", floatPairRule, clipOneSide},
+    {"onnx.det", "data", traits::kOther, Fusion::Opaque, "", determinantRule, determinant},
+    {"onnx.random_uniform", "shape setting?", traits::kRandom, Fusion::Opaque, "seed: int", randomRule, draw<false>},
+    {"onnx.random_normal", "shape setting?", traits::kRandom, Fusion::Opaque, "seed: int", randomRule, draw<true>},
 };
 
 }  // namespace

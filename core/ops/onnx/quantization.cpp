@@ -66,9 +66,13 @@ Value quantizeDynamically(const Call& call) {
                                           scalarOf<double>(DType::UInt8, zeroPoint)});
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"quantize", 3, 0, "", quantizeRule, quantize, Fusion::Broadcast},
-    {"dynamic_quantize", 1, 0, "", dynamicRule, quantizeDynamically},
+constexpr Declaration kOperators[] = {
+    {"onnx.quantize", "data result-scale result-zero-point",
+     traits::quantization(QuantizationRule::Quantizes, AxisRule::Elementwise), Fusion::Broadcast, "", quantizeRule,
+     quantize},
+    {"onnx.dynamic_quantize", "data",
+     traits::quantization(QuantizationRule::Rounds, AxisRule::Kept).with(CostRule::Unknown), Fusion::Opaque, "",
+     dynamicRule, quantizeDynamically},
 };
 
 }  // namespace

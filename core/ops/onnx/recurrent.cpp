@@ -217,10 +217,11 @@ Value recur(const Call& call, Cell cell) {
 }
 
 template <Cell kCell>
-constexpr OnnxOperator declare(const char* name, uint8_t operands, const char* attributes) {
+constexpr Declaration recurrence(const char* name, OperandRoles operands, const char* attributes) {
   return {name,
           operands,
-          static_cast<uint8_t>(operands - 2),
+          traits::opaque(Family::Recurrence).with(CostRule::Recurrence),
+          Fusion::Opaque,
           attributes,
           [](const Call& call) { return recurrenceType(call, kCell); },
           [](const Call& call) { return recur(call, kCell); }};
@@ -228,13 +229,14 @@ constexpr OnnxOperator declare(const char* name, uint8_t operands, const char* a
 
 #define RECURRENCE "reverse: bool = false; clip: float = None; alphas: float[] = []; betas: float[] = []; "
 
-constexpr OnnxOperator kOperators[] = {
-    declare<Cell::Simple>("rnn", 5, RECURRENCE "activations: string[] = [Tanh]"),
-    declare<Cell::Gru>("gru", 5,
-                       RECURRENCE "activations: string[] = [Sigmoid, Tanh]; linear_before_reset: bool = false"),
-    declare<Cell::Lstm>("lstm", 7,
-                        RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false; "
-                                   "quantize_hidden: bool = false"),
+constexpr Declaration kOperators[] = {
+    recurrence<Cell::Simple>("onnx.rnn", "data weight bias? setting? data?",
+                             RECURRENCE "activations: string[] = [Tanh]"),
+    recurrence<Cell::Gru>("onnx.gru", "data weight bias? setting? data?",
+                          RECURRENCE "activations: string[] = [Sigmoid, Tanh]; linear_before_reset: bool = false"),
+    recurrence<Cell::Lstm>("onnx.lstm", "data weight bias? setting? data? data? gain?",
+                           RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false; "
+                                      "quantize_hidden: bool = false"),
 };
 
 }  // namespace

@@ -211,21 +211,30 @@ Value run(const Call& call) {
 constexpr const char* kReduce = "axis: int[] = []; keepdims: bool = false; noop_with_empty_axes: bool = false";
 constexpr const char* kSearch = "axis: int; keepdims: bool = false; select_last_index: bool = false";
 constexpr const char* kRun = "exclusive: bool = false; reverse: bool = false";
-constexpr Fusion kReduces = Fusion::Reduction;
 
-constexpr OnnxOperator kOperators[] = {
-    {"reduce_sum", 2, 1, kReduce, reductionRule, reduce<Fold::Sum>, kReduces},
-    {"reduce_prod", 2, 1, kReduce, reductionRule, reduce<Fold::Product>, kReduces},
-    {"reduce_max", 2, 1, kReduce, reductionRule, reduce<Fold::Maximum>, kReduces},
-    {"reduce_min", 2, 1, kReduce, reductionRule, reduce<Fold::Minimum>, kReduces},
-    {"reduce_logsumexp", 2, 1, kReduce, floatReductionRule, reduce<Fold::LogSumExp>, kReduces},
-    {"reduce_mean", 2, 1, kReduce, reductionRule, mean, kReduces},
-    {"scatter_mean", 3, 0, "", scatterMeanRule, scatterMean},
-    {"argmax", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, true); }, kReduces},
-    {"argmin", 1, 0, kSearch, positionRule, [](const Call& call) { return findExtreme(call, false); }, kReduces},
-    {"cumsum", 2, 0, kRun, runningRule, run<Fold::Sum>},
-    {"cumprod", 2, 0, kRun, runningRule, run<Fold::Product>},
-    {"logcumsumexp", 2, 0, kRun, floatRunningRule, run<Fold::LogSumExp>},
+constexpr Declaration kOperators[] = {
+    {"onnx.reduce_sum", "data shape?", traits::reduction(Computation::Sum), Fusion::Reduction, kReduce, reductionRule,
+     reduce<Fold::Sum>},
+    {"onnx.reduce_prod", "data shape?", traits::reduction(Computation::Product), Fusion::Reduction, kReduce,
+     reductionRule, reduce<Fold::Product>},
+    {"onnx.reduce_max", "data shape?", traits::reduction(Computation::Maximum), Fusion::Reduction, kReduce,
+     reductionRule, reduce<Fold::Maximum>},
+    {"onnx.reduce_min", "data shape?", traits::reduction(Computation::Minimum), Fusion::Reduction, kReduce,
+     reductionRule, reduce<Fold::Minimum>},
+    {"onnx.reduce_logsumexp", "data shape?", traits::reduction(Computation::LogSumExp), Fusion::Reduction, kReduce,
+     floatReductionRule, reduce<Fold::LogSumExp>},
+    {"onnx.reduce_mean", "data shape?", traits::reduction(Computation::Mean), Fusion::Reduction, kReduce, reductionRule,
+     mean},
+    {"onnx.scatter_mean", "data indices data", traits::kScatter, Fusion::Opaque, "", scatterMeanRule, scatterMean},
+    {"onnx.argmax", "data", traits::reduction(Computation::Order), Fusion::Reduction, kSearch, positionRule,
+     [](const Call& call) { return findExtreme(call, true); }},
+    {"onnx.argmin", "data", traits::reduction(Computation::Order), Fusion::Reduction, kSearch, positionRule,
+     [](const Call& call) { return findExtreme(call, false); }},
+    {"onnx.cumsum", "data setting", traits::scan(Computation::Sum), Fusion::Opaque, kRun, runningRule, run<Fold::Sum>},
+    {"onnx.cumprod", "data setting", traits::scan(Computation::Product), Fusion::Opaque, kRun, runningRule,
+     run<Fold::Product>},
+    {"onnx.logcumsumexp", "data setting", traits::scan(Computation::LogSumExp), Fusion::Opaque, kRun, floatRunningRule,
+     run<Fold::LogSumExp>},
 };
 
 }  // namespace

@@ -126,10 +126,10 @@ Value gridSample(const Call& call) {
   return castTensor(result, call.dtype(0));
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"grid_sample", 2, 0,
+constexpr Declaration kOperators[] = {
+    {"onnx.grid_sample", "data data", traits::kResample.with(QuantizationRule::None), Fusion::Injective,
      "mode: string = linear; padding_mode: string = zeros; align_corners: bool = false; normalized: bool = true",
-     gridSampleRule, gridSample, Fusion::Injective},
+     gridSampleRule, gridSample},
 };
 
 }  // namespace

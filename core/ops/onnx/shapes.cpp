@@ -266,17 +266,19 @@ Value range(const Call& call) {
   return result;
 }
 
-constexpr Fusion kMoves = Fusion::Injective;
-
-constexpr OnnxOperator kOperators[] = {
-    {"unsqueeze", 2, 0, "", unsqueezeRule, reshapeToResult, kMoves, Reads::Views},
-    {"expand", 2, 0, "", expandRule, expand, kMoves},
-    {"slice", 5, 2, "", sliceRule, slice, kMoves, Reads::Views},
-    {"split", 2, 1, "axis: int = 0; count: int = None; keepdims: bool = true", splitRule, split, kMoves, Reads::Views},
-    {"pad", 4, 1, "mode: string = constant", padRule, pad, kMoves},
-    {"fold_batch", 2, 0, "", foldBatchRule, foldBatch, kMoves, Reads::Views},
-    {"unfold_batch", 3, 0, "", unfoldBatchRule, reshapeToResult, kMoves, Reads::Views},
-    {"range", 3, 0, "", rangeRule, range},
+constexpr Declaration kOperators[] = {
+    {"onnx.unsqueeze", "data shape", traits::kReshape, Fusion::Injective, "", unsqueezeRule, reshapeToResult,
+     Reads::Views},
+    {"onnx.expand", "data shape", traits::kBroadcast, Fusion::Injective, "", expandRule, expand},
+    {"onnx.slice", "data shape shape shape? shape?", traits::kSlice, Fusion::Injective, "", sliceRule, slice,
+     Reads::Views},
+    {"onnx.split", "data shape?", traits::kMoveAlongAxes, Fusion::Injective,
+     "axis: int = 0; count: int = None; keepdims: bool = true", splitRule, split, Reads::Views},
+    {"onnx.pad", "data shape fill shape?", traits::kPad, Fusion::Injective, "mode: string = constant", padRule, pad},
+    {"onnx.fold_batch", "data like", traits::kRearrange, Fusion::Injective, "", foldBatchRule, foldBatch, Reads::Views},
+    {"onnx.unfold_batch", "data like like", traits::kReshape, Fusion::Injective, "", unfoldBatchRule, reshapeToResult,
+     Reads::Views},
+    {"onnx.range", "shape shape shape", traits::opaque(Family::Creation), Fusion::Opaque, "", rangeRule, range},
 };
 
 }  // namespace

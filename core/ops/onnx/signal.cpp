@@ -131,8 +131,9 @@ Value fourier(const Call& call) {
   return target.transposed(orderMovingAxis(rank, rank - 2, axis)).rowMajor();
 }
 
-constexpr OnnxOperator kOperators[] = {
-    {"dft", 3, 1, "inverse: bool = false; onesided: bool = false", fourierRule, fourier},
+constexpr Declaration kOperators[] = {
+    {"onnx.dft", "data shape shape?", traits::kOther, Fusion::Opaque, "inverse: bool = false; onesided: bool = false",
+     fourierRule, fourier},
 };
 
 }  // namespace

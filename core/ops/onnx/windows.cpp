@@ -183,12 +183,17 @@ Value columnsToImage(const Call& call) {
 #define WINDOW "strides: int[] = [1]; dilation: int[] = [1]; padding: int[] = [0]"
 #define POOL "pool_size: int[]; " WINDOW "; auto_pad: string = NOTSET; ceil_mode: bool = false"
 
-constexpr OnnxOperator kOperators[] = {
-    {"max_pool", 1, 0, POOL "; column_major: bool = false", maxPoolRule, maxPool},
-    {"max_pool_values", 1, 0, POOL, poolRule, maxPoolValues, Fusion::OutputFusable},
-    {"avg_pool", 1, 0, POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool},
-    {"lp_pool", 1, 0, POOL "; p: int = 2", poolRule, normPool},
-    {"col2im", 3, 0, WINDOW, columnsRule, columnsToImage},
+constexpr Declaration kOperators[] = {
+    {"onnx.max_pool", "data", traits::pooling(Computation::Maximum), Fusion::Opaque,
+     POOL "; column_major: bool = false", maxPoolRule, maxPool},
+    {"onnx.max_pool_values", "data", traits::pooling(Computation::Maximum), Fusion::OutputFusable, POOL, poolRule,
+     maxPoolValues},
+    {"onnx.avg_pool", "data", traits::pooling(Computation::Mean), Fusion::Opaque,
+     POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool},
+    {"onnx.lp_pool", "data", traits::pooling(Computation::Other).with(QuantizationRule::None), Fusion::Opaque,
+     POOL "; p: int = 2", poolRule, normPool},
+    {"onnx.col2im", "data shape shape", traits::kScatter.with(AxisRule::Other), Fusion::Opaque, WINDOW, columnsRule,
+     columnsToImage},
 };
 
 }  // namespace
@@ -216,7 +221,7 @@ std::optional<Pooling> onnxPooling(const Call& call) {
   const Shape& data = call.shape(0);
   const std::string_view letters = std::string_view("NCDHW").substr(0, data.size());
   if (letters.size() < data.size()) return std::nullopt;
-  const bool averages = call.op().name == "onnx.avg_pool";
+  const bool averages = is(&call.op(), Computation::Mean);
   return Pooling({.kind = averages ? PoolKind::Average : PoolKind::Maximum,
                   .batch = data[0],
                   .channels = data[1],

@@ -88,9 +88,11 @@ Value perChannel(const Call& call) {
   return combineElements(call.allocate(), call.tensor(0), call.tensor(1).reshaped(column), Function{});
 }
 
-void addPerChannel(Registry& registry, const char* name, Value (*kernel)(const Call&)) {
+void addPerChannel(Registry& registry, const char* name, OperandRoles operands, Traits traits,
+                   Value (*kernel)(const Call&)) {
   registry.add({.name = name,
-                .operands = 2,
+                .operands = operands,
+                .traits = traits.with(AxisRule::PerChannel),
                 .fusion = Fusion::Broadcast,
                 .attributes = "axis: int = 1",
                 .type = perChannelRule,
@@ -101,13 +103,16 @@ void addPerChannel(Registry& registry, const char* name, Value (*kernel)(const C
 }  // namespace
 
 void addActivationOperators(Registry& registry) {
-  addPerChannel(registry, "nn.bias_add", perChannel<decltype(scalar::add)>);
-  addPerChannel(registry, "nn.prelu", perChannel<decltype(kLeak)>);
+  addPerChannel(registry, "nn.bias_add", "data bias",
+                traits::arithmetic(Computation::Add).with(QuantizationRule::Keeps), perChannel<decltype(scalar::add)>);
+  addPerChannel(registry, "nn.prelu", "data slope", traits::activation(Computation::Leak), perChannel<decltype(kLeak)>);
   const Declaration rows[] = {
-      {"nn.relu", 1, Fusion::Elementwise, "", sameAsFirst, relu},
-      {"nn.leaky_relu", 1, Fusion::Elementwise, "alpha: float = 0.25", sameAsFirst, leakyRelu},
-      {"clip", 1, Fusion::Elementwise, "a_min: float; a_max: float", clipRule, clip},
-      {"relay.op.annotation.simulated_quantize", 4, Fusion::Elementwise,
+      {"nn.relu", "data", traits::kClamp, Fusion::Elementwise, "", sameAsFirst, relu},
+      {"nn.leaky_relu", "data", traits::activation(Computation::Leak), Fusion::Elementwise, "alpha: float = 0.25",
+       sameAsFirst, leakyRelu},
+      {"clip", "data", traits::kClamp, Fusion::Elementwise, "a_min: float; a_max: float", clipRule, clip},
+      {"relay.op.annotation.simulated_quantize", "data scale setting setting",
+       traits::quantization(QuantizationRule::Simulates, AxisRule::Elementwise), Fusion::Elementwise,
        "kind: int; sign: bool = true; rounding: string = round", simulatedQuantizeRule, simulatedQuantize},
   };
   declare(registry, rows);

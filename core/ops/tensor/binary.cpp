@@ -148,44 +148,52 @@ Value where(const Call& call) {
 
 struct Binary {
   const char* name;
+  Traits traits;
   Type (*type)(const Call&);
   Value (*kernel)(const Call&);
 };
 
 constexpr Binary kBinaries[] = {
-    {"add", broadcastRule, additive<decltype(scalar::add)>},
-    {"subtract", broadcastRule, additive<decltype(scalar::subtract)>},
-    {"multiply", broadcastRule, kernelOf<decltype(scalar::multiply)>},
-    {"divide", broadcastRule, divide},
-    {"floor_divide", broadcastRule, [](const Call& call) { return quotient(call, Rounding::Down); }},
-    {"trunc_divide", broadcastRule, [](const Call& call) { return quotient(call, Rounding::TowardZero); }},
-    {"floor_mod", broadcastRule, [](const Call& call) { return remainder(call, Rounding::Down); }},
-    {"trunc_mod", broadcastRule, [](const Call& call) { return remainder(call, Rounding::TowardZero); }},
-    {"mod", broadcastRule, mod},
-    {"power", broadcastRule, kernelOf<Power>},
-    {"maximum", broadcastRule, kernelOf<decltype(scalar::maximum)>},
-    {"minimum", broadcastRule, kernelOf<decltype(scalar::minimum)>},
-    {"equal", comparisonRule, kernelOf<std::equal_to<>>},
-    {"not_equal", comparisonRule, kernelOf<std::not_equal_to<>>},
-    {"less", comparisonRule, kernelOf<std::less<>>},
-    {"less_equal", comparisonRule, kernelOf<std::less_equal<>>},
-    {"greater", comparisonRule, kernelOf<std::greater<>>},
-    {"greater_equal", comparisonRule, kernelOf<std::greater_equal<>>},
-    {"logical_and", broadcastRule, logical<std::logical_and<>>},
-    {"logical_or", broadcastRule, logical<std::logical_or<>>},
-    {"logical_xor", broadcastRule, logical<std::not_equal_to<>>},
-    {"bitwise_and", bitsRule, bitwise<std::bit_and<>>},
-    {"bitwise_or", bitsRule, bitwise<std::bit_or<>>},
-    {"bitwise_xor", bitsRule, bitwise<std::bit_xor<>>},
-    {"left_shift", broadcastRule, leftShift},
-    {"right_shift", broadcastRule, rightShift},
+    {"add", traits::arithmetic(Computation::Add), broadcastRule, additive<decltype(scalar::add)>},
+    {"subtract", traits::arithmetic(Computation::Subtract), broadcastRule, additive<decltype(scalar::subtract)>},
+    {"multiply", traits::arithmetic(Computation::Multiply), broadcastRule, kernelOf<decltype(scalar::multiply)>},
+    {"divide", traits::arithmetic(Computation::Divide), broadcastRule, divide},
+    {"floor_divide", traits::arithmetic(Computation::Divide), broadcastRule,
+     [](const Call& call) { return quotient(call, Rounding::Down); }},
+    {"trunc_divide", traits::arithmetic(Computation::Divide), broadcastRule,
+     [](const Call& call) { return quotient(call, Rounding::TowardZero); }},
+    {"floor_mod", traits::arithmetic(Computation::Remainder), broadcastRule,
+     [](const Call& call) { return remainder(call, Rounding::Down); }},
+    {"trunc_mod", traits::arithmetic(Computation::Remainder), broadcastRule,
+     [](const Call& call) { return remainder(call, Rounding::TowardZero); }},
+    {"mod", traits::arithmetic(Computation::Remainder), broadcastRule, mod},
+    {"power", traits::arithmetic(Computation::Power), broadcastRule, kernelOf<Power>},
+    {"maximum", traits::arithmetic(Computation::Maximum), broadcastRule, kernelOf<decltype(scalar::maximum)>},
+    {"minimum", traits::arithmetic(Computation::Minimum), broadcastRule, kernelOf<decltype(scalar::minimum)>},
+    {"equal", traits::kComparison, comparisonRule, kernelOf<std::equal_to<>>},
+    {"not_equal", traits::kComparison, comparisonRule, kernelOf<std::not_equal_to<>>},
+    {"less", traits::kComparison, comparisonRule, kernelOf<std::less<>>},
+    {"less_equal", traits::kComparison, comparisonRule, kernelOf<std::less_equal<>>},
+    {"greater", traits::kComparison, comparisonRule, kernelOf<std::greater<>>},
+    {"greater_equal", traits::kComparison, comparisonRule, kernelOf<std::greater_equal<>>},
+    {"logical_and", traits::kLogic, broadcastRule, logical<std::logical_and<>>},
+    {"logical_or", traits::kLogic, broadcastRule, logical<std::logical_or<>>},
+    {"logical_xor", traits::kLogic, broadcastRule, logical<std::not_equal_to<>>},
+    {"bitwise_and", traits::kLogic, bitsRule, bitwise<std::bit_and<>>},
+    {"bitwise_or", traits::kLogic, bitsRule, bitwise<std::bit_or<>>},
+    {"bitwise_xor", traits::kLogic, bitsRule, bitwise<std::bit_xor<>>},
+    {"left_shift", traits::kLogic, broadcastRule, leftShift},
+    {"right_shift", traits::kLogic, broadcastRule, rightShift},
 };
 
 }  // namespace
 
 void addBinaryOperators(Registry& registry) {
-  for (const Binary& op : kBinaries) declare(registry, {op.name, 2, Fusion::Broadcast, "", op.type, op.kernel});
-  declare(registry, {"where", 3, Fusion::Broadcast, "", whereRule, where});
+  for (const Binary& op : kBinaries)
+    declare(registry, {op.name, "data data", op.traits, Fusion::Broadcast, "", op.type, op.kernel});
+  declare(registry,
+          {"where", "condition data data", traits::kSelect.with(AxisRule::Elementwise).with(CostRule::PerResult),
+           Fusion::Broadcast, "", whereRule, where});
 }
 
 }  // namespace relayscope

@@ -151,10 +151,13 @@ Value fillEmptyRows(const Call& call) {
 
 void addCoordinateOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"argwhere", 1, Fusion::Opaque, "", argwhereRule, argwhere},
-      {"unravel_index", 2, Fusion::Injective, "", unravelRule, unravelIndex},
-      {"sparse_reshape", 3, Fusion::Injective, "", sparseReshapeRule, sparseReshape},
-      {"sparse_fill_empty_rows", 4, Fusion::Opaque, "", fillRowsRule, fillEmptyRows},
+      {"argwhere", "condition", traits::kIndices, Fusion::Opaque, "", argwhereRule, argwhere},
+      {"unravel_index", "indices shape", traits::kIndices.with(CostRule::Free), Fusion::Injective, "", unravelRule,
+       unravelIndex},
+      {"sparse_reshape", "indices shape shape", traits::kIndices.with(CostRule::Free), Fusion::Injective, "",
+       sparseReshapeRule, sparseReshape},
+      {"sparse_fill_empty_rows", "indices data shape fill", traits::kIndices, Fusion::Opaque, "", fillRowsRule,
+       fillEmptyRows},
   };
   declare(registry, rows);
 }

@@ -173,7 +173,8 @@ Value einsum(const Call& call) {
 }  // namespace
 
 void addEinsumOperators(Registry& registry) {
-  declare(registry, {"einsum", 1, Fusion::Injective, "equation: string", einsumRule, einsum});
+  declare(registry, {"einsum", "data", traits::kProduct.with(AxisRule::Other).with(CostRule::Einsum), Fusion::Injective,
+                     "equation: string", einsumRule, einsum});
 }
 
 }  // namespace relayscope

@@ -57,13 +57,15 @@ Value dropout(const Call& call) {
 
 void addIdentityOperators(Registry& registry) {
   for (const Identity& op : kIdentities) {
-    declare(registry, {op.name, 1, op.fusion, op.attributes, anyType, sameValue, Reads::Views});
+    declare(registry, {op.name, "data", traits::kIdentity, op.fusion, op.attributes, anyType, sameValue, Reads::Views});
   }
   const Declaration rows[] = {
-      {"cast", 1, Fusion::Elementwise, "dtype: dtype", castRule, cast, Reads::Views},
-      {"cast_like", 2, Fusion::Elementwise, "", castLikeRule, cast, Reads::Views},
-      {"reinterpret", 1, Fusion::Elementwise, "dtype: dtype", reinterpretRule, reinterpret, Reads::Views},
-      {"nn.dropout", 1, Fusion::Opaque, "rate: float = 0.5", dropoutRule, dropout, Reads::Views},
+      {"cast", "data", traits::kCast, Fusion::Elementwise, "dtype: dtype", castRule, cast, Reads::Views},
+      {"cast_like", "data like", traits::kCast, Fusion::Elementwise, "", castLikeRule, cast, Reads::Views},
+      {"reinterpret", "data", traits::elementwise(Family::Identity, Computation::Other), Fusion::Elementwise,
+       "dtype: dtype", reinterpretRule, reinterpret, Reads::Views},
+      {"nn.dropout", "data", traits::kIdentity, Fusion::Opaque, "rate: float = 0.5", dropoutRule, dropout,
+       Reads::Views},
   };
   declare(registry, rows);
 }

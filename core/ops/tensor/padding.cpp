@@ -93,12 +93,13 @@ Value dilate(const Call& call) {
 
 void addPaddingOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"nn.pad", 2, Fusion::Injective, kAttributes, padRule, pad, Reads::Views},
-      {"dyn.nn.pad", 3, Fusion::Injective, kAttributes, dynamicPadRule, dynamicPad, Reads::Views},
-      {"nn.mirror_pad", 1, Fusion::Injective, "mode: string = SYMMETRIC; pad_width: int[][]", mirrorPadRule, mirrorPad,
+      {"nn.pad", "data fill", traits::kPad, Fusion::Injective, kAttributes, padRule, pad, Reads::Views},
+      {"dyn.nn.pad", "data shape fill", traits::kPad, Fusion::Injective, kAttributes, dynamicPadRule, dynamicPad,
        Reads::Views},
-      {"nn.dilate", 1, Fusion::Injective, "strides: int[] = [1, 1]; dilation_value: float = 0", dilateRule, dilate,
-       Reads::Views},
+      {"nn.mirror_pad", "data", traits::kPad, Fusion::Injective, "mode: string = SYMMETRIC; pad_width: int[][]",
+       mirrorPadRule, mirrorPad, Reads::Views},
+      {"nn.dilate", "data", traits::kPad, Fusion::Injective, "strides: int[] = [1, 1]; dilation_value: float = 0",
+       dilateRule, dilate, Reads::Views},
   };
   declare(registry, rows);
 }

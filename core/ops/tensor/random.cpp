@@ -200,11 +200,15 @@ Value multinomial(const Call& call) {
 void addRandomOperators(Registry& registry) {
   const char* const distribution = "out_shape: int[]; out_dtype: dtype = ''";
   const Declaration rows[] = {
-      {"random.threefry_split", 1, Fusion::Opaque, "", splitRule, split},
-      {"random.threefry_generate", 1, Fusion::Opaque, "out_shape: int[]", generateRule, generate},
-      {"random.uniform", 3, Fusion::Opaque, distribution, distributionRule, uniform},
-      {"random.normal", 3, Fusion::Opaque, distribution, distributionRule, normal},
-      {"random.multinomial", 2, Fusion::Opaque, "num_samples: int = 1", multinomialRule, multinomial},
+      {"random.threefry_split", "setting", traits::kRandom, Fusion::Opaque, "", splitRule, split},
+      {"random.threefry_generate", "setting", traits::kRandom, Fusion::Opaque, "out_shape: int[]", generateRule,
+       generate},
+      {"random.uniform", "setting setting setting", traits::kRandom, Fusion::Opaque, distribution, distributionRule,
+       uniform},
+      {"random.normal", "setting setting setting", traits::kRandom, Fusion::Opaque, distribution, distributionRule,
+       normal},
+      {"random.multinomial", "setting data", traits::kRandom, Fusion::Opaque, "num_samples: int = 1", multinomialRule,
+       multinomial},
   };
   declare(registry, rows);
 }

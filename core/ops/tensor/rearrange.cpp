@@ -161,17 +161,24 @@ Value slidingWindow(const Call& call) {
 void addRearrangeOperators(Registry& registry) {
   const char* const target = "shape: int[]; dtype: dtype = ''";
   const Declaration rows[] = {
-      {"transpose", 1, Fusion::Injective, "axes: int[]", transposeRule, transpose, Reads::Views},
-      {"reverse", 1, Fusion::Injective, "axis: int = None", reverseRule, reverse, Reads::Views},
-      {"broadcast_to", 1, Fusion::Broadcast, target, broadcastToRule, broadcast, Reads::Views},
-      {"broadcast_to_like", 2, Fusion::Broadcast, "", broadcastLikeRule, broadcast, Reads::Views},
-      {"dyn.broadcast_to", 2, Fusion::Broadcast, target, dynamicBroadcastRule, broadcast, Reads::Views},
-      {"tile", 1, Fusion::Broadcast, "reps: int[]", tileRule, tile, Reads::Views},
-      {"dyn.tile", 2, Fusion::Injective, "reps: int[]", dynamicTileRule, tile, Reads::Views},
-      {"repeat", 1, Fusion::Broadcast, "repeats: int; axis: int = None", repeatRule, repeat, Reads::Views},
-      {"meshgrid", 1, Fusion::Injective, "indexing: string = ij", meshgridRule, meshgrid},
-      {"sliding_window", 1, Fusion::Opaque, "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule,
-       slidingWindow, Reads::Views},
+      {"transpose", "data", traits::movement(Computation::Copy, AxisRule::Permuted), Fusion::Injective, "axes: int[]",
+       transposeRule, transpose, Reads::Views},
+      {"reverse", "data", traits::kMoveAlongAxes, Fusion::Injective, "axis: int = None", reverseRule, reverse,
+       Reads::Views},
+      {"broadcast_to", "data", traits::kBroadcast, Fusion::Broadcast, target, broadcastToRule, broadcast, Reads::Views},
+      {"broadcast_to_like", "data like", traits::kBroadcast, Fusion::Broadcast, "", broadcastLikeRule, broadcast,
+       Reads::Views},
+      {"dyn.broadcast_to", "data shape", traits::kBroadcast, Fusion::Broadcast, target, dynamicBroadcastRule, broadcast,
+       Reads::Views},
+      {"tile", "data", traits::kMoveAlongAxes, Fusion::Broadcast, "reps: int[]", tileRule, tile, Reads::Views},
+      {"dyn.tile", "data shape", traits::kMoveAlongAxes, Fusion::Injective, "reps: int[]", dynamicTileRule, tile,
+       Reads::Views},
+      {"repeat", "data", traits::kMoveAlongAxes, Fusion::Broadcast, "repeats: int; axis: int = None", repeatRule,
+       repeat, Reads::Views},
+      {"meshgrid", "data", traits::kRearrange.with(QuantizationRule::None), Fusion::Injective, "indexing: string = ij",
+       meshgridRule, meshgrid},
+      {"sliding_window", "data", traits::kSlice.with(AxisRule::Other), Fusion::Opaque,
+       "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule, slidingWindow, Reads::Views},
   };
   declare(registry, rows);
 }

@@ -200,20 +200,26 @@ Type dynamicExpandRule(const Call& call) { return expandedType(call, knownIntege
 void addReshapeOperators(Registry& registry) {
   const char* const codes = "newshape: int[]; allowzero: bool = false";
   const Declaration rows[] = {
-      {"reshape", 1, Fusion::Injective, codes, reshapeRule, reshapeToResult, Reads::Views},
-      {"contrib_reverse_reshape", 1, Fusion::Injective, codes, reverseReshapeRule, reshapeToResult, Reads::Views},
-      {"dyn.reshape", 2, Fusion::Injective, codes, dynamicReshapeRule, reshapeToResult, Reads::Views},
-      {"vm.reshape_tensor", 2, Fusion::Opaque, "newshape: any", reshapeTensorRule, reshapeToResult, Reads::Views},
-      {"reshape_like", 2, Fusion::Injective,
+      {"reshape", "data", traits::kReshape, Fusion::Injective, codes, reshapeRule, reshapeToResult, Reads::Views},
+      {"contrib_reverse_reshape", "data", traits::kReshape, Fusion::Injective, codes, reverseReshapeRule,
+       reshapeToResult, Reads::Views},
+      {"dyn.reshape", "data shape", traits::kReshape, Fusion::Injective, codes, dynamicReshapeRule, reshapeToResult,
+       Reads::Views},
+      {"vm.reshape_tensor", "data shape", traits::kReshape, Fusion::Opaque, "newshape: any", reshapeTensorRule,
+       reshapeToResult, Reads::Views},
+      {"reshape_like", "data like", traits::kReshape, Fusion::Injective,
        "lhs_begin: int = 0; lhs_end: int = None; rhs_begin: int = 0; rhs_end: int = None", reshapeLikeRule,
        reshapeToResult, Reads::Views},
-      {"nn.batch_flatten", 1, Fusion::Injective, "", batchFlattenRule, reshapeToResult, Reads::Views},
-      {"squeeze", 1, Fusion::Injective, "axis: int[] = None", squeezeRule, reshapeToResult, Reads::Views},
-      {"dyn.squeeze", 2, Fusion::Injective, "axis: int[] = None", dynamicSqueezeRule, reshapeToResult, Reads::Views},
-      {"expand_dims", 1, Fusion::Broadcast, "axis: int; num_newaxis: int = 1", expandRule, reshapeToResult,
+      {"nn.batch_flatten", "data", traits::kReshape, Fusion::Injective, "", batchFlattenRule, reshapeToResult,
        Reads::Views},
-      {"dyn.expand_dims", 2, Fusion::Injective, "num_newaxis: int = 1", dynamicExpandRule, reshapeToResult,
+      {"squeeze", "data", traits::kReshape, Fusion::Injective, "axis: int[] = None", squeezeRule, reshapeToResult,
        Reads::Views},
+      {"dyn.squeeze", "data shape", traits::kReshape, Fusion::Injective, "axis: int[] = None", dynamicSqueezeRule,
+       reshapeToResult, Reads::Views},
+      {"expand_dims", "data", traits::kReshape, Fusion::Broadcast, "axis: int; num_newaxis: int = 1", expandRule,
+       reshapeToResult, Reads::Views},
+      {"dyn.expand_dims", "data shape", traits::kReshape, Fusion::Injective, "num_newaxis: int = 1", dynamicExpandRule,
+       reshapeToResult, Reads::Views},
   };
   declare(registry, rows);
 }

@@ -49,8 +49,8 @@ Value cumulativeProduct(const Call& call) {
 void addScanOperators(Registry& registry) {
   const char* const attributes = "axis: int = None; dtype: dtype = ''; exclusive: bool = false";
   const Declaration rows[] = {
-      {"cumsum", 1, Fusion::Opaque, attributes, scanRule, cumulativeSum},
-      {"cumprod", 1, Fusion::Opaque, attributes, scanRule, cumulativeProduct},
+      {"cumsum", "data", traits::scan(Computation::Sum), Fusion::Opaque, attributes, scanRule, cumulativeSum},
+      {"cumprod", "data", traits::scan(Computation::Product), Fusion::Opaque, attributes, scanRule, cumulativeProduct},
   };
   declare(registry, rows);
 }

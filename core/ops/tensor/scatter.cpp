@@ -110,12 +110,16 @@ Value sparseToDense(const Call& call) {
 
 void addScatterOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"scatter_elements", 3, Fusion::Opaque, "axis: int = 0; reduction: string = update", scatterElementsRule,
+      {"scatter_elements", "data indices data", traits::kScatter, Fusion::Opaque,
+       "axis: int = 0; reduction: string = update", scatterElementsRule, scatter},
+      {"scatter_nd", "data indices data", traits::kScatter, Fusion::Opaque, "mode: string = update", scatterNdRule,
        scatter},
-      {"scatter_nd", 3, Fusion::Opaque, "mode: string = update", scatterNdRule, scatter},
-      {"invert_permutation", 1, Fusion::Injective, "", invertPermutationRule, invertPermutation},
-      {"sparse_to_dense", 3, Fusion::Opaque, "output_shape: int[]", denseRule, sparseToDense},
-      {"dyn.sparse_to_dense", 4, Fusion::Opaque, "", dynamicDenseRule, sparseToDense},
+      {"invert_permutation", "indices", traits::kIndices.with(CostRule::Free), Fusion::Injective, "",
+       invertPermutationRule, invertPermutation},
+      {"sparse_to_dense", "indices data fill", traits::kScatter.with(AxisRule::Other), Fusion::Opaque,
+       "output_shape: int[]", denseRule, sparseToDense},
+      {"dyn.sparse_to_dense", "indices data fill shape", traits::kScatter.with(AxisRule::Other), Fusion::Opaque, "",
+       dynamicDenseRule, sparseToDense},
   };
   declare(registry, rows);
 }

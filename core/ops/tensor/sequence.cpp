@@ -61,8 +61,10 @@ Value reverse(const Call& call) {
 
 void addSequenceOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"sequence_mask", 2, Fusion::Injective, "mask_value: float = 0; axis: int = 0", maskRule, mask},
-      {"reverse_sequence", 2, Fusion::Injective, "seq_axis: int = 1; batch_axis: int = 0", reverseRule, reverse},
+      {"sequence_mask", "data setting", traits::kSelect, Fusion::Injective, "mask_value: float = 0; axis: int = 0",
+       maskRule, mask},
+      {"reverse_sequence", "data setting", traits::kMoveAlongAxes, Fusion::Injective,
+       "seq_axis: int = 1; batch_axis: int = 0", reverseRule, reverse},
   };
   declare(registry, rows);
 }

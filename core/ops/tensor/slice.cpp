@@ -160,10 +160,13 @@ Value stridedSet(const Call& call) {
 
 void addSliceOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"strided_slice", 1, Fusion::Injective, kAttributes, sliceRule, stridedSlice, Reads::Views},
-      {"dyn.strided_slice", 4, Fusion::Injective, kAttributes, dynamicSliceRule, dynamicSlice, Reads::Views},
-      {"slice_like", 2, Fusion::Injective, "axes: int[]", sliceLikeRule, sliceLike, Reads::Views},
-      {"strided_set", 5, Fusion::Injective, "", stridedSetRule, stridedSet, Reads::Views},
+      {"strided_slice", "data", traits::kSlice, Fusion::Injective, kAttributes, sliceRule, stridedSlice, Reads::Views},
+      {"dyn.strided_slice", "data shape shape shape", traits::kSlice, Fusion::Injective, kAttributes, dynamicSliceRule,
+       dynamicSlice, Reads::Views},
+      {"slice_like", "data like", traits::kSlice, Fusion::Injective, "axes: int[]", sliceLikeRule, sliceLike,
+       Reads::Views},
+      {"strided_set", "data data indices indices indices", traits::kScatter.with(CostRule::Free), Fusion::Injective, "",
+       stridedSetRule, stridedSet, Reads::Views},
   };
   declare(registry, rows);
 }

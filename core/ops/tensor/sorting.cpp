@@ -149,12 +149,14 @@ void addSortingOperators(Registry& registry) {
   const char* const part =
       "k: int; axis: int = -1; ret_type: string = both; is_ascend: bool = false; dtype: dtype = ''";
   const Declaration rows[] = {
-      {"sort", 1, Fusion::Opaque, whole, sortRule, sort},
-      {"argsort", 1, Fusion::Opaque, whole, argsortRule, argsort},
-      {"topk", 1, Fusion::Opaque, part, topRule, top},
-      {"dyn.topk", 2, Fusion::Opaque, part, dynamicTopRule, top},
-      {"searchsorted", 2, Fusion::Opaque, "right: bool = false; dtype: dtype = int32", searchRule, searchSorted},
-      {"unique", 1, Fusion::Opaque, "sorted: bool = true; return_counts: bool = false", uniqueRule, unique},
+      {"sort", "data", traits::kSort, Fusion::Opaque, whole, sortRule, sort},
+      {"argsort", "data", traits::kSort, Fusion::Opaque, whole, argsortRule, argsort},
+      {"topk", "data", traits::kSort, Fusion::Opaque, part, topRule, top},
+      {"dyn.topk", "data shape", traits::kSort, Fusion::Opaque, part, dynamicTopRule, top},
+      {"searchsorted", "data data", traits::kSort.with(AxisRule::Other), Fusion::Opaque,
+       "right: bool = false; dtype: dtype = int32", searchRule, searchSorted},
+      {"unique", "data", traits::opaque(Family::Sorting), Fusion::Opaque,
+       "sorted: bool = true; return_counts: bool = false", uniqueRule, unique},
   };
   declare(registry, rows);
 }

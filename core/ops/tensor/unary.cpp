@@ -11,37 +11,41 @@ namespace {
 
 struct RealFunction {
   const char* name;
+  Traits traits;
   double (*apply)(double);
 };
 
 constexpr RealFunction kMaths[] = {
-    {"acos", std::acos},
-    {"acosh", std::acosh},
-    {"asin", std::asin},
-    {"asinh", std::asinh},
-    {"atan", std::atan},
-    {"atanh", std::atanh},
-    {"cos", std::cos},
-    {"cosh", std::cosh},
-    {"erf", std::erf},
-    {"exp", std::exp},
-    {"fast_erf", std::erf},
-    {"fast_exp", std::exp},
-    {"fast_tanh", std::tanh},
-    {"log", std::log},
-    {"log10", std::log10},
-    {"log2", std::log2},
-    {"rsqrt", [](double x) { return 1 / std::sqrt(x); }},
-    {"sigmoid", [](double x) { return 1 / (1 + std::exp(-x)); }},
-    {"sin", std::sin},
-    {"sinh", std::sinh},
-    {"sqrt", std::sqrt},
-    {"tan", std::tan},
-    {"tanh", std::tanh},
+    {"acos", traits::arithmetic(Computation::LimitedDomain), std::acos},
+    {"acosh", traits::arithmetic(Computation::LimitedDomain), std::acosh},
+    {"asin", traits::arithmetic(Computation::LimitedDomain), std::asin},
+    {"asinh", traits::arithmetic(Computation::Other), std::asinh},
+    {"atan", traits::arithmetic(Computation::Other), std::atan},
+    {"atanh", traits::arithmetic(Computation::LimitedDomain), std::atanh},
+    {"cos", traits::arithmetic(Computation::LimitedDomain), std::cos},
+    {"cosh", traits::arithmetic(Computation::Other), std::cosh},
+    {"erf", traits::activation(Computation::Erf), std::erf},
+    {"exp", traits::arithmetic(Computation::Exp), std::exp},
+    {"fast_erf", traits::activation(Computation::Erf), std::erf},
+    {"fast_exp", traits::arithmetic(Computation::Exp), std::exp},
+    {"fast_tanh", traits::activation(Computation::Tanh), std::tanh},
+    {"log", traits::arithmetic(Computation::Log), std::log},
+    {"log10", traits::arithmetic(Computation::Log), std::log10},
+    {"log2", traits::arithmetic(Computation::Log), std::log2},
+    {"rsqrt", traits::arithmetic(Computation::Rsqrt), [](double x) { return 1 / std::sqrt(x); }},
+    {"sigmoid", traits::activation(Computation::Sigmoid), [](double x) { return 1 / (1 + std::exp(-x)); }},
+    {"sin", traits::arithmetic(Computation::LimitedDomain), std::sin},
+    {"sinh", traits::arithmetic(Computation::Other), std::sinh},
+    {"sqrt", traits::arithmetic(Computation::Sqrt), std::sqrt},
+    {"tan", traits::arithmetic(Computation::LimitedDomain), std::tan},
+    {"tanh", traits::activation(Computation::Tanh), std::tanh},
 };
 
-constexpr RealFunction kRoundings[] = {
-    {"ceil", std::ceil}, {"floor", std::floor}, {"round", std::round}, {"trunc", std::trunc}};
+constexpr Traits kRound = traits::arithmetic(Computation::Round);
+constexpr RealFunction kRoundings[] = {{"ceil", kRound, std::ceil},
+                                       {"floor", kRound, std::floor},
+                                       {"round", kRound, std::round},
+                                       {"trunc", kRound, std::trunc}};
 
 Type truthValues(const Call& call) { return Type::tensor(DType::Bool, call.shape(0)); }
 
@@ -50,9 +54,14 @@ Type sameBits(const Call& call) {
   return call.type(0);
 }
 
-void addUnary(Registry& registry, const char* name, Type (*type)(const Call&),
+void addUnary(Registry& registry, const char* name, Traits traits, Type (*type)(const Call&),
               std::function<Value(const Call&)> kernel) {
-  registry.add({.name = name, .fusion = Fusion::Elementwise, .type = type, .kernel = std::move(kernel)});
+  registry.add({.name = name,
+                .operands = "data",
+                .traits = traits,
+                .fusion = Fusion::Elementwise,
+                .type = type,
+                .kernel = std::move(kernel)});
 }
 
 template <class Function>
@@ -88,24 +97,25 @@ Value bitwiseNot(const Call& call) {
 
 void addUnaryOperators(Registry& registry) {
   for (const RealFunction& function : kMaths) {
-    addUnary(registry, function.name, sameAsFirst,
+    addUnary(registry, function.name, function.traits, sameAsFirst,
              [apply = function.apply](const Call& call) { return asReals(call, apply); });
   }
   for (const RealFunction& function : kRoundings) {
-    addUnary(registry, function.name, sameAsFirst, [apply = function.apply](const Call& call) {
+    addUnary(registry, function.name, function.traits, sameAsFirst, [apply = function.apply](const Call& call) {
       return isFloat(call.dtype(0)) ? asReals(call, apply) : call.value(0);
     });
   }
-  addUnary(registry, "abs", sameAsFirst, absolute);
-  addUnary(registry, "sign", sameAsFirst, sign);
-  addUnary(registry, "negative", sameAsFirst, [](const Call& call) { return inOwnType(call, scalar::negate); });
-  addUnary(registry, "logical_not", sameAsFirst, logicalNot);
-  addUnary(registry, "bitwise_not", sameBits, bitwiseNot);
-  addUnary(registry, "isnan", truthValues,
+  addUnary(registry, "abs", traits::arithmetic(Computation::Abs), sameAsFirst, absolute);
+  addUnary(registry, "sign", traits::arithmetic(Computation::Other), sameAsFirst, sign);
+  addUnary(registry, "negative", traits::arithmetic(Computation::Negate), sameAsFirst,
+           [](const Call& call) { return inOwnType(call, scalar::negate); });
+  addUnary(registry, "logical_not", traits::kLogic, sameAsFirst, logicalNot);
+  addUnary(registry, "bitwise_not", traits::kLogic, sameBits, bitwiseNot);
+  addUnary(registry, "isnan", traits::kLogic, truthValues,
            [](const Call& call) { return asReals(call, [](double x) { return std::isnan(x); }); });
-  addUnary(registry, "isinf", truthValues,
+  addUnary(registry, "isinf", traits::kLogic, truthValues,
            [](const Call& call) { return asReals(call, [](double x) { return std::isinf(x); }); });
-  addUnary(registry, "isfinite", truthValues,
+  addUnary(registry, "isfinite", traits::kLogic, truthValues,
            [](const Call& call) { return asReals(call, [](double x) { return std::isfinite(x); }); });
 }
 

@@ -18,17 +18,18 @@ Type unaryType(const Call& call) {
   return call.type(0);
 }
 
-Operator unary(std::string name, std::string attributes, std::function<Value(const Call&)> kernel) {
+Operator unary(std::string name, Traits traits, std::string attributes, std::function<Value(const Call&)> kernel) {
   return {.name = std::move(name),
-          .operands = 5,
+          .operands = "data scale zero-point result-scale result-zero-point",
+          .traits = traits.with(QuantizationRule::Requantizes),
           .attributes = std::move(attributes),
           .type = unaryType,
           .kernel = std::move(kernel)};
 }
 
 /// Dequantises, applies a float32 function and quantises, as TVM does to fill its lookup table.
-Operator throughFloat(std::string name, float (*function)(float)) {
-  return unary(std::move(name), "", [function](const Call& call) {
+Operator throughFloat(std::string name, Traits traits, float (*function)(float)) {
+  return unary(std::move(name), traits, "", [function](const Call& call) {
     const Tensor reals = dequantize(call.tensor(0), Quantization::of(call, 1));
     std::transform(reals.data<float>(), reals.data<float>() + reals.size(), reals.data<float>(), function);
     return quantize(reals, Quantization::of(call, 3), call.dtype(0));
@@ -84,20 +85,23 @@ Value softmaxKernel(const Call& call) {
 }  // namespace
 
 void addQuantizedActivationOperators(Registry& registry) {
-  registry.add(throughFloat("qnn.abs", [](float x) { return std::abs(x); }));
-  registry.add(throughFloat("qnn.erf", [](float x) { return std::erf(x); }));
-  registry.add(throughFloat("qnn.exp", [](float x) { return std::exp(x); }));
-  registry.add(throughFloat("qnn.hardswish", [](float x) { return x * std::clamp(x + 3, 0.0F, 6.0F) / 6; }));
-  registry.add(throughFloat("qnn.log", [](float x) { return std::log(x); }));
-  registry.add(throughFloat("qnn.rsqrt", [](float x) { return 1 / std::sqrt(x); }));
-  registry.add(throughFloat("qnn.sigmoid", [](float x) { return 1 / (1 + std::exp(-x)); }));
-  registry.add(throughFloat("qnn.sqrt", [](float x) { return std::sqrt(x); }));
-  Operator tanh = throughFloat("qnn.tanh", [](float x) { return std::tanh(x); });
+  registry.add(throughFloat("qnn.abs", traits::arithmetic(Computation::Abs), [](float x) { return std::abs(x); }));
+  registry.add(throughFloat("qnn.erf", traits::activation(Computation::Erf), [](float x) { return std::erf(x); }));
+  registry.add(throughFloat("qnn.exp", traits::arithmetic(Computation::Exp), [](float x) { return std::exp(x); }));
+  registry.add(throughFloat("qnn.hardswish", traits::activation(Computation::Other),
+                            [](float x) { return x * std::clamp(x + 3, 0.0F, 6.0F) / 6; }));
+  registry.add(throughFloat("qnn.log", traits::arithmetic(Computation::Log), [](float x) { return std::log(x); }));
+  registry.add(
+      throughFloat("qnn.rsqrt", traits::arithmetic(Computation::Rsqrt), [](float x) { return 1 / std::sqrt(x); }));
+  registry.add(throughFloat("qnn.sigmoid", traits::activation(Computation::Sigmoid),
+                            [](float x) { return 1 / (1 + std::exp(-x)); }));
+  registry.add(throughFloat("qnn.sqrt", traits::arithmetic(Computation::Sqrt), [](float x) { return std::sqrt(x); }));
+  Operator tanh = throughFloat("qnn.tanh", traits::activation(Computation::Tanh), [](float x) { return std::tanh(x); });
   tanh.fusion = Fusion::Elementwise;
   registry.add(std::move(tanh));
 
-  registry.add(unary("qnn.leaky_relu", "alpha: float = 0.25", leakyRelu));
-  Operator softmax = unary("qnn.softmax", "axis: int = -1", softmaxKernel);
+  registry.add(unary("qnn.leaky_relu", traits::activation(Computation::Leak), "alpha: float = 0.25", leakyRelu));
+  Operator softmax = unary("qnn.softmax", traits::softmax(Computation::Softmax), "axis: int = -1", softmaxKernel);
   softmax.type = [](const Call& call) {
     call.axis("axis", call.rank(0));
     return unaryType(call);

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
-#include "core/ops/loops/declare.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
@@ -123,13 +122,18 @@ Value concatenateKernel(const Call& call) {
 }  // namespace
 
 void addQuantizedArithmeticOperators(Registry& registry) {
+  constexpr OperandRoles kBinary = "data data scale zero-point scale zero-point result-scale result-zero-point";
   const char* axes = "lhs_axis: int = -1; rhs_axis: int = -1";
   const Declaration rows[] = {
-      {"qnn.add", 8, Fusion::Broadcast, axes, binaryType, [](const Call& call) { return addOrSubtract(call, 1); }},
-      {"qnn.subtract", 8, Fusion::Broadcast, axes, binaryType,
-       [](const Call& call) { return addOrSubtract(call, -1); }},
-      {"qnn.mul", 8, Fusion::Broadcast, axes, multiplyType, multiplyKernel},
-      {"qnn.concatenate", 5, Fusion::Injective, "axis: int = 0", concatenateType, concatenateKernel},
+      {"qnn.add", kBinary, traits::arithmetic(Computation::Add).with(QuantizationRule::Requantizes), Fusion::Broadcast,
+       axes, binaryType, [](const Call& call) { return addOrSubtract(call, 1); }},
+      {"qnn.subtract", kBinary, traits::arithmetic(Computation::Subtract).with(QuantizationRule::Requantizes),
+       Fusion::Broadcast, axes, binaryType, [](const Call& call) { return addOrSubtract(call, -1); }},
+      {"qnn.mul", kBinary, traits::arithmetic(Computation::Multiply).with(QuantizationRule::Requantizes),
+       Fusion::Broadcast, axes, multiplyType, multiplyKernel},
+      {"qnn.concatenate", "data scale zero-point result-scale result-zero-point",
+       traits::kJoin.with(CostRule::PerResult).with(QuantizationRule::Requantizes), Fusion::Injective, "axis: int = 0",
+       concatenateType, concatenateKernel},
   };
   declare(registry, rows);
 }

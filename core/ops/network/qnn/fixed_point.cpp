@@ -81,17 +81,13 @@ FixedPoint FixedPoint::of(double value) {
 }
 
 void addFixedPointOperators(Registry& registry) {
-  registry.add({.name = "fixed_point_multiply",
-                .fusion = Fusion::Elementwise,
-                .attributes = "multiplier: int; shift: int",
-                .type = multiplyType,
-                .kernel = multiplyKernel});
-  registry.add({.name = "fixed_point_multiply_per_axis",
-                .operands = 4,
-                .fusion = Fusion::Broadcast,
-                .attributes = "is_lshift_required: bool = false; is_rshift_required: bool = false; axes: int[]",
-                .type = perAxisType,
-                .kernel = perAxisKernel});
+  declare(registry,
+          {"fixed_point_multiply", "data", traits::arithmetic(Computation::Multiply).with(QuantizationRule::Rounds),
+           Fusion::Elementwise, "multiplier: int; shift: int", multiplyType, multiplyKernel});
+  declare(registry, {"fixed_point_multiply_per_axis", "data setting setting setting",
+                     traits::arithmetic(Computation::Multiply).with(QuantizationRule::Rounds), Fusion::Broadcast,
+                     "is_lshift_required: bool = false; is_rshift_required: bool = false; axes: int[]", perAxisType,
+                     perAxisKernel});
 }
 
 }  // namespace relayscope

@@ -1,6 +1,5 @@
 // Quantised convolutions, products and pooling: the plain ones, on operands without their zero points.
 #include "core/base/elements.h"
-#include "core/ops/loops/declare.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/network/convolution.h"
 #include "core/ops/network/families.h"
@@ -97,9 +96,13 @@ Value averagePoolKernel(const Call& call) {
   return saturatedTensor(call.dtype(0), averages.shape(), elementsOf<int64_t>(averages));
 }
 
+constexpr OperandRoles kOperands = "data weight zero-point zero-point scale scale";
+
 void addConvolution(Registry& registry, const char* name, bool transposed) {
+  const CostRule cost = transposed ? CostRule::TransposedConvolution : CostRule::Convolution;
   registry.add({.name = name,
-                .operands = 6,
+                .operands = kOperands,
+                .traits = traits::convolution(cost).with(QuantizationRule::Accumulates),
                 .fusion = transposed ? Fusion::Opaque : Fusion::OutputFusable,
                 .attributes = convolutionAttributes(2, transposed),
                 .type = convolutionType,
@@ -111,7 +114,8 @@ void addConvolution(Registry& registry, const char* name, bool transposed) {
 
 void addProduct(Registry& registry, const char* name, const char* attributes, Type (*weights)(const Call&, size_t)) {
   registry.add({.name = name,
-                .operands = 6,
+                .operands = kOperands,
+                .traits = traits::kProduct.with(QuantizationRule::Accumulates),
                 .fusion = Fusion::OutputFusable,
                 .attributes = attributes,
                 .type = productType,
@@ -127,8 +131,9 @@ void addQuantizedLayerOperators(Registry& registry) {
   addProduct(registry, "qnn.dense", kDenseAttributes, denseWeightType);
   addProduct(registry, "qnn.contrib_dense_pack", kDensePackAttributes, denseWeightType);
   addProduct(registry, "qnn.batch_matmul", kBatchMatmulAttributes, nullptr);
-  declare(registry, {"qnn.avg_pool2d", 5, Fusion::OutputFusable, poolAttributes(PoolKind::Average, 2).c_str(),
-                     averagePoolType, averagePoolKernel});
+  declare(registry, {"qnn.avg_pool2d", "data scale zero-point result-scale result-zero-point",
+                     traits::pooling(Computation::Mean).with(QuantizationRule::Requantizes), Fusion::OutputFusable,
+                     poolAttributes(PoolKind::Average, 2).c_str(), averagePoolType, averagePoolKernel});
 }
 
 }  // namespace relayscope

@@ -195,25 +195,16 @@ Tensor subtractZeroPoints(const Tensor& data, const ByChannel<int32_t>& zeroPoin
 }
 
 void addQuantizationOperators(Registry& registry) {
-  registry.add({.name = "qnn.quantize",
-                .operands = 3,
-                .fusion = Fusion::Elementwise,
-                .attributes = "out_dtype: dtype; axis: int = -1",
-                .type = quantizeType,
-                .kernel = quantizeKernel});
-  registry.add({.name = "qnn.dequantize",
-                .operands = 3,
-                .fusion = Fusion::Elementwise,
-                .attributes = "out_dtype: dtype; axis: int = -1",
-                .type = dequantizeType,
-                .kernel = dequantizeKernel});
-  registry.add(
-      {.name = "qnn.requantize",
-       .operands = 5,
-       .fusion = Fusion::Elementwise,
-       .attributes = "axis: int = -1; rounding: string = 'None'; compute_dtype: string = 'None'; out_dtype: dtype = ''",
-       .type = requantizeType,
-       .kernel = [](const Call& call) { return requantize(call.tensor(0), Requantization::of(call)); }});
+  declare(registry,
+          {"qnn.quantize", "data result-scale result-zero-point", traits::quantization(QuantizationRule::Quantizes),
+           Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", quantizeType, quantizeKernel});
+  declare(registry, {"qnn.dequantize", "data scale zero-point", traits::quantization(QuantizationRule::Dequantizes),
+                     Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", dequantizeType, dequantizeKernel});
+  declare(registry, {"qnn.requantize", "data scale zero-point result-scale result-zero-point",
+                     traits::quantization(QuantizationRule::Requantizes), Fusion::Elementwise,
+                     "axis: int = -1; rounding: string = 'None'; compute_dtype: string = 'None'; out_dtype: dtype = ''",
+                     requantizeType,
+                     [](const Call& call) -> Value { return requantize(call.tensor(0), Requantization::of(call)); }});
 }
 
 }  // namespace relayscope

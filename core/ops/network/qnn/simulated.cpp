@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/base/elements.h"
-#include "core/ops/loops/declare.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
@@ -60,9 +59,11 @@ Value simulate(const Call& call, bool quantizing) {
 
 void addSimulatedQuantizationOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"qnn.simulated_quantize", 4, Fusion::Elementwise, "axis: int = -1", simulationType,
+      {"qnn.simulated_quantize", "data setting result-scale result-zero-point",
+       traits::quantization(QuantizationRule::Simulates), Fusion::Elementwise, "axis: int = -1", simulationType,
        [](const Call& call) { return simulate(call, true); }},
-      {"qnn.simulated_dequantize", 4, Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", simulationType,
+      {"qnn.simulated_dequantize", "data setting scale zero-point", traits::quantization(QuantizationRule::Simulates),
+       Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", simulationType,
        [](const Call& call) { return simulate(call, false); }},
 
   };

@@ -168,18 +168,12 @@ Value regularSuppression(const Call& call) {
 }  // namespace
 
 void addClassSuppressionOperators(Registry& registry) {
-  registry.add({.name = "vision.all_class_non_max_suppression",
-                .operands = 5,
-                .attributes = "output_format: string = onnx",
-                .type = allClassType,
-                .kernel = allClassSuppression});
-  registry.add({.name = "vision.regular_non_max_suppression",
-                .operands = 2,
-                .attributes =
-                    "max_detections_per_class: int; max_detections: int; num_classes: int; iou_threshold: float;"
-                    "score_threshold: float",
-                .type = regularType,
-                .kernel = regularSuppression});
+  declare(registry, {"vision.all_class_non_max_suppression", "data data setting setting setting", traits::kDetection,
+                     Fusion::Opaque, "output_format: string = onnx", allClassType, allClassSuppression});
+  declare(registry, {"vision.regular_non_max_suppression", "data data", traits::kDetection, Fusion::Opaque,
+                     "max_detections_per_class: int; max_detections: int; num_classes: int; iou_threshold: float;"
+                     "score_threshold: float",
+                     regularType, regularSuppression});
 }
 
 }  // namespace relayscope

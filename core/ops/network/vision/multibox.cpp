@@ -127,18 +127,14 @@ Value transformKernel(const Call& call) {
 }  // namespace
 
 void addMultiboxOperators(Registry& registry) {
-  registry.add({.name = "vision.multibox_prior",
-                .attributes = "sizes: float[] = [1]; ratios: float[] = [1]; steps: float[] = [-1, -1];"
-                              "offsets: float[] = [0.5, 0.5]; clip: bool = false",
-                .type = priorType,
-                .kernel = priorKernel,
-                .reads = Reads::Types});
-  registry.add({.name = "vision.multibox_transform_loc",
-                .operands = 3,
-                .attributes = "clip: bool = true; threshold: float = 0.01; variances: float[] = [0.1, 0.1, 0.2, 0.2];"
-                              "keep_background: bool = false",
-                .type = transformType,
-                .kernel = transformKernel});
+  declare(registry, {"vision.multibox_prior", "like", traits::kDetection.with(CostRule::Free), Fusion::Opaque,
+                     "sizes: float[] = [1]; ratios: float[] = [1]; steps: float[] = [-1, -1];"
+                     "offsets: float[] = [0.5, 0.5]; clip: bool = false",
+                     priorType, priorKernel, Reads::Types});
+  declare(registry, {"vision.multibox_transform_loc", "data data data", traits::kDetection, Fusion::Opaque,
+                     "clip: bool = true; threshold: float = 0.01; variances: float[] = [0.1, 0.1, 0.2, 0.2];"
+                     "keep_background: bool = false",
+                     transformType, transformKernel});
 }
 
 }  // namespace relayscope

@@ -126,14 +126,11 @@ Value proposalKernel(const Call& call) {
 }  // namespace
 
 void addProposalOperators(Registry& registry) {
-  registry.add({.name = "vision.proposal",
-                .operands = 3,
-                .attributes =
-                    "scales: float[] = [4, 8, 16, 32]; ratios: float[] = [0.5, 1, 2]; feature_stride: int = 16;"
-                    "threshold: float = 0.7; rpn_pre_nms_top_n: int = 6000; rpn_post_nms_top_n: int = 300;"
-                    "rpn_min_size: int = 16; iou_loss: bool = false",
-                .type = proposalType,
-                .kernel = proposalKernel});
+  declare(registry, {"vision.proposal", "data data data", traits::kDetection, Fusion::Opaque,
+                     "scales: float[] = [4, 8, 16, 32]; ratios: float[] = [0.5, 1, 2]; feature_stride: int = 16;"
+                     "threshold: float = 0.7; rpn_pre_nms_top_n: int = 6000; rpn_post_nms_top_n: int = 300;"
+                     "rpn_min_size: int = 16; iou_loss: bool = false",
+                     proposalType, proposalKernel});
 }
 
 }  // namespace relayscope

@@ -165,19 +165,14 @@ Value poolKernel(const Call& call) {
 }  // namespace
 
 void addRegionOperators(Registry& registry) {
-  registry.add({.name = "vision.roi_align",
-                .operands = 2,
-                .fusion = Fusion::OutputFusable,
-                .attributes = "pooled_size: int[]; spatial_scale: float; sample_ratio: int = -1; layout: string = NCHW;"
-                              "mode: string = avg",
-                .type = alignType,
-                .kernel = alignKernel});
-  registry.add({.name = "vision.roi_pool",
-                .operands = 2,
-                .fusion = Fusion::OutputFusable,
-                .attributes = "pooled_size: int[]; spatial_scale: float; layout: string = NCHW",
-                .type = regionsType,
-                .kernel = poolKernel});
+  declare(registry, {"vision.roi_align", "data data", traits::kDetection.with(AxisRule::Kept), Fusion::OutputFusable,
+                     "pooled_size: int[]; spatial_scale: float; sample_ratio: int = -1; layout: string = NCHW;"
+                     "mode: string = avg",
+                     alignType, alignKernel});
+  declare(registry,
+          {"vision.roi_pool", "data data", traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept),
+           Fusion::OutputFusable, "pooled_size: int[]; spatial_scale: float; layout: string = NCHW", regionsType,
+           poolKernel});
 }
 
 }  // namespace relayscope

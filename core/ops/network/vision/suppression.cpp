@@ -174,18 +174,13 @@ Value suppression(const Call& call) {
 }  // namespace
 
 void addSuppressionOperators(Registry& registry) {
-  registry.add({.name = "vision.get_valid_counts",
-                .operands = 2,
-                .attributes = "score_threshold: any; id_index: int = 0; score_index: int = 1",
-                .type = validCountsType,
-                .kernel = validCounts});
-  registry.add({.name = "vision.non_max_suppression",
-                .operands = 5,
-                .attributes =
-                    "force_suppress: bool = false; top_k: int = -1; coord_start: int = 2; score_index: int = 1;"
-                    "id_index: int = 0; return_indices: bool = true; invalid_to_bottom: bool = false",
-                .type = suppressionType,
-                .kernel = suppression});
+  declare(registry, {"vision.get_valid_counts", "data setting", traits::kDetection, Fusion::Opaque,
+                     "score_threshold: any; id_index: int = 0; score_index: int = 1", validCountsType, validCounts});
+  declare(registry,
+          {"vision.non_max_suppression", "data setting indices setting setting", traits::kDetection, Fusion::Opaque,
+           "force_suppress: bool = false; top_k: int = -1; coord_start: int = 2; score_index: int = 1;"
+           "id_index: int = 0; return_indices: bool = true; invalid_to_bottom: bool = false",
+           suppressionType, suppression});
 }
 
 }  // namespace relayscope
