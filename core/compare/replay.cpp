@@ -77,10 +77,10 @@ Value Replay::compute(NodeId id, const std::vector<Value>& operands) const {
   // The plan's own kernel may have packed an operand that is not the same here.
   std::vector<bool> fixed;
   for (const NodeId input : side_[id].inputs) {
-    fixed.push_back(side_.plan().fixed[input] && !affected_[input] && !substitutes_.contains(input));
+    fixed.push_back(side_.plan().precomputed[input] && !affected_[input] && !substitutes_.contains(input));
   }
   try {
-    return CallSite(node, side_.plan().key.accelerator, std::move(fixed)).run(operands);
+    return Dispatcher(node, side_.plan().key.backend, std::move(fixed)).run(operands);
   } catch (const Error& error) {
     // Their values may be ones that the operator refuses, such as an index out of range.
     if (error.code == ErrorCode::Memory) throw;

@@ -61,7 +61,7 @@ void Side::inferPrecision() {
     const std::string& symbol = expr(id).symbol;
     node.afterQuantization = isCall && (symbol.starts_with("qnn.") || symbol.ends_with("quantize") ||
                                         symbol.starts_with("fixed_point_multiply"));
-    if (isCall && typeOf(id).isTensor() && !plan().fixed[id])
+    if (isCall && typeOf(id).isTensor() && !plan().precomputed[id])
       node.precision = coarser(node.precision, typeOf(id).dtype());
     for (const NodeId input : (*this)[id].inputs) {
       node.precision = coarser(node.precision, nodes_[input].precision);

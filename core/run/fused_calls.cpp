@@ -28,21 +28,21 @@ class FusedCallPlanner {
       if (body == nullptr) continue;
       const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
       const std::vector<NodeId>& parameters = program_.graph.bodyOf(arguments[0]).variables;
-      for (size_t i = 0; i < parameters.size(); ++i) plan_.steady[parameters[i]] = plan_.steady[arguments[i + 1]];
+      for (size_t i = 0; i < parameters.size(); ++i) plan_.invariant[parameters[i]] = plan_.invariant[arguments[i + 1]];
       for (const NodeId statement : body->statements) followArguments(statement);
-      plan_.steady[id] = plan_.steady[body->result];
+      plan_.invariant[id] = plan_.invariant[body->result];
       inner.insert(inner.end(), body->statements.begin(), body->statements.end());
     }
     if (inner.empty()) return;
-    for (const Group& group : groupStatements(program_, deductions, inner, plan_.fixed, plan_.key.accelerator)) {
+    for (const Group& group : groupStatements(program_, deductions, inner, plan_.precomputed, plan_.key.backend)) {
       if (group.members.size() > 1) addStep(group.members);
     }
   }
 
  private:
   void followArguments(NodeId id) {
-    const auto isSteady = [&](NodeId argument) { return plan_.steady[argument]; };
-    if (std::ranges::all_of(program_.nodes[id].arguments, isSteady)) plan_.steady[id] = true;
+    const auto isInvariant = [&](NodeId argument) { return plan_.invariant[argument]; };
+    if (std::ranges::all_of(program_.nodes[id].arguments, isInvariant)) plan_.invariant[id] = true;
   }
 
   /// Null unless nothing else can call the function, and the run sets nothing in it.
@@ -90,7 +90,7 @@ class FusedCallPlanner {
 }  // namespace
 
 void planFusedCalls(Plan& plan, const std::vector<Deduction>& deductions) {
-  plan.steady = plan.fixed;
+  plan.invariant = plan.precomputed;
   const auto calls = [&](NodeId id) { return plan.program().expr(id).kind == ExprKind::Apply; };
   if (std::ranges::any_of(plan.program().mainBlock().statements, calls)) FusedCallPlanner(plan).run(deductions);
 }

@@ -7,8 +7,8 @@
 
 namespace relayscope {
 
-/// Looks into each function without control flow that main calls once, where it stands. Fills in the plan's `steady`,
-/// which is how a weight that is passed in stays packed, and its `innerSteps`.
+/// Looks into each function without control flow that main calls once, where it stands. Fills in the plan's
+/// `invariant`, which is how a weight that is passed in stays packed, and its `innerSteps`.
 void planFusedCalls(Plan& plan, const std::vector<Deduction>& deductions);
 
 }  // namespace relayscope

@@ -10,8 +10,8 @@ constexpr size_t kLargestGroup = 24;
 
 class Grouper {
  public:
-  Grouper(const Program& program, const std::vector<Deduction>& deductions, const Accelerator* accelerator)
-      : program_(program), deductions_(deductions), accelerator_(accelerator), groupOf_(program.nodes.size(), kNoId) {}
+  Grouper(const Program& program, const std::vector<Deduction>& deductions, const Backend* backend)
+      : program_(program), deductions_(deductions), backend_(backend), groupOf_(program.nodes.size(), kNoId) {}
 
   void add(NodeId id, size_t position, bool fusable) {
     const FusionRole role = fusable ? roleOf(id) : FusionRole::None;
@@ -56,7 +56,7 @@ class Grouper {
       if (!deductions_[argument].type.isStatic()) return FusionRole::None;
       types.push_back(deductions_[argument].type);
     }
-    return accelerator_->roleOf(program_.expr(id), types, deductions_[id].type);
+    return backend_->roleOf(program_.expr(id), types, deductions_[id].type);
   }
 
   bool canJoin(NodeId id, FusionRole role, uint32_t index) const {
@@ -76,7 +76,7 @@ class Grouper {
 
   const Program& program_;
   const std::vector<Deduction>& deductions_;
-  const Accelerator* accelerator_;
+  const Backend* backend_;
   std::vector<uint32_t> groupOf_;
   std::vector<Growing> groups_;
 };
@@ -84,11 +84,11 @@ class Grouper {
 }  // namespace
 
 std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
-                                   const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
-                                   const Accelerator* accelerator) {
-  Grouper grouper(program, deductions, accelerator);
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& precomputed,
+                                   const Backend* backend) {
+  Grouper grouper(program, deductions, backend);
   for (size_t i = 0; i < statements.size(); ++i) {
-    grouper.add(statements[i], i, accelerator != nullptr && !fixed[statements[i]]);
+    grouper.add(statements[i], i, backend != nullptr && !precomputed[statements[i]]);
   }
   return grouper.finish(statements.size());
 }

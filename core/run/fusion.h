@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/ir/deduce.h"
 #include "core/ir/program.h"
 
@@ -15,10 +15,10 @@ struct Group {
   FusionRole role = FusionRole::None;
 };
 
-/// Partitions `statements` into groups, in an order in which they can run. Fixed nodes stay alone, as all do without an
-/// accelerator.
+/// Partitions `statements` into groups, in an order in which they can run. Precomputed nodes stay alone, as all do
+/// without a back end.
 std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
-                                   const std::vector<NodeId>& statements, const std::vector<bool>& fixed,
-                                   const Accelerator* accelerator);
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& precomputed,
+                                   const Backend* backend);
 
 }  // namespace relayscope

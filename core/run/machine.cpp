@@ -36,7 +36,7 @@ void Machine::store(NodeId id, Value value) {
 
 void Machine::start(NodeId statement) {
   guard_.beginStatement();
-  kernelName_ = kReferenceKernel;
+  kernelName_ = kPlainKernel;
   execute(statement);
 }
 
@@ -73,7 +73,7 @@ void Machine::executeGroup(const Step& step) {
     for (const NodeId member : step.members) executeAlone(member);
     return;
   }
-  if (kernelName_ == kReferenceKernel) kernelName_ = kernel;
+  if (kernelName_ == kPlainKernel) kernelName_ = kernel;
   for (const NodeId member : step.members) trace_.evaluated[member] = true;
   for (size_t i = 0; i < results.size(); ++i) store(step.outputs[i], std::move(results[i]));
 }
@@ -99,7 +99,7 @@ void Machine::executeOperator(NodeId id) {
   Value value = trace_.watcher == nullptr ? evaluate(id, arguments_) : trace_.watcher->evaluate(id, arguments_);
   guard_.watch(id, arguments_, value);
   store(id, std::move(value));
-  if (kernelName_ == kReferenceKernel) kernelName_ = trace_.plan().kernelOf(id);
+  if (kernelName_ == kPlainKernel) kernelName_ = trace_.plan().kernelOf(id);
 }
 
 Value Machine::evaluate(NodeId id, std::span<const Value> arguments) {
@@ -209,7 +209,7 @@ void Machine::call(NodeId id, const Value& closure) {
   const size_t expected = program_.graph.bodyOf(function).variables.size();
   require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
           arguments_.size());
-  if (callAsLoops(id, function)) return;
+  if (callWhole(id, function)) return;
 
   NodeId owner = id;
   const size_t slots = program_.routines.at(function).slots;
@@ -233,22 +233,21 @@ void Machine::call(NodeId id, const Value& closure) {
   enter(program_.graph.nodes[function].inner[0], owner, true);
 }
 
-bool Machine::callAsLoops(NodeId id, NodeId function) {
+bool Machine::callWhole(NodeId id, NodeId function) {
   // A watcher must see each node evaluated, which gives the same bits.
-  LoopSite* site = trace_.watcher == nullptr ? trace_.plan().loopsOf(function) : nullptr;
-  if (site == nullptr || std::ranges::any_of(arguments_, isPacked)) return false;
-  const Region& region = site->region();
+  WholeFunction* whole = trace_.watcher == nullptr ? trace_.plan().wholeFunction(function) : nullptr;
+  if (whole == nullptr || std::ranges::any_of(arguments_, isPacked)) return false;
   std::vector<Value> inputs = arguments_;
-  while (inputs.size() < region.inputs.size()) inputs.push_back(trace_.values[region.inputs[inputs.size()]]);
-  const std::vector<Value> outputs = site->run(inputs);
+  while (inputs.size() < whole->inputs.size()) inputs.push_back(trace_.values[whole->inputs[inputs.size()]]);
+  const std::vector<Value> outputs = whole->dispatcher.runFunction(inputs);
   if (outputs.empty()) return false;
-  for (size_t i = 0; i < arguments_.size(); ++i) trace_.record(region.inputs[i], inputs[i]);
-  for (const NodeId member : region.members) trace_.evaluated[member] = true;
+  for (size_t i = 0; i < arguments_.size(); ++i) trace_.record(whole->inputs[i], inputs[i]);
+  for (const NodeId member : whole->members) trace_.evaluated[member] = true;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const bool isMember = i > 0 || std::count(region.inputs.begin(), region.inputs.end(), region.outputs[0]) == 0;
-    if (isMember) trace_.record(region.outputs[i], outputs[i]);
+    const bool isMember = i > 0 || std::count(whole->inputs.begin(), whole->inputs.end(), whole->outputs[0]) == 0;
+    if (isMember) trace_.record(whole->outputs[i], outputs[i]);
   }
-  if (kernelName_ == kReferenceKernel) kernelName_ = site->kernelName();
+  if (kernelName_ == kPlainKernel) kernelName_ = whole->dispatcher.kernelName();
   store(id, outputs[0]);
   return true;
 }

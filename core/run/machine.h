@@ -61,7 +61,7 @@ class Machine {
   bool matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const;
   void apply(NodeId id);
   void call(NodeId id, const Value& closure);
-  bool callAsLoops(NodeId id, NodeId function);
+  bool callWhole(NodeId id, NodeId function);
   void access(NodeId id);
 
   Trace& trace_;
@@ -73,7 +73,7 @@ class Machine {
   std::vector<Value> arguments_;
   LoopGuard guard_;
   Shortcuts shortcuts_;
-  std::string_view kernelName_ = kReferenceKernel;
+  std::string_view kernelName_ = kPlainKernel;
 };
 
 }  // namespace relayscope

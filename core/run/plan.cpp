@@ -59,7 +59,7 @@ std::vector<Deduction> analyse(Plan& plan, const std::vector<std::string>& unuse
   return inferModule(program.module, program.graph, request);
 }
 
-void findFixedValues(Plan& plan, const std::vector<Deduction>& deductions) {
+void findPrecomputedNodes(Plan& plan, const std::vector<Deduction>& deductions) {
   const Program& program = plan.program();
   for (NodeId id = 0; id < program.nodes.size(); ++id) {
     const ExprNode& expr = program.expr(id);
@@ -71,17 +71,17 @@ void findFixedValues(Plan& plan, const std::vector<Deduction>& deductions) {
   }
   for (const auto& [id, binding] : plan.model->bindings()) plan.initialValues[id] = binding.value;
   for (NodeId id = 0; id < program.nodes.size(); ++id)
-    plan.fixed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
+    plan.precomputed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
   // With everything bound, the whole program would be one constant: computed once, unfused, and none of it kept.
   if (plan.key.given.empty() && plan.recipes.empty()) return;
   for (const NodeId id : program.mainBlock().statements) {
     if (!plan.selection.needed[id] || program.isControl(id) || plan.key.given.contains(id)) continue;
     const std::vector<NodeId>& arguments = program.nodes[id].arguments;
-    const bool ofFixed =
-        std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return plan.fixed[other]; });
+    const bool ofPrecomputed =
+        std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return plan.precomputed[other]; });
     // Inference has folded the shape arithmetic.
-    if (!ofFixed && deductions[id].value) plan.initialValues[id] = deductions[id].value;
-    plan.fixed[id] = ofFixed || deductions[id].value;
+    if (!ofPrecomputed && deductions[id].value) plan.initialValues[id] = deductions[id].value;
+    plan.precomputed[id] = ofPrecomputed || deductions[id].value;
   }
 }
 
@@ -90,13 +90,13 @@ void findFixedValues(Plan& plan, const std::vector<Deduction>& deductions) {
 Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys)
     : model(std::move(model)),
       key(std::move(key)),
-      fixed(program().nodes.size()),
+      precomputed(program().nodes.size()),
       initialValues(program().nodes.size()),
-      sites_(program().nodes.size()) {
+      dispatchers_(program().nodes.size()) {
   const std::vector<Deduction> deductions = analyse(*this, unusedKeys);
   types.reserve(deductions.size());
   for (const Deduction& deduction : deductions) types.push_back(deduction.type);
-  findFixedValues(*this, deductions);
+  findPrecomputedNodes(*this, deductions);
   planFusedCalls(*this, deductions);
   layOutSteps(*this, deductions);
 }
@@ -112,58 +112,46 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
               countOf(tuple.fields().size(), "field"));
       return tuple.fields()[expr.index];
     }
-    if (Value value = evaluateLoops(id, arguments)) return value;
-    if (!sites_[id]) {
-      std::vector<bool> fixedOperands;
-      for (const NodeId argument : program().nodes[id].arguments) fixedOperands.push_back(steady[argument]);
-      sites_[id] = std::make_unique<CallSite>(expr, key.accelerator, std::move(fixedOperands));
+    if (!dispatchers_[id]) {
+      std::vector<bool> invariantOperands;
+      for (const NodeId argument : program().nodes[id].arguments) invariantOperands.push_back(invariant[argument]);
+      dispatchers_[id] = std::make_unique<Dispatcher>(expr, key.backend, invariantOperands);
     }
-    return sites_[id]->run(arguments);
+    return dispatchers_[id]->run(arguments);
   } catch (const Error& error) {
     throw attributeTo(expr, error);
   }
 }
 
 std::string_view Plan::kernelOf(NodeId id) const {
-  const auto loops = program().isControl(id) ? loopSites_.end() : loopSites_.find(id);
-  if (loops != loopSites_.end() && !loops->second->kernelName().empty()) return loops->second->kernelName();
-  return sites_[id] ? sites_[id]->kernelName() : kReferenceKernel;
+  return dispatchers_[id] ? dispatchers_[id]->kernelName() : kPlainKernel;
 }
 
-std::optional<Region> Plan::regionOf(NodeId id) const {
-  if (!program().isControl(id)) return Region::ofCall(program(), id);
-  std::optional<Region> region = Region::ofFunction(program(), id);
-  if (!region) return region;
-  // A value that is set inside a function replaces one in the middle of its loops.
-  for (const NodeId variable : program().graph.bodyOf(id).variables) {
+KernelRequest Plan::requestFor(const KernelNodes& nodes) const {
+  return relayscope::requestFor(program(), nodes, [&](NodeId id) { return invariant[id]; });
+}
+
+std::optional<KernelNodes> Plan::nodesOfFunction(NodeId function) const {
+  std::optional<KernelNodes> nodes = KernelNodes::ofFunction(program(), function);
+  if (!nodes) return nodes;
+  // A value that is set inside a function would have to replace one in the middle of its kernel.
+  for (const NodeId variable : program().graph.bodyOf(function).variables) {
     if (key.given.contains(variable)) return std::nullopt;
   }
-  for (const NodeId member : region->members) {
+  for (const NodeId member : nodes->members) {
     if (key.given.contains(member)) return std::nullopt;
-    if (selection.kept[member] && member != region->outputs[0]) region->outputs.push_back(member);
+    if (selection.kept[member] && member != nodes->outputs[0]) nodes->outputs.push_back(member);
   }
-  return region;
+  return nodes;
 }
 
-LoopSite* Plan::loopsOf(NodeId id) {
-  if (key.lowering == nullptr) return nullptr;
-  const auto [entry, isNew] = loopSites_.try_emplace(id);
-  if (std::optional<Region> region = isNew ? regionOf(id) : std::nullopt) {
-    entry->second = std::make_unique<LoopSite>(*key.lowering, program(), std::move(*region));
+WholeFunction* Plan::wholeFunction(NodeId function) {
+  if (key.backend == nullptr || !key.backend->compilesFunctions()) return nullptr;
+  const auto [entry, isNew] = wholeFunctions_.try_emplace(function);
+  if (const std::optional<KernelNodes> nodes = isNew ? nodesOfFunction(function) : std::nullopt) {
+    entry->second = WholeFunction{*nodes, Dispatcher(requestFor(*nodes), *key.backend)};
   }
-  return entry->second.get();
-}
-
-Value Plan::evaluateLoops(NodeId call, std::span<const Value> arguments) {
-  LoopSite* site = loopsOf(call);
-  if (site == nullptr) return {};
-  const std::vector<NodeId>& ids = program().nodes[call].arguments;
-  std::vector<Value> inputs;
-  for (const NodeId input : site->region().inputs) {
-    inputs.push_back(arguments[static_cast<size_t>(std::find(ids.begin(), ids.end(), input) - ids.begin())]);
-  }
-  const std::vector<Value> outputs = site->run(inputs);
-  return outputs.empty() ? Value() : outputs[0];
+  return entry->second ? &*entry->second : nullptr;
 }
 
 std::shared_ptr<Plan> PlanCache::planFor(PlanKey key, const std::vector<std::string>& unusedKeys) {

@@ -6,9 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "core/backend/accelerator.h"
-#include "core/backend/call_site.h"
-#include "core/backend/lowering.h"
+#include "core/backend/dispatcher.h"
+#include "core/backend/kernel_nodes.h"
 #include "core/model/model.h"
 #include "core/run/selection.h"
 
@@ -21,22 +20,22 @@ struct PlanKey {
   std::map<NodeId, Type> given{};
   bool fills = false;
   /// Null for the plain kernels.
-  const Accelerator* accelerator = nullptr;
-  /// Null unless lowered loops are evaluated.
-  const Lowering* lowering = nullptr;
+  const Backend* backend = nullptr;
 
   bool operator==(const PlanKey&) const = default;
 };
 
-struct Step {
-  std::vector<NodeId> members;
-  std::vector<NodeId> inputs;
-  /// The members that are stored.
-  std::vector<NodeId> outputs;
+/// A node, or a group that one kernel computes. Its outputs are the members that are stored.
+struct Step : KernelNodes {
   /// The values that no later step uses.
   std::vector<NodeId> lastUses;
   /// For a group of more than one.
-  std::unique_ptr<FastKernel> kernel;
+  std::unique_ptr<Kernel> kernel;
+};
+
+/// A fused function that the back end takes whole. Its outputs are its result and all that is kept inside it.
+struct WholeFunction : KernelNodes {
+  Dispatcher dispatcher;
 };
 
 /// What becomes of a value once the run has no more use for it. Whatever is dropped can be computed again.
@@ -51,8 +50,9 @@ class Plan {
   Value evaluate(NodeId id, std::span<const Value> arguments);
   /// The kernel that last evaluated the node by itself.
   std::string_view kernelOf(NodeId id) const;
-  /// Evaluates a call, or a fused function with all that is kept inside it, as loops. Null if that is not to be tried.
-  LoopSite* loopsOf(NodeId id);
+  /// Null if the function's nodes must be evaluated one by one.
+  WholeFunction* wholeFunction(NodeId function);
+  KernelRequest requestFor(const KernelNodes& nodes) const;
 
   const Program& program() const { return model->program(); }
 
@@ -62,10 +62,10 @@ class Plan {
   std::vector<Recipe> recipes;
   Warnings warnings;
   std::vector<Type> types;
-  /// The nodes that have the same value in every run.
-  std::vector<bool> fixed;
-  /// Those, and what follows from them through the calls of fused functions, though each run computes it.
-  std::vector<bool> steady;
+  /// Constants, bound values, and the nodes of main that depend only on them, which only the first run computes.
+  std::vector<bool> precomputed;
+  /// Nodes that depend only on constants and bound values, inside fused functions too, where every run computes them.
+  std::vector<bool> invariant;
   std::vector<Step> steps;
   /// The groups inside fused functions, by each member.
   std::map<NodeId, std::shared_ptr<const Step>> innerSteps;
@@ -73,16 +73,16 @@ class Plan {
   /// Of all that is retained within the budget, where sizes are known.
   double retainedBytes = 0;
 
-  /// What a run starts with: constants and bound values and, once `hasFixedValues`, the fixed nodes that are used.
+  /// What a run starts with: constants and bound values and, once `hasPrecomputedValues`, the precomputed nodes that
+  /// are used.
   std::vector<Value> initialValues;
-  bool hasFixedValues = false;
+  bool hasPrecomputedValues = false;
 
  private:
-  std::optional<Region> regionOf(NodeId id) const;
-  Value evaluateLoops(NodeId call, std::span<const Value> arguments);
+  std::optional<KernelNodes> nodesOfFunction(NodeId function) const;
 
-  std::vector<std::unique_ptr<CallSite>> sites_;
-  std::map<NodeId, std::unique_ptr<LoopSite>> loopSites_;
+  std::vector<std::unique_ptr<Dispatcher>> dispatchers_;
+  std::map<NodeId, std::optional<WholeFunction>> wholeFunctions_;
 };
 
 /// The few plans that a model used last.

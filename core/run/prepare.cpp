@@ -20,8 +20,7 @@ bool haveSameBits(const Value& left, const Value& right) {
 void reuseUpstream(Trace& trace, const Trace& earlier) {
   const Plan& plan = trace.plan();
   const Plan& earlierPlan = earlier.plan();
-  if (earlierPlan.model != plan.model || earlierPlan.key.accelerator != plan.key.accelerator ||
-      earlierPlan.key.lowering != plan.key.lowering) {
+  if (earlierPlan.model != plan.model || earlierPlan.key.backend != plan.key.backend) {
     fail(ErrorCode::Argument, "reuse needs a trace of the same model, run with the same kernels");
   }
   const Program& program = plan.program();
@@ -74,10 +73,7 @@ std::shared_ptr<Trace> prepareTrace(PlanCache& plans, const RunRequest& request)
   }
   addSetValues(model, request.set, given);
 
-  PlanKey key{.wanted = request.wanted,
-              .fills = request.fill.has_value(),
-              .accelerator = request.accelerator,
-              .lowering = request.lowering};
+  PlanKey key{.wanted = request.wanted, .fills = request.fill.has_value(), .backend = request.backend};
   for (const auto& [id, value] : given) key.given[id] = value.type();
   auto trace = std::make_shared<Trace>(plans.planFor(std::move(key), matching.unusedKeys), request.memory);
   reportMatching(matching, trace->warnings);

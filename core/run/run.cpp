@@ -25,7 +25,9 @@ bool keepsPromise(const Value& value, const Type& type) {
 }  // namespace
 
 Run::Run(PlanCache& plans, const RunRequest& request)
-    : trace_(prepareTrace(plans, request)), machine_(*trace_), hasFixedValues_(trace_->plan().hasFixedValues) {
+    : trace_(prepareTrace(plans, request)),
+      machine_(*trace_),
+      hasPrecomputedValues_(trace_->plan().hasPrecomputedValues) {
   for (const Step& step : trace_->plan().steps) nodeCount_ += step.members.size();
   trace_->timings.reserve(nodeCount_);
 }
@@ -48,7 +50,7 @@ bool Run::advance(double milliseconds) {
     if (!machine_.isBusy()) finishStep(step);
     if (time >= deadline && nextStep_ < steps.size()) return false;
   }
-  if (!trace_->plan().hasFixedValues) shareFixedValues();
+  if (!trace_->plan().hasPrecomputedValues) sharePrecomputedValues();
   return true;
 }
 
@@ -63,7 +65,7 @@ void Run::beginStep(const Step& step) {
     kernel_ = {};
     return;
   }
-  if (plan.fixed[first] && (hasFixedValues_ || trace.values[first])) return;
+  if (plan.precomputed[first] && (hasPrecomputedValues_ || trace.values[first])) return;
   for (const NodeId input : step.inputs) {
     if (!trace.values[input]) trace.values[input] = trace.obtain(input);
   }
@@ -113,7 +115,7 @@ void Run::finishStep(const Step& step) {
   for (const NodeId id : step.members) {
     if (kernel_.empty()) break;
     trace.evaluated[id] = true;
-    if (passesOn && plan.key.lowering != nullptr) continue;
+    if (passesOn && plan.key.backend != nullptr && plan.key.backend->compilesFunctions()) continue;
     trace.timings.push_back({id, kernel_, id == first ? milliseconds_ : 0, first});
   }
   for (const NodeId id : step.lastUses) trace.retire(id);
@@ -121,13 +123,13 @@ void Run::finishStep(const Step& step) {
   ++nextStep_;
 }
 
-void Run::shareFixedValues() {
+void Run::sharePrecomputedValues() {
   Plan& plan = trace_->plan();
   for (const Step& step : plan.steps) {
     const NodeId id = step.members[0];
-    if (plan.fixed[id] && plan.retention[id] == Retention::Always) plan.initialValues[id] = trace_->obtain(id);
+    if (plan.precomputed[id] && plan.retention[id] == Retention::Always) plan.initialValues[id] = trace_->obtain(id);
   }
-  plan.hasFixedValues = true;
+  plan.hasPrecomputedValues = true;
 }
 
 }  // namespace relayscope

@@ -19,9 +19,7 @@ struct RunRequest {
   /// The seed for whatever has no value.
   std::optional<uint64_t> fill{};
   /// Null for the plain kernels.
-  const Accelerator* accelerator = nullptr;
-  /// Null unless lowered loops are evaluated.
-  const Lowering* lowering = nullptr;
+  const Backend* backend = nullptr;
   double memory = kDefaultTraceBytes;
   /// An earlier trace of the same model, whose values stand wherever nothing upstream has changed.
   const Trace* reuse = nullptr;
@@ -45,12 +43,12 @@ class Run {
   void beginStep(const Step& step);
   void evaluateGroup(const Step& step);
   void finishStep(const Step& step);
-  void shareFixedValues();
+  void sharePrecomputedValues();
 
   std::shared_ptr<Trace> trace_;
   Machine machine_;
-  /// Whether an earlier run had computed the plan's fixed nodes when this one began.
-  bool hasFixedValues_;
+  /// Whether an earlier run had computed the plan's precomputed nodes when this one began.
+  bool hasPrecomputedValues_;
   size_t nextStep_ = 0;
   size_t nodesDone_ = 0;
   size_t nodeCount_ = 0;

@@ -10,11 +10,7 @@ namespace {
 /// Views cost nothing to make again, but a read should not have to walk an endless row of them.
 constexpr size_t kLongestRedo = 32;
 
-size_t positionIn(const std::vector<NodeId>& ids, NodeId id) {
-  return static_cast<size_t>(std::find(ids.begin(), ids.end(), id) - ids.begin());
-}
-
-bool holds(const std::vector<NodeId>& ids, NodeId id) { return positionIn(ids, id) < ids.size(); }
+bool holds(const std::vector<NodeId>& ids, NodeId id) { return std::ranges::find(ids, id) != ids.end(); }
 
 double bytesOf(const Type& type) {
   if (!type.isStatic()) return 0;
@@ -42,13 +38,13 @@ class StepLayout {
     std::vector<NodeId> statements = program_.mainBlock().statements;
     std::erase_if(statements, [&](NodeId id) { return !plan_.selection.needed[id] || plan_.key.given.contains(id); });
     const std::vector<Group> groups =
-        groupStatements(program_, deductions, statements, plan_.fixed, plan_.key.accelerator);
+        groupStatements(program_, deductions, statements, plan_.precomputed, plan_.key.backend);
     for (const NodeId output : plan_.selection.outputs) isOutput_[output] = usedOutsideGroup_[output] = true;
     findNeededToRedo(statements);
     for (const Group& group : groups) {
       for (const NodeId input : inputsOf(group.members)) {
         usedOutsideGroup_[input] = true;
-        if (!plan_.fixed[group.members[0]]) usedByRun_[input] = true;
+        if (!plan_.precomputed[group.members[0]]) usedByRun_[input] = true;
       }
     }
     for (const Group& group : groups) addGroup(group);
@@ -86,8 +82,9 @@ class StepLayout {
   bool dependsOnHeadAlone(const Group& group) const {
     return std::all_of(group.members.begin() + 1, group.members.end(), [&](NodeId member) {
       const std::vector<NodeId>& arguments = program_.nodes[member].arguments;
-      return std::all_of(arguments.begin(), arguments.end(),
-                         [&](NodeId argument) { return plan_.fixed[argument] || holds(group.members, argument); });
+      return std::all_of(arguments.begin(), arguments.end(), [&](NodeId argument) {
+        return plan_.precomputed[argument] || holds(group.members, argument);
+      });
     });
   }
 
@@ -97,7 +94,7 @@ class StepLayout {
     // Only a run can call a function, so its result cannot be computed again.
     if (program_.isControl(id))
       return plan_.selection.kept[id] || neededToRedo_[id] ? Retention::Always : Retention::Drop;
-    if (plan_.fixed[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
+    if (plan_.precomputed[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
     if (!plan_.selection.kept[id]) return Retention::Drop;
     if (plan_.key.wanted.keep) return Retention::WithinBudget;
     if (group.members.size() == 1) return isFreeToRedo(id) ? Retention::Drop : Retention::WithinBudget;
@@ -108,7 +105,7 @@ class StepLayout {
   }
 
   void addGroup(const Group& group) {
-    Step step{group.members, inputsOf(group.members), {}, {}, nullptr};
+    Step step{{.inputs = inputsOf(group.members), .members = group.members}};
     for (const NodeId id : group.members) {
       for (const NodeId argument : program_.nodes[id].arguments) {
         if (plan_.retention[argument] != Retention::Drop) continue;
@@ -150,19 +147,11 @@ class StepLayout {
 
 }  // namespace
 
-std::unique_ptr<FastKernel> compileStep(const Plan& plan, const Step& step) {
-  KernelRequest request;
-  for (const NodeId input : step.inputs) request.inputs.push_back({plan.types[input], plan.steady[input]});
-  for (const NodeId member : step.members) {
-    std::vector<size_t> operands;
-    for (const NodeId argument : plan.program().nodes[member].arguments) {
-      const size_t input = positionIn(step.inputs, argument);
-      operands.push_back(input < step.inputs.size() ? input : input + positionIn(step.members, argument));
-    }
-    request.members.push_back({&plan.program().expr(member), std::move(operands), plan.types[member]});
-  }
-  for (const NodeId output : step.outputs) request.outputs.push_back(positionIn(step.members, output));
-  return plan.key.accelerator->compile(request);
+std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step) {
+  KernelRequest request = plan.requestFor(step);
+  for (size_t i = 0; i < step.inputs.size(); ++i) request.inputs[i].type = plan.types[step.inputs[i]];
+  for (KernelRequest::Member& member : request.members) member.type = plan.types[member.node];
+  return plan.key.backend->compile(request);
 }
 
 void layOutSteps(Plan& plan, const std::vector<Deduction>& deductions) { StepLayout(plan).run(deductions); }

@@ -8,7 +8,7 @@
 namespace relayscope {
 
 /// One kernel for all the step's members, or null.
-std::unique_ptr<FastKernel> compileStep(const Plan& plan, const Step& step);
+std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step);
 
 /// Fills in the plan's steps and retention.
 void layOutSteps(Plan& plan, const std::vector<Deduction>& deductions);

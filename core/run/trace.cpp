@@ -39,20 +39,6 @@ Value fieldOf(Value value, const Target& target, const std::string& name) {
 
 }  // namespace
 
-std::vector<Tensor> flattenValue(const Value& value) {
-  std::vector<Tensor> tensors;
-  std::vector<const Value*> pending = {&value};
-  for (size_t visited = 0; !pending.empty(); ++visited) {
-    if (visited > limits::kLiveLocals) fail(ErrorCode::Limit, "a value has more than ", limits::kLiveLocals, " parts");
-    const Value& next = *pending.back();
-    pending.pop_back();
-    if (next.isTensor()) tensors.push_back(next.tensor());
-    if (!next.isTuple() && next.kind() != ValueKind::Data) continue;
-    for (auto field = next.fields().rbegin(); field != next.fields().rend(); ++field) pending.push_back(&*field);
-  }
-  return tensors;
-}
-
 Trace::Trace(std::shared_ptr<Plan> plan, double budget)
     : values(plan->initialValues),
       evaluated(values.size()),
@@ -145,7 +131,7 @@ Value Trace::obtain(NodeId id) {
     }
     const Value& value = missing[next].value = plan_->evaluate(next, arguments);
     // Nothing is stored of what follows from bound values alone, so each read would start again from the top.
-    if (plan_->fixed[next] && heldBytes_ + bytesOf(value) <= budget_) {
+    if (plan_->precomputed[next] && heldBytes_ + bytesOf(value) <= budget_) {
       values[next] = value;
       heldBytes_ += bytesOf(value);
     }

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/ir/flatten.h"
 #include "core/run/plan.h"
 
 namespace relayscope {
@@ -94,8 +95,5 @@ class Trace {
   std::deque<std::pair<NodeId, Value>> recent_;
   std::vector<Value> references_;
 };
-
-/// The tensors in a value, in order, through tuples and data types.
-std::vector<Tensor> flattenValue(const Value& value);
 
 }  // namespace relayscope

@@ -5,7 +5,6 @@
 #include "core/analysis/diagnosis/profile.h"
 #include "core/analysis/diagnosis/reproducer.h"
 #include "core/backend/loops/kernels.h"
-#include "core/backend/loops/loops.h"
 #include "core/backend/loops/tir/function.h"
 #include "core/builder/assemble.h"
 #include "core/compare/comparison.h"
@@ -22,13 +21,13 @@ namespace relayscope {
 namespace {
 
 /// Null if it is refused, fails or is slow.
-std::shared_ptr<Trace> traceOf(const Model& model, const Lowering* lowering = nullptr) {
+std::shared_ptr<Trace> traceOf(const Model& model, const Backend* backend = nullptr) {
   constexpr double kMilliseconds = 100;
   std::shared_ptr<Trace> trace;
   attempt([&] {
     if (!isQuickToRun(model)) return;
     PlanCache plans(model);
-    Run run(plans, {.fill = 1, .lowering = lowering});
+    Run run(plans, {.fill = 1, .backend = backend});
     if (run.advance(kMilliseconds)) trace = run.trace();
   });
   return trace;
@@ -55,13 +54,13 @@ void writeAndCopy(const Model& model) {
 }
 
 void lowerKernels(const Model& model) {
-  for (const lower::ModelKernel& kernel : lower::findKernels(model)) {
+  for (const loops::ModelKernel& kernel : loops::findKernels(model)) {
     attempt([&] {
-      const lower::Compute compute = lowerKernel(model, kernel);
+      const loops::Compute compute = lowerKernel(model, kernel);
       sourcesOf(model, kernel);
       printCompute(compute);
-      for (const lower::Step step : {lower::Step::Plain, lower::Step::Scheduled}) {
-        printFunction(lower::buildFunction({compute, step}), kernel.name);
+      for (const loops::LoweringStep step : {loops::LoweringStep::Plain, loops::LoweringStep::Scheduled}) {
+        printFunction(loops::buildFunction({compute, step}), kernel.name);
       }
     });
   }
@@ -109,7 +108,7 @@ void fuzzModel(const Model& model, size_t choice) {
   const std::shared_ptr<Trace> trace = traceOf(model);
   if (!trace) return;
   analyse(*trace, node);
-  compareTraces(trace, traceOf(built, &lower::loopEvaluator()));
+  compareTraces(trace, traceOf(built, &loopsBackend()));
   // Text has no lineage, so its nodes must be searched for.
   compareTraces(trace, traceOf(loadModel(asBytes(printRelay(built.program().module, {})))));
 }

@@ -10,12 +10,12 @@
 namespace relayscope::bindings {
 namespace {
 
-using lower::Compute;
-using lower::Listing;
-using lower::LoopKind;
-using lower::ModelKernel;
-using lower::ScheduledCompute;
-using lower::StageSchedule;
+using loops::Compute;
+using loops::Listing;
+using loops::LoopKind;
+using loops::ModelKernel;
+using loops::ScheduledCompute;
+using loops::StageSchedule;
 
 val namesOf(const Model& model, const std::vector<NodeId>& ids) {
   return arrayOf(ids, [&](NodeId id) { return model.names().nameOf(id); });
@@ -33,7 +33,7 @@ val describeListing(const Model& model, const Listing& listing) {
   return description;
 }
 
-val describeArray(const lower::Array* array) {
+val describeArray(const loops::Array* array) {
   val description = describeType(Type::tensor(array->dtype, array->shape));
   description.set("name", array->name);
   return description;
@@ -41,7 +41,7 @@ val describeArray(const lower::Array* array) {
 
 val describeInputs(const Model& model, const ModelKernel& kernel, const Compute& compute) {
   val inputs = val::array();
-  const std::vector<lower::InputSource> sources = sourcesOf(model, kernel);
+  const std::vector<loops::InputSource> sources = sourcesOf(model, kernel);
   for (size_t i = 0; i < sources.size(); ++i) {
     if (compute.inputs[i]->literal) continue;
     val input = describeArray(compute.inputs[i]);
@@ -52,15 +52,16 @@ val describeInputs(const Model& model, const ModelKernel& kernel, const Compute&
 }
 
 void describeLoops(const Model& model, const ModelKernel& kernel, val& description) {
-  const Compute compute = lower::lowerKernel(model, kernel);
+  const Compute compute = loops::lowerKernel(model, kernel);
   val listings = val::array();
   listings.call<void>("push", describeListing(model, printCompute(compute)));
-  for (const lower::Step step : {lower::Step::Plain, lower::Step::Inlined, lower::Step::Scheduled}) {
+  for (const loops::LoweringStep step :
+       {loops::LoweringStep::Plain, loops::LoweringStep::Inlined, loops::LoweringStep::Scheduled}) {
     listings.call<void>("push",
-                        describeListing(model, printFunction(lower::buildFunction({compute, step}), kernel.name)));
+                        describeListing(model, printFunction(loops::buildFunction({compute, step}), kernel.name)));
   }
   val external = val::array();
-  for (const lower::Stage& stage : compute.stages) {
+  for (const loops::Stage& stage : compute.stages) {
     if (!stage.external) continue;
     val call = val::object();
     call.set("node", model.names().nameOf(stage.nodes[0]));
@@ -76,10 +77,10 @@ void describeLoops(const Model& model, const ModelKernel& kernel, val& descripti
 val lowerModel(const ModelHandle& handle) {
   return guarded([&] {
     const Model& model = handle.model();
-    return arrayOf(lower::findKernels(model), [&](const ModelKernel& kernel) {
+    return arrayOf(loops::findKernels(model), [&](const ModelKernel& kernel) {
       val description = val::object();
       description.set("name", kernel.name);
-      description.set("nodes", namesOf(model, kernel.region.members));
+      description.set("nodes", namesOf(model, kernel.nodes.members));
       description.set("callers", namesOf(model, kernel.callers));
       try {
         describeLoops(model, kernel, description);
@@ -94,7 +95,7 @@ val lowerModel(const ModelHandle& handle) {
 
 ModelKernel kernelNamed(const Model& model, const std::string& name) {
   std::vector<std::string> names;
-  for (ModelKernel& kernel : lower::findKernels(model)) {
+  for (ModelKernel& kernel : loops::findKernels(model)) {
     if (kernel.name == name) return std::move(kernel);
     names.push_back(kernel.name);
   }
@@ -115,12 +116,13 @@ void applyChange(ScheduledCompute& scheduled, const val& change) {
 }
 
 ScheduledCompute scheduleOf(const Model& model, const ModelKernel& kernel, const val& recipe) {
-  ScheduledCompute scheduled(lower::lowerKernel(model, kernel), static_cast<lower::Step>(recipe["step"].as<int>()));
+  ScheduledCompute scheduled(loops::lowerKernel(model, kernel),
+                             static_cast<loops::LoweringStep>(recipe["step"].as<int>()));
   for (const val& change : itemsOf(recipe["changes"])) applyChange(scheduled, change);
   return scheduled;
 }
 
-val describeLoop(const lower::Loop& loop) {
+val describeLoop(const loops::Loop& loop) {
   constexpr const char* kKinds[] = {"serial", "unrolled", "vectorized"};
   val description = val::object();
   description.set("name", loop.variable->name);
@@ -152,7 +154,7 @@ val describeSchedule(const ModelHandle& handle, const val& recipe) {
 }
 
 /// The keys of `given` are all names of placeholders.
-Tensor inputFor(const lower::Array& array, const lower::InputSource& source, const NamedValues& given) {
+Tensor inputFor(const loops::Array& array, const loops::InputSource& source, const NamedValues& given) {
   const Type type = Type::tensor(array.dtype, array.shape);
   for (const auto& [name, value] : given) {
     if (name != array.name) continue;
@@ -170,10 +172,10 @@ val runSchedule(const ModelHandle& handle, const val& recipe, const Record& give
     const ModelKernel kernel = kernelNamed(handle.model(), recipe["kernel"].as<std::string>());
     const ScheduledCompute scheduled = scheduleOf(handle.model(), kernel, recipe);
     std::vector<Tensor> inputs;
-    for (const lower::InputSource& source : sourcesOf(handle.model(), kernel)) {
+    for (const loops::InputSource& source : sourcesOf(handle.model(), kernel)) {
       inputs.push_back(inputFor(*scheduled.compute.inputs[inputs.size()], source, given.entries));
     }
-    return arrayOf(lower::Executable(buildFunction(scheduled)).run(inputs), show);
+    return arrayOf(loops::Executable(buildFunction(scheduled)).run(inputs), show);
   });
 }
 

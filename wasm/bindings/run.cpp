@@ -3,7 +3,6 @@
 
 #include <malloc.h>
 
-#include "core/backend/loops/loops.h"
 #include "wasm/bindings/marshal.h"
 #include "wasm/bindings/model.h"
 #include "wasm/bindings/trace.h"
@@ -15,11 +14,11 @@ struct RunHandle {
   std::shared_ptr<Run> run;
 };
 
-const Accelerator* accelerator = nullptr;
+const Backend* fastBackend = nullptr;
 
 val start(size_t threads) {
   return guarded([&] {
-    accelerator = &simdAccelerator(threads);
+    fastBackend = &simdBackend(threads);
     return val::undefined();
   });
 }
@@ -40,8 +39,8 @@ val beginRun(const ModelHandle& handle, const Record& inputs, const Record& set,
   return guarded([&] {
     RunRequest request{.inputs = inputs.entries, .set = set.entries, .wanted = wantedFrom(handle.model(), options)};
     if (!options["fill"].isUndefined()) request.fill = static_cast<uint64_t>(options["fill"].as<int64_t>());
-    if (options["fast"].isTrue()) request.accelerator = accelerator;
-    if (options["loops"].isTrue()) request.lowering = &lower::loopEvaluator();
+    if (options["fast"].isTrue()) request.backend = fastBackend;
+    if (options["loops"].isTrue()) request.backend = &loopsBackend();
     if (options["memory"].isNumber()) request.memory = options["memory"].as<double>();
     if (!options["reuse"].isUndefined()) request.reuse = options["reuse"].as<const TraceHandle&>().trace.get();
     return val(RunHandle{std::make_shared<Run>(*handle.plans, request)});

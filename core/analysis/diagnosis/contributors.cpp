@@ -5,7 +5,7 @@
 
 #include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/scan.h"
-#include "core/backend/call_site.h"
+#include "core/backend/dispatcher.h"
 #include "core/ops/loops/views.h"
 #include "core/run/replay.h"
 
@@ -53,12 +53,12 @@ std::vector<Value> refilled(std::span<const Value> values, const Tensor*& next) 
 class Bisection {
  public:
   Bisection(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
-            const Accelerator* accelerator)
+            const Backend* backend)
       : operands_(operands),
         tensors_(tensorsIn(operands)),
         element_(element),
         shape_(tensorsIn(result)[element.tensor].shape()),
-        site_(call, accelerator, std::vector<bool>(operands.size())) {}
+        dispatcher_(call, backend, std::vector<bool>(operands.size())) {}
 
   std::vector<Element> nonFiniteContributors() {
     std::vector<Place> candidates;
@@ -134,7 +134,7 @@ class Bisection {
   double outcome(const std::vector<Tensor>& tensors) {
     const Tensor* next = tensors.data();
     try {
-      const Tensor result = tensorsIn(site_.run(refilled(operands_, next)))[element_.tensor];
+      const Tensor result = tensorsIn(dispatcher_.run(refilled(operands_, next)))[element_.tensor];
       return result.shape() == shape_ ? valueAt(result, element_.index) : 0;
     } catch (const Error& error) {
       if (error.code == ErrorCode::Memory) throw;
@@ -146,17 +146,17 @@ class Bisection {
   std::vector<Tensor> tensors_;
   const Element& element_;
   Shape shape_;
-  CallSite site_;
+  Dispatcher dispatcher_;
 };
 
 }  // namespace
 
 std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
-                                      const Element& element, const Accelerator* accelerator) {
+                                      const Element& element, const Backend* backend) {
   if (element.tensor == 0 && isPointwise(call, operands, tensorsIn(result)[0].shape())) {
     return alignedElements(call, operands, element);
   }
-  Bisection bisection(call, operands, result, element, accelerator);
+  Bisection bisection(call, operands, result, element, backend);
   const std::vector<Element> contributors = bisection.nonFiniteContributors();
   return contributors.empty() ? bisection.finiteContributors() : contributors;
 }

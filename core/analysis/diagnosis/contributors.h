@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/ir/expr.h"
 
 namespace relayscope {
@@ -20,6 +20,6 @@ struct Element {
 /// rule of its own: the result is up to two elements that are not finite and without which this one would be or, if
 /// there are none, those that tip it over.
 std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
-                                      const Element& element, const Accelerator* accelerator);
+                                      const Element& element, const Backend* backend);
 
 }  // namespace relayscope

@@ -201,7 +201,7 @@ class BackwardPass {
   std::vector<Element> contributorsIn(const Event& event, const Element& element) const {
     if (event.isGiven) return {};
     return findContributors(model_.program().expr(event.node), event.arguments, event.value, element,
-                            trace_.plan().key.accelerator);
+                            trace_.plan().key.backend);
   }
 
   NonFiniteElement describe(const Event& event, const Element& element,

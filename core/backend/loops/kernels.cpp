@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
-namespace relayscope::lower {
+#include "core/backend/loops/lower.h"
+
+namespace relayscope::loops {
 namespace {
 
 constexpr size_t kLongestName = 80;
@@ -12,7 +14,7 @@ void nameKernels(const Program& program, std::vector<ModelKernel>& kernels) {
   std::map<std::string, size_t> uses;
   for (ModelKernel& kernel : kernels) {
     std::string name = "fused";
-    for (const NodeId member : kernel.region.members) {
+    for (const NodeId member : kernel.nodes.members) {
       if (program.expr(member).kind == ExprKind::Call) name += "_" + program.expr(member).symbol;
     }
     name.resize(std::min(name.size(), kLongestName));
@@ -26,7 +28,7 @@ std::vector<Deduction> deductionsOf(const Model& model, const ModelKernel& kerne
   std::vector<Deduction> deductions;
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
     const Deduction& given = model.deductions()[kernel.arguments[i]];
-    const Type& declared = model.deductions()[kernel.region.inputs[i]].type;
+    const Type& declared = model.deductions()[kernel.nodes.inputs[i]].type;
     deductions.push_back({typesAgree(given.type, declared) ? refine(given.type, declared) : given.type, given.value});
   }
   return deductions;
@@ -46,23 +48,23 @@ std::vector<ModelKernel> findKernels(const Model& model) {
   std::vector<ModelKernel> kernels;
   std::map<NodeId, size_t> kernelOf;
   for (const auto& entry : program.routines) {
-    std::optional<Region> region = Region::ofFunction(program, entry.first);
-    if (!region || region->members.empty()) continue;
+    std::optional<KernelNodes> nodes = KernelNodes::ofFunction(program, entry.first);
+    if (!nodes || nodes->members.empty()) continue;
     kernelOf[entry.first] = kernels.size();
-    kernels.push_back({{}, std::move(*region), {}, {}});
+    kernels.push_back({{}, std::move(*nodes), {}, {}});
   }
   for (const NodeId id : model.names().listed()) {
     const Program::Node& node = program.nodes[id];
     if (program.expr(id).kind == ExprKind::Call && !kernelOf.contains(node.function)) {
-      kernels.push_back({{}, Region::ofCall(program, id), {}, {}});
+      kernels.push_back({{}, KernelNodes::ofCall(program, id), {}, {}});
     } else if (program.expr(id).kind == ExprKind::Apply && kernelOf.contains(node.arguments[0])) {
       kernels[kernelOf[node.arguments[0]]].callers.push_back(id);
     }
   }
   std::map<uint32_t, ModelKernel*> byPosition;
   for (ModelKernel& kernel : kernels) {
-    kernel.arguments = kernel.region.inputs;
-    byPosition[model.names().indexOf(kernel.callers.empty() ? kernel.region.members[0] : kernel.callers[0])] = &kernel;
+    kernel.arguments = kernel.nodes.inputs;
+    byPosition[model.names().indexOf(kernel.callers.empty() ? kernel.nodes.members[0] : kernel.callers[0])] = &kernel;
     if (kernel.callers.size() != 1) continue;
     const std::vector<NodeId>& given = program.nodes[kernel.callers[0]].arguments;
     std::copy_n(given.begin() + 1, std::min(given.size() - 1, kernel.arguments.size()), kernel.arguments.begin());
@@ -75,14 +77,19 @@ std::vector<ModelKernel> findKernels(const Model& model) {
 }
 
 Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
-  LoweredRegion lowered = lowerRegion(model.program(), kernel.region, deductionsOf(model, kernel));
-  if (lowered.obstacle == kNoId) return std::move(lowered.compute);
-  const ExprNode& expr = model.program().expr(lowered.obstacle);
+  const Program& program = model.program();
+  KernelRequest request = requestFor(program, kernel.nodes, [](NodeId) { return true; });
+  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
+  for (size_t i = 0; i < deductions.size(); ++i) static_cast<Deduction&>(request.inputs[i]) = deductions[i];
+  const std::optional<size_t> open = deduceMembers(request);
+  if (!open) return lowerRequest(request);
+  const bool isInput = *open < deductions.size();
+  const NodeId obstacle = isInput ? kernel.nodes.inputs[*open] : kernel.nodes.members[*open - deductions.size()];
+  const ExprNode& expr = program.expr(obstacle);
   const bool isCall = expr.kind == ExprKind::Call;
   if (isCall && expr.op == nullptr) fail(ErrorCode::Operator, expr.symbol, " cannot be run here");
-  const Type& type = lowered.obstacleType;
-  const bool isInput = std::count(kernel.region.inputs.begin(), kernel.region.inputs.end(), lowered.obstacle) > 0;
-  fail(ErrorCode::Type, "loops need fixed extents, but ", model.names().nameOf(lowered.obstacle),
+  const Type& type = request.at(*open).type;
+  fail(ErrorCode::Type, "loops need fixed extents, but ", model.names().nameOf(obstacle),
        type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
        isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
        "; a run lowers for the shapes that it meets");
@@ -99,4 +106,4 @@ std::vector<InputSource> sourcesOf(const Model& model, const ModelKernel& kernel
   return sources;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

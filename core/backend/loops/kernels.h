@@ -1,18 +1,19 @@
 // A model's kernels: its fused functions, and the operators outside them.
 #pragma once
 
-#include "core/backend/loops/lower.h"
+#include "core/backend/kernel_nodes.h"
+#include "core/backend/loops/te/compute.h"
 #include "core/model/model.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 struct ModelKernel {
   /// As TVM would name it: fused_nn_conv2d_add.
   std::string name;
-  Region region;
+  KernelNodes nodes;
   /// The nodes that call a fused function.
   std::vector<NodeId> callers;
-  /// What stands for each of the region's inputs: a lone caller's arguments, or the inputs themselves.
+  /// What stands for each of its inputs: a lone caller's arguments, or the inputs themselves.
   std::vector<NodeId> arguments;
 };
 
@@ -33,4 +34,4 @@ struct InputSource {
 /// One for each input of the kernel's Compute.
 std::vector<InputSource> sourcesOf(const Model& model, const ModelKernel& kernel);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 
 #include "core/backend/loops/define/definition.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 void addLeaves(const Type& type, std::vector<Type>& leaves) {
@@ -21,81 +21,52 @@ std::vector<Type> leavesOf(const Type& type) {
 
 class Lowerer {
  public:
-  explicit Lowerer(const Program& program) : program_(program), pool_(*lowered_.compute.pool) {}
+  explicit Lowerer(const KernelRequest& request) : request_(request), pool_(*compute_.pool) {}
 
-  LoweredRegion run(const Region& region, std::span<const Deduction> inputs) {
-    for (size_t i = 0; i < inputs.size(); ++i) {
-      if (!settle(region.inputs[i], inputs[i])) return std::move(lowered_);
-      addInput(region.inputs[i], inputs[i]);
-    }
-    for (const NodeId member : region.members) {
-      if (!addMember(member)) return std::move(lowered_);
-    }
-    addResult(region.outputs[0], region.members.empty() ? region.outputs[0] : region.members.back());
-    for (const NodeId output : region.outputs) {
-      const Known& known = known_[output];
-      lowered_.outputTypes.push_back(known.deduction.type);
-      compute().outputs.insert(compute().outputs.end(), known.arrays.begin(), known.arrays.end());
-    }
-    removeUnusedStages(compute());
-    return std::move(lowered_);
+  Compute run() {
+    for (const KernelRequest::Input& input : request_.inputs) arrays_.push_back(addInput(input));
+    for (const KernelRequest::Member& member : request_.members) addMember(member);
+    addResult(arrays_[request_.outputs[0]], request_.members.empty() ? kNoId : request_.members.back().node);
+    compute_.outputs = arraysOf(request_.outputs);
+    removeUnusedStages(compute_);
+    return std::move(compute_);
   }
 
  private:
-  struct Known {
-    Deduction deduction;
+  Arrays addInput(const KernelRequest::Input& input) {
+    const bool isLiteral = input.isLiteral && input.value.isTensor() && input.value.tensor().rank() == 0;
     Arrays arrays;
-  };
-
-  Compute& compute() { return lowered_.compute; }
-
-  bool settle(NodeId id, const Deduction& deduction) {
-    known_[id].deduction = deduction;
-    if (deduction.type.isStatic()) return true;
-    lowered_ = {.obstacle = id, .obstacleType = deduction.type};
-    return false;
-  }
-
-  void addInput(NodeId id, const Deduction& deduction) {
-    // A constant that a run sets has other elements than the program's.
-    const Tensor& written = program_.expr(id).value;
-    const bool isLiteral = written && written.rank() == 0 && deduction.value.isTensor() &&
-                           deduction.value.tensor().data() == written.data();
-    for (const Type& leaf : leavesOf(deduction.type)) {
+    for (const Type& leaf : leavesOf(input.type)) {
       Array& array = pool_.addArray(isLiteral ? "literal" : concat("p", placeholders_++), leaf.dtype(), leaf.shape());
-      if (isLiteral) array.literal = written;
-      known_[id].arrays.push_back(&array);
-      compute().inputs.push_back(&array);
+      if (isLiteral) array.literal = input.value.tensor();
+      arrays.push_back(&array);
+      compute_.inputs.push_back(&array);
     }
+    return arrays;
   }
 
-  bool addMember(NodeId id) {
-    const ExprNode& expr = program_.expr(id);
-    const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-    std::vector<Deduction> deductions;
-    deductions.reserve(arguments.size());
-    for (const NodeId argument : arguments) deductions.push_back(known_[argument].deduction);
-    if (!settle(id, deduce(expr, deductions))) return false;
-    Arrays& arrays = known_[id].arrays;
-    const size_t firstStage = compute().stages.size();
-    if (expr.kind == ExprKind::Field) {
-      auto first = known_[arguments[0]].arrays.begin();
-      for (size_t i = 0; i < expr.index; ++i) first += std::ssize(leavesOf(deductions[0].type.parts()[i]));
-      arrays.assign(first, first + std::ssize(leavesOf(known_[id].deduction.type)));
+  void addMember(const KernelRequest::Member& member) {
+    const size_t firstStage = compute_.stages.size();
+    Arrays arrays;
+    if (member.expr->kind == ExprKind::Field) {
+      const std::vector<Type>& fields = request_.at(member.operands[0]).type.parts();
+      auto first = arrays_[member.operands[0]].begin();
+      for (size_t i = 0; i < member.expr->index; ++i) first += std::ssize(leavesOf(fields[i]));
+      arrays.assign(first, first + std::ssize(leavesOf(member.type)));
     } else {
-      arrays = expr.kind == ExprKind::Tuple ? arraysOf(arguments) : addCall(id);
+      arrays = member.expr->kind == ExprKind::Tuple ? arraysOf(member.operands) : addCall(member);
     }
-    attribute(id, firstStage);
-    return true;
+    attribute(member.node, arrays, firstStage);
+    arrays_.push_back(std::move(arrays));
   }
 
   /// A node that added no stage, such as a field, belongs to those that compute its value.
-  void attribute(NodeId id, size_t firstStage) {
-    std::vector<Stage>& stages = compute().stages;
+  void attribute(NodeId id, const Arrays& arrays, size_t firstStage) {
+    std::vector<Stage>& stages = compute_.stages;
     for (size_t i = firstStage; i < stages.size(); ++i) {
       for (const Array* array : writesOf(stages[i])) writers_[array] = i;
     }
-    for (const Array* array : known_[id].arrays) {
+    for (const Array* array : arrays) {
       const auto writer = writers_.find(array);
       if (writer == writers_.end()) continue;
       std::vector<NodeId>& nodes = stages[writer->second].nodes;
@@ -103,34 +74,34 @@ class Lowerer {
     }
   }
 
-  Arrays arraysOf(const std::vector<NodeId>& ids) {
+  Arrays arraysOf(const std::vector<size_t>& indices) const {
     Arrays arrays;
-    for (const NodeId id : ids) arrays.insert(arrays.end(), known_[id].arrays.begin(), known_[id].arrays.end());
+    for (const size_t index : indices) arrays.insert(arrays.end(), arrays_[index].begin(), arrays_[index].end());
     return arrays;
   }
 
-  Arrays addCall(NodeId id) {
-    const ExprNode& expr = program_.expr(id);
-    ExternalCall external{program_.graph.nodes[id].expr, {}, known_[id].deduction.type, {}, {}};
+  Arrays addCall(const KernelRequest::Member& member) {
+    const ExprNode& expr = *member.expr;
+    ExternalCall external{&expr, {}, member.type, arraysOf(member.operands), {}};
     std::vector<Value> values;
     std::vector<Arrays> operands;
-    for (const NodeId argument : program_.nodes[id].arguments) {
-      external.operandTypes.push_back(known_[argument].deduction.type);
-      values.push_back(known_[argument].deduction.value);
-      operands.push_back(known_[argument].arrays);
+    for (const size_t operand : member.operands) {
+      external.operandTypes.push_back(request_.at(operand).type);
+      values.push_back(request_.at(operand).value);
+      operands.push_back(arrays_[operand]);
     }
-    const Call call(*expr.op, expr.attributes, external.operandTypes, values, external.resultType);
+    const Call call(*expr.op, expr.attributes, external.operandTypes, values, member.type);
     expr.op->type(call);  // To learn whether the rule reads elements.
-    Arrays results = define({compute(), pool_, id, expr.attributes, call, std::move(operands)});
-    compute().dependsOnValues = compute().dependsOnValues || call.consultedValues();
+    Arrays results = define({compute_, pool_, member.node, expr.attributes, call, std::move(operands)});
+    compute_.dependsOnValues = compute_.dependsOnValues || call.consultedValues();
     if (!results.empty()) return results;
 
-    external.inputs = arraysOf(program_.nodes[id].arguments);
-    for (const Type& leaf : leavesOf(external.resultType)) {
+    for (const Type& leaf : leavesOf(member.type)) {
       results.push_back(&pool_.addArray("T_extern", leaf.dtype(), leaf.shape()));
     }
     external.outputs = results;
-    compute().stages.push_back({.nodes = {id}, .external = std::make_shared<ExternalCall>(std::move(external))});
+    compute_.stages.push_back(
+        {.nodes = {member.node}, .external = std::make_shared<ExternalCall>(std::move(external))});
     return results;
   }
 
@@ -146,37 +117,29 @@ class Lowerer {
   }
 
   /// Each tensor of the result needs a buffer of its own.
-  void addResult(NodeId id, NodeId owner) {
-    std::set<const Array*> taken(compute().inputs.begin(), compute().inputs.end());
-    for (const Array*& array : known_[id].arrays) {
+  void addResult(Arrays& result, NodeId owner) {
+    std::set<const Array*> taken(compute_.inputs.begin(), compute_.inputs.end());
+    for (const Array*& array : result) {
       if (taken.insert(array).second) continue;
       Indices axes;
       for (const int64_t extent : array->shape) axes.push_back(pool_.variable(concat("ax", axes.size()), extent));
       const Scalar element = load(*array, axes);
       array = &pool_.addArray("T_identity", array->dtype, array->shape);
-      compute().stages.push_back({.nodes = {owner}, .output = array, .axes = std::move(axes), .body = element});
+      compute_.stages.push_back({.nodes = {owner}, .output = array, .axes = std::move(axes), .body = element});
     }
   }
 
-  const Program& program_;
-  LoweredRegion lowered_;
-  Pool& pool_;
-  std::map<NodeId, Known> known_;
+  const KernelRequest& request_;
+  Compute compute_;
+  ScalarPool& pool_;
+  /// Of each input, and of each member so far.
+  std::vector<Arrays> arrays_;
   std::map<const Array*, size_t> writers_;
   size_t placeholders_ = 0;
 };
 
 }  // namespace
 
-Value assemble(const Type& type, std::vector<Tensor>::const_iterator& next) {
-  if (type.isTensor()) return *next++;
-  std::vector<Value> fields;
-  for (const Type& part : type.parts()) fields.push_back(assemble(part, next));
-  return Value::tuple(std::move(fields));
-}
+Compute lowerRequest(const KernelRequest& request) { return Lowerer(request).run(); }
 
-LoweredRegion lowerRegion(const Program& program, const Region& region, std::span<const Deduction> inputs) {
-  return Lowerer(program).run(region, inputs);
-}
-
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

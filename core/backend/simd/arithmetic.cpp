@@ -8,7 +8,7 @@
 #include "core/backend/simd/simd.h"
 #include "core/base/elements.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 // XNNPACK's quantised microkernels requantise as they go, in their own way. A program's convolution gives the bare
@@ -155,4 +155,4 @@ Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroA
   return words;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

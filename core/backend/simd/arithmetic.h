@@ -8,7 +8,7 @@
 #include "core/base/tensor.h"
 #include "core/ir/call.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 struct Arithmetic {
   std::remove_const_t<decltype(xnn::kGemm)> gemm;
@@ -33,4 +33,4 @@ bool fitsWords(const Tensor& zeroPoints);
 /// each position on `zeroAxis`, which is not the last. If `paired`, neighbours along the last axis share a word.
 Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis, bool paired);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

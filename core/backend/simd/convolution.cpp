@@ -5,13 +5,13 @@
 #include "core/backend/simd/window_table.h"
 #include "core/base/elements.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 class ConvolutionProducer final : public Producer {
  public:
-  ConvolutionProducer(const Call& call, const Arithmetic& arithmetic, bool fixedWeights)
-      : convolution_(call), quantised_(&arithmetic == &kIntegerArithmetic), fixedWeights_(fixedWeights) {
+  ConvolutionProducer(const Call& call, const Arithmetic& arithmetic, bool invariantWeights)
+      : convolution_(call), quantised_(&arithmetic == &kIntegerArithmetic), invariantWeights_(invariantWeights) {
     for (const char letter : call.text("kernel_layout")) weightsKey_.push_back(letter);
     weightsKey_.insert(weightsKey_.end(), {convolution_.groups, convolution_.inputChannels});
     if (!isTableAffordable(convolution_.window, convolution_.transposed ? &WindowAxis::input : &WindowAxis::output))
@@ -42,7 +42,7 @@ class ConvolutionProducer final : public Producer {
       for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
     }
     const WeightSource weights = [&](Packing kind, const std::function<Packed(const Tensor&)>& pack) {
-      return packedForm(operands[1], fixedWeights_, kind, key, [&] {
+      return packedForm(operands[1], invariantWeights_, kind, key, [&] {
         const Tensor filters = channelsLast(convolution_.canonicalWeights(operands[1]));
         return pack(quantised_ ? integerWords(filters, operands[3], 0, paired_) : filters);
       });
@@ -75,7 +75,7 @@ class ConvolutionProducer final : public Producer {
   Convolution convolution_;
   bool quantised_;
   bool paired_ = false;
-  bool fixedWeights_;
+  bool invariantWeights_;
   Buffer::FormKey weightsKey_;
   /// In the order in which they are tried.
   std::vector<std::unique_ptr<ConvolutionMethod>> methods_;
@@ -89,11 +89,11 @@ bool canMultiplyPadding(const ConvolutionGeometry& geometry, const Arithmetic& a
          weights.isFinite();
 }
 
-std::unique_ptr<Producer> makeConvolution(const Call& call, bool fixedWeights) {
+std::unique_ptr<Producer> makeConvolution(const Call& call, bool invariantWeights) {
   const Arithmetic* arithmetic = arithmeticFor(call);
   if (arithmetic == nullptr) return nullptr;
-  auto producer = std::make_unique<ConvolutionProducer>(call, *arithmetic, fixedWeights);
+  auto producer = std::make_unique<ConvolutionProducer>(call, *arithmetic, invariantWeights);
   return producer->hasMethod() ? std::move(producer) : nullptr;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

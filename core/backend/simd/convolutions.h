@@ -10,7 +10,7 @@
 #include "core/backend/simd/producer.h"
 #include "core/ops/network/convolution.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// Gives a packed form of the weights, making it with `pack` from (O, spatial..., C / groups) words if there is none
 /// yet.
@@ -35,4 +35,4 @@ std::unique_ptr<ConvolutionMethod> makeWinograd(const ConvolutionGeometry& geome
 /// Padding is multiplied as zeros, which must not meet an infinite or NaN weight.
 bool canMultiplyPadding(const ConvolutionGeometry& geometry, const Arithmetic& arithmetic, const Packed& weights);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

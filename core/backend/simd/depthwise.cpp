@@ -6,7 +6,7 @@
 #include "core/backend/simd/simd.h"
 #include "core/backend/simd/window_table.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// The float microkernel makes at least two passes, each over this many taps.
@@ -94,4 +94,4 @@ std::unique_ptr<ConvolutionMethod> makeDepthwise(const ConvolutionGeometry& geom
   return std::make_unique<Depthwise>(geometry, arithmetic);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

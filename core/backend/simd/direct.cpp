@@ -6,7 +6,7 @@
 #include "core/backend/simd/gemm.h"
 #include "core/backend/simd/window_table.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// With fewer channels than this, a microkernel spends its time going from tap to tap.
@@ -104,4 +104,4 @@ std::unique_ptr<ConvolutionMethod> makeDirect(const ConvolutionGeometry& geometr
   return std::make_unique<Direct>(geometry, arithmetic);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

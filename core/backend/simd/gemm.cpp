@@ -1,6 +1,6 @@
 #include "core/backend/simd/gemm.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 // In words. A microkernel streams a block of weights past four rows of the left operand, so that block should stay in
@@ -36,4 +36,4 @@ GemmBlocks::GemmBlocks(const GemmShape& shape, const Packed& weights)
   columnBlocks = divideUp(weights.columns, columns);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -7,7 +7,7 @@
 #include "core/backend/simd/producer.h"
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// A result of `batches` × `rows` rows, each with `groups` × `weights.columns` columns.
 struct GemmShape {
@@ -66,4 +66,4 @@ void runGemm(const GemmShape& shape, const Packed& weights, const Destination& d
   if (!wholeRows) destination.finishAll();
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

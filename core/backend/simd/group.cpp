@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 std::vector<Tensor> operandsOf(const std::vector<size_t>& indices, std::span<const Value> inputs) {
@@ -15,7 +15,7 @@ std::vector<Tensor> operandsOf(const std::vector<size_t>& indices, std::span<con
 /// Empty for row-major, which suits members of any shape.
 AxisOrder orderLike(const Tensor& tensor) { return tensor.isRowMajor() ? AxisOrder() : axisOrderOf(tensor.strides()); }
 
-class LoneProducer final : public FastKernel {
+class LoneProducer final : public Kernel {
  public:
   LoneProducer(const KernelRequest::Member& member, std::unique_ptr<Producer> producer)
       : operands_(member.operands), type_(member.type), producer_(std::move(producer)) {}
@@ -33,7 +33,7 @@ class LoneProducer final : public FastKernel {
   std::unique_ptr<Producer> producer_;
 };
 
-class TiledGroup final : public FastKernel {
+class TiledGroup final : public Kernel {
  public:
   TiledGroup(const KernelRequest& request, std::unique_ptr<Producer> producer)
       : program_(request, producer != nullptr),
@@ -76,10 +76,10 @@ class TiledGroup final : public FastKernel {
 
 }  // namespace
 
-std::unique_ptr<FastKernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer) {
+std::unique_ptr<Kernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer) {
   if (producer && request.members.size() == 1)
     return std::make_unique<LoneProducer>(request.members[0], std::move(producer));
   return std::make_unique<TiledGroup>(request, std::move(producer));
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

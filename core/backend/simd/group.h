@@ -3,12 +3,12 @@
 
 #include <memory>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/backend/simd/producer.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// `producer` computes the first member, or is null if that is elementwise too.
-std::unique_ptr<FastKernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer);
+std::unique_ptr<Kernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

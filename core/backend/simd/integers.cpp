@@ -7,7 +7,7 @@
 #include "core/backend/simd/rows.h"
 #include "core/ops/network/qnn/quantization.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// A row-major tensor as rows of channels. Values that are alike for all channels make the rows as long as is handy.
@@ -108,12 +108,13 @@ class Requantizer {
   std::vector<int32_t> powers_;
 };
 
-class Requantize final : public FastKernel {
+class Requantize final : public Kernel {
  public:
-  Requantize(const ExprNode& call, Type result, bool fixed) : call_(call), result_(std::move(result)), fixed_(fixed) {}
+  Requantize(const ExprNode& call, Type result, bool invariant)
+      : call_(call), result_(std::move(result)), invariant_(invariant) {}
 
   std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
-    if (!prepared_ || !fixed_) prepare(inputs);
+    if (!prepared_ || !invariant_) prepare(inputs);
     if (!requantizer_) return {};
     outputs[0] = requantizer_->run(inputs[0].tensor(), result_.dtype());
     return "simd.requantize";
@@ -132,7 +133,7 @@ class Requantize final : public FastKernel {
 
   const ExprNode& call_;
   Type result_;
-  bool fixed_;
+  bool invariant_;
   bool prepared_ = false;
   std::optional<Requantizer> requantizer_;
 };
@@ -148,12 +149,12 @@ Tensor clipBytes(const Tensor& data, Byte low, Byte high) {
 
 }  // namespace
 
-std::unique_ptr<FastKernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool fixedParameters) {
+std::unique_ptr<Kernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool invariantParameters) {
   const Type& result = call.result();
   if (!result.isTensor() || elementCount(result.shape()) < 2) return nullptr;
   const bool givesBytes = result.dtype() == DType::Int8 || result.dtype() == DType::UInt8;
   if (node.symbol == "qnn.requantize" && givesBytes && call.dtype(0) == DType::Int32) {
-    return std::make_unique<Requantize>(node, result, fixedParameters);
+    return std::make_unique<Requantize>(node, result, invariantParameters);
   }
   if (node.symbol == "nn.bias_add" && result.dtype() == DType::Int32 &&
       call.axis("axis", call.rank(0)) + 1 == call.rank(0) && call.shape(1)[0] > 1) {
@@ -168,4 +169,4 @@ std::unique_ptr<FastKernel> makeIntegerKernel(const ExprNode& node, const Call& 
   });
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

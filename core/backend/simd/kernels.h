@@ -4,19 +4,19 @@
 #include <functional>
 #include <memory>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/ir/call.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
-std::unique_ptr<FastKernel> makePool(const Call& call);
-std::unique_ptr<FastKernel> makeReduction(const Call& call);
-std::unique_ptr<FastKernel> makeSoftmax(const Call& call);
-std::unique_ptr<FastKernel> makeNormalization(const Call& call);
-/// `fixedParameters` says that the operands after the first are the same in every run.
-std::unique_ptr<FastKernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool fixedParameters);
+std::unique_ptr<Kernel> makePool(const Call& call);
+std::unique_ptr<Kernel> makeReduction(const Call& call);
+std::unique_ptr<Kernel> makeSoftmax(const Call& call);
+std::unique_ptr<Kernel> makeNormalization(const Call& call);
+/// `invariantParameters` says that the operands after the first are the same in every run.
+std::unique_ptr<Kernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool invariantParameters);
 
 /// A kernel from a function of the call's operands, which gives no tensor if these values need the plain kernel.
-std::unique_ptr<FastKernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute);
+std::unique_ptr<Kernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -7,7 +7,7 @@
 #include "core/backend/simd/microkernels.h"
 #include "core/backend/simd/rows.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// Calls `transform(lane, from, to, length)` on each lane. The result has that axis innermost.
@@ -108,13 +108,13 @@ Tensor groupNorm(std::span<const Value> operands, size_t groups, double epsilon)
 
 }  // namespace
 
-std::unique_ptr<FastKernel> makeSoftmax(const Call& call) {
+std::unique_ptr<Kernel> makeSoftmax(const Call& call) {
   return kernelOf("xnnpack.softmax", [axis = call.axis("axis", call.rank(0))](std::span<const Value> operands) {
     return transformLanes(operands[0].tensor(), axis, 16, softmax);
   });
 }
 
-std::unique_ptr<FastKernel> makeNormalization(const Call& call) {
+std::unique_ptr<Kernel> makeNormalization(const Call& call) {
   const size_t axis = call.axis("axis", call.rank(0));
   const double epsilon = call.real("epsilon");
   if (!call.flag("scale") || !call.flag("center")) return nullptr;
@@ -129,4 +129,4 @@ std::unique_ptr<FastKernel> makeNormalization(const Call& call) {
                   [=](std::span<const Value> operands) { return groupNorm(operands, groups, epsilon); });
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -15,7 +15,7 @@
 #include "xnnpack/vbinary.h"
 #include "xnnpack/vunary.h"
 
-namespace relayscope::fast::xnn {
+namespace relayscope::simd::xnn {
 
 #ifdef __wasm_relaxed_simd__
 inline constexpr auto kGemm = xnn_f32_gemm_ukernel_4x8__wasmrelaxedsimd_fma_loadsplat;
@@ -47,4 +47,4 @@ inline constexpr auto kMaxPoolWithoutNaN = xnn_f32_maxpool_minmax_ukernel_9p8x__
 
 inline constexpr xnn_f32_default_params kNoParameters{};
 
-}  // namespace relayscope::fast::xnn
+}  // namespace relayscope::simd::xnn

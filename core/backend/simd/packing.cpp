@@ -6,7 +6,7 @@
 
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 constexpr size_t kLargeWeightBytes = size_t{128} * 1024;
@@ -102,10 +102,10 @@ Packed packMatrices(const Tensor& weights, size_t panelColumns) {
   return packed;
 }
 
-std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool fixed, Packing kind, Buffer::FormKey details,
+std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, Packing kind, Buffer::FormKey details,
                                          const std::function<Packed()>& pack) {
   const auto make = [&] { return std::make_shared<const Packed>(pack()); };
-  if (!fixed) return make();
+  if (!invariant) return make();
   details.insert(details.end(), weights.shape().begin(), weights.shape().end());
   details.insert(details.end(), weights.strides().begin(), weights.strides().end());
   details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
@@ -119,4 +119,4 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool fixed, Pack
   return slot->packed;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -8,7 +8,7 @@
 
 #include "core/base/tensor.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// The tile of the result that a matrix microkernel computes.
 inline constexpr size_t kTileRows = 4;
@@ -46,9 +46,9 @@ Packed packMatrices(const Tensor& weights, size_t panelColumns = kPanelColumns);
 /// Tells the packed forms of one tensor apart.
 enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck };
 
-/// What `pack` gives. For fixed weights it is kept with their buffer, under `kind`, the tensor's geometry and
+/// What `pack` gives. For invariant weights it is kept with their buffer, under `kind`, the tensor's geometry and
 /// `details`, which must hold all else that it depends on. For large ones that begins with their second use.
-std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool fixed, Packing kind, Buffer::FormKey details,
+std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, Packing kind, Buffer::FormKey details,
                                          const std::function<Packed()>& pack);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

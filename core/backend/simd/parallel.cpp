@@ -5,7 +5,7 @@
 #include "core/backend/simd/simd.h"
 #include "core/base/error.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// About five microseconds of work.
@@ -45,4 +45,4 @@ void runTasks(size_t tasks, double operations, TaskFunction function, void* cont
 Scratch::Scratch(size_t floats, size_t threads)
     : stride_(roundUp(floats, kCacheLineFloats) + kCacheLineFloats), buffer_(scratchBytes(stride_, threads)) {}
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

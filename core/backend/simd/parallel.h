@@ -5,7 +5,7 @@
 
 #include "core/base/buffer.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 void startThreads(size_t count);
 size_t threadCount();
@@ -35,4 +35,4 @@ class Scratch {
   Buffer buffer_;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -11,7 +11,7 @@
 #include "core/backend/simd/window_table.h"
 #include "core/ops/onnx/windows.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// The microkernels for the maximum read nine entries of the table, and then eight at a time.
@@ -22,9 +22,9 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 size_t paddedTaps(size_t taps) { return kFirstTaps + (taps > kFirstTaps ? roundUp(taps - kFirstTaps, kLaterTaps) : 0); }
 
-class Pool final : public FastKernel {
+class PoolKernel final : public Kernel {
  public:
-  explicit Pool(Pooling pooling)
+  explicit PoolKernel(Pooling pooling)
       : pooling_(std::move(pooling)),
         channels_(static_cast<size_t>(pooling_.channels)),
         taps_(productOf(pooling_.window, &WindowAxis::size)),
@@ -97,14 +97,14 @@ class Pool final : public FastKernel {
 
 }  // namespace
 
-std::unique_ptr<FastKernel> makePool(const Call& call) {
+std::unique_ptr<Kernel> makePool(const Call& call) {
   std::optional<Pooling> pooling = call.op().name.starts_with("onnx.") ? onnxPooling(call) : Pooling(call);
   if (!pooling) return nullptr;
   const Window& window = pooling->window;
   if (std::any_of(window.begin(), window.end(), [](const WindowAxis& axis) { return axis.adaptive; }) ||
       !isTableAffordable(window))
     return nullptr;
-  return std::make_unique<Pool>(std::move(*pooling));
+  return std::make_unique<PoolKernel>(std::move(*pooling));
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -7,7 +7,7 @@
 #include "core/backend/simd/tile_pass.h"
 #include "core/ir/call.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// Where a producer's result goes: a dense array of floats, or of int32s.
 class Destination {
@@ -40,8 +40,8 @@ class Producer {
   virtual Tensor shaped(const Tensor& flat) const = 0;
 };
 
-/// These give null for a call that they have no kernel for. `fixedWeights` says whether to keep the packed form.
-std::unique_ptr<Producer> makeConvolution(const Call& call, bool fixedWeights);
-std::unique_ptr<Producer> makeProduct(const Call& call, bool fixedWeights);
+/// These give null for a call that they have no kernel for. `invariantWeights` says whether to keep the packed form.
+std::unique_ptr<Producer> makeConvolution(const Call& call, bool invariantWeights);
+std::unique_ptr<Producer> makeProduct(const Call& call, bool invariantWeights);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

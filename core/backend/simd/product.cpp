@@ -4,13 +4,13 @@
 #include "core/base/elements.h"
 #include "core/ops/network/products.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 class ProductProducer final : public Producer {
  public:
-  ProductProducer(const Call& call, const Arithmetic& arithmetic, bool fixedWeights)
-      : product_(call), arithmetic_(arithmetic), fixedWeights_(fixedWeights), weightsKey_(keyOf(call)) {}
+  ProductProducer(const Call& call, const Arithmetic& arithmetic, bool invariantWeights)
+      : product_(call), arithmetic_(arithmetic), invariantWeights_(invariantWeights), weightsKey_(keyOf(call)) {}
 
   std::string_view produce(std::span<const Tensor> operands, const Destination& destination) override {
     const bool quantised = &arithmetic_ == &kIntegerArithmetic;
@@ -24,7 +24,7 @@ class ProductProducer final : public Producer {
     if (quantised) {
       for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
     }
-    const auto weights = packedForm(operands[1], fixedWeights_, Packing::Product, std::move(key), [&] {
+    const auto weights = packedForm(operands[1], invariantWeights_, Packing::Product, std::move(key), [&] {
       const Tensor columns = product_.canonicalRight(operands[1]).transposed({0, 2, 1});
       return packMatrices(quantised ? integerWords(columns, operands[3], 1, true) : columns);
     });
@@ -61,15 +61,15 @@ class ProductProducer final : public Producer {
 
   Product product_;
   const Arithmetic& arithmetic_;
-  bool fixedWeights_;
+  bool invariantWeights_;
   Buffer::FormKey weightsKey_;
 };
 
 }  // namespace
 
-std::unique_ptr<Producer> makeProduct(const Call& call, bool fixedWeights) {
+std::unique_ptr<Producer> makeProduct(const Call& call, bool invariantWeights) {
   const Arithmetic* arithmetic = arithmeticFor(call);
-  return arithmetic == nullptr ? nullptr : std::make_unique<ProductProducer>(call, *arithmetic, fixedWeights);
+  return arithmetic == nullptr ? nullptr : std::make_unique<ProductProducer>(call, *arithmetic, invariantWeights);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

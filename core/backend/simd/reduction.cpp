@@ -6,7 +6,7 @@
 #include "core/backend/simd/tile_reader.h"
 #include "core/ops/loops/reduce.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// A dense tensor as (outer, reduced, inner).
@@ -70,7 +70,7 @@ Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, double di
 
 }  // namespace
 
-std::unique_ptr<FastKernel> makeReduction(const Call& call) {
+std::unique_ptr<Kernel> makeReduction(const Call& call) {
   const AxisSet reduced = axesToReduce(call);
   const std::string& name = call.op().name;
   int64_t divisor = reducedCount(call.shape(0), reduced);
@@ -83,4 +83,4 @@ std::unique_ptr<FastKernel> makeReduction(const Call& call) {
   });
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -3,12 +3,12 @@
 
 #include <vector>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/base/elements.h"
 #include "core/base/limits.h"
 #include "core/ir/deduce.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// A float32 tensor with at least one element. One beyond the limit, whose size may not even fit a size_t, is left for
 /// the plain kernel to refuse.
@@ -50,7 +50,7 @@ class MemberCall {
   static std::vector<Type> typesOf(const KernelRequest& request, const KernelRequest::Member& member) {
     std::vector<Type> types;
     types.reserve(member.operands.size());
-    for (const size_t operand : member.operands) types.push_back(request.typeOf(operand));
+    for (const size_t operand : member.operands) types.push_back(request.at(operand).type);
     return types;
   }
 
@@ -58,4 +58,4 @@ class MemberCall {
   Call call_;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

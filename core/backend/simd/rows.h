@@ -10,7 +10,7 @@
 #include "core/backend/simd/parallel.h"
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 inline constexpr size_t kPartials = 2 * kLanes;
 
@@ -51,4 +51,4 @@ void forEachRow(size_t rows, size_t length, double cost, const Body& body) {
   });
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

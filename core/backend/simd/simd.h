@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 using Floats = float __attribute__((vector_size(16)));
 inline constexpr size_t kLanes = 4;
@@ -88,4 +88,4 @@ void forEachVector(size_t count, float* output, Compute compute) {
   if (i < count) storeFirst(output + i, compute(i), count - i);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -5,7 +5,7 @@
 #include "core/backend/simd/microkernels.h"
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 template <auto kKernel>
@@ -125,4 +125,4 @@ const TileFunction* findTileFunction(std::string_view name) {
   return nullptr;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

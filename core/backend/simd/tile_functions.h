@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 struct TileArguments {
   size_t count;
@@ -34,4 +34,4 @@ extern const TileFunction kSelectTile;
 /// For exponents that are all 2 or 3.
 extern const TileFunction kSmallPowerTile;
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -4,7 +4,7 @@
 
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 TilePass::TilePass(const TileProgram& program, std::span<const Value> inputs, AxisOrder order)
     : program_(program),
@@ -72,4 +72,4 @@ void TilePass::collect(std::span<const Value> inputs, std::span<Value> outputs) 
   }
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -8,7 +8,7 @@
 #include "core/backend/simd/tile_program.h"
 #include "core/backend/simd/tile_reader.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 class TilePass {
  public:
@@ -37,4 +37,4 @@ class TilePass {
   Scratch scratch_;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

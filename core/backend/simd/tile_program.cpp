@@ -6,7 +6,7 @@
 #include "core/backend/simd/requests.h"
 #include "core/base/elements.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 using Reader = std::function<Tensor(std::span<const Value>)>;
@@ -28,7 +28,10 @@ class Compiler {
       shape_ = (member.type.isTuple() ? member.type.parts()[0] : member.type).shape();
       results_.push_back(program_.hasProducer && results_.empty() ? addRegister() : compile(member));
     }
-    for (const size_t index : request_.outputs) addOutput(request_.members[index], results_[index]);
+    for (const size_t output : request_.outputs) {
+      const size_t index = output - request_.inputs.size();
+      addOutput(request_.members[index], results_[index]);
+    }
     mergeAddsAndClamps();
     assignTiles();
   }
@@ -185,4 +188,4 @@ bool isElementwise(const ExprNode& call, std::span<const Type> operands, const T
   return name == "nn.relu" || name == "clip" || name == "nn.leaky_relu" || findTileFunction(name) != nullptr;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

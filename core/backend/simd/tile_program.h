@@ -4,10 +4,10 @@
 #include <functional>
 #include <vector>
 
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 #include "core/backend/simd/tile_functions.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 struct TileProgram {
   static constexpr size_t kNone = SIZE_MAX;
@@ -53,4 +53,4 @@ struct TileProgram {
 /// Whether a call can be a member.
 bool isElementwise(const ExprNode& call, std::span<const Type> operands, const Type& result);
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

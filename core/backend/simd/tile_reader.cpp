@@ -5,7 +5,7 @@
 
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 /// A longer repeating pattern is not worth writing out.
@@ -89,4 +89,4 @@ const float* TileReader::gather(size_t first, size_t count, float* scratch) cons
   return scratch;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

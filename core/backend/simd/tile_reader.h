@@ -5,7 +5,7 @@
 
 #include "core/base/tensor.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// Small enough that a group's tiles stay in the first-level cache.
 inline constexpr size_t kTileFloats = 1024;
@@ -45,4 +45,4 @@ class TileReader {
   size_t period_ = 0;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -7,7 +7,7 @@
 #include "core/backend/simd/gemm.h"
 #include "core/backend/simd/window_table.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 constexpr size_t kBlockFloats = 128 * 1024;
@@ -91,4 +91,4 @@ std::unique_ptr<ConvolutionMethod> makeTransposed(const ConvolutionGeometry& geo
   return std::make_unique<Transposed>(geometry);
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -5,7 +5,7 @@
 
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 constexpr double kMostEntries = 64e6;
@@ -95,4 +95,4 @@ bool WindowTable::replacePaddingByNeighbours() {
   return true;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

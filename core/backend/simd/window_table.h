@@ -6,7 +6,7 @@
 #include "core/base/tensor.h"
 #include "core/ops/network/window.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// From (N, C, spatial...) to (N, spatial..., C) as a view, and the way back.
 Tensor channelsLast(const Tensor& canonical);
@@ -51,4 +51,4 @@ class WindowTable {
   std::vector<const float*> entries_;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

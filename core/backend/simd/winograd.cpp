@@ -6,7 +6,7 @@
 #include "core/backend/simd/winograd_check.h"
 #include "core/backend/simd/winograd_transforms.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 using winograd::kOutputs;
@@ -202,4 +202,4 @@ std::unique_ptr<ConvolutionMethod> makeWinograd(const ConvolutionGeometry& geome
   return tileCount(geometry) >= kLeastTiles ? std::make_unique<Winograd>(geometry) : nullptr;
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -5,7 +5,7 @@
 
 #include "core/backend/simd/rows.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 constexpr size_t kTaps = 9;
@@ -108,4 +108,4 @@ void WinogradCheck::mend(size_t batch, int64_t row, int64_t column, float* resul
   }
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

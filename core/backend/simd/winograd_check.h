@@ -10,7 +10,7 @@
 
 #include "core/backend/simd/convolutions.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 
 /// The index among a batch's pixels of a place in a padded image. Nothing if it is padding.
 inline std::optional<size_t> pixelAt(const Window& window, size_t batch, int64_t row, int64_t column) {
@@ -43,4 +43,4 @@ class WinogradCheck {
   std::vector<float> zeros_;
 };
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd

@@ -8,7 +8,7 @@
 
 #include "core/backend/simd/simd.h"
 
-namespace relayscope::fast::winograd {
+namespace relayscope::simd::winograd {
 
 inline constexpr size_t kOutputs = 2;
 inline constexpr size_t kPoints = 4;
@@ -38,4 +38,4 @@ template <size_t kFrom, size_t kTo, class Read, class Write>
   }
 }
 
-}  // namespace relayscope::fast::winograd
+}  // namespace relayscope::simd::winograd

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 constexpr int64_t kLongestSingleSum = int64_t{1} << 14;
@@ -148,4 +148,4 @@ const Array& padded(const Definition& definition, const char* name, const Array&
   return definition.compute(name, at, ifThenElse(inside, load(array, source), value));
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -9,7 +9,7 @@
 #include "core/ir/call.h"
 #include "core/ops/network/layout.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 /// One call that is being defined.
 struct Definition {
@@ -34,7 +34,7 @@ struct Definition {
   Value probe(const Tensor& first) const;
 
   Compute& target;
-  Pool& pool;
+  ScalarPool& pool;
   NodeId node;
   const Attributes& attributes;
   const Call& call;
@@ -83,4 +83,4 @@ DType sumType(DType dtype, const Indices& reduced);
 const Array& padded(const Definition& definition, const char* name, const Array& array, const Shape& before,
                     const Shape& after, Scalar value);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -3,7 +3,7 @@
 
 #include "core/backend/loops/define/definition.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// The result's axes, and the operands' elements there.
@@ -185,4 +185,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> elementwiseRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

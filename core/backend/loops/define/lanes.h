@@ -4,7 +4,7 @@
 #include "core/backend/loops/define/definition.h"
 #include "core/ops/loops/reduce.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 struct Lanes {
   Lanes(const Definition& definition, const Shape& shape, AxisSet along, bool keepDims = false);
@@ -20,4 +20,4 @@ struct Lanes {
   Indices element;
 };
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

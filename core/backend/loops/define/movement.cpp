@@ -4,7 +4,7 @@
 #include "core/backend/loops/define/definition.h"
 #include "core/ops/loops/rules.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// More parts than this are chosen between by halving.
@@ -138,4 +138,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> movementRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -1,7 +1,7 @@
 // Softmax and the normalisations.
 #include "core/backend/loops/define/lanes.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 size_t axisOf(const Definition& d) { return d.call.axis("axis", d.call.rank(0)); }
@@ -135,4 +135,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> normalizationRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

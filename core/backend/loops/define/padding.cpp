@@ -5,7 +5,7 @@
 #include "core/backend/loops/define/definition.h"
 #include "core/ops/onnx/families.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// What is added to each axis. A negative amount crops.
@@ -48,7 +48,7 @@ std::optional<Margins> padMargins(const Definition& d) {
 
 /// The place on an axis of `extent` that stands in for `position`.
 Scalar standIn(Scalar position, int64_t extent, const std::string& mode) {
-  Pool& pool = *position->pool;
+  ScalarPool& pool = *position->pool;
   if (position->low >= 0 && position->high < extent) return position;
   if (mode == "edge" || extent <= 1) {
     return binary(Op::Minimum, binary(Op::Maximum, position, pool.index(0)), pool.index(extent - 1));
@@ -139,4 +139,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> paddingRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

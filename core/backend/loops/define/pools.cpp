@@ -6,7 +6,7 @@
 #include "core/ops/network/pooling.h"
 #include "core/ops/onnx/windows.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 Scalar ceilDivide(Scalar index, int64_t divisor) { return floorDivide(index + (divisor - 1), divisor); }
@@ -14,7 +14,7 @@ Scalar ceilDivide(Scalar index, int64_t divisor) { return floorDivide(index + (d
 /// How many taps of the window at `position` count towards an average.
 Scalar tapCount(const WindowAxis& axis, Scalar position, bool countsPadding) {
   if (axis.adaptive) return ceilDivide((position + 1) * axis.input, axis.output) - adaptiveStart(axis, position);
-  Pool& pool = *position->pool;
+  ScalarPool& pool = *position->pool;
   const Scalar toStart = position * -axis.stride + axis.before;
   const Scalar toEnd = toStart + (axis.input + (countsPadding ? axis.after : 0));
   const Scalar end = binary(Op::Minimum, ceilDivide(toEnd, axis.dilation), pool.index(axis.size));
@@ -132,4 +132,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> poolRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -5,7 +5,7 @@
 #include "core/ops/loops/rules.h"
 #include "core/ops/network/convolution.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// An operand in the dtype that it is multiplied in. TVM first casts it to the result's.
@@ -142,4 +142,4 @@ constexpr Row kRows[] = {
 
 std::span<const Row> productRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 #include "core/backend/loops/define/lanes.h"
 #include "core/ops/onnx/families.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 bool isOnnx(const Definition& d) { return d.name().starts_with("onnx."); }
@@ -123,4 +123,4 @@ Indices Lanes::laneOf(const Indices& indices) const {
 
 std::span<const Row> reductionRows() { return kRows; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

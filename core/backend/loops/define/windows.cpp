@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 Scalar adaptiveStart(const WindowAxis& axis, Scalar position) {
   return floorDivide(position * axis.input, axis.output);
@@ -44,4 +44,4 @@ Arrays Destination::finish(const Definition& definition, const Array& written) c
   return {isDirect ? &written : &relaid(definition, written, layout, stored)};
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

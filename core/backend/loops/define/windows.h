@@ -4,7 +4,7 @@
 #include "core/backend/loops/define/definition.h"
 #include "core/ops/network/window.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 /// The first input of an adaptive window.
 Scalar adaptiveStart(const WindowAxis& axis, Scalar position);
@@ -39,4 +39,4 @@ struct Destination {
   Shape shape;
 };
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

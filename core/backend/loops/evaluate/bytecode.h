@@ -4,7 +4,7 @@
 #include "core/backend/loops/evaluate/products.h"
 #include "core/backend/loops/tir/function.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 enum class Code : uint8_t {
   /// These go `number` instructions on, or back.
@@ -70,4 +70,4 @@ class Executable {
 
 Bytecode compileFunction(const Function& function);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 #include "core/backend/loops/evaluate/bytecode.h"
 #include "core/backend/loops/scalar/index.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 using Instructions = std::vector<Instruction>;
@@ -170,7 +170,7 @@ class Compiler {
       bytecode_.products.push_back(std::move(*nest));
       return;
     }
-    Pool& pool = *loop.loop.variable->pool;
+    ScalarPool& pool = *loop.loop.variable->pool;
     const uint32_t counter = newRegister();
     const uint32_t zero = valueOf(pool.index(0));
     const uint32_t extent = valueOf(pool.index(loop.loop.extent()));
@@ -192,4 +192,4 @@ class Compiler {
 
 Bytecode compileFunction(const Function& function) { return Compiler().run(function); }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

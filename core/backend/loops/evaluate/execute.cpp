@@ -1,12 +1,11 @@
 // The register machine.
 #include "core/backend/loops/evaluate/bytecode.h"
-#include "core/backend/loops/lower.h"
 #include "core/backend/loops/scalar/arithmetic.h"
 #include "core/ir/deduce.h"
+#include "core/ir/flatten.h"
 #include "core/ops/loops/scalar.h"
-#include "core/run/trace.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 struct Slot {
@@ -30,9 +29,7 @@ struct Slot {
 void callExternal(const ExternalCall& external, std::vector<Slot>& slots) {
   std::vector<Tensor> tensors;
   for (const Array* input : external.inputs) tensors.push_back(slots[input->slot].tensor);
-  std::vector<Value> operands;
-  auto next = tensors.cbegin();
-  for (const Type& type : external.operandTypes) operands.push_back(assemble(type, next));
+  const std::vector<Value> operands = unflattenValues(external.operandTypes, tensors);
   tensors = flattenValue(runPlainKernel(*external.call, external.operandTypes, operands, external.resultType));
   for (size_t i = 0; i < tensors.size(); ++i) slots[external.outputs[i]->slot].hold(tensors[i]);
 }
@@ -146,4 +143,4 @@ std::vector<Tensor> Executable::run(const std::vector<Tensor>& inputs) const {
   return outputs;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

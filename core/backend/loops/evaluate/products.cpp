@@ -6,7 +6,7 @@
 #include "core/backend/loops/scalar/arithmetic.h"
 #include "core/backend/loops/scalar/index.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// Bounds the tables of offsets. Of a longer reduction, the inner loops are matched.
@@ -154,4 +154,4 @@ void runProducts(const ProductNest& nest, const std::array<uint8_t*, 3>& firsts)
   nest.operands[0].array->dtype == DType::Float32 ? Run<float>::all(nest, firsts) : Run<uint32_t>::all(nest, firsts);
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

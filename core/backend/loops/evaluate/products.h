@@ -7,7 +7,7 @@
 
 #include "core/backend/loops/tir/function.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 /// Loops of a reduction, around at most one loop over the output, whose steps are called lanes.
 struct ProductNest {
@@ -33,4 +33,4 @@ std::optional<ProductNest> matchProducts(const Statement& loop);
 /// `firsts` are the addresses of the operands' first elements.
 void runProducts(const ProductNest& nest, const std::array<uint8_t*, 3>& firsts);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

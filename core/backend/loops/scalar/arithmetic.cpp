@@ -5,7 +5,7 @@
 #include "core/base/error.h"
 #include "core/ops/loops/scalar.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 struct Intrinsic {
@@ -156,4 +156,4 @@ Scalar intrinsic(std::string_view name, Scalar value) {
 
 bool isIntrinsic(std::string_view name) { return findIntrinsic(name) != nullptr; }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

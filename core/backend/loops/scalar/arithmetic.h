@@ -6,7 +6,7 @@
 #include "core/backend/loops/scalar/scalar.h"
 #include "core/base/elements.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 template <Wide T>
 Cell cellOf(T value) {
@@ -37,4 +37,4 @@ Cell applyOperation(const Node& node, Cell left, Cell right);
 Scalar intrinsic(std::string_view name, Scalar value);
 bool isIntrinsic(std::string_view name);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 int64_t floorOf(int64_t value, int64_t divisor) { return value / divisor - (value % divisor < 0 ? 1 : 0); }
@@ -40,7 +40,7 @@ Scalar sumOf(Scalar left, Scalar right, int64_t factor) {
 
 /// Takes out the terms that the divisor divides, and settles the rest by its bounds where they allow.
 Scalar divideIndex(Op op, Scalar index, int64_t divisor) {
-  Pool& pool = *index->pool;
+  ScalarPool& pool = *index->pool;
   const LinearForm form(index);
   LinearForm whole(pool.index(form.offset / divisor));
   LinearForm part(pool.index(form.offset % divisor));
@@ -138,7 +138,7 @@ void setBounds(Node& node) {
 }
 
 Scalar simplifyIndices(Op op, Scalar left, Scalar right) {
-  Pool& pool = *left->pool;
+  ScalarPool& pool = *left->pool;
   switch (op) {
     case Op::Add:
     case Op::Subtract:
@@ -181,7 +181,7 @@ Scalar andWithin(Scalar condition, Scalar index, int64_t first, int64_t end) {
   return binary(Op::And, condition, binary(Op::Less, index, index->pool->index(end)));
 }
 
-Scalar flatten(Pool& pool, const Indices& indices, const Shape& shape) {
+Scalar flatten(ScalarPool& pool, const Indices& indices, const Shape& shape) {
   Scalar position = pool.index(0);
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != 1) position = position * shape[axis] + indices[axis];
@@ -198,4 +198,4 @@ Indices unflatten(Scalar position, const Shape& shape) {
   return indices;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -5,7 +5,7 @@
 
 #include "core/backend/loops/scalar/scalar.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 /// `offset + factor * term + ...`, in which no term is a sum, a multiple or a constant.
 struct LinearForm {
@@ -16,7 +16,7 @@ struct LinearForm {
   /// The largest factors come first.
   Scalar toScalar() const;
 
-  Pool* pool;
+  ScalarPool* pool;
   int64_t offset = 0;
   std::vector<std::pair<Scalar, int64_t>> terms;
 };
@@ -35,7 +35,7 @@ Scalar floorRemainder(Scalar index, int64_t divisor);
 Scalar andWithin(Scalar condition, Scalar index, int64_t first, int64_t end);
 
 /// Between indices and the position in row-major order.
-Scalar flatten(Pool& pool, const Indices& indices, const Shape& shape);
+Scalar flatten(ScalarPool& pool, const Indices& indices, const Shape& shape);
 Indices unflatten(Scalar position, const Shape& shape);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 
 #include "core/base/message.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// Python's, from the loosest.
@@ -112,4 +112,4 @@ void Listing::addLine(size_t depth, const std::string& line, const std::vector<N
   for (const NodeId node : nodes) linesOf[node].push_back(lineCount);
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 #include "core/backend/loops/scalar/scalar.h"
 #include "core/ir/indexed_graph.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 enum class Notation : uint8_t {
   /// As TVM prints a compute definition: `(p0[(i*2)] + 1f)`.
@@ -26,4 +26,4 @@ struct Listing {
   std::map<NodeId, std::vector<uint32_t>> linesOf;
 };
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

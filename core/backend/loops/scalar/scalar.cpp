@@ -7,7 +7,7 @@
 #include "core/base/message.h"
 #include "core/ops/loops/scalar.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// The node over other operands, simplified again.
@@ -33,7 +33,7 @@ Scalar rewriteOnce(Scalar node, const Rewriting& rewriting, std::map<const Node*
 
 }  // namespace
 
-Scalar Pool::intern(Node node) {
+Scalar ScalarPool::intern(Node node) {
   std::string key{static_cast<char>(node.op), static_cast<char>(node.dtype), static_cast<char>(node.isIndex)};
   const auto append = [&key](int64_t bits) { key.append(reinterpret_cast<const char*>(&bits), sizeof bits); };
   append(node.array != nullptr ? static_cast<int64_t>(node.array->slot) : node.value.whole);
@@ -49,23 +49,23 @@ Scalar Pool::intern(Node node) {
   return {&nodes_.try_emplace(std::move(key), std::move(node)).first->second};
 }
 
-Scalar Pool::index(int64_t value) { return intern({Op::Constant, DType::Int32, true, {value}}); }
-Scalar Pool::truth(bool value) { return intern({Op::Constant, DType::Bool, true, {value ? 1 : 0}}); }
+Scalar ScalarPool::index(int64_t value) { return intern({Op::Constant, DType::Int32, true, {value}}); }
+Scalar ScalarPool::truth(bool value) { return intern({Op::Constant, DType::Bool, true, {value ? 1 : 0}}); }
 
-Scalar Pool::variable(std::string name, int64_t extent) {
+Scalar ScalarPool::variable(std::string name, int64_t extent) {
   return intern({Op::Variable, DType::Int32, true, {extent}, std::move(name)});
 }
 
-Scalar Pool::number(DType dtype, double value) {
+Scalar ScalarPool::number(DType dtype, double value) {
   const Cell cell = withWideType(dtype, [&]<class T>(T) { return cellOf(scalar::saturated<T>(dtype, value)); });
   return intern({Op::Constant, dtype, false, cell});
 }
 
-Scalar Pool::element(const Tensor& tensor, size_t position) {
+Scalar ScalarPool::element(const Tensor& tensor, size_t position) {
   return intern({Op::Constant, tensor.dtype(), false, readCell(tensor, position)});
 }
 
-Array& Pool::addArray(const std::string& name, DType dtype, Shape shape) {
+Array& ScalarPool::addArray(const std::string& name, DType dtype, Shape shape) {
   checkShape(shape);
   std::string unique = name;
   for (size_t& uses = nameUses_[name]; nameUses_[unique]++ > 0;) unique = concat(name, uses);
@@ -131,4 +131,4 @@ std::vector<Scalar> findAll(Scalar root, Op op) {
   return found;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -9,7 +9,7 @@
 
 #include "core/base/tensor.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 enum class Op : uint8_t {
   Constant,
@@ -52,12 +52,12 @@ union Cell {
   double real;
 };
 
-class Pool;
+class ScalarPool;
 struct Node;
 
 /// A tensor of TE, which is a buffer in TIR.
 struct Array {
-  Pool* pool;
+  ScalarPool* pool;
   /// Its number in the pool.
   size_t slot;
   std::string name;
@@ -91,7 +91,7 @@ struct Node {
   double (*function)(double) = nullptr;
 
   // The pool fills in the rest.
-  Pool* pool = nullptr;
+  ScalarPool* pool = nullptr;
   size_t serial = 0;
   /// The nodes that it takes to write it out.
   double size = 1;
@@ -100,11 +100,11 @@ struct Node {
   int64_t high = 0;
 };
 
-class Pool {
+class ScalarPool {
  public:
-  Pool() = default;
-  Pool(const Pool&) = delete;
-  Pool& operator=(const Pool&) = delete;
+  ScalarPool() = default;
+  ScalarPool(const ScalarPool&) = delete;
+  ScalarPool& operator=(const ScalarPool&) = delete;
 
   /// The node as it is, without simplifying.
   Scalar intern(Node node);
@@ -147,4 +147,4 @@ Scalar substitute(Scalar root, const Indices& variables, const Indices& values);
 /// The different variables, or the different loads.
 std::vector<Scalar> findAll(Scalar root, Op op);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

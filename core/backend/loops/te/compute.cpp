@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 Shape extentsOf(const Indices& variables) {
   Shape extents;
@@ -35,4 +35,4 @@ void removeUnusedStages(Compute& compute) {
   std::erase_if(compute.stages, [](const Stage& stage) { return stage.nodes.empty(); });
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -7,14 +7,14 @@
 #include "core/backend/loops/scalar/scalar.h"
 #include "core/ir/expr.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 /// The tensors of a value, with tuples flattened.
 using Arrays = std::vector<const Array*>;
 
 /// An operator without a definition, which its plain kernel computes.
 struct ExternalCall {
-  Expr call;
+  const ExprNode* call;
   std::vector<Type> operandTypes;
   Type resultType;
   Arrays inputs;
@@ -39,7 +39,7 @@ struct Stage {
 };
 
 struct Compute {
-  std::shared_ptr<Pool> pool = std::make_shared<Pool>();
+  std::shared_ptr<ScalarPool> pool = std::make_shared<ScalarPool>();
   /// The placeholders, and among them the literals.
   Arrays inputs;
   Arrays outputs;
@@ -64,4 +64,4 @@ Listing printCompute(const Compute& compute);
 /// `p0, p1`, with literals written out.
 std::string listArrays(const Arrays& arrays, Notation notation);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

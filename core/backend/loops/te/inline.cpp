@@ -7,7 +7,7 @@
 
 #include "core/backend/loops/te/compute.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 /// These keep lines readable, and bound the depth of every expression.
@@ -72,4 +72,4 @@ Compute inlineStages(Compute compute) {
   return compute;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -1,7 +1,7 @@
 // TE as text, in the notation of TVM's tutorials.
 #include "core/backend/loops/te/compute.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 const char* assignmentOf(const Stage& stage) {
@@ -56,4 +56,4 @@ Listing printCompute(const Compute& compute) {
   return listing;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -4,7 +4,7 @@
 
 #include "core/backend/loops/scalar/index.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 constexpr size_t kMostLoops = 96;
@@ -45,7 +45,7 @@ void scheduleInStrips(StageSchedule& schedule) {
 
 StageSchedule::StageSchedule(Stage source) : stage(std::move(source)) {
   if (stage.external) return;
-  Pool& pool = *stage.output->pool;
+  ScalarPool& pool = *stage.output->pool;
   outputGuard = reductionGuard = pool.truth(true);
   for (const bool reduces : {false, true}) {
     for (const Scalar axis : reduces ? stage.reducedAxes : stage.axes) {
@@ -91,7 +91,7 @@ void StageSchedule::split(size_t place, int64_t factor) {
   const std::string& name = loop.variable->name;
   allow(factor >= 1 && factor <= loop.extent(), "cannot split ", name, " by ", factor,
         ": the factor must be from 1 to its extent, ", loop.extent());
-  Pool& pool = *loop.variable->pool;
+  ScalarPool& pool = *loop.variable->pool;
   const Scalar outer = pool.variable(name + "_outer", (loop.extent() - 1) / factor + 1);
   const Scalar inner = pool.variable(name + "_inner", factor);
   loops[place].variable = inner;
@@ -140,11 +140,11 @@ void StageSchedule::mark(size_t place, LoopKind kind) {
   loops[place].kind = kind;
 }
 
-ScheduledCompute::ScheduledCompute(const Compute& source, Step step)
-    : compute(step == Step::Plain ? source : inlineStages(source)) {
+ScheduledCompute::ScheduledCompute(const Compute& source, LoweringStep step)
+    : compute(step == LoweringStep::Plain ? source : inlineStages(source)) {
   for (const Stage& stage : compute.stages) {
     StageSchedule& schedule = stages.emplace_back(stage);
-    if (step == Step::Scheduled) scheduleInStrips(schedule);
+    if (step == LoweringStep::Scheduled) scheduleInStrips(schedule);
   }
 }
 
@@ -159,4 +159,4 @@ StageSchedule& ScheduledCompute::find(const std::string& name) {
        names.empty() ? "none" : listSome(names));
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -3,7 +3,7 @@
 
 #include "core/backend/loops/te/compute.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 enum class LoopKind : uint8_t { Serial, Unrolled, Vectorized };
 
@@ -45,10 +45,10 @@ class StageSchedule {
   void replace(const Indices& variables, const Indices& values);
 };
 
-enum class Step : uint8_t { Plain, Inlined, Scheduled };
+enum class LoweringStep : uint8_t { Plain, Inlined, Scheduled };
 
 struct ScheduledCompute {
-  ScheduledCompute(const Compute& source, Step step);
+  ScheduledCompute(const Compute& source, LoweringStep step);
 
   StageSchedule& find(const std::string& name);
 
@@ -56,4 +56,4 @@ struct ScheduledCompute {
   std::vector<StageSchedule> stages;
 };
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

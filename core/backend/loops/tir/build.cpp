@@ -5,7 +5,7 @@
 #include "core/backend/loops/scalar/index.h"
 #include "core/backend/loops/tir/function.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 using Statements = std::vector<Statement>;
@@ -64,4 +64,4 @@ Function buildFunction(const ScheduledCompute& scheduled) {
   return function;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -3,7 +3,7 @@
 
 #include "core/backend/loops/te/schedule.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 
 struct Statement {
   enum class Kind : uint8_t {
@@ -30,7 +30,7 @@ struct Function {
     std::vector<Statement> statements;
   };
 
-  std::shared_ptr<Pool> pool;
+  std::shared_ptr<ScalarPool> pool;
   Arrays inputs;
   Arrays outputs;
   /// All that is written, outputs too.
@@ -43,4 +43,4 @@ Function buildFunction(const ScheduledCompute& scheduled);
 /// As TVMScript.
 Listing printFunction(const Function& function, const std::string& name);
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

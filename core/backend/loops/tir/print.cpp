@@ -1,7 +1,7 @@
 // TIR as TVMScript.
 #include "core/backend/loops/tir/function.h"
 
-namespace relayscope::lower {
+namespace relayscope::loops {
 namespace {
 
 std::string script(Scalar scalar) { return toText(scalar, Notation::Script); }
@@ -81,4 +81,4 @@ Listing printFunction(const Function& function, const std::string& name) {
   return listing;
 }
 
-}  // namespace relayscope::lower
+}  // namespace relayscope::loops

@@ -1,5 +1,5 @@
 // Chooses among the SIMD kernels.
-#include "core/backend/accelerator.h"
+#include "core/backend/backend.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/requests.h"
 
-namespace relayscope::fast {
+namespace relayscope::simd {
 namespace {
 
 bool among(std::string_view name, std::initializer_list<std::string_view> names) {
@@ -36,7 +36,7 @@ bool hasBlockedResult(const Call& call) {
   return layout.find_first_of("0123456789") != std::string::npos;
 }
 
-class FunctionKernel final : public FastKernel {
+class FunctionKernel final : public Kernel {
  public:
   FunctionKernel(std::string_view name, std::function<Tensor(std::span<const Value>)> compute)
       : name_(name), compute_(std::move(compute)) {}
@@ -51,8 +51,10 @@ class FunctionKernel final : public FastKernel {
   std::function<Tensor(std::span<const Value>)> compute_;
 };
 
-class SimdAccelerator final : public Accelerator {
+class SimdBackend final : public Backend {
  public:
+  bool compilesFunctions() const override { return false; }
+
   FusionRole roleOf(const ExprNode& call, std::span<const Type> operands, const Type& result) const override {
     if (isElementwise(call, operands, result)) return FusionRole::Elementwise;
     if (!isFloats(result)) return FusionRole::None;
@@ -63,23 +65,23 @@ class SimdAccelerator final : public Accelerator {
     return convolves ? FusionRole::Convolution : FusionRole::None;
   }
 
-  std::unique_ptr<FastKernel> compile(const KernelRequest& request) const override {
+  std::unique_ptr<Kernel> compile(const KernelRequest& request) const override {
     const KernelRequest::Member& first = request.members[0];
     const std::string& name = first.expr->symbol;
     const MemberCall call(request, first);
     if (isElementwise(*first.expr, call.types(), first.type)) return makeGroupKernel(request, nullptr);
-    const auto isFixed = [&](size_t operand) { return request.inputs[operand].fixed; };
+    const auto isInvariant = [&](size_t operand) { return request.inputs[operand].invariant; };
     if (isConvolution(name) || isProduct(name)) {
       // Quantised weights are packed less their zero point, which is the fourth operand.
-      const bool fixedWeights =
-          isFixed(first.operands[1]) && (first.operands.size() == 2 || isFixed(first.operands[3]));
-      auto producer = (isProduct(name) ? makeProduct : makeConvolution)(*call, fixedWeights);
+      const bool invariantWeights =
+          isInvariant(first.operands[1]) && (first.operands.size() == 2 || isInvariant(first.operands[3]));
+      auto producer = (isProduct(name) ? makeProduct : makeConvolution)(*call, invariantWeights);
       return producer ? makeGroupKernel(request, std::move(producer)) : nullptr;
     }
     if (first.operands.empty()) return nullptr;
     if (!isFloats(first.type)) {
       return makeIntegerKernel(*first.expr, *call,
-                               std::all_of(first.operands.begin() + 1, first.operands.end(), isFixed));
+                               std::all_of(first.operands.begin() + 1, first.operands.end(), isInvariant));
     }
     if (!std::all_of(call.types().begin(), call.types().end(), isFloats)) return nullptr;
     if (isPool(name)) return makePool(*call);
@@ -92,14 +94,14 @@ class SimdAccelerator final : public Accelerator {
 
 }  // namespace
 
-std::unique_ptr<FastKernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute) {
+std::unique_ptr<Kernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute) {
   return std::make_unique<FunctionKernel>(name, std::move(compute));
 }
 
-}  // namespace relayscope::fast
+}  // namespace relayscope::simd
 
-const relayscope::Accelerator& relayscope::simdAccelerator(size_t threads) {
-  static const fast::SimdAccelerator accelerator;
-  fast::startThreads(threads);
-  return accelerator;
+const relayscope::Backend& relayscope::simdBackend(size_t threads) {
+  static const simd::SimdBackend backend;
+  simd::startThreads(threads);
+  return backend;
 }
