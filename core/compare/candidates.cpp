@@ -70,9 +70,9 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
   return candidates;
 }
 
-Assessment CandidateSearch::assess(const Candidate& candidate, bool replayed) const {
+Assessment CandidateSearch::assess(const Candidate& candidate, bool recomputed) const {
   const NodeId id = candidate.subgraph.end;
-  Value ours = replayed ? replay_.evaluate(id) : Value();
+  Value ours = recomputed ? recomputation_.evaluate(id) : Value();
   if (!ours.isTensor()) ours = ours_.side.value(id);
   return comparator_.assess(id, ours.tensor(), candidate.counterpart, candidate.subgraph.nodes.size());
 }
@@ -88,7 +88,7 @@ const Candidate* CandidateSearch::findAgreeing(const Candidates& candidates) con
         (candidate.workDistance.functions > 0 || candidate.subgraph.work.size() < same->subgraph.work.size());
     if (doesLess) continue;
     if (assess(candidate, false).agrees()) return &candidate;
-    if (replay_.affects(candidate.subgraph.end) && !candidate.subgraph.nodes.empty() &&
+    if (recomputation_.affects(candidate.subgraph.end) && !candidate.subgraph.nodes.empty() &&
         assess(candidate, true).agrees())
       return &candidate;
   }

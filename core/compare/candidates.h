@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/compare/comparator.h"
 #include "core/compare/frontier.h"
-#include "core/compare/replay.h"
 #include "core/compare/their_graph.h"
 
 namespace relayscope::compare {
@@ -27,8 +27,9 @@ using Candidates = std::vector<Candidate>;
 /// placed.
 class CandidateSearch {
  public:
-  CandidateSearch(const Party& ours, const Frontier& frontier, const Comparator& comparator, Replay& replay)
-      : ours_(ours), frontier_(frontier), comparator_(comparator), replay_(replay) {}
+  CandidateSearch(const Party& ours, const Frontier& frontier, const Comparator& comparator,
+                  Recomputation& recomputation)
+      : ours_(ours), frontier_(frontier), comparator_(comparator), recomputation_(recomputation) {}
 
   /// `work` is that of the kernel and of the unplaced ones before it.
   Candidates candidatesFor(const TheirNode& theirs, std::vector<Subgraph> subgraphs, const Work& work) const;
@@ -43,12 +44,12 @@ class CandidateSearch {
 
  private:
   bool isOpen(const Candidate& candidate) const;
-  Assessment assess(const Candidate& candidate, bool replayed) const;
+  Assessment assess(const Candidate& candidate, bool recomputed) const;
 
   const Party& ours_;
   const Frontier& frontier_;
   const Comparator& comparator_;
-  Replay& replay_;
+  Recomputation& recomputation_;
 };
 
 }  // namespace relayscope::compare

@@ -40,6 +40,18 @@ Counterpart dequantized(Counterpart counterpart, const Quantization& quantizatio
   return counterpart;
 }
 
+/// `next` counts the tensors that have been passed.
+Value withLeaves(const Value& value, const std::vector<Tensor>& leaves, size_t& next) {
+  if (value.isTensor()) return leaves[next++];
+  if (!value.isTuple()) {
+    next += flattenValue(value).size();
+    return value;
+  }
+  std::vector<Value> fields;
+  for (const Value& field : value.fields()) fields.push_back(withLeaves(field, leaves, next));
+  return Value::tuple(std::move(fields));
+}
+
 }  // namespace
 
 Tensor Comparator::arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const {
@@ -74,6 +86,23 @@ Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& co
   if (isFloat(theirDType) != isFloat(ours.dtype())) result.mismatch = Mismatch::DType;
   addNote(concat(counterpart.key, " is ", theirDType, ", not ", ours.dtype()));
   return result;
+}
+
+std::function<Value()> Comparator::substituteFor(NodeId id, std::vector<Counterpart> counterparts) const {
+  return [this, id, counterparts = std::move(counterparts)]() -> Value {
+    const Type& type = ours_.side.typeOf(id);
+    if (type.isTensor() && type.isStatic()) return adopt(id, type, counterparts[0]);
+    const Value ours = ours_.side.value(id);
+    std::vector<Tensor> leaves = flattenValue(ours);
+    for (const Counterpart& counterpart : counterparts) {
+      if (counterpart.ourLeaf >= leaves.size()) return {};
+      Tensor& leaf = leaves[counterpart.ourLeaf];
+      leaf = adopt(id, Type::of(leaf), counterpart);
+      if (!leaf) return {};
+    }
+    size_t next = 0;
+    return withLeaves(ours, leaves, next);
+  };
 }
 
 Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {

@@ -47,10 +47,11 @@ class Comparator {
   Alignment align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
   /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up.
   Assessment assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const;
-  /// The counterpart as a value that our node could have had, or no tensor.
-  Tensor adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const;
+  /// Makes the counterparts into a value that our node could have had, or no value.
+  std::function<Value()> substituteFor(NodeId id, std::vector<Counterpart> counterparts) const;
 
  private:
+  Tensor adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const;
   Tensor arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const;
   /// Whether only one of the sides is quantised.
   bool isMixed(NodeId id, const Counterpart& counterpart) const;

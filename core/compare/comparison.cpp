@@ -24,7 +24,7 @@ Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
     : settings_(std::move(settings)),
       ours_(std::move(ours)),
       comparator_(ours_, settings_.tolerances),
-      replay_(ours_.side, comparator_) {}
+      recomputation_(ours_.side.recomputation()) {}
 
 void Comparison::against(std::vector<Counterpart> tensors) {
   pairing_ = pairByName(side(), comparator_, std::move(tensors), settings_.names);
@@ -73,7 +73,7 @@ void Comparison::beginRows() {
     if (pair == pairing_.pairs.end() || !side().isListed(id)) continue;
     queue_.push_back(id);
     // Parameters stay ours, so that a wrong weight is the own error of the node that reads it.
-    replay_.substitute(id, pair->second.counterparts);
+    recomputation_.substitute(id, comparator_.substituteFor(id, pair->second.counterparts));
   }
   if (queue_.empty()) refuseUnrelated();
   for (const NodeId id : side().plan().program().parameters) {
@@ -126,7 +126,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
   const Value value = side().value(id);
   const std::vector<Tensor> leaves = flattenValue(value);
   const std::vector<std::string> paths = leafPaths(value);
-  std::optional<Value> replayed;
+  std::optional<Value> recomputed;
   std::optional<Row> worst;
   for (const Counterpart& counterpart : pair.counterparts) {
     Row row{.node = id, .verdict = Verdict::Shape, .tensor = side().nameOf(id), .counterpart = counterpart};
@@ -136,7 +136,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
           concat("the other side has ", countOf(pair.counterparts.size(), "tensor"), " here, not ", leaves.size());
     } else {
       row.tensor += paths[counterpart.ourLeaf];
-      row = compareTensor(std::move(row), leaves[counterpart.ourLeaf], pair.covers.size(), replayed);
+      row = compareTensor(std::move(row), leaves[counterpart.ourLeaf], pair.covers.size(), recomputed);
     }
     if (!worst || row.verdict > worst->verdict) worst = std::move(row);
   }
@@ -146,7 +146,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
   return row;
 }
 
-Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& replayed) {
+Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& recomputed) {
   const Assessment total = comparator_.assess(row.node, ours, row.counterpart, unchecked);
   row.type = Type::of(ours);
   row.verdict = verdictOf(total);
@@ -159,12 +159,12 @@ Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std
   const bool mayBeDrift =
       row.verdict == Verdict::Differs && !foundFault_ && total.byDefault && total.difference.nonFinite == 0;
   if (!(settings_.isolate || mayBeDrift) || total.alignment.mismatch != Mismatch::None) return row;
-  if (!replay_.affects(row.node)) {
+  if (!recomputation_.affects(row.node)) {
     if (settings_.isolate) row.own = row.total;
     return row;
   }
-  if (!replayed) replayed = replay_.evaluate(row.node);
-  const std::vector<Tensor> leaves = flattenValue(*replayed);
+  if (!recomputed) recomputed = recomputation_.evaluate(row.node);
+  const std::vector<Tensor> leaves = flattenValue(*recomputed);
   if (row.counterpart.ourLeaf >= leaves.size()) return row;
   const Assessment own = comparator_.assess(row.node, leaves[row.counterpart.ourLeaf], row.counterpart, unchecked);
   if (!own.alignment.theirs) return row;

@@ -82,13 +82,13 @@ class Comparison {
   [[noreturn]] void refuseUnrelated() const;
   void findCovers(NodeId id, Pair& pair);
   Row compare(NodeId id, const Pair& pair);
-  Row compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& replayed);
+  Row compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& recomputed);
 
   Settings settings_;
   Party ours_;
   std::optional<Party> theirs_;
   Comparator comparator_;
-  Replay replay_;
+  Recomputation recomputation_;
   Pairing pairing_;
   std::optional<Matcher> matcher_;
   /// The paired nodes, once they are all known.

@@ -31,9 +31,9 @@ Matcher::Matcher(const Party& ours, std::vector<TheirNode> graph, Pairing& pairi
       graph_(std::move(graph)),
       pairing_(pairing),
       comparator_(ours, {}),
-      replay_(ours.side, comparator_),
+      recomputation_(ours.side.recomputation()),
       frontier_(ours.side, rootsOf(graph_)),
-      search_(ours, frontier_, comparator_, replay_),
+      search_(ours, frontier_, comparator_, recomputation_),
       states_(graph_.size()) {
   for (size_t index = 0; index < graph_.size(); ++index) {
     for (const size_t input : graph_[index].inputs) states_[input].readers.push_back(index);
@@ -79,9 +79,10 @@ bool Matcher::confirmTentative(size_t index, const Candidates& candidates) {
   for (const size_t earlier : unplaced) {
     const std::optional<Candidate> tentative = states_[earlier].tentative;
     if (!tentative || frontier_.isPlaced(tentative->subgraph.end)) continue;
-    replay_.substitute(tentative->subgraph.end, {tentative->counterpart});
+    recomputation_.substitute(tentative->subgraph.end,
+                              comparator_.substituteFor(tentative->subgraph.end, {tentative->counterpart}));
     const bool explains = search_.findAgreeing(candidates) != nullptr;
-    replay_.withdraw(tentative->subgraph.end);
+    recomputation_.withdraw(tentative->subgraph.end);
     if (!explains) continue;
     place(earlier, *tentative);
     for (const size_t later : unplaced) {
@@ -207,7 +208,7 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   const auto free = std::ranges::find_if(duplicates, [&](NodeId id) { return !pairing_.pairs.contains(id); });
   if (free == duplicates.end()) return;
   for (auto duplicate = free; duplicate != duplicates.end(); ++duplicate)
-    replay_.substitute(*duplicate, {candidate.counterpart});
+    recomputation_.substitute(*duplicate, comparator_.substituteFor(*duplicate, {candidate.counterpart}));
   const Party* party = theirs.result.party;
   if (!ours_.side.isReadable(*free) || (party != nullptr && !party->side.isReadable(theirs.result.node))) return;
   state.isPaired = true;

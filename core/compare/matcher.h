@@ -59,7 +59,7 @@ class Matcher {
   Pairing& pairing_;
   /// With the default tolerances, so that the user's do not change what is paired.
   Comparator comparator_;
-  Replay replay_;
+  Recomputation recomputation_;
   Frontier frontier_;
   CandidateSearch search_;
   std::vector<State> states_;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/facts/flat_graph.h"
-#include "core/run/trace.h"
+#include "core/run/recompute.h"
 
 namespace relayscope::compare {
 
@@ -33,6 +33,8 @@ class Side : public FlatGraph {
   /// Whether the run gave it a value that can still be had, kept or not.
   bool has(NodeId id) const;
   Value value(NodeId id) const;
+  /// For running its nodes on the other side's values, which tells a node's own error from what it inherits.
+  Recomputation recomputation() const { return Recomputation(*trace_, this); }
   /// One of the tensors in its value, counted as by flattenValue(), or no tensor.
   Tensor leaf(NodeId id, size_t index) const;
 

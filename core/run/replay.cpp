@@ -4,12 +4,13 @@
 #include <chrono>
 
 #include "core/run/machine.h"
+#include "core/run/recompute.h"
 #include "core/run/sequence.h"
 
 namespace relayscope {
 namespace {
 
-class Replay final : public Watcher {
+class Replay final : public PartialGraph, public Watcher {
  public:
   Replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit)
       : trace_(trace),
@@ -19,17 +20,11 @@ class Replay final : public Watcher {
         visit_(visit),
         scratch_(trace.sharedPlan(), 0),
         machine_(scratch_),
-        rounds_(program_.nodes.size()),
-        lastUsers_(program_.nodes.size(), kNoId) {
+        rounds_(program_.nodes.size()) {
     scratch_.watcher = this;
   }
 
   void run() {
-    for (const NodeId id : program_.mainBlock().statements) {
-      if (!runs(id)) continue;
-      lastUsers_[id] = id;
-      for (const NodeId dependency : program_.nodes[id].dependencies) lastUsers_[dependency] = id;
-    }
     for (NodeId id = 0; id < program_.nodes.size(); ++id) {
       if (isGiven(id)) scratch_.values[id] = trace_.values[id];
     }
@@ -37,14 +32,10 @@ class Replay final : public Watcher {
     for (NodeId id = 0; id < program_.nodes.size(); ++id) {
       if (names_.indexOf(id) == kNoId) visitIfGiven(id);
     }
-    const std::vector<NodeId>& listed = names_.listed();
-    size_t next = 0;
-    for (const NodeId id : program_.mainBlock().statements) {
-      if (!runs(id) || stopped_) continue;
-      for (; next < listed.size() && next < names_.indexOf(id); ++next) visitIfGiven(listed[next]);
-      runStatement(id);
-    }
-    for (; next < listed.size(); ++next) visitIfGiven(listed[next]);
+    std::vector<NodeId> statements = program_.mainBlock().statements;
+    std::erase_if(statements, [&](NodeId id) { return !runs(id); });
+    computeAll(statements);
+    visitGivenBefore(names_.listed().size());
   }
 
   Value evaluate(NodeId id, std::span<const Value> arguments) override {
@@ -61,7 +52,10 @@ class Replay final : public Watcher {
   }
 
  private:
-  bool runs(NodeId id) const { return plan_.selection.needed[id] && !plan_.key.given.contains(id); }
+  bool runs(NodeId id) const {
+    const bool isStatement = program_.nodes[id].function == program_.main && program_.expr(id).kind != ExprKind::Var;
+    return isStatement && plan_.selection.needed[id] && !plan_.key.given.contains(id);
+  }
 
   bool isGiven(NodeId id) const {
     const ExprKind kind = program_.expr(id).kind;
@@ -75,29 +69,35 @@ class Replay final : public Watcher {
     if (plan_.selection.needed[enclosure == kNoId ? id : enclosure]) report(id, {}, trace_.values[id]);
   }
 
-  void runStatement(NodeId id) {
-    std::vector<Value>& values = scratch_.values;
-    const Program::Node& node = program_.nodes[id];
-    for (const NodeId dependency : node.dependencies) visitIfGiven(dependency);
-    statement_ = id;
-    if (program_.isControl(id)) {
-      for (machine_.start(id); machine_.isBusy() && !stopped_;) machine_.advance();
-      report(id, {}, values[id]);
-    } else {
-      std::vector<Value> arguments;
-      arguments.reserve(node.arguments.size());
-      for (const NodeId argument : node.arguments) arguments.push_back(values[argument]);
-      const bool isStored = program_.expr(id).kind == ExprKind::Call && trace_.values[id];
-      values[id] = isStored ? trace_.values[id] : plan_.evaluate(id, arguments);
-      report(id, arguments, values[id]);
-    }
-    for (const NodeId dependency : node.dependencies) release(dependency);
-    release(id);
+  void visitGivenBefore(size_t index) {
+    for (; nextListed_ < std::min(index, names_.listed().size()); ++nextListed_)
+      visitIfGiven(names_.listed()[nextListed_]);
   }
 
-  /// A global function may read a constant at any time.
-  void release(NodeId id) {
-    if (lastUsers_[id] == statement_ && program_.nodes[id].function != kNoId && !isGiven(id)) scratch_.values[id] = {};
+  Value known(NodeId id) override { return runs(id) ? Value() : scratch_.values[id]; }
+
+  std::span<const NodeId> inputsOf(NodeId id) const override {
+    return program_.isControl(id) ? program_.nodes[id].dependencies : program_.nodes[id].arguments;
+  }
+
+  Value compute(NodeId id, std::span<const Value> inputs) override {
+    if (stopped_ || !runs(id)) return {};
+    visitGivenBefore(names_.indexOf(id));
+    for (const NodeId dependency : program_.nodes[id].dependencies) visitIfGiven(dependency);
+    statement_ = id;
+    const bool isControl = program_.isControl(id);
+    const bool isStored = program_.expr(id).kind == ExprKind::Call && trace_.values[id];
+    const Value value = isControl ? interpret(id, inputs) : isStored ? trace_.values[id] : plan_.evaluate(id, inputs);
+    report(id, isControl ? std::span<const Value>() : inputs, value);
+    return value;
+  }
+
+  Value interpret(NodeId id, std::span<const Value> inputs) {
+    const std::span<const NodeId> ids = inputsOf(id);
+    for (size_t i = 0; i < ids.size(); ++i) scratch_.values[ids[i]] = inputs[i];
+    for (machine_.start(id); machine_.isBusy() && !stopped_;) machine_.advance();
+    for (const NodeId input : ids) scratch_.values[input] = known(input);
+    return std::exchange(scratch_.values[id], {});
   }
 
   void report(NodeId id, std::span<const Value> arguments, const Value& value, double milliseconds = 0,
@@ -114,7 +114,8 @@ class Replay final : public Watcher {
   Trace scratch_;
   Machine machine_;
   std::vector<size_t> rounds_;
-  std::vector<NodeId> lastUsers_;
+  /// In the listed nodes, the first that has not been passed.
+  size_t nextListed_ = 0;
   size_t ordinal_ = 0;
   NodeId statement_ = kNoId;
   bool stopped_ = false;

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/limits.h"
+#include "core/run/recompute.h"
 #include "core/run/sequence.h"
 
 namespace relayscope {
@@ -84,13 +85,20 @@ void Trace::retire(NodeId id) {
   values[id] = {};
 }
 
-const Value* Trace::stored(NodeId id) const {
-  if (values[id]) return &values[id];
-  const auto found = std::find_if(recent_.begin(), recent_.end(), [&](const auto& entry) { return entry.first == id; });
-  return found == recent_.end() ? nullptr : &found->second;
+Value Trace::stored(NodeId id) const {
+  if (const auto history = histories_.find(id); history != histories_.end()) return unpacked(history->second.last);
+  if (values[id]) return values[id];
+  const auto found = std::ranges::find(recent_, id, &std::pair<NodeId, Value>::first);
+  return found == recent_.end() ? Value() : found->second;
 }
 
 void Trace::remember(NodeId id, const Value& value) {
+  // Nothing is stored of what follows from bound values alone, so each read would start again from the top.
+  if (plan_->precomputed[id] && heldBytes_ + bytesOf(value) <= budget_) {
+    values[id] = value;
+    heldBytes_ += bytesOf(value);
+    return;
+  }
   recent_.emplace_back(id, value);
   double bytes = 0;
   for (const auto& entry : recent_) bytes += bytesOf(entry.second);
@@ -101,44 +109,7 @@ void Trace::remember(NodeId id, const Value& value) {
   }
 }
 
-Value Trace::obtain(NodeId id) {
-  if (const Value* value = stored(id)) return *value;
-  const Program& program = plan_->program();
-  struct Missing {
-    size_t uses = 0;
-    Value value;
-  };
-  std::map<NodeId, Missing> missing = {{id, {1, {}}}};
-  for (std::vector<NodeId> pending = {id}; !pending.empty();) {
-    const NodeId next = pending.back();
-    pending.pop_back();
-    for (const NodeId argument : program.nodes[next].arguments) {
-      if (stored(argument) == nullptr && missing[argument].uses++ == 0) pending.push_back(argument);
-    }
-  }
-  // A let can put a node before its operand in the numbering, but never among main's statements.
-  std::vector<NodeId> order;
-  order.reserve(missing.size());
-  for (const auto& entry : missing) order.push_back(entry.first);
-  std::sort(order.begin(), order.end(),
-            [&](NodeId a, NodeId b) { return program.nodes[a].slot < program.nodes[b].slot; });
-  for (const NodeId next : order) {
-    std::vector<Value> arguments;
-    for (const NodeId argument : program.nodes[next].arguments) {
-      const auto found = missing.find(argument);
-      arguments.push_back(found == missing.end() ? *stored(argument) : found->second.value);
-      if (found != missing.end() && --found->second.uses == 0) found->second.value = {};
-    }
-    const Value& value = missing[next].value = plan_->evaluate(next, arguments);
-    // Nothing is stored of what follows from bound values alone, so each read would start again from the top.
-    if (plan_->precomputed[next] && heldBytes_ + bytesOf(value) <= budget_) {
-      values[next] = value;
-      heldBytes_ += bytesOf(value);
-    }
-  }
-  remember(id, missing[id].value);
-  return missing[id].value;
-}
+Value Trace::obtain(NodeId id) { return Recomputation(*this).evaluate(id); }
 
 void Trace::explainAbsence(NodeId id) const {
   const std::string& name = plan_->model->names().nameOf(id);

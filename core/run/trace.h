@@ -56,6 +56,10 @@ class Trace {
 
   /// The value of one of main's own statements that was run, computed again if it is no longer stored.
   Value obtain(NodeId id);
+  /// The node's last value if it is at hand, or else no value.
+  Value stored(NodeId id) const;
+  /// Holds a value that was computed again, for the next few reads.
+  void remember(NodeId id, const Value& value);
   /// Notes a value of a node inside a function or branch.
   void record(NodeId id, const Value& value, size_t times = 1);
   /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.
@@ -82,8 +86,6 @@ class Trace {
   };
 
   Value find(NodeId id);
-  const Value* stored(NodeId id) const;
-  void remember(NodeId id, const Value& value);
   [[noreturn]] void explainAbsence(NodeId id) const;
 
   std::shared_ptr<Plan> plan_;
