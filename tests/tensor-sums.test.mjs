@@ -1,12 +1,9 @@
-// The sums that the inspector shows for an element, against the reference kernels, on random attributes.
+// The terms that a trace gives for an element, against the reference kernels, on random attributes.
 import assert from "node:assert/strict";
 import { it } from "node:test";
 import { load } from "relayscope";
-import { importBundled } from "./support/bundle.mjs";
-import { floats, typeText } from "./support/programs.mjs";
+import { floats, program, typeText } from "./support/programs.mjs";
 import { chooser } from "./support/random-networks.mjs";
-
-const { explain, ruleFor } = await importBundled("web/tensor/logic/explain.ts");
 
 const CASES = 60;
 const several = (count, make) => Array.from({ length: count }, make);
@@ -143,7 +140,6 @@ function randomTensor({ between }, shape, dtype) {
   return { dtype, shape, data: (dtype === "int8" ? Int8Array : Int32Array).from(values) };
 }
 
-/** The call as the page sees it. */
 async function run(random, { op, shapes, zeroShapes = [], attributes }) {
   const tensors = [
     ...shapes.map((shape) => randomTensor(random, shape, zeroShapes.length ? "int8" : "float32")),
@@ -158,16 +154,19 @@ async function run(random, { op, shapes, zeroShapes = [], attributes }) {
   ];
   const text = `def @main(${parameters.join(", ")}) {\n  ${op}(${parts.join(", ")})\n}`;
   const model = await load(text, { tvm: "0.19" });
-  const trace = await model.run(Object.fromEntries(tensors.map((tensor, i) => [`p${i}`, tensor])), {
-    kernels: "reference",
-  });
-  return {
-    text,
-    op,
-    attributes: model.nodes[0].attributes,
-    operands: trace.operands("output"),
-    result: trace.outputs[0],
-  };
+  const inputs = Object.fromEntries(tensors.map((tensor, i) => [`p${i}`, tensor]));
+  // The fast kernels leave tensors with other strides, and the plain ones judge.
+  const [trace, plain] = await Promise.all(["fast", "reference"].map((kernels) => model.run(inputs, { kernels })));
+  return { text, op, trace, tensors, result: plain.outputs[0] };
+}
+
+const indexAt = (shape, offset) =>
+  shape.map((extent, axis) => Math.floor(offset / shape.slice(axis + 1).reduce((a, b) => a * b, 1)) % extent);
+
+/** The element, from the terms' values alone. */
+function combine({ kind, operands, divisor }) {
+  const terms = operands[0].values.map((value, i) => value * (operands[1]?.values[i] ?? 1));
+  return kind === "maximum" ? Math.max(...terms) : terms.reduce((sum, term) => sum + term, 0) / divisor;
 }
 
 const kinds = {
@@ -183,31 +182,51 @@ for (const [name, make] of Object.entries(kinds)) {
   it(`explains the elements of ${name}`, async () => {
     const random = chooser(7);
     for (let i = 0; i < CASES; i++) {
-      const call = await run(random, make(random));
-      const [rule, { data }] = [ruleFor(call), call.result];
-      assert.ok(rule, call.text);
+      const { text, op, trace, tensors, result } = await run(random, make(random));
+      const { data, shape } = result;
       const offsets =
         data.length > 0 ? [0, data.length - 1, ...several(40, () => random.between(0, data.length - 1))] : [];
       for (const offset of offsets) {
-        const { total, terms } = explain(rule, call, offset) ?? {};
+        const terms = trace.terms("output", indexAt(shape, offset));
         // A window that lies wholly outside the input has no largest element.
-        if (call.op.includes("max") && rule.recipeOf(offset).terms.length === 0) continue;
-        assert.ok(Math.abs(total - data[offset]) < 1e-4, `${total} for ${data[offset]} at ${offset} of ${call.text}`);
-        assert.equal(new Set(terms.map(({ input }) => input)).size, terms.length);
+        if (op.includes("max") && data[offset] < -3e38) continue;
+        assert.ok(terms, `nothing at ${offset} of ${text}`);
+        for (const total of [terms.total, combine(terms)])
+          assert.ok(Math.abs(total - data[offset]) < 1e-4, `${total} for ${data[offset]} at ${offset} of ${text}`);
+        assert.equal(new Set(terms.operands[0].offsets).size, terms.operands[0].values.length);
+        for (const [place, { offsets, values }] of terms.operands.entries()) {
+          const zeroPoints = tensors[2 + place]?.data ?? [0];
+          const isThere = (value, term) => zeroPoints.includes(tensors[place].data[offsets[term]] - value);
+          assert.ok(values.every(isThere), `operand ${place} at ${offset} of ${text}`);
+        }
       }
     }
   });
 }
 
-it("names the terms, and shows none that do not give the element", () => {
-  const attributes = { data_layout: "NCW", kernel_layout: "OIW", groups: 1, strides: [2], padding: [1], dilation: [1] };
-  const operands = [floats([1, 1, 4], [1, 2, 3, 4]), floats([1, 1, 3], [10, 20, 30])];
-  const call = { op: "nn.conv1d", attributes, operands, result: floats([1, 1, 2], [80, 200.1]) };
-  assert.deepEqual(explain(ruleFor(call), call, 0).terms, [
-    { input: 0, inputValue: 1, weight: 1, weightValue: 20 },
-    { input: 1, inputValue: 2, weight: 2, weightValue: 30 },
-  ]);
-  assert.equal(explain(ruleFor(call), call, 1), undefined);
-  assert.equal(ruleFor({ ...call, op: "nn.deformable_conv2d" }), undefined);
-  assert.equal(ruleFor({ ...call, attributes: { ...attributes, data_layout: "NCHW" } }), undefined);
+const convolved = () =>
+  program({ x: [1, 1, 4], w: [1, 1, 3] }, ["%0 = nn.conv1d(%x, %w, strides=[2], padding=[1])", "exp(%0)"]);
+const given = { x: [1, 2, 3, 4], w: [10, 20, 30] };
+
+it("names the terms and their operands", async () => {
+  const trace = await (await convolved()).run(given);
+  assert.deepEqual(trace.terms("%0", [0, 0, 0]), {
+    node: "%0",
+    kind: "sum",
+    operands: [
+      { name: "x", shape: [1, 1, 4], layout: "NCW", offsets: [0, 1], values: [1, 2] },
+      { name: "w", shape: [1, 1, 3], layout: "OIW", offsets: [1, 2], values: [20, 30] },
+    ],
+    divisor: 1,
+    total: 80,
+  });
+  for (const index of [[0, 0, 2], [0, 0], [0, 0, -1], "0"])
+    assert.throws(() => trace.terms("%0", index), { code: "argument" });
+});
+
+it("gives no terms that do not make the element", async () => {
+  const trace = await (await convolved()).run(given, { set: { "%0": floats([1, 1, 2], [80, 200.1]) } });
+  assert.equal(trace.terms("%0", [0, 0, 1]), null);
+  assert.equal(trace.terms("output", [0, 0, 0]), null);
+  assert.equal(trace.terms("x", [0, 0, 0]), null);
 });

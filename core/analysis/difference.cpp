@@ -195,6 +195,14 @@ Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance
   return difference;
 }
 
+double largestDifference(const std::vector<Tensor>& ours, const std::vector<Tensor>& theirs) {
+  if (!std::ranges::equal(ours, theirs, {}, &Tensor::shape, &Tensor::shape)) return kInfinity;
+  double largest = 0;
+  for (size_t i = 0; i < ours.size(); ++i)
+    largest = std::max(largest, measureDifference(ours[i].rowMajor(), theirs[i].rowMajor(), {}).absolute.error);
+  return largest;
+}
+
 Tensor subtractTensors(const Tensor& ours, const Tensor& theirs) {
   const auto isWide = [](DType dtype) { return dtype != DType::Float32 && bytesPerElement(dtype) >= 4; };
   std::vector<double> gaps(ours.size());

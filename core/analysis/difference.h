@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <vector>
 
 #include "core/base/tensor.h"
 
@@ -47,6 +48,9 @@ double typicalMagnitude(const Tensor& tensor);
 
 /// These take row-major tensors of one shape, and any dtypes.
 Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance tolerance);
+
+/// The largest absolute error between two lists of tensors with any strides. It is infinite if their shapes differ.
+double largestDifference(const std::vector<Tensor>& ours, const std::vector<Tensor>& theirs);
 
 /// `theirs - ours` in float64 if either is wider than float32 can hold, else in float32. It is 0 where they are equal.
 Tensor subtractTensors(const Tensor& ours, const Tensor& theirs);

@@ -20,12 +20,16 @@ void addResult(const Model& model, NodeId id, const std::string& path, size_t de
 
 }  // namespace
 
+Type typeOfParameter(const Model& model, NodeId parameter) {
+  if (model.bindings().contains(parameter)) return model.bindings().at(parameter).value.type();
+  return refine(model.deductions()[parameter].type, declaredType(model.program().expr(parameter)));
+}
+
 std::vector<Port> inputsOf(const Model& model) {
   std::vector<Port> ports;
   for (const NodeId parameter : model.program().parameters) {
     if (model.bindings().contains(parameter)) continue;
-    const ExprNode& expr = model.program().expr(parameter);
-    ports.push_back({expr.symbol, refine(model.deductions()[parameter].type, declaredType(expr))});
+    ports.push_back({model.program().expr(parameter).symbol, typeOfParameter(model, parameter)});
   }
   return ports;
 }

@@ -13,6 +13,9 @@ struct Port {
   Type type;
 };
 
+/// That of its value if it is bound, and else all that is known of it.
+Type typeOfParameter(const Model& model, NodeId parameter);
+
 /// The parameters that have no value.
 std::vector<Port> inputsOf(const Model& model);
 

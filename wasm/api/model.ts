@@ -65,6 +65,12 @@ export class Model {
     return this.owned.engine.take(this.owned.handle.inputs());
   }
 
+  /** Every parameter, bound or not. No value is copied. */
+  get parameters(): api.ParameterInfo[] {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.parametersOf(handle));
+  }
+
   /** The results, with tuples flattened. */
   get outputs(): api.PortInfo[] {
     return this.owned.engine.take(this.owned.handle.outputs());
@@ -173,6 +179,12 @@ export class Model {
     checkOptions(options, ["types", "metadata"], "toText");
     const { types = true, metadata = true } = options;
     return this.owned.engine.take(this.owned.handle.toText(Boolean(types), Boolean(metadata)));
+  }
+
+  /** The program as short Relay text, with the line on which the printer put each node and parameter. */
+  toListing(): api.Listing {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.toListing(handle));
   }
 
   /** Another function, such as a mutator makes of `main`, with the values of the parameters that it still has. */

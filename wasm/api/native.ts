@@ -93,6 +93,10 @@ export interface Native {
   load(source: Uint8Array, options: NativeLoadOptions): Outcome<NativeModel>;
   externalFiles(source: Uint8Array): Outcome<string[]>;
   listModules(source: NativeBlob): Outcome<api.ModuleListing[]>;
+  parametersOf(model: NativeModel): Outcome<api.ParameterInfo[]>;
+  toListing(model: NativeModel): Outcome<api.Listing>;
+  termsOf(trace: NativeTrace, name: api.NodeName, index: number[]): Outcome<api.Terms | null>;
+  largestDifference(ours: NativeTrace, theirs: NativeTrace, name: api.NodeName | undefined): Outcome<number>;
   listOperators(): Outcome<api.OperatorInfo[]>;
   readTensors(source: NativeBlob): Outcome<NativeRecord>;
   writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;

@@ -2,14 +2,14 @@
 
 /// <reference lib="esnext.disposable" preserve="true" />
 
-import { checkNodeName, listOf } from "./checks.js";
+import { checkNodeName, checkShape, describe, listOf, refuse } from "./checks.js";
 import { explainNonFinite, healthOf, profileOf } from "./diagnosis/analyses.js";
 import { cutReproducer } from "./diagnosis/reproducer.js";
 import type * as diagnosis from "./diagnosis/types.js";
 import type { Engine } from "./engine.js";
 import type { NativeTrace } from "./native.js";
 import { Owned } from "./owned.js";
-import type { NodeName, Stats, Tensor, Timing, Value } from "./types.js";
+import type { NodeName, Stats, Tensor, Terms, Timing, Value } from "./types.js";
 import { flatEntries } from "./values.js";
 
 /** It may outlive its model. Every tensor that it gives is the caller's own copy. */
@@ -76,6 +76,21 @@ export class Trace {
   /** Computed without copying the tensor out. For a tuple, over all its fields. */
   stats(name: NodeName): Stats {
     return this.owned.engine.take(this.owned.handle.stats(checkNodeName(name)));
+  }
+
+  /** The terms that make an element of a convolution, product or pool. `null` if there are none that give it. */
+  terms(name: NodeName, index: readonly number[]): Terms | null {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.termsOf(handle, checkNodeName(name), checkShape(index, "the index")));
+  }
+
+  /** Between a value here and in another trace, or by default the outputs. Infinite where a NaN or a shape differs. */
+  largestDifference(other: Trace, name?: NodeName): number {
+    const { engine, handle } = this.owned;
+    if (!(other instanceof Trace && other.owned.engine === engine))
+      refuse(`the other side must be a trace, but is ${describe(other)}`);
+    const checked = name === undefined ? name : checkNodeName(name);
+    return engine.take(engine.native.largestDifference(handle, other.owned.handle, checked));
   }
 
   /** The first input, parameter or node that holds a NaN or an infinity, whether it was kept or not. */

@@ -60,6 +60,13 @@ export interface PortInfo extends TypeInfo {
   name: string;
 }
 
+export interface ParameterInfo extends PortInfo {
+  /** Whether it has a value, whose type this then is. */
+  bound: boolean;
+  /** Where it is declared in the text as it was given. */
+  line: number | null;
+}
+
 export type AttributeValue = number | boolean | string | null | AttributeValue[];
 
 export interface NodeInfo extends TypeInfo {
@@ -140,6 +147,13 @@ export interface TextOptions {
   metadata?: boolean;
 }
 
+export interface Listing {
+  /** Relay text without types or metadata. */
+  text: string;
+  /** The line of each node and parameter, from 1. */
+  lines: Map<string, number>;
+}
+
 export interface Progress {
   /** Nodes. A call of a function counts as one. */
   done: number;
@@ -159,6 +173,27 @@ export interface Stats {
   infs: number;
   /** Counts in 64 equal bins from `min` to `max`. */
   histogram: number[];
+}
+
+/** What makes one element. Term `i` is the product of each operand's `values[i]`. */
+export interface Terms {
+  /** The convolution, product or pool whose terms they are. */
+  node: string;
+  kind: "sum" | "mean" | "maximum";
+  /** The data, and then any weights. */
+  operands: {
+    name: string | null;
+    shape: number[];
+    layout: string | null;
+    /** Into the operand's `data`. */
+    offsets: number[];
+    /** Less any zero point. */
+    values: number[];
+  }[];
+  /** What a mean divides by, which may count padding. Otherwise 1. */
+  divisor: number;
+  /** The element, worked out again in double precision. */
+  total: number;
 }
 
 export interface Timing {

@@ -1,5 +1,6 @@
 #include "core/export/relay/print.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "core/base/characters.h"
@@ -67,6 +68,13 @@ class Printer {
 
   void newLine() { out_.append("\n").append(2 * indent_, ' '); }
 
+  void noteLine(const ExprNode& node) {
+    if (options_.lines == nullptr) return;
+    const std::string_view uncounted = std::string_view(out_).substr(std::exchange(counted_, out_.size()));
+    line_ += static_cast<uint32_t>(std::ranges::count(uncounted, '\n'));
+    (*options_.lines)[&node] = line_;
+  }
+
   void printDataType(const DataDefinition& definition) {
     out_ += concat("type ", definition.name, spellTypeParameters(definition.typeParameters), " {\n");
     for (const ConstructorDefinition& constructor : definition.constructors) {
@@ -91,6 +99,7 @@ class Printer {
 
   void printDeclaration(NodeId id) {
     const ExprNode& variable = graph_.expr(id);
+    noteLine(variable);
     out_ += naming_.namesOf(id)[0];
     if (!variable.annotation.isUnknown()) out_ += concat(": ", variable.annotation);
     printRemarks(variable);
@@ -197,6 +206,7 @@ class Printer {
   void printDefinition(NodeId id) {
     const ExprNode& node = graph_.expr(id);
     const std::span<const NodeId> operands = operandsOf(id);
+    noteLine(node);
     switch (node.kind) {
       case ExprKind::Constant:
         return printConstant(node);
@@ -303,6 +313,9 @@ class Printer {
   std::unordered_map<NodeId, NodeId> recursive_;
   std::string out_;
   size_t indent_ = 0;
+  /// The line at the offset `counted_` of the output.
+  uint32_t line_ = 1;
+  size_t counted_ = 0;
 };
 
 }  // namespace

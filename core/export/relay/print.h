@@ -15,6 +15,8 @@ struct PrintOptions {
   const InferredTypes* types = nullptr;
   /// Whether the `#[metadata]` table with the constants' elements follows.
   bool metadata = true;
+  /// If given, it receives the line, from 1, on which each node is defined or each variable declared.
+  ExprMap<uint32_t>* lines = nullptr;
 };
 
 std::string printRelay(const Module& module, const PrintOptions& options);

@@ -10,7 +10,8 @@ void declare(Registry& registry, const Declaration& row) {
                 .attributes = row.attributes,
                 .type = row.type,
                 .kernel = row.kernel,
-                .reads = row.reads});
+                .reads = row.reads,
+                .terms = row.terms});
 }
 
 void declare(Registry& registry, std::span<const Declaration> rows) {

@@ -18,6 +18,7 @@ struct Declaration {
   Type (*type)(const Call&);
   Value (*kernel)(const Call&);
   Reads reads = Reads::Elements;
+  Terms (*terms)(const Call&, size_t element) = nullptr;
 };
 
 void declare(Registry& registry, const Declaration& row);

@@ -7,6 +7,7 @@
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
+#include "core/ops/network/terms.h"
 
 namespace relayscope {
 namespace {
@@ -61,9 +62,9 @@ void addConvolution(Registry& registry, std::string name, size_t rank, bool tran
                 .attributes = convolutionAttributes(rank, transposed),
                 .type = convolutionType,
                 .kernel = convolutionKernel,
-                .operandType = [](const Call& call, size_t operand) {
-                  return operand == 1 ? convolutionWeightType(call) : Type();
-                }});
+                .operandType = [](const Call& call,
+                                  size_t operand) { return operand == 1 ? convolutionWeightType(call) : Type(); },
+                .terms = [](const Call& call, size_t element) { return convolutionTerms(call, element, {}); }});
 }
 
 }  // namespace

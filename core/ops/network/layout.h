@@ -36,6 +36,8 @@ class Layout {
   /// In the stored order.
   const std::vector<Axis>& axes() const { return axes_; }
   bool isBlocked() const;
+  /// The stored axes in canonical order, each capital before its blocks.
+  std::vector<int64_t> gatheringOrder() const;
 
   /// Fails for a shape that the layout cannot describe.
   Shape canonicalShape(const Shape& stored) const;
@@ -49,8 +51,6 @@ class Layout {
  private:
   /// The product of the blocks cut from a canonical axis.
   int64_t blockSize(size_t place) const;
-  /// The stored axes in canonical order, each capital before its blocks.
-  std::vector<int64_t> gatheringOrder() const;
 
   std::string text_;
   std::string canonical_;

@@ -6,6 +6,7 @@
 #include "core/base/elements.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
+#include "core/ops/network/terms.h"
 
 namespace relayscope {
 namespace {
@@ -88,7 +89,8 @@ void addPool(Registry& registry, std::string name, Traits traits, std::string at
                 .fusion = Fusion::OutputFusable,
                 .attributes = std::move(attributes),
                 .type = poolType,
-                .kernel = poolKernel});
+                .kernel = poolKernel,
+                .terms = [](const Call& call, size_t element) { return poolTerms(call, element, Pooling(call)); }});
 }
 
 }  // namespace

@@ -34,6 +34,7 @@ class Pooling : public PoolingGeometry {
   explicit Pooling(const Call& call, size_t operand = 0);
   Pooling(PoolingGeometry geometry, Layout layout) : PoolingGeometry(std::move(geometry)), layout_(std::move(layout)) {}
 
+  const Layout& layout() const { return layout_; }
   Shape storedShape() const { return layout_.storedShape(outputShape()); }
 
   /// These take any strides, and give views unless the layout is blocked.

@@ -6,6 +6,7 @@
 #include "core/ops/loops/rules.h"
 #include "core/ops/network/dot_products.h"
 #include "core/ops/network/families.h"
+#include "core/ops/network/terms.h"
 
 namespace relayscope {
 namespace {
@@ -75,7 +76,8 @@ void addProduct(Registry& registry, std::string name, std::string attributes,
                 .attributes = std::move(attributes),
                 .type = productType,
                 .kernel = productKernel,
-                .operandType = operandType});
+                .operandType = operandType,
+                .terms = [](const Call& call, size_t element) { return productTerms(call, element, {}); }});
 }
 
 }  // namespace

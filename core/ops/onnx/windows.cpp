@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/ops/loops/scalar.h"
+#include "core/ops/network/terms.h"
 #include "core/ops/onnx/families.h"
 
 namespace relayscope {
@@ -127,6 +128,11 @@ Value averagePool(const Call& call) {
   });
 }
 
+Terms windowTerms(const Call& call, size_t element) {
+  const std::optional<Pooling> pooling = onnxPooling(call);
+  return pooling ? poolTerms(call, element, *pooling) : Terms();
+}
+
 Value normPool(const Call& call) {
   const auto power = static_cast<double>(call.extent("p", 1));
   return poolBy(call, call.allocate(), [&](const Patch& patch) {
@@ -185,11 +191,12 @@ Value columnsToImage(const Call& call) {
 
 constexpr Declaration kOperators[] = {
     {"onnx.max_pool", "data", traits::pooling(Computation::Maximum), Fusion::Opaque,
-     POOL "; column_major: bool = false", maxPoolRule, maxPool},
+     POOL "; column_major: bool = false", maxPoolRule, maxPool, Reads::Elements, windowTerms},
     {"onnx.max_pool_values", "data", traits::pooling(Computation::Maximum), Fusion::OutputFusable, POOL, poolRule,
-     maxPoolValues},
+     maxPoolValues, Reads::Elements, windowTerms},
     {"onnx.avg_pool", "data", traits::pooling(Computation::Mean), Fusion::Opaque,
-     POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool},
+     POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool, Reads::Elements,
+     windowTerms},
     {"onnx.lp_pool", "data", traits::pooling(Computation::Other).with(QuantizationRule::None), Fusion::Opaque,
      POOL "; p: int = 2", poolRule, normPool},
     {"onnx.col2im", "data shape shape", traits::kScatter.with(AxisRule::Other), Fusion::Opaque, WINDOW, columnsRule,

@@ -7,6 +7,7 @@
 #include "core/ops/network/pooling.h"
 #include "core/ops/network/products.h"
 #include "core/ops/network/qnn/quantization.h"
+#include "core/ops/network/terms.h"
 
 namespace relayscope {
 namespace {
@@ -65,6 +66,11 @@ Value convolutionKernel(const Call& call) {
   return convolution.storedOutput(convolve(convolution, data, weights)).rowMajor();
 }
 
+Terms quantizedConvolutionTerms(const Call& call, size_t element) {
+  return convolutionTerms(call, element,
+                          {zeroPointsOf(call.tensor(kDataZero)), weightZeroPoints(call, Convolution(call))});
+}
+
 Type productType(const Call& call) {
   const Product product(call);
   checkIntegers(call, product.dtype);
@@ -81,6 +87,10 @@ Value productKernel(const Call& call) {
   const Tensor columns = subtractZeroPoints(product.canonicalRight(call.tensor(1)).transposed({0, 2, 1}),
                                             zeroPointsOf(call.tensor(kWeightZero)), 1);
   return product.storedOutput(multiplyMatrices(left, columns.transposed({0, 2, 1}), product.dtype));
+}
+
+Terms quantizedProductTerms(const Call& call, size_t element) {
+  return productTerms(call, element, {zeroPointsOf(call.tensor(kDataZero)), zeroPointsOf(call.tensor(kWeightZero))});
 }
 
 Type averagePoolType(const Call& call) {
@@ -107,9 +117,9 @@ void addConvolution(Registry& registry, const char* name, bool transposed) {
                 .attributes = convolutionAttributes(2, transposed),
                 .type = convolutionType,
                 .kernel = convolutionKernel,
-                .operandType = [](const Call& call, size_t operand) {
-                  return operand == 1 ? convolutionWeightType(call) : Type();
-                }});
+                .operandType = [](const Call& call,
+                                  size_t operand) { return operand == 1 ? convolutionWeightType(call) : Type(); },
+                .terms = quantizedConvolutionTerms});
 }
 
 void addProduct(Registry& registry, const char* name, const char* attributes, Type (*weights)(const Call&, size_t)) {
@@ -120,7 +130,8 @@ void addProduct(Registry& registry, const char* name, const char* attributes, Ty
                 .attributes = attributes,
                 .type = productType,
                 .kernel = productKernel,
-                .operandType = weights});
+                .operandType = weights,
+                .terms = quantizedProductTerms});
 }
 
 }  // namespace
