@@ -21,7 +21,7 @@ double distanceOf(const Assessment& assessment) {
 
 Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<Subgraph> subgraphs,
                                           const Work& work) const {
-  const Side& side = ours_.side;
+  const Side& side = ours_;
   const bool maySubtract = std::ranges::binary_search(work.operators, "subtract") ||
                            (work.isTruncated && theirs.type.dtype() == DType::Int16);
   Candidates candidates;
@@ -38,9 +38,8 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
                         .isOtherKind = isOtherKind};
     candidate.counterpart.centered = isInteger(theirs.type.dtype()) &&
                                      bytesPerElement(theirs.type.dtype()) > bytesPerElement(type.dtype()) &&
-                                     maySubtract && ours_.levels.quantizationOf(id);
-    std::vector<Layouts> fits =
-        layoutsThatFit(type.shape(), side.layoutOf(id, type.shape().size()), theirs.type.shape());
+                                     maySubtract && ours_.quantizationOf(id);
+    std::vector<Layouts> fits = layoutsThatFit(type.shape(), side.layoutOf(id, type.shape()), theirs.type.shape());
     if (fits.empty()) {
       const bool isNamed = id == theirs.node;
       const bool fills = elementCount(type.shape()) == elementCount(theirs.type.shape());
@@ -73,7 +72,7 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
 Assessment CandidateSearch::assess(const Candidate& candidate, bool recomputed) const {
   const NodeId id = candidate.subgraph.end;
   Value ours = recomputed ? recomputation_.evaluate(id) : Value();
-  if (!ours.isTensor()) ours = ours_.side.value(id);
+  if (!ours.isTensor()) ours = ours_.value(id);
   return comparator_.assess(id, ours.tensor(), candidate.counterpart, candidate.subgraph.nodes.size());
 }
 
@@ -134,8 +133,8 @@ std::optional<Candidate> CandidateSearch::findNearest(const Candidates& candidat
     if (assessment.alignment.mismatch == Mismatch::DType) continue;
     if (best && cost == least && candidate.workDistance == best->workDistance &&
         candidate.subgraph.end != best->subgraph.end) {
-      best->counterpart.note = concat("it is too far off to be sure of its node: it could also be ",
-                                      ours_.side.nameOf(candidate.subgraph.end));
+      best->counterpart.note =
+          concat("it is too far off to be sure of its node: it could also be ", ours_.nameOf(candidate.subgraph.end));
     }
     if (best && cost >= least) continue;
     best = candidate;

@@ -27,7 +27,7 @@ using Candidates = std::vector<Candidate>;
 /// placed.
 class CandidateSearch {
  public:
-  CandidateSearch(const Party& ours, const Frontier& frontier, const Comparator& comparator,
+  CandidateSearch(const Side& ours, const Frontier& frontier, const Comparator& comparator,
                   Recomputation& recomputation)
       : ours_(ours), frontier_(frontier), comparator_(comparator), recomputation_(recomputation) {}
 
@@ -46,7 +46,7 @@ class CandidateSearch {
   bool isOpen(const Candidate& candidate) const;
   Assessment assess(const Candidate& candidate, bool recomputed) const;
 
-  const Party& ours_;
+  const Side& ours_;
   const Frontier& frontier_;
   const Comparator& comparator_;
   Recomputation& recomputation_;

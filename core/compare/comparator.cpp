@@ -29,14 +29,14 @@ Precision precisionOf(DType dtype) {
 constexpr Precision kQuantizedWeights = {5e-2, 2, 0x1p-24, 0x1p-126};
 
 std::optional<Quantization> theirQuantization(const Counterpart& counterpart) {
-  if (counterpart.party == nullptr) return std::nullopt;
-  return counterpart.party->levels.quantizationOf(counterpart.node);
+  if (counterpart.side == nullptr) return std::nullopt;
+  return counterpart.side->quantizationOf(counterpart.node);
 }
 
 /// In real values, if it is a quantised tensor of a trace.
 Counterpart dequantized(Counterpart counterpart, const Quantization& quantization) {
   counterpart.tensor = dequantize(counterpart.stored(), quantization);
-  counterpart.party = nullptr;
+  counterpart.side = nullptr;
   return counterpart;
 }
 
@@ -56,8 +56,7 @@ Value withLeaves(const Value& value, const std::vector<Tensor>& leaves, size_t& 
 
 Tensor Comparator::arranged(NodeId id, const Type& ours, const Counterpart& counterpart, std::string& problem) const {
   Tensor theirs = arrange(counterpart, ours, problem);
-  const std::optional<Quantization> quantization =
-      counterpart.centered ? ours_.levels.quantizationOf(id) : std::nullopt;
+  const std::optional<Quantization> quantization = counterpart.centered ? ours_.quantizationOf(id) : std::nullopt;
   if (!theirs || !quantization) return theirs;
   ByChannel<int32_t> negated = quantization->zeroPoints;
   for (int32_t& zero : negated.values) zero = static_cast<int32_t>(-int64_t{zero});
@@ -74,7 +73,7 @@ Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& co
   if (theirDType == ours.dtype() || counterpart.centered || counterpart.form == Counterpart::Form::Numbers)
     return result;
 
-  const std::optional<Quantization> mine = ours_.levels.quantizationOf(id);
+  const std::optional<Quantization> mine = ours_.quantizationOf(id);
   const std::optional<Quantization> other = theirQuantization(counterpart);
   if ((mine || other) && (mine || isFloat(ours.dtype())) && (other || isFloat(theirDType))) {
     if (mine) result.ours = dequantize(result.ours, *mine).rowMajor();
@@ -90,9 +89,9 @@ Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& co
 
 std::function<Value()> Comparator::substituteFor(NodeId id, std::vector<Counterpart> counterparts) const {
   return [this, id, counterparts = std::move(counterparts)]() -> Value {
-    const Type& type = ours_.side.typeOf(id);
+    const Type& type = ours_.typeOf(id);
     if (type.isTensor() && type.isStatic()) return adopt(id, type, counterparts[0]);
-    const Value ours = ours_.side.value(id);
+    const Value ours = ours_.value(id);
     std::vector<Tensor> leaves = flattenValue(ours);
     for (const Counterpart& counterpart : counterparts) {
       if (counterpart.ourLeaf >= leaves.size()) return {};
@@ -110,7 +109,7 @@ Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counter
   Tensor theirs = arranged(id, ours, counterpart, problem);
   if (!theirs || theirs.dtype() == ours.dtype()) return theirs;
   if (counterpart.centered || counterpart.form == Counterpart::Form::Numbers) return castTensor(theirs, ours.dtype());
-  const std::optional<Quantization> mine = ours_.levels.quantizationOf(id);
+  const std::optional<Quantization> mine = ours_.quantizationOf(id);
   const std::optional<Quantization> other = theirQuantization(counterpart);
   if (other && (mine || isFloat(ours.dtype()))) theirs = arrange(dequantized(counterpart, *other), ours, problem);
   if (mine && isFloat(theirs.dtype())) return quantize(castTensor(theirs, DType::Float32), *mine, ours.dtype());
@@ -118,12 +117,12 @@ Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counter
 }
 
 bool Comparator::isMixed(NodeId id, const Counterpart& counterpart) const {
-  return counterpart.party != nullptr &&
-         counterpart.party->side.isAfterQuantization(counterpart.node) != ours_.side.isAfterQuantization(id);
+  return counterpart.side != nullptr &&
+         counterpart.side->isAfterQuantization(counterpart.node) != ours_.isAfterQuantization(id);
 }
 
 double Comparator::cancelledMagnitude(NodeId id) const {
-  const Side& side = ours_.side;
+  const Side& side = ours_;
   const std::string& symbol = side.expr(id).symbol;
   const bool multiplies = text::isListed(symbol, "nn.dense nn.matmul nn.batch_matmul");
   if (!side[id].computable || !(multiplies || text::isListed(symbol, "add subtract nn.bias_add sum mean"))) return 0;
@@ -149,17 +148,16 @@ Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& 
   if (!isFloat(pair.ours.dtype())) {
     assessment.inSteps = true;
     assessment.byDefault = !tolerances_.steps;
-    const double steps =
-        pair.ours.dtype() == DType::Bool ? 0 : tolerances_.steps.value_or(ours_.levels.areRounded(id) ? 1 : 0);
+    const double steps = pair.ours.dtype() == DType::Bool ? 0 : tolerances_.steps.value_or(ours_.isRounded(id) ? 1 : 0);
     assessment.difference = measureDifference(pair.ours, pair.theirs, {.absolute = steps});
     return assessment;
   }
 
-  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.side.precisionOf(id));
-  double step = std::max(pair.step, ours_.levels.stepBehind(id));
-  if (counterpart.party != nullptr) {
-    dtype = coarser(dtype, counterpart.party->side.precisionOf(counterpart.node));
-    step = std::max(step, counterpart.party->levels.stepBehind(counterpart.node));
+  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.precisionOf(id));
+  double step = std::max(pair.step, ours_.stepBehind(id));
+  if (counterpart.side != nullptr) {
+    dtype = coarser(dtype, counterpart.side->precisionOf(counterpart.node));
+    step = std::max(step, counterpart.side->stepBehind(counterpart.node));
   }
   const Precision precision = pair.step > 0 || isMixed(id, counterpart) ? kQuantizedWeights : precisionOf(dtype);
   const double growth = std::clamp(std::sqrt(static_cast<double>(unchecked)), 1.0, precision.growth);

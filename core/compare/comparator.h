@@ -42,7 +42,7 @@ struct Assessment {
 
 class Comparator {
  public:
-  Comparator(const Party& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
+  Comparator(const Side& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
 
   Alignment align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
   /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up.
@@ -58,7 +58,7 @@ class Comparator {
   /// The error that rounding leaves when a node's operands cancel, in units of the dtype's precision.
   double cancelledMagnitude(NodeId id) const;
 
-  const Party& ours_;
+  const Side& ours_;
   Tolerances tolerances_;
 };
 

@@ -24,7 +24,7 @@ Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
     : settings_(std::move(settings)),
       ours_(std::move(ours)),
       comparator_(ours_, settings_.tolerances),
-      recomputation_(ours_.side.recomputation()) {}
+      recomputation_(ours_.recomputation()) {}
 
 void Comparison::against(std::vector<Counterpart> tensors) {
   pairing_ = pairByName(side(), comparator_, std::move(tensors), settings_.names);
@@ -35,10 +35,10 @@ void Comparison::against(const std::vector<DumpNode>& dump) {
 }
 
 void Comparison::against(std::shared_ptr<Trace> theirs) {
-  const Party& party = theirs_.emplace(std::move(theirs));
-  pairRenamed(side(), party, settings_.names, pairing_);
-  pairParameters(side(), party, pairing_);
-  if (!pairRelatives(side(), party, pairing_)) matcher_.emplace(ours_, graphOfTrace(side(), party, pairing_), pairing_);
+  const Side& other = theirs_.emplace(std::move(theirs));
+  pairRenamed(side(), other, settings_.names, pairing_);
+  pairParameters(side(), other, pairing_);
+  if (!pairRelatives(side(), other, pairing_)) matcher_.emplace(ours_, graphOfTrace(side(), other, pairing_), pairing_);
 }
 
 size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + rows_.size(); }
@@ -130,7 +130,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
   std::optional<Row> worst;
   for (const Counterpart& counterpart : pair.counterparts) {
     Row row{.node = id, .verdict = Verdict::Shape, .tensor = side().nameOf(id), .counterpart = counterpart};
-    const bool lacksLeaves = counterpart.party != nullptr && pair.counterparts.size() != leaves.size();
+    const bool lacksLeaves = counterpart.side != nullptr && pair.counterparts.size() != leaves.size();
     if (counterpart.ourLeaf >= leaves.size() || lacksLeaves) {
       row.note =
           concat("the other side has ", countOf(pair.counterparts.size(), "tensor"), " here, not ", leaves.size());

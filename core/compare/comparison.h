@@ -70,7 +70,7 @@ class Comparison {
   /// The node that is next, or kNoId.
   NodeId currentNode() const;
 
-  const Side& side() const { return ours_.side; }
+  const Side& side() const { return ours_; }
   /// In the order of evaluation.
   const std::vector<Row>& rows() const { return rows_; }
   /// The inputs and weights that are not the same on both sides.
@@ -85,8 +85,8 @@ class Comparison {
   Row compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& recomputed);
 
   Settings settings_;
-  Party ours_;
-  std::optional<Party> theirs_;
+  Side ours_;
+  std::optional<Side> theirs_;
   Comparator comparator_;
   Recomputation recomputation_;
   Pairing pairing_;

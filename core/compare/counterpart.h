@@ -5,19 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/levels.h"
+#include "core/compare/side.h"
 
 namespace relayscope::compare {
-
-/// A trace with what is known of its integers.
-struct Party {
-  explicit Party(std::shared_ptr<Trace> trace) : side(std::move(trace)), levels(side) {}
-  Party(const Party&) = delete;
-  Party& operator=(const Party&) = delete;
-
-  Side side;
-  Levels levels;
-};
 
 /// Both are empty if the axes are in the same order on either side.
 struct Layouts {
@@ -35,15 +25,15 @@ struct Counterpart {
   };
 
   /// A tensor of a trace.
-  static Counterpart of(const Party& party, NodeId node, size_t leaf = 0, const std::string& path = "");
+  static Counterpart of(const Side& side, NodeId node, size_t leaf = 0, const std::string& path = "");
 
   /// As the other side holds it. No tensor if it has none.
-  Tensor stored() const { return party == nullptr ? tensor : party->side.leaf(node, theirLeaf); }
+  Tensor stored() const { return side == nullptr ? tensor : side->leaf(node, theirLeaf); }
 
   std::string key{};
   Tensor tensor{};
   Form form = Form::Typed;
-  const Party* party = nullptr;
+  const Side* side = nullptr;
   NodeId node = kNoId;
   size_t theirLeaf = 0;
 

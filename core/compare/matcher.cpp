@@ -22,17 +22,17 @@ void merge(std::vector<T>& set, const std::vector<T>& items) {
   }
 }
 
-bool hasTensor(const TheirNode& theirs) { return theirs.result.tensor || theirs.result.party != nullptr; }
+bool hasTensor(const TheirNode& theirs) { return theirs.result.tensor || theirs.result.side != nullptr; }
 
 }  // namespace
 
-Matcher::Matcher(const Party& ours, std::vector<TheirNode> graph, Pairing& pairing)
+Matcher::Matcher(const Side& ours, std::vector<TheirNode> graph, Pairing& pairing)
     : ours_(ours),
       graph_(std::move(graph)),
       pairing_(pairing),
       comparator_(ours, {}),
-      recomputation_(ours.side.recomputation()),
-      frontier_(ours.side, rootsOf(graph_)),
+      recomputation_(ours.recomputation()),
+      frontier_(ours, rootsOf(graph_)),
       search_(ours, frontier_, comparator_, recomputation_),
       states_(graph_.size()) {
   for (size_t index = 0; index < graph_.size(); ++index) {
@@ -102,7 +102,7 @@ void Matcher::match(size_t index) {
   }
   const Work work = trackInputs(index);
   if (!theirs.type.isTensor()) return;
-  if (theirs.node != kNoId && ours_.side.has(theirs.node)) {
+  if (theirs.node != kNoId && ours_.has(theirs.node)) {
     Candidates named = search_.candidatesFor(theirs, {frontier_.subgraphOf(theirs.node)}, work);
     const Candidate* agreeing = named.size() > 1 && hasTensor(theirs) ? search_.findAgreeing(named) : nullptr;
     if (!named.empty()) return place(index, agreeing == nullptr ? named[0] : *agreeing);
@@ -185,8 +185,8 @@ bool Matcher::replaceDisagreeing(size_t index, Candidate agreeing) {
 
 void Matcher::placeOutput(size_t index) {
   const TheirNode& theirs = graph_[index];
-  const std::vector<NodeId>& outputs = ours_.side.plan().selection.outputs;
-  if (!theirs.isOutput || outputs.size() != 1 || !(ours_.side.typeOf(outputs[0]) == theirs.type)) return;
+  const std::vector<NodeId>& outputs = ours_.plan().selection.outputs;
+  if (!theirs.isOutput || outputs.size() != 1 || !(ours_.typeOf(outputs[0]) == theirs.type)) return;
   if (!frontier_.isPlaced(outputs[0]))
     place(index, {.subgraph = frontier_.subgraphOf(outputs[0]), .counterpart = theirs.result});
 }
@@ -209,8 +209,8 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   if (free == duplicates.end()) return;
   for (auto duplicate = free; duplicate != duplicates.end(); ++duplicate)
     recomputation_.substitute(*duplicate, comparator_.substituteFor(*duplicate, {candidate.counterpart}));
-  const Party* party = theirs.result.party;
-  if (!ours_.side.isReadable(*free) || (party != nullptr && !party->side.isReadable(theirs.result.node))) return;
+  const Side* side = theirs.result.side;
+  if (!ours_.isReadable(*free) || (side != nullptr && !side->isReadable(theirs.result.node))) return;
   state.isPaired = true;
   Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, theirs.name, candidate.subgraph.nodes};
   pair.covers[0] = *free;
@@ -227,12 +227,12 @@ void Matcher::listUnmatched() {
     } else if (state.starts.empty()) {
       reason = "it is computed from constants alone";
     } else if (state.tentative && state.isTransformed) {
-      reason = concat("it is ", ours_.side.nameOf(state.tentative->subgraph.end),
+      reason = concat("it is ", ours_.nameOf(state.tentative->subgraph.end),
                       " rescaled or reordered, which a later kernel makes up for");
     } else if (state.unplaced.empty() && !state.isUntracked) {
       const NodeId id = state.starts[0];
-      const bool isHidden = ours_.side.isListed(id) && !ours_.side.isReadable(id);
-      reason = concat("it holds ", ours_.side.nameOf(id), isHidden ? ", which was not kept" : " again");
+      const bool isHidden = ours_.isListed(id) && !ours_.isReadable(id);
+      reason = concat("it holds ", ours_.nameOf(id), isHidden ? ", which was not kept" : " again");
     }
     pairing_.unmatched.push_back({theirs.result.key, reason});
   }

@@ -17,7 +17,7 @@ namespace relayscope::compare {
 
 class Matcher {
  public:
-  Matcher(const Party& ours, std::vector<TheirNode> graph, Pairing& pairing);
+  Matcher(const Side& ours, std::vector<TheirNode> graph, Pairing& pairing);
 
   size_t done() const { return next_; }
   size_t total() const { return graph_.size(); }
@@ -54,7 +54,7 @@ class Matcher {
   void place(size_t index, const Candidate& candidate);
   void listUnmatched();
 
-  const Party& ours_;
+  const Side& ours_;
   std::vector<TheirNode> graph_;
   Pairing& pairing_;
   /// With the default tolerances, so that the user's do not change what is paired.

@@ -177,7 +177,7 @@ void chooseLayouts(const Side& side, const Comparator& comparator, const std::st
     for (Counterpart& counterpart : pair.counterparts) {
       const Shape ours = shapeOf(side, id, counterpart.ourLeaf);
       const Shape& theirs = counterpart.tensor.shape();
-      const std::string layout = side.layoutOf(id, ours.size());
+      const std::string layout = side.layoutOf(id, ours);
       counterpart.reshaped = theirs.size() == 1;
       if (statedRank > 0 && layout.size() == statedRank) {
         if (stated != layout) counterpart.layouts = {stated, layout};

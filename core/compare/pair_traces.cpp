@@ -26,31 +26,31 @@ bool holdsOnlyTensors(const Side& side, NodeId id) {
 }
 
 /// Leaves a pair that is there already.
-void addPair(const Side& ours, NodeId id, const Party& theirs, NodeId other, Pairing& pairing) {
+void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pairing& pairing) {
   const auto isAvailable = [](const Side& side, NodeId node) {
     return side.isListed(node) ? side.isReadable(node) : side.has(node);
   };
-  if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs.side, other)) return;
-  if (!holdsOnlyTensors(ours, id) || !holdsOnlyTensors(theirs.side, other)) return;
+  if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs, other)) return;
+  if (!holdsOnlyTensors(ours, id) || !holdsOnlyTensors(theirs, other)) return;
   std::vector<std::string> paths;
-  if (theirs.side.typeOf(other).isTensorial()) {
-    appendPaths(theirs.side.typeOf(other), "", paths);
+  if (theirs.typeOf(other).isTensorial()) {
+    appendPaths(theirs.typeOf(other), "", paths);
   } else {
-    paths = leafPaths(theirs.side.value(other));
+    paths = leafPaths(theirs.value(other));
   }
   for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
     pairing.pairs[id].counterparts.push_back(Counterpart::of(theirs, other, leaf, paths[leaf]));
   }
 }
 
-bool pairByLineage(const Side& ours, const Party& theirs, Pairing& pairing) {
+bool pairByLineage(const Side& ours, const Side& theirs, Pairing& pairing) {
   std::map<uint64_t, std::vector<NodeId>> holders;
-  std::vector<NodeId> candidates = theirs.side.model().names().listed();
+  std::vector<NodeId> candidates = theirs.model().names().listed();
   // A result that was folded to a constant, or simplified to a parameter, is no node any longer.
-  const NodeId result = theirs.side.plan().program().mainBlock().result;
-  if (!theirs.side.isListed(result)) candidates.push_back(result);
+  const NodeId result = theirs.plan().program().mainBlock().result;
+  if (!theirs.isListed(result)) candidates.push_back(result);
   for (const NodeId id : candidates) {
-    for (const SourceNode& source : sourcesOf(theirs.side.model(), id)) {
+    for (const SourceNode& source : sourcesOf(theirs.model(), id)) {
       if (source.holdsValue) holders[source.serial].push_back(id);
     }
   }
@@ -65,7 +65,7 @@ bool pairByLineage(const Side& ours, const Party& theirs, Pairing& pairing) {
     related = related || !others.empty();
     // Several may hold the value, such as a fused call and the last node inside it.
     for (const NodeId other : others) {
-      if (theirs.side.nameOf(other) == ours.nameOf(id)) addPair(ours, id, theirs, other, pairing);
+      if (theirs.nameOf(other) == ours.nameOf(id)) addPair(ours, id, theirs, other, pairing);
     }
     for (const NodeId other : others) addPair(ours, id, theirs, other, pairing);
   }
@@ -97,19 +97,19 @@ bool haveSameBits(const Tensor& left, const Tensor& right) {
   return std::ranges::equal(left.rowMajor().bytes(), right.rowMajor().bytes());
 }
 
-void pairRenamed(const Side& ours, const Party& theirs, const NameRules& rules, Pairing& pairing) {
+void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, Pairing& pairing) {
   for (const auto& [key, name] : rules.rename) {
-    addPair(ours, ours.model().findNode(name), theirs, theirs.side.model().findNode(key), pairing);
+    addPair(ours, ours.model().findNode(name), theirs, theirs.model().findNode(key), pairing);
   }
 }
 
-void pairParameters(const Side& ours, const Party& theirs, Pairing& pairing) {
+void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing) {
   const std::vector<NodeId>& parameters = ours.plan().program().parameters;
   const std::set<NodeId> ourParameters(parameters.begin(), parameters.end());
   std::vector<NodeId> nameless;
-  for (const NodeId other : theirs.side.plan().program().parameters) {
-    if (theirs.side[other].users.empty() || !theirs.side.has(other)) continue;
-    const std::optional<Target> namesake = ours.model().names().tryFind(theirs.side.nameOf(other));
+  for (const NodeId other : theirs.plan().program().parameters) {
+    if (theirs[other].users.empty() || !theirs.has(other)) continue;
+    const std::optional<Target> namesake = ours.model().names().tryFind(theirs.nameOf(other));
     if (namesake && ourParameters.contains(namesake->node)) {
       addPair(ours, namesake->node, theirs, other, pairing);
     } else {
@@ -117,36 +117,36 @@ void pairParameters(const Side& ours, const Party& theirs, Pairing& pairing) {
     }
   }
   for (const NodeId other : nameless) {
-    const Tensor tensor = theirs.side.leaf(other, 0);
+    const Tensor tensor = theirs.leaf(other, 0);
     std::vector<NodeId> equals;
     for (const NodeId id : parameters) {
       if (!pairing.pairs.contains(id) && ours.has(id) && haveSameBits(ours.leaf(id, 0), tensor)) equals.push_back(id);
     }
     // The first parameter is the input, which one side may have quantised or transposed.
-    const bool isFirst = other == theirs.side.plan().program().parameters[0] && !parameters.empty();
+    const bool isFirst = other == theirs.plan().program().parameters[0] && !parameters.empty();
     if (equals.empty() && isFirst) equals = {parameters[0]};
     if (equals.size() == 1) addPair(ours, equals[0], theirs, other, pairing);
   }
 }
 
-bool pairRelatives(const Side& ours, const Party& theirs, Pairing& pairing) {
-  if (&ours.plan().program() == &theirs.side.plan().program()) {
+bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing) {
+  if (&ours.plan().program() == &theirs.plan().program()) {
     for (const NodeId id : ours.model().names().listed()) addPair(ours, id, theirs, id, pairing);
     return true;
   }
   if (pairByLineage(ours, theirs, pairing)) return true;
-  if (!areAlike(ours, theirs.side)) return false;
+  if (!areAlike(ours, theirs)) return false;
   for (const NodeId id : ours.model().names().listed())
-    addPair(ours, id, theirs, theirs.side.order()[ours[id].position], pairing);
+    addPair(ours, id, theirs, theirs.order()[ours[id].position], pairing);
   return true;
 }
 
-void listUnpaired(const Party& theirs, Pairing& pairing) {
-  std::vector<bool> paired(theirs.side.size());
+void listUnpaired(const Side& theirs, Pairing& pairing) {
+  std::vector<bool> paired(theirs.size());
   for (const auto& [id, pair] : pairing.pairs) paired[pair.counterparts[0].node] = true;
-  for (const NodeId id : theirs.side.model().names().listed()) {
-    if (theirs.side.isReadable(id) && !paired[id])
-      pairing.unmatched.push_back({theirs.side.nameOf(id), "no node that was kept has its value"});
+  for (const NodeId id : theirs.model().names().listed()) {
+    if (theirs.isReadable(id) && !paired[id])
+      pairing.unmatched.push_back({theirs.nameOf(id), "no node that was kept has its value"});
   }
 }
 

@@ -47,17 +47,17 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
                    const NameRules& rules);
 
 /// The pairs that `rename` asks for between two traces.
-void pairRenamed(const Side& ours, const Party& theirs, const NameRules& rules, Pairing& pairing);
+void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, Pairing& pairing);
 
 /// Pairs the parameters of two traces, by name or else by value.
-void pairParameters(const Side& ours, const Party& theirs, Pairing& pairing);
+void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing);
 
 /// Pairs the nodes of one program, of two with a common ancestor, or of two that are alike node for node. False if they
 /// are none of these.
-bool pairRelatives(const Side& ours, const Party& theirs, Pairing& pairing);
+bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing);
 
 /// Lists the other trace's nodes that are in no pair.
-void listUnpaired(const Party& theirs, Pairing& pairing);
+void listUnpaired(const Side& theirs, Pairing& pairing);
 
 bool haveSameBits(const Tensor& left, const Tensor& right);
 

@@ -1,25 +1,9 @@
 #include "core/compare/side.h"
 
-#include <algorithm>
-
-#include "core/base/characters.h"
-#include "core/ir/node.h"
+#include "core/run/trace_facts.h"
 
 namespace relayscope::compare {
 namespace {
-
-std::string_view statedLayout(const ExprNode& node, std::string_view first) {
-  if (node.op == nullptr) return {};
-  for (const std::string_view name : {first, std::string_view("data_layout"), std::string_view("layout")}) {
-    const std::string& text = attributeOf(node, name).text;
-    if (!text.empty()) return text;
-  }
-  return {};
-}
-
-bool keepsAxes(const ExprNode& node) {
-  return node.kind != ExprKind::Call || !text::isListed(node.symbol, "transpose reshape");
-}
 
 void appendPaths(const Value& value, const std::string& path, std::vector<std::string>& paths) {
   if (value.isTensor()) return paths.push_back(path);
@@ -51,38 +35,20 @@ Side::Side(std::shared_ptr<Trace> trace)
       nodes_(size()) {
   for (const NodeId id : trace_->readable()) nodes_[id].readable = true;
   inferPrecision();
-  inferLayouts();
 }
 
 void Side::inferPrecision() {
   for (const NodeId id : order()) {
     Note& node = nodes_[id];
     const bool isCall = expr(id).kind == ExprKind::Call;
-    const std::string& symbol = expr(id).symbol;
-    node.afterQuantization = isCall && (symbol.starts_with("qnn.") || symbol.ends_with("quantize") ||
-                                        symbol.starts_with("fixed_point_multiply"));
+    node.afterQuantization =
+        expr(id).op != nullptr && !is(expr(id).op, QuantizationRule::None, QuantizationRule::Keeps);
     if (isCall && typeOf(id).isTensor() && !plan().precomputed[id])
       node.precision = coarser(node.precision, typeOf(id).dtype());
     for (const NodeId input : (*this)[id].inputs) {
       node.precision = coarser(node.precision, nodes_[input].precision);
       node.afterQuantization = node.afterQuantization || nodes_[input].afterQuantization;
     }
-  }
-}
-
-void Side::inferLayouts() {
-  for (const NodeId id : order()) {
-    Note& node = nodes_[id];
-    node.layout = statedLayout(expr(id), expr(id).symbol == "layout_transform" ? "dst_layout" : "out_layout");
-    for (const NodeId input : (*this)[id].inputs) {
-      if (node.layout.empty() && keepsAxes(expr(id))) node.layout = nodes_[input].layout;
-    }
-  }
-  for (auto id = order().rbegin(); id != order().rend(); ++id) {
-    if ((*this)[*id].inputs.empty() || !keepsAxes(expr(*id))) continue;
-    std::string_view& layout = nodes_[(*this)[*id].inputs[0]].layout;
-    if (layout.empty()) layout = statedLayout(expr(*id), "src_layout");
-    if (layout.empty()) layout = nodes_[*id].layout;
   }
 }
 
@@ -99,11 +65,24 @@ Tensor Side::leaf(NodeId id, size_t index) const {
   return index < leaves.size() ? leaves[index] : Tensor();
 }
 
-std::string Side::layoutOf(NodeId id, size_t rank) const {
-  const std::string_view stated = nodes_[id].layout;
-  if (stated.find_first_of("0123456789") != std::string_view::npos) return "";
-  if (stated.size() == rank) return std::string(stated);
-  return rank == 3 ? "NCW" : rank == 4 ? "NCHW" : rank == 5 ? "NCDHW" : "";
+std::string Side::layoutOf(NodeId id, const Shape& shape) const {
+  const LayoutFacts::Fact* found = trace_->plan().facts().layout().of(id, shape);
+  if (found != nullptr && found->letters.size() != shape.size()) return "";
+  // Converters move the inputs of a convolution's weights as they do an activation's channels.
+  if (found != nullptr && found->letters.find('O') == std::string::npos) return found->letters;
+  return shape.size() == 3 ? "NCW" : shape.size() == 4 ? "NCHW" : shape.size() == 5 ? "NCDHW" : "";
+}
+
+std::optional<Quantization> Side::quantizationOf(NodeId id) const {
+  const auto found = trace_->plan().facts().quantization().of(id, typeOf(id), readerOf(*trace_));
+  return found ? found->alongOneAxis() : std::nullopt;
+}
+
+double Side::stepBehind(NodeId id) const {
+  const std::vector<NodeId>& inputs = (*this)[id].inputs;
+  if (!is(expr(id).op, QuantizationRule::Dequantizes) || inputs.empty() || !isRounded(inputs[0])) return 0;
+  const Tensor scale = readerOf(*trace_)(inputs[expr(id).op->operands.find(OperandRole::Scale).value_or(1)]);
+  return scale ? largestStep(Quantization::of(scale, Tensor::zeros(DType::Int32, {}))) : 0;
 }
 
 }  // namespace relayscope::compare

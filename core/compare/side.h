@@ -2,12 +2,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "core/facts/flat_graph.h"
+#include "core/facts/quantization.h"
 #include "core/run/recompute.h"
+#include "core/run/trace.h"
 
 namespace relayscope::compare {
 
@@ -38,20 +40,23 @@ class Side : public FlatGraph {
   /// One of the tensors in its value, counted as by flattenValue(), or no tensor.
   Tensor leaf(NodeId id, size_t index) const;
 
-  /// The order of a tensor's axes, which is channels first unless the layers around it say otherwise. Empty for a rank
-  /// that has no such order.
-  std::string layoutOf(NodeId id, size_t rank) const;
+  /// The order of an activation's axes, which is channels first unless the layers around it say otherwise. Empty for a
+  /// blocked layout, and for a rank that has no such order.
+  std::string layoutOf(NodeId id, const Shape& shape) const;
+  /// Nothing if the program does not say.
+  std::optional<Quantization> quantizationOf(NodeId id) const;
+  bool isRounded(NodeId id) const { return trace_->plan().facts().quantization().isRounded(id); }
+  /// The largest real value of one step of the integers, if the node dequantises rounded ones, else 0.
+  double stepBehind(NodeId id) const;
 
  private:
   struct Note {
     bool readable = false;
     DType precision = DType::Float64;
     bool afterQuantization = false;
-    std::string_view layout;
   };
 
   void inferPrecision();
-  void inferLayouts();
 
   std::shared_ptr<Trace> trace_;
   std::vector<Note> nodes_;

@@ -139,8 +139,8 @@ std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>
   return graph;
 }
 
-std::vector<TheirNode> graphOfTrace(const Side& ours, const Party& theirs, Pairing& pairing) {
-  const Side& side = theirs.side;
+std::vector<TheirNode> graphOfTrace(const Side& ours, const Side& theirs, Pairing& pairing) {
+  const Side& side = theirs;
   std::vector<TheirNode> graph;
   for (const NodeId id : side.order()) {
     TheirNode& entry =

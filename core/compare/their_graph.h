@@ -49,6 +49,6 @@ struct DumpNode {
 /// These pair the parameters, and what `rename` names, on the way.
 std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
                                    Pairing& pairing);
-std::vector<TheirNode> graphOfTrace(const Side& ours, const Party& theirs, Pairing& pairing);
+std::vector<TheirNode> graphOfTrace(const Side& ours, const Side& theirs, Pairing& pairing);
 
 }  // namespace relayscope::compare

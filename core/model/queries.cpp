@@ -26,12 +26,17 @@ uint32_t indexOfNode(const Model& model, const std::string& name) {
   return index;
 }
 
+std::vector<std::string> usersOf(const Model& model, const std::string& name) {
+  std::vector<std::string> users;
+  for (const Use& use : model.program().uses[model.findNode(name)]) users.push_back(model.names().nameOf(use.user));
+  users.erase(std::ranges::unique(users).begin(), users.end());
+  return users;
+}
+
 bool isRead(const Model& model, const std::string& name) {
   const Program& program = model.program();
   const NodeId id = model.findNode(name);
-  const auto reads = [&](const Program::Node& node) { return std::ranges::count(node.arguments, id) > 0; };
-  return std::ranges::any_of(program.nodes, reads) ||
-         std::ranges::count(program.blocks, id, &Program::Block::result) > 0;
+  return !program.uses[id].empty() || std::ranges::count(program.blocks, id, &Program::Block::result) > 0;
 }
 
 std::vector<NodeId> boundParametersOf(const Model& model) {

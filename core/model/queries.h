@@ -15,6 +15,9 @@ std::optional<std::string> parentOf(const Model& model, NodeId id);
 /// The operands that have a name.
 std::vector<NodeId> namedOperandsOf(const Model& model, NodeId id);
 
+/// The names of the nodes that read it, each once.
+std::vector<std::string> usersOf(const Model& model, const std::string& name);
+
 /// The place among the listed nodes. Fails for a parameter or a variable.
 uint32_t indexOfNode(const Model& model, const std::string& name);
 

@@ -8,6 +8,7 @@
 
 #include "core/backend/dispatcher.h"
 #include "core/backend/kernel_nodes.h"
+#include "core/facts/facts.h"
 #include "core/model/model.h"
 #include "core/run/selection.h"
 
@@ -55,6 +56,7 @@ class Plan {
   KernelRequest requestFor(const KernelNodes& nodes) const;
 
   const Program& program() const { return model->program(); }
+  Facts& facts() { return facts_ ? *facts_ : facts_.emplace(program(), types); }
 
   std::shared_ptr<const Model> model;
   PlanKey key;
@@ -83,6 +85,7 @@ class Plan {
 
   std::vector<std::unique_ptr<Dispatcher>> dispatchers_;
   std::map<NodeId, std::optional<WholeFunction>> wholeFunctions_;
+  std::optional<Facts> facts_;
 };
 
 /// The few plans that a model used last.

@@ -134,9 +134,8 @@ val describeReading(const compare::Row& row) {
   reading.set("real", row.inRealValues);
   reading.set("ourLeaf", row.counterpart.ourLeaf);
   reading.set("theirLeaf", row.counterpart.theirLeaf);
-  reading.set("theirNode", row.counterpart.party == nullptr
-                               ? val::null()
-                               : val(row.counterpart.party->side.nameOf(row.counterpart.node)));
+  reading.set("theirNode",
+              row.counterpart.side == nullptr ? val::null() : val(row.counterpart.side->nameOf(row.counterpart.node)));
   return reading;
 }
 
@@ -185,17 +184,17 @@ val result(const ComparisonHandle& handle) {
 /// Ours, theirs and their difference.
 val comparedTensors(const TraceHandle& handle, const Record& record, const val& other, const val& row) {
   return guarded([&] {
-    const compare::Party ours(handle.trace);
+    const compare::Side ours(handle.trace);
     const val reading = row["reading"];
-    std::optional<compare::Party> theirs;
+    std::optional<compare::Side> theirs;
     Counterpart counterpart;
     if (other["trace"].isUndefined()) {
       counterpart = counterpartsFrom(record, other["forms"]).at(0);
     } else {
-      const compare::Party& party = theirs.emplace(other["trace"].as<const TraceHandle&>().trace);
-      const NodeId node = party.side.model().findNode(textOf(reading, "theirNode"));
+      const compare::Side& side = theirs.emplace(other["trace"].as<const TraceHandle&>().trace);
+      const NodeId node = side.model().findNode(textOf(reading, "theirNode"));
       other["trace"].as<const TraceHandle&>().trace->get({node});  // Fails, with the reason, if it was not kept.
-      counterpart = Counterpart::of(party, node, reading["theirLeaf"].as<size_t>());
+      counterpart = Counterpart::of(side, node, reading["theirLeaf"].as<size_t>());
     }
     counterpart.layouts = {textOf(reading, "theirLayout"), textOf(reading, "ourLayout")};
     counterpart.reshaped = reading["reshaped"].isTrue();
@@ -203,7 +202,7 @@ val comparedTensors(const TraceHandle& handle, const Record& record, const val& 
     const NodeId id = handle.model().findNode(textOf(row, "name"));
     const std::vector<Tensor> leaves = flattenValue(handle.trace->get({id}));
     const auto leaf = reading["ourLeaf"].as<size_t>();
-    if (leaf >= leaves.size()) fail(ErrorCode::Argument, ours.side.nameOf(id), " has no tensor number ", leaf);
+    if (leaf >= leaves.size()) fail(ErrorCode::Argument, ours.nameOf(id), " has no tensor number ", leaf);
     const compare::Alignment pair = compare::Comparator(ours, {}).align(id, leaves[leaf], counterpart);
     if (!pair.theirs) fail(ErrorCode::Type, pair.note);
     return show(Value::tuple(std::vector{pair.ours, pair.theirs, subtractTensors(pair.ours, pair.theirs)}));

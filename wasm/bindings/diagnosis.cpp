@@ -117,7 +117,7 @@ val profile(const TraceHandle& handle) {
                        {"fusedInto", nameOf(model, row.fusedInto)},
                        {"multiplyAdds", val(row.cost.multiplyAdds)},
                        {"operations", val(row.cost.operations)},
-                       {"counted", val(row.isCounted)},
+                       {"counted", val(row.cost.isCounted)},
                        {"bytesRead", val(row.cost.bytesRead)},
                        {"bytesWritten", val(row.cost.bytesWritten)}});
     });

@@ -3,15 +3,6 @@
 #include <algorithm>
 
 namespace relayscope {
-namespace {
-
-Strides stepsAlong(size_t axis, size_t rank) {
-  Strides steps(rank);
-  steps[axis] = 1;
-  return steps;
-}
-
-}  // namespace
 
 bool isOneOf(const ExprNode& call, std::initializer_list<std::string_view> operators) {
   return call.op != nullptr && std::find(operators.begin(), operators.end(), call.symbol) != operators.end();
@@ -41,41 +32,6 @@ bool isPointwise(const ExprNode& call, std::span<const Value> operands, const Sh
     shape = broadcastShapes(*shape, operand.tensor().shape());
   }
   return shape == result;
-}
-
-Strides channelStepsOf(std::string_view layout, const Shape& shape) {
-  Strides steps(shape.size());
-  size_t axis = shape.size();
-  int64_t step = 1;
-  for (auto letter = layout.rbegin(); letter != layout.rend(); ++letter) {
-    if (*letter <= '9') continue;
-    if (axis-- == 0) return {};
-    if (*letter == 'c') steps[axis] = std::exchange(step, step * shape[axis]);
-    if (*letter == 'C') steps[axis] = -1;
-  }
-  const auto outer = std::find(steps.begin(), steps.end(), -1);
-  if (axis != 0 || outer == steps.end()) return {};
-  *outer = step;
-  return steps;
-}
-
-Strides channelStepsOf(const ExprNode& call, const Shape& result) {
-  for (const std::string_view name : {"dst_layout", "out_layout", "data_layout", "layout"}) {
-    const std::string& layout = attributeOf(call, name).text;
-    if (!layout.empty()) return channelStepsOf(layout, result);
-  }
-  if (result.size() < 2) return {};
-  if (mentions(call, {"n.dense", "dense_pack", "nn.matmul"})) return stepsAlong(result.size() - 1, result.size());
-  if (isOneOf(call, {"onnx.max_pool", "onnx.max_pool_values", "onnx.avg_pool", "onnx.lp_pool"}))
-    return stepsAlong(1, result.size());
-  const std::optional<size_t> axis = parameterAxisOf(call, result.size());
-  return axis && call.symbol != "qnn.dequantize" ? stepsAlong(*axis, result.size()) : Strides{};
-}
-
-size_t channelCount(const Strides& steps, const Shape& shape) {
-  int64_t count = 1;
-  for (size_t axis = 0; axis < steps.size(); ++axis) count *= steps[axis] == 0 ? 1 : shape[axis];
-  return static_cast<size_t>(count);
 }
 
 }  // namespace relayscope

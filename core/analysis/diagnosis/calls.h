@@ -21,11 +21,4 @@ std::optional<size_t> parameterAxisOf(const ExprNode& call, size_t rank);
 /// Whether each element of the result comes from the operands' elements at the same index, after broadcasting.
 bool isPointwise(const ExprNode& call, std::span<const Value> operands, const Shape& result);
 
-/// The steps, one for each axis of the call's result, whose products with an index add up to its channel. Empty if the
-/// call does not say where its channels are.
-Strides channelStepsOf(const ExprNode& call, const Shape& result);
-/// The same for a layout such as "NHWC" or "NCHW4c".
-Strides channelStepsOf(std::string_view layout, const Shape& shape);
-size_t channelCount(const Strides& steps, const Shape& shape);
-
 }  // namespace relayscope

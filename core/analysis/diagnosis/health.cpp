@@ -5,7 +5,7 @@
 #include <map>
 #include <optional>
 
-#include "core/analysis/diagnosis/calls.h"
+#include "core/facts/facts.h"
 #include "core/run/replay.h"
 
 namespace relayscope {
@@ -19,10 +19,6 @@ constexpr size_t kLeastValuesInChannel = 16;
 /// What is known of a tensor that is alive.
 struct Note {
   NodeId node = kNoId;
-  /// See channelStepsOf().
-  Strides channelSteps{};
-  /// The value that stands for zero.
-  std::optional<double> zero{};
   /// The elements that float16 could not hold.
   size_t overflows = 0;
 };
@@ -55,11 +51,9 @@ class ByNode {
 
 bool isNarrowInteger(DType dtype) { return isInteger(dtype) && bytesPerElement(dtype) <= 2; }
 
-/// These take the result's zero point last.
-bool quantises(const ExprNode& call, const Tensor& result) {
-  return isNarrowInteger(result.dtype()) && (call.symbol.starts_with("qnn.") || call.symbol == "onnx.quantize") &&
-         !sumsProducts(call);
-}
+bool quantises(const ExprNode& call) { return is(call.op, QuantizationRule::Quantizes, QuantizationRule::Requantizes); }
+
+size_t zeroPointPlace(const ExprNode& call) { return call.op->operands.find(OperandRole::ResultZeroPoint).value_or(0); }
 
 std::optional<double> soleValueOf(const Value& value) {
   if (!value.isTensor() || value.tensor().size() == 0) return std::nullopt;
@@ -67,16 +61,9 @@ std::optional<double> soleValueOf(const Value& value) {
   return countEqual(value.tensor(), first) == value.tensor().size() ? std::optional(first) : std::nullopt;
 }
 
-Strides transposedSteps(const ExprNode& call, const Strides& steps) {
-  const auto rank = static_cast<int64_t>(steps.size());
-  std::vector<int64_t> order;
-  for (const Attribute& axis : attributeOf(call, "axes").items) order.push_back((axis.whole + rank) % rank);
-  return order.empty() ? Strides(steps.rbegin(), steps.rend()) : permuted(steps, order);
-}
-
 class Examination {
  public:
-  explicit Examination(const Model& model) : program_(model.program()), names_(model.names()) {}
+  explicit Examination(Plan& plan) : program_(plan.program()), names_(plan.model->names()), facts_(plan.facts()) {}
 
   void follow(const Evaluation& evaluation) {
     const ExprNode& expr = program_.expr(evaluation.node);
@@ -84,21 +71,15 @@ class Examination {
     for (const Tensor& tensor : results) {
       if (!makes(program_, evaluation, tensor)) continue;
       Note note{evaluation.node};
-      if (isFloat(tensor.dtype())) note.zero = 0;
       note.overflows = checkRange(evaluation, tensor);
       if (!evaluation.isGiven && &tensor == results.data()) {
-        const Note source = sourceOf(evaluation, tensor);
-        note.channelSteps = channelStepsOf(expr, tensor.shape());
-        if (note.channelSteps.empty()) note.channelSteps = source.channelSteps;
-        if (quantises(expr, tensor)) {
-          note.zero = soleValueOf(evaluation.arguments.back());
-        } else if (!note.zero && (expr.op->fusion == Fusion::Injective || mentions(expr, {"clip", "max", "relu"}))) {
-          note.zero = source.zero;
-        }
-        checkSaturation(evaluation, tensor, note);
-        checkChannels(tensor, note, source.node);
+        if (quantises(expr)) zeroPoints_[evaluation.node] = soleValueOf(evaluation.arguments[zeroPointPlace(expr)]);
+        const std::optional<double> zero =
+            isFloat(tensor.dtype()) ? 0 : zeroPoints_[facts_.quantization().quantizerOf(evaluation.node)];
+        checkSaturation(evaluation, tensor, zero);
+        if (zero) checkChannels(evaluation, tensor, *zero);
       }
-      notes_[keyOf(tensor)] = std::move(note);
+      notes_[keyOf(tensor)] = note;
     }
   }
 
@@ -114,58 +95,54 @@ class Examination {
       const ChannelRecord* source = channels_.find(record.source);
       const bool isInherited = source != nullptr && source != &record && source->channels.dead == dead;
       const bool isAny = std::find(dead.begin(), dead.end(), true) != dead.end();
-      if (isAny && !isInherited && record.values >= kLeastValuesInChannel) health.dead.push_back(record.channels);
+      // What only moves, picks or fills in values kills no channel.
+      const bool computes = !is(program_.expr(record.channels.node).op, CostRule::Free);
+      if (isAny && computes && !isInherited && record.values >= kLeastValuesInChannel)
+        health.dead.push_back(record.channels);
     }
     return health;
   }
 
  private:
-  /// The operand whose channels are the result's, with its steps as they are in the result.
-  Note sourceOf(const Evaluation& evaluation, const Tensor& result) {
-    const ExprNode& call = program_.expr(evaluation.node);
-    if (sumsProducts(call)) return {};
-    const bool keepsAxes = call.op->fusion <= Fusion::Broadcast || mentions(call, {"qnn.", "_norm", "dropout"});
+  /// The node whose channels the result's came from.
+  NodeId sourceOf(const Evaluation& evaluation) {
+    if (is(program_.expr(evaluation.node).op, Family::Convolution, Family::Product)) return kNoId;
     for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
-      Note note = notes_[keyOf(operand)];
-      if (note.channelSteps.empty()) continue;
-      if (call.symbol == "transpose") {
-        note.channelSteps = transposedSteps(call, note.channelSteps);
-        return note;
-      }
-      if (keepsAxes && operand.shape() == result.shape()) return note;
-      if (!channelStepsOf(call, result.shape()).empty()) return note;
+      if (const NodeId maker = notes_[keyOf(operand)].node; channels_.find(maker) != nullptr) return maker;
     }
-    return {};
+    return kNoId;
   }
 
-  void checkChannels(const Tensor& tensor, const Note& note, NodeId source) {
-    const Strides& steps = note.channelSteps;
-    if (steps.empty() || !note.zero || tensor.size() == 0) return;
+  void checkChannels(const Evaluation& evaluation, const Tensor& tensor, double zero) {
+    const NodeId node = evaluation.node;
+    const Strides steps = facts_.layout().channelStepsOf(node, tensor.shape());
+    // What a loop changes a little in each round is not read whole each time.
+    if (steps.empty() || tensor.size() == 0 || evaluation.edit != nullptr) return;
     const size_t count = channelCount(steps, tensor.shape());
     const auto axis = static_cast<size_t>(std::max_element(steps.begin(), steps.end()) - steps.begin());
-    const std::vector<bool> level = constantChannels(tensor, steps, count, *note.zero);
-    ChannelRecord& record = channels_.at(note.node, {{note.node, axis, level}, 0, source});
+    const std::vector<bool> level = constantChannels(tensor, steps, count, zero);
+    ChannelRecord& record = channels_.at(node, {{node, axis, level}, 0, sourceOf(evaluation)});
     std::vector<bool>& dead = record.channels.dead;
     for (size_t i = 0; i < dead.size(); ++i) dead[i] = dead[i] && dead.size() == count && level[i];
     record.values += tensor.size() / count;
   }
 
-  void checkSaturation(const Evaluation& evaluation, const Tensor& tensor, const Note& note) {
+  void checkSaturation(const Evaluation& evaluation, const Tensor& tensor, std::optional<double> zero) {
     const ExprNode& call = program_.expr(evaluation.node);
     const DType dtype = tensor.dtype();
     // Once the qnn operators are lowered, a clip and a cast are what is left of them.
-    const bool isLowered = call.symbol == "cast" && isNarrowInteger(dtype) && isClipped(evaluation.arguments[0]);
-    if (!quantises(call, tensor) && !isLowered) return;
+    const bool isLowered = is(call.op, Computation::Cast) && isClipped(evaluation.arguments[0]);
+    if (!isNarrowInteger(dtype) || (!quantises(call) && !isLowered)) return;
     Saturation& entry = saturated_.at(evaluation.node, {evaluation.node, dtype});
     // A range that begins at zero does a ReLU's work on purpose.
-    if (note.zero && *note.zero != lowestValue(dtype)) entry.low += countEqual(tensor, lowestValue(dtype));
-    if (note.zero != highestValue(dtype)) entry.high += countEqual(tensor, highestValue(dtype));
+    if (zero && *zero != lowestValue(dtype)) entry.low += countEqual(tensor, lowestValue(dtype));
+    if (zero != highestValue(dtype)) entry.high += countEqual(tensor, highestValue(dtype));
     entry.size += tensor.size();
   }
 
   bool isClipped(const Value& operand) {
     const NodeId maker = notes_[keyOf(operand.tensor())].node;
-    return maker != kNoId && isOneOf(program_.expr(maker), {"clip"});
+    return maker != kNoId && is(program_.expr(maker).op, Computation::Clamp);
   }
 
   /// As far as checkRange() needs it, without a pass over a large tensor that a loop has changed a little.
@@ -208,7 +185,10 @@ class Examination {
 
   const Program& program_;
   const NameTable& names_;
+  Facts& facts_;
   std::map<TensorKey, Note> notes_;
+  /// Of each quantising call, in its latest round, if there is one for its whole result.
+  std::map<NodeId, std::optional<double>> zeroPoints_;
   ByNode<ChannelRecord> channels_;
   ByNode<Saturation> saturated_;
   ByNode<HalfOverflow> overflows_;
@@ -217,7 +197,7 @@ class Examination {
 }  // namespace
 
 Health healthOf(const Trace& trace, double saturation) {
-  Examination examination(*trace.plan().model);
+  Examination examination(trace.plan());
   replay(trace, [&](const Evaluation& evaluation) {
     examination.follow(evaluation);
     return true;

@@ -4,27 +4,16 @@
 #include <string_view>
 #include <vector>
 
+#include "core/facts/cost.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
-
-/// What the program asks for, whatever the kernel makes of it. docs/diagnosis.md says how it is counted.
-struct Cost {
-  Cost& operator+=(const Cost& other);
-
-  double multiplyAdds = 0;
-  double operations = 0;
-  double bytesRead = 0;
-  double bytesWritten = 0;
-};
 
 /// Sums over all of a node's rounds. A statement of main that calls a function has the cost of all that it calls.
 struct NodeProfile {
   NodeId node = kNoId;
   size_t calls = 0;
   Cost cost{};
-  /// False if an operator's arithmetic has no rule here, and is left out.
-  bool isCounted = true;
   /// For main's own statements these are the run's, and for the others the replay's.
   double milliseconds = 0;
   std::string_view kernel{};
