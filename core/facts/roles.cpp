@@ -14,11 +14,16 @@ using Kind = Role::Kind;
 /// A weight reaches its operator through a few casts, reshapes and foldings at most.
 constexpr size_t kFollowedNodes = 64;
 
-bool among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
+/// `add`, `subtract` or `multiply`, and none of their quantised or per-channel forms.
+bool adjusts(const Operator* op) {
+  return is(op, Computation::Add, Computation::Subtract, Computation::Multiply) && is(op, QuantizationRule::None);
 }
 
-bool mentions(std::string_view name, std::string_view part) { return name.find(part) != std::string_view::npos; }
+/// Released versions took the values of `sparse_to_dense` for a product's weights, and seeds keep their values.
+bool countsAsProduct(const Operator& op) {
+  return (is(&op, Family::Product) && op.operands.find(OperandRole::Weight)) || op.name == "sparse_to_dense" ||
+         op.name == "dyn.sparse_to_dense";
+}
 
 class RoleFinder {
  public:
@@ -84,13 +89,12 @@ class RoleFinder {
 
   bool carries(const Use& use) const {
     const ExprNode& call = program_.expr(use.user);
-    if (among(call.symbol, {"add", "subtract", "multiply"})) return true;
+    if (adjusts(call.op)) return true;
     if (call.symbol == "where") return use.position > 0;
     // Integers that become floats are masks or pixels, whatever is done with them then.
     if (call.symbol == "cast" && !isFloat(operandType(use, 0).dtype()) && isFloat(deductions_[use.user].type.dtype()))
       return false;
-    return use.position == 0 && (call.op->reads == Reads::Views ||
-                                 among(call.symbol, {"cast", "layout_transform", "broadcast_to", "negative", "copy"}));
+    return use.position == 0 && (call.op->reads == Reads::Views || is(call.op, Computation::Negate));
   }
 
   Role convolutionWeight(const Use& use) const {
@@ -118,29 +122,31 @@ class RoleFinder {
   }
 
   std::optional<Role> roleIn(const Use& use) const {
-    const std::string& name = program_.expr(use.user).symbol;
+    const Operator* op = program_.expr(use.user).op;
     const size_t position = use.position;
-    if (name.starts_with("qnn.")) {
+    const OperandRole declared = op->operands[position];
+    if (is(op, Dialect::Qnn)) {
       if (const std::optional<Role> role = quantizationRole(use)) return role;
     }
     const bool convolves = !attribute(use, "kernel_layout").isNone();
-    if (convolves || mentions(name, "dense") || mentions(name, "matmul")) {
-      if (position != (name == "nn.deformable_conv2d" ? 2 : 1)) return Role{};
+    if (convolves || countsAsProduct(*op)) {
+      if (position != op->operands.find(OperandRole::Weight).value_or(1)) return Role{};
       return convolves ? convolutionWeight(use) : productWeight(use);
     }
-    if (name.ends_with("_norm") && position > 0) {
-      return Role{position == 1 ? Kind::Scale : position == 4 ? Kind::Positive : Kind::Bias};
+    if (is(op, Family::Normalization, Family::Arithmetic, Family::Activation)) {
+      if (declared == OperandRole::Gain) return Role{Kind::Scale};
+      if (declared == OperandRole::Variance) return Role{Kind::Positive};
+      if (declared == OperandRole::Bias || declared == OperandRole::Mean || declared == OperandRole::Slope)
+        return Role{Kind::Bias};
     }
-    if (position == 1 && among(name, {"nn.bias_add", "nn.prelu"})) return Role{Kind::Bias};
-    if (position == 1 && among(name, {"take", "gather", "onnx.gather"})) {
+    if (declared == OperandRole::Indices && is(op, Computation::Pick) && op->findSpec("axis") != nullptr) {
       const Attribute& axis = attribute(use, "axis");
       return Role{Kind::Index, axis.isNone() ? 1 : extentAt(operandType(use, 0), axis.whole)};
     }
-    if (among(name, {"sqrt", "rsqrt", "log", "log2", "log10"})) return Role{Kind::Positive};
-    if (position == 1 && (name.ends_with("divide") || name.ends_with("mod"))) return Role{Kind::Positive};
-    if (among(name, {"add", "subtract", "multiply"}) && isSpread(use)) {
-      return Role{name == "multiply" ? Kind::Scale : Kind::Bias};
-    }
+    if (is(op, Computation::Sqrt, Computation::Rsqrt, Computation::Log) && is(op, Dialect::Relay))
+      return Role{Kind::Positive};
+    if (position == 1 && is(op, Computation::Divide, Computation::Remainder)) return Role{Kind::Positive};
+    if (adjusts(op) && isSpread(use)) return Role{is(op, Computation::Multiply) ? Kind::Scale : Kind::Bias};
     return std::nullopt;
   }
 

@@ -3,45 +3,40 @@
 namespace relayscope {
 namespace {
 
-bool isQuantized(const Call& call) { return call.op().name.starts_with("qnn."); }
-
 Type declaredOperandType(const Call& call, size_t operand) {
   return call.op().operandType ? call.op().operandType(call, operand) : Type();
 }
 
-/// After its tensors a quantised operator takes scales and zero points, each of which may be a single value.
+/// Each scale and zero point may be a single value, unless there is a tuple of them.
 Type quantizedOperandType(const Call& call, size_t operand) {
-  const Type scale = Type::tensor(DType::Float32, {});
-  const Type zeroPoint = Type::tensor(DType::Int32, {});
-  constexpr size_t kOfProduct = 6;
-  constexpr size_t kOfArithmetic = 8;
-  if (call.count() == kOfProduct) {
-    return operand < 2 ? declaredOperandType(call, operand) : operand < 4 ? zeroPoint : scale;
-  }
-  if (call.count() == kOfArithmetic) {
-    return operand < 2 ? call.type(1 - operand) : operand % 2 == 0 ? scale : zeroPoint;
-  }
-  const std::string& name = call.op().name;
-  if (name.starts_with("qnn.simulated_") || operand < (name == "qnn.concatenate" ? 3 : 1)) return {};
-  return operand % 2 == 1 ? scale : zeroPoint;
+  const Operator* op = &call.op();
+  const OperandRole role = op->operands[operand];
+  const bool isSingle = !is(op, Computation::Join);
+  if (is(op, QuantizationRule::Simulates)) return {};
+  if (role == OperandRole::ResultScale || (role == OperandRole::Scale && isSingle))
+    return Type::tensor(DType::Float32, {});
+  if (role == OperandRole::ResultZeroPoint || (role == OperandRole::ZeroPoint && isSingle))
+    return Type::tensor(DType::Int32, {});
+  return op->fusion == Fusion::Broadcast ? call.type(1 - operand) : declaredOperandType(call, operand);
 }
 
 }  // namespace
 
 Type requiredOperandType(const Call& call, size_t operand) {
   // Quantised weights need not be signed as the data is.
-  return isQuantized(call) ? Type() : declaredOperandType(call, operand);
+  return is(&call.op(), Dialect::Qnn) ? Type() : declaredOperandType(call, operand);
 }
 
 Type likelyOperandType(const Call& call, size_t operand) {
-  if (isQuantized(call)) return quantizedOperandType(call, operand);
+  if (is(&call.op(), Dialect::Qnn)) return quantizedOperandType(call, operand);
   if (call.op().operandType) return declaredOperandType(call, operand);
-  const std::string& name = call.op().name;
   // TVM has no literal for a scalar of 8 bits, so these are often constants of the table.
-  const bool fills = name == "nn.pad" || name == "dyn.nn.pad" || name == "full_like";
-  if (fills && operand + 1 == call.count()) return Type::tensor(call.dtype(0), {});
-  if ((name == "full" || name == "dyn.full") && operand == 0) return Type::tensor(call.dtypeAttribute("dtype"), {});
-  if (name == "where") return operand == 0 ? Type::tensor(DType::Bool, call.shape(1)) : call.type(3 - operand);
+  const bool fills = is(&call.op(), Computation::Pad, Computation::Fill) && !is(&call.op(), Dialect::Onnx);
+  if (fills && call.op().operands[operand] == OperandRole::Fill) {
+    return Type::tensor(operand == 0 ? call.dtypeAttribute("dtype") : call.dtype(0), {});
+  }
+  if (call.op().name == "where")
+    return operand == 0 ? Type::tensor(DType::Bool, call.shape(1)) : call.type(3 - operand);
   return call.op().fusion == Fusion::Broadcast && call.count() == 2 ? call.type(1 - operand) : Type();
 }
 

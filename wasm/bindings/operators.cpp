@@ -1,51 +1,80 @@
 // Bindings for listing the operator registry.
-#include "core/ops/operators.h"
-
-#include <array>
+#include "wasm/bindings/operators.h"
 
 #include "core/export/source/python_calls.h"
+#include "core/ops/operators.h"
 #include "wasm/bindings/marshal.h"
 
 namespace relayscope::bindings {
 namespace {
 
-val describeAttribute(const AttributeSpec& spec) {
-  static constexpr std::array<const char*, 6> kTypes = {"bool", "int", "float", "string", "dtype", "any"};
-  std::string type = kTypes[static_cast<size_t>(spec.type)];
-  for (size_t i = 0; i < spec.listDepth; ++i) type += "[]";
-  val description = val::object();
-  description.set("name", spec.name);
-  description.set("type", type);
-  description.set("required", spec.required);
-  description.set("default", spec.required ? val::null() : val(toString(spec.fallback)));
-  return description;
+/// Does not compile unless there is a word for each value up to the last.
+template <auto kLast, size_t kCount>
+std::string_view wordIn(decltype(kLast) value, const char* const (&words)[kCount]) {
+  static_assert(kCount == static_cast<size_t>(kLast) + 1);
+  return words[static_cast<size_t>(value)];
 }
 
-std::string nameOf(Fusion fusion) {
-  static constexpr std::array<const char*, 5> kNames = {"elementwise", "broadcast", "injective", "reduction",
-                                                        "output-fusable"};
-  return fusion == Fusion::Opaque ? "opaque" : kNames[static_cast<size_t>(fusion)];
+std::string_view wordFor(AxisRule value) {
+  return wordIn<AxisRule::Other>(value, {"elementwise", "per-channel", "kept", "spatial", "convolved", "contracted",
+                                         "reduced", "permuted", "relaid", "reshaped", "other"});
+}
+
+std::string_view wordFor(CostRule value) {
+  return wordIn<CostRule::Unknown>(
+      value, {"free", "per-result", "per-operand", "per-window", "softmax", "given-statistics", "own-statistics",
+              "convolution", "transposed-convolution", "winograd", "product", "einsum", "recurrence", "unknown"});
+}
+
+std::string_view wordFor(QuantizationRule value) {
+  return wordIn<QuantizationRule::Simulates>(
+      value, {"none", "keeps", "quantizes", "dequantizes", "requantizes", "accumulates", "rounds", "simulates"});
+}
+
+std::string_view wordFor(Fusion value) {
+  if (value == Fusion::Opaque) return "opaque";
+  return wordIn<Fusion::OutputFusable>(value, {"elementwise", "broadcast", "injective", "reduction", "output-fusable"});
+}
+
+val describeAttribute(const AttributeSpec& spec) {
+  std::string type(wordIn<AttributeType::Any>(spec.type, {"bool", "int", "float", "string", "dtype", "any"}));
+  for (size_t i = 0; i < spec.listDepth; ++i) type += "[]";
+  return objectOf({{"name", spec.name},
+                   {"type", type},
+                   {"required", spec.required},
+                   {"default", spec.required ? val::null() : val(toString(spec.fallback))}});
 }
 
 val describeOperator(const std::string& name) {
   const Operator& op = *operators().find(name);
-  val description = val::object();
-  description.set("name", name);
-  description.set("operands", op.operands.size());
-  description.set("optionalOperands", op.operands.optional());
-  description.set("fusion", nameOf(op.fusion));
-  description.set("attributes", arrayOf(op.specs(), describeAttribute));
   const std::string python = source::describePythonDifferences(op);
-  description.set("python", python.empty() ? val::null() : val(python));
-  return description;
+  return objectOf({
+      {"name", name},
+      {"family", wordForFamily(op.traits.family)},
+      {"operands", op.operands.size()},
+      {"optionalOperands", op.operands.optional()},
+      {"roles", arrayOf(op.operands, wordForRole)},
+      {"axes", wordFor(op.traits.axes)},
+      {"cost", wordFor(op.traits.cost)},
+      {"quantization", wordFor(op.traits.quantization)},
+      {"fusion", wordFor(op.fusion)},
+      {"attributes", arrayOf(op.specs(), describeAttribute)},
+      {"python", python.empty() ? val::null() : val(python)},
+  });
 }
 
-val listOperators() {
-  return guarded([] { return arrayOf(operators().names(), describeOperator); });
-}
+val listOperators() { return arrayOf(operators().names(), describeOperator); }
 
 }  // namespace
 
-EMSCRIPTEN_BINDINGS(operators) { emscripten::function("listOperators", &listOperators); }
+std::string_view wordForFamily(Family value) {
+  return wordIn<Family::Other>(value,
+                               {"convolution",  "product",    "recurrence", "pooling",   "normalization", "softmax",
+                                "activation",   "arithmetic", "logic",      "reduction", "scan",          "sorting",
+                                "identity",     "movement",   "indexing",   "creation",  "random",        "resampling",
+                                "quantization", "detection",  "sequence",   "other"});
+}
+
+EMSCRIPTEN_BINDINGS(operators) { emscripten::function("listOperators", exposed<listOperators>); }
 
 }  // namespace relayscope::bindings

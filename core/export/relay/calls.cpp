@@ -23,7 +23,7 @@ std::string spellValue(const Attribute& value) {
 /// Without these the call would read as one of an older release.
 bool marksRelease(const Operator& op, std::string_view attribute) {
   if (isUnsettled(op)) return false;
-  if (attribute == "kernel_layout") return op.name.ends_with("conv2d_transpose");
+  if (attribute == "kernel_layout") return op.name == "nn.conv2d_transpose" || op.name == "qnn.conv2d_transpose";
   return (op.name == "nn.batch_matmul" && attribute == "transpose_b") || (op.name == "topk" && attribute == "k") ||
          (op.name == "image.resize3d" && attribute == "rounding_method");
 }
@@ -53,7 +53,7 @@ std::string spellHeader(const IndexedGraph& graph) {
   // No attribute says that the letters of a layout are meant literally.
   const auto needsRelease = [](const IndexedGraph::Node& node) {
     const ExprNode& call = *node.expr;
-    if (call.op == nullptr || !isTransposedConvolution(call.symbol)) return false;
+    if (!is(call.op, CostRule::TransposedConvolution)) return false;
     return !attributeOf(call, "data_layout").text.starts_with("NC") ||
            !attributeOf(call, "kernel_layout").text.starts_with("IO");
   };

@@ -24,7 +24,7 @@ std::string_view cut(std::string_view& text, char separator) {
   return text::trimmed(part);
 }
 
-bool isOurOwn(const Operator& op) { return op.name.starts_with("onnx."); }
+bool isOurOwn(const Operator& op) { return is(&op, Dialect::Onnx); }
 
 /// Its text is empty for an operator that TVM lacks.
 Form formOf(const Operator& op) {

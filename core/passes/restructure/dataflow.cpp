@@ -43,7 +43,7 @@ bool isLiteral(const Type& type) {
 
 /// The shape of such a result is computed from values, which must therefore be there before its kernel starts.
 bool isShapedByValues(const ExprNode& call, const Type& result) {
-  return call.symbol.starts_with("dyn.") || (call.symbol == "broadcast_to" && !result.isStatic());
+  return is(call.op, Dialect::Dynamic) || (call.symbol == "broadcast_to" && !result.isStatic());
 }
 
 Access accessOf(const Survey& survey, NodeId id) {

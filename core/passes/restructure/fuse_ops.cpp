@@ -20,14 +20,18 @@
 namespace relayscope {
 namespace {
 
-constexpr std::string_view kReshapes[] = {"contrib_reverse_reshape", "dyn.reshape", "dyn.squeeze", "expand_dims",
-                                          "nn.batch_flatten",        "reshape",     "squeeze"};
+/// What TVM marks as a reshape. It leaves out those that read a second tensor's type, and two others.
+bool isMarkedAsReshape(const ExprNode& call) {
+  return is(call.op, AxisRule::Reshaped) && is(call.op, Dialect::Relay, Dialect::Dynamic) &&
+         !call.op->operands.find(OperandRole::Like) && call.symbol != "vm.reshape_tensor" &&
+         call.symbol != "dyn.expand_dims";
+}
 
 /// A kernel is compiled without the values of its arguments, so the shape of a `dyn.` call is open in its signature.
 void forgetShapeValues(Survey& survey) {
   InferenceRequest request{.goal = InferenceGoal::Describe};
   for (NodeId id = 0; id < survey.size(); ++id) {
-    if (survey.expr(id)->kind != ExprKind::Call || !survey.expr(id)->symbol.starts_with("dyn.")) continue;
+    if (!is(survey.expr(id)->op, Dialect::Dynamic)) continue;
     for (const NodeId operand : survey.operands(id)) {
       if (survey.deductions[operand].value) request.given[operand] = {survey.type(operand)};
     }
@@ -78,7 +82,7 @@ class Outliner {
     const ExprNode& node = *survey_.expr(id);
     if (node.kind == ExprKind::Call) {
       group.hasCall = true;
-      group.onlyReshapes &= std::find(std::begin(kReshapes), std::end(kReshapes), node.symbol) != std::end(kReshapes);
+      group.onlyReshapes &= isMarkedAsReshape(node);
     }
     for (const NodeId operand : survey_.operands(id)) {
       if (roots_[operand] == roots_[id]) continue;

@@ -55,8 +55,9 @@ Attribute attributeFrom(const Tensor& tensor, const AttributeSpec& spec) {
 }
 
 Expr makeStatic(const Expr& call) {
-  if (!call->symbol.starts_with("dyn.")) return nullptr;
-  const auto* conversion = std::ranges::find(kConversions, std::string_view(call->symbol).substr(4), &Conversion::op);
+  if (!is(call->op, Dialect::Dynamic)) return nullptr;
+  const auto* conversion =
+      std::ranges::find(kConversions, call->symbol, [](const Conversion& row) { return concat("dyn.", row.op); });
   if (conversion == std::end(kConversions)) return nullptr;
   // TVM waits for the padding's value too, though that stays an operand.
   if (conversion->op == "nn.pad" && constantIn(call->operands[2]) == nullptr) return nullptr;

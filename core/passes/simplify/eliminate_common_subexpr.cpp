@@ -44,7 +44,7 @@ bool holdsIntegers(const Type& type) {
 /// Whether some values of its operands could make it fail: an index, a divisor, or an extent that is `?` now.
 bool canFail(Rewriter& rewriter, const Expr& node) {
   if (node->kind != ExprKind::Call) return false;
-  const bool divides = node->symbol.ends_with("divide") || node->symbol.ends_with("mod") || node->symbol == "power";
+  const bool divides = is(node->op, Computation::Divide, Computation::Remainder, Computation::Power);
   const bool wary = divides || node->op->fusion > Fusion::Broadcast;
   return node->op->fusion == Fusion::Opaque || std::ranges::any_of(node->operands, [&](const Expr& operand) {
            const Type& type = rewriter.type(operand);

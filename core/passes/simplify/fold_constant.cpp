@@ -41,9 +41,11 @@ bool readsShape(const Expr& call) {
 }
 
 /// Quantised calls are kept for back ends that look for them, and devices' marks say where to compute.
-bool isComputational(const std::string& op, bool foldsQnn) {
-  if (op.starts_with("qnn.")) {
-    return op == "qnn.avg_pool2d" || op.starts_with("qnn.simulated_") || (foldsQnn && op != "qnn.conv2d_transpose");
+bool isComputational(const Expr& call, bool foldsQnn) {
+  const std::string& op = call->symbol;
+  if (is(call->op, Dialect::Qnn)) {
+    return op == "qnn.avg_pool2d" || is(call->op, QuantizationRule::Simulates) ||
+           (foldsQnn && op != "qnn.conv2d_transpose");
   }
   return op != "on_device" && op != "device_copy" && op != "vm.reshape_tensor";
 }
@@ -162,7 +164,7 @@ class Folder {
 
   Expr foldCall(const Expr& call, const Expr& original) {
     // `zeros` and `ones` are smaller than their values.
-    if (call->operands.empty() || isStateful(call) || !isComputational(call->symbol, folding_.foldsQnn)) return nullptr;
+    if (call->operands.empty() || isStateful(call) || !isComputational(call, folding_.foldsQnn)) return nullptr;
     std::vector<Deduction> operands;
     int64_t mostBytes = kMostFoldedGrowth;
     for (const Expr& operand : call->operands) {

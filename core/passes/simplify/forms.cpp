@@ -26,6 +26,8 @@ Expr alongAxis(Expr vector, size_t axis, size_t rank) {
 
 size_t axisOf(const Expr& call, size_t rank) { return normalizeAxis(attributeOf(call, "axis").whole, rank); }
 
-bool isStateful(const Expr& call) { return call->symbol == "nn.dropout" || call->symbol.starts_with("onnx.random_"); }
+bool isStateful(const Expr& call) {
+  return call->symbol == "nn.dropout" || (is(call->op, Family::Random) && is(call->op, Dialect::Onnx));
+}
 
 }  // namespace relayscope

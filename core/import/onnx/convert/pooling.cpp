@@ -65,7 +65,9 @@ class Pool {
 bool mayHoldMinusInfinity(Term data) {
   if (data.isTyped() && !isFloat(data.dtype())) return false;
   const ExprNode& maker = *data.expr();
-  return maker.kind != ExprKind::Call || (maker.symbol != "nn.relu" && !maker.symbol.starts_with("nn.max_pool"));
+  const bool isMaxPool =
+      is(maker.op, Computation::Maximum) && is(maker.op, CostRule::PerWindow) && is(maker.op, Dialect::Relay);
+  return maker.kind != ExprKind::Call || (maker.symbol != "nn.relu" && !isMaxPool);
 }
 
 Terms maxPool(Node& node) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/characters.h"
+#include "core/ops/operators.h"
 
 namespace relayscope::text {
 namespace {
@@ -134,6 +135,10 @@ std::optional<Readings> resizeVolume(const Attributes& attributes, const Shape& 
                   effectOfMode(attributes, data, "DHW", mode == "half_pixel" ? roundedFromCentres : rounded)};
 }
 
+bool isTransposedConvolution(std::string_view name) {
+  return is(operators().find(name), CostRule::TransposedConvolution);
+}
+
 }  // namespace
 
 std::string withChannelsSwapped(std::string layout) {
@@ -144,10 +149,6 @@ std::string withChannelsSwapped(std::string layout) {
 int64_t extentAlong(const Shape& shape, std::string_view layout, char axis) {
   const size_t index = layout.find(axis);
   return shape.size() == layout.size() && index != kNowhere ? shape[index] : kAnyExtent;
-}
-
-bool isTransposedConvolution(std::string_view name) {
-  return isListed(name, "nn.conv1d_transpose nn.conv2d_transpose nn.conv3d_transpose qnn.conv2d_transpose");
 }
 
 bool hasReadings(std::string_view name) {

@@ -41,7 +41,6 @@ struct CallShapes {
 std::optional<Readings> readingsOf(std::string_view name, const Attributes& attributes, const CallShapes& shapes);
 
 bool hasReadings(std::string_view name);
-bool isTransposedConvolution(std::string_view name);
 
 std::string withChannelsSwapped(std::string layout);
 /// kAnyExtent unless the layout has that letter and one for each axis of the shape.

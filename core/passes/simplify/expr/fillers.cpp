@@ -14,26 +14,26 @@ namespace {
 
 /// Whether it is a call of `op` or of its `_like` form.
 bool fills(const Expr& node, std::string_view op) {
-  return node->op != nullptr && node->symbol.starts_with(op) &&
-         (node->symbol.size() == op.size() || std::string_view(node->symbol).substr(op.size()) == "_like");
+  return is(node->op, Computation::Fill) && (node->symbol == op || node->symbol == concat(op, "_like"));
 }
+
+bool readsTypeOfOperand(const Expr& node) { return node->op != nullptr && node->op->operands.find(OperandRole::Like); }
 
 /// Whether `root` has the type of `data` in every run. A `?` of the filler may hide an extent that `data` is spread
 /// over.
 bool keepsType(Rewriter& rewriter, const Expr& root, const Expr& data, const Expr& filler) {
   const Type type = rewriter.type(data);
   if (!type.isTensor() || type != rewriter.type(root) || !rewriter.type(filler).isTensor()) return false;
-  if (filler->symbol.ends_with("_like") && filler->operands[0] == data) return true;
+  if (readsTypeOfOperand(filler) && filler->operands[0] == data) return true;
   const Shape& shape = rewriter.type(filler).shape();
   return shape.size() <= type.shape().size() &&
          std::equal(shape.rbegin(), shape.rend(), type.shape().rbegin(),
                     [](int64_t filled, int64_t own) { return filled == 1 || own != kAnyExtent; });
 }
 
-/// The others of this fusion pattern read more of their second operand than its elements.
 bool broadcastsBoth(const Expr& call) {
-  return call->operands.size() == 2 && call->op->fusion == Fusion::Broadcast && !call->symbol.starts_with("nn.") &&
-         call->symbol.find("broadcast_to") == std::string::npos;
+  return is(call->op, AxisRule::Elementwise) && call->operands.size() == 2 &&
+         call->op->operands[1] == OperandRole::Data;
 }
 
 bool isFilled(const Expr& node) {
@@ -68,7 +68,7 @@ Expr withShapeStated(const Expr& call, const Type& type) {
 }  // namespace
 
 Match concretizeLike(Rewriter& rewriter, const Expr& root) {
-  if (!root->symbol.ends_with("_like") || !rewriter.type(root).isTensor()) return {};
+  if (!readsTypeOfOperand(root) || !rewriter.type(root).isTensor()) return {};
   return {.replacement = withShapeStated(root, rewriter.type(root))};
 }
 
