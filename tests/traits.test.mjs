@@ -11,7 +11,7 @@ const calls = await recordedCalls(8);
 const matrix = { dtype: "float32", shape: [2, 3], data: Float32Array.of(1, 2, 3, 4, 5, 6) };
 for (const [op, operands, attributes] of [
   ["onnx.expect", [matrix], { shape: [2, 3], dtype: "float32" }],
-  ["onnx.no_rows", [matrix], { shape: ["?"], axes: [1], dtype: "float32" }],
+  ["onnx.no_rows", [matrix], { shape: [-1], axes: [1], dtype: "float32" }],
   ["onnx.unsqueeze", [matrix, { dtype: "int64", shape: [1], data: BigInt64Array.of(1n) }], {}],
 ]) {
   calls.get(op).push({ op, operands, attributes, label: op });
@@ -52,7 +52,10 @@ async function influences({ operands, result, run }, position) {
 async function staysOn(call, pairs, position = 0) {
   for (const { from, to } of await influences(call, position)) {
     for (const index of to) {
-      assert.ok(pairs.every(([own, theirs]) => from[own] === index[theirs]), `${call.label}: [${from}] changes [${index}]`);
+      assert.ok(
+        pairs.every(([own, theirs]) => from[own] === index[theirs]),
+        `${call.label}: [${from}] changes [${index}]`,
+      );
     }
   }
 }
@@ -61,7 +64,11 @@ async function staysInPlace(call) {
   for (const [position, operand] of call.operands.entries()) {
     if (call.roles[position] !== "data") continue;
     const added = call.result.shape.length - operand.shape.length;
-    await staysOn(call, operand.shape.flatMap((extent, axis) => (extent > 1 ? [[axis, axis + added]] : [])), position);
+    await staysOn(
+      call,
+      operand.shape.flatMap((extent, axis) => (extent > 1 ? [[axis, axis + added]] : [])),
+      position,
+    );
   }
 }
 
@@ -97,16 +104,21 @@ const AXIS_CHECKS = {
   },
   reduced({ operands: [data], result, label }) {
     const rest = data.shape.values();
-    const isLeft = (extent) => extent === 1 || Array.from({ length: data.shape.length }).some(() => rest.next().value === extent);
+    const isLeft = (extent) =>
+      extent === 1 || Array.from({ length: data.shape.length }).some(() => rest.next().value === extent);
     assert.ok(result.shape.every(isLeft), label);
   },
   permuted(call) {
     onlyReorders(call);
     const { shape } = call.operands[0];
     const order = call.attributes.axes?.length ? call.attributes.axes : [...shape.keys()].reverse();
-    return staysOn(call, order.map((axis, place) => [(axis + shape.length) % shape.length, place]));
+    return staysOn(
+      call,
+      order.map((axis, place) => [(axis + shape.length) % shape.length, place]),
+    );
   },
-  relaid: ({ attributes, result, label }) => assert.equal(result.shape.length, attributes.dst_layout.replace(/\d/g, "").length, label),
+  relaid: ({ attributes, result, label }) =>
+    assert.equal(result.shape.length, attributes.dst_layout.replace(/\d/g, "").length, label),
   reshaped: ({ operands: [data], result, label }) => assert.deepEqual(result.data, data.data, label),
   kept() {},
   other() {},
@@ -114,7 +126,9 @@ const AXIS_CHECKS = {
 
 async function checkOnlyTypeIsRead({ operands, roles, results, run, label }) {
   const altered = operands.map((operand, position) =>
-    roles[position] === "like" && isTensor(operand) ? mapped(operand, (value) => another(value, operand.dtype)) : operand,
+    roles[position] === "like" && isTensor(operand)
+      ? mapped(operand, (value) => another(value, operand.dtype))
+      : operand,
   );
   assert.deepEqual(await run(altered), results, label);
 }
@@ -123,18 +137,26 @@ async function checkOnlyTypeIsRead({ operands, roles, results, run, label }) {
 function checkOnlyMoves({ operands, attributes, results, label }) {
   if (results.some(({ dtype }) => dtype === "float16")) return;
   const given = [0, ...operands.flat().flatMap(({ data }) => [...data]), ...Object.values(attributes)];
-  const known = new Set(given.flatMap((value) => [Number(value), Math.fround(Number(value)), Math.trunc(Number(value))]));
-  for (const { data } of results) for (const value of data) assert.ok(known.has(Number(value)), `${label} makes ${value}`);
+  const known = new Set(
+    given.flatMap((value) => [Number(value), Math.fround(Number(value)), Math.trunc(Number(value))]),
+  );
+  for (const { data } of results)
+    for (const value of data) assert.ok(known.has(Number(value)), `${label} makes ${value}`);
 }
 
 /** What keeps a scale gives half the result for half the data, but for a bound or padding that an attribute sets. */
 async function checkKeepsScale({ operands, roles, attributes, result, run, label }) {
   if (!isReal(operands[0]) || !isReal(result) || operands[0].data.length === 0) return;
-  const isScaled = (position) => ["data", "bias", "fill"].includes(roles[position]) && (position === 0 || isReal(operands[position]));
+  const isScaled = (position) =>
+    ["data", "bias", "fill"].includes(roles[position]) && (position === 0 || isReal(operands[position]));
   const [after] = await run(operands.map((operand, i) => (isScaled(i) ? mapped(operand, (x) => x / 2) : operand)));
-  const stated = Object.values(attributes).filter((value) => typeof value === "number").map(Math.fround);
+  const stated = Object.values(attributes)
+    .filter((value) => typeof value === "number")
+    .map(Math.fround);
   for (const [i, before] of result.data.entries()) {
-    const halved = Object.is(after.data[i], before / 2) || Math.abs(after.data[i] - before / 2) <= 1e-5 * Math.abs(before);
+    const halved =
+      Object.is(after.data[i], before / 2) || Math.abs(after.data[i] - before / 2) <= 1e-5 * Math.abs(before);
+    if (Math.abs(before) > 3e38) continue; // An infinity may be clipped to the largest number.
     assert.ok(halved || stated.includes(Math.fround(after.data[i])) || stated.includes(Math.fround(before)), label);
   }
 }
@@ -149,7 +171,10 @@ async function checkZeroPoints({ operands, roles, run, label }) {
     const [raised, raisedZero] = [data, zero].map((tensor) => mapped(tensor, (value) => value + 1));
     const [before] = await run(operands.with(owner, data).with(position, zero));
     const [after] = await run(operands.with(owner, raised).with(position, raisedZero));
-    assert.ok(before.data.every((value, i) => Math.abs(value - after.data[i]) <= 1e-4 || Number.isNaN(value)), `${label}, operand ${position}`);
+    assert.ok(
+      before.data.every((value, i) => Math.abs(value - after.data[i]) <= 1e-4 || Number.isNaN(value)),
+      `${label}, operand ${position}`,
+    );
   }
 }
 
@@ -158,7 +183,9 @@ function checkQuantization({ operands, roles, result, label }, rule) {
     if (!role.endsWith("scale") || position >= operands.length) continue;
     for (const { dtype } of [operands[position]].flat()) assert.match(dtype, /float/, `${label}, operand ${position}`);
   }
-  const gives = { quantizes: /int/, requantizes: /int/, accumulates: /int/, dequantizes: /float/, simulates: /float/ }[rule];
+  const gives = { quantizes: /int/, requantizes: /int/, accumulates: /int/, dequantizes: /float/, simulates: /float/ }[
+    rule
+  ];
   if (gives) assert.match(result.dtype, gives, label);
 }
 

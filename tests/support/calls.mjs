@@ -12,7 +12,10 @@ function casesIn(path) {
 }
 
 /** A node's attributes are plain numbers, which round an integer beyond 2^53. */
-const isExact = ({ attributes }) => Object.values(attributes).flat().every((value) => !(Math.abs(value) > 2 ** 53 && Math.abs(value) < 2 ** 65));
+const isExact = ({ attributes }) =>
+  Object.values(attributes)
+    .flat()
+    .every((value) => !(Math.abs(value) > 2 ** 53 && Math.abs(value) < 2 ** 65));
 
 const decodeAll = (inputs) => Object.fromEntries(Object.entries(inputs).map(([key, one]) => [key, decodeTensor(one)]));
 
@@ -27,7 +30,8 @@ export async function recordedCalls(most) {
       inputs: runs[0].inputs,
     })),
   ];
-  const keyOf = ({ attributes, dtype }) => JSON.stringify([dtype, attributes], (_, one) => (typeof one === "bigint" ? `${one}` : one));
+  const keyOf = ({ attributes, dtype }) =>
+    JSON.stringify([dtype, attributes], (_, one) => (typeof one === "bigint" ? `${one}` : one));
   const isWanted = (node) => calls.get(node.op)?.size < most && !calls.get(node.op).has(keyOf(node)) && isExact(node);
   for (const { name, source, inputs } of programs) {
     const model = await load(source);
@@ -35,7 +39,9 @@ export async function recordedCalls(most) {
     for (const node of model.nodes) {
       if (!isWanted(node) || !trace.names.includes(node.name)) continue;
       const { op, attributes, parent } = node;
-      calls.get(op).set(keyOf(node), { op, attributes, parent, operands: trace.operands(node.name), label: `${op} in ${name}` });
+      calls
+        .get(op)
+        .set(keyOf(node), { op, attributes, parent, operands: trace.operands(node.name), label: `${op} in ${name}` });
     }
     trace?.dispose();
     model.dispose();

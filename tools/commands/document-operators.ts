@@ -12,14 +12,14 @@ function describeAttribute({ name, type, required, default: fallback }: Operator
   return `\`${name}: ${type}${required ? "" : ` = ${fallback}`}\``;
 }
 
-function row({ name, operands, optionalOperands, fusion, attributes }: OperatorInfo): string {
-  const count = optionalOperands > 0 ? `${operands - optionalOperands} to ${operands}` : operands;
-  return `| \`${name}\` | ${count} | ${fusion} | ${attributes.map(describeAttribute).join(", ")} |`;
+function row({ name, family, roles, optionalOperands, fusion, attributes }: OperatorInfo): string {
+  const operands = roles.map((role, i) => (i < roles.length - optionalOperands ? role : `${role}?`)).join(", ");
+  return `| \`${name}\` | ${family} | ${operands} | ${fusion} | ${attributes.map(describeAttribute).join(", ")} |`;
 }
 
 function table(operators: OperatorInfo[]): string {
-  const head = ["| Operator | Arguments | Fusion | Attributes |", "|---|---|---|---|"];
-  return [`There are ${operators.length}.`, "", ...head, ...operators.map(row), ""].join("\n");
+  const head = ["| Operator | Family | Arguments | Fusion | Attributes |", "|---|---|---|---|---|"];
+  return [`There are ${operators.length} operators.`, "", ...head, ...operators.map(row), ""].join("\n");
 }
 
 export async function main(args: string[]): Promise<void> {
