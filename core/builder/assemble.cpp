@@ -80,8 +80,8 @@ class Assembly {
         Origin& origin = entry->node->origin;
         std::erase_if(origin.names, isTaken);
         if (!doubles) continue;
-        origin.onnxTensors.clear();
-        origin.onnxNodes.clear();
+        origin.tensors.clear();
+        origin.resultOf.clear();
         origin.span.clear();
         for (SourceNode& source : origin.sources) source.holdsValue = false;
       }

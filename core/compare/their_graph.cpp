@@ -76,10 +76,10 @@ void applyRenaming(const Side& ours, const NameRules& rules, const std::vector<s
 
 /// Ours with the same ONNX tensor name.
 NodeId findByAlias(const Side& ours, const ExprNode& theirs) {
-  for (const std::string& name : theirs.origin.onnxTensors) {
+  for (const std::string& name : theirs.origin.tensors) {
     const std::optional<Target> target = ours.model().names().tryFind(name);
     if (!target || !ours.isListed(target->node) || !ours.typeOf(target->node).isTensor()) continue;
-    const std::vector<std::string>& same = ours.expr(target->node).origin.onnxTensors;
+    const std::vector<std::string>& same = ours.expr(target->node).origin.tensors;
     if (std::find(same.begin(), same.end(), name) != same.end()) return target->node;
   }
   return kNoId;

@@ -14,9 +14,8 @@ Model loadOnnx(Bytes source, const OnnxOptions& options) {
   NamedValues initializers;
   for (NodeId id = 0; id < model.program().nodes.size(); ++id) {
     const ExprNode& expr = model.program().expr(id);
-    // What a node yields has that node's name as its span.
-    if (!expr.value || !expr.origin.span.empty()) continue;
-    for (const std::string& name : expr.origin.onnxTensors) initializers.emplace_back(name, expr.value);
+    if (!expr.value) continue;
+    for (const std::string& name : expr.origin.tensors) initializers.emplace_back(name, expr.value);
   }
   model.noteConstants(initializers);
   return model;

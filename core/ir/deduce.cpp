@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ir/layer.h"
+
 namespace relayscope {
 namespace {
 
@@ -100,12 +102,11 @@ Error attributeTo(const ExprNode& node, const Error& error) {
   if (error.place.line != 0) return error;
   const Origin& origin = node.origin;
   std::string subject = node.kind == ExprKind::Call ? node.symbol : "";
-  if (!origin.onnxNodes.empty() || !origin.onnxTensors.empty()) {
-    const std::string& name = (origin.onnxNodes.empty() ? origin.onnxTensors : origin.onnxNodes)[0];
-    subject = concat(operationName(node), " at ", name);
+  if (origin.layer) {
+    subject = concat(describe(*origin.layer), subject.empty() ? "" : ": ", subject);
   } else if (!origin.names.empty()) {
     subject = subject.empty() ? origin.names[0] : concat(subject, " at ", origin.names[0]);
-    // Without a line, as in an import, the span is all that tells where the node came from.
+    // Without a line, as after a pass, the span is all that tells where the node came from.
     if (origin.place.line == 0 && !origin.span.empty()) subject += concat(", of ", origin.span);
   }
   return {error.code, subject.empty() ? error.message : concat(subject, ": ", error.message), origin.place};

@@ -36,6 +36,9 @@ enum class ExprKind : uint8_t {
 struct ExprNode;
 using Expr = std::shared_ptr<const ExprNode>;
 
+struct LayerRecord;
+using LayerRef = std::shared_ptr<const LayerRecord>;
+
 struct Pattern {
   enum class Kind : uint8_t { Wildcard, Variable, Tuple, Constructor };
 
@@ -59,9 +62,12 @@ struct Origin {
   Place place{};
   /// As printed, with the %: "%3". Further ones come from lines such as `%4 = %3`.
   std::vector<std::string> names{};
-  std::vector<std::string> onnxTensors{};
-  std::vector<std::string> onnxNodes{};
-  /// Without its line and column.
+  /// The names that an imported file has for its value.
+  std::vector<std::string> tensors{};
+  /// The layer of that file whose work it does, and the layers whose names select it.
+  LayerRef layer{};
+  std::vector<LayerRef> resultOf{};
+  /// From Relay text, without its line and column.
   std::string span{};
   /// What the source says the type is. It is evidence, not truth.
   Type statedType{};

@@ -32,7 +32,7 @@ bool isStatement(const ExprNode& node) {
     case ExprKind::WithUnused:
       return false;
     case ExprKind::Constant:
-      return !node.origin.names.empty() || !node.origin.onnxTensors.empty();
+      return !node.origin.names.empty() || !node.origin.tensors.empty();
     default:
       return true;
   }

@@ -37,6 +37,8 @@ struct Module {
   std::vector<Expr> sideValues;
   /// A name for each of the flattened results, or none.
   std::vector<std::string> outputNames;
+  /// Every layer of an imported file, even one that left no node. A derived module has only those that its nodes name.
+  std::vector<LayerRef> layers;
 };
 
 struct LoadedModule {

@@ -45,6 +45,7 @@ Model Model::succeeded(Module module, const Warnings& warnings) const {
   uint64_t& numbersTaken = module.main()->origin.numbersTaken;
   numbersTaken = std::max(numbersTaken, firstFreeNumber(program().module));
   numberNodes(module);
+  module.layers.clear();
   Model model(LoadedModule{std::move(module)});
   model.constants_ = constants_;
   for (const auto& [parameter, old] : namesakesIn(model)) {

@@ -65,9 +65,9 @@ NamedExtents namedExtents(const Program& program, const std::map<NodeId, Deducti
   return named;
 }
 
-/// Whether extents may follow from the value of an ONNX input, as they do from a shape, axes or scales.
+/// Whether extents may follow from the value of an imported input, as they do from a shape, axes or scales.
 bool maySetExtents(const ExprNode& parameter, const Value& value) {
-  if (parameter.origin.onnxTensors.empty() || !value.isTensor()) return false;
+  if (parameter.origin.tensors.empty() || !value.isTensor()) return false;
   const Tensor& tensor = value.tensor();
   return tensor.rank() == 0 ? tensor.dtype() == DType::Int64 : tensor.rank() == 1 && tensor.size() <= 2 * limits::kRank;
 }
@@ -108,6 +108,10 @@ Model::Model(LoadedModule loaded)
     warnings_.push_back(concat("more than one line is numbered ", listSome(names().reusedNames()),
                                "; the number means the last, and an earlier one is named with its line, as in %1@4"));
   }
+}
+
+const LayerTable& Model::layers() const {
+  return shared_->layers ? *shared_->layers : shared_->layers.emplace(program(), names());
 }
 
 Type Model::expectedType(NodeId parameter) const {

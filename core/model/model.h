@@ -11,6 +11,7 @@
 #include "core/ir/program.h"
 #include "core/model/binding.h"
 #include "core/model/fill.h"
+#include "core/model/layers.h"
 #include "core/model/names.h"
 
 namespace relayscope {
@@ -52,6 +53,7 @@ class Model {
 
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
+  const LayerTable& layers() const;
   const std::map<NodeId, Binding>& bindings() const { return bindings_; }
   const Warnings& warnings() const { return warnings_; }
 
@@ -82,6 +84,8 @@ class Model {
 
     Program program;
     NameTable names;
+    /// Made when first asked for.
+    mutable std::optional<LayerTable> layers;
   };
 
   void bind(NodeId parameter, Value value, bool generated);

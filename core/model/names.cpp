@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/base/suggest.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 
@@ -80,10 +81,11 @@ void NameTable::addSourceNames(const Program& program) {
   const NodeId result = program.mainBlock().result;
   const bool unnumbered = names_[result].empty();
   const auto count = static_cast<NodeId>(program.nodes.size());
-  for (const auto names : {&Origin::onnxTensors, &Origin::onnxNodes}) {
-    for (NodeId id = count; id-- > 0;) {
-      for (const std::string& name : program.expr(id).origin.*names) claim(name, program.nodes[id].source, true);
-    }
+  for (NodeId id = count; id-- > 0;) {
+    for (const std::string& name : program.expr(id).origin.tensors) claim(name, program.nodes[id].source, true);
+  }
+  for (NodeId id = count; id-- > 0;) {
+    for (const LayerRef& layer : program.expr(id).origin.resultOf) claim(layer->name, program.nodes[id].source, true);
   }
   for (const NodeId parameter : program.parameters) claim("%" + program.expr(parameter).symbol, parameter, false);
 

@@ -15,7 +15,7 @@ NodeId lookUp(const ParameterNames::Table& table, std::string_view name) {
 ParameterNames::ParameterNames(const Program& program) {
   for (const NodeId parameter : program.parameters) byName_.emplace(program.expr(parameter).symbol, parameter);
   for (const NodeId parameter : program.parameters) {
-    for (const std::string& alias : program.expr(parameter).origin.onnxTensors) byName_.emplace(alias, parameter);
+    for (const std::string& alias : program.expr(parameter).origin.tensors) byName_.emplace(alias, parameter);
     byPrintedName_.emplace(printedForm(program.expr(parameter).symbol), parameter);
   }
 }

@@ -6,14 +6,6 @@
 
 namespace relayscope {
 
-std::optional<std::string> parentOf(const Model& model, NodeId id) {
-  const IndexedGraph& graph = model.program().graph;
-  do {
-    id = graph.scopes[graph.nodes[id].scope].owner;
-  } while (graph.expr(id).kind == ExprKind::Let);
-  return id == model.program().main ? std::nullopt : std::optional(model.names().nameOf(id));
-}
-
 std::vector<NodeId> namedOperandsOf(const Model& model, NodeId id) {
   std::vector<NodeId> operands = model.program().nodes[id].arguments;
   std::erase_if(operands, [&](NodeId operand) { return model.names().nameOf(operand).empty(); });

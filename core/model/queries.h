@@ -9,9 +9,6 @@
 
 namespace relayscope {
 
-/// The name of the innermost function, if or match around a node, other than main.
-std::optional<std::string> parentOf(const Model& model, NodeId id);
-
 /// The operands that have a name.
 std::vector<NodeId> namedOperandsOf(const Model& model, NodeId id);
 

@@ -1,7 +1,9 @@
 #include "core/passes/cut.h"
 
 #include <algorithm>
+#include <utility>
 
+#include "core/ir/layer.h"
 #include "core/passes/effects.h"
 #include "core/passes/lineage.h"
 #include "core/passes/open_main.h"
@@ -16,7 +18,11 @@ using Cuts = std::map<NodeId, Expr>;
 Expr inputFor(const Model& model, NodeId id, const Expr& copy, const std::string& name) {
   Expr input = makeVar(inputNameFor(model, name), model.deductions()[id].type);
   input->origin = copy->origin;
-  input->origin.statedType = {};
+  Origin& origin = input->origin;
+  origin.statedType = {};
+  // The layers that computed it are no part of the slice, but their names still mean this value.
+  origin.layer = nullptr;
+  for (const LayerRef& layer : std::exchange(origin.resultOf, {})) origin.tensors.push_back(layer->name);
   return input;
 }
 

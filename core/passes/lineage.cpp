@@ -5,6 +5,7 @@
 
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 namespace {
@@ -27,7 +28,8 @@ void addSources(const Expr& node, std::span<const SourceNode> added, bool keepsV
   own = std::move(merged);
 }
 
-void addNames(std::vector<std::string>& names, const std::vector<std::string>& added) {
+template <class Name>
+void addNames(std::vector<Name>& names, const std::vector<Name>& added) {
   const bool repeated = names.size() >= added.size() && std::equal(added.rbegin(), added.rend(), names.rbegin());
   if (!repeated) names.insert(names.end(), added.begin(), added.end());
 }
@@ -44,7 +46,8 @@ std::vector<std::string> ownNames(const Model& model, NodeId id) {
   names.insert(names.begin(), model.names().nameOf(id));
   std::erase_if(names, [&](const std::string& name) {
     const auto isIn = [&](const std::vector<std::string>& list) { return std::ranges::find(list, name) != list.end(); };
-    const bool implied = name == origin.span || name == "output" || isIn(origin.onnxTensors) || isIn(origin.onnxNodes);
+    const bool isLayer = std::ranges::find(origin.resultOf, name, &LayerRecord::name) != origin.resultOf.end();
+    const bool implied = name == origin.span || name == "output" || isIn(origin.tensors) || isLayer;
     return implied && !isIn(origin.names);
   });
   return names;
@@ -114,14 +117,17 @@ void inherit(const Expr& heir, const Expr& replaced) {
   if (isLeaf(*heir)) return;
   Origin& origin = heir->origin;
   addNames(origin.names, old.names);
-  addNames(origin.onnxTensors, old.onnxTensors);
-  addNames(origin.onnxNodes, old.onnxNodes);
+  addNames(origin.tensors, old.tensors);
+  addNames(origin.resultOf, old.resultOf);
+  if (!origin.layer) origin.layer = old.layer;
   if (origin.span.empty()) origin.span = old.span;
   if (origin.place.line == 0) origin.place = old.place;
 }
 
 void creditSources(const Expr& node, const Expr& source) {
-  if (node != source) addSources(node, source->origin.sources, false);
+  if (node == source) return;
+  addSources(node, source->origin.sources, false);
+  if (!node->origin.layer && !isLeaf(*node)) node->origin.layer = source->origin.layer;
 }
 
 void completeSources(const Module& before, const Module& after) {

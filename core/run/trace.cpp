@@ -124,13 +124,39 @@ void Trace::explainAbsence(NodeId id) const {
   fail(ErrorCode::MissingValue, name, " was not run: the run's outputs do not depend on it");
 }
 
+bool Trace::isSupplied(NodeId id) const {
+  const bool isLeaf = plan_->program().expr(id).operands.empty() && plan_->program().isControl(id);
+  return values[id] && (isLeaf || plan_->key.given.contains(id));
+}
+
+bool Trace::isKept(NodeId id) const {
+  return plan_->program().nodes[id].enclosure == kNoId && plan_->selection.kept[id] && (evaluated[id] || reused[id]);
+}
+
 Value Trace::find(NodeId id) {
   if (const auto history = histories_.find(id); history != histories_.end()) return history->second.last;
-  const Program::Node& node = plan_->program().nodes[id];
-  const bool isLeaf = plan_->program().expr(id).operands.empty() && plan_->program().isControl(id);
-  if (values[id] && (isLeaf || plan_->key.given.contains(id))) return values[id];
-  if (node.enclosure != kNoId || !plan_->selection.kept[id] || !(evaluated[id] || reused[id])) explainAbsence(id);
+  if (isSupplied(id)) return values[id];
+  if (!isKept(id)) explainAbsence(id);
   return obtain(id);
+}
+
+bool Trace::has(const Target& target) const {
+  const auto history = histories_.find(target.node);
+  if (history == histories_.end() && !isSupplied(target.node) && !isKept(target.node)) return false;
+  if (const Value& held = history != histories_.end() ? history->second.last : values[target.node]) {
+    Value value = target.fields.empty() ? held : unpacked(held);
+    for (const uint32_t field : target.fields) {
+      if (!value.isTuple() || field >= value.fields().size()) return false;
+      value = Value(value.fields()[field]);
+    }
+    return isShowable(value);
+  }
+  Type type = plan_->types[target.node];
+  for (const uint32_t field : target.fields) {
+    if (!type.isTuple() || field >= type.parts().size()) return false;
+    type = Type(type.parts()[field]);
+  }
+  return type.kind() != TypeKind::Function && type.kind() != TypeKind::Reference;
 }
 
 Value Trace::get(const Target& target) {
@@ -162,15 +188,8 @@ std::vector<Tensor> Trace::outputs() {
 
 std::vector<NodeId> Trace::readable() const {
   std::vector<NodeId> ids = plan_->model->names().listed();
-  std::erase_if(ids, [&](NodeId id) {
-    if (const auto history = histories_.find(id); history != histories_.end()) return !isShowable(history->second.last);
-    if (values[id] && !isShowable(values[id])) return true;
-    if (plan_->key.given.contains(id)) return false;
-    const bool isConstant = plan_->program().expr(id).kind == ExprKind::Constant;
-    const TypeKind kind = plan_->types[id].kind();
-    return !plan_->selection.kept[id] || !(evaluated[id] || reused[id] || (isConstant && values[id])) ||
-           kind == TypeKind::Function || kind == TypeKind::Reference;
-  });
+  std::erase_if(ids,
+                [&](NodeId id) { return !has({id}) || !(plan_->selection.kept[id] || plan_->key.given.contains(id)); });
   return ids;
 }
 

@@ -37,6 +37,9 @@ class Trace {
   Trace& operator=(const Trace&) = delete;
   ~Trace();
 
+  /// Whether get() can give it. Nothing is computed.
+  bool has(const Target& target) const;
+
   // Reading. These fail, with the reason, for what was not run or not kept.
 
   Value get(const Target& target);
@@ -85,6 +88,10 @@ class Trace {
     size_t count = 0;
   };
 
+  /// Whether its value came with the run, and so is there whatever is kept.
+  bool isSupplied(NodeId id) const;
+  /// Whether it is one of main's own statements that was run and kept.
+  bool isKept(NodeId id) const;
   Value find(NodeId id);
   [[noreturn]] void explainAbsence(NodeId id) const;
 

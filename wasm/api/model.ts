@@ -52,6 +52,8 @@ export class Model {
   remarks: Remarks;
   #main: FunctionExpr | undefined;
   #nodes: readonly api.NodeInfo[] | undefined;
+  #layers: readonly api.LayerInfo[] | undefined;
+  #layersByName: Map<string, api.LayerInfo> | undefined;
   #params: Readonly<Record<string, api.Tensor>> | undefined;
 
   /** @internal */
@@ -81,7 +83,14 @@ export class Model {
     return [...this.owned.engine.take(this.owned.handle.warnings()), ...this.remarks.notes];
   }
 
-  /** In evaluation order. */
+  /** The nodes of the model's own file, in its order. In Relay text each line is a layer. */
+  get layers(): readonly api.LayerInfo[] {
+    const { engine, handle } = this.owned;
+    this.#layers ??= Object.freeze(engine.take(engine.native.layers(handle)));
+    return this.#layers;
+  }
+
+  /** The Relay nodes, in evaluation order. */
   get nodes(): readonly api.NodeInfo[] {
     const { engine, handle } = this.owned;
     this.#nodes ??= Object.freeze(
@@ -122,6 +131,21 @@ export class Model {
     if (typeof checked === "string") return this.owned.engine.take(this.owned.handle.indexOf(checked));
     if (checked in this.nodes) return checked;
     throw new RelayScopeError("name", `there is no node at index ${checked}: the model has ${this.nodes.length}`);
+  }
+
+  /** The layer of that name, or the one that computes that tensor or node. `null` for a parameter. */
+  layerOf(name: api.NodeName): api.LayerInfo | null {
+    const { engine, handle } = this.owned;
+    const byName = (this.#layersByName ??= new Map(this.layers.map((layer) => [layer.name, layer])));
+    if (typeof name === "string" && byName.has(name)) return byName.get(name)!;
+    const owner = engine.take(engine.native.layerOf(handle, checkNodeName(name)));
+    return owner === null ? null : byName.get(owner)!;
+  }
+
+  /** The words for it in a report: its layer and operator, as in `conv1 (Conv)`, or a parameter's name. */
+  describe(name: api.NodeName): string {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.describeNode(handle, checkNodeName(name)));
   }
 
   /** The type of a node or parameter, as far as it is known before a run. */

@@ -65,6 +65,7 @@ export interface NativeRun extends Handle {
 export interface NativeTrace extends Handle {
   outputs(): Outcome<Shown>;
   get(name: api.NodeName): Outcome<Shown>;
+  has(name: api.NodeName): Outcome<boolean>;
   history(name: api.NodeName): Outcome<Shown>;
   operands(name: api.NodeName): Outcome<Shown>;
   nameAt(index: number): Outcome<string>;
@@ -97,6 +98,9 @@ export interface Native {
   toListing(model: NativeModel): Outcome<api.Listing>;
   termsOf(trace: NativeTrace, name: api.NodeName, index: number[]): Outcome<api.Terms | null>;
   largestDifference(ours: NativeTrace, theirs: NativeTrace, name: api.NodeName | undefined): Outcome<number>;
+  layers(model: NativeModel): Outcome<api.LayerInfo[]>;
+  layerOf(model: NativeModel, name: api.NodeName): Outcome<string | null>;
+  describeNode(model: NativeModel, name: api.NodeName): Outcome<string>;
   listOperators(): Outcome<api.OperatorInfo[]>;
   readTensors(source: NativeBlob): Outcome<NativeRecord>;
   writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;

@@ -63,6 +63,11 @@ export class Trace {
     return this.owned.engine.takeValue(this.owned.handle.get(checkNodeName(name))) as T;
   }
 
+  /** Whether `get` can give it. Nothing is computed, and a name that nothing answers to is no error. */
+  has(name: NodeName): boolean {
+    return this.owned.engine.take(this.owned.handle.has(checkNodeName(name)));
+  }
+
   /** Each value that the node took, oldest first. Beyond 1,000, or beyond the run's `memory`, `warnings` says so. */
   history<T extends Value = Tensor>(name: NodeName): T[] {
     return this.owned.engine.takeValue(this.owned.handle.history(checkNodeName(name))) as T[];

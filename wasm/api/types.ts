@@ -83,11 +83,34 @@ export interface NodeInfo extends TypeInfo {
   attributes: Record<string, AttributeValue>;
   /** The node or global function that it lies in, or `null` in main itself. */
   parent: string | null;
+  /** The name of the layer whose work it does, or `null` if it does none, as the tuple of an ONNX model's outputs. */
+  layer: string | null;
+  /** What the model's own file calls this very value: a layer's name or a tensor's. For a value inside a layer, `name`. */
+  label: string;
   /** In the text as it was given. */
   line: number | null;
 }
 
-/** One of a node's names, or its index in `nodes`. */
+/** A node of the model's own file, such as an ONNX node. In Relay text it is a line. */
+export interface LayerInfo {
+  /** No other layer has it, and it selects the layer's result wherever a name is taken. */
+  name: string;
+  /** The format's own word, such as `Conv`. */
+  op: string;
+  /** Tensor names, as in the file. */
+  inputs: string[];
+  outputs: string[];
+  /** The Relay nodes that it became. A layer that only passes a value on has none. */
+  nodes: string[];
+  /** Its module path, such as `layer1.0.conv1`, where the file has one. */
+  scope: string | null;
+  /** The layer whose branch, body or function it lies in. */
+  parent: string | null;
+  /** The node or parameter that its name selects, or `null` if the program does not compute that value. */
+  result: string | null;
+}
+
+/** A layer's or a tensor's name, another of a node's names, or its index in `nodes`. */
 export type NodeName = string | number;
 
 export type SimdKind = "relaxed" | "strict";

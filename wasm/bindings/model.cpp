@@ -44,6 +44,8 @@ val describeAttributes(const ExprNode& expr) {
 }
 
 val describeNode(const Model& model, NodeId id) {
+  const NodeId parent = parentOf(model.program(), id);
+  const Layer* layer = model.layers().of(id);
   const NameTable& names = model.names();
   const auto nameOf = [&](NodeId node) { return names.nameOf(node); };
   const ExprNode& expr = model.program().expr(id);
@@ -56,7 +58,9 @@ val describeNode(const Model& model, NodeId id) {
           {"aliases", names.aliasesOf(id)},
           {"inputs", arrayOf(namedOperandsOf(model, id), nameOf)},
           {"attributes", describeAttributes(expr)},
-          {"parent", parentOf(model, id)},
+          {"parent", parent == model.program().main ? val::null() : val(model.names().nameOf(parent))},
+          {"layer", layer == nullptr ? val::null() : val(layer->name)},
+          {"label", model.layers().nameOf(id)},
           {"line", expr.origin.place.line == 0 ? val::null() : val(expr.origin.place.line)},
       },
       describeType(type));

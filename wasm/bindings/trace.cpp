@@ -14,6 +14,15 @@ val get(const TraceHandle& handle, const val& name) {
   return guarded([&] { return show(handle.trace->get(targetFrom(handle.model(), name))); });
 }
 
+bool has(const TraceHandle& handle, const val& name) {
+  const NameTable& names = handle.model().names();
+  if (!name.isString())
+    return name.as<double>() < static_cast<double>(names.listed().size()) &&
+           handle.trace->has(targetFrom(handle.model(), name));
+  const std::optional<Target> target = names.tryFind(name.as<std::string>());
+  return target && handle.trace->has(*target);
+}
+
 val history(const TraceHandle& handle, const val& name) {
   return guarded([&] { return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show); });
 }
@@ -91,6 +100,7 @@ EMSCRIPTEN_BINDINGS(trace) {
   emscripten::class_<TraceHandle>("Trace")
       .function("outputs", &outputs)
       .function("get", &get)
+      .function("has", exposed<has>)
       .function("history", &history)
       .function("operands", &operands)
       .function("nameAt", &nameAt)

@@ -1,6 +1,7 @@
 #include "core/export/relay/print.h"
 
 #include <algorithm>
+#include <unordered_set>
 #include <utility>
 
 #include "core/base/characters.h"
@@ -9,6 +10,7 @@
 #include "core/export/relay/naming.h"
 #include "core/import/relay/mend/encoding.h"
 #include "core/ir/indexed_graph.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 namespace text {
@@ -39,6 +41,7 @@ class Printer {
         uses_(graph_.nodes.size()) {
     for (auto id = static_cast<NodeId>(uses_.size()); id-- > 0;) {
       const ExprNode& node = graph_.expr(id);
+      if (std::ranges::count(node.origin.resultOf, node.origin.layer) > 0) unfinished_.insert(node.origin.layer.get());
       const size_t declared = node.kind == ExprKind::Function ? node.parameters().size() : node.kind == ExprKind::Let;
       for (const NodeId operand : std::span(graph_.nodes[id].operands).subspan(declared)) {
         uses_[operand] = {uses_[operand].count + 1, id};
@@ -85,13 +88,25 @@ class Printer {
     out_ += "}\n\n";
   }
 
+  /// Read back, a span selects the last line that has it. So a layer's name is on its lines only up to its result.
+  std::string spanOf(const ExprNode& node) {
+    const Origin& origin = node.origin;
+    if (node.operands.empty() && node.kind != ExprKind::Call) return origin.span;
+    const bool isFused = node.kind == ExprKind::Apply && isPrimitive(node.operands[0]);
+    if (node.kind == ExprKind::Function || isFused) return origin.span;
+    const bool leadsToResult = unfinished_.contains(origin.layer.get());
+    for (const LayerRef& layer : origin.resultOf) unfinished_.erase(layer.get());
+    if (leadsToResult) return origin.layer->name;
+    return origin.resultOf.empty() ? origin.span : origin.resultOf[0]->name;
+  }
+
   /// `needed` is printed where no type has been asked for or inferred.
   void printRemarks(const ExprNode& node, const Type& needed = {}) {
     Type type = needed;
     if (options_.types != nullptr && type.isUnknown()) {
       if (const auto found = options_.types->find(&node); found != options_.types->end()) type = found->second;
     }
-    const std::string& span = node.origin.span;
+    const std::string span = spanOf(node);
     if (type.isUnknown() && span.empty()) return;
     out_ += concat(" /*", type.isUnknown() ? "" : concat(" ty=", type), span.empty() ? "" : " span=" + spellSpan(span),
                    " */");
@@ -309,6 +324,8 @@ class Printer {
   OperatorSpeller operators_;
   const ConstantTable constants_;
   std::vector<Uses> uses_;
+  /// The layers that compute their own result, until it has been printed.
+  std::unordered_set<const LayerRecord*> unfinished_;
   /// Functions that call themselves, each with the variable that is its only name.
   std::unordered_map<NodeId, NodeId> recursive_;
   std::string out_;

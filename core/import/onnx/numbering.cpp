@@ -5,6 +5,7 @@
 #include "core/base/error.h"
 #include "core/ir/graph.h"
 #include "core/ir/indexed_graph.h"
+#include "core/ir/layer.h"
 
 namespace relayscope::onnx {
 namespace {
@@ -20,10 +21,11 @@ std::map<size_t, const ExprNode*> nodesByKey(const Module& module, Keys& keys) {
   std::map<size_t, const ExprNode*> nodes;
   for (NodeId id = 0; id < keyOf.size(); ++id) {
     const ExprNode& node = graph.expr(id);
-    const std::vector<std::string>& names = node.origin.onnxTensors;
-    std::string text =
-        names.empty() ? concat(static_cast<int>(node.kind), ' ', node.symbol, ' ', node.index, ' ', node.origin.span)
-                      : concat('"', names[0]);
+    const std::vector<std::string>& names = node.origin.tensors;
+    const std::string layer = node.kind == ExprKind::Call && node.origin.layer ? node.origin.layer->name : "";
+    std::string text = names.empty()
+                           ? concat(static_cast<int>(node.kind), ' ', node.symbol, ' ', node.index, ' ', layer)
+                           : concat('"', names[0]);
     for (const NodeId operand : graph.nodes[id].operands) text += names.empty() ? concat(' ', keyOf[operand]) : "";
     if (node.kind != ExprKind::Constant) text += concat(" #", repeats[text]++);
     keyOf[id] = keys.emplace(text, keys.size() + 1).first->second;

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "core/base/error.h"
+#include "core/import/onnx/layers.h"
 
 namespace relayscope::onnx {
 namespace {
@@ -39,8 +40,8 @@ std::unordered_map<std::string_view, size_t> producersOf(const GraphProto& graph
   for (size_t i = 0; i < graph.nodes.size(); ++i) {
     for (const std::string_view name : graph.nodes[i].outputs) {
       if (name.empty() || producers.emplace(name, i).second) continue;
-      fail(ErrorCode::Name, describe(graph.nodes[i]), " yields \"", name, "\", as ",
-           describe(graph.nodes[producers[name]]), " does already");
+      fail(ErrorCode::Name, describe(layerOf(graph.nodes[i])), " yields \"", name, "\", as ",
+           describe(layerOf(graph.nodes[producers[name]])), " does already");
     }
   }
   return producers;
@@ -89,11 +90,6 @@ class Expansion {
 
 }  // namespace
 
-std::string describe(const NodeProto& node) {
-  if (!node.name.empty() || node.outputs.empty()) return concat("the ", node.opType, " node \"", node.name, '"');
-  return concat("the ", node.opType, " node that yields \"", node.outputs[0], '"');
-}
-
 std::vector<const NodeProto*> sortedNodes(const GraphProto& graph) {
   enum class State : uint8_t { Waiting, Open, Done };
   const auto producers = producersOf(graph);
@@ -114,7 +110,7 @@ std::vector<const NodeProto*> sortedNodes(const GraphProto& graph) {
       const auto producer = producers.find(name);
       if (producer == producers.end() || states[producer->second] == State::Done) continue;
       if (states[producer->second] == State::Open) {
-        fail(ErrorCode::File, "the ONNX graph has a cycle: ", describe(graph.nodes[index]), " uses \"", name,
+        fail(ErrorCode::File, "the ONNX graph has a cycle: ", describe(layerOf(graph.nodes[index])), " uses \"", name,
              "\", which depends on it");
       }
       stack.push_back(producer->second);

@@ -5,9 +5,6 @@
 
 namespace relayscope::onnx {
 
-/// `the Conv node "name"`, or its first output if it has no name.
-std::string describe(const NodeProto& node);
-
 /// The file's order, but with each node after those whose results it or its subgraphs use. A cycle is an error.
 std::vector<const NodeProto*> sortedNodes(const GraphProto& graph);
 

@@ -2,10 +2,10 @@
 #include "core/import/onnx/scope.h"
 
 #include <algorithm>
-#include <utility>
 
 #include "core/base/suggest.h"
 #include "core/import/onnx/convert/converters.h"
+#include "core/import/onnx/layers.h"
 #include "core/import/onnx/order.h"
 #include "core/import/onnx/unsupported.h"
 
@@ -19,17 +19,13 @@ std::string_view labelOf(const NodeProto& proto) {
   return proto.name.empty() && !proto.outputs.empty() ? proto.outputs[0] : proto.name;
 }
 
-/// The tuple of which the results are fields, or else the first of them.
-Expr nodeYielding(const NodeProto& proto, const Terms& results) {
-  std::vector<Expr> named;
-  for (size_t i = 0; i < proto.outputs.size(); ++i) {
-    if (!proto.outputs[i].empty()) named.push_back(results[i].expr());
-  }
+/// The tuple of which the outputs are fields, or else the first of them.
+Expr resultAmong(const std::vector<Expr>& outputs) {
   const auto isSibling = [&](const Expr& expr) {
-    return expr->kind == ExprKind::Field && expr->operands[0] == named[0]->operands[0];
+    return expr->kind == ExprKind::Field && expr->operands[0] == outputs[0]->operands[0];
   };
-  if (named.size() > 1 && std::all_of(named.begin(), named.end(), isSibling)) return named[0]->operands[0];
-  return named.empty() ? nullptr : named[0];
+  if (outputs.size() > 1 && std::ranges::all_of(outputs, isSibling)) return outputs[0]->operands[0];
+  return outputs.empty() ? nullptr : outputs[0];
 }
 
 }  // namespace
@@ -133,7 +129,7 @@ void Scope::define(std::string_view name, Term term) {
   if (slot && !name.empty()) fail(ErrorCode::Name, "the tensor \"", name, "\" is defined twice");
   slot = term;
   if (!term || name.empty()) return;
-  term.expr()->origin.onnxTensors.push_back(concat(prefix_, name));
+  term.expr()->origin.tensors.push_back(concat(prefix_, name));
   if (inMainScope_) import_.named.push_back(term.expr());
 }
 
@@ -166,16 +162,23 @@ BoundAttributes Scope::bindAttributes(const NodeProto& proto) const {
 
 void Scope::convertNode(const NodeProto& proto) {
   ++import_.nodeCount;
-  const std::string outerSpan = std::exchange(import_.builder.span, concat(prefix_, labelOf(proto)));
+  const LayerRef layer = import_.layers.begin(layerOf(proto, prefix_));
   try {
     Terms inputs;
     for (const std::string_view name : proto.inputs) inputs.push_back(find(name));
-    nameResults(proto, resultsOf(proto, inputs));
+    const Terms results = resultsOf(proto, inputs);
+    std::vector<Expr> outputs;
+    for (size_t i = 0; i < proto.outputs.size(); ++i) {
+      if (!proto.outputs[i].empty()) outputs.push_back(results[i].expr());
+    }
+    import_.layers.assign(outputs, resultAmong(outputs));
+    nameTensors(proto, results);
   } catch (Error& error) {
-    error.message = concat(describe(proto), ": ", error.message);
+    import_.layers.end();
+    error.message = concat(describe(*layer), ": ", error.message);
     throw;
   }
-  import_.builder.span = outerSpan;
+  import_.layers.end();
 }
 
 Terms Scope::resultsOf(const NodeProto& proto, const Terms& inputs) {
@@ -218,14 +221,12 @@ Terms Scope::placeholders(const NodeProto& proto, const Terms& inputs, const Ref
   return results;
 }
 
-void Scope::nameResults(const NodeProto& proto, const Terms& results) {
+void Scope::nameTensors(const NodeProto& proto, const Terms& results) {
   for (size_t i = 0; i < proto.outputs.size(); ++i) {
     if (proto.outputs[i].empty()) continue;
     define(proto.outputs[i], results[i]);
     if (results[i].likelyType().isUnknown()) results[i].info().guess = withOpenExtents(declared(proto.outputs[i]));
   }
-  const Expr yielding = nodeYielding(proto, results);
-  if (yielding && !proto.name.empty()) yielding->origin.onnxNodes.push_back(concat(prefix_, proto.name));
 }
 
 }  // namespace relayscope::onnx

@@ -5,6 +5,7 @@
 
 #include "core/import/onnx/node.h"
 #include "core/import/onnx/parameters.h"
+#include "core/ir/layer.h"
 
 namespace relayscope::onnx {
 
@@ -16,6 +17,7 @@ struct Import {
   const ModelProto& model;
   Builder builder;
   Parameters parameters;
+  LayerRecorder layers;
   /// The named values that are not inside a branch or a loop.
   std::vector<Expr> named;
   /// Nodes so far, by which unseeded random operators differ.
@@ -69,7 +71,7 @@ class Scope {
   Terms resultsOf(const NodeProto& proto, const Terms& inputs);
   Terms inlineFunction(const NodeProto& proto, const FunctionProto& function, Terms inputs);
   Terms placeholders(const NodeProto& proto, const Terms& inputs, const Refusal& refusal);
-  void nameResults(const NodeProto& proto, const Terms& results);
+  void nameTensors(const NodeProto& proto, const Terms& results);
   int64_t opsetOf(const NodeProto& proto) const;
 
   Import& import_;

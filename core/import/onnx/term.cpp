@@ -167,9 +167,7 @@ Term Builder::call(std::string_view op, Terms operands, Attributes attributes) {
     if (!operand) operand = tuple({});
   }
   keepPrinted(*found, attributes);
-  Expr expr = makeCall(*found, exprsOf(operands), std::move(attributes));
-  expr->origin.span = span;
-  return add(std::move(expr), operands);
+  return add(makeCall(*found, exprsOf(operands), std::move(attributes)), operands);
 }
 
 Term Builder::tuple(const Terms& fields) { return add(makeTuple(exprsOf(fields)), fields); }

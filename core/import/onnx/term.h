@@ -134,9 +134,6 @@ class Builder {
   Term tuple(const Terms& fields);
   Term field(Term tuple, size_t index);
 
-  /// The span of the calls made from now on: the ONNX node's name, as in TVM.
-  std::string span;
-
  private:
   Term add(Expr expr, const Terms& operands);
 

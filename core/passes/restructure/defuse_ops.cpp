@@ -110,9 +110,10 @@ class Inliner {
   /// A name inside a function gives its last value, so it goes to the last copy. An earlier one keeps its call's.
   void disown(Origin& earlier, const Origin& inner) {
     if (++copies_ > kExtraCopies) fail(ErrorCode::Limit, "DefuseOps would add more than ", kExtraCopies, " nodes");
-    for (const auto list : {&Origin::names, &Origin::onnxTensors, &Origin::onnxNodes}) {
+    for (const auto list : {&Origin::names, &Origin::tensors}) {
       for (const std::string& name : inner.*list) std::erase(earlier.*list, name);
     }
+    for (const LayerRef& layer : inner.resultOf) std::erase(earlier.resultOf, layer);
     if (earlier.span == inner.span) earlier.span.clear();
     for (SourceNode& source : earlier.sources) {
       source.holdsValue &= !std::ranges::binary_search(inner.sources, source.serial, {}, &SourceNode::serial);

@@ -56,6 +56,8 @@ class Outliner {
     std::vector<Expr> parameters;
     std::vector<NodeId> arguments;
     std::map<NodeId, Expr> parameterFor;
+    /// The call that the others are fused around, such as a convolution. Its layer is charged for the whole.
+    const ExprNode* anchor = nullptr;
     bool hasCall = false;
     bool onlyReshapes = true;
   };
@@ -81,6 +83,8 @@ class Outliner {
     Group& group = groups_[roots_[id]];
     const ExprNode& node = *survey_.expr(id);
     if (node.kind == ExprKind::Call) {
+      if (node.op != nullptr && (group.anchor == nullptr || node.op->fusion > group.anchor->op->fusion))
+        group.anchor = &node;
       group.hasCall = true;
       group.onlyReshapes &= isMarkedAsReshape(node);
     }
@@ -120,6 +124,8 @@ class Outliner {
     // The names stay with the operator, inside.
     call->origin.place = body->origin.place;
     call->origin.sources = body->origin.sources;
+    call->origin.layer = call->operands[0]->origin.layer =
+        (group.anchor != nullptr ? *group.anchor : *body).origin.layer;
     return call;
   }
 

@@ -16,13 +16,11 @@ Terms range(const Terms& terms, size_t first, size_t count = SIZE_MAX) {
 /// A tuple of the outputs, or the one output. A branch that does not fit the shapes here fails only if it is taken.
 Term convertBranch(Node& node, const GraphProto& graph, Captures& captures) {
   Scope scope(node.scope(), &captures);
-  const std::string span = node.build().span;
   try {
     const Terms outputs = range(scope.convertBody(graph, {}, node.outputCount()), 0, node.outputCount());
     return outputs.size() == 1 ? outputs[0] : node.build().tuple(outputs);
   } catch (const Error& error) {
     if (error.code != ErrorCode::Type) throw;
-    node.build().span = span;
     return call("onnx.fail", {node.build().tuple({})}, {{"reason", error.message}});
   }
 }

@@ -179,8 +179,19 @@ class GraphReader {
       if (fields.number() == 5) node.attributes.push_back(readAttribute(fields.nested()));
       if (fields.number() == 7) node.domain = domainOf(fields.bytes());
       if (fields.number() == 8) node.overload = fields.bytes();
+      if (fields.number() == 9) readMetadata(fields.nested(), node);
     }
     return node;
+  }
+
+  static void readMetadata(Fields fields, NodeProto& node) {
+    std::string_view key;
+    std::string_view value;
+    while (fields.next()) {
+      if (fields.number() == 1) key = fields.bytes();
+      if (fields.number() == 2) value = fields.bytes();
+    }
+    if (key == "pkg.torch.onnx.name_scopes") node.nameScopes = value;
   }
 
   AttributeProto readAttribute(Fields fields) {

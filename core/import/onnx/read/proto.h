@@ -69,6 +69,8 @@ struct NodeProto {
   std::string_view opType;
   std::string_view domain;
   std::string_view overload;
+  /// The modules that it came from, as PyTorch's exporter notes them.
+  std::string_view nameScopes;
   Names inputs;
   Names outputs;
   std::vector<AttributeProto> attributes;

@@ -1,0 +1,51 @@
+// A layer is a node of the user's own file, such as an ONNX node. This is what an importer records of each, whatever
+// the format. core/model/layers.h is the view of them that everything else uses.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/ir/module.h"
+
+namespace relayscope {
+
+struct LayerRecord {
+  /// An importer gives a layer without one its first output's.
+  std::string name;
+  /// The format's own word, such as "Conv".
+  std::string op;
+  /// Tensor names, as in the file.
+  std::vector<std::string> inputs{};
+  std::vector<std::string> outputs{};
+  /// The module path, if the file has one.
+  std::string scope{};
+  /// The layer whose branch, body or function it lies in.
+  LayerRef parent{};
+  /// From the count of the nodes' serials, so it gives the layers' order, and the layer's own nodes have greater ones.
+  uint64_t serial = 0;
+};
+
+/// "conv1 (Conv)".
+std::string describe(const LayerRecord& layer);
+
+/// Takes an importer's layers one by one: begin(), make the nodes, assign(), end(). Layers nest as the calls do.
+class LayerRecorder {
+ public:
+  LayerRef begin(LayerRecord layer);
+  /// Gives the current layer the nodes below `outputs` that were made since it began, but for inner layers'. Its name
+  /// will select `result`, if there is one.
+  void assign(std::span<const Expr> outputs, const Expr& result);
+  void end() { open_.pop_back(); }
+  /// Lists the layers in the module, once its nodes have their tensors' names. A layer whose name is taken, by a later
+  /// layer or by another tensor, takes its first output's, so that each name has one meaning.
+  void finish(Module& module);
+
+ private:
+  std::vector<std::shared_ptr<LayerRecord>> layers_;
+  std::vector<LayerRef> open_;
+};
+
+}  // namespace relayscope
