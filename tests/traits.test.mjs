@@ -1,7 +1,7 @@
 // What each operator declares of itself, held against what its kernel does to the operands of the recorded cases.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { listOperators } from "relayscope";
+import { listOperators, load } from "relayscope";
 import { modelOf, recordedCalls, resultsOf } from "./support/calls.mjs";
 
 const operators = await listOperators();
@@ -210,6 +210,22 @@ test("scales and zero points are declared with the rule that needs them", () => 
     assert.deepEqual([count("scale"), count("result-scale")], expected, name);
     assert.deepEqual([count("zero-point"), count("result-zero-point")], expected, name);
   }
+});
+
+test("a node has its operator's family, and a role for each input that has a name", async () => {
+  const model = await load(`def @main(%x: Tensor[(1, 2), int8], %w: Tensor[(3, 2), int8], %s: float32) {
+    %0 = qnn.dense(%x, %w, 0, 0, 0.5f, %s, units=3, out_dtype="int32");
+    %1 = some.other(%0);
+    (%0, %1)
+  }`);
+  assert.deepEqual(
+    model.nodes.map(({ family, inputRoles }) => [family, inputRoles]),
+    [
+      ["product", ["data", "weight", "scale"]],
+      [null, []],
+      [null, []],
+    ],
+  );
 });
 
 for (const { name, family, roles, axes, quantization } of operators) {

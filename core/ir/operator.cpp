@@ -1,8 +1,13 @@
 #include "core/ir/operator.h"
 
+#include <type_traits>
+
 #include "core/base/error.h"
 
 namespace relayscope {
+
+static_assert(!std::is_default_constructible_v<Traits> && !std::is_default_constructible_v<OperandRoles>,
+              "an operator must not be able to leave them out");
 
 Dialect Operator::dialect() const {
   if (name.starts_with("dyn.")) return Dialect::Dynamic;

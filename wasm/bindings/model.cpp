@@ -5,6 +5,7 @@
 #include "core/model/ports.h"
 #include "core/model/queries.h"
 #include "wasm/bindings/marshal.h"
+#include "wasm/bindings/operators.h"
 
 namespace relayscope::bindings {
 namespace {
@@ -43,6 +44,17 @@ val describeAttributes(const ExprNode& expr) {
   return attributes;
 }
 
+/// In step with namedOperandsOf().
+std::vector<std::string_view> namedRolesOf(const Model& model, NodeId id) {
+  const Operator* op = model.program().expr(id).op;
+  const std::vector<NodeId>& operands = model.program().nodes[id].arguments;
+  std::vector<std::string_view> roles;
+  for (size_t i = 0; op != nullptr && i < operands.size(); ++i) {
+    if (!model.names().nameOf(operands[i]).empty()) roles.push_back(wordForRole(op->operands[i]));
+  }
+  return roles;
+}
+
 val describeNode(const Model& model, NodeId id) {
   const NodeId parent = parentOf(model.program(), id);
   const Layer* layer = model.layers().of(id);
@@ -54,9 +66,11 @@ val describeNode(const Model& model, NodeId id) {
       {
           {"name", names.nameOf(id)},
           {"op", operationName(expr)},
+          {"family", expr.op == nullptr ? val::null() : toJs(wordForFamily(expr.op->traits.family))},
           {"type", toString(type)},
           {"aliases", names.aliasesOf(id)},
           {"inputs", arrayOf(namedOperandsOf(model, id), nameOf)},
+          {"inputRoles", namedRolesOf(model, id)},
           {"attributes", describeAttributes(expr)},
           {"parent", parent == model.program().main ? val::null() : val(model.names().nameOf(parent))},
           {"layer", layer == nullptr ? val::null() : val(layer->name)},
