@@ -11,9 +11,7 @@ namespace {
 class FusedCallPlanner {
  public:
   explicit FusedCallPlanner(Plan& plan) : plan_(plan), program_(plan.program()), uses_(program_.nodes.size()) {
-    for (const Program::Node& node : program_.nodes) {
-      for (const NodeId argument : node.arguments) ++uses_[argument];
-    }
+    for (NodeId id = 0; id < uses_.size(); ++id) uses_[id] = program_.uses[id].size();
     for (const Program::Block& block : program_.blocks) {
       if (block.result != kNoId) ++uses_[block.result];
     }
@@ -84,7 +82,7 @@ class FusedCallPlanner {
   Plan& plan_;
   const Program& program_;
   /// Once a node's group has been added, only those from outside it.
-  std::vector<uint32_t> uses_;
+  std::vector<size_t> uses_;
 };
 
 }  // namespace

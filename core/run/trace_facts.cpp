@@ -22,7 +22,7 @@ QuantizationFacts::Reader readerOf(Trace& trace) {
     Value value;
     if (trace.values[id] || (isInMain && (trace.evaluated[id] || trace.reused[id]))) {
       value = trace.obtain(id);
-    } else if (trace.evaluated[id] && trace.plan().selection.kept[id]) {
+    } else if (trace.has({id})) {
       value = trace.get({id});
     }
     return value && value.isTensor() ? value.tensor().rowMajor() : Tensor();
@@ -46,7 +46,7 @@ Tensor dequantizedIn(Trace& trace, const Target& target) {
   const std::optional<TensorQuantization> quantization = quantizationIn(trace, target);
   if (!quantization) {
     fail(ErrorCode::Argument, "the model gives no scale and zero point for ",
-         trace.plan().model->names().nameOf(target.node));
+         trace.plan().model->layers().nameOf(target.node));
   }
   return quantization->dequantize(trace.get(target).tensor());
 }

@@ -153,6 +153,12 @@ export class Model {
     return this.owned.engine.take(this.owned.handle.nodeType(checkString(name, "the name")));
   }
 
+  /** The names of the nodes that read a node or parameter. */
+  usersOf(name: string): string[] {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.usersOf(handle, checkString(name, "the name")));
+  }
+
   /** Binds by name, undoing the printer's renaming. A record of which no name matches is an error. */
   bind(record: api.TensorRecord, options: api.BindOptions = {}): Model {
     return new Model(

@@ -69,7 +69,6 @@ export interface NativeTrace extends Handle {
   history(name: api.NodeName): Outcome<Shown>;
   operands(name: api.NodeName): Outcome<Shown>;
   nameAt(index: number): Outcome<string>;
-  stats(name: api.NodeName): Outcome<api.Stats>;
   names(): Outcome<string[]>;
   executed(): Outcome<string[]>;
   generated(): Outcome<string[]>;
@@ -104,6 +103,12 @@ export interface Native {
   listOperators(): Outcome<api.OperatorInfo[]>;
   readTensors(source: NativeBlob): Outcome<NativeRecord>;
   writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
+  usersOf(model: NativeModel, name: string): Outcome<string[]>;
+  layoutOf(trace: NativeTrace, name: api.NodeName): Outcome<api.Layout | null>;
+  quantizationOf(trace: NativeTrace, name: api.NodeName): Outcome<{ tensors: Shown; source: string } | null>;
+  dequantized(trace: NativeTrace, name: api.NodeName): Outcome<Shown>;
+  statsOfNode(trace: NativeTrace, name: api.NodeName): Outcome<api.Stats>;
+  statsOfTensor(record: NativeRecord): Outcome<api.Stats>;
   beginRun(model: NativeModel, inputs: NativeRecord, set: NativeRecord, options: NativeRunOptions): Outcome<NativeRun>;
 }
 

@@ -9,7 +9,7 @@ import type * as diagnosis from "./diagnosis/types.js";
 import type { Engine } from "./engine.js";
 import type { NativeTrace } from "./native.js";
 import { Owned } from "./owned.js";
-import type { NodeName, Stats, Tensor, Terms, Timing, Value } from "./types.js";
+import type { Layout, NodeName, Quantization, Stats, Tensor, Terms, Timing, Value } from "./types.js";
 import { flatEntries } from "./values.js";
 
 /** It may outlive its model. Every tensor that it gives is the caller's own copy. */
@@ -80,7 +80,29 @@ export class Trace {
 
   /** Computed without copying the tensor out. For a tuple, over all its fields. */
   stats(name: NodeName): Stats {
-    return this.owned.engine.take(this.owned.handle.stats(checkNodeName(name)));
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.statsOfNode(handle, checkNodeName(name)));
+  }
+
+  /** What a tensor's axes mean, going by the operators around it. `null` if none of them names a layout. */
+  layout(name: NodeName): Layout | null {
+    const { engine, handle } = this.owned;
+    return engine.take(engine.native.layoutOf(handle, checkNodeName(name)));
+  }
+
+  /** The scale and zero point of a quantised tensor. `null` if the model does not give them. */
+  quantization(name: NodeName): Quantization | null {
+    const { engine, handle } = this.owned;
+    const found = engine.take(engine.native.quantizationOf(handle, checkNodeName(name)));
+    if (!found) return null;
+    const [scale, zeroPoint] = engine.takeValue({ value: found.tensors }) as [Tensor<"float32">, Tensor<"int32">];
+    return { scale, zeroPoint, source: found.source };
+  }
+
+  /** The real numbers that a quantised tensor stands for. It fails where `quantization` gives `null`. */
+  dequantize(name: NodeName): Tensor<"float32"> {
+    const { engine, handle } = this.owned;
+    return engine.takeValue(engine.native.dequantized(handle, checkNodeName(name))) as Tensor<"float32">;
   }
 
   /** The terms that make an element of a convolution, product or pool. `null` if there are none that give it. */

@@ -219,6 +219,21 @@ export interface Terms {
   total: number;
 }
 
+export interface Layout {
+  /** Such as `"NHWC"`, `"NCHW4c"` or `"OIHW"`. */
+  layout: string;
+  /** The layer that names it. */
+  source: string;
+}
+
+/** An integer `q` stands for `(q - zeroPoint) * scale`. Each is a scalar, or has the tensor's rank and broadcasts to it. */
+export interface Quantization {
+  scale: Tensor<"float32">;
+  zeroPoint: Tensor<"int32">;
+  /** The layer that gives them. */
+  source: string;
+}
+
 export interface Timing {
   name: string;
   /** Begins with `xnnpack`, `simd`, `reference` or `loops`. */

@@ -1,8 +1,6 @@
 // Bindings for reading a trace.
 #include "wasm/bindings/trace.h"
 
-#include "core/analysis/statistics.h"
-
 namespace relayscope::bindings {
 namespace {
 
@@ -37,22 +35,6 @@ val operands(const TraceHandle& handle, const val& name) {
 
 val nameAt(const TraceHandle& handle, const val& index) {
   return guarded([&] { return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node)); });
-}
-
-val stats(const TraceHandle& handle, const val& name) {
-  return guarded([&] {
-    const Statistics statistics = statisticsOf(flattenValue(handle.trace->get(targetFrom(handle.model(), name))));
-    val description = val::object();
-    description.set("min", statistics.min);
-    description.set("max", statistics.max);
-    description.set("mean", statistics.mean);
-    description.set("std", statistics.deviation);
-    description.set("zeros", statistics.zeros);
-    description.set("nans", statistics.nans);
-    description.set("infs", statistics.infinities);
-    description.set("histogram", arrayOf(statistics.histogram, [](size_t count) { return count; }));
-    return description;
-  });
 }
 
 template <std::vector<NodeId> (Trace::*kList)() const>
@@ -104,7 +86,6 @@ EMSCRIPTEN_BINDINGS(trace) {
       .function("history", &history)
       .function("operands", &operands)
       .function("nameAt", &nameAt)
-      .function("stats", &stats)
       .function("names", &namesOf<&Trace::readable>)
       .function("executed", &namesOf<&Trace::executed>)
       .function("generated", &namesOf<&Trace::generated>)

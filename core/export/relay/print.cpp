@@ -11,6 +11,7 @@
 #include "core/import/relay/mend/encoding.h"
 #include "core/ir/indexed_graph.h"
 #include "core/ir/layer.h"
+#include "core/ir/uses.h"
 
 namespace relayscope {
 namespace text {
@@ -38,14 +39,10 @@ class Printer {
         graph_(indexModule(module, SideValues::Omit)),
         naming_(graph_, graph_.functions[module.mainIndex]),
         constants_(graph_),
-        uses_(graph_.nodes.size()) {
-    for (auto id = static_cast<NodeId>(uses_.size()); id-- > 0;) {
-      const ExprNode& node = graph_.expr(id);
-      if (std::ranges::count(node.origin.resultOf, node.origin.layer) > 0) unfinished_.insert(node.origin.layer.get());
-      const size_t declared = node.kind == ExprKind::Function ? node.parameters().size() : node.kind == ExprKind::Let;
-      for (const NodeId operand : std::span(graph_.nodes[id].operands).subspan(declared)) {
-        uses_[operand] = {uses_[operand].count + 1, id};
-      }
+        uses_(findUses(graph_)) {
+    for (const IndexedGraph::Node& node : graph_.nodes) {
+      const Origin& origin = node.expr->origin;
+      if (std::ranges::count(origin.resultOf, origin.layer) > 0) unfinished_.insert(origin.layer.get());
     }
   }
 
@@ -62,11 +59,6 @@ class Printer {
   }
 
  private:
-  struct Uses {
-    uint32_t count = 0;
-    NodeId first = kNoId;
-  };
-
   const std::vector<NodeId>& operandsOf(NodeId id) const { return graph_.nodes[id].operands; }
 
   void newLine() { out_.append("\n").append(2 * indent_, ' '); }
@@ -272,8 +264,8 @@ class Printer {
     if (!next.binds || operandsOf(next.node)[1] != id) return false;
     const NodeId variable = operandsOf(next.node)[0];
     // A function can call itself only from within its let.
-    if (uses_[variable].first <= id) return recursive_.emplace(id, variable).second;
-    return unnamed && uses_[id].count == 1;
+    if (!uses_[variable].empty() && uses_[variable][0].user <= id) return recursive_.emplace(id, variable).second;
+    return unnamed && uses_[id].size() == 1;
   }
 
   void printLine(NodeId id) {
@@ -323,7 +315,7 @@ class Printer {
   Naming naming_;
   OperatorSpeller operators_;
   const ConstantTable constants_;
-  std::vector<Uses> uses_;
+  Uses uses_;
   /// The layers that compute their own result, until it has been printed.
   std::unordered_set<const LayerRecord*> unfinished_;
   /// Functions that call themselves, each with the variable that is its only name.
