@@ -21,7 +21,6 @@ const isTensor = (value) => value !== undefined && !Array.isArray(value);
 const isReal = (value) => isTensor(value) && (value.dtype === "float32" || value.dtype === "float64");
 const isSmallInteger = (value) => isTensor(value) && /^u?int(8|16|32)$/.test(value.dtype);
 const mapped = (tensor, change) => ({ ...tensor, data: tensor.data.map(change) });
-const sameShape = (a, b) => `${a.shape}` === `${b.shape}`;
 
 function indexOf(offset, shape) {
   const steps = shape.map((_, axis) => shape.slice(axis + 1).reduce((a, b) => a * b, 1));

@@ -1,4 +1,7 @@
 // The types of the public API.
+import type { OperandRole, OperatorFamily } from "./operators.js";
+
+export type * from "./operators.js";
 
 /** The typed array that holds each dtype. `float16` and `bfloat16` are raw bits: see `decodeHalf`. */
 export interface ArrayOfDType {
@@ -74,11 +77,15 @@ export interface NodeInfo extends TypeInfo {
   index: number;
   /** The operator, or a word such as `tuple`, `field`, `if`, `fn` or `call`. */
   op: string;
+  /** `null` unless it calls an operator that can be run. */
+  family: OperatorFamily | null;
   /** As Relay writes it. */
   type: string;
   aliases: string[];
   /** The names of the nodes and parameters that it reads. Literals have none. */
   inputs: string[];
+  /** The role of each of `inputs`. It is empty where `family` is `null`. */
+  inputRoles: OperandRole[];
   /** Of a call, with the defaults filled in. */
   attributes: Record<string, AttributeValue>;
   /** The node or global function that it lies in, or `null` in main itself. */
@@ -241,17 +248,6 @@ export interface Timing {
   ms: number;
   /** The node whose kernel computed this one too, and whose `ms` covers both. */
   fusedInto?: string;
-}
-
-export interface OperatorInfo {
-  name: string;
-  operands: number;
-  optionalOperands: number;
-  fusion: "elementwise" | "broadcast" | "injective" | "reduction" | "output-fusable" | "opaque";
-  /** `default` is as Relay writes it. */
-  attributes: { name: string; type: string; required: boolean; default: string | null }[];
-  /** How TVM's Python function differs in its arguments or defaults, if it does. */
-  python: string | null;
 }
 
 export interface MemoryUsage {
