@@ -1,7 +1,7 @@
 // The arguments that say how tensors are paired and how far they may differ.
 import type { SceneReference } from "relayscope";
+import { decodeText } from "../common/basics.js";
 import { type Arguments, CommandError, type Option } from "./command.js";
-import { decodeText } from "./diagnostics.js";
 import { readBytes } from "./files.js";
 import { Renames } from "./renames.js";
 

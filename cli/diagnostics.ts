@@ -1,5 +1,6 @@
 // Errors and warnings as compilers print them: file:line:column, the message, the source line and a caret.
 import { RelayScopeError } from "relayscope";
+import { decodeText } from "../common/basics.js";
 import { CommandError } from "./command.js";
 import { displayWidth, type Line, type Style, stderr } from "./terminal.js";
 
@@ -103,11 +104,4 @@ function excerpt(contents: Uint8Array, line: number, column: number): Line[] {
     [gutter(`${line}`), before + after],
     [gutter(""), " ".repeat(displayWidth(before)), { text: "^", style: "red" }],
   ];
-}
-
-/** Windows shells save text as UTF-16, in which every other byte of ASCII is zero. */
-export function decodeText(contents: Uint8Array): string {
-  const isLittleEndian = contents[0] === 0xff || contents[1] === 0;
-  const isBigEndian = contents[0] === 0xfe || contents[0] === 0;
-  return new TextDecoder(isLittleEndian ? "utf-16le" : isBigEndian ? "utf-16be" : "utf-8").decode(contents);
 }

@@ -2,6 +2,7 @@
 
 import {
   type Comparison,
+  identifyFile,
   inputsForSecond,
   type Model,
   type ParamsFile,
@@ -14,22 +15,13 @@ import {
 } from "relayscope";
 import { isReferenceFile, mayBeFor } from "../common/basics.js";
 import { inputsHeldBy } from "../common/reference-inputs.js";
-import { beginsAsOnnxTensor, endsAsNumbers } from "../common/tensor-or-model.js";
 import { type Arguments, CommandError } from "./command.js";
-import { blaming, decodeText, reportNote } from "./diagnostics.js";
+import { blaming, reportNote } from "./diagnostics.js";
 import { isFolder, nameOf, readBytes } from "./files.js";
 import { checkLeftovers, type OpenModel, openPath, readParams } from "./model.js";
 import { Renames } from "./renames.js";
 import { Runner } from "./running.js";
 import { listSome } from "./words.js";
-
-/** How .npz, .npy, .params and .safetensors begin. */
-const tensorFile = /^(PK|\x93NUMPY|\xb7\x9c|.{5}\0\0\0[{\s])/s;
-
-function holdsTensors(path: string, bytes: Uint8Array): boolean {
-  if (tensorFile.test(String.fromCharCode(...bytes.subarray(0, 9))) || beginsAsOnnxTensor(bytes)) return true;
-  return /\.json$/i.test(path) || (/\.txt$/i.test(path) && endsAsNumbers(decodeText(bytes)));
-}
 
 /** One file with a name that does not tell is read, and told by its content. */
 type Found = { kind: "paths" } | { kind: "tensors" | "model"; bytes: Uint8Array };
@@ -39,7 +31,7 @@ export async function findReference(paths: string[], args: Arguments): Promise<F
   let found: Found = { kind: "paths" };
   if (paths.length === 1 && (!isReferenceFile(path) || /\.pb$/i.test(path)) && !isFolder(path)) {
     const bytes = await readBytes(path);
-    found = { kind: holdsTensors(path, bytes) ? "tensors" : "model", bytes };
+    found = { kind: (await identifyFile(bytes, { name: path })).kind === "tensors" ? "tensors" : "model", bytes };
   }
   if (found.kind !== "model" && args.has("other-params"))
     throw new CommandError("--other-params is for a second model");

@@ -12,9 +12,9 @@ import {
   type SceneReference,
   sha256Of,
 } from "relayscope";
-import { isReferenceFile } from "../common/basics.js";
+import { isReferenceFile, textOf } from "../common/basics.js";
 import { type Arguments, CommandError } from "./command.js";
-import { blaming, decodeText } from "./diagnostics.js";
+import { blaming } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { type ReadParams, readParams } from "./model.js";
 import { findReference, openSecondModel } from "./reference.js";
@@ -40,7 +40,7 @@ export const valuesFilesOf = (params: ReadParams[]): Promise<SceneFile[]> =>
 
 /** With ONNX's external data. */
 export async function readSceneModel(path: string, bytes: Uint8Array): Promise<Pick<Scene, "model" | "files">> {
-  const text = textOf(bytes);
+  const text = bytes.length > mostText ? undefined : textOf(bytes);
   if (text !== undefined) return { model: text, files: [] };
   const files: SceneFile[] = [];
   await blaming(nameOf(path), async () => {
@@ -79,9 +79,3 @@ export async function readSceneReference(args: Arguments): Promise<Pick<SceneRef
 
 export const readCarriedReference = (files: SceneFile[]): Promise<Reference> =>
   readReference(Object.fromEntries(files.map(({ name, bytes }) => [name, bytes as Uint8Array])));
-
-/** ONNX begins with a control character, the tag of its first field. */
-function textOf(bytes: Uint8Array): string | undefined {
-  const text = bytes.length > mostText ? undefined : decodeText(bytes);
-  return text === undefined || /(?![\t-\r])\p{Cc}/u.test(text.slice(0, 256)) ? undefined : text.replace(/\r\n?/g, "\n");
-}

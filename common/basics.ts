@@ -3,9 +3,10 @@ export { fittedShape, fittedType, mayBeFor, shapeText } from "../wasm/api/bindin
 export { isTokenIds } from "../wasm/api/binding/token-names.js";
 export { ARRAYS, elementsOf, fitsType, isFloat, roundedTo, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
+export { decodeText, opensAsText, textOf } from "../wasm/api/files/decode.js";
 export { isReferenceFile } from "../wasm/api/files/endings.js";
 export { describeFolder } from "../wasm/api/files/folders.js";
-export { isPrinted, type Printed, readPrinted } from "../wasm/api/files/printed.js";
+export { type Printed, readPrinted } from "../wasm/api/files/printed.js";
 export { shapeForTable } from "../wasm/api/files/shapes.js";
 export { placeOfTestFile } from "../wasm/api/files/test-data.js";
 export { isHalf, toHalfBits } from "../wasm/api/half.js";

@@ -36,7 +36,7 @@ pageTest("a file that is of no use is refused by its name and cause, and changes
     "export.py": ["import torch\ntorch.onnx.export(model)\n", /Python source/],
     "config.json": [config, /none of its keys/],
     "tokenizer.json": [JSON.stringify({ version: "1.0", model: { vocab: { def: 0, "@": 1, "%": 2 } } }), /./],
-    ".DS_Store": [Buffer.from("\0\0\0\x01Bud1\0\0"), /not an ONNX model/],
+    ".DS_Store": [Buffer.from("\0\0\0\x01Bud1\0\0"), /not a model, a file of tensors/],
     "photo.heic": [Buffer.from("\0\0\0\x18ftypheic\0\0\0\0"), /save it as PNG or JPEG/],
     "scan.tiff": [Buffer.from("II*\0\x08\0\0\0"), /TIFF.*save it as PNG or JPEG/],
     "logo.svg": ['<svg xmlns="http://www.w3.org/2000/svg"/>', /save it as PNG or JPEG/],

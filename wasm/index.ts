@@ -8,6 +8,7 @@ export * from "./api/compare/index.js";
 export * from "./api/diagnosis/index.js";
 export { decodeHalf } from "./api/dtypes.js";
 export { type ErrorCode, RelayScopeError } from "./api/errors.js";
+export { type FileKind, type IdentifyOptions, identifyFile } from "./api/files/identify.js";
 export { init, memoryUsage } from "./api/init.js";
 export { listExternalData, listModules, listOperators, load } from "./api/load.js";
 export * from "./api/lower/index.js";

@@ -6,7 +6,6 @@
 
 #include "core/base/error.h"
 #include "core/base/utf8.h"
-#include "core/formats/file_kind.h"
 #include "core/formats/npy.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/tvm_params.h"
@@ -72,19 +71,9 @@ void checkNames(const NamedTensors& tensors, ErrorCode code) {
   if (repeated != names.end()) fail(code, "two tensors are named ", quotedText(*repeated));
 }
 
-void refuseForeignFile(Bytes file) {
-  if (file.empty()) fail(ErrorCode::File, "the file is empty");
-  if (const auto explanation = explainForeignFile(file)) fail(ErrorCode::File, *explanation);
-}
-
-[[noreturn]] void failUnknown(Bytes file, std::string_view wanted) {
-  fail(ErrorCode::File, "this is not ", wanted, " file: it begins ", quotedText(asText(file).substr(0, 16)));
-}
-
 }  // namespace
 
 NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped) {
-  refuseForeignFile(file);
   for (const Format& format : kFormats) {
     if (!format.recognises(file)) continue;
     NamedTensors tensors;
@@ -94,12 +83,12 @@ NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped) {
     });
     return tensors;
   }
-  if (looksLikeNpy(file)) {
-    fail(ErrorCode::File,
-         "this is a .npy file, one tensor without a name: give it as one input (readTensor reads it), or save named "
-         "tensors with np.savez");
-  }
-  failUnknown(file, "a .params, .npz or .safetensors");
+  refuseAsNamedTensors(file);
+}
+
+void refuseAsNamedTensors(Bytes file) {
+  fail(ErrorCode::File, "this is not a .params, .npz or .safetensors file: it begins ",
+       quotedText(asText(file).substr(0, 16)));
 }
 
 std::vector<uint8_t> writeTensorFile(const NamedTensors& tensors, std::string_view format) {
@@ -114,9 +103,6 @@ std::vector<uint8_t> writeTensorFile(const NamedTensors& tensors, std::string_vi
 }
 
 Tensor readNpy(Bytes file) {
-  refuseForeignFile(file);
-  if (!looksLikeTensorFile(file)) failUnknown(file, "a .npy");
-  if (!looksLikeNpy(file)) fail(ErrorCode::File, "this file holds named tensors, not one array: readTensors reads it");
   Tensor tensor;
   inContext("cannot read the .npy file", [&] { tensor = parseNpy(file); });
   return tensor;

@@ -14,6 +14,9 @@ namespace relayscope {
 /// The entries of an .npz file that hold no numbers are passed over, and listed in `skipped`.
 NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped = nullptr);
 
+/// For a file of none of those formats.
+[[noreturn]] void refuseAsNamedTensors(Bytes file);
+
 /// `format` is "npz", "params" or "safetensors".
 std::vector<uint8_t> writeTensorFile(const NamedTensors& tensors, std::string_view format);
 

@@ -144,6 +144,13 @@ bool looksLikeZip(Bytes file) {
   return asText(file).starts_with(kEntrySignature) || asText(file).starts_with(kEndSignature);
 }
 
+std::string_view firstEntryName(Bytes start) {
+  constexpr size_t kLengthAt = 26;
+  constexpr size_t kNameAt = 30;
+  if (start.size() < kNameAt) return {};
+  return asText(start).substr(kNameAt, ByteReader(start.subspan(kLengthAt)).read<uint16_t>("the name's length"));
+}
+
 std::vector<ZipEntry> listZip(Bytes archive) {
   const Directory directory = findDirectory(archive);
   ByteReader in(archive);

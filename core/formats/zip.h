@@ -25,6 +25,9 @@ struct ZipEntry {
 
 bool looksLikeZip(Bytes file);
 
+/// From the start of an archive, or as much of the name as is there.
+std::string_view firstEntryName(Bytes start);
+
 /// The files, without folders and the resource forks that macOS adds.
 std::vector<ZipEntry> listZip(Bytes archive);
 

@@ -1,59 +1,128 @@
 #include "core/import/load.h"
 
-#include "core/formats/file_kind.h"
-#include "core/formats/npy.h"
+#include <algorithm>
+
 #include "core/formats/tensor_files.h"
-#include "core/import/onnx/read/tensor_file.h"
-#include "core/import/relay/read.h"
+#include "core/formats/zip.h"
+#include "core/import/foreign.h"
+#include "core/import/onnx/reader.h"
+#include "core/import/relay/reader.h"
+#include "core/import/tensors/reader.h"
 
 namespace relayscope {
 namespace {
 
-Model loadOnnx(Bytes source, const OnnxOptions& options) {
-  Model model(importOnnx(source, options));
-  NamedValues initializers;
-  for (NodeId id = 0; id < model.program().nodes.size(); ++id) {
-    const ExprNode& expr = model.program().expr(id);
-    if (!expr.value) continue;
-    for (const std::string& name : expr.origin.tensors) initializers.emplace_back(name, expr.value);
+using Holds = FileKind::Holds;
+
+/// The first that matches reads the file.
+constexpr const Reader* kReaders[] = {
+    &kNpyReader,           // .npy
+    &kNamedTensorsReader,  // Early, since a safetensors file begins with a length, which may look like any signature.
+    &kOnnxTensorReader,    // .pb
+    &kOnnxReader,          // .onnx
+    &kForeignReader,       // After every format that is read, so that a new reader wins over the advice.
+    &kRelayReader,         // Last, since it matches any text.
+};
+
+const Reader* readerFor(const InputFile& file) {
+  const auto* found = std::ranges::find_if(kReaders, [&](const Reader* reader) { return reader->matches(file); });
+  return found == std::end(kReaders) ? nullptr : *found;
+}
+
+std::string explainBinary() {
+  std::vector<std::string> formats;
+  for (const Reader* reader : kReaders) {
+    if (!reader->name.empty()) formats.emplace_back(reader->name);
   }
-  model.noteConstants(initializers);
-  return model;
+  return concat("this is binary data, not ", join(formats, " or "),
+                "; if it is text in another encoding, save it as UTF-8");
+}
+
+bool isRawName(std::string_view name) { return hasEnding(name, {".bin", ".raw"}); }
+
+std::optional<TensorFile> readTensorsWith(const Reader* reader, const InputFile& file) {
+  if (file.head().empty()) fail(ErrorCode::File, "the file is empty");
+  if (reader == nullptr || reader == &kRelayReader) return std::nullopt;
+  if (reader->readTensors == nullptr)
+    fail(ErrorCode::File, "this file holds a model (", reader->name, "), not tensors");
+  return reader->readTensors(file);
+}
+
+FileKind identifyWith(const Reader& reader, const InputFile& file, std::string_view name) {
+  if (reader.identify != nullptr) return reader.identify(file, name);
+  if (reader.open == nullptr) return {Holds::Tensors};
+  try {
+    // A file that its name calls a model is one even if it is broken. Any other may only begin like one.
+    if (!hasEnding(name, {reader.ending})) reader.open(file, {});
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Memory) throw;
+    if (error.code == ErrorCode::File) return {Holds::Unknown, error.message};
+  }
+  return {Holds::Model};
 }
 
 }  // namespace
 
-Model loadModel(Bytes source, const LoadOptions& options) {
-  if (const std::optional<std::string> foreign = explainForeignFile(source)) fail(ErrorCode::File, *foreign);
-  if (looksLikeTensorFile(source) || onnx::beginsLikeTensor(source)) {
+Model loadModel(const InputFile& file, const LoadOptions& options) {
+  const Reader* reader = readerFor(file);
+  if (reader == nullptr) fail(ErrorCode::File, explainBinary());
+  if (reader->open == nullptr) {
+    fail(ErrorCode::File, "this file holds tensors, not a model; load the model's file, and give this as params");
+  }
+  return reader->open(file, options);
+}
+
+std::vector<std::string> listExternalFiles(const InputFile& file) {
+  const Reader* reader = readerFor(file);
+  if (reader == nullptr || reader->externalFiles == nullptr) return {};
+  return reader->externalFiles(file);
+}
+
+TensorFile loadTensors(const InputFile& file) {
+  const Reader* reader = readerFor(file);
+  if (reader == &kNpyReader) {
     fail(ErrorCode::File,
-         "this file holds tensors, not a model; load the Relay text or ONNX file, and give this as params");
+         "this is a .npy file, one tensor without a name: give it as one input (readTensor reads it), or save named "
+         "tensors with np.savez");
   }
-  if (looksLikeOnnx(source)) return loadOnnx(source, options.onnx);
-  if (!options.onnx.namedExtents.empty()) {
-    fail(ErrorCode::Argument, "shapes pins the dimension ", options.onnx.namedExtents.begin()->first,
-         ", but Relay text has no named dimensions; give an input's whole shape");
-  }
-  return Model(readRelay(source, options.module, options.tvm)).pinned(options.onnx.inputShapes);
+  std::optional<TensorFile> read = readTensorsWith(reader, file);
+  if (!read) refuseAsNamedTensors(file.head());
+  return std::move(*read);
 }
 
-NamedTensors loadTensors(Bytes source, std::vector<std::string>* skipped) {
-  if (!looksLikeTensorFile(source)) {
-    if (onnx::beginsLikeTensor(source)) return onnx::readTensorProtoFile(source);
-    if (looksLikeOnnx(source)) return readOnnxInitializers(source);
+std::optional<TensorFile> loadAnyTensors(const InputFile& file, std::string_view name) {
+  try {
+    return readTensorsWith(readerFor(file), file);
+  } catch (const Error& error) {
+    const bool mayBeRaw = isRawName(name) && !file.head().empty() && !hasLongSignature(file.head());
+    if (!mayBeRaw || error.code == ErrorCode::Memory) throw;
+    return std::nullopt;
   }
-  return readTensorFile(source, skipped);
 }
 
-std::optional<TensorFile> loadAnyTensors(Bytes source) {
-  if (looksLikeNpy(source)) return TensorFile{.tensors = {{"", readNpy(source)}}, .isSingle = true};
-  TensorFile file;
-  if (!source.empty() && !looksLikeTensorFile(source)) {
-    file.isSingle = onnx::beginsLikeTensor(source);
-    if (!file.isSingle && !looksLikeOnnx(source) && !explainForeignFile(source)) return std::nullopt;
+FileKind identifyFile(const InputFile& file, std::string_view name) {
+  if (file.head().empty()) return {Holds::Unknown, "the file is empty"};
+  const Reader* reader = readerFor(file);
+  FileKind kind = {Holds::Unknown,
+                   "it is not a model, a file of tensors or text in UTF-8; raw data needs the ending .bin or .raw, and "
+                   "external data its model"};
+  if (reader != nullptr) kind = identifyWith(*reader, file, name);
+  if (kind.holds == Holds::Model) return {.holds = Holds::Model, .isNamedAsModel = hasEnding(name, {reader->ending})};
+  // Raw data may begin like anything.
+  return isRawName(name) && !looksLikeZip(file.head()) ? FileKind{Holds::Tensors} : kind;
+}
+
+std::optional<FileKind> identifyByStart(const RangedFile& start, uint64_t size, std::string_view name) {
+  struct BeyondStart : std::exception {};
+  const auto read = [&](uint64_t offset, std::span<uint8_t> target) {
+    if (offset + target.size() > start.size) throw BeyondStart();
+    start.read(offset, target);
+  };
+  try {
+    return identifyFile(InputFile(RangedFile{size, read}), name);
+  } catch (const BeyondStart&) {
+    return std::nullopt;
   }
-  file.tensors = loadTensors(source, &file.skipped);
-  return file;
 }
 
 }  // namespace relayscope

@@ -1,36 +1,25 @@
-// From a user's bytes to a model or tensors, whatever their format.
+// From a user's file to a model or tensors, whatever its format.
 #pragma once
 
-#include <optional>
-
-#include "core/import/onnx/import.h"
-#include "core/model/model.h"
+#include "core/import/reader.h"
 
 namespace relayscope {
 
-struct LoadOptions {
-  /// Its `inputShapes` apply to Relay too.
-  OnnxOptions onnx{};
-  /// Which of the modules in a text.
-  std::optional<size_t> module{};
-  /// The release of TVM that printed a text, such as "0.7", or "".
-  std::string tvm{};
-};
+Model loadModel(const InputFile& file, const LoadOptions& options = {});
 
-Model loadModel(Bytes source, const LoadOptions& options = {});
+/// The locations of the files that a model keeps its tensors in.
+std::vector<std::string> listExternalFiles(const InputFile& file);
 
-/// From a tensor file, an ONNX tensor or an ONNX model's initializers.
-NamedTensors loadTensors(Bytes source, std::vector<std::string>* skipped = nullptr);
+/// From a file of named tensors, an ONNX tensor or a model's weights.
+TensorFile loadTensors(const InputFile& file);
 
-struct TensorFile {
-  NamedTensors tensors{};
-  /// The names of entries that hold no numbers.
-  std::vector<std::string> skipped{};
-  /// Whether the format holds just one tensor, whose name may be empty.
-  bool isSingle = false;
-};
+/// The same, or a .npy file. Nothing for text and raw data, which the API reads. Only the `name` tells raw data.
+std::optional<TensorFile> loadAnyTensors(const InputFile& file, std::string_view name = {});
 
-/// The same, or a .npy file. Nothing if the content is of no known kind, as text and raw data are.
-std::optional<TensorFile> loadAnyTensors(Bytes source);
+/// What a file is for. Its `name` counts only where its content leaves a doubt.
+FileKind identifyFile(const InputFile& file, std::string_view name);
+
+/// The same from the first bytes of a file of `size` bytes. Nothing if they do not tell.
+std::optional<FileKind> identifyByStart(const RangedFile& start, uint64_t size, std::string_view name);
 
 }  // namespace relayscope

@@ -32,7 +32,7 @@ def @main(%x: Tensor[(1, 4, 2, 2), float32], %w: Tensor[(4, 4, 1, 1), float32], 
 })";
 
 std::shared_ptr<Trace> makeTrace() {
-  PlanCache plans(loadModel(asBytes(kProgram)));
+  PlanCache plans(loadModel(InputFile(asBytes(kProgram))));
   Run run(plans, {.fill = 1});
   while (!run.advance(1000)) {
   }

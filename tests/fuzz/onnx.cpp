@@ -84,7 +84,6 @@ void mutateMessage(std::string& message, std::minstd_rand& random) {
 void fuzzModel(Bytes file) {
   constexpr double kMilliseconds = 20;
   OnnxOptions options;
-  looksLikeOnnx(file);
   for (const std::string& location : onnxExternalFiles(file)) options.externalData[location] = RangedFile::of(file);
   LoadedModule loaded = importOnnx(file, options);
   printRelay(loaded.module, {});
@@ -92,7 +91,10 @@ void fuzzModel(Bytes file) {
   Run(plans, {.fill = 1}).advance(kMilliseconds);
 }
 
-void fuzzValues(Bytes file) { loadAnyTensors(file); }
+void fuzzValues(Bytes file) {
+  identifyFile(InputFile(file), "");
+  loadAnyTensors(InputFile(file));
+}
 
 }  // namespace
 }  // namespace relayscope

@@ -110,7 +110,7 @@ void fuzzModel(const Model& model, size_t choice) {
   analyse(*trace, node);
   compareTraces(trace, traceOf(built, &loopsBackend()));
   // Text has no lineage, so its nodes must be searched for.
-  compareTraces(trace, traceOf(loadModel(asBytes(printRelay(built.program().module, {})))));
+  compareTraces(trace, traceOf(loadModel(InputFile(asBytes(printRelay(built.program().module, {}))))));
 }
 
 }  // namespace
@@ -118,6 +118,6 @@ void fuzzModel(const Model& model, size_t choice) {
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using namespace relayscope;
-  attempt([&] { fuzzModel(loadModel({data, size}), size); });
+  attempt([&] { fuzzModel(loadModel(InputFile(Bytes{data, size})), size); });
   return 0;
 }

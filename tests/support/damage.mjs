@@ -74,24 +74,13 @@ const layers = [
   },
 ];
 
-const utf32 = (text) => Buffer.from(Uint32Array.from(text, (letter) => letter.codePointAt(0)).buffer);
-
-function windows1252(text) {
-  const narrowed = text.replace(/[“”–]/g, (letter) => ({ "“": "\x93", "”": "\x94", "–": "\x96" })[letter]);
-  return Buffer.from(narrowed.replaceAll("\u200b", ""), "latin1");
-}
-
 /** How it is saved, which comes last. */
 const savings = {
   crlf: (text) => text.replaceAll("\n", "\r\n"),
   cr: (text) => text.replaceAll("\n", "\r"),
   utf8Mark: (text) => Buffer.from(`\ufeff${text}`),
   powerShell: (text) => Buffer.from(`\ufeff${text.replaceAll("\n", "\r\n")}`, "utf16le"),
-  utf16Unmarked: (text) => Buffer.from(text, "utf16le"),
   utf16BigEndian: (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-  utf32,
-  utf32BigEndian: (text) => utf32(`\ufeff${text}`).swap32(),
-  windows1252,
 };
 
 export const everyKind = { ...edits, ...surroundings, ...Object.assign({}, ...layers), ...savings };

@@ -4,6 +4,11 @@ import { buildSync } from "esbuild";
 import { remove } from "./cache.js";
 import { packageProgram, run, step } from "./process.js";
 
+/** This build of @exodus/bytes leaves decoding to the platform, and not to 380 KB of its own tables. */
+const SMALL_BUILDS = {
+  "@exodus/bytes/encoding-browser.js": "./node_modules/@exodus/bytes/encoding-browser.browser.js",
+};
+
 export function buildTypeScript({ checkTypes }: { checkTypes: boolean }): void {
   step("Compiling TypeScript");
   remove("dist/lib");
@@ -23,6 +28,7 @@ function bundleLibrary(): void {
     bundle: true,
     splitting: true,
     platform: "neutral",
+    alias: SMALL_BUILDS,
     format: "esm",
     target: "es2022",
     external: ["node:*", "../wasm/relayscope-*", "./csv.js"],
@@ -59,6 +65,7 @@ function bundleCommand(): void {
     bundle: true,
     splitting: true,
     platform: "node",
+    alias: SMALL_BUILDS,
     format: "esm",
     target: "node20",
     external: ["relayscope"],

@@ -2,7 +2,7 @@
 
 import { ARRAYS, sizeOf } from "./dtypes.js";
 import { messageOf, RelayScopeError } from "./errors.js";
-import type { Handle, Native, NativeBlob, Outcome, Shown } from "./native.js";
+import type { Handle, Native, Outcome, Shown } from "./native.js";
 import type { Build, Tensor, Value } from "./types.js";
 import { counted } from "./words.js";
 
@@ -38,12 +38,6 @@ export class Engine {
   /** Valid until the next native call, which may grow the memory. */
   bytesAt(address: number, length: number): Uint8Array {
     return new Uint8Array(this.native.wasmMemory.buffer, address, length);
-  }
-
-  blobOf(bytes: Uint8Array): NativeBlob {
-    const blob = this.take(this.native.createBlob(bytes.length));
-    this.bytesAt(blob.address(), bytes.length).set(bytes);
-    return blob;
   }
 
   holding<T>(work: (hold: Hold) => T): T {

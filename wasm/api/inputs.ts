@@ -5,6 +5,7 @@ import { checkShape, describe, isRecord, refuse } from "./checks.js";
 import { ARRAYS, checkDType, sizeOf } from "./dtypes.js";
 import type { Engine } from "./engine.js";
 import { about, RelayScopeError } from "./errors.js";
+import { HeldTensor } from "./files/entries.js";
 import type { NativeRecord } from "./native.js";
 import type { Dimension, DType, TensorData, TypeInfo } from "./types.js";
 
@@ -22,6 +23,10 @@ export function addEntries(
 ): NativeRecord {
   const writer = new RecordWriter(engine, record);
   for (const [index, [name, input]] of entries.entries()) {
+    if (input instanceof HeldTensor) {
+      engine.take(engine.native.shareEntry(input.record, input.index, record, name));
+      continue;
+    }
     const type = isSelfDescribing(input) ? undefined : typeOf(index);
     try {
       // Bare data that matches nothing is only there to be reported as unused.
@@ -36,7 +41,7 @@ export function addEntries(
 
 export function isSelfDescribing(input: unknown): boolean {
   if (Array.isArray(input)) return input.length > 0 && input.every(isTensorObject);
-  return isTensorObject(input);
+  return input instanceof HeldTensor || isTensorObject(input);
 }
 
 function isTensorObject(input: unknown): input is Record<string, unknown> {

@@ -5,19 +5,20 @@ import { type Expr, isExpr } from "./builder/expr.js";
 import { loadExpr } from "./builder/models.js";
 import { checkInteger, checkOptions, checkShape, checkString, entriesOf } from "./checks.js";
 import type { Engine } from "./engine.js";
+import type { NativeLoadOptions } from "./files/native.js";
 import { currentEngine } from "./init.js";
 import { Model } from "./model.js";
-import type { NativeLoadOptions, NativeModel } from "./native.js";
+import type { NativeModel } from "./native.js";
 import { bytesOf, bytesOfModel } from "./sources.js";
 import type { LoadOptions, ModelSource, ModuleListing, OperatorInfo } from "./types.js";
 
-type Shapes = NativeLoadOptions["shapes"];
+type Shapes = [name: string, shapeOrExtent: number | number[]][];
 /** A model whose files have arrived, and the means to make it. */
 type Prepared = [engine: Engine, make: () => NativeModel];
 
 async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Shapes): Promise<Prepared> {
   const module = options.module === undefined ? undefined : checkInteger(options.module, 0, "module");
-  const tvm = options.tvm === undefined ? undefined : checkString(options.tvm, "tvm");
+  const tvm = options.tvm === undefined ? "" : checkString(options.tvm, "tvm");
   const external = entriesOf(options.externalData, "externalData");
   const [bytes, engine, ...externalBytes] = await Promise.all([
     bytesOfModel(source),
@@ -25,10 +26,14 @@ async function prepareFile(source: ModelSource, options: LoadOptions, shapes: Sh
     ...external.map(([name, file]) => bytesOf(file, `the external data ${name}`)),
   ]);
   const externalData: NativeLoadOptions["externalData"] = external.map(([name], index) => [name, externalBytes[index]]);
-  return [engine, () => engine.take(engine.native.load(bytes, { externalData, shapes, module, tvm }))];
+  const pins = {
+    shapes: shapes.filter((pin): pin is [string, number[]] => Array.isArray(pin[1])),
+    extents: shapes.filter((pin): pin is [string, number] => !Array.isArray(pin[1])),
+  };
+  return [engine, () => engine.take(engine.native.load(bytes, { externalData, ...pins, module, tvm }))];
 }
 
-/** Takes a function from the builder, or reads Relay text or an ONNX model, told apart by content. */
+/** Takes a function from the builder, or reads a model in any format, told by its content. */
 export async function load(source: ModelSource | Expr, options: LoadOptions = {}): Promise<Model> {
   const forFiles = isExpr(source) ? [] : (["externalData", "module", "tvm"] as const);
   checkOptions(options, ["params", "rename", "shapes", ...forFiles], "load");
@@ -47,7 +52,7 @@ export async function load(source: ModelSource | Expr, options: LoadOptions = {}
 /** The modules in a text that holds several, such as a log of passes. `load`'s `module` picks one. */
 export async function listModules(source: ModelSource): Promise<ModuleListing[]> {
   const [bytes, engine] = await Promise.all([bytesOfModel(source), currentEngine()]);
-  return engine.holding((hold) => engine.take(engine.native.listModules(hold(engine.blobOf(bytes)))));
+  return engine.take(engine.native.listModules(bytes));
 }
 
 /** The files that an ONNX model keeps its tensors in, as `load`'s `externalData` names them. */

@@ -13,10 +13,6 @@ export interface Handle {
   delete(): void;
 }
 
-export interface NativeBlob extends Handle {
-  address(): number;
-}
-
 export interface NativeRecord extends Handle {
   /** Gives the address to write the elements to. */
   pushTensor(dtype: api.DType, shape: readonly number[]): Outcome<number>;
@@ -76,23 +72,12 @@ export interface NativeTrace extends Handle {
   timings(): Outcome<api.Timing[]>;
 }
 
-export interface NativeLoadOptions {
-  externalData: [string, Uint8Array][];
-  shapes: [string, number | number[]][];
-  module: number | undefined;
-  tvm: string | undefined;
-}
-
 export interface Native {
   wasmMemory: WebAssembly.Memory;
   Record: new () => NativeRecord;
   start(threads: number): Outcome<void>;
   bytesInUse(): number;
   releaseShown(): void;
-  createBlob(size: number): Outcome<NativeBlob>;
-  load(source: Uint8Array, options: NativeLoadOptions): Outcome<NativeModel>;
-  externalFiles(source: Uint8Array): Outcome<string[]>;
-  listModules(source: NativeBlob): Outcome<api.ModuleListing[]>;
   parametersOf(model: NativeModel): Outcome<api.ParameterInfo[]>;
   toListing(model: NativeModel): Outcome<api.Listing>;
   termsOf(trace: NativeTrace, name: api.NodeName, index: number[]): Outcome<api.Terms | null>;

@@ -2,6 +2,7 @@
 
 import { describe, refuse } from "./checks.js";
 import { messageOf, RelayScopeError } from "./errors.js";
+import { asUtf8 } from "./files/decode.js";
 import type { BinarySource } from "./types.js";
 
 type FileReader = (url: URL) => Promise<Uint8Array>;
@@ -44,14 +45,19 @@ export async function bytesOf(source: unknown, what: string): Promise<Uint8Array
   return "byteLength" in source ? new Uint8Array(source) : download(source);
 }
 
+/** Of a URL or a File. Other sources have none. */
+export function nameOfSource(source: BinarySource): string {
+  return source instanceof URL ? source.pathname : "name" in source ? String(source.name) : "";
+}
+
 const PATHS = [
   /^(?![#%@])[^\n=;{}]{1,1000}\.[a-z][\w-]{0,11}$/i, // With an extension.
   /^(?:[.~]{0,2}\/|[a-z]:\\|https?:\/\/)[^\n*=;{}]+$/i, // From a root.
   /^[\w.-]+(?:[/\\][\w.-]*)+$/, // Through folders.
 ];
 
-export function bytesOfModel(source: unknown): Promise<Uint8Array> | Uint8Array {
-  if (typeof source !== "string") return bytesOf(source, "the model, if it is not Relay text,");
+export async function bytesOfModel(source: unknown): Promise<Uint8Array> {
+  if (typeof source !== "string") return asUtf8(await bytesOf(source, "the model, if it is not Relay text,"));
   if (source.length < 2000 && PATHS.some((path) => path.test(source.trim())) && !source.includes("(%")) {
     refuse(
       `${describe(source)} looks like a path, but load takes a string as Relay text; use loadFile in Node, or give a URL object`,

@@ -3,7 +3,7 @@
 import { convertEntries } from "./binding/converting.js";
 import { checkChoice, checkOptions, entriesOf, refuse } from "./checks.js";
 import { RelayScopeError } from "./errors.js";
-import { pickEntry, readContents } from "./files/contents.js";
+import { openBinary, openContents, pickEntry, usingContents } from "./files/contents.js";
 import { currentEngine, startedEngine } from "./init.js";
 import { addEntries } from "./inputs.js";
 import { bytesOf } from "./sources.js";
@@ -23,32 +23,32 @@ export interface ReadTensorOptions {
 /** From `.params`, `.npz`, `.safetensors` or an ONNX model's initializers, told apart by content. */
 export async function readTensors(source: BinarySource): Promise<Record<string, Tensor>> {
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
-  return engine.holding((hold) => {
-    const record = hold(engine.take(engine.native.readTensors(hold(engine.blobOf(bytes)))));
-    const names = engine.take(record.keys());
-    return Object.fromEntries(names.map((name, index) => [name, engine.takeValue(record.valueAt(index)) as Tensor]));
-  });
+  return usingContents(openBinary(engine, engine.take(engine.native.readTensors(bytes))), ({ entries }) =>
+    Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)])),
+  );
 }
 
 /** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */
 export async function readTensor(source: BinarySource, options: ReadTensorOptions = {}): Promise<Tensor> {
   checkOptions(options, ["name", "key", "type", "onWarning"], "readTensor");
   const { name, key, type, onWarning } = options;
-  const { entries, isSingle, warnings } = await readContents(source, name);
-  if (!isSingle && key === undefined)
-    throw new RelayScopeError("file", "this file holds named tensors, not one array: readTensors reads it");
-  const tensor = pickEntry(entries, key ?? "").read(type);
-  for (const warning of warnings) onWarning?.(warning);
-  if (!type) return tensor;
   const engine = await currentEngine();
-  return engine.holding((hold) => {
-    const record = addEntries(engine, hold(new engine.native.Record()), [["the tensor", tensor]], () => undefined);
-    for (const note of convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }])) onWarning?.(note);
-    return engine.takeValue(record.valueAt(0)) as Tensor;
+  return usingContents(await openContents(source, name), ({ entries, isSingle, warnings }) => {
+    if (!isSingle && key === undefined)
+      throw new RelayScopeError("file", "this file holds named tensors, not one array: readTensors reads it");
+    const entry = pickEntry(entries, key ?? "");
+    const tensor = (type && entry.held) ?? entry.read(type);
+    for (const warning of warnings) onWarning?.(warning);
+    if (!type) return tensor as Tensor;
+    return engine.holding((hold) => {
+      const record = addEntries(engine, hold(new engine.native.Record()), [["the tensor", tensor]], () => undefined);
+      for (const note of convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }])) onWarning?.(note);
+      return engine.takeValue(record.valueAt(0)) as Tensor;
+    });
   });
 }
 
-function write(call: string, entries: [string, unknown][], format: string): Uint8Array<ArrayBuffer> {
+function write(call: string, entries: [string, unknown][], format?: TensorFormat): Uint8Array<ArrayBuffer> {
   for (const [name, value] of entries) {
     if (Array.isArray(value))
       refuse(`${name} is an array, but a file holds single tensors; trace.toRecord() splits tuples`);
@@ -56,7 +56,7 @@ function write(call: string, entries: [string, unknown][], format: string): Uint
   const engine = startedEngine(call);
   return engine.holding((hold) => {
     const record = addEntries(engine, hold(new engine.native.Record()), entries, () => undefined);
-    return engine.takeBytes(engine.native.writeTensors(record, format));
+    return engine.takeBytes(format ? engine.native.writeTensors(record, format) : engine.native.writeTensor(record));
   });
 }
 
@@ -68,5 +68,5 @@ export function writeTensors(record: TensorRecord, format: TensorFormat): Uint8A
 
 /** The bytes of a `.npy` file. The runtime must have been started. */
 export function writeTensor(tensor: TensorInput): Uint8Array<ArrayBuffer> {
-  return write("writeTensor", [["the tensor", tensor]], "npy");
+  return write("writeTensor", [["the tensor", tensor]]);
 }

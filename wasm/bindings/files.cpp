@@ -1,4 +1,6 @@
 // Bindings for loading models, and for reading and writing tensor files.
+#include <array>
+
 #include "core/formats/tensor_files.h"
 #include "core/import/load.h"
 #include "core/import/relay/read.h"
@@ -16,74 +18,64 @@ RangedFile fileOf(const val& bytes) {
           }};
 }
 
-val load(const val& file, const val& request) {
-  return guarded([&] {
-    const Outline source(fileOf(file));
-    LoadOptions options;
-    options.onnx.outline = &source;
-    for (const val& entry : itemsOf(request["externalData"])) {
-      options.onnx.externalData[entry[0].as<std::string>()] = fileOf(entry[1]);
-    }
-    for (const val& entry : itemsOf(request["shapes"])) {
-      const auto name = entry[0].as<std::string>();
-      if (entry[1].isNumber()) {
-        options.onnx.namedExtents[name] = truncateToInteger(entry[1].as<double>());
-      } else {
-        options.onnx.inputShapes[name] = shapeFrom(entry[1]);
-      }
-    }
-    if (request["module"].isNumber()) options.module = request["module"].as<size_t>();
-    if (request["tvm"].isString()) options.tvm = request["tvm"].as<std::string>();
-    return val(ModelHandle(loadModel(source.bytes(), options)));
-  });
+Model load(const val& bytes, const val& request) {
+  LoadOptions options = {.inputShapes = fromJs<std::map<std::string, Shape>>(request["shapes"]),
+                         .namedExtents = fromJs<std::map<std::string, int64_t>>(request["extents"]),
+                         .module = fromJs<std::optional<size_t>>(request["module"]),
+                         .tvm = request["tvm"].as<std::string>()};
+  for (const val& pair : itemsOf(request["externalData"])) {
+    options.externalData[pair[0].as<std::string>()] = fileOf(pair[1]);
+  }
+  return loadModel(InputFile(fileOf(bytes)), options);
 }
 
-val externalFiles(const val& file) {
-  return guarded([&] {
-    const Outline source(fileOf(file));
-    return stringsOf(looksLikeOnnx(source.bytes()) ? onnxExternalFiles(source.bytes()) : std::vector<std::string>{});
-  });
-}
+std::vector<std::string> externalFiles(const val& bytes) { return listExternalFiles(InputFile(fileOf(bytes))); }
 
-val modulesIn(const Blob& source) {
-  return arrayOf(listModules(source.bytes()), [](const ModuleListing& listing) {
+val modulesIn(const val& bytes) {
+  return arrayOf(listModules(InputFile(fileOf(bytes)).bytes()), [](const ModuleListing& listing) {
     return objectOf({{"title", listing.title}, {"firstLine", listing.firstLine}, {"lastLine", listing.lastLine}});
   });
 }
 
-val readTensors(const Blob& source) {
-  return guarded([&] { return val(recordOf(loadTensors(source.bytes()))); });
+val identify(const val& start, double size, const std::string& name) {
+  static constexpr std::array<const char*, 4> kKinds = {"model", "tensors", "unsupported", "unknown"};
+  const std::optional<FileKind> kind = identifyByStart(fileOf(start), static_cast<uint64_t>(size), name);
+  if (!kind) return val::undefined();
+  return objectOf({{"kind", kKinds[static_cast<size_t>(kind->holds)]},
+                   {"reason", kind->reason},
+                   {"isNamedAsModel", kind->isNamedAsModel}});
 }
 
-val readAnyTensors(const Blob& source) {
-  return guarded([&] {
-    const std::optional<TensorFile> file = loadAnyTensors(source.bytes());
-    if (!file) return val::undefined();
-    val description = val::object();
-    description.set("record", recordOf(file->tensors));
-    description.set("skipped", stringsOf(file->skipped));
-    description.set("isSingle", file->isSingle);
-    return description;
-  });
+val describe(const TensorFile& file) {
+  return objectOf({{"record", recordOf(file.tensors)}, {"skipped", file.skipped}, {"isSingle", file.isSingle}});
 }
 
-val writeTensors(const Record& record, const std::string& format) {
-  return guarded([&] {
-    NamedTensors tensors;
-    for (const auto& [name, value] : record.entries) tensors.emplace_back(name, value.tensor());
-    return showBytes(format == "npy" ? writeNpy(tensors.at(0).second) : writeTensorFile(tensors, format));
-  });
+val readTensors(const val& bytes) { return describe(loadTensors(InputFile(fileOf(bytes)))); }
+
+val readAnyTensors(const val& bytes, const std::string& name) {
+  const std::optional<TensorFile> file = loadAnyTensors(InputFile(fileOf(bytes)), name);
+  return file ? describe(*file) : val::undefined();
 }
+
+val writeTensors(const NamedValues& entries, const std::string& format) {
+  NamedTensors tensors;
+  for (const auto& [name, value] : entries) tensors.emplace_back(name, value.tensor());
+  return showBytes(writeTensorFile(tensors, format));
+}
+
+val writeTensor(const NamedValues& entries) { return showBytes(writeNpy(entries.at(0).second.tensor())); }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(files) {
-  emscripten::function("load", &load);
-  emscripten::function("externalFiles", &externalFiles);
+  emscripten::function("load", exposed<load>);
+  emscripten::function("externalFiles", exposed<externalFiles>);
   emscripten::function("listModules", exposed<modulesIn>);
-  emscripten::function("readTensors", &readTensors);
-  emscripten::function("readAnyTensors", &readAnyTensors);
-  emscripten::function("writeTensors", &writeTensors);
+  emscripten::function("identifyFile", exposed<identify>);
+  emscripten::function("readTensors", exposed<readTensors>);
+  emscripten::function("readAnyTensors", exposed<readAnyTensors>);
+  emscripten::function("writeTensors", exposed<writeTensors>);
+  emscripten::function("writeTensor", exposed<writeTensor>);
 }
 
 }  // namespace relayscope::bindings

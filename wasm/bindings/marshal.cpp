@@ -56,13 +56,6 @@ val keysOfRecord(const NamedValues& entries) { return toJs(std::views::keys(entr
 
 val valueAt(const NamedValues& entries, size_t index) { return show(entries[index].second); }
 
-Blob createBlob(double size) {
-  if (size > SIZE_MAX) fail(ErrorCode::Limit, "a file of ", size, " bytes does not fit WebAssembly's 4 GiB of memory");
-  return {std::make_shared<Buffer>(static_cast<size_t>(size))};
-}
-
-double addressOfBlob(const Blob& blob) { return addressOf(blob.buffer->data()); }
-
 void releaseShown() { shown() = {}; }
 
 }  // namespace
@@ -125,7 +118,6 @@ val showBytes(std::vector<uint8_t> bytes) {
 Record recordOf(const NamedTensors& tensors) { return {{tensors.begin(), tensors.end()}, {}}; }
 
 EMSCRIPTEN_BINDINGS(marshal) {
-  emscripten::class_<Blob>("Blob").function("address", &addressOfBlob);
   emscripten::class_<Record>("Record")
       .constructor()
       .function("pushTensor", exposed<pushTensor>)
@@ -134,7 +126,6 @@ EMSCRIPTEN_BINDINGS(marshal) {
       .function("nameTop", exposed<nameTop>)
       .function("keys", exposed<keysOfRecord>)
       .function("valueAt", exposed<valueAt>);
-  emscripten::function("createBlob", exposed<createBlob>);
   emscripten::function("releaseShown", &releaseShown);
 }
 

@@ -7,7 +7,6 @@
 
 #include <functional>
 #include <map>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <string>
@@ -28,13 +27,6 @@ struct Record {
 };
 
 Record recordOf(const NamedTensors& tensors);
-
-/// Bytes that JavaScript writes.
-struct Blob {
-  Bytes bytes() const { return {buffer->data(), buffer->size()}; }
-
-  std::shared_ptr<Buffer> buffer;
-};
 
 /// `{ dtype, shape }` for a tensor, with nulls for anything else, and `fields` for a tuple.
 val describeType(const Type& type);

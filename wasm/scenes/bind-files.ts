@@ -5,14 +5,13 @@ import { parametersNamed } from "../api/binding/placing.js";
 import { bindOffer, matchesOf, offerRecord, settingsOf } from "../api/binding/records.js";
 import { fitsType } from "../api/dtypes.js";
 import { RelayScopeError } from "../api/errors.js";
-import { readBinary } from "../api/files/contents.js";
+import { openBinary, openContents } from "../api/files/contents.js";
+import { SINGLE } from "../api/files/endings.js";
+import type { Entry, HeldTensor, OpenContents } from "../api/files/entries.js";
 import { Model } from "../api/model.js";
 import type { Scene, SceneFile } from "../api/scene.js";
-import { readTensor, readTensors } from "../api/tensor-files.js";
-import type { Tensor } from "../api/types.js";
+import type { Tensor, TypeInfo } from "../api/types.js";
 import type { BoundScene, Misfit, SceneFileReader } from "./bound.js";
-
-const NPY = /\.npy$/i;
 
 /** Thrown to put off a file of one tensor until the others have had their turn. */
 const LATER = Symbol("later");
@@ -25,20 +24,28 @@ function keyOfArray({ inputs, params }: Model, file: SceneFile): string {
   return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
 }
 
-/** Without `convert`, a scene ran without these forms of file, and must give what it gave. */
-async function readPlainTensors({ owned }: Model, bytes: Uint8Array): Promise<Record<string, Tensor>> {
-  const contents = readBinary(owned.engine, bytes);
-  if (!contents) return readTensors(bytes);
+/** Without `convert`, a scene ran without some forms of file, and must give what it gave. */
+async function openFile({ engine }: Model["owned"], file: SceneFile, bytes: Uint8Array): Promise<OpenContents> {
+  if (file.convert) return openContents(bytes, file.name);
+  const isArray = SINGLE.test(file.name);
+  const contents = isArray
+    ? await openContents(bytes)
+    : openBinary(engine, engine.take(engine.native.readTensors(bytes)));
   const hasSpacedHeader = /^.{4}\0{4}\s/s.test(String.fromCharCode(...bytes.subarray(0, 9)));
-  if (contents.isSingle || contents.skipped.length > 0 || hasSpacedHeader)
-    throw new RelayScopeError("file", "it could not be read when this was saved; add the file again to use it");
-  return Object.fromEntries(contents.entries.map(({ key, read }) => [key, read(undefined)]));
+  if (contents.isSingle === isArray && contents.skipped.length === 0 && !hasSpacedHeader) return contents;
+  contents.close?.();
+  throw new RelayScopeError("file", "it could not be read when this was saved; add the file again to use it");
 }
+
+/** Weights are large, so they are not copied out of WebAssembly's memory only to be copied back. */
+type FileTensor = Tensor | HeldTensor;
+
+const tensorOf = ({ held, read }: Entry, type?: TypeInfo): FileTensor => held ?? read(type);
 
 interface Turn {
   file: SceneFile;
   fileIndex: number;
-  bytes: Uint8Array;
+  contents: OpenContents;
   rename: Scene["rename"];
   /** Whether the files of named tensors are done. */
   isLate: boolean;
@@ -48,33 +55,34 @@ const isRefusal = (error: unknown): error is RelayScopeError =>
   error instanceof RelayScopeError && error.code !== "memory";
 
 /** Throws what binding this tensor alone would throw. */
-function checkFit({ owned }: Model, key: string, tensor: Tensor, parameter: string): void {
+function checkFit({ owned }: Model, key: string, tensor: FileTensor, parameter: string): void {
   const settings = settingsOf({ rename: { [key]: parameter }, allowUnused: true });
   owned.engine.holding((hold) => void offerRecord(owned, [[key, tensor]], settings, hold));
 }
 
-interface FileReading extends FileInputs {
+interface FileReading extends FileInputs<FileTensor> {
   misfits: Misfit[];
   /** Those of the misfits that could be read. */
-  spare: Record<string, Tensor>;
+  spare: Record<string, FileTensor>;
   /** Whether its one tensor was taken for the only input left. If it does not fit, it may be for nothing. */
   isGuessed?: boolean;
 }
 
 /** A tensor that does not fit its parameter is set aside, so that the others bind. */
-async function readConverted(model: Model, turn: Turn, choose: () => string): Promise<FileReading> {
-  const { file, fileIndex, bytes, rename } = turn;
+function readConverted(model: Model, turn: Turn, choose: () => string): FileReading {
+  const { file, fileIndex, contents, rename } = turn;
   const { name, parameter } = file;
   // The other pairs are for the model on the other side of a comparison.
   const ports = parametersNamed(model.owned, Object.values(rename));
   const own = Object.fromEntries(Object.entries(rename).filter(([, target], index) => target === "" || ports[index]));
   const misfits: Misfit[] = [];
-  const spare = new Map<string, Tensor>();
-  const read = await readEachInput(model, bytes, { name, parameter, rename: own, choose }, ({ key, read }, port) => {
-    if (!port) return read(undefined);
-    let tensor: Tensor | undefined;
+  const spare = new Map<string, FileTensor>();
+  const read = readEachInput(model, contents, { parameter, rename: own, choose }, (entry, port) => {
+    if (!port) return tensorOf(entry);
+    const { key } = entry;
+    let tensor: FileTensor | undefined;
     try {
-      tensor = read(port);
+      tensor = tensorOf(entry, port);
       if (!fitsType(tensor, port)) checkFit(model, key, tensor, port.name);
       return tensor;
     } catch (error) {
@@ -87,9 +95,8 @@ async function readConverted(model: Model, turn: Turn, choose: () => string): Pr
   return { ...read, misfits, spare: Object.fromEntries(spare) };
 }
 
-async function readFile(model: Model, turn: Turn): Promise<FileReading> {
-  const { file, bytes, rename, isLate } = turn;
-  const { name, parameter } = file;
+function readFile(model: Model, turn: Turn): FileReading {
+  const { file, contents, rename, isLate } = turn;
   let isGuessed = false;
   const choose = () => {
     if (!isLate) throw LATER;
@@ -97,28 +104,33 @@ async function readFile(model: Model, turn: Turn): Promise<FileReading> {
     isGuessed = key !== stemOf(file);
     return key;
   };
-  if (file.convert) return { ...(await readConverted(model, turn, choose)), isGuessed };
-  const isSingle = NPY.test(name);
-  const tensors = isSingle
-    ? { [parameter ?? choose()]: await readTensor(bytes) }
-    : await readPlainTensors(model, bytes);
+  if (file.convert) return { ...readConverted(model, turn, choose), isGuessed };
+  const { entries, isSingle } = contents;
+  const tensors = Object.fromEntries(
+    entries.map((entry) => [isSingle ? (file.parameter ?? choose()) : entry.key, tensorOf(entry)]),
+  );
   if (Object.keys(tensors).length === 0) throw new RelayScopeError("file", "the file holds no tensors");
   const own = Object.entries(rename).filter(([key]) => Object.hasOwn(tensors, key));
   return { tensors, rename: Object.fromEntries(own), isSingle, warnings: [], misfits: [], spare: {} };
 }
 
-function namesParameter({ owned }: Model, { tensors, rename }: FileInputs): boolean {
+function namesParameter({ owned }: Model, { tensors, rename }: FileReading): boolean {
   const names = Object.keys(tensors).map((key) => (Object.hasOwn(rename, key) ? rename[key] : key));
   return parametersNamed(owned, names).some(Boolean);
 }
 
-async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
+function noteProblem(bound: BoundScene, file: SceneFile, error: unknown): undefined {
+  if (!isRefusal(error)) throw error;
+  bound.problems.push({ file: file.name, message: error.reason });
+}
+
+function bindFile(bound: BoundScene, turn: Turn): void {
   const { file, fileIndex } = turn;
   const before = bound.model;
   let read: FileReading | undefined;
   let matches: Record<string, string | null> = {};
   try {
-    read = await readFile(before, turn);
+    read = readFile(before, turn);
     if (!read.isGuessed) bound.misfits = bound.misfits.concat(read.misfits);
     const [misfit] = read.misfits;
     if (misfit && !namesParameter(before, read)) throw new RelayScopeError("binding", misfit.message);
@@ -134,8 +146,7 @@ async function bindFile(bound: BoundScene, turn: Turn): Promise<void> {
     });
     before.dispose();
   } catch (error) {
-    if (!isRefusal(error)) throw error;
-    bound.problems.push({ file: file.name, message: error.reason });
+    noteProblem(bound, file, error);
   }
   const taken = new Set(Object.values(matches));
   bound.bindings = bound.bindings.filter((earlier) => !taken.has(earlier.parameter));
@@ -154,16 +165,24 @@ export async function bindSceneFiles(
   read: SceneFileReader,
   { files: all, rename }: Scene,
 ) {
-  const bind = async (file: SceneFile, isLate: boolean) =>
-    bindFile(bound, { file, fileIndex: all.indexOf(file), bytes: await read(file), rename, isLate });
-  const late = new Set(files.filter(({ name, parameter, convert }) => NPY.test(name) || (convert && parameter)));
-  for (const file of files.filter((one) => !late.has(one))) {
-    try {
-      await bind(file, false);
-    } catch (error) {
-      if (error !== LATER) throw error;
-      late.add(file);
+  const open = new Map<SceneFile, OpenContents>();
+  const bind = async (file: SceneFile, isLate: boolean) => {
+    const contents =
+      open.get(file) ??
+      (await openFile(bound.model.owned, file, await read(file)).catch((error) => noteProblem(bound, file, error)));
+    if (!contents) return;
+    open.set(file, contents);
+    bindFile(bound, { file, fileIndex: all.indexOf(file), contents, rename, isLate });
+    open.delete(file);
+    contents.close?.();
+  };
+  const late = new Set(files.filter(({ name, parameter, convert }) => SINGLE.test(name) || (convert && parameter)));
+  try {
+    for (const file of files.filter((one) => !late.has(one))) {
+      await bind(file, false).catch((error) => (error === LATER ? late.add(file) : Promise.reject(error)));
     }
+    for (const file of files.filter((one) => late.has(one))) await bind(file, true);
+  } finally {
+    for (const contents of open.values()) contents.close?.();
   }
-  for (const file of files.filter((one) => late.has(one))) await bind(file, true);
 }

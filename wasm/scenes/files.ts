@@ -4,6 +4,7 @@ import { listExternalData, load } from "../api/load.js";
 import type { Scene, SceneFile } from "../api/scene.js";
 import { bindSceneFiles } from "./bind-files.js";
 import type { BoundScene, SceneFileReader } from "./bound.js";
+import { oldTextOf } from "./old-text.js";
 
 /** The file for each location that an ONNX model names, where the scene has one. */
 export async function externalFilesOf(
@@ -28,10 +29,11 @@ export async function bindScene(scene: Scene, readFile: SceneFileReader): Promis
     externalData.set(location, await read(file));
     toBind.delete(file);
   }
-  const model = await load(source, {
-    externalData: Object.fromEntries(externalData),
-    module: scene.module,
-    tvm: scene.tvm,
+  const options = { externalData: Object.fromEntries(externalData), module: scene.module, tvm: scene.tvm };
+  const model = await load(source, options).catch((error) => {
+    // Only scenes of version 1 have "guess".
+    if (scene.tvm !== "guess" || typeof source === "string" || error.code !== "file") throw error;
+    return load(oldTextOf(source), options).catch((later) => Promise.reject(later.line ? later : error));
   });
   const bound: BoundScene = { model, bindings: [], unused: [], problems: [], misfits: [] };
   try {

@@ -1,20 +1,10 @@
 // What the page asks its worker about files that arrive. None of it touches the latest run.
-import type { PortInfo, Scene, Tensor } from "relayscope";
+import type { FileKind, PortInfo, Scene, Tensor } from "relayscope";
 
 export interface KindRequest {
   name: string;
   contents: Blob;
   wasmUrl: string | undefined;
-}
-
-/** Whether `tensors` can be read, and are of any use, shows only when they are bound. */
-export type FileKind = { kind: "model" } | { kind: "tensors" } | Unusable;
-
-interface Unusable {
-  kind: "other";
-  reason: string;
-  /** Whether it is of a known format, such as another framework's. */
-  isForeign?: boolean;
 }
 
 export interface SceneRequest {

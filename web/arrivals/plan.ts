@@ -134,7 +134,7 @@ export async function planFor(batch: Batch, request: Request): Promise<Plan> {
   const isReference = dump.length > 0 ? arrivals.every(isInFolder) : hasTensors && !isCheckpoint;
   if (!isReference) return planAdditions(batch, request, sorted, dump);
   // Its logs are passed over in silence, but not what may have been meant as a model.
-  const foreign = sorted.filter((one) => one.kind === "other" && one.isForeign);
+  const foreign = sorted.filter((one) => one.kind === "unsupported");
   onlyTensors(batch, foreign);
   return planReference(batch, [...dump, ...sorted.filter((one) => !foreign.includes(one))]);
 }

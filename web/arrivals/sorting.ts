@@ -1,12 +1,19 @@
 // Sorts files by what they hold.
-import { decodePage, type Scene, type SceneFile } from "relayscope";
+import { decodePage, type FileKind, type Scene, type SceneFile } from "relayscope";
+import { decodeText } from "../../common/basics.js";
 import { imageFormat } from "../../common/pictures/formats.js";
 import { readPicture } from "../inputs/pictures.js";
 import { type Arrival, baseName, folderOf, isImage, isInFolder, isRawName } from "../logic/files.js";
 import type { Batch } from "./batch.js";
-import type { FileKind } from "./calls.js";
 
-export type Sorted = Arrival & (FileKind | { kind: "image" } | { kind: "page"; scene: Scene });
+export type Sorted = Arrival & (FileKind | { kind: "tensors" | "image" } | { kind: "page"; scene: Scene });
+
+const unusable = (arrival: Arrival, reason: string): Sorted => ({
+  ...arrival,
+  kind: "unknown",
+  reason,
+  isNamedAsModel: false,
+});
 
 /** What an operating system or git keeps in a folder. */
 export const isLitter = ({ name }: Arrival): boolean => /\/(\.|__MACOSX\/|(Thumbs\.db|desktop\.ini)$)/.test(name);
@@ -16,7 +23,7 @@ async function sortImage(arrival: Arrival, format: string | undefined): Promise<
   if (format === "PNG" || format === "JPEG") return { ...arrival, kind: "image" };
   return readPicture(arrival.contents).then(
     () => ({ ...arrival, kind: "image" }),
-    ({ message }: Error) => ({ ...arrival, kind: "other", reason: `${message}; save it as PNG or JPEG` }),
+    ({ message }: Error) => unusable(arrival, `${message}; save it as PNG or JPEG`),
   );
 }
 
@@ -27,13 +34,13 @@ async function sortOne(batch: Batch, arrival: Arrival): Promise<Sorted> {
   const head = new Uint8Array(await contents.slice(0, 16).arrayBuffer());
   const format = isRawName(name) ? undefined : imageFormat(head);
   if (format) return sortImage(arrival, format);
-  if (/^<!doctype html>/i.test(new TextDecoder().decode(head))) {
+  if (/^<!doctype html>/i.test(decodeText(head))) {
     const scene = await decodePage(await contents.text()).catch((error: Error) => error);
     if (!(scene instanceof Error)) return { ...arrival, kind: "page", scene };
-    if (/\.html?$/i.test(name)) return { ...arrival, kind: "other", reason: scene.message };
+    if (/\.html?$/i.test(name)) return unusable(arrival, scene.message);
   }
   const kind = await batch.ask("identify", { name, contents, wasmUrl: batch.store.engine.wasmUrl });
-  return kind.kind === "other" && isImage(arrival) && contents.size > 0
+  return kind.reason !== "" && isImage(arrival) && contents.size > 0
     ? sortImage(arrival, undefined)
     : { ...arrival, ...kind };
 }
@@ -42,8 +49,7 @@ export async function sortByKind(batch: Batch, arrivals: Arrival[]): Promise<Sor
   const sorted: Sorted[] = [];
   for (const arrival of arrivals) {
     batch.signal.throwIfAborted();
-    const unreadable = ({ message }: Error): Sorted => ({ ...arrival, kind: "other", reason: message });
-    sorted.push(await sortOne(batch, arrival).catch(unreadable));
+    sorted.push(await sortOne(batch, arrival).catch(({ message }: Error) => unusable(arrival, message)));
   }
   return sorted;
 }
@@ -51,7 +57,7 @@ export async function sortByKind(batch: Batch, arrivals: Arrival[]): Promise<Sor
 /** Beside a file that is called a model, a log or a README that quotes Relay is none. Nor is it in a folder. */
 export function modelsAmong(sorted: Sorted[]): Sorted[] {
   const all = sorted.filter(({ kind }) => kind === "model" || kind === "page");
-  const named = all.filter(({ name }) => /\.(onnx|relay)$/i.test(name));
+  const named = all.filter((one) => one.kind === "model" && one.isNamedAsModel);
   return named.length > 0 ? named : all.filter((one) => !(isInFolder(one) && /\.(log|md)$/i.test(one.name)));
 }
 
@@ -76,7 +82,7 @@ export async function takeExternalData(batch: Batch, scene: Scene, sorted: Sorte
 /** Refuses all but the files of tensors, which it returns. */
 export function onlyTensors(batch: Batch, sorted: Sorted[]): Sorted[] {
   for (const one of sorted) {
-    if (one.kind === "other") batch.refuse(one, one.reason);
+    if (one.kind === "unknown" || one.kind === "unsupported") batch.refuse(one, one.reason);
     else if (one.kind === "image") batch.refuse(one, "it is an image; drop it by itself to make it an input");
     else if (one.kind !== "tensors") batch.refuse(one, "it holds a model of its own; drop it by itself to open it");
   }

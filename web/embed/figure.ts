@@ -176,7 +176,7 @@ export class Figure {
       ...(has("settings") && { view: readSettings(attribute("settings")) }),
     };
     if (has("reference") || has("tvm")) {
-      const reference = await fetchReference(store.files, wordsOf(attribute("reference")));
+      const reference = await fetchReference(store.files, store.engine, wordsOf(attribute("reference")));
       changes.reference = reference?.model === undefined ? reference : { ...reference, tvm };
     }
     if (!has("data")) return changes;

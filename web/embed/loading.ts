@@ -4,7 +4,7 @@ import { isDrawable } from "../inputs/digit-board.js";
 import { digitTensor, sampleDigits } from "../logic/digits.js";
 import type { Engine } from "../logic/engine.js";
 import type { FileCache } from "../logic/file-cache.js";
-import { isModelFile, readText } from "../logic/files.js";
+import { readText } from "../logic/files.js";
 import type { Item } from "../panels.js";
 import { imageTensors, isImageInput } from "./images.js";
 import { isArrayUrl, tensorsOf } from "./inputs.js";
@@ -41,10 +41,17 @@ export async function fetchFile(cache: FileCache, url: string): Promise<SceneFil
 }
 
 /** Files of tensors, a dump's files, or a second model with its weights. */
-export async function fetchReference(cache: FileCache, urls: string[]): Promise<SceneReference | undefined> {
+export async function fetchReference(
+  cache: FileCache,
+  engine: Engine,
+  urls: string[],
+): Promise<SceneReference | undefined> {
   if (urls.length === 0) return undefined;
   const arrivals = await Promise.all(urls.map((url) => download(cache, url)));
-  const [second, third] = arrivals.filter(isModelFile);
+  const kinds = await Promise.all(
+    arrivals.map(({ name, contents }) => engine.call("identify", { name, contents, wasmUrl: engine.wasmUrl })),
+  );
+  const [second, third] = arrivals.filter((_, index) => kinds[index].kind === "model");
   if (third) throw new Error(`The reference may be one model, not both ${second.name} and ${third.name}.`);
   const files = await Promise.all(arrivals.filter((one) => one !== second).map((one) => keep(cache, one)));
   return { model: second && ((await readText(second)) ?? (await keep(cache, second))), files, rename: {} };

@@ -1,4 +1,5 @@
 // Files that a user drops, picks or names by URL: what their names suggest, and their text.
+import { opensAsText, textOf } from "../../common/basics.js";
 
 export interface Arrival {
   /** With its path, if it came in a folder. */
@@ -9,7 +10,6 @@ export interface Arrival {
 
 /** Files of one tensor without a name, as a rule. */
 const arrayExtension = /\.(npy|csv|tsv|txt|dat|json|bin|raw|pb)$/i;
-const modelExtension = /\.(onnx|relay|txt|log)$/i;
 
 /** For a file picker that asks for one tensor. */
 export const tensorEndings = ".npy,.npz,.safetensors,.params,.csv,.tsv,.txt,.dat,.json,.bin,.raw,.pb";
@@ -22,8 +22,6 @@ export const isRawName = (name: string): boolean => /\.(bin|raw)$/i.test(name);
 export const isImage = ({ name }: { name: string }): boolean =>
   /\.(a?png|p?jpe?g|jpe|jfif|gif|webp|bmp|avif|hei[cf]|tiff?|svg|ico|jxl)$/i.test(name);
 
-export const isModelFile = ({ name }: Arrival): boolean => modelExtension.test(name);
-
 export const isInFolder = ({ name }: Arrival): boolean => name.includes("/");
 
 export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
@@ -35,18 +33,8 @@ export const stemOf = (path: string): string => path.replace(/\.\w+$/, "");
 
 export const arrivalOf = (file: File): Arrival => ({ name: file.webkitRelativePath || file.name, contents: file });
 
-/** Nothing, if the bytes are not text. Line breaks become the editor's, whose lines must agree with the text's. */
-export function textOf(bytes: Uint8Array): string | undefined {
-  const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-  try {
-    const text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-    // A small ONNX model, which begins with a backspace, can be valid UTF-8.
-    return text.includes("\0") || text.startsWith("\b") ? undefined : text.replace(/\r\n?/g, "\n");
-  } catch {
-    return undefined;
-  }
-}
-
-export async function readText({ name, contents }: Arrival): Promise<string | undefined> {
-  return /\.onnx$/i.test(name) ? undefined : textOf(new Uint8Array(await contents.arrayBuffer()));
+/** Nothing, if it is not text. */
+export async function readText({ contents }: Arrival): Promise<string | undefined> {
+  const bytesOf = async (blob: Blob) => new Uint8Array(await blob.arrayBuffer());
+  return opensAsText(await bytesOf(contents.slice(0, 256))) ? textOf(await bytesOf(contents)) : undefined;
 }

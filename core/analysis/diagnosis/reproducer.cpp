@@ -50,7 +50,7 @@ void capture(const Trace& trace, NodeId node, std::optional<size_t> round, Captu
 /// The inputs take the names that a reader of the text will find.
 Reproducer finish(const Module& module, const std::vector<Value>& values, Value result) {
   Reproducer reproducer{printRelay(module, {}), {}, std::move(result)};
-  const Model model = loadModel(asBytes(reproducer.text));
+  const Model model = loadModel(InputFile(asBytes(reproducer.text)));
   for (size_t i = 0; i < values.size(); ++i) {
     const std::string& name = model.names().nameOf(model.program().parameters.at(i));
     if (!values[i].isTensor()) {

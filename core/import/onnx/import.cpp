@@ -88,6 +88,7 @@ Imported importWith(const ModelProto& model, const OnnxOptions& options, Default
   module.functions.push_back({"main", makeFunction(import.parameters.finish(loaded), result.expr())});
   module.sideValues = sideValuesOf(module.main(), import.named);
   module.outputNames = outputNamesOf(model.graph, outputs);
+  import.layers.finish(module);
   warnOfNewOpset(model, loaded.warnings);
   const bool canRun = std::ranges::none_of(outputs, [](Term output) { return output.info().blocked; });
   return {std::move(loaded), canRun, import.parameters.leftDefaultsOpen()};
@@ -123,8 +124,6 @@ void addLocations(const std::vector<TensorProto>& tensors, std::set<std::string>
 
 }  // namespace
 }  // namespace onnx
-
-bool looksLikeOnnx(Bytes source) { return onnx::beginsLikeModel(source); }
 
 std::vector<std::string> onnxExternalFiles(Bytes source) {
   const onnx::ModelProto model = onnx::readModel(source);

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/formats/text.h"
 #include "core/import/relay/mend/encoding.h"
 #include "core/import/relay/mend/foreign.h"
 #include "core/import/relay/mend/mend.h"
@@ -49,7 +50,7 @@ class Attempts {
 };
 
 Source readCharacters(Bytes bytes) {
-  Source source = decodeText(bytes);
+  Source source = Source::borrowing(textOf(bytes));
   mendLineEndings(source);
   return source;
 }

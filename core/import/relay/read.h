@@ -1,4 +1,4 @@
-// Relay text in, however it was saved or pasted.
+// Relay text in, from UTF-8, however it was pasted.
 #pragma once
 
 #include <optional>

@@ -10,8 +10,7 @@ namespace relayscope::text {
 /// Indexed only as far as places are asked for, which spares the metadata.
 class Source::Original {
  public:
-  Original(std::string_view text, std::shared_ptr<const std::string> storage)
-      : text_(text), storage_(std::move(storage)) {}
+  explicit Original(std::string_view text) : text_(text) {}
 
   Place placeOf(size_t offset) {
     offset = std::min(offset, text_.size());
@@ -37,7 +36,6 @@ class Source::Original {
   }
 
   std::string_view text_;
-  std::shared_ptr<const std::string> storage_;
   size_t indexed_ = 0;
   std::vector<size_t> lineStarts_ = {0};
   std::vector<size_t> trailingBytes_;
@@ -46,15 +44,7 @@ class Source::Original {
 Source Source::borrowing(std::string_view text) {
   Source source;
   source.text_ = text;
-  source.original_ = std::make_shared<Original>(text, nullptr);
-  return source;
-}
-
-Source Source::owning(std::string text) {
-  Source source;
-  source.storage_ = std::make_shared<const std::string>(std::move(text));
-  source.text_ = *source.storage_;
-  source.original_ = std::make_shared<Original>(source.text_, source.storage_);
+  source.original_ = std::make_shared<Original>(text);
   return source;
 }
 

@@ -17,7 +17,6 @@ class Source {
  public:
   /// The caller keeps `text` alive.
   static Source borrowing(std::string_view text);
-  static Source owning(std::string text);
 
   std::string_view text() const { return text_; }
   /// Columns count characters, not bytes.

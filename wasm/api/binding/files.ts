@@ -30,18 +30,6 @@ function inFile(file: string, error: unknown): unknown {
     : error;
 }
 
-/** The tensors stay in WebAssembly's memory, since weights are large. */
-function readFile(model: Model, bytes: Uint8Array, hold: Hold): { record: NativeRecord; skipped: string[] } {
-  const { engine } = model.owned;
-  return engine.holding((holdBriefly) => {
-    const blob = holdBriefly(engine.blobOf(bytes));
-    const file = engine.take(engine.native.readAnyTensors(blob));
-    if (file) hold(file.record);
-    // The reader of named tensors says why anything else will not do.
-    return file && !file.isSingle ? file : { record: hold(engine.take(engine.native.readTensors(blob))), skipped: [] };
-  });
-}
-
 class Merger {
   readonly offer: Offer;
   readonly renamed = new Set<string>();
@@ -73,7 +61,12 @@ class Merger {
   }
 
   #read(source: Uint8Array | TensorRecord): { record: NativeRecord; bare?: Set<string>; skipped: string[] } {
-    if (source instanceof Uint8Array) return readFile(this.model, source, this.hold);
+    const { engine } = this.model.owned;
+    if (source instanceof Uint8Array) {
+      // The tensors stay in WebAssembly's memory, since weights are large.
+      const { record, skipped } = engine.take(engine.native.readTensors(source));
+      return { record: this.hold(record), skipped };
+    }
     const given = entriesOf(source ?? null, "the record to bind");
     return { ...copyRecord(this.model.owned, given, this.#renameOf(Object.keys(source)), this.hold), skipped: [] };
   }

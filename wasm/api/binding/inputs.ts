@@ -2,8 +2,8 @@
 
 import { checkOptions } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { pickEntry, readContents } from "../files/contents.js";
-import type { Entry } from "../files/entries.js";
+import { openContents, pickEntry, usingContents } from "../files/contents.js";
+import type { Contents, Entry } from "../files/entries.js";
 import type { Model } from "../model.js";
 import type { BinarySource, BindOptions, Tensor } from "../types.js";
 import { listSome } from "../words.js";
@@ -19,9 +19,9 @@ export interface ReadInputsOptions extends Pick<BindOptions, "rename"> {
   choose?: () => string;
 }
 
-export interface FileInputs {
+export interface FileInputs<Value = Tensor> {
   /** As the file has them or, from text and raw data, in their parameters' types. */
-  tensors: Record<string, Tensor>;
+  tensors: Record<string, Value>;
   /** The part of `rename` that is for these keys. */
   rename: Record<string, string>;
   /** Whether the format holds just one tensor, and not any number by name. */
@@ -53,16 +53,18 @@ export async function readInputs(
   options: ReadInputsOptions = {},
 ): Promise<FileInputs> {
   checkOptions(options, ["name", "parameter", "rename", "choose"], "readInputs");
-  return readEachInput(model, source, options, ({ read }, port) => read(port));
+  return usingContents(await openContents(source, options.name), (contents) =>
+    readEachInput(model, contents, options, ({ read }, port) => read(port)),
+  );
 }
 
 /** As `readInputs`. An entry for which `readEntry` gives nothing is left out. */
-export async function readEachInput(
+export function readEachInput<Value>(
   model: Model,
-  source: BinarySource,
+  { entries, isSingle, skipped, warnings }: Contents,
   options: ReadInputsOptions,
-  readEntry: (entry: Entry, port: Parameter | undefined) => Tensor | undefined,
-): Promise<FileInputs> {
+  readEntry: (entry: Entry, port: Parameter | undefined) => Value | undefined,
+): FileInputs<Value> {
   const { parameter, choose = () => onlyInput(model) } = options;
   const pairs = new Map(Object.entries(options.rename ?? {}));
   const portsOf = (keys: string[]) =>
@@ -70,7 +72,6 @@ export async function readEachInput(
       model.owned,
       keys.map((key) => pairs.get(key) ?? key),
     );
-  const { entries, isSingle, skipped, warnings } = await readContents(source, options.name);
 
   let taken: Entry[] = entries;
   if (parameter !== undefined) {

@@ -1,19 +1,11 @@
 // What wasm/bindings/records.cpp exports, and its neighbours for the same work.
 
-import type { NativeBlob, NativeModel, NativeRecord, Outcome } from "../native.js";
+import type { NativeModel, NativeRecord, Outcome } from "../native.js";
 import type { DType, PortInfo, TypeInfo } from "../types.js";
 
 export interface Parameter extends PortInfo {
   /** Whether its type is written, and not just inferred. */
   isDeclared: boolean;
-}
-
-export interface NativeTensorFile {
-  record: NativeRecord;
-  /** The names of entries that hold no numbers. */
-  skipped: string[];
-  /** Whether the format holds just one tensor, whose name may be empty. */
-  isSingle: boolean;
 }
 
 declare module "../native.js" {
@@ -24,8 +16,6 @@ declare module "../native.js" {
     shareEntry(from: NativeRecord, index: number, to: NativeRecord, name: string): Outcome<void>;
     entriesEqual(left: NativeRecord, leftIndex: number, right: NativeRecord, rightIndex: number): Outcome<boolean>;
     nearestNames(name: string, candidates: readonly string[]): Outcome<string[]>;
-    /** Gives nothing if the content is of no known kind. */
-    readAnyTensors(source: NativeBlob): Outcome<NativeTensorFile | undefined>;
   }
 
   interface NativeRun {

@@ -1,7 +1,7 @@
 // Between models and expressions.
 
 import { checkChoice, refuse } from "../checks.js";
-import type { NativeLoadOptions, NativeModel } from "../native.js";
+import type { NativeModel } from "../native.js";
 import type { Owned } from "../owned.js";
 import { type Expr, type FunctionExpr, takeExpr } from "./expr.js";
 import type { SourceLanguage } from "./types.js";
@@ -15,7 +15,7 @@ export function sourceOf({ engine, handle }: Owned<NativeModel>, language: Sourc
   return engine.take(engine.native.sourceOfModel(handle, language === "python"));
 }
 
-export function loadExpr({ engine, id }: Expr, shapes: NativeLoadOptions["shapes"]): NativeModel {
+export function loadExpr({ engine, id }: Expr, shapes: [string, number | number[]][]): NativeModel {
   const whole = shapes.map(([name, shape]): [string, number[]] =>
     typeof shape === "number"
       ? refuse(`shapes pins the dimension ${name}; for a function, give an input's whole shape`)

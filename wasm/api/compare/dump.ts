@@ -3,6 +3,7 @@
 import { describe, isRecord } from "../checks.js";
 import { checkDType } from "../dtypes.js";
 import { messageOf } from "../errors.js";
+import { decodeText } from "../files/decode.js";
 import { GRAPH_FILE } from "../files/endings.js";
 import { bytesOf } from "../sources.js";
 import { readTensors } from "../tensor-files.js";
@@ -27,8 +28,7 @@ function soleFile(names: string[], patterns: RegExp[], wanted: string): string {
 function parseGraph(bytes: Uint8Array): Graph {
   let graph: Graph;
   try {
-    const encoding = bytes[0] === 0xff ? "utf-16le" : bytes[0] === 0xfe ? "utf-16be" : "utf-8";
-    graph = JSON.parse(new TextDecoder(encoding).decode(bytes));
+    graph = JSON.parse(decodeText(bytes));
   } catch (cause) {
     return damaged(`it is not JSON: ${messageOf(cause)}`);
   }

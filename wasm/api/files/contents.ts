@@ -3,51 +3,54 @@
 import type { Engine } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
 import { currentEngine } from "../init.js";
-import { bytesOf } from "../sources.js";
+import { bytesOf, nameOfSource } from "../sources.js";
 import type { BinarySource, Tensor } from "../types.js";
 import { listSome } from "../words.js";
 import { RAW } from "./endings.js";
-import type { Contents, Entry } from "./entries.js";
+import { type Contents, type Entry, HeldTensor, type OpenContents } from "./entries.js";
+import type { NativeTensorFile } from "./native.js";
 import { readRaw } from "./raw.js";
 import { readText } from "./text.js";
 
-/** Raw data may begin like any short signature, but hardly like these. */
-const LONG_SIGNATURE = /^(\x93NUMPY|PK\p{Cc}{2}|\x80\p{Cc}\x8a\nl|version https:|<!doctype|<html)/iu;
-
-export function readBinary(engine: Engine, bytes: Uint8Array): Contents | undefined {
-  return engine.holding((hold) => {
-    const file = engine.take(engine.native.readAnyTensors(hold(engine.blobOf(bytes))));
-    if (!file) return undefined;
-    const record = hold(file.record);
-    const entries = engine.take(record.keys()).map((key, index) => {
-      const tensor = engine.takeValue(record.valueAt(index)) as Tensor;
-      return { key, read: () => tensor };
-    });
-    return { entries, isSingle: file.isSingle, skipped: file.skipped, warnings: [] };
-  });
+export function openBinary(engine: Engine, { record, isSingle, skipped }: NativeTensorFile): OpenContents {
+  const types = engine.take(engine.native.entryTypes(record)) as Pick<Tensor, "dtype" | "shape">[];
+  const entries = engine.take(record.keys()).map((key, index) => ({
+    key,
+    read: () => engine.takeValue(record.valueAt(index)) as Tensor,
+    held: new HeldTensor(record, index, types[index].dtype, types[index].shape),
+  }));
+  return { entries, isSingle, skipped, warnings: [], close: () => record.delete() };
 }
 
-function readBinaryOrRaw(engine: Engine, bytes: Uint8Array): Contents {
+export async function openContents(source: BinarySource, name?: string): Promise<OpenContents> {
+  const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
+  const called = name ?? nameOfSource(source);
+  const file = engine.take(engine.native.readAnyTensors(bytes, called));
+  if (!file && RAW.test(called)) return readRaw(bytes);
+  const contents: OpenContents = file ? openBinary(engine, file) : { ...(await readText(engine, bytes)), isText: true };
+  if (contents.entries.length > 0) return contents;
+  contents.close?.();
+  throw new RelayScopeError("file", "the file holds no tensors");
+}
+
+export function usingContents<T>(contents: OpenContents, use: (contents: Contents) => T): T {
   try {
-    return readBinary(engine, bytes) ?? readRaw(bytes);
-  } catch (error) {
-    const isOtherKind = bytes.length === 0 || LONG_SIGNATURE.test(String.fromCharCode(...bytes.subarray(0, 16)));
-    if (isOtherKind || !(error instanceof RelayScopeError) || error.code === "memory") throw error;
-    return readRaw(bytes);
+    return use(contents);
+  } finally {
+    contents.close?.();
   }
 }
 
-function nameOf(source: BinarySource): string {
-  return source instanceof URL ? source.pathname : "name" in source ? String(source.name) : "";
-}
-
+/** With every tensor copied out, so that there is nothing to close. */
 export async function readContents(source: BinarySource, name?: string): Promise<Contents> {
-  const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
-  const contents = RAW.test(name ?? nameOf(source))
-    ? readBinaryOrRaw(engine, bytes)
-    : (readBinary(engine, bytes) ?? { ...(await readText(engine, bytes)), isText: true });
-  if (contents.entries.length === 0) throw new RelayScopeError("file", "the file holds no tensors");
-  return contents;
+  const copied = ({ key, read }: Entry) => {
+    const tensor = read(undefined);
+    return { key, read: () => tensor };
+  };
+  return usingContents(await openContents(source, name), (contents) => ({
+    ...contents,
+    entries: contents.entries.map((entry) => (entry.held ? copied(entry) : entry)),
+  }));
 }
 
 /** The only tensor, or the one of that name. */

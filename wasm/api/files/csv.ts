@@ -1,4 +1,3 @@
-// The packages that read text. They are built into a file of their own, which is fetched only when text is read.
+// The package that reads tables. It is built into a file of its own, which is fetched only when text is read.
 
-export { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 export { default as papa } from "papaparse";

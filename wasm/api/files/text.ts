@@ -5,6 +5,7 @@ import type { Engine } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
 import { addEntries } from "../inputs.js";
 import type { Dimension, DType, Tensor } from "../types.js";
+import { decodeText } from "./decode.js";
 import type { Contents, Entry } from "./entries.js";
 import { holdsNumbers, isTensorJson, parseJson, readJsonTensor, readNested } from "./json.js";
 import { refuseText } from "./numbers.js";
@@ -35,8 +36,8 @@ function hasMoreThan(most: number, mark: RegExp, text: string): boolean {
 
 export async function readText(engine: Engine, bytes: Uint8Array): Promise<Contents> {
   if (bytes.length > MOST_BYTES) refuseSize("64 MiB");
-  const { legacyHookDecode, papa } = await import("./csv.js");
-  const text = legacyHookDecode(bytes, "utf-8").replace(FENCE, "");
+  const { papa } = await import("./csv.js");
+  const text = decodeText(bytes).replace(FENCE, "");
   if (CONTROLS.test(text)) {
     refuseText(
       `this is not a .npy file, nor any other file of tensors: it begins ${describe(text.slice(0, 16))}. ` +

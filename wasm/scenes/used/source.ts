@@ -1,8 +1,9 @@
 // Cuts the module that is run out of a log, or whatever else surrounds it.
 
 import { RelayScopeError } from "../../api/errors.js";
+import { textOf } from "../../api/files/decode.js";
 import { listModules, load } from "../../api/load.js";
-import type { Scene, SceneFile } from "../../api/scene.js";
+import type { Scene } from "../../api/scene.js";
 import type { LoadOptions } from "../../api/types.js";
 import { counted } from "../../api/words.js";
 import { baseName, type Sifting, withPart } from "./sifting.js";
@@ -44,15 +45,11 @@ async function cutModule(text: string, { module, tvm }: Pick<Scene, "module" | "
   return cut;
 }
 
-/** The command takes a long text as a file. ONNX begins with a control character. */
-async function textOf(file: SceneFile, { read }: Sifting): Promise<string | undefined> {
-  const bytes = /\.onnx$/i.test(file.name) ? undefined : await read(file);
-  return bytes && bytes[0] > 8 ? new TextDecoder().decode(bytes) : undefined;
-}
-
 export async function usedSource(side: Source & Pick<Scene, "tvm">, sifting: Sifting): Promise<Source> {
   const { model, module } = side;
-  const text = typeof model === "string" ? model : await textOf(model, sifting);
+  // The command takes a long text as a file.
+  const bytes = typeof model === "string" || /\.onnx$/i.test(model.name) ? undefined : await sifting.read(model);
+  const text = typeof model === "string" ? model : bytes && textOf(bytes);
   const cut = text === undefined ? undefined : await cutModule(text, side, sifting);
   if (typeof model === "string") return cut === undefined ? { model, module } : { model: cut, module: undefined };
   const file = { ...model, name: baseName(model.name) };

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/error.h"
 #include "core/import/onnx/read/proto.h"
 
 namespace relayscope {
@@ -16,22 +15,9 @@ constexpr std::array<uint32_t, 3> kWayToRawData = {7, 5, 9};
 constexpr uint64_t kVarint = 0;
 constexpr uint64_t kDelimited = 2;
 
-size_t checkedSize(const RangedFile& file) {
-  if (file.size > SIZE_MAX) {
-    fail(ErrorCode::Limit, "a file of ", file.size, " bytes does not fit WebAssembly's 4 GiB of memory");
-  }
-  return static_cast<size_t>(file.size);
-}
-
 }  // namespace
 
-RangedFile RangedFile::of(Bytes bytes) {
-  return {bytes.size(), [bytes](uint64_t offset, std::span<uint8_t> target) {
-            std::copy_n(bytes.data() + offset, target.size(), target.data());
-          }};
-}
-
-Outline::Outline(RangedFile file) : file_(std::move(file)), copy_(checkedSize(file_)) {
+Outline::Outline(RangedFile file) : file_(std::move(file)), copy_(file_.sizeInMemory()) {
   // Three bytes tell a model that begins with its version, as every exporter's does.
   constexpr size_t kOpening = 3;
   copyUpTo(kOpening);

@@ -1,19 +1,9 @@
 // Reading a file that lies outside this memory, so that each of its weights is copied once, straight to its tensor.
 #pragma once
 
-#include <functional>
-
-#include "core/base/buffer.h"
+#include "core/formats/input_file.h"
 
 namespace relayscope {
-
-/// A file that is read by ranges, which the reader keeps within `size`.
-struct RangedFile {
-  static RangedFile of(Bytes bytes);
-
-  uint64_t size = 0;
-  std::function<void(uint64_t offset, std::span<uint8_t> target)> read;
-};
 
 /// A copy of a file. Of an ONNX model it leaves out the raw data of large initializers, whose places stay unwritten.
 class Outline {

@@ -5,55 +5,11 @@
 
 #include "core/base/characters.h"
 #include "core/base/utf8.h"
-#include "core/formats/binary.h"
 
 namespace relayscope::text {
 namespace {
 
 constexpr char kEscape = '\x1B';
-
-struct WideEncoding {
-  size_t width;
-  bool bigEndian;
-};
-
-char32_t unitAt(Bytes bytes, size_t offset, WideEncoding encoding) {
-  char32_t unit = 0;
-  for (size_t i = 0; i < encoding.width; ++i) {
-    unit = unit << 8 | bytes[offset + (encoding.bigEndian ? i : encoding.width - 1 - i)];
-  }
-  return unit;
-}
-
-/// By the byte order mark, or because much of the start is ASCII when read so.
-std::optional<WideEncoding> detectWideEncoding(Bytes bytes) {
-  constexpr size_t kSampled = 4096;
-  for (const WideEncoding encoding : {WideEncoding{4, false}, {4, true}, {2, false}, {2, true}}) {
-    const size_t units = std::min(bytes.size(), kSampled) / encoding.width;
-    size_t ascii = 0;
-    for (size_t i = 0; i < units; ++i) {
-      const char32_t unit = unitAt(bytes, i * encoding.width, encoding);
-      ascii += unit > 0 && unit < 0x80 ? 1 : 0;
-    }
-    if (units > 0 && (unitAt(bytes, 0, encoding) == 0xFEFF || 2 * ascii > units)) return encoding;
-  }
-  return std::nullopt;
-}
-
-std::string fromWide(Bytes bytes, WideEncoding encoding) {
-  std::string out;
-  out.reserve(bytes.size() / encoding.width);
-  for (size_t at = 0; at + encoding.width <= bytes.size(); at += encoding.width) {
-    char32_t code = unitAt(bytes, at, encoding);
-    const char32_t next = encoding.width == 2 && at + 4 <= bytes.size() ? unitAt(bytes, at + 2, encoding) : 0;
-    if (const std::optional<char32_t> joined = joinSurrogates(code, next)) {
-      code = *joined;
-      at += 2;
-    }
-    if (at > 0 || code != 0xFEFF) appendUtf8(out, code);
-  }
-  return out;
-}
 
 /// After the colour, cursor movement or title that starts at `offset`.
 size_t endOfEscapeSequence(std::string_view text, size_t offset) {
@@ -93,35 +49,11 @@ std::string plainForm(char32_t code, char next) {
 
 }  // namespace
 
-std::string fromWindows1252(std::string_view text) {
-  constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
-  std::string out;
-  for (size_t at = 0; at < text.size();) {
-    const utf8::Character character = utf8::characterAt(text, at);
-    const auto byte = static_cast<uint8_t>(text[at]);
-    appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
-    at += std::max<size_t>(character.length, 1);
-  }
-  return out;
-}
-
-std::optional<char32_t> joinSurrogates(char32_t high, char32_t low) {
-  if (high >> 10 != 0x36 || low >> 10 != 0x37) return std::nullopt;
-  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
-}
-
 void appendUtf8(std::string& out, char32_t code) {
   if (code > utf8::kLastCode || utf8::isSurrogate(code)) code = utf8::kReplacement;
   const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
   out += static_cast<char>(std::array<char32_t, 4>{0, 0xC0, 0xE0, 0xF0}[trailing] | code >> 6 * trailing);
   for (int i = trailing; i-- > 0;) out += static_cast<char>(0x80 | (code >> 6 * i & 0x3F));
-}
-
-Source decodeText(Bytes bytes) {
-  if (const std::optional<WideEncoding> wide = detectWideEncoding(bytes)) return Source::owning(fromWide(bytes, *wide));
-  std::string_view text = asText(bytes);
-  if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
-  return utf8::isValid(text) ? Source::borrowing(text) : Source::owning(fromWindows1252(text));
 }
 
 bool mendLineEndings(Source& source) {

@@ -2,6 +2,7 @@
 #include <optional>
 #include <utility>
 
+#include "core/base/utf8.h"
 #include "core/import/relay/mend/encoding.h"
 #include "core/import/relay/mend/lines.h"
 #include "core/import/relay/mend/repairs.h"
@@ -48,6 +49,25 @@ std::optional<char32_t> hexAt(std::string_view text, size_t offset, size_t digit
   return code;
 }
 
+/// Escaped bytes that do not form UTF-8 are one character each, and from 0x80 to 0x9F the punctuation of Windows.
+std::string charactersOf(std::string_view text) {
+  constexpr std::u16string_view kHigh = u"€?‚ƒ„…†‡ˆ‰Š‹Œ?Ž??‘’“”•–—˜™š›œ?žŸ";
+  std::string out;
+  for (size_t at = 0; at < text.size();) {
+    const utf8::Character character = utf8::characterAt(text, at);
+    const auto byte = static_cast<uint8_t>(text[at]);
+    appendUtf8(out, character.length > 0 ? character.code : byte < 0xA0 ? kHigh[byte - 0x80] : byte);
+    at += std::max<size_t>(character.length, 1);
+  }
+  return out;
+}
+
+/// Nothing unless they are the two halves of a UTF-16 character.
+std::optional<char32_t> joinSurrogates(char32_t high, char32_t low) {
+  if (high >> 10 != 0x36 || low >> 10 != 0x37) return std::nullopt;
+  return 0x10000 + ((high & 0x3FF) << 10 | (low & 0x3FF));
+}
+
 struct Unescaped {
   std::string text;
   /// 0 if it is no escape.
@@ -62,7 +82,7 @@ Unescaped unescapeBytes(std::string_view text, size_t offset) {
     if (!byte) break;
     bytes += static_cast<char>(*byte);
   }
-  return {fromWindows1252(bytes), 4 * bytes.size()};
+  return {charactersOf(bytes), 4 * bytes.size()};
 }
 
 Unescaped unescapeUnicode(std::string_view text, size_t offset, size_t digits) {

@@ -57,8 +57,7 @@ void refuseAsNotRelay(const Source& source) {
   const size_t start = skipWhile(text, 0, isSpace);
   if (start == text.size()) fail(ErrorCode::Syntax, "the text is empty; ", kExpected);
   const auto isControl = [](char letter) { return isAscii(letter) && letter < ' ' && !isSpace(letter); };
-  if (std::any_of(text.begin(), text.end(), isControl))
-    fail(ErrorCode::File, "this is binary data, not Relay text or ONNX");
+  if (std::any_of(text.begin(), text.end(), isControl)) fail(ErrorCode::File, "this is binary data, not Relay text");
   const bool python = hasAnyAt(text, start, {"import ", "from ", "def ", "class "}) && contains(text, "\n");
   failAt(source.placeOf(start), ErrorCode::Syntax, "there is no Relay in this text, which ",
          python ? "looks like Python source and " : "", "starts `", excerpt(text.substr(start)), "`; ", kExpected);

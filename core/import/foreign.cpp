@@ -1,13 +1,11 @@
-// Tells what a file is from its content. No signature here can begin Relay text or an ONNX model.
-#include "core/formats/file_kind.h"
+// No signature here can begin Relay text.
+#include "core/import/foreign.h"
 
 #include <algorithm>
 
-#include "core/base/error.h"
+#include "core/base/characters.h"
 #include "core/formats/core_ml.h"
-#include "core/formats/npy.h"
-#include "core/formats/safetensors.h"
-#include "core/formats/tvm_params.h"
+#include "core/formats/text.h"
 #include "core/formats/zip.h"
 
 namespace relayscope {
@@ -73,6 +71,59 @@ constexpr Signature kSignatures[] = {
     {0, "MZ\x90", kLibrary},
 };
 
+/// The first characters after any byte order mark and white space, in lower case.
+std::string opening(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of("\xEF\xBB\xBF \t\r\n"), text.size()));
+  return lowerCase(text.substr(0, 32));
+}
+
+std::optional<std::string_view> explainText(const InputFile& file) {
+  const std::string start = opening(asText(file.head()));
+  const auto holds = [&](std::string_view part) { return text::contains(asText(file.bytes()), part); };
+  if (start.starts_with("<!doctype html") || start.starts_with("<html")) return kWebPage;
+  if (start.starts_with("<?xml")) {
+    return "an XML document, such as a server's error or an OpenVINO model; download the file again, or use ONNX";
+  }
+  if (!start.starts_with('{') || holds("def @")) return std::nullopt;
+  if (holds("\"arg_nodes\"")) {
+    return "TVM's compiled graph in JSON, which names kernels but does not hold them; save mod.astext() before "
+           "building";
+  }
+  if (holds("\"b64ndarrays\"") && holds("\"IRModule\"")) {
+    return "a module from tvm.ir.save_json; load it with tvm.ir.load_json and save its astext()";
+  }
+  if (holds("\"com.apple.CoreML")) return kCoreMl;
+  if (holds("\"weight_map\"")) return "the index of a sharded checkpoint; give the .safetensors files that it lists";
+  return std::nullopt;
+}
+
+std::optional<std::string> explain(const InputFile& file) {
+  if (looksLikeZip(file.head())) return explainZip(file.bytes());
+  if (looksLikeCoreMl(file.head())) return std::string(kCoreMl);
+  for (const auto& [offset, bytes, explanation] : kSignatures) {
+    if (text::hasAt(asText(file.head()), offset, bytes)) return std::string(explanation);
+  }
+  return std::optional<std::string>(explainText(file));
+}
+
+std::string reasonFor(const InputFile& file) { return "this file is " + explain(file).value(); }
+
+}  // namespace
+
+const Reader kForeignReader = {
+    .matches = [](const InputFile& file) { return explain(file).has_value(); },
+    .open = [](const InputFile& file, const LoadOptions&) -> Model { fail(ErrorCode::File, reasonFor(file)); },
+    .readTensors = [](const InputFile& file) -> TensorFile { fail(ErrorCode::File, reasonFor(file)); },
+    .identify = [](const InputFile& file, auto) { return FileKind{FileKind::Holds::Unsupported, reasonFor(file)}; },
+};
+
+bool hasLongSignature(Bytes file) {
+  const std::string start = lowerCase(asText(file).substr(0, 16));
+  const bool isTorchPickle = start.starts_with('\x80') && text::hasAt(start, 2, "\x8a\nl");
+  return isTorchPickle || looksLikeZip(file) ||
+         text::hasAnyAt(start, 0, {"\x93numpy", "version https:", "<!doctype", "<html"});
+}
+
 std::optional<std::string> explainZip(Bytes archive) {
   std::vector<ZipEntry> entries;
   try {
@@ -91,58 +142,5 @@ std::optional<std::string> explainZip(Bytes archive) {
   for (const ZipEntry& entry : entries) names.push_back(quotedText(entry.name));
   return concat("a zip archive of ", listSome(names, 4), ", without NumPy arrays; unpack it first");
 }
-
-/// The first characters after any byte order mark and white space, in lower case.
-std::string opening(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of("\xEF\xBB\xBF \t\r\n"), text.size()));
-  std::string start(text.substr(0, 32));
-  for (char& letter : start) letter = letter >= 'A' && letter <= 'Z' ? static_cast<char>(letter - 'A' + 'a') : letter;
-  return start;
-}
-
-std::optional<std::string_view> explainText(std::string_view text) {
-  const std::string start = opening(text);
-  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
-  if (start.starts_with("<!doctype html") || start.starts_with("<html")) return kWebPage;
-  if (start.starts_with("<?xml")) {
-    return "an XML document, such as a server's error or an OpenVINO model; download the file again, or use ONNX";
-  }
-  if (!start.starts_with('{') || holds("def @")) return std::nullopt;
-  if (holds("\"arg_nodes\"")) {
-    return "TVM's compiled graph in JSON, which names kernels but does not hold them; save mod.astext() before "
-           "building";
-  }
-  if (holds("\"b64ndarrays\"") && holds("\"IRModule\"")) {
-    return "a module from tvm.ir.save_json; load it with tvm.ir.load_json and save its astext()";
-  }
-  if (holds("\"com.apple.CoreML")) return kCoreMl;
-  if (holds("\"weight_map\"")) return "the index of a sharded checkpoint; give the .safetensors files that it lists";
-  return std::nullopt;
-}
-
-bool beginsAsTensors(Bytes file) {
-  return looksLikeTvmParams(file) || looksLikeSafetensors(file) || looksLikeNpy(file);
-}
-
-std::optional<std::string> identify(Bytes file) {
-  // A safetensors file begins with a length, which may look like any short signature.
-  if (beginsAsTensors(file)) return std::nullopt;
-  if (looksLikeZip(file)) return explainZip(file);
-  if (looksLikeCoreMl(file)) return std::string(kCoreMl);
-  const std::string_view text = asText(file);
-  for (const auto& [offset, bytes, explanation] : kSignatures) {
-    if (offset <= text.size() && text.substr(offset).starts_with(bytes)) return std::string(explanation);
-  }
-  return std::optional<std::string>(explainText(text));
-}
-
-}  // namespace
-
-std::optional<std::string> explainForeignFile(Bytes file) {
-  const std::optional<std::string> kind = identify(file);
-  return kind ? std::optional("this file is " + *kind) : std::nullopt;
-}
-
-bool looksLikeTensorFile(Bytes file) { return beginsAsTensors(file) || (looksLikeZip(file) && !explainZip(file)); }
 
 }  // namespace relayscope

@@ -1,0 +1,37 @@
+#include "core/import/tensors/reader.h"
+
+#include "core/formats/npy.h"
+#include "core/formats/safetensors.h"
+#include "core/formats/tensor_files.h"
+#include "core/formats/tvm_params.h"
+#include "core/formats/zip.h"
+#include "core/import/foreign.h"
+
+namespace relayscope {
+namespace {
+
+/// An archive's directory is at its end, and the name of the first entry spares reading that.
+bool isNpz(const InputFile& file) {
+  return looksLikeZip(file.head()) && (firstEntryName(file.head()).ends_with(".npy") || !explainZip(file.bytes()));
+}
+
+bool holdsNamedTensors(const InputFile& file) {
+  return looksLikeTvmParams(file.head()) || looksLikeSafetensors(file.head()) || isNpz(file);
+}
+
+TensorFile readNamedTensors(const InputFile& file) {
+  TensorFile read;
+  read.tensors = readTensorFile(file.bytes(), &read.skipped);
+  return read;
+}
+
+}  // namespace
+
+const Reader kNpyReader = {
+    .matches = [](const InputFile& file) { return looksLikeNpy(file.head()); },
+    .readTensors = [](const InputFile& file) { return TensorFile{{{"", readNpy(file.bytes())}}, {}, true}; },
+};
+
+const Reader kNamedTensorsReader = {.matches = holdsNamedTensors, .readTensors = readNamedTensors};
+
+}  // namespace relayscope
