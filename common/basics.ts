@@ -4,7 +4,7 @@ export { isTokenIds } from "../wasm/api/binding/token-names.js";
 export { ARRAYS, elementsOf, fitsType, isFloat, roundedTo, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
 export { decodeText, opensAsText, textOf } from "../wasm/api/files/decode.js";
-export { isReferenceFile } from "../wasm/api/files/endings.js";
+export { baseName, isReferenceFile, RAW, stemOf } from "../wasm/api/files/endings.js";
 export { describeFolder } from "../wasm/api/files/folders.js";
 export { type Printed, readPrinted } from "../wasm/api/files/printed.js";
 export { shapeForTable } from "../wasm/api/files/shapes.js";

@@ -130,6 +130,10 @@ describe("encodings", () => {
   });
 });
 
+test("JSON with a null among its numbers is told where", async () => {
+  await assert.rejects(readTensor(Buffer.from('{"x": [null, 1]}')), failure("file", "null", "in x"));
+});
+
 describe("a file crosses into WebAssembly's memory once, and never back", () => {
   const LENGTH = 2 ** 20;
   const SIZE = 4 * LENGTH;

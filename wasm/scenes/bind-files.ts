@@ -6,7 +6,7 @@ import { bindOffer, matchesOf, offerRecord, settingsOf } from "../api/binding/re
 import { fitsType } from "../api/dtypes.js";
 import { RelayScopeError } from "../api/errors.js";
 import { openBinary, openContents } from "../api/files/contents.js";
-import { SINGLE } from "../api/files/endings.js";
+import { SINGLE, stemOf } from "../api/files/endings.js";
 import type { Entry, HeldTensor, OpenContents } from "../api/files/entries.js";
 import { Model } from "../api/model.js";
 import type { Scene, SceneFile } from "../api/scene.js";
@@ -16,11 +16,9 @@ import type { BoundScene, Misfit, SceneFileReader } from "./bound.js";
 /** Thrown to put off a file of one tensor until the others have had their turn. */
 const LATER = Symbol("later");
 
-const stemOf = ({ name }: SceneFile) => name.replace(/\.\w+$/, "");
-
 /** One tensor is for the parameter that its file is named after, or else for the only one without a value. */
 function keyOfArray({ inputs, params }: Model, file: SceneFile): string {
-  const stem = stemOf(file);
+  const stem = stemOf(file.name);
   return inputs.length === 1 && !Object.hasOwn(params, stem) ? inputs[0].name : stem;
 }
 
@@ -101,7 +99,7 @@ function readFile(model: Model, turn: Turn): FileReading {
   const choose = () => {
     if (!isLate) throw LATER;
     const key = keyOfArray(model, file);
-    isGuessed = key !== stemOf(file);
+    isGuessed = key !== stemOf(file.name);
     return key;
   };
   if (file.convert) return { ...readConverted(model, turn, choose), isGuessed };

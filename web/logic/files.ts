@@ -1,5 +1,7 @@
 // Files that a user drops, picks or names by URL: what their names suggest, and their text.
-import { opensAsText, textOf } from "../../common/basics.js";
+import { opensAsText, RAW, textOf } from "../../common/basics.js";
+
+export { baseName, stemOf } from "../../common/basics.js";
 
 export interface Arrival {
   /** With its path, if it came in a folder. */
@@ -17,19 +19,15 @@ export const tensorEndings = ".npy,.npz,.safetensors,.params,.csv,.tsv,.txt,.dat
 export const isArrayName = (name: string): boolean => arrayExtension.test(name);
 
 /** Only its ending tells raw data. */
-export const isRawName = (name: string): boolean => /\.(bin|raw)$/i.test(name);
+export const isRawName = (name: string): boolean => RAW.test(name);
 
 export const isImage = ({ name }: { name: string }): boolean =>
   /\.(a?png|p?jpe?g|jpe|jfif|gif|webp|bmp|avif|hei[cf]|tiff?|svg|ico|jxl)$/i.test(name);
 
 export const isInFolder = ({ name }: Arrival): boolean => name.includes("/");
 
-export const baseName = (path: string): string => path.slice(path.lastIndexOf("/") + 1);
-
 /** With its last slash. */
 export const folderOf = (path: string): string => path.slice(0, path.lastIndexOf("/") + 1);
-
-export const stemOf = (path: string): string => path.replace(/\.\w+$/, "");
 
 export const arrivalOf = (file: File): Arrival => ({ name: file.webkitRelativePath || file.name, contents: file });
 

@@ -24,12 +24,6 @@ export interface BoundFiles {
   renamed: string[];
 }
 
-function inFile(file: string, error: unknown): unknown {
-  return error instanceof RelayScopeError
-    ? new RelayScopeError(error.code, error.reason, { file, cause: error })
-    : error;
-}
-
 class Merger {
   readonly offer: Offer;
   readonly renamed = new Set<string>();
@@ -109,7 +103,8 @@ export async function bindFiles(
       try {
         merger.add(name, sources[index]);
       } catch (error) {
-        throw inFile(name, error);
+        if (!(error instanceof RelayScopeError)) throw error;
+        throw new RelayScopeError(error.code, error.reason, { file: name, cause: error });
       }
     }
     const bound = bindOffer(model.owned, model.remarks, merger.offer, settings);

@@ -30,7 +30,10 @@ export async function openContents(source: BinarySource, name?: string): Promise
   const contents: OpenContents = file ? openBinary(engine, file) : { ...(await readText(engine, bytes)), isText: true };
   if (contents.entries.length > 0) return contents;
   contents.close?.();
-  throw new RelayScopeError("file", "the file holds no tensors");
+  const { skipped } = contents;
+  const cause =
+    skipped.length > 0 ? `: there is text, null or nothing in place of numbers in ${listSome(skipped)}` : "";
+  throw new RelayScopeError("file", `the file holds no tensors${cause}`);
 }
 
 export function usingContents<T>(contents: OpenContents, use: (contents: Contents) => T): T {

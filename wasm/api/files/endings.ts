@@ -11,3 +11,8 @@ export const DOUBTFUL = /\.(pb|csv|tsv)$/i;
 export function isReferenceFile(name: string): boolean {
   return [SINGLE, RAW, NAMED, DOUBTFUL, GRAPH_FILE].some((pattern) => pattern.test(name));
 }
+
+export const baseName = (path: string): string => path.replace(/^.*[/\\]/s, "");
+
+/** Without its ending, and with its folders. */
+export const stemOf = (path: string): string => path.replace(/\.\w+$/, "");

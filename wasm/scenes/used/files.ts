@@ -3,12 +3,13 @@
 import { POSITIONAL, parametersNamed } from "../../api/binding/placing.js";
 import { ARRAYS, sizeOf } from "../../api/dtypes.js";
 import { readContents } from "../../api/files/contents.js";
+import { baseName } from "../../api/files/endings.js";
 import type { Model } from "../../api/model.js";
 import type { Scene, SceneFile } from "../../api/scene.js";
 import { listSome } from "../../api/words.js";
 import type { BoundScene, FileEntry } from "../bound.js";
 import { externalFilesOf } from "../files.js";
-import { baseName, type Sifting, withOnly } from "./sifting.js";
+import { type Sifting, withOnly } from "./sifting.js";
 
 type Side = Pick<Scene, "model" | "files" | "rename">;
 

@@ -5,12 +5,12 @@ import { namesOf } from "../../api/compare/files.js";
 import { readReference } from "../../api/compare/reference.js";
 import type { Comparison, TensorFiles } from "../../api/compare/types.js";
 import { readContents } from "../../api/files/contents.js";
-import { RAW, SINGLE } from "../../api/files/endings.js";
+import { baseName, RAW, SINGLE, stemOf } from "../../api/files/endings.js";
 import type { Model } from "../../api/model.js";
 import { parameterNames } from "../../api/parameter-names.js";
 import type { SceneFile, SceneReference } from "../../api/scene.js";
 import { listSome } from "../../api/words.js";
-import { baseName, type Sifting, withOnly } from "./sifting.js";
+import { type Sifting, withOnly } from "./sifting.js";
 
 const keysOf = ({ tensors, headerless }: TensorFiles) => [...Object.keys(tensors), ...Object.keys(headerless)];
 
@@ -33,12 +33,12 @@ interface Compared {
 }
 
 /** Whether the tensor has no name but its file's. */
-const isPathOf = ({ name }: SceneFile, key: string) => name === key || name.replace(/\.\w+$/, "") === key;
+const isPathOf = ({ name }: SceneFile, key: string) => name === key || stemOf(name) === key;
 
 /** If dropping folders would make two files or tensors alike, each file gets a number for its folder. */
 function withoutFolders(compared: Compared[], model: Model): Map<string, string> {
   const drop = folderDropper(model);
-  const stems = compared.map(({ file }) => drop(file.name).replace(/\.\w+$/, ""));
+  const stems = compared.map(({ file }) => stemOf(drop(file.name)));
   const inner = compared.flatMap(({ file, keys }) => keys.filter((key) => !isPathOf(file, key)));
   const clashes = new Set([...stems, ...inner]).size < stems.length + inner.length;
   const shorten = (name: string, index: number) =>

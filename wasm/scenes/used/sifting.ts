@@ -12,8 +12,6 @@ export interface LeftOut {
   why: string;
 }
 
-export const baseName = (path: string): string => path.replace(/^.*[/\\]/s, "");
-
 export class Sifting {
   readonly leftOut: LeftOut[] = [];
   readonly warnings: string[] = [];

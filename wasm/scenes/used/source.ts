@@ -2,11 +2,12 @@
 
 import { RelayScopeError } from "../../api/errors.js";
 import { textOf } from "../../api/files/decode.js";
+import { baseName } from "../../api/files/endings.js";
 import { listModules, load } from "../../api/load.js";
 import type { Scene } from "../../api/scene.js";
 import type { LoadOptions } from "../../api/types.js";
 import { counted } from "../../api/words.js";
-import { baseName, type Sifting, withPart } from "./sifting.js";
+import { type Sifting, withPart } from "./sifting.js";
 
 type Source = Pick<Scene, "model" | "module">;
 
