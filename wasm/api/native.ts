@@ -86,8 +86,6 @@ export interface Native {
   layerOf(model: NativeModel, name: api.NodeName): Outcome<string | null>;
   describeNode(model: NativeModel, name: api.NodeName): Outcome<string>;
   listOperators(): Outcome<api.OperatorInfo[]>;
-  readTensors(source: NativeBlob): Outcome<NativeRecord>;
-  writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
   usersOf(model: NativeModel, name: string): Outcome<string[]>;
   layoutOf(trace: NativeTrace, name: api.NodeName): Outcome<api.Layout | null>;
   quantizationOf(trace: NativeTrace, name: api.NodeName): Outcome<{ tensors: Shown; source: string } | null>;
