@@ -94,7 +94,7 @@ browserTest("Relay text opens with its weights and its input", async (page, cont
 browserTest("an ONNX model opens with its input", async (page, context) => {
   await visit(page, context);
   await pick(page, [onnx, onnxInput(context)]);
-  await ran(page, "Ran 4 nodes");
+  await ran(page, "Ran 3 layers");
   assertTensorClose(await shownTensor(page), pooled);
 });
 
@@ -152,7 +152,7 @@ browserTest("an exported file reads the files that its reader picks", async (pag
   await page.goto(exportLenet(context));
   await ran(page, "Reproduced");
   await pick(page, [onnx, onnxInput(context)]);
-  await ran(page, "Ran 4 nodes");
+  await ran(page, "Ran 3 layers");
   assertTensorClose(await shownTensor(page), pooled);
 
   const replacement = float32(pooled.shape, (i) => i / 8);

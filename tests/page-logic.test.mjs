@@ -12,7 +12,6 @@ const page = await importBundled(
   "web/logic/digits.ts",
   "web/logic/scenes.ts",
   "web/logic/file-cache.ts",
-  "web/worker/summaries.ts",
 );
 
 describe("typed numbers", () => {
@@ -114,12 +113,4 @@ test("a file is taken only if it has the hash asked for", async () => {
     urls.map((url) => cache.isOwnOrigin(url)),
     [true, false, false, false],
   );
-});
-
-test("an edit's change is the largest difference, and infinite where a NaN comes or goes", () => {
-  const floats = (...values) => ({ dtype: "float32", data: Float32Array.from(values) });
-  const long = (value) => ({ dtype: "int64", data: BigInt64Array.of(value) });
-  assert.equal(page.largestDifference(floats(Number.NaN, Infinity, 1), floats(Number.NaN, Infinity, -2)), 3);
-  assert.equal(page.largestDifference(floats(1), floats(Number.NaN)), Infinity);
-  assert.equal(page.largestDifference([long(2n ** 62n)], [long(2n ** 62n + 1n)]), 1);
 });

@@ -1,10 +1,14 @@
 // What the page's shell gives its panels. They hold no state of the run, and know nothing of each other.
-import type { Companion, NodeInfo, SceneEdit, SceneView, Stats, Tensor, TypeInfo, Value } from "relayscope";
+import type { Companion, NodeInfo, SceneEdit, SceneView, Stats, Tensor, Terms, TypeInfo, Value } from "relayscope";
 
-/** A node, input or parameter of the latest run. */
+/** A layer, node, input or parameter of the latest run. */
 export interface Item extends Omit<NodeInfo, "index"> {
   /** An input is what is not bound from a file of weights. Both have the `op` "parameter". */
   role: "node" | "input" | "weight";
+  /** For a node of a model's file: the operator of its layer, as that format calls it. */
+  layerOp?: string;
+  /** Where layers are shown: the Relay node that holds this item's value. */
+  node?: Item;
   generated: boolean;
   /** If its value was made to go with the token ids. */
   companion?: Companion;
@@ -30,13 +34,14 @@ export interface RunReader {
   stats(name: string): Promise<Stats>;
   /** The values of a node's arguments, literals too. */
   operands(name: string): Promise<Value[]>;
+  terms(name: string, index: number[]): Promise<Terms | null>;
   history(name: string): Promise<Value[]>;
   /** The value without the edits, or nothing if there are none. */
   original(name: string): Promise<Value | undefined>;
   /** The tensor as a `.npy` file. */
   write(tensor: Tensor): Promise<Uint8Array>;
-  /** An `.npz` of every input and node. */
-  archive(version: ArchiveVersion): Promise<Uint8Array>;
+  /** An `.npz` of every input, and of every node or else every tensor that the model's file names. */
+  archive(version: ArchiveVersion, nodes: boolean): Promise<Uint8Array>;
   /** The tensor in a file, converted to the type where it can be. `key` picks one of several. */
   parse(file: File, key: string, type: TypeInfo): Promise<{ tensor: Tensor; warnings: string[] }>;
 }
@@ -46,6 +51,10 @@ export interface PanelProps {
   items: readonly Item[];
   selection: string | undefined;
   onSelect(name: string): void;
+  /** Whether the items are Relay nodes rather than layers. */
+  showsNodes: boolean;
+  /** If there is a choice. */
+  onShowNodes?(nodes: boolean): void;
   /** A panel's keys begin with its own name, as in "graph.colour". */
   view: SceneView;
   onView(change: SceneView): void;

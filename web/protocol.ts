@@ -17,6 +17,7 @@ import type {
   SceneReference,
   Stats,
   Tensor,
+  Terms,
   UsedPart,
   UsedPartOptions,
   Value,
@@ -45,8 +46,9 @@ export interface RunResult extends Bindings {
   items: Item[];
   /** How many of the items, from the first, have been summarised. */
   summarised: number;
-  /** How many nodes were run. */
+  /** How many were run. */
   nodeCount: number;
+  layerCount: number;
   warnings: string[];
   milliseconds: number;
   /** A binary model as Relay text. The items' lines are then lines of this. */
@@ -114,6 +116,7 @@ export interface Calls extends ArrivalCalls {
   value(subject: Subject): Value;
   stats(subject: Subject): Stats;
   operands(subject: Subject): Value[];
+  terms(subject: Subject & { index: number[] }): Terms | null;
   history(subject: Subject): Value[];
   original(subject: Subject): Value | undefined;
   fingerprint(request: { run: number; include: string[] }): Fingerprint;
@@ -135,7 +138,7 @@ export interface Calls extends ArrivalCalls {
   reproduce(subject: Subject & { round?: number }): CutReproducer;
   reproduceRow(request: { run: number; row: ComparisonRow }): Promise<CutReproducer>;
   write(tensor: Tensor): Uint8Array;
-  archive(request: { run: number; version: ArchiveVersion }): Uint8Array;
+  archive(request: { run: number; version: ArchiveVersion; nodes: boolean }): Uint8Array;
   parse(input: { file: File } & ReadTensorOptions): Promise<{ tensor: Tensor; warnings: string[] }>;
 }
 

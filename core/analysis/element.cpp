@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/analysis/statistics.h"
+#include "core/ir/flatten.h"
 #include "core/ops/loops/scalar.h"
 
 namespace relayscope {
@@ -62,15 +63,35 @@ bool gives(const Terms& terms, const Total& total, const Tensor& result, size_t 
   return excess <= rounding * std::max(-statistics.min, statistics.max) / 10;
 }
 
+/// Goes back within a layer, through what leaves each element at its offset, such as a bias or a reshape.
+NodeId summingNodeOf(const Plan& plan, NodeId node) {
+  const Program& program = plan.model->program();
+  const LayerTable& layers = plan.model->layers();
+  const Layer* layer = layers.of(node);
+  while (layer != nullptr && !plan.key.given.contains(node)) {
+    const ExprNode& expr = program.expr(node);
+    const std::vector<NodeId>& arguments = program.nodes[node].arguments;
+    const bool keepsOffsets = is(expr.op, AxisRule::Elementwise, AxisRule::PerChannel, AxisRule::Reshaped) ||
+                              (expr.kind == ExprKind::Field && expr.index == 0);
+    if (!keepsOffsets || arguments.empty() || layers.of(arguments[0]) != layer) break;
+    node = arguments[0];
+  }
+  return node;
+}
+
 }  // namespace
 
-std::optional<ExplainedElement> explainElement(Trace& trace, NodeId node, const std::vector<int64_t>& index) {
+std::optional<ExplainedElement> explainElement(Trace& trace, NodeId asked, const std::vector<int64_t>& index) {
+  const NodeId node = summingNodeOf(trace.plan(), asked);
   const Program& program = trace.plan().model->program();
   const ExprNode& expr = program.expr(node);
   if (expr.op == nullptr || expr.op->terms == nullptr) return std::nullopt;
   const Value value = trace.get({node});
   const Tensor result = flattenValue(value).at(0);
-  const size_t offset = offsetOf(index, result.shape());
+  const Tensor shown = flattenValue(trace.get({asked})).at(0);
+  const size_t offset = offsetOf(index, shown.shape());
+  // It was broadcast on the way.
+  if (shown.size() != result.size()) return std::nullopt;
   std::vector<Value> operands;
   std::vector<Type> types;
   for (const NodeId argument : program.nodes[node].arguments) {

@@ -207,7 +207,7 @@ export interface Stats {
 
 /** What makes one element. Term `i` is the product of each operand's `values[i]`. */
 export interface Terms {
-  /** The convolution, product or pool whose terms they are. */
+  /** The convolution, product or pool whose terms they are. In a layer it may come before a bias. */
   node: string;
   kind: "sum" | "mean" | "maximum";
   /** The data, and then any weights. */

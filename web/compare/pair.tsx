@@ -57,7 +57,7 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
 }
 
 function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors: Tensor[] }) {
-  const [{ shape }, items, view] = [tensors[0], store.runs.items.value, store.view.value];
+  const [{ shape }, items, view] = [tensors[0], store.shownItems.value, store.view.value];
   const settings = readSettings(view, row.name);
   const display = useMemo(() => {
     const flow = new Flow(items);

@@ -60,7 +60,7 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
       {keys.length > MOST_SHOWN && <p class="label">and {keys.length - MOST_SHOWN} more</p>}
       {!result && <PairForm list={list} onMap={map} />}
       <datalist id={list}>
-        {store.runs.items.value.slice(0, MOST_SUGGESTED).map(({ name, op }) => (
+        {store.shownItems.value.slice(0, MOST_SUGGESTED).map(({ name, op }) => (
           <option key={name} value={name} label={op} />
         ))}
       </datalist>

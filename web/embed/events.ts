@@ -6,7 +6,13 @@ import type { Item } from "../panels.js";
 import type { FigureNode, FigureRun, RelayScopeEventMap } from "./public.js";
 
 /** A copy, without the measures that arrive later. */
-export function nodeOf({ stats: _stats, change: _change, milliseconds: _milliseconds, ...node }: Item): FigureNode {
+export function nodeOf({
+  stats: _stats,
+  change: _change,
+  milliseconds: _milliseconds,
+  error: _error,
+  ...node
+}: Item): FigureNode {
   return structuredClone(node);
 }
 
@@ -29,7 +35,7 @@ export function announce(store: Store, target: EventTarget): void {
 
   let selected: string | undefined;
   whenSet(store.selected, (item) => {
-    if (item.name !== selected) send("relay-select", { name: item.name, node: nodeOf(item) });
+    if (item.name !== selected) send("relay-select", { name: item.name, node: nodeOf(item.node ?? item) });
     selected = item.name;
   });
 

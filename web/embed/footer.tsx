@@ -4,7 +4,7 @@ import { useEffect, useState } from "preact/hooks";
 import type { Scene } from "relayscope";
 import { countOf } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
-import { activityText } from "../logic/words.js";
+import { activityText, workText } from "../logic/words.js";
 import type { Figure } from "./figure.js";
 import { figureLink, openInspector } from "./link.js";
 
@@ -12,12 +12,13 @@ const mostNamed = 3;
 /** Making a link compresses the files, which is not worth doing for each key or stroke. */
 const linkPause = 200;
 
-function outcomeOf({ runs }: Store): string {
+function outcomeOf(store: Store): string {
+  const { runs } = store;
   const run = runs.latest.value;
   if (!run || runs.problem.value) return "Not run";
   const generated = runs.items.value.filter((item) => item.generated).map(({ name }) => name);
   const names = generated.length > mostNamed ? countOf(generated.length, "tensor") : generated.join(", ");
-  return `Ran ${countOf(run.nodeCount, "node")}${names && `, with ${names} generated from seed ${run.scene.seed}`}`;
+  return `Ran ${workText(run, store.showsNodes.value)}${names && `, with ${names} generated from seed ${run.scene.seed}`}`;
 }
 
 function isChanged(scene: Scene, original: Scene): boolean {

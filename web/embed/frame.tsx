@@ -25,11 +25,11 @@ function viewsOrComplaint(text: string | null): [string[], string?] {
 function selectionComplaint({ store, original }: Figure): string | undefined {
   const scene = store.scene.value;
   const { selection, model } = scene;
-  const item = store.selected.value;
+  const item = store.selectedNode.value;
   const isAuthored = model === original.value?.model && model === store.runs.latest.value?.scene.model;
-  if (!item || !selection || !isAuthored || scene.stage || item.name === selection || item.aliases.includes(selection))
+  if (!item || !selection || !isAuthored || scene.stage || [item.name, item.label, ...item.aliases].includes(selection))
     return undefined;
-  return `Nothing here is called ${selection}, so ${item.name} is selected.`;
+  return `Nothing here is called ${selection}, so ${store.labelOf(item.name)} is selected.`;
 }
 
 /** To the host, a key seems to be pressed on the element and not in a field, so its shortcuts would take the typing. */

@@ -4,6 +4,8 @@ import type { NodeInfo, Stats, Tensor, Value } from "relayscope";
 /** A node, input or parameter. The last two have the `op` "parameter". */
 export interface FigureNode extends Omit<NodeInfo, "index"> {
   role: "node" | "input" | "weight";
+  /** For a node of a model's file: the operator of its `layer`, such as `Conv`. */
+  layerOp?: string;
   /** Whether its value came from the seed. */
   generated: boolean;
   /** Whether the run has a value for it. */
@@ -74,7 +76,7 @@ export interface RelayScopeEventMap {
 export interface RelayScopeElement extends HTMLElement {
   /** The Relay text on show. Setting it starts afresh with that text, in place of `src` or the element's own. */
   text: string;
-  /** The selected node's own name. Any of a node's names may be assigned. */
+  /** The name of the selected layer, or of the node where nodes are shown. Any of a node's names may be assigned. */
   selection: string | undefined;
   /** Takes the place of the attribute. */
   inputs: FigureInputs | string | undefined;

@@ -37,24 +37,25 @@ export interface Colouring {
   legend: Legend;
 }
 
-const FAMILIES = [
-  { label: "product", fill: "var(--graph-product)", pattern: /conv|dense|matmul|einsum/ },
-  { label: "activation", fill: "var(--graph-activation)", pattern: /relu|sigmoid|tanh|softmax|clip|erf|gelu/ },
-  { label: "pool, norm", fill: "var(--graph-reduction)", pattern: /pool|norm|lrn|^(mean|sum|max|min|variance)$/ },
+const KINDS: { label: string; fill: string; families: Item["family"][] }[] = [
+  { label: "product", fill: "var(--graph-product)", families: ["convolution", "product", "recurrence"] },
+  { label: "activation", fill: "var(--graph-activation)", families: ["activation", "softmax"] },
+  { label: "pool, norm", fill: "var(--graph-reduction)", families: ["pooling", "normalization", "reduction"] },
 ];
 
 const LARGEST_LAYER = 16;
 
-function byOperator(): Colouring {
-  // A small scope with no other in it is one layer, which takes the colour of its main operator.
+function byOperator(items: ItemsByName): Colouring {
+  const itemOf = ({ name }: Part) => items.get(name ?? "");
+  // A fused function, or a small scope with no other in it, takes the colour of its main operator.
   const operatorsOf = (part: Part) => {
-    if (part.kind === "scope")
-      return part.children.length > LARGEST_LAYER || part.children.some(isGroup) ? [] : part.children;
-    return part.kind === "node" || part.kind === "body" ? [part] : [];
+    const isOneLayer = part.kind === "scope" && part.children.length <= LARGEST_LAYER && !part.children.some(isGroup);
+    return isOneLayer || itemOf(part)?.op === "call" ? part.children : [part];
   };
   return {
-    paintOf: (part) => FAMILIES.find(({ pattern }) => operatorsOf(part).some(({ title }) => pattern.test(title))),
-    legend: { title: "", swatches: FAMILIES },
+    paintOf: (part) =>
+      KINDS.find(({ families }) => operatorsOf(part).some((one) => families.includes(itemOf(one)?.family ?? null))),
+    legend: { title: "", swatches: KINDS },
   };
 }
 
@@ -141,7 +142,7 @@ const change: Measure = (item) => (Number.isNaN(item.change) ? Infinity : item.c
 export function colourBy(mode: Mode, graph: Graph, items: ItemsByName): Colouring {
   switch (mode) {
     case "operator":
-      return byOperator();
+      return byOperator(items);
     case "nan":
       return byFaults(graph, items);
     case "range":

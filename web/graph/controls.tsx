@@ -25,7 +25,13 @@ export function IconButton({ label, onClick }: { label: keyof typeof ICONS; onCl
 }
 
 /** Enter goes to the next match, and with Shift to the one before. */
-export function SearchBox({ items, selection, onSelect }: Pick<PanelProps, "items" | "selection" | "onSelect">) {
+export function SearchBox({
+  items,
+  selection,
+  onSelect,
+  showsNodes,
+}: Pick<PanelProps, "items" | "selection" | "onSelect" | "showsNodes">) {
+  const prompt = showsNodes ? "Find a node" : "Find a layer";
   const [query, setQuery] = useState("");
   const matches = useMemo(() => search(items, query), [items, query]);
   const current = selection === undefined ? -1 : matches.indexOf(selection);
@@ -39,8 +45,8 @@ export function SearchBox({ items, selection, onSelect }: Pick<PanelProps, "item
     <div class="graph-search">
       <input
         type="search"
-        aria-label="Find a node"
-        placeholder="Find a node"
+        aria-label={prompt}
+        placeholder={prompt}
         title="A name, an alias or an operator. Enter goes to the next match."
         spellcheck={false}
         value={query}
@@ -66,6 +72,15 @@ export function ModeMenu({ mode, onChange }: { mode: Mode; onChange(mode: string
         </option>
       ))}
     </select>
+  );
+}
+
+export function NodeSwitch({ isOn, onChange }: { isOn: boolean; onChange(isOn: boolean): void }) {
+  return (
+    <label class="graph-switch" title="Show the Relay nodes that each layer became">
+      <input type="checkbox" checked={isOn} onChange={() => onChange(!isOn)} />
+      Relay nodes
+    </label>
   );
 }
 

@@ -49,7 +49,7 @@ export function headLine(part: Part, items: ItemsByName): Line {
   if (kind === "input") return { text: marked(shorten(title, 32), items.get(name)), note: "", name };
   // A name such as "add@7" would only say the operator again.
   const note = name.startsWith(`${items.get(name)?.op}@`) ? name.slice(name.lastIndexOf("@")) : name;
-  return { text: shorten(title, 32, "start"), note: shorten(note, 14), name };
+  return { text: shorten(title, 32, "start"), note: shorten(note, items.get(name)?.node ? 22 : 14), name };
 }
 
 export function weightLines({ weights }: Part, items: ItemsByName): Line[] {
@@ -78,6 +78,7 @@ export function faceSize(part: Part, items: ItemsByName): { width: number; heigh
 /** Everything that is known of an item, for a tooltip or a screen reader. */
 export function describe(item: Item): string {
   const facts = [item.name, item.role === "node" ? item.op : item.role, item.type, ...item.aliases];
+  if (item.layerOp !== undefined && !item.node) facts.push(`in ${item.layer} (${item.layerOp})`);
   if (item.generated) facts.push("generated");
   if (!item.readable) facts.push("not run");
   return printable(facts.filter(Boolean).join(", "));

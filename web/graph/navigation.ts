@@ -5,16 +5,19 @@ import type { Item } from "../panels.js";
 import type { Graph } from "./parts.js";
 import { usersByName } from "./structure.js";
 
-/** The items whose name, alias or operator holds the query, in any case. Exact names come first. */
+/** The items whose name, alias, layer or operator holds the query, in any case. Exact names come first. */
 export function search(items: readonly Item[], query: string): string[] {
   const wanted = query.trim().toLowerCase();
   if (!wanted) return [];
   const exact: string[] = [];
   const partial: string[] = [];
-  for (const { name, aliases, op } of items) {
-    const names = [name, ...aliases].map((text) => text.toLowerCase());
+  for (const { name, aliases, op, layer, layerOp, node } of items) {
+    const names = [name, node?.name ?? name, ...aliases].map((text) => text.toLowerCase());
     if (names.includes(wanted) || names.includes(`%${wanted}`)) exact.push(name);
-    else if ([...names, op.toLowerCase()].some((text) => text.includes(wanted))) partial.push(name);
+    else if (
+      [name, ...aliases, op, ...(layerOp ? [layer, layerOp] : [])].some((text) => text?.toLowerCase().includes(wanted))
+    )
+      partial.push(name);
   }
   return [...exact, ...partial];
 }

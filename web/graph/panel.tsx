@@ -4,7 +4,7 @@ import type { SceneView } from "relayscope";
 import type { Item, PanelProps } from "../panels.js";
 import { Canvas } from "./canvas.js";
 import { colourBy, modeOf } from "./colouring.js";
-import { IconButton, LegendBar, ModeMenu, SearchBox } from "./controls.js";
+import { IconButton, LegendBar, ModeMenu, NodeSwitch, SearchBox } from "./controls.js";
 import { exportSvg } from "./export.js";
 import { closedByUser, openGroups, setAllGroups, setGroups } from "./folding.js";
 import { describe, type ItemsByName } from "./labels.js";
@@ -56,7 +56,7 @@ function useLayout(graph: Graph, view: SceneView, items: ItemsByName) {
 }
 
 function GraphView(props: PanelProps) {
-  const { items, selection, onSelect, view, onView } = props;
+  const { items, selection, onSelect, showsNodes, onShowNodes, view, onView } = props;
   const panel = useRef<HTMLDivElement>(null);
   const { graph, model } = useGraph(items);
   const itemsByName = useMemo(() => new Map(items.map((item) => [item.name, item])), [items]);
@@ -88,7 +88,8 @@ function GraphView(props: PanelProps) {
   return (
     <div class="graph" ref={panel}>
       <div class="graph-tools">
-        <SearchBox items={items} selection={selection} onSelect={summon} />
+        <SearchBox items={items} selection={selection} onSelect={summon} showsNodes={showsNodes} />
+        {onShowNodes && <NodeSwitch isOn={showsNodes} onChange={onShowNodes} />}
         <ModeMenu mode={mode} onChange={(colour) => onView({ "graph.colour": colour })} />
         {hasGroups && <IconButton label="Open all groups" onClick={() => onView(setAllGroups(true))} />}
         {hasGroups && <IconButton label="Close all groups" onClick={() => onView(setAllGroups(false))} />}

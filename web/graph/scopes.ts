@@ -16,8 +16,9 @@ interface Member {
 
 /** The last step counts too: it gathers the nodes that one operator of the original model became. */
 function pathOf(item: Item | undefined): string[] {
-  const alias = item?.aliases.findLast((name) => name.includes("/")) ?? item?.aliases[0] ?? "";
-  return alias.replace(/:\d+$/, "").split("/", DEEPEST_SCOPE).filter(Boolean);
+  const alias = item?.aliases.findLast((name) => name.includes("/")) ?? item?.aliases[0];
+  const name = (item?.layerOp === undefined ? alias : item.layer) ?? "";
+  return name.replace(/:\d+$/, "").split("/", DEEPEST_SCOPE).filter(Boolean);
 }
 
 function membersOf(body: Part, itemOf: Map<string, Item>): Member[] {

@@ -61,8 +61,9 @@ function foldedNames(items: readonly Item[], users: Map<string, Item[]>): Set<st
   const isWeight = weightTest(items, users);
   const isOutput = ({ name, aliases }: Item) => name === "output" || aliases.includes("output");
   const isFolded = (item: Item) => {
-    if (!users.has(item.name)) return item.op === "constant" && item.parent === null && !isOutput(item);
-    return item.op === "constant" || item.role === "weight" || (item.role === "input" && isWeight(item));
+    const node = item.node ?? item;
+    if (!users.has(item.name)) return node.op === "constant" && item.parent === null && !isOutput(node);
+    return node.op === "constant" || item.role === "weight" || (item.role === "input" && isWeight(item));
   };
   return new Set(items.filter(isFolded).map((item) => item.name));
 }

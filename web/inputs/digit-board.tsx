@@ -54,9 +54,10 @@ function useValues(store: Store, names: string[]): Map<string, Tensor<"float32">
 }
 
 export function DigitBoard({ store, name, shape }: ViewProps & Pad) {
-  const nodes = store.runs.items.value.filter((item) => item.role === "node");
+  const nodes = store.shownItems.value.filter((item) => item.role === "node");
   const isPlain = (item: Item | undefined) => item?.readable && item.dtype === "float32";
-  const layers = nodes.filter((item) => isPlain(item) && /relu|pool|tanh/.test(item.op)).slice(0, mostLayers);
+  const isPictured = (item: Item) => isPlain(item) && (item.family === "activation" || item.family === "pooling");
+  const layers = nodes.filter(isPictured).slice(0, mostLayers);
   const last = nodes.findLast((item) => item.parent === null);
   const result = isPlain(last) ? last : undefined;
   const values = useValues(
@@ -86,7 +87,7 @@ export function DigitBoard({ store, name, shape }: ViewProps & Pad) {
             onClick={() => store.select(layer.name)}
           >
             <LayerPicture tensor={values.get(layer.name)} channelsLast={shape.at(-1) === 1} />
-            <span>{`${layer.name} ${/relu|pool|tanh/.exec(layer.op)}`}</span>
+            <span>{`${layer.name} ${layer.family === "pooling" ? "pool" : layer.op.split(".").at(-1)}`}</span>
           </button>
         ))}
       </div>

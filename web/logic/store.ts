@@ -3,11 +3,13 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Scene, SceneEdit, SceneFile, SceneReference, SceneView } from "relayscope";
 import { filesOf } from "relayscope";
+import type { Item } from "../panels.js";
 import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
 import { FileCache, type FileContents } from "./file-cache.js";
-import { changeAt, movedTo, type Place } from "./places.js";
+import { isInner, layerItems } from "./layers.js";
+import { changeAt, isSource, movedTo, type Place } from "./places.js";
 import { Runs } from "./runs.js";
 import { changedFields, isBlank, newScene, withEdit, without, withoutBytes } from "./scenes.js";
 
@@ -49,14 +51,39 @@ export abstract class Store {
 
   readonly view = computed(() => this.scene.value.view);
   private readonly wanted = computed(() => this.scene.value.selection);
-  /** The scene's selection or, if the run has no such item, the last value that it computed. */
+  /** The node that the scene selects or, if the run has none such, the last value that it computed. */
+  readonly selectedNode = computed(() => {
+    const items = this.runs.items.value;
+    return (
+      this.nodeNamed(this.wanted.value) ??
+      items.findLast((item) => item.readable && item.parent === null) ??
+      items.at(-1)
+    );
+  });
+  /** A line of Relay text is a layer already, and a pass works on nodes. */
+  readonly hasLayers = computed(
+    () =>
+      isSource(this.runs.latest.value?.scene.stage) &&
+      this.runs.items.value.some(({ layerOp }) => layerOp !== undefined),
+  );
+  /** A scene that has made no choice, as none of the first release has, shows nodes if it selects one by number. */
+  readonly showsNodes = computed(() => {
+    const [node, { nodes }] = [this.selectedNode.value, this.view.value];
+    if (!this.hasLayers.value || !node) return true;
+    const isAskedFor = node.name === this.wanted.value;
+    return (isAskedFor && isInner(node)) || Boolean(nodes ?? (isAskedFor && node.name.startsWith("%")));
+  });
+  /** The layers or the nodes, each with its error from the reference. */
+  readonly shownItems = computed(() => {
+    const items = this.comparing.items.value;
+    return this.showsNodes.value ? items : layerItems(items);
+  });
+  /** One of `shownItems`. */
   readonly selected = computed(() => {
-    const [name, items] = [this.wanted.value, this.runs.items.value];
-    const named =
-      items.find((item) => item.name === name) ??
-      items.findLast((item) => item.aliases.includes(name ?? "")) ??
-      items.findLast((item) => item.readable && item.sources?.includes(name ?? ""));
-    return named ?? items.findLast((item) => item.readable && item.parent === null) ?? items.at(-1);
+    const node = this.selectedNode.value;
+    if (this.showsNodes.value || !node) return node;
+    const { label } = this.resultOf(node);
+    return this.shownItems.value.find(({ name }) => name === label) ?? node;
   });
 
   constructor(
@@ -97,18 +124,41 @@ export abstract class Store {
   /** The selection goes by a name from the source, which every stage can trace. */
   moveTo(place: Place): void {
     const { selection } = this.scene.value;
-    const sources = this.selected.value?.sources ?? [];
-    const followed = selection !== undefined && this.selected.value?.name === selection && !sources.includes(selection);
+    const sources = this.selectedNode.value?.sources ?? [];
+    const followed =
+      selection !== undefined && this.selectedNode.value?.name === selection && !sources.includes(selection);
     this.change({ ...movedTo(this.scene.value, place), selection: (followed && sources.at(-1)) || selection });
   }
 
-  select = (selection: string): void => this.update({ ...this.scene.value, selection });
+  /** While layers are shown, a node inside one stands for that layer. */
+  select = (name: string): void => {
+    const node = this.showsNodes.value ? undefined : this.nodeNamed(name);
+    this.selectNode(node ? this.resultOf(node).name : name);
+  };
+
+  /** Shows the nodes, if it is inside a layer. */
+  selectNode = (name: string): void => this.update({ ...this.scene.value, ...this.selecting(name) });
 
   selectElement(name: string, index: readonly number[], settings: Partial<Settings> = {}): void {
     batch(() => {
-      this.select(name);
-      this.setView(viewChange(this.view.value, name, { ...settings, at: String(index) }));
+      this.selectNode(name);
+      this.setView(viewChange(this.view.value, this.ownName(name), { ...settings, at: String(index) }));
     });
+  }
+
+  showNodes = (nodes: boolean): void => {
+    const { selection, view } = this.scene.value;
+    const node = nodes ? undefined : this.nodeNamed(selection);
+    this.update({
+      ...this.scene.value,
+      selection: node ? this.resultOf(node).name : selection,
+      view: { ...view, nodes },
+    });
+  };
+
+  /** The name that a node goes by in what is shown. */
+  labelOf(name: string): string {
+    return (this.showsNodes.value ? undefined : this.nodeNamed(name)?.label) ?? name;
   }
 
   /** It changes no result, so nothing is run again and a fingerprint stays. */
@@ -128,13 +178,15 @@ export abstract class Store {
   // The run on show, whose nodes these name, may still be that of the stage just left.
   addEdit = (edit: SceneEdit): void =>
     this.change(
-      changeAt(this.scene.value, this.runs.latest.value?.scene, ({ edits }) => ({ edits: withEdit(edits, edit) })),
+      changeAt(this.scene.value, this.runs.latest.value?.scene, ({ edits }) => ({
+        edits: withEdit(edits, { ...edit, node: this.ownName(edit.node) }),
+      })),
     );
 
   runTo = (name: string): void =>
     this.change({
-      ...changeAt(this.scene.value, this.runs.latest.value?.scene, () => ({ until: [name] })),
-      selection: name,
+      ...changeAt(this.scene.value, this.runs.latest.value?.scene, () => ({ until: [this.ownName(name)] })),
+      ...this.selecting(name),
     });
 
   run(delay = 0): void {
@@ -207,6 +259,34 @@ export abstract class Store {
 
   protected update(scene: Scene, _gesture?: string): void {
     this.scene.value = scene;
+  }
+
+  private nodeNamed(name = ""): Item | undefined {
+    const items = this.runs.items.value;
+    return (
+      items.find((item) => item.name === name) ??
+      items.find((item) => item.label === name) ??
+      items.findLast((item) => item.aliases.includes(name)) ??
+      items.findLast((item) => item.readable && (item.layer === name || item.sources?.includes(name)))
+    );
+  }
+
+  /** A scene names nodes, so that it means the same whichever are shown. */
+  private ownName(name: string): string {
+    return (this.hasLayers.value ? this.nodeNamed(name)?.name : undefined) ?? name;
+  }
+
+  private resultOf(node: Item): Item {
+    return (isInner(node) ? this.runs.items.value.find(({ label }) => label === node.layer) : undefined) ?? node;
+  }
+
+  /** What is shown is written down too, or the node's number would ask for the nodes. */
+  private selecting(name: string): Pick<Scene, "selection" | "view"> {
+    const { view } = this.scene.value;
+    return {
+      selection: this.ownName(name),
+      view: this.hasLayers.value ? { ...view, nodes: this.showsNodes.value } : view,
+    };
   }
 
   private async runWith(files: SceneFile[]): Promise<void> {

@@ -1,5 +1,7 @@
 // Messages as the page shows them.
 import type { Progress } from "relayscope";
+import type { RunResult } from "../protocol.js";
+import { countOf } from "./numbers.js";
 
 /** The library's messages are clauses. */
 export function sentence(message: string): string {
@@ -8,4 +10,11 @@ export function sentence(message: string): string {
 
 export function activityText(progress: Progress | undefined): string {
   return progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
+}
+
+export function workText(
+  { nodeCount, layerCount }: Pick<RunResult, "nodeCount" | "layerCount">,
+  showsNodes: boolean,
+): string {
+  return showsNodes ? countOf(nodeCount, "node") : countOf(layerCount, "layer");
 }

@@ -22,7 +22,7 @@ function linesOf(text = "", owners: NodeLines = {}): ListingLine[] {
 }
 
 export function LoweredListings({ store }: ViewProps) {
-  const [run, name] = [store.runs.latest.value, store.selected.value?.name ?? ""];
+  const [run, name] = [store.runs.latest.value, store.selectedNode.value?.name ?? ""];
   const { value: kernel, error } = useLatest(
     useOutcome(() => run && store.engine.call("kernel", { run: run.id, name }), [run, name]),
   );
@@ -39,7 +39,7 @@ export function LoweredListings({ store }: ViewProps) {
       </section>
     );
   }
-  const listing = { language: python, wraps: true, selection: name, onSelect: store.select };
+  const listing = { language: python, wraps: true, selection: name, onSelect: store.selectNode };
   return (
     <>
       <section aria-label="TE">

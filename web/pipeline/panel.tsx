@@ -51,8 +51,8 @@ function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
         label="Relay at this stage"
         lines={shown}
         language={relay}
-        selection={store.selected.value?.name}
-        onSelect={store.select}
+        selection={store.selectedNode.value?.name}
+        onSelect={store.selectNode}
       />
     </section>
   );
@@ -60,7 +60,7 @@ function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
 
 function StageSummary({ store, pipeline: { stages, current, drift } }: ViewProps & { pipeline: Pipeline }) {
   const run = store.runs.latest.value;
-  const name = store.scene.value.selection ?? store.selected.value?.name;
+  const name = store.scene.value.selection ?? store.selectedNode.value?.name;
   const lineage = useOutcome(
     () => (run && name !== undefined ? store.engine.call("lineage", { run: run.id, name }) : undefined),
     [run, name],

@@ -108,7 +108,7 @@ function Checked({
     <p data-status="differs">
       <strong>Results differ,</strong> first at{" "}
       <button type="button" class="link" onClick={() => store.select(first.name)}>
-        {first.name}
+        {store.labelOf(first.name)}
       </button>
       : {first.message}. In agreement: {agreed} of {countOf(checked, "node")}.
     </p>

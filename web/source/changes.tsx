@@ -24,10 +24,8 @@ export function ModuleMenu({ store }: ViewProps) {
   );
 }
 
-function describe(edit: SceneEdit): string {
-  return edit.kind === "replace"
-    ? `${edit.node} replaced`
-    : `${edit.node} zeroed at ${edit.index} on axis ${edit.axis}`;
+function describe(edit: SceneEdit, name: string): string {
+  return edit.kind === "replace" ? `${name} replaced` : `${name} zeroed at ${edit.index} on axis ${edit.axis}`;
 }
 
 /** Names the module only if it is not the one on show. */
@@ -40,10 +38,16 @@ function describePlace({ module = 0, stage }: Place, shown: Place): string {
 }
 
 /** Each stop and edit, and what is left without it. */
-function listChanges({ until, edits }: WaitingChanges) {
+function listChanges({ until, edits }: WaitingChanges, labelOf = (name: string) => name) {
   return [
-    ...until.map((name) => ({ text: `Stopped at ${name}`, rest: { until: until.filter((other) => other !== name) } })),
-    ...edits.map((edit) => ({ text: describe(edit), rest: { edits: edits.filter((other) => other !== edit) } })),
+    ...until.map((name) => ({
+      text: `Stopped at ${labelOf(name)}`,
+      rest: { until: until.filter((other) => other !== name) },
+    })),
+    ...edits.map((edit) => ({
+      text: describe(edit, labelOf(edit.node)),
+      rest: { edits: edits.filter((other) => other !== edit) },
+    })),
   ];
 }
 
@@ -59,7 +63,7 @@ export function Changes({ store }: ViewProps) {
   const scene = store.scene.value;
   const { stage, waiting = [] } = scene;
   const staged = isSource(stage) ? undefined : `Run as it is after ${stage?.pass}`;
-  const inForce = listChanges(scene);
+  const inForce = listChanges(scene, (name) => store.labelOf(name));
   if (!staged && inForce.length + waiting.length === 0) return null;
   const waitingAt = (place: WaitingChanges) =>
     listChanges(place).map(({ text, rest }) => {

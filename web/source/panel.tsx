@@ -1,5 +1,6 @@
 // The source: the editor, with the choices of module and release above it and the debugging changes below.
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { nodeNameOf } from "../logic/layers.js";
 import type { ViewProps } from "../ui/props.js";
 import { Changes, ModuleMenu } from "./changes.js";
 import { SourceEditor } from "./editor.js";
@@ -44,7 +45,7 @@ export function SourcePanel({ store, hasOwnHistory = true, onClose }: Props) {
           />
           Wrap
         </label>
-        {selected?.role === "node" && !until.includes(selected.name) && (
+        {selected?.role === "node" && !until.includes(nodeNameOf(selected)) && (
           <button type="button" class="link source-run-to" onClick={() => store.runTo(selected.name)}>
             Run to {selected.name}
           </button>

@@ -32,7 +32,7 @@ function zeroing(tensor: Tensor, along: Axis, cursor: number) {
   return { axis, index, label: `Zero ${isChannel(along) ? channels : slice}` };
 }
 
-interface ActionsProps extends Pick<TensorPanelProps, "reader" | "onEdit" | "onRunTo"> {
+interface ActionsProps extends Pick<TensorPanelProps, "reader" | "onEdit" | "onRunTo" | "showsNodes"> {
   reading: Reading;
   subject: Subject | undefined;
   settings: Settings;
@@ -41,7 +41,17 @@ interface ActionsProps extends Pick<TensorPanelProps, "reader" | "onEdit" | "onR
   cursor?: number;
 }
 
-export function Actions({ reader, onEdit, onRunTo, reading, subject, settings, along, cursor = 0 }: ActionsProps) {
+export function Actions({
+  reader,
+  onEdit,
+  onRunTo,
+  showsNodes,
+  reading,
+  subject,
+  settings,
+  along,
+  cursor = 0,
+}: ActionsProps) {
   const { item } = reading;
   const [isReplacing, setReplacing] = useState(false);
   const [problem, setProblem] = useState("");
@@ -102,8 +112,10 @@ export function Actions({ reader, onEdit, onRunTo, reading, subject, settings, a
             {download("Download", `The tensor on show, as ${fileNameOf(item.name, subject)}`, () =>
               shownFile(reader, reading, settings),
             )}
-            {download(wholeLabels[subject.version], "Every input and node, and of a loop its last step, as .npz", () =>
-              wholeFile(reader, subject.version),
+            {download(
+              wholeLabels[subject.version],
+              `Every input and ${showsNodes ? "node" : "layer's output"}, and of a loop its last step, as .npz`,
+              () => wholeFile(reader, subject.version, showsNodes),
             )}
           </span>
         )}

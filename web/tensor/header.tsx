@@ -23,7 +23,7 @@ function Names({ label, items, onSelect }: { label: string; items: Item[]; onSel
           title={generated ? `${name}, generated` : name}
           onClick={() => onSelect(name)}
         >
-          {name}
+          <bdi dir="ltr">{name}</bdi>
         </button>
       ))}
       {items.length > MOST_NAMES && <span>and {items.length - MOST_NAMES} more</span>}
@@ -39,6 +39,7 @@ export function Header({ item, flow, onSelect }: { item: Item; flow: Flow; onSel
       <div class="tensor-title">
         <h2>{item.name}</h2>
         <span class="tensor-operator">{item.role === "node" ? item.op : item.role}</span>
+        {item.layerOp !== undefined && !item.node && <span class="label">{`in ${item.layer} (${item.layerOp})`}</span>}
         <span class="tensor-type">{item.type}</span>
         {item.companion && <span class="label">{companionText(item.companion)}</span>}
         {item.generated && (

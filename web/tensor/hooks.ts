@@ -6,10 +6,10 @@ import type { Box } from "./logic/geometry.js";
 import { type Reading, readValue, withContext } from "./logic/reading.js";
 
 /** The last reading stays until the next is there, so that nothing flickers. Overtaken answers are dropped. */
-export function useReading({ reader, items, selection }: TensorPanelProps): Reading | undefined {
+export function useReading({ reader, items, selection, showsNodes }: TensorPanelProps): Reading | undefined {
   const [reading, setReading] = useState<Reading>();
   // Items come again with their statistics, which is no reason to read again.
-  const flow = useMemo(() => new Flow(items), [reader, items.length]);
+  const flow = useMemo(() => new Flow(items), [reader, items.length, showsNodes]);
   const shownName = useRef<string | undefined>(undefined);
   useLayoutEffect(() => {
     let wanted = true;

@@ -1,5 +1,6 @@
 // The panel that shows the selected tensor.
 import { useMemo } from "preact/hooks";
+import { nodeNameOf } from "../logic/layers.js";
 import type { TensorPanelProps } from "../panels.js";
 import { Menu, Segments } from "../ui/choices.js";
 import { Actions } from "./actions.js";
@@ -33,14 +34,15 @@ function Contents({
   reader,
   onEdit,
   onRunTo,
+  showsNodes,
 }: TensorPanelProps & { reading: Reading }) {
   const { item, flow, problem } = reading;
-  const settings = readSettings(view, item.name);
+  const settings = readSettings(view, nodeNameOf(item));
   const { field, step, show } = settings;
   const subject = useMemo(() => subjectOf(reading, field, step, show), [reading, field, step, show]);
-  const onChange = (change: Partial<Settings>) => onView(viewChange(view, item.name, change));
+  const onChange = (change: Partial<Settings>) => onView(viewChange(view, nodeNameOf(item), change));
   const actions = (along?: Axis, cursor?: number) => (
-    <Actions key={item.name} {...{ reader, onEdit, onRunTo, reading, subject, settings, along, cursor }} />
+    <Actions key={item.name} {...{ reader, onEdit, onRunTo, showsNodes, reading, subject, settings, along, cursor }} />
   );
   const size = subject?.shown.data.length ?? 0;
   return (
@@ -48,7 +50,7 @@ function Contents({
       <Header item={item} flow={flow} onSelect={onSelect} />
       {subject && <SubjectControls subject={subject} onChange={onChange} />}
       {subject && size > 1 ? (
-        <Values {...{ reading, subject, settings, onChange, actions }} />
+        <Values {...{ reader, reading, subject, settings, onChange, actions }} />
       ) : (
         <>
           {subject && size === 1 ? (

@@ -2,9 +2,8 @@
 import type { Stats } from "relayscope";
 import { type Colour, cssColour } from "../logic/colours.js";
 import { countText } from "../logic/numbers.js";
-import { shortNumber } from "./logic/numbers.js";
+import { range, shortNumber } from "./logic/numbers.js";
 import { colourOf, type Scale, shadeOf } from "./logic/paint.js";
-import { range } from "./logic/terms.js";
 
 function Key({ colour, label }: { colour: Colour; label: string }) {
   return (

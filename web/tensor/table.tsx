@@ -5,10 +5,9 @@ import { isFloat } from "../../common/basics.js";
 import { cssColour } from "../logic/colours.js";
 import type { Pointing } from "./heatmap.js";
 import { inPixels, reveal, useViewport } from "./hooks.js";
-import { exactElement, isWide, numbersOf } from "./logic/numbers.js";
+import { exactElement, isWide, numbersOf, range } from "./logic/numbers.js";
 import { colourOf, type Scale } from "./logic/paint.js";
 import { cellOf, offsetOfCell, type Sheet } from "./logic/sheet.js";
-import { range } from "./logic/terms.js";
 
 const ROW = 24;
 const HEADING = 64;

@@ -1,6 +1,7 @@
 // A tensor's values in the chosen mode, with the controls that choose what is seen.
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { RunReader } from "../panels.js";
 import { Menu, Segments } from "../ui/choices.js";
 import { HowMade } from "./explanation.js";
 import { Heatmap, type Pointing } from "./heatmap.js";
@@ -26,6 +27,7 @@ const TALLEST = 344;
 const MOST_ZOOM = 1024;
 
 export interface ValuesProps {
+  reader: RunReader;
   reading: Reading;
   subject: Subject;
   settings: Settings;
@@ -33,7 +35,7 @@ export interface ValuesProps {
   actions(along: Axis, cursor: number): ComponentChildren;
 }
 
-export function Values({ reading, subject, settings, onChange, actions }: ValuesProps) {
+export function Values({ reader, reading, subject, settings, onChange, actions }: ValuesProps) {
   const { shown } = subject;
   const { shape } = shown;
   const display = useMemo(
@@ -91,7 +93,9 @@ export function Values({ reading, subject, settings, onChange, actions }: Values
         <Readout reading={reading} subject={subject} offset={hovered ?? cursor} />
         {mode !== "scores" && <ColourBar scale={scale} stats={stats} />}
       </div>
-      {subject.call && <HowMade reading={reading} call={subject.call} offset={hovered ?? cursor} />}
+      {subject.hasTerms && (
+        <HowMade key={reading.item.name} reader={reader} reading={reading} index={indexAt(shape, hovered ?? cursor)} />
+      )}
       <Summary
         stats={stats}
         size={values.length}

@@ -8,9 +8,11 @@ export interface ViewProps {
 
 export function panelProps(store: Store): PanelProps {
   return {
-    items: store.comparing.items.value,
+    items: store.shownItems.value,
     selection: store.selected.value?.name,
     onSelect: store.select,
+    showsNodes: store.showsNodes.value,
+    onShowNodes: store.hasLayers.value ? store.showNodes : undefined,
     view: store.view.value,
     onView: store.setView,
   };

@@ -2,9 +2,8 @@
 
 import { useRef } from "preact/hooks";
 import { exampleScene, examples } from "../logic/examples.js";
-import { countOf } from "../logic/numbers.js";
 import { newScene } from "../logic/scenes.js";
-import { activityText } from "../logic/words.js";
+import { activityText, workText } from "../logic/words.js";
 import { ShareButton } from "../share/dialog.js";
 import { exportedPage } from "../share/host.js";
 import type { ViewProps } from "../ui/props.js";
@@ -76,7 +75,7 @@ function RunStatus({ store }: ViewProps) {
   const [busy, progress, run] = [runs.busy.value, runs.progress.value, runs.latest.value];
   const outcome =
     run && !runs.problem.value
-      ? `Ran ${countOf(run.nodeCount, "node")} in ${Math.ceil(run.milliseconds)} ms`
+      ? `Ran ${workText(run, store.showsNodes.value)} in ${Math.ceil(run.milliseconds)} ms`
       : "Not run";
   return (
     <div class="run-status">

@@ -1,18 +1,22 @@
-// Every input and node of a run as one file.
-import { type SceneRun, type Tensor, writeTensors } from "relayscope";
+// Every input and node of a run, or every layer's output, as one file.
+import { type SceneRun, type Tensor, type Trace, writeTensors } from "relayscope";
 import type { ArchiveVersion, Item } from "../panels.js";
 import { difference } from "../tensor/logic/numbers.js";
 
-export function archiveOf({ trace, original }: SceneRun, items: Item[], version: ArchiveVersion): Uint8Array {
-  const listed = items.filter(({ role }) => role !== "weight");
-  const names = listed.filter(({ readable }) => readable).map(({ name }) => name);
-  if (version === "stored" || !original) return writeTensors(trace.toRecord(names), "npz");
+export function archiveOf(
+  { model, trace, original }: SceneRun,
+  items: Item[],
+  version: ArchiveVersion,
+  nodes: boolean,
+) {
+  const listed = items.filter(({ role }) => role === "input" || (nodes && role === "node")).map(({ name }) => name);
+  const names = nodes ? listed : [...listed, ...model.layers.flatMap(({ outputs }) => outputs)];
   // An edit may turn the run into another branch.
-  const ran = new Set(original.names);
-  const earlier = listed.filter(({ name, role, readable }) => (role === "node" ? ran.has(name) : readable));
-  const originals = original.toRecord(earlier.map(({ name }) => name));
+  const recordOf = (one: Trace) => one.toRecord(names.filter((name) => one.has(name)));
+  if (version === "stored" || !original) return writeTensors(recordOf(trace), "npz");
+  const originals = recordOf(original);
   if (version === "original") return writeTensors(originals, "npz");
-  const differences = Object.entries(trace.toRecord(names)).flatMap(([name, edited]): [string, Tensor][] => {
+  const differences = Object.entries(recordOf(trace)).flatMap(([name, edited]): [string, Tensor][] => {
     const isComparable = Object.hasOwn(originals, name) && String(originals[name].shape) === String(edited.shape);
     return isComparable ? [[name, difference(edited, originals[name])]] : [];
   });

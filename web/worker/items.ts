@@ -1,33 +1,38 @@
 // A model's parameters and nodes, as the page lists them.
-import {
-  type BoundScene,
-  type Model,
-  type NodeInfo,
-  type PortInfo,
-  RelayScopeError,
-  type Scene,
-  type SceneRun,
-  type Trace,
-  type TypeInfo,
-} from "relayscope";
+import type { BoundScene, Model, NodeInfo, OperandRole, ParameterInfo, Scene, SceneRun, TypeInfo } from "relayscope";
 import type { Item } from "../panels.js";
-import { declarationLines, printedLines } from "./lines.js";
 import { forShapesMet } from "./shapes.js";
 
 /** What holds for every run of a model. */
 interface Outline {
-  parameters: PortInfo[];
-  unbound: Set<string>;
+  parameters: ParameterInfo[];
   weightLike: Set<string>;
   nodes: readonly NodeInfo[];
-  declared: Map<string, number>;
   listing: string | undefined;
+  /** The operator of each layer of a model's file. */
+  layerOps: Map<string | null, string>;
 }
 
 const outlines = new WeakMap<Model, Outline>();
 
-/** Layers whose operands after the first are learnt. */
-const layer = /conv[123]d|dense|bias_add|_norm$|prelu|quantize$/;
+const LEARNT: readonly OperandRole[] = [
+  "weight",
+  "bias",
+  "gain",
+  "slope",
+  "mean",
+  "variance",
+  "scale",
+  "zero-point",
+  "result-scale",
+  "result-zero-point",
+];
+
+function learntInputs({ family, attributes, inputs, inputRoles }: NodeInfo): string[] {
+  // Only a dense layer has units. The second factor of any other product is as likely to be data.
+  if (family === "product" && !("units" in attributes)) return [];
+  return inputs.filter((_, i) => LEARNT.includes(inputRoles[i]));
+}
 
 function typeText({ dtype, shape, fields }: TypeInfo): string {
   if (fields) return `(${fields.map(typeText).join(", ")})`;
@@ -35,56 +40,41 @@ function typeText({ dtype, shape, fields }: TypeInfo): string {
   return shape.length === 0 ? dtype : `Tensor[(${shape.map((extent) => extent ?? "?").join(", ")}), ${dtype}]`;
 }
 
-function outlineOf({ model: source }: Scene, { model, bindings }: BoundScene): Outline {
-  const known = new Map(bindings.map((binding) => [binding.parameter, binding]));
-  const bound = Object.keys(model.params).map((name) => {
-    const { dtype, shape } = known.get(name) ?? model.params[name];
-    return { name, dtype, shape };
-  });
-  const text = typeof source === "string" ? source : model.toText({ types: false, metadata: false });
-  const listing = typeof source === "string" ? undefined : text;
-  const nodes = listing === undefined ? model.nodes : printedLines(model, listing);
-  const { inputs } = model;
+function outlineOf({ model: source }: Scene, model: Model): Outline {
+  const listing = typeof source === "string" ? undefined : model.toListing();
+  const atLines = <T extends NodeInfo | ParameterInfo>(all: readonly T[]) =>
+    all.map((one) => (listing ? { ...one, line: listing.lines.get(one.name) ?? null } : one));
   return {
-    parameters: [...inputs, ...bound],
-    unbound: new Set(inputs.map(({ name }) => name)),
-    weightLike: new Set(nodes.flatMap((node) => (layer.test(node.op) ? node.inputs.slice(1) : []))),
-    nodes,
-    declared: declarationLines(text, nodes[0]?.line ?? Infinity),
-    listing,
+    parameters: atLines(model.parameters).sort((a, b) => Number(a.bound) - Number(b.bound)),
+    weightLike: new Set(model.nodes.flatMap(learntInputs)),
+    nodes: atLines(model.nodes),
+    listing: listing?.text,
+    layerOps: new Map(listing && model.layers.map(({ name, op }) => [name, op])),
   };
-}
-
-/** A parameter that a run to some node does not need may have no value. */
-function hasValue(trace: Trace | undefined, name: string): boolean {
-  try {
-    return trace?.stats(name) !== undefined;
-  } catch (error) {
-    if (error instanceof RelayScopeError) return false;
-    throw error;
-  }
 }
 
 function parameterItems(outline: Outline, { bindings }: BoundScene, run: SceneRun | undefined): Item[] {
   const generated = new Set((run?.source ?? run)?.trace.generated);
   const companions = new Map(run?.companions.companions.map((companion) => [companion.name, companion]));
   const arrays = new Set(bindings.filter(({ isSingle }) => isSingle).map(({ parameter }) => parameter));
-  const items = outline.parameters.map((port): Item => {
+  const items = outline.parameters.map(({ bound, ...port }): Item => {
     const { name } = port;
-    const isUnbound = outline.unbound.has(name);
     return {
       ...port,
       op: "parameter",
-      role: (isUnbound || arrays.has(name)) && !outline.weightLike.has(name) ? "input" : "weight",
+      role: (!bound || arrays.has(name)) && !outline.weightLike.has(name) ? "input" : "weight",
       type: typeText(port),
       aliases: [],
+      label: name,
+      layer: null,
+      family: null,
       inputs: [],
+      inputRoles: [],
       attributes: {},
       parent: null,
-      line: outline.declared.get(name) ?? outline.declared.get(`v${name}`) ?? null,
       generated: generated.has(name),
       ...(companions.has(name) && { companion: companions.get(name) }),
-      readable: run !== undefined && (!isUnbound || generated.has(name) || hasValue(run.trace, name)),
+      readable: run !== undefined && (bound || generated.has(name) || run.trace.has(name)),
     };
   });
   const place = ({ role, line }: Item) => (role === "input" ? 0 : 2 ** 32) + (line ?? 0);
@@ -95,7 +85,7 @@ const typesMet = forShapesMet(({ nodes }) =>
   nodes.map(({ type, dtype, shape, fields }) => ({ type, dtype, shape, ...(fields && { fields }) })),
 );
 
-function nodeItems({ edits }: Scene, { nodes }: Outline, run: SceneRun | undefined): Item[] {
+function nodeItems({ edits }: Scene, { nodes, layerOps }: Outline, run: SceneRun | undefined): Item[] {
   // A tensor that replaces another may have other extents than the inputs imply.
   const types = run && !edits.some(({ kind }) => kind === "replace") ? typesMet(run) : [];
   const readable = new Set(run?.trace.names);
@@ -104,6 +94,7 @@ function nodeItems({ edits }: Scene, { nodes }: Outline, run: SceneRun | undefin
   return nodes.map(({ index, ...node }) => ({
     ...node,
     ...types[index],
+    ...(layerOps.has(node.layer) && { layerOp: layerOps.get(node.layer) }),
     role: "node",
     generated: false,
     readable: readable.has(node.name),
@@ -114,7 +105,7 @@ function nodeItems({ edits }: Scene, { nodes }: Outline, run: SceneRun | undefin
 /** A later stage has fewer parameters, and each of its nodes stands at the line of the one whose value it has. */
 function outlineOfStage(source: Outline, model: Model): Outline {
   const lines = new Map(source.nodes.map(({ name, line }) => [name, line]));
-  const left = new Set([...model.inputs.map(({ name }) => name), ...Object.keys(model.params)]);
+  const left = new Set(model.parameters.map(({ name }) => name));
   const nodes = model.nodes.map((node) => {
     const sources = model.sourcesOf(node.name).sort((a, b) => Number(a.holdsValue) - Number(b.holdsValue));
     const last = sources.at(-1);
@@ -135,7 +126,7 @@ function remembered(model: Model, make: () => Outline): Outline {
 
 export function listItems(scene: Scene, bound: BoundScene, run: SceneRun | undefined) {
   const { model } = run?.source ?? bound;
-  const written = remembered(model, () => outlineOf(scene, { ...bound, model }));
+  const written = remembered(model, () => outlineOf(scene, model));
   const outline = run?.source ? remembered(run.model, () => outlineOfStage(written, run.model)) : written;
   return {
     items: [...parameterItems(outline, bound, run), ...nodeItems(scene, outline, run)],

@@ -2,13 +2,11 @@
 import { countCalls, type Model, RelayScopeError, type Scene, type SceneRun } from "relayscope";
 import { briefLines, diffLines, occurrenceOf } from "../../common/stages.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
-import { printedLines } from "./lines.js";
-import { largestDifference } from "./summaries.js";
 
 function relayLines(model: Model): ListingLine[] {
-  const text = model.toText({ types: false, metadata: false }).trimEnd();
-  const nodes = new Map(printedLines(model, text).map(({ line, name }) => [line, [name]]));
-  return briefLines(text).map(({ text, line }) => ({ text, nodes: nodes.get(line) }));
+  const { text, lines } = model.toListing();
+  const nodes = new Map(model.nodes.map(({ name }) => [lines.get(name), [name]]));
+  return briefLines(text.trimEnd()).map(({ text, line }) => ({ text, nodes: nodes.get(line) }));
 }
 
 export function describePipeline(
@@ -29,7 +27,7 @@ export function describePipeline(
       calls: countCalls(model),
     })),
     relay: stages[current].changed ? (diffLines(relayLines(stages[current - 1].model), relay) ?? relay) : relay,
-    drift: ranWhole ? largestDifference(source.trace.outputs, (original ?? trace).outputs) : undefined,
+    drift: ranWhole ? source.trace.largestDifference(original ?? trace) : undefined,
   };
 }
 

@@ -120,6 +120,10 @@ export class Session implements Calls {
     return this.find(run).trace.operands<Value>(name);
   }
 
+  terms({ run, name, index }: Input<"terms">) {
+    return this.find(run).trace.terms(name, index);
+  }
+
   history({ run, name }: Input<"history">) {
     return this.find(run).trace.history<Value>(name);
   }
@@ -176,9 +180,9 @@ export class Session implements Calls {
     return writeTensor(tensor);
   }
 
-  archive({ run, version }: Input<"archive">) {
+  archive({ run, version, nodes }: Input<"archive">) {
     const found = this.find(run);
-    return archiveOf(found, found.items, version);
+    return archiveOf(found, found.items, version, nodes);
   }
 
   async parse({ file, ...options }: Input<"parse">) {
@@ -208,9 +212,13 @@ export class Session implements Calls {
     // A small model's statistics come with its items, so that nothing flickers as it is edited.
     const summaries = summariseSome(run, result.items, 0);
     for (const [i, summary] of summaries.entries()) Object.assign(result.items[i], summary);
-    const nodeCount = (run.original ?? run.trace).executed.length;
+    const executed = new Set((run.original ?? run.trace).executed);
+    const layerCount = run.model.layers.filter(({ nodes }) => nodes.some((node) => executed.has(node))).length;
     const problem = run.unfinished && problemOf(run.unfinished);
-    return { result: { ...result, summarised: summaries.length, nodeCount, milliseconds }, problem };
+    return {
+      result: { ...result, summarised: summaries.length, nodeCount: executed.size, layerCount, milliseconds },
+      problem,
+    };
   }
 
   /** The nodes and bindings of a scene that does not run, so that the user can give what it lacks or stop before the fault. */
@@ -244,6 +252,7 @@ function describe(scene: Scene, bound: BoundScene, run?: SceneRun): RunResult {
     warnings,
     summarised: items.length,
     nodeCount: 0,
+    layerCount: 0,
     milliseconds: 0,
   };
 }

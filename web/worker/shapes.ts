@@ -1,18 +1,12 @@
 // What a model with open extents is for the shapes that a run gave it.
-import { type Model, RelayScopeError, type SceneRun } from "relayscope";
+import type { Model, SceneRun } from "relayscope";
 
 function shapesMet({ model, trace }: SceneRun): Record<string, number[]> {
   const open = model.inputs.filter(({ shape }) => shape?.some((extent) => typeof extent !== "number"));
-  const entries = open.flatMap(({ name }) => {
-    try {
-      return [[name, trace.get(name).shape]];
-    } catch (error) {
-      // A run that stops early may not need it.
-      if (error instanceof RelayScopeError && error.code !== "memory") return [];
-      throw error;
-    }
-  });
-  return Object.fromEntries(entries);
+  // A run that stops early may not need them all.
+  return Object.fromEntries(
+    open.filter(({ name }) => trace.has(name)).map(({ name }) => [name, trace.get(name).shape]),
+  );
 }
 
 /** Makes a function that reads a run's model with those shapes pinned, and remembers that until they change. */

@@ -36,14 +36,10 @@ export async function survey({ scene, files, wasmUrl }: SceneRequest): Promise<S
   if (!bound) return undefined;
   const { model } = bound;
   try {
-    const held = Object.keys(model.params).map((name) => {
-      const { dtype, shape } = model.params[name];
-      return { name, dtype, shape };
-    });
     const outputs = model.outputs.map(({ name }) => name);
     return {
       inputs: [...model.inputs],
-      held,
+      held: model.parameters.filter(({ bound }) => bound),
       outputs,
       nodes: new Set(["output", ...outputs, ...model.nodes.flatMap(({ name, aliases }) => [name, ...aliases])]),
     };

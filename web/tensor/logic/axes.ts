@@ -36,7 +36,7 @@ export function layoutAxes(layout: string, shape: readonly number[]): Axis[] | u
   return axes.sort((a, b) => CANONICAL_ORDER.indexOf(a.name) - CANONICAL_ORDER.indexOf(b.name));
 }
 
-export function joinAxes(name: string, axes: Axis[]): Axis {
+function joinAxes(name: string, axes: Axis[]): Axis {
   return { name, extent: sizeOf(axes.map((axis) => axis.extent)), parts: axes.flatMap((axis) => axis.parts) };
 }
 

@@ -30,7 +30,7 @@ export async function shownFile(reader: RunReader, { flow, item }: Reading, sett
 }
 
 /** Most tensors have no scale, so there is no file of all real values. */
-export async function wholeFile(reader: RunReader, shown: Version): Promise<Download> {
+export async function wholeFile(reader: RunReader, shown: Version, nodes: boolean): Promise<Download> {
   const version = shown === "real" ? "stored" : shown;
-  return { bytes: await reader.archive(version), name: `tensors${suffixOf(version)}.npz` };
+  return { bytes: await reader.archive(version, nodes), name: `tensors${suffixOf(version)}.npz` };
 }

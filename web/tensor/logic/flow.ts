@@ -2,6 +2,7 @@
 
 import type { Value } from "relayscope";
 import { fitsType } from "../../../common/basics.js";
+import { nodeNameOf } from "../../logic/layers.js";
 import { entry } from "../../logic/maps.js";
 import type { Item } from "../../panels.js";
 
@@ -12,7 +13,7 @@ export class Flow {
 
   constructor(items: readonly Item[]) {
     for (const item of items) {
-      this.byName.set(item.name, item);
+      this.byName.set(item.name, item).set(nodeNameOf(item), item);
       this.results.set(item.parent, item);
       for (const input of new Set(item.inputs)) entry(this.users, input, () => []).push(item);
     }
@@ -63,12 +64,21 @@ function mayHold(item: Item | undefined, value: Value): boolean {
   return !Array.isArray(value) && fitsType(value, item);
 }
 
+const SCORING: Item["family"][] = ["product", "convolution", "pooling"];
+const FINISHING: Item["family"][] = ["arithmetic", "quantization", "movement", "identity"];
+
+/** Whether it comes from a product, a convolution or a pool with no more than a bias, a scale or a reshape between. */
+function isScored(flow: Flow, item: Item): boolean {
+  let source: Item | undefined = item;
+  while (source && FINISHING.includes(source.family)) source = flow.inputsOf(source).at(0);
+  return source !== undefined && SCORING.includes(source.family);
+}
+
 /** Whether a node looks like a network's verdict: a row of scores at a softmax or at the end. */
 export function holdsClassScores(flow: Flow, item: Item, shape: readonly number[]): boolean {
-  const isRow = shape.length === 2 || shape.filter((extent) => extent > 1).length === 1;
-  if (item.role !== "node" || !isRow) return false;
-  const users = flow.usersOf(item);
-  const isLastLayer = users.length === 0 && /dense|matmul|bias_add|dequantize|^add$|^reshape$/.test(item.op);
   const isOneRow = shape.filter((extent) => extent > 1).length === 1;
-  return [item, ...users].some(({ op }) => op.endsWith("softmax")) || (isLastLayer && isOneRow);
+  if (item.role !== "node" || !(isOneRow || shape.length === 2)) return false;
+  const users = flow.usersOf(item);
+  if ([item, ...users].some(({ family }) => family === "softmax")) return true;
+  return isOneRow && users.length === 0 && isScored(flow, item);
 }

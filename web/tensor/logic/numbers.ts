@@ -62,3 +62,5 @@ export function difference(edited: Tensor, original: Tensor): Tensor {
   }
   return { dtype: "float64", shape: edited.shape, data };
 }
+
+export const range = (count: number) => Array.from({ length: count }, (_, i) => i);

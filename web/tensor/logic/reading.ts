@@ -3,9 +3,7 @@
 import type { Value } from "relayscope";
 import { messageOf } from "../../../common/basics.js";
 import type { Item, RunReader } from "../../panels.js";
-import { isExplained } from "./explain.js";
 import type { Flow } from "./flow.js";
-import { sizeOf } from "./numbers.js";
 import { findQuantisation, type Quantisation } from "./quantisation.js";
 
 export interface Reading {
@@ -14,15 +12,10 @@ export interface Reading {
   value?: Value;
   /** Why there is no value. */
   problem?: string;
-  operands?: Value[];
   history?: Value[];
   original?: Value;
   quantisation?: Quantisation;
 }
-
-/** Larger operands take too long to copy out of the worker on every selection. */
-const LARGEST_OPERAND = 2 ** 24;
-const isModest = ({ shape }: Item) => sizeOf((shape ?? []).map((extent) => Number(extent) || 1)) <= LARGEST_OPERAND;
 
 export async function readValue(reader: RunReader, flow: Flow, item: Item): Promise<Reading> {
   if (!item.readable) return { item, flow, problem: "This run has no value for it." };
@@ -38,11 +31,10 @@ export async function withContext(reader: RunReader, reading: Reading): Promise<
   const { item, flow, value } = reading;
   if (!value) return reading;
   const optional = <T>(answer: Promise<T> | false) => (answer ? answer.catch(() => undefined) : undefined);
-  const [operands, history, original, quantisation] = await Promise.all([
-    optional(isExplained(item.op) && flow.inputsOf(item).every(isModest) && reader.operands(item.name)),
+  const [history, original, quantisation] = await Promise.all([
     optional(item.parent !== null && reader.history(item.name)),
     optional(reader.original(item.name)),
     optional(!Array.isArray(value) && findQuantisation(flow, item, value, (name) => reader.operands(name))),
   ]);
-  return { ...reading, operands, history, original, quantisation };
+  return { ...reading, history, original, quantisation };
 }

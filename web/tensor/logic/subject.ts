@@ -1,10 +1,9 @@
 // Which tensor the settings pick out of a reading: the field, the step, and its stored, real or earlier values.
-import type { Tensor, Value } from "relayscope";
+import type { Tensor } from "relayscope";
 import { clamp } from "./axes.js";
 import { difference, fieldsOf } from "./numbers.js";
 import { realValues } from "./quantisation.js";
 import type { Reading } from "./reading.js";
-import type { Call } from "./terms.js";
 
 export type Version = "stored" | "real" | "original" | "difference";
 
@@ -19,15 +18,13 @@ export interface Subject {
   field: number;
   step: number;
   steps: number;
-  /** The call that made `stored`, if its operands are at hand. */
-  call?: Call;
+  /** Whether it is what the node last computed, so that the run can tell what made each element. */
+  hasTerms: boolean;
 }
-
-const isTensor = (value: Value): value is Tensor => !Array.isArray(value);
 
 /** Nothing if the value holds no tensor. */
 export function subjectOf(reading: Reading, fieldText: string, stepText: string, show: string): Subject | undefined {
-  const { item, history = [], operands, quantisation } = reading;
+  const { history = [], quantisation } = reading;
   const steps = Math.max(history.length, 1);
   const step = stepText === "" ? steps - 1 : clamp(Number(stepText), steps);
   const isLatest = step === steps - 1;
@@ -47,8 +44,7 @@ export function subjectOf(reading: Reading, fieldText: string, stepText: string,
   const versions = (Object.keys(makers) as Version[]).filter((name) => makers[name]);
   const version = versions.find((name) => name === show) ?? "stored";
   const shown = (makers[version] as () => Tensor)();
-  const isOfRun = isLatest && field === 0 && (version === "stored" || version === "real");
-  const call = isOfRun && operands?.every(isTensor) ? { ...item, operands, result: stored } : undefined;
-  const paths = isTensor(value) ? [] : fields.map(({ path }) => path);
-  return { stored, shown, version, versions, paths, field, step, steps, call };
+  const hasTerms = isLatest && field === 0 && (version === "stored" || version === "real");
+  const paths = Array.isArray(value) ? fields.map(({ path }) => path) : [];
+  return { stored, shown, version, versions, paths, field, step, steps, hasTerms };
 }
