@@ -1,5 +1,4 @@
 // Times one engine on one network. It runs in a Node process or a page that has been started for it alone.
-import type { Model } from "relayscope";
 import { noise } from "./graph.js";
 import { buildNetwork } from "./networks.js";
 
@@ -35,18 +34,7 @@ interface Task {
 
 interface Engine {
   run(input: Float32Array): Promise<Float32Array>;
-  countMultiplyAdds(): number;
-}
-
-function countMultiplyAdds(model: Model): number {
-  const shapes = new Map([...model.nodes, ...model.inputs].map(({ name, shape }) => [name, shape as number[]]));
-  const sizeOf = (shape: number[]) => shape.reduce((a, b) => a * b, 1);
-  let count = 0;
-  for (const { name, op, inputs } of model.nodes.filter((node) => /conv|dense|matmul/.test(node.op))) {
-    const [result, data] = [name, inputs[0]].map((key) => shapes.get(key) ?? []);
-    count += sizeOf(result) * sizeOf(op.includes("conv") ? model.params[inputs[1]].shape.slice(1) : data.slice(-1));
-  }
-  return count;
+  countMultiplyAdds(): Promise<number>;
 }
 
 async function startRelayscope(
@@ -67,7 +55,8 @@ async function startRelayscope(
     trace.dispose();
     return result as Float32Array;
   };
-  return { run, countMultiplyAdds: () => countMultiplyAdds(model) };
+  const countMultiplyAdds = async () => (await model.run({}, { fill: 0, keep: [] })).profile().total.multiplyAdds;
+  return { run, countMultiplyAdds };
 }
 
 async function startPeer(url: string, { threads }: Trial, { shape, model, reads }: Task): Promise<Engine> {
@@ -76,7 +65,7 @@ async function startPeer(url: string, { threads }: Trial, { shape, model, reads 
   const session = await ort.InferenceSession.create(model, { logSeverityLevel: 4 });
   const run = async (data: Float32Array) =>
     (await session.run({ input: new ort.Tensor("float32", data, shape) }, reads))[reads[0]].data as Float32Array;
-  return { run, countMultiplyAdds: () => 0 };
+  return { run, countMultiplyAdds: async () => 0 };
 }
 
 /** The median, after warming up. */
@@ -111,5 +100,5 @@ export async function measure(isPeer: boolean, url: string, trial: Trial): Promi
   });
   const sample = Array.from((await engine.run(input)).subarray(0, 500));
   const ms = trial.job === "cold" ? performance.now() - start : await timeRuns(() => engine.run(input));
-  return { ms, sample, multiplyAdds: engine.countMultiplyAdds() };
+  return { ms, sample, multiplyAdds: await engine.countMultiplyAdds() };
 }
