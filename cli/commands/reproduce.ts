@@ -1,9 +1,10 @@
-// relayscope reproduce: cuts the smallest program that shows a node, with the inputs that it had.
+// relayscope reproduce: cuts the smallest program that shows a layer, with the inputs that it had.
 import { fingerprintOf, SceneRunner, type Trace } from "relayscope";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand } from "../model.js";
+import { NODES_OPTION } from "../naming.js";
 import { kernelsOption, openRunner, valueOptions } from "../running.js";
 import { baseOption, printLink, readCarried, savePage } from "../sharing.js";
 import { stagedModel, stageOptions } from "../stages.js";
@@ -12,31 +13,32 @@ import { Output } from "../writing.js";
 
 export const command: Command = {
   name: "reproduce",
-  summary: "Cut the smallest program that shows a node, with its real inputs, as a link or as files",
+  summary: "Cut the smallest program that shows a layer, with its real inputs, as a link or as files",
   operands: modelOperand,
   options: {
-    node: { value: "NAME", help: "The node; by default the one where a NaN or infinity begins" },
-    from: { value: "NAME", repeats: true, help: "Begin at this node, and not at the operands" },
-    round: { value: "N", help: "In a loop, which of the node's values, from 0; by default the last" },
+    node: { value: "NAME", help: "The layer or node; by default the one where a NaN or infinity begins" },
+    from: { value: "NAME", repeats: true, help: "Begin at this layer, and not at the layer's inputs" },
+    round: { value: "N", help: "In a loop, which of the layer's values, from 0; by default the last" },
     out: { value: "PATH", help: "Write a new folder of files, or one .html file, instead of printing a link" },
     note: { value: "TEXT", help: "A note for the reader of the link or page" },
+    ...NODES_OPTION,
     ...baseOption,
     ...valueOptions,
     ...kernelsOption,
     ...stageOptions,
   },
   examples: [
-    ["The operator that makes the NaN, as a link", "model.onnx --input image.npy"],
+    ["The layer that makes the NaN, as a link", "model.onnx --input image.npy"],
     ["One layer, as model.relay, inputs.npz and expected.npz", "model.relay --fill 0 --node %8 --from %4 --out bug"],
   ],
   run,
 };
 
-function originOfNonFinite(trace: Trace): { node: string; round?: number; note?: string } {
-  const found = trace.explainNonFinite();
-  // A bad value that was given shows at the first node to take it.
+function originOfNonFinite(trace: Trace, nodes: boolean): { node: string; round?: number } {
+  const found = trace.explainNonFinite({ nodes });
+  // A bad value that was given shows at the first layer to take it.
   const node = found && !found.benign && (found.usedBy ?? found.name);
-  if (!node) throw new CommandError("no node makes a NaN or a harmful infinity; say which to cut with --node NAME");
+  if (!node) throw new CommandError("no layer makes a NaN or a harmful infinity; say which to cut with --node NAME");
   stderr.print([found.summary]);
   return { node, round: found.usedBy ? undefined : (found.round ?? undefined) };
 }
@@ -45,12 +47,13 @@ async function run(args: Arguments): Promise<void> {
   const runner = await openRunner(args);
   const { located } = runner.opened;
   const [out, asked] = [args.text("out"), args.text("node")];
+  const nodes = args.has("nodes");
   const output = out === undefined ? undefined : new Output(out, contentsNamedBy(out) === "HTML" ? "HTML" : "a folder");
   const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
   const trace = await runner.run(model, { until: asked, kernels: args.text("kernels") });
   const reproducer = await located(() => {
-    const { node, round } = asked === undefined ? originOfNonFinite(trace) : { node: asked, round: undefined };
-    return trace.reproducer(node, { from: args.all("from"), round: args.wholeNumber("round") ?? round });
+    const { node, round } = asked === undefined ? originOfNonFinite(trace, nodes) : { node: asked, round: undefined };
+    return trace.reproducer(node, { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes });
   });
   const details = { node: reproducer.name, text: reproducer.text };
 

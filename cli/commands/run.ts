@@ -4,6 +4,7 @@ import { type Arguments, type Command, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";
+import { NODES_OPTION } from "../naming.js";
 import { generatedLines, nodeTable, outputLine } from "../report.js";
 import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
 import { TensorSaver } from "../save.js";
@@ -26,7 +27,8 @@ export const command: Command = {
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
     "check-finite": { help: "Explain where a NaN or infinity begins, and then exit with 1" },
     health: { help: "List dead channels, saturated quantised tensors and overflows of float16" },
-    profile: { help: "Show each node's time, arithmetic and bytes instead of its range" },
+    profile: { help: "Show each layer's time, arithmetic and bytes instead of its range" },
+    ...NODES_OPTION,
     ...kernelsOption,
     ...stageOptions,
   },
@@ -70,13 +72,14 @@ async function run(args: Arguments): Promise<void> {
 
   const runOnce = () => runner.run(model, options);
   const trace = await (args.has("profile") ? fastestOf(runOnce) : runOnce());
+  const detail = { nodes: args.has("nodes") };
   const kept = keep ?? trace.names;
   const { nodes, outputs, profile, health, nonFinite } = await located(() => ({
-    profile: args.has("profile") ? trace.profile() : undefined,
+    profile: args.has("profile") ? trace.profile(detail) : undefined,
     nodes: rowsOf(model, trace, kept),
     outputs: outputsOf(trace, until ? rowsOf(model, trace, until) : model.outputs),
-    health: args.has("health") ? trace.health() : undefined,
-    nonFinite: args.has("check-finite") ? trace.explainNonFinite() : undefined,
+    health: args.has("health") ? trace.health(detail) : undefined,
+    nonFinite: args.has("check-finite") ? trace.explainNonFinite(detail) : undefined,
   }));
   const saved = await saver?.save(trace.toRecord(kept));
   const generated = [...runner.generated];

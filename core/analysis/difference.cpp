@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "core/analysis/scan.h"
 #include "core/base/elements.h"
 
 namespace relayscope {
@@ -26,8 +27,6 @@ void forEachPair(const Tensor& ours, const Tensor& theirs, Visit visit) {
     for (size_t i = 0; i < count; ++i) visit(first + i, left[i], right[i]);
   }
 }
-
-bool areEqual(double ours, double theirs) { return ours == theirs || (std::isnan(ours) && std::isnan(theirs)); }
 
 class Meter {
  public:

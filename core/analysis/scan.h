@@ -3,11 +3,14 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <vector>
 
 #include "core/base/elements.h"
 
 namespace relayscope {
+
+inline bool areEqual(double left, double right) { return left == right || (std::isnan(left) && std::isnan(right)); }
 
 /// Calls `visit(value)` for each element, in row-major order.
 template <class Visit>

@@ -128,6 +128,12 @@ void addTensors(std::span<const Value> values, std::vector<Tensor>& tensors) {
   }
 }
 
+bool holds(std::span<const Value> values, TensorKey key) {
+  return std::ranges::any_of(values, [&](const Value& value) {
+    return value.isTensor() ? keyOf(value.tensor()) == key : value.isTuple() && holds(value.fields(), key);
+  });
+}
+
 }  // namespace
 
 void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit) { Replay(trace, visit).run(); }
@@ -148,10 +154,9 @@ bool makes(const Program& program, const Evaluation& evaluation, const Tensor& t
   if (evaluation.isGiven) return true;
   const ExprNode& expr = program.expr(evaluation.node);
   if (expr.kind != ExprKind::Call) return false;
-  if (isSequenceCall(expr)) return expr.op->reads == Reads::Types;
-  const std::vector<Tensor> operands = tensorsIn(evaluation.arguments);
-  return std::none_of(operands.begin(), operands.end(),
-                      [&](const Tensor& operand) { return keyOf(operand) == keyOf(tensor); });
+  // A long sequence is a tree, whose tensors are only passed on. A short one may have had its views copied.
+  if (isSequenceCall(expr) && isPacked(evaluation.arguments[0])) return expr.op->reads == Reads::Types;
+  return !holds(evaluation.arguments, keyOf(tensor));
 }
 
 }  // namespace relayscope

@@ -55,6 +55,12 @@ GRAPHS = {
         sums = SequenceMap(left, right) <body = g (float[1] p, float[1] q) => (float[1] r) { r = Add(p, q) }>
         y = ConcatFromSequence<axis=0>(sums) }""",
     "zipped": """(float[N,2] x) => (y) { y = ai.onnx.ml.ZipMap<classlabels_strings=["cat","dog"]>(x) }""",
+    "faults": """(float[2,3] x, float[3,2] w, float[2] b) => (y, unit, smooth, root) {
+        ["gemm"] y = Gemm(x, w, b)
+        ["normalise"] unit = MeanVarianceNormalization<axes=[1]>(x)
+        ["elu"] smooth = Elu(x)
+        ["halves"] top, bottom = Split<axis=0, num_outputs=2>(x)
+        ["sqrt"] root = Sqrt(bottom) }""",
     "lookup": '(float[3] x, int64[2] i) => (y) { ["lookup"] y = Gather(x, i) }',
     "cycle": '(float[1] x) => (y) { ["first"] y = Add(x, z)  ["second"] z = Neg(y) }',
     "undefined": '(float[1] input) => (y) { ["reader"] y = Neg(inptu) }',

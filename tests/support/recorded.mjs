@@ -28,7 +28,9 @@ function widenHalf(bits) {
   return bits & 0x8000 ? -size : size;
 }
 
-const numbersOf = ({ dtype, data }) => (dtype === "float16" ? Array.from(data, widenHalf) : Array.from(data));
+const widenBrainHalf = (bits) => new Float32Array(Uint32Array.of(bits << 16).buffer)[0];
+
+export const numbersOf = ({ dtype, data }) => Array.from(data, { float16: widenHalf, bfloat16: widenBrainHalf }[dtype]);
 
 function medianSize(numbers) {
   const sizes = numbers.map(Math.abs).filter((size) => size > 0 && Number.isFinite(size));

@@ -3,7 +3,7 @@
 /// <reference lib="esnext.disposable" preserve="true" />
 
 import { checkNodeName, checkShape, describe, listOf, refuse } from "./checks.js";
-import { explainNonFinite, healthOf, profileOf } from "./diagnosis/analyses.js";
+import { explainNonFinite, firstNonFinite, healthOf, profileOf } from "./diagnosis/analyses.js";
 import { cutReproducer } from "./diagnosis/reproducer.js";
 import type * as diagnosis from "./diagnosis/types.js";
 import type { Engine } from "./engine.js";
@@ -120,15 +120,14 @@ export class Trace {
     return engine.take(engine.native.largestDifference(handle, other.owned.handle, checked));
   }
 
-  /** The first input, parameter or node that holds a NaN or an infinity, whether it was kept or not. */
-  firstNonFinite(): string | null {
-    const { engine, handle } = this.owned;
-    return engine.take(engine.native.firstNonFinite(handle));
+  /** The first input, parameter or layer that holds a NaN or an infinity, whether it was kept or not. */
+  firstNonFinite(options: diagnosis.DiagnosisOptions = {}): string | null {
+    return firstNonFinite(this.owned, options);
   }
 
   /** Where and why the NaN that matters begins, with masks and bounds told apart. `null` if all is finite. */
-  explainNonFinite(): diagnosis.NonFiniteExplanation | null {
-    return explainNonFinite(this.owned);
+  explainNonFinite(options: diagnosis.DiagnosisOptions = {}): diagnosis.NonFiniteExplanation | null {
+    return explainNonFinite(this.owned, options);
   }
 
   /** Dead channels, saturated quantised tensors, and values that would overflow float16. */
@@ -136,12 +135,12 @@ export class Trace {
     return healthOf(this.owned, options);
   }
 
-  /** The time, arithmetic and bytes of each node. */
-  profile(): diagnosis.Profile {
-    return profileOf(this.owned);
+  /** The time, arithmetic and bytes of each layer. */
+  profile(options: diagnosis.DiagnosisOptions = {}): diagnosis.Profile {
+    return profileOf(this.owned, options);
   }
 
-  /** The smallest program that computes the node, with the inputs that it had in this run. */
+  /** The smallest program that computes the layer, with the inputs that it had in this run. */
   reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}): diagnosis.Reproducer {
     return cutReproducer(this.owned, name, options);
   }

@@ -1,6 +1,6 @@
 // The run's first NaN with its explanation, and the signs of trouble that are finite.
 import type { ComponentChildren } from "preact";
-import type { Health, NonFiniteExplanation, NonFiniteFinding } from "relayscope";
+import type { Health, NonFiniteElement, NonFiniteExplanation } from "relayscope";
 import { countText } from "../logic/numbers.js";
 import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
@@ -37,7 +37,7 @@ function Section({ title, children }: { title: string; children: ComponentChildr
 }
 
 function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonFiniteExplanation }) {
-  const jump = (label: string, { name, usedBy, index, field, round }: NonFiniteFinding) => {
+  const jump = (label: string, { name, usedBy, index, field, round }: NonFiniteElement) => {
     const node = name ?? usedBy;
     if (node === null) return null;
     const settings = { field: String(field ?? ""), step: String(round ?? "") };

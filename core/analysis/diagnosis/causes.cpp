@@ -3,20 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/scan.h"
 #include "core/facts/roles.h"
+#include "core/ir/node.h"
 
 namespace relayscope {
 namespace {
 
+using enum Computation;
+
 /// A call of `variance`, a mean of squares less something, or a parameter that is called so; perhaps with an epsilon.
-bool isVariance(const Model& model, NodeId id) {
-  const Program& program = model.program();
-  if (isOneOf(program.expr(id), {"add"})) id = program.nodes[id].arguments[0];
+bool isVariance(const Program& program, NodeId id) {
+  if (is(program.expr(id).op, Add)) id = program.nodes[id].arguments[0];
   const ExprNode& expr = program.expr(id);
-  if (isOneOf(expr, {"subtract"})) return mentions(program.expr(program.nodes[id].arguments[0]), {"mean"});
+  if (is(expr.op, Subtract)) return is(program.expr(program.nodes[id].arguments[0]).op, Mean);
+  if (expr.kind == ExprKind::Call) return is(expr.op, Variance);
   return expr.symbol.ends_with("var") || expr.symbol.find("variance") != std::string::npos;
+}
+
+bool anyInfinite(std::span<const Element> elements) {
+  return std::ranges::any_of(elements, [](const Element& e) { return std::isinf(e.value); });
 }
 
 Cause causeOfQuotient(double dividend, double divisor) {
@@ -24,51 +30,61 @@ Cause causeOfQuotient(double dividend, double divisor) {
   return std::isinf(dividend) && std::isinf(divisor) ? "infinity-by-infinity" : "overflow";
 }
 
-/// The operands are the data, gamma, beta, the mean and the variance.
 Cause causeInBatchNorm(const ExprNode& call, std::span<const Element> contributors) {
-  const double variance = contributors[4].value + attributeOf(call, "epsilon").number;
+  const auto valueOf = [&](OperandRole role) {
+    const auto found = std::ranges::find(contributors, call.op->operands.find(role), &Element::tensor);
+    return found == contributors.end() ? 1 : found->value;
+  };
+  const double variance = valueOf(OperandRole::Variance) + attributeOf(call, "epsilon").number;
   if (variance <= 0) return variance < 0 ? "negative-variance" : "zero-variance";
-  const bool isInfinite = std::isinf(contributors[0].value) || std::isinf(contributors[3].value);
-  return isInfinite && contributors[1].value == 0 ? "zero-times-infinity" : Cause();
+  const double centered = valueOf(OperandRole::Data) - valueOf(OperandRole::Mean);
+  const double gain = valueOf(OperandRole::Gain);
+  if (std::isinf(variance) && (std::isinf(centered) || std::isinf(gain))) return "infinity-by-infinity";
+  if (!std::isnan(centered) && std::isnan(centered * gain)) return "zero-times-infinity";
+  return anyInfinite(contributors) ? "infinity-minus-infinity" : "overflow";
 }
 
-Cause causeOfPointwise(const Model& model, NodeId id, double made, std::span<const Element> contributors) {
-  const ExprNode& call = model.program().expr(id);
+Cause causeOfElementwise(const Program& program, NodeId id, double made, std::span<const Element> contributors) {
+  const Operator* op = program.expr(id).op;
   const double first = contributors[0].value;
   const double last = contributors.back().value;
-  if (call.symbol == "nn.batch_norm") return causeInBatchNorm(call, contributors);
-  if (isOneOf(call, {"sqrt", "rsqrt", "power"}) && first < 0 && std::isnan(made)) {
-    return isVariance(model, model.program().nodes[id].arguments[0]) ? "negative-variance" : "negative-root";
+  if (is(op, Standardize)) return causeInBatchNorm(program.expr(id), contributors);
+  if (is(op, Sqrt, Rsqrt, Power) && first < 0 && std::isnan(made)) {
+    return isVariance(program, program.nodes[id].arguments[0]) ? "negative-variance" : "negative-root";
   }
-  if (isOneOf(call, {"rsqrt", "power"}) && first == 0) return "division-by-zero";
-  if (isOneOf(call, {"log", "log2", "log10", "onnx.log1p"}))
-    return std::isnan(made) ? "log-of-negative" : "log-of-zero";
-  if (mentions(call, {"divide"})) return causeOfQuotient(first, last);
-  if (mentions(call, {"mod"})) return last == 0 ? "division-by-zero" : "out-of-domain";
-  if (isOneOf(call, {"asin", "acos", "acosh", "atanh", "sin", "cos", "tan"})) return "out-of-domain";
-  if (!std::isnan(made)) return isOneOf(call, {"clip"}) ? "unknown" : "overflow";
-  if (isOneOf(call, {"add", "subtract", "nn.bias_add"})) return "infinity-minus-infinity";
-  return isOneOf(call, {"multiply", "nn.prelu", "nn.leaky_relu", "qnn.dequantize"}) ? "zero-times-infinity" : "unknown";
+  if (is(op, Rsqrt, Power) && first == 0) return "division-by-zero";
+  if (is(op, Log)) return std::isnan(made) ? "log-of-negative" : "log-of-zero";
+  if (is(op, Divide)) return causeOfQuotient(first, last);
+  if (is(op, Remainder)) return last == 0 ? "division-by-zero" : "out-of-domain";
+  if (is(op, LimitedDomain)) return "out-of-domain";
+  if (!std::isnan(made)) return is(op, Clamp) ? "unknown" : "overflow";
+  if (is(op, Add, Subtract)) return "infinity-minus-infinity";
+  return is(op, Multiply, Leak, QuantizationRule::Dequantizes) ? "zero-times-infinity" : "unknown";
 }
 
-Cause causeWithInfinities(const ExprNode& call, std::span<const Element> contributors) {
-  const bool allNegative =
-      std::all_of(contributors.begin(), contributors.end(), [](const Element& e) { return e.value < 0; });
-  if (mentions(call, {"softmax"})) return allNegative ? "all-masked" : "infinity-minus-infinity";
-  if (mentions(call, {"l2_normalize", "lrn"})) return "infinity-by-infinity";
-  if (mentions(call, {"_norm", "variance"})) return "infinity-minus-infinity";
-  if (mentions(call, {"prod"}) || (sumsProducts(call) && contributors.size() == 1)) return "zero-times-infinity";
-  const bool sums = sumsProducts(call) || mentions(call, {"sum", "mean", "avg_pool"});
-  return sums && contributors.size() > 1 ? "infinity-minus-infinity" : "unknown";
+Cause causeWithInfinities(const Operator* op, std::span<const Element> contributors) {
+  const bool allNegative = std::ranges::all_of(contributors, [](const Element& e) { return e.value < 0; });
+  if (is(op, Softmax, LogSoftmax)) return allNegative ? "all-masked" : "infinity-minus-infinity";
+  if (is(op, DivideByNorm)) return "infinity-by-infinity";
+  if (is(op, Standardize, Variance)) return "infinity-minus-infinity";
+  if (is(op, Product)) return "zero-times-infinity";
+  // Winograd's transforms may take one infinity from itself.
+  if (contributors.size() == 1)
+    return is(op, SumOfProducts) && !is(op, CostRule::Winograd) ? "zero-times-infinity" : "unknown";
+  return is(op, SumOfProducts, Sum, Mean, Interpolate, Scatter, Maximum) ? "infinity-minus-infinity" : "unknown";
 }
 
 Cause causeWithFinite(const ExprNode& call, std::span<const Value> operands, double made, bool hasContributors) {
   if (!operands.empty() && operands[0].isTensor() && operands[0].tensor().size() == 0) return "empty";
-  if (mentions(call, {"_norm"}) && !hasContributors && std::isnan(made)) {
-    if (call.symbol == "nn.l2_normalize") return "zero-by-zero";
-    return attributeOf(call, "epsilon").number < 0 ? "negative-variance" : "zero-variance";
+  if (!hasContributors && std::isnan(made)) {
+    if (is(call.op, DivideByNorm)) return "zero-by-zero";
+    if (is(call.op, Standardize))
+      return attributeOf(call, "epsilon").number < 0 ? "negative-variance" : "zero-variance";
   }
-  const bool grows = sumsProducts(call) || mentions(call, {"sum", "mean", "avg_pool", "prod", "variance", "_norm"});
+  // A variance's mean is an operand too, so zeros in place of either alone may overflow as well.
+  const bool hasSeveralTerms = is(call.op, Variance) && operands[0].tensor().size() > operands[1].tensor().size();
+  if (hasSeveralTerms && std::isinf(made)) return "overflow";
+  const bool grows = is(call.op, SumOfProducts, Sum, Mean, Product, Variance, Standardize, Scatter);
   return grows && hasContributors ? "overflow" : "unknown";
 }
 
@@ -83,15 +99,11 @@ bool looksLikeMask(const Tensor& tensor) {
 Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
               std::span<const Element> contributors) {
   const ExprNode& expr = model.program().expr(call);
-  const bool hasInfinity =
-      std::any_of(contributors.begin(), contributors.end(), [](const Element& e) { return std::isinf(e.value); });
-  if (contributors.size() == operands.size() && !contributors.empty() &&
-      (expr.op->fusion <= Fusion::Broadcast || (expr.symbol == "nn.batch_norm" && made.tensor == 0))) {
-    const Cause cause = causeOfPointwise(model, call, made.value, contributors);
-    return !cause.empty() ? cause : hasInfinity ? "infinity-minus-infinity" : "overflow";
+  if (!contributors.empty() && made.tensor == 0 && is(expr.op, AxisRule::Elementwise, AxisRule::PerChannel)) {
+    return causeOfElementwise(model.program(), call, made.value, contributors);
   }
-  return hasInfinity ? causeWithInfinities(expr, contributors)
-                     : causeWithFinite(expr, operands, made.value, !contributors.empty());
+  if (anyInfinite(contributors)) return causeWithInfinities(expr.op, contributors);
+  return causeWithFinite(expr, operands, made.value, !contributors.empty());
 }
 
 Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value) {
@@ -108,8 +120,8 @@ Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double v
 }
 
 std::string_view purposeOf(const ExprNode& absorber) {
-  if (mentions(absorber, {"softmax", "exp", "sigmoid"})) return "mask";
-  return mentions(absorber, {"max", "min", "clip", "relu", "less", "greater", "equal", "topk"}) ? "bound" : "unused";
+  if (is(absorber.op, Softmax, LogSoftmax, LogSumExp, Exp, Sigmoid)) return "mask";
+  return is(absorber.op, Maximum, Minimum, Clamp, Compare, Order) ? "bound" : "unused";
 }
 
 }  // namespace relayscope

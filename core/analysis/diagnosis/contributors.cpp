@@ -1,11 +1,12 @@
 #include "core/analysis/diagnosis/contributors.h"
 
+#include <algorithm>
 #include <cmath>
 #include <functional>
 
-#include "core/analysis/diagnosis/calls.h"
 #include "core/analysis/scan.h"
 #include "core/backend/dispatcher.h"
+#include "core/ir/node.h"
 #include "core/ops/loops/views.h"
 #include "core/run/replay.h"
 
@@ -14,19 +15,41 @@ namespace {
 
 constexpr size_t kMostContributors = 2;
 
-std::vector<Element> alignedElements(const ExprNode& call, std::span<const Value> operands, const Element& element) {
-  const std::vector<int64_t>& at = element.index;
-  const std::optional<size_t> axis = parameterAxisOf(call, at.size());
+/// Whether the call's result follows from that operand's values.
+bool reads(const ExprNode& call, size_t operand) {
+  const OperandRole role = call.op->operands[operand];
+  const auto isOff = [&](std::string_view name) {
+    return !attributeOf(call, name).isNone() && attributeOf(call, name).whole == 0;
+  };
+  return role != OperandRole::Like && role != OperandRole::Shape && !(role == OperandRole::Gain && isOff("scale")) &&
+         !(role == OperandRole::Bias && isOff("center"));
+}
+
+/// Each operand's element at the result's index, after broadcasting. Nothing unless the call is elementwise.
+std::vector<Element> alignedElements(const ExprNode& call, std::span<const Value> operands, const Shape& shape,
+                                     const std::vector<int64_t>& at) {
+  if (!is(call.op, AxisRule::Elementwise, AxisRule::PerChannel)) return {};
+  const auto rank = static_cast<int64_t>(shape.size());
   std::vector<Element> elements;
   for (size_t i = 0; i < operands.size(); ++i) {
+    if (!operands[i].isTensor()) return {};
+    if (!reads(call, i)) continue;
     const Tensor& operand = operands[i].tensor();
-    std::vector<int64_t> index(operand.rank());
-    for (size_t k = 0; k < index.size(); ++k) {
-      if (operand.shape()[k] != 1) index[k] = at[axis && i > 0 ? *axis : at.size() - index.size() + k];
+    int64_t axis = rank - static_cast<int64_t>(operand.rank());
+    if (i > 0 && is(call.op, AxisRule::PerChannel)) {
+      axis = attributeOf(call, "axis").whole;
+      axis = std::min(axis < 0 ? axis + rank : axis, rank - 1);
+    }
+    std::vector<int64_t> index;
+    for (const int64_t extent : operand.shape()) {
+      if (extent != 1 && (axis < 0 || axis >= rank || extent != shape[axis])) return {};
+      index.push_back(extent == 1 ? 0 : at[axis]);
+      ++axis;
     }
     elements.push_back({i, index, valueAt(operand, index)});
   }
-  if (call.symbol == "where") elements.erase(elements.begin() + (elements[0].value != 0 ? 2 : 1));
+  if (call.op->operands[0] == OperandRole::Condition)
+    elements.erase(elements.begin() + (elements[0].value != 0 ? 2 : 1));
   return elements;
 }
 
@@ -41,28 +64,21 @@ size_t leastCount(size_t most, const std::function<bool(size_t)>& holds) {
   return most;
 }
 
-/// The values with their tensors, in order, taken from `next` on.
-std::vector<Value> refilled(std::span<const Value> values, const Tensor*& next) {
-  std::vector<Value> result;
-  for (const Value& value : values) {
-    result.push_back(value.isTuple() ? Value::tuple(refilled(value.fields(), next)) : Value(*next++));
-  }
-  return result;
-}
-
 class Bisection {
  public:
   Bisection(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
             const Backend* backend)
-      : operands_(operands),
-        tensors_(tensorsIn(operands)),
+      : tensors_(tensorsIn(operands)),
         element_(element),
         shape_(tensorsIn(result)[element.tensor].shape()),
-        dispatcher_(call, backend, std::vector<bool>(operands.size())) {}
+        dispatcher_(call, backend, std::vector<bool>(operands.size())) {
+    for (const Value& operand : operands) types_.push_back(operand.type());
+  }
 
   std::vector<Element> nonFiniteContributors() {
     std::vector<Place> candidates;
-    for (size_t i = 0; i < tensors_.size(); ++i) {
+    // The data comes last, since a coordinate that is replaced may point at other data.
+    for (size_t i = tensors_.size(); i-- > 0;) {
       if (countNonFinite(tensors_[i]).isFinite()) continue;
       size_t position = 0;
       forEachValue(tensors_[i], [&](double value) {
@@ -73,8 +89,7 @@ class Bisection {
     std::vector<Element> contributors;
     while (contributors.size() < kMostContributors) {
       const size_t count = leastCount(candidates.size(), [&](size_t kept) {
-        const double value = outcomeWithout(std::span(candidates).subspan(kept));
-        return value == element_.value || (std::isnan(value) && std::isnan(element_.value));
+        return areEqual(outcome(without(std::span(candidates).subspan(kept))), element_.value);
       });
       if (count == 0) break;
       // It stays from now on, and those after it go.
@@ -82,22 +97,25 @@ class Bisection {
       tensors_ = without(std::span(candidates).subspan(count));
       candidates.resize(count - 1);
     }
+    std::ranges::stable_sort(contributors, {}, &Element::tensor);
     return contributors;
   }
 
-  /// For each operand, the element up to which it must be left, with zeros after, for the result not to be finite.
-  std::vector<Element> finiteContributors() {
+  /// For each operand, the element up to which it must be left, with `filler` after, for the result to stay as it is:
+  /// finite, or not.
+  std::vector<Element> lastNeededElements(double filler) {
     std::vector<Element> found;
     for (size_t i = 0; i < tensors_.size(); ++i) {
       if (!isFloat(tensors_[i].dtype())) continue;
       const Tensor whole = tensors_[i].rowMajor();
+      const Tensor filled = filledWith(scalarOf(whole.dtype(), filler), whole.dtype(), whole.shape());
       const auto keepFirst = [&](size_t count) {
-        tensors_[i] = Tensor::zeros(whole.dtype(), whole.shape());
+        tensors_[i] = copyOf(filled);
         std::copy_n(whole.data(), count * bytesPerElement(whole.dtype()), tensors_[i].data());
       };
       const size_t count = leastCount(whole.size(), [&](size_t kept) {
         keepFirst(kept);
-        return !std::isfinite(outcome(tensors_));
+        return std::isfinite(outcome(tensors_)) == std::isfinite(element_.value);
       });
       keepFirst(count == 0 ? whole.size() : count);
       if (count > 0) found.push_back(elementOf({i, count - 1}));
@@ -128,13 +146,10 @@ class Bisection {
     return changed;
   }
 
-  double outcomeWithout(std::span<const Place> places) { return outcome(without(places)); }
-
   /// The element's value for other operands. It is 0 if they leave no such element.
   double outcome(const std::vector<Tensor>& tensors) {
-    const Tensor* next = tensors.data();
     try {
-      const Tensor result = tensorsIn(dispatcher_.run(refilled(operands_, next)))[element_.tensor];
+      const Tensor result = tensorsIn(dispatcher_.run(unflattenValues(types_, tensors)))[element_.tensor];
       return result.shape() == shape_ ? valueAt(result, element_.index) : 0;
     } catch (const Error& error) {
       if (error.code == ErrorCode::Memory) throw;
@@ -142,7 +157,7 @@ class Bisection {
     }
   }
 
-  std::span<const Value> operands_;
+  std::vector<Type> types_;
   std::vector<Tensor> tensors_;
   const Element& element_;
   Shape shape_;
@@ -153,12 +168,15 @@ class Bisection {
 
 std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
                                       const Element& element, const Backend* backend) {
-  if (element.tensor == 0 && isPointwise(call, operands, tensorsIn(result)[0].shape())) {
-    return alignedElements(call, operands, element);
+  if (element.tensor == 0) {
+    std::vector<Element> aligned = alignedElements(call, operands, tensorsIn(result)[0].shape(), element.index);
+    if (!aligned.empty()) return aligned;
   }
   Bisection bisection(call, operands, result, element, backend);
+  if (std::isfinite(element.value))
+    return is(call.op, CostRule::Free) ? bisection.lastNeededElements(NAN) : std::vector<Element>();
   const std::vector<Element> contributors = bisection.nonFiniteContributors();
-  return contributors.empty() ? bisection.finiteContributors() : contributors;
+  return contributors.empty() ? bisection.lastNeededElements(is(call.op, Computation::Product) ? 1 : 0) : contributors;
 }
 
 }  // namespace relayscope

@@ -16,9 +16,9 @@ struct Element {
   double value;
 };
 
-/// For a pointwise operator, every operand's element. Any other is run again on changed operands, so that it needs no
-/// rule of its own: the result is up to two elements that are not finite and without which this one would be or, if
-/// there are none, those that tip it over.
+/// For an elementwise operator, every operand's element. Any other is run again on changed operands, so that it needs
+/// no rule of its own: the result is up to two elements that are not finite and without which this one would be or, if
+/// there are none, those at which it overflows. A finite element is followed only through operators that move it.
 std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
                                       const Element& element, const Backend* backend);
 

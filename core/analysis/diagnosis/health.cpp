@@ -5,8 +5,8 @@
 #include <map>
 #include <optional>
 
+#include "core/analysis/scan.h"
 #include "core/facts/facts.h"
-#include "core/run/replay.h"
 
 namespace relayscope {
 namespace {
@@ -17,26 +17,40 @@ constexpr double kBeyondHalf = 65520;
 constexpr size_t kLeastValuesInChannel = 16;
 
 /// What is known of a tensor that is alive.
-struct Note {
-  NodeId node = kNoId;
-  /// The elements that float16 could not hold.
-  size_t overflows = 0;
+struct TensorInfo {
+  NodeId maker = kNoId;
+  /// The first subject to hold it, or kNoId while it is inside a layer.
+  NodeId holder = kNoId;
+  /// How many elements float16 could not hold, if they were counted.
+  std::optional<size_t> overflows{};
+
+  // These look through the nodes inside its layer, back to the layer's inputs.
+
+  bool inputOverflows = false;
+  /// False if its values were only moved, picked or filled in.
+  bool isComputed = false;
+  /// Whether its values were rounded and clamped to a narrow dtype.
+  bool isQuantized = false;
+  /// The subject that its channels came from.
+  NodeId channelSource = kNoId;
 };
 
 struct ChannelRecord {
-  DeadChannels channels;
+  NodeId node;
+  TensorInfo info;
+  size_t axis;
+  std::vector<bool> dead;
   size_t values = 0;
-  /// The node that its channels came from.
-  NodeId source = kNoId;
 };
 
 /// The entries of `list` by node, added as they are asked for.
 template <class Entry>
 class ByNode {
  public:
-  Entry& at(NodeId node, Entry fresh) {
+  template <class Make>
+  Entry& at(NodeId node, Make make) {
     const auto [place, isNew] = places_.emplace(node, list.size());
-    return isNew ? list.emplace_back(std::move(fresh)) : list[place->second];
+    return isNew ? list.emplace_back(make()) : list[place->second];
   }
   const Entry* find(NodeId node) const {
     const auto place = places_.find(node);
@@ -61,25 +75,24 @@ std::optional<double> soleValueOf(const Value& value) {
   return countEqual(value.tensor(), first) == value.tensor().size() ? std::optional(first) : std::nullopt;
 }
 
-class Examination {
+class HealthCheck {
  public:
-  explicit Examination(Plan& plan) : program_(plan.program()), names_(plan.model->names()), facts_(plan.facts()) {}
+  HealthCheck(Plan& plan, bool nodes) : program_(plan.program()), facts_(plan.facts()), subjects_(plan, nodes) {}
 
   void follow(const Evaluation& evaluation) {
-    const ExprNode& expr = program_.expr(evaluation.node);
     const std::vector<Tensor> results = tensorsIn(evaluation.value);
     for (const Tensor& tensor : results) {
-      if (!makes(program_, evaluation, tensor)) continue;
-      Note note{evaluation.node};
-      note.overflows = checkRange(evaluation, tensor);
-      if (!evaluation.isGiven && &tensor == results.data()) {
-        if (quantises(expr)) zeroPoints_[evaluation.node] = soleValueOf(evaluation.arguments[zeroPointPlace(expr)]);
-        const std::optional<double> zero =
-            isFloat(tensor.dtype()) ? 0 : zeroPoints_[facts_.quantization().quantizerOf(evaluation.node)];
-        checkSaturation(evaluation, tensor, zero);
-        if (zero) checkChannels(evaluation, tensor, *zero);
-      }
-      notes_[keyOf(tensor)] = note;
+      TensorInfo& info = tensors_[keyOf(tensor)];
+      if (makes(program_, evaluation, tensor)) info = infoOf(evaluation);
+      if (!subjects_.introduces(evaluation, tensor)) continue;
+      info.holder = evaluation.node;
+      info.overflows = checkRange(evaluation, tensor, info);
+      if (evaluation.isGiven || &tensor != results.data()) continue;
+      const std::optional<double> zero =
+          isFloat(tensor.dtype()) ? 0 : zeroPoints_[facts_.quantization().quantizerOf(info.maker)];
+      if (info.isQuantized && isNarrowInteger(tensor.dtype())) checkSaturation(tensor, info, zero);
+      // What a loop changes a little in each round is not read whole each time.
+      if (zero && evaluation.edit == nullptr) checkChannels(tensor, info, *zero);
     }
   }
 
@@ -91,68 +104,77 @@ class Examination {
       return count < 2 || static_cast<double>(count) <= saturation * static_cast<double>(entry.size);
     });
     for (const ChannelRecord& record : channels_.list) {
-      const std::vector<bool>& dead = record.channels.dead;
-      const ChannelRecord* source = channels_.find(record.source);
-      const bool isInherited = source != nullptr && source != &record && source->channels.dead == dead;
-      const bool isAny = std::find(dead.begin(), dead.end(), true) != dead.end();
-      // What only moves, picks or fills in values kills no channel.
-      const bool computes = !is(program_.expr(record.channels.node).op, CostRule::Free);
-      if (isAny && computes && !isInherited && record.values >= kLeastValuesInChannel)
-        health.dead.push_back(record.channels);
+      const ChannelRecord* source = channels_.find(record.info.channelSource);
+      const bool isInherited = source != nullptr && source != &record && source->dead == record.dead;
+      if (isInherited || !record.info.isComputed || record.values < kLeastValuesInChannel) continue;
+      std::vector<size_t> channels;
+      for (size_t i = 0; i < record.dead.size(); ++i) {
+        if (record.dead[i]) channels.push_back(i);
+      }
+      if (!channels.empty())
+        health.dead.push_back({subjects_.describe(record.node), record.axis, channels, record.dead.size()});
     }
     return health;
   }
 
  private:
-  /// The node whose channels the result's came from.
-  NodeId sourceOf(const Evaluation& evaluation) {
-    if (is(program_.expr(evaluation.node).op, Family::Convolution, Family::Product)) return kNoId;
-    for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
-      if (const NodeId maker = notes_[keyOf(operand)].node; channels_.find(maker) != nullptr) return maker;
+  TensorInfo infoOf(const Evaluation& evaluation) {
+    const ExprNode& call = program_.expr(evaluation.node);
+    TensorInfo info{.maker = evaluation.node, .isComputed = !is(call.op, CostRule::Free)};
+    if (evaluation.isGiven) return info;
+    if (quantises(call)) zeroPoints_[evaluation.node] = soleValueOf(evaluation.arguments[zeroPointPlace(call)]);
+    // Once the qnn operators are lowered, a clip and a cast are what is left of them.
+    info.isQuantized = quantises(call) || (is(call.op, Computation::Cast) && isClipped(evaluation.arguments[0]));
+    for (const Tensor& tensor : tensorsIn(evaluation.arguments)) {
+      const TensorInfo& operand = tensors_[keyOf(tensor)];
+      const bool isInner = operand.holder == kNoId;
+      info.inputOverflows = info.inputOverflows || (isInner ? operand.inputOverflows : operand.overflows > 0U);
+      if (isInner && is(call.op, CostRule::Free)) {
+        info.isComputed = info.isComputed || operand.isComputed;
+        info.isQuantized = info.isQuantized || operand.isQuantized;
+      }
+      const NodeId source = isInner ? operand.channelSource : operand.holder;
+      const bool keepsChannels = !is(call.op, Family::Convolution, Family::Product);
+      if (keepsChannels && info.channelSource == kNoId && channels_.find(source) != nullptr)
+        info.channelSource = source;
     }
-    return kNoId;
+    return info;
   }
 
-  void checkChannels(const Evaluation& evaluation, const Tensor& tensor, double zero) {
-    const NodeId node = evaluation.node;
-    const Strides steps = facts_.layout().channelStepsOf(node, tensor.shape());
-    // What a loop changes a little in each round is not read whole each time.
-    if (steps.empty() || tensor.size() == 0 || evaluation.edit != nullptr) return;
+  bool isClipped(const Value& operand) {
+    const NodeId maker = tensors_[keyOf(operand.tensor())].maker;
+    return maker != kNoId && is(program_.expr(maker).op, Computation::Clamp);
+  }
+
+  void checkChannels(const Tensor& tensor, const TensorInfo& info, double zero) {
+    const Strides steps = facts_.layout().channelStepsOf(info.maker, tensor.shape());
+    if (steps.empty() || tensor.size() == 0) return;
     const size_t count = channelCount(steps, tensor.shape());
     const auto axis = static_cast<size_t>(std::max_element(steps.begin(), steps.end()) - steps.begin());
-    const std::vector<bool> level = constantChannels(tensor, steps, count, zero);
-    ChannelRecord& record = channels_.at(node, {{node, axis, level}, 0, sourceOf(evaluation)});
-    std::vector<bool>& dead = record.channels.dead;
-    for (size_t i = 0; i < dead.size(); ++i) dead[i] = dead[i] && dead.size() == count && level[i];
+    const std::vector<bool> zeros = constantChannels(tensor, steps, count, zero);
+    ChannelRecord& record = channels_.at(info.holder, [&] { return ChannelRecord{info.holder, info, axis, zeros}; });
+    std::vector<bool>& dead = record.dead;
+    for (size_t i = 0; i < dead.size(); ++i) dead[i] = dead[i] && dead.size() == count && zeros[i];
     record.values += tensor.size() / count;
   }
 
-  void checkSaturation(const Evaluation& evaluation, const Tensor& tensor, std::optional<double> zero) {
-    const ExprNode& call = program_.expr(evaluation.node);
+  void checkSaturation(const Tensor& tensor, const TensorInfo& info, std::optional<double> zero) {
     const DType dtype = tensor.dtype();
-    // Once the qnn operators are lowered, a clip and a cast are what is left of them.
-    const bool isLowered = is(call.op, Computation::Cast) && isClipped(evaluation.arguments[0]);
-    if (!isNarrowInteger(dtype) || (!quantises(call) && !isLowered)) return;
-    Saturation& entry = saturated_.at(evaluation.node, {evaluation.node, dtype});
+    Saturation& entry = saturated_.at(info.holder, [&] { return Saturation{subjects_.describe(info.holder), dtype}; });
     // A range that begins at zero does a ReLU's work on purpose.
     if (zero && *zero != lowestValue(dtype)) entry.low += countEqual(tensor, lowestValue(dtype));
     if (zero != highestValue(dtype)) entry.high += countEqual(tensor, highestValue(dtype));
     entry.size += tensor.size();
   }
 
-  bool isClipped(const Value& operand) {
-    const NodeId maker = notes_[keyOf(operand.tensor())].node;
-    return maker != kNoId && is(program_.expr(maker).op, Computation::Clamp);
-  }
-
   /// As far as checkRange() needs it, without a pass over a large tensor that a loop has changed a little.
-  LargeValues excessIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
-    if (const Tensor* viewed = viewedBy(evaluation, tensor)) {
-      const Note& whole = notes_[keyOf(*viewed)];
-      if (whole.node != kNoId && !names_.nameOf(whole.node).empty() && whole.overflows == 0) return {};
-    }
-    if (evaluation.edit == nullptr || entry.size == 0) return findLargeValues(tensor, kBeyondHalf);
-    size_t count = notes_[keyOf(evaluation.edit->base)].overflows;
+  LargeValues largeValuesIn(const Evaluation& evaluation, const Tensor& tensor, const HalfOverflow& entry) {
+    const Tensor* viewed = viewedBy(evaluation, tensor);
+    if (viewed != nullptr && tensors_[keyOf(*viewed)].overflows == 0U) return {};
+    const std::optional<size_t> inBase =
+        evaluation.edit ? tensors_[keyOf(evaluation.edit->base)].overflows : std::nullopt;
+    if (!inBase || entry.size == 0) return findLargeValues(tensor, kBeyondHalf);
+    size_t count = *inBase;
     for (const Tensor& added : evaluation.edit->added) {
       const LargeValues part = findLargeValues(added, kBeyondHalf);
       if (std::abs(part.largest) > std::abs(entry.largest)) return findLargeValues(tensor, kBeyondHalf);
@@ -164,29 +186,26 @@ class Examination {
     return count > 0 && entry.count == 0 ? findLargeValues(tensor, kBeyondHalf) : LargeValues{count};
   }
 
-  size_t checkRange(const Evaluation& evaluation, const Tensor& tensor) {
-    if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float16 || names_.nameOf(evaluation.node).empty()) {
-      return 0;
-    }
-    HalfOverflow& entry = overflows_.at(evaluation.node, {evaluation.node});
-    const LargeValues excess = excessIn(evaluation, tensor, entry);
+  std::optional<size_t> checkRange(const Evaluation& evaluation, const Tensor& tensor, const TensorInfo& info) {
+    if (!isFloat(tensor.dtype()) || tensor.dtype() == DType::Float16 || !subjects_.nameOf(info.holder))
+      return std::nullopt;
+    HalfOverflow& entry = overflows_.at(info.holder, [&] { return HalfOverflow{subjects_.describe(info.holder)}; });
+    const LargeValues large = largeValuesIn(evaluation, tensor, entry);
     entry.size += tensor.size();
-    if (excess.count == 0) return 0;
-    for (const Tensor& operand : entry.count == 0 ? tensorsIn(evaluation.arguments) : std::vector<Tensor>{}) {
-      entry.inherited = entry.inherited || notes_[keyOf(operand)].overflows > 0;
+    if (large.count == 0) return 0;
+    if (entry.count == 0) entry.inherited = info.inputOverflows;
+    entry.count += large.count;
+    if (std::abs(large.largest) > std::abs(entry.largest)) {
+      entry.largest = large.largest;
+      entry.index = indexOf(tensor.shape(), large.position);
     }
-    entry.count += excess.count;
-    if (std::abs(excess.largest) > std::abs(entry.largest)) {
-      entry.largest = excess.largest;
-      entry.index = indexOf(tensor.shape(), excess.position);
-    }
-    return excess.count;
+    return large.count;
   }
 
   const Program& program_;
-  const NameTable& names_;
   Facts& facts_;
-  std::map<TensorKey, Note> notes_;
+  Subjects subjects_;
+  std::map<TensorKey, TensorInfo> tensors_;
   /// Of each quantising call, in its latest round, if there is one for its whole result.
   std::map<NodeId, std::optional<double>> zeroPoints_;
   ByNode<ChannelRecord> channels_;
@@ -196,13 +215,13 @@ class Examination {
 
 }  // namespace
 
-Health healthOf(const Trace& trace, double saturation) {
-  Examination examination(trace.plan());
+Health healthOf(const Trace& trace, double saturation, bool nodes) {
+  HealthCheck check(trace.plan(), nodes);
   replay(trace, [&](const Evaluation& evaluation) {
-    examination.follow(evaluation);
+    check.follow(evaluation);
     return true;
   });
-  return examination.finish(saturation);
+  return check.finish(saturation);
 }
 
 }  // namespace relayscope

@@ -3,22 +3,22 @@
 
 #include <vector>
 
-#include "core/analysis/scan.h"
-#include "core/run/trace.h"
+#include "core/analysis/diagnosis/subjects.h"
 
 namespace relayscope {
 
 /// Channels that are zero at every position, in every round.
 struct DeadChannels {
-  NodeId node;
+  Subject subject;
   /// In a blocked layout, that of the outer blocks.
   size_t axis;
-  std::vector<bool> dead;
+  std::vector<size_t> channels;
+  size_t total;
 };
 
 /// A quantised tensor's elements at the ends of its range, over all rounds.
 struct Saturation {
-  NodeId node;
+  Subject subject;
   DType dtype;
   size_t low = 0;
   size_t high = 0;
@@ -26,12 +26,12 @@ struct Saturation {
 };
 
 struct HalfOverflow {
-  NodeId node;
+  Subject subject;
   size_t count = 0;
   size_t size = 0;
   double largest = 0;
   std::vector<int64_t> index{};
-  /// Whether a named operand is beyond float16 too.
+  /// Whether a named input is beyond float16 too.
   bool inherited = false;
 };
 
@@ -43,6 +43,6 @@ struct Health {
 };
 
 /// A tensor is saturated if more than one element, and more than `saturation` of them, are at the ends of its range.
-Health healthOf(const Trace& trace, double saturation);
+Health healthOf(const Trace& trace, double saturation, bool nodes);
 
 }  // namespace relayscope

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
+#include <ranges>
+#include <set>
 
 #include "core/analysis/diagnosis/propagation.h"
 
@@ -12,6 +14,8 @@ namespace {
 /// What the way back may hold at once. Beyond it, the run is replayed again for what lies earlier.
 constexpr double kWindowBytes = 256.0 * 1024 * 1024;
 constexpr double kBytesPerTensor = 512;
+/// How many elements inside a layer are followed in search of its operands. A loop's own nodes could have any number.
+constexpr size_t kMostInnerElements = 64;
 
 /// The memory that the operands of evaluations hold. A buffer that each round of a loop reads counts once.
 class OperandBytes {
@@ -43,13 +47,22 @@ class OperandBytes {
 /// The first pass, which holds no values.
 class ForwardPass {
  public:
-  explicit ForwardPass(Trace& trace) : program_(trace.plan().program()), propagation_(program_) {
+  struct InfinityUse {
+    NodeId firstUser = kNoId;
+    /// The first call to turn them into finite values.
+    NodeId absorber = kNoId;
+    /// Whether they lead to a NaN or an output.
+    bool harms = false;
+  };
+
+  ForwardPass(const Trace& trace, const Subjects& subjects)
+      : program_(trace.plan().program()), propagation_(program_, subjects) {
     const std::vector<NodeId>& outputs = trace.plan().selection.outputs;
     std::map<NodeId, Value> results;
     for (const NodeId output : outputs) results[output];
     replay(trace, [&](const Evaluation& evaluation) {
-      note(evaluation);
-      if (evaluation.round == 1) repeated[evaluation.node] = true;
+      follow(evaluation);
+      if (evaluation.round == 1) repeated.insert(evaluation.node);
       if (const auto result = results.find(evaluation.node); result != results.end()) result->second = evaluation.value;
       return true;
     });
@@ -58,144 +71,169 @@ class ForwardPass {
     }
   }
 
-  std::vector<AbsorbedInfinity> absorbed() const {
-    std::vector<AbsorbedInfinity> found;
-    for (const auto& [origin, use] : infinityUses_) {
-      if (!use.harms && use.absorber != kNoId) found.push_back({origin, use.holder, use.absorber});
-    }
-    return found;
-  }
-
   std::optional<TensorId> outputNan;
   std::optional<TensorId> outputInfinity;
   std::optional<TensorId> firstNan;
   std::optional<TensorId> firstComputedInfinity;
   std::optional<TensorId> firstGivenInfinity;
-  /// For each node that is not finite, the first call that takes that on.
+  /// For each subject that is not finite, the first call that takes that on.
   std::map<NodeId, NodeId> users;
-  std::map<NodeId, bool> repeated;
+  /// By the subject where the infinities begin.
+  std::map<NodeId, InfinityUse> infinityUses;
+  std::set<NodeId> repeated;
   /// By ordinal, the edits whose results hold an infinity, each with the tensor that it edited.
   std::map<size_t, std::pair<Placement, TensorId>> edits;
 
  private:
-  struct InfinityUse {
-    NodeId holder = kNoId;
-    NodeId absorber = kNoId;
-    bool harms = false;
-  };
-
-  void note(const Evaluation& evaluation) {
+  void follow(const Evaluation& evaluation) {
     const bool isFinite = propagation_.follow(evaluation);
     if (evaluation.edit != nullptr && propagation_.of(evaluation.value.tensor()).counts.infinities > 0) {
       edits[evaluation.ordinal] = {evaluation.edit->placement, propagation_.of(evaluation.edit->base).id};
     }
-    bool makesNan = false;
+    bool hasNan = false;
     for (const Tensor& tensor : isFinite ? std::vector<Tensor>{} : tensorsIn(evaluation.value)) {
-      const Provenance& provenance = propagation_.of(tensor);
-      if (provenance.id.ordinal != evaluation.ordinal) continue;
-      makesNan = makesNan || (provenance.counts.nans > 0 && provenance.nanOrigin.ordinal == evaluation.ordinal);
-      if (provenance.counts.nans > 0 && !firstNan) firstNan = provenance.id;
+      const auto& [id, counts, nanOrigin, infinityOrigins] = propagation_.of(tensor);
+      hasNan = hasNan || (counts.nans > 0 && id.ordinal == evaluation.ordinal);
+      if (id.holder != evaluation.node) continue;
+      if (!firstNan) firstNan = nanOrigin;
       std::optional<TensorId>& first = evaluation.isGiven ? firstGivenInfinity : firstComputedInfinity;
-      if (provenance.counts.infinities > 0 && provenance.infinityOrigins[0] == evaluation.node && !first)
-        first = provenance.id;
+      if (counts.infinities > 0 && infinityOrigins[0] == evaluation.node && !first) first = id;
     }
-    if (program_.expr(evaluation.node).kind != ExprKind::Call) return;
-    for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
+    if (program_.expr(evaluation.node).kind == ExprKind::Call) noteUses(evaluation, isFinite, hasNan);
+  }
+
+  void noteUses(const Evaluation& call, bool isFinite, bool hasNan) {
+    const std::vector<Tensor> operands = tensorsIn(call.arguments);
+    const auto holdsNan = [&](const Tensor& operand) { return propagation_.of(operand).counts.nans > 0; };
+    const bool makesNan = hasNan && std::ranges::none_of(operands, holdsNan);
+    const bool absorbs = isFinite && program_.expr(call.node).op->reads != Reads::Types;
+    for (const Tensor& operand : operands) {
       const Provenance& provenance = propagation_.of(operand);
-      if (!isFinite && !provenance.counts.isFinite()) users.emplace(provenance.node, evaluation.node);
+      if (!isFinite && !provenance.counts.isFinite()) users.emplace(provenance.id.holder, call.node);
       for (const NodeId origin : provenance.infinityOrigins) {
-        InfinityUse& use = infinityUses_[origin];
-        if (use.holder == kNoId) use.holder = evaluation.node;
-        if (isFinite && use.absorber == kNoId && program_.expr(evaluation.node).op->reads != Reads::Types) {
-          use.absorber = evaluation.node;
-        }
+        InfinityUse& use = infinityUses[origin];
+        if (use.firstUser == kNoId) use.firstUser = call.node;
+        if (absorbs && use.absorber == kNoId) use.absorber = call.node;
         use.harms = use.harms || makesNan;
       }
     }
   }
 
   void noteOutput(const Provenance& provenance) {
-    if (provenance.counts.nans > 0 && (!outputNan || provenance.nanOrigin.ordinal < outputNan->ordinal)) {
-      outputNan = provenance.nanOrigin;
-    }
+    const std::optional<TensorId>& nan = provenance.nanOrigin;
+    if (nan && (!outputNan || nan->ordinal < outputNan->ordinal)) outputNan = nan;
     if (provenance.counts.infinities > 0 && !outputInfinity) outputInfinity = provenance.id;
-    for (const NodeId origin : provenance.infinityOrigins) infinityUses_[origin].harms = true;
+    for (const NodeId origin : provenance.infinityOrigins) infinityUses[origin].harms = true;
   }
 
   const Program& program_;
   Propagation propagation_;
-  std::map<NodeId, InfinityUse> infinityUses_;
 };
 
 /// The way back, an element at a time.
 class BackwardPass {
  public:
-  BackwardPass(const Trace& trace, const ForwardPass& forward)
-      : trace_(trace), model_(*trace.plan().model), forward_(forward) {}
-
-  /// Of the tensor's first NaN, or its first infinity.
-  NonFiniteElement originIn(const TensorId& id, bool nan, std::vector<NonFiniteElement>& origins) {
-    const Tensor tensor = tensorsIn(eventAt(id.ordinal).value)[id.tensor];
-    const NonFiniteCounts counts = countNonFinite(tensor);
-    const std::vector<int64_t> index = indexOf(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
-    const Element element{id.tensor, index, valueAt(tensor, index)};
-    if (!nan) return originOf(id.ordinal, element);
-
-    const Event event = eventAt(id.ordinal);
-    const std::vector<Element> contributors = contributorsIn(event, element);
-    for (const Element& operand : contributors) {
-      if (!std::isinf(operand.value)) continue;
-      const TensorId& source = event.sources[operand.tensor].id;
-      NonFiniteElement origin = originOf(source.ordinal, {source.tensor, operand.index, operand.value});
-      if (origins.empty() || origins.back().node != origin.node) origins.push_back(std::move(origin));
-    }
-    return describe(event, element, contributors);
-  }
-
- private:
-  struct Source {
-    NodeId node;
-    TensorId id;
-  };
-
+  /// An evaluation that is held.
   struct Event {
     size_t ordinal;
     NodeId node;
-    size_t round;
     bool isGiven;
     std::vector<Value> arguments;
     Value value;
     /// One for each tensor in the arguments.
-    std::vector<Source> sources{};
+    std::vector<TensorId> sources{};
   };
 
-  NonFiniteElement originOf(size_t ordinal, Element element) {
-    for (;;) {
-      skipEdits(ordinal, element);
-      const Event& event = eventAt(ordinal);
-      const std::vector<Element> contributors = contributorsIn(event, element);
-      auto next = std::find_if(contributors.begin(), contributors.end(),
-                               [&](const Element& e) { return e.value == element.value; });
-      if (next == contributors.end()) {
-        next = std::find_if(contributors.begin(), contributors.end(),
-                            [](const Element& e) { return std::isinf(e.value); });
+  /// Where a NaN or an infinity begins.
+  struct Origin {
+    /// Its element in the first subject to hold it. There is no holder if the way back met none.
+    TensorId tensor;
+    Element element;
+    /// What made it: that subject, or a node inside its layer.
+    Event event;
+    Element made;
+    std::vector<Element> contributors;
+  };
+
+  BackwardPass(const Trace& trace, const Subjects& subjects, const ForwardPass& forward)
+      : trace_(trace), model_(*trace.plan().model), subjects_(subjects), forward_(forward) {}
+
+  /// Of the tensor's first NaN, or its first infinity.
+  Origin originIn(const TensorId& id, bool nan) {
+    const Tensor tensor = tensorAt(id);
+    const NonFiniteCounts counts = countNonFinite(tensor);
+    const std::vector<int64_t> index = indexOf(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
+    return originOf(id, {id.tensor, index, valueAt(tensor, index)});
+  }
+
+  /// Where the infinities that made a NaN began. One that its own layer made is taken for the NaN's cause instead.
+  std::vector<Origin> infinitiesBehind(Origin& nan) {
+    std::vector<Origin> origins;
+    const Origin start = nan;
+    for (const Element& operand : start.contributors) {
+      if (!std::isinf(operand.value)) continue;
+      const TensorId& source = start.event.sources[operand.tensor];
+      Origin origin = originOf(source, {source.tensor, operand.index, operand.value});
+      if (origin.tensor.holder == kNoId) {
+        if (!origin.event.isGiven) nan = {start.tensor, start.element, origin.event, origin.made, origin.contributors};
+      } else if (origins.empty() || origins.back().tensor.holder != origin.tensor.holder) {
+        origins.push_back(std::move(origin));
       }
-      if (next == contributors.end()) return describe(event, element, contributors);
-      const TensorId& id = event.sources[next->tensor].id;
+    }
+    return origins;
+  }
+
+  NonFiniteElement describe(const Origin& origin) {
+    const auto& [id, element, event, made, contributors] = origin;
+    const Tensor tensor = tensorAt(id);
+    const NonFiniteCounts counts = countNonFinite(tensor);
+    NonFiniteElement found{.subject = subjects_.describe(id.holder),
+                           .field = id.field,
+                           .index = element.index,
+                           .value = element.value,
+                           .count = std::isnan(element.value) ? counts.nans : counts.infinities,
+                           .size = tensor.size()};
+    if (forward_.repeated.contains(id.holder)) found.round = id.round;
+    if (!event.isGiven || event.node != id.holder) found.op = found.subject.op;
+    if (event.isGiven) {
+      found.cause = causeOfGiven(model_, event.node, tensorsIn(event.value)[made.tensor], made.value);
+      if (forward_.users.contains(event.node)) found.user = subjects_.ownerOf(forward_.users.at(event.node));
+    } else {
+      found.cause = causeOf(model_, event.node, event.arguments, made, contributors);
+      found.operands = operandsOf(origin);
+    }
+    return found;
+  }
+
+ private:
+  Origin originOf(TensorId id, Element element) {
+    std::pair<TensorId, Element> held = {id, element};
+    for (;;) {
+      if (id.holder != kNoId) held = {id, element};
+      if (skipEdit(id, element)) continue;
+      const Event& event = eventAt(id.ordinal);
+      const std::vector<Element> contributors = contributorsIn(event, element);
+      auto next =
+          std::ranges::find_if(contributors, [&](const Element& e) { return areEqual(e.value, element.value); });
+      if (next == contributors.end() && std::isinf(element.value)) {
+        next = std::ranges::find_if(contributors, [](const Element& e) { return std::isinf(e.value); });
+      }
+      if (next == contributors.end()) return {held.first, held.second, event, element, contributors};
+      id = event.sources[next->tensor];
       element = {id.tensor, next->index, next->value};
-      ordinal = id.ordinal;
     }
   }
 
-  /// Goes back through the rounds of a loop that left the element as it was.
-  void skipEdits(size_t& ordinal, Element& element) const {
-    while (forward_.edits.contains(ordinal)) {
-      const auto& [placement, base] = forward_.edits.at(ordinal);
-      const std::optional<Shape> index = placement.indexInBase(element.index);
-      if (!index) return;
-      element = {base.tensor, *index, element.value};
-      ordinal = base.ordinal;
-    }
+  /// Goes back by one round of a loop, if that left the element as it was.
+  bool skipEdit(TensorId& id, Element& element) const {
+    const auto edit = forward_.edits.find(id.ordinal);
+    if (edit == forward_.edits.end()) return false;
+    const auto& [placement, base] = edit->second;
+    const std::optional<Shape> index = placement.indexInBase(element.index);
+    if (!index) return false;
+    id = base;
+    element = {base.tensor, *index, element.value};
+    return true;
   }
 
   std::vector<Element> contributorsIn(const Event& event, const Element& element) const {
@@ -204,28 +242,31 @@ class BackwardPass {
                             trace_.plan().key.backend);
   }
 
-  NonFiniteElement describe(const Event& event, const Element& element,
-                            const std::vector<Element>& contributors) const {
-    const Tensor tensor = tensorsIn(event.value)[element.tensor];
-    const NonFiniteCounts counts = countNonFinite(tensor);
-    const auto user = forward_.users.find(event.node);
-    NonFiniteElement finding{.node = event.node,
-                             .round = event.round,
-                             .repeats = forward_.repeated.contains(event.node),
-                             .isTuple = event.value.isTuple(),
-                             .element = element,
-                             .count = std::isnan(element.value) ? counts.nans : counts.infinities,
-                             .size = tensor.size(),
-                             .cause = event.isGiven
-                                          ? causeOfGiven(model_, event.node, tensor, element.value)
-                                          : causeOf(model_, event.node, event.arguments, element, contributors),
-                             .user = event.isGiven && user != forward_.users.end() ? user->second : kNoId};
-    for (const Element& operand : contributors) {
-      const auto& [node, id] = event.sources[operand.tensor];
-      finding.operands.push_back({node, id.isInTuple ? std::optional(id.tensor) : std::nullopt, operand});
+  /// The contributors, with those inside a layer followed back to its inputs where that can be done.
+  std::vector<NonFiniteElement::Operand> operandsOf(const Origin& origin) {
+    std::vector<std::pair<TensorId, Element>> pending;
+    const auto await = [&](const Event& event, const std::vector<Element>& elements) {
+      for (const Element& e : std::views::reverse(elements)) pending.emplace_back(event.sources[e.tensor], e);
+    };
+    await(origin.event, origin.contributors);
+    std::vector<NonFiniteElement::Operand> operands;
+    for (size_t followed = 0; !pending.empty();) {
+      const auto [id, element] = pending.back();
+      pending.pop_back();
+      if (id.holder != kNoId) {
+        NonFiniteElement::Operand operand{subjects_.nameOf(id.holder), element.index, element.value};
+        if (operand.name && id.field) operand.name = concat(*operand.name, ".", *id.field);
+        if (followed == 0 || std::ranges::count(operands, operand) == 0) operands.push_back(std::move(operand));
+      } else if (followed < kMostInnerElements) {
+        if (followed++ == 0) gatherUpTo(origin.event.ordinal, subjects_.layerOf(origin.event.node));
+        const Event& event = eventAt(id.ordinal);
+        await(event, contributorsIn(event, {id.tensor, element.index, element.value}));
+      }
     }
-    return finding;
+    return operands;
   }
+
+  Tensor tensorAt(const TensorId& id) { return tensorsIn(eventAt(id.ordinal).value)[id.tensor]; }
 
   const Event& eventAt(size_t ordinal) {
     const auto held = std::ranges::lower_bound(window_, ordinal, {}, &Event::ordinal);
@@ -234,25 +275,24 @@ class BackwardPass {
     return window_.back();
   }
 
-  /// Fills the window with the last evaluations that are not finite, up to that one.
-  void gatherUpTo(size_t ordinal) {
+  /// Fills the window with the last evaluations, up to that one, that are not finite or are inside the layer.
+  void gatherUpTo(size_t ordinal, const Layer* layer = nullptr) {
     window_.clear();
-    Propagation propagation(model_.program());
+    Propagation propagation(model_.program(), subjects_);
     OperandBytes held;
     replay(trace_, [&](const Evaluation& evaluation) {
+      const bool isFinite = propagation.follow(evaluation);
+      const bool isInside = layer != nullptr && (subjects_.layerOf(evaluation.node) == layer || evaluation.isGiven);
       // Most edits are skipped on the way back, and holding their tensors would have each round copy them.
-      const bool isWanted = !propagation.follow(evaluation) && evaluation.edit == nullptr &&
+      const bool isWanted = (!isFinite || isInside) && evaluation.edit == nullptr &&
                             (evaluation.isGiven || model_.program().expr(evaluation.node).kind == ExprKind::Call);
       if (!isWanted && evaluation.ordinal < ordinal) return true;
       Event event{evaluation.ordinal,
                   evaluation.node,
-                  evaluation.round,
                   evaluation.isGiven,
                   {evaluation.arguments.begin(), evaluation.arguments.end()},
                   evaluation.value};
-      for (const Tensor& operand : tensorsIn(event.arguments)) {
-        event.sources.push_back({propagation.of(operand).node, propagation.of(operand).id});
-      }
+      for (const Tensor& operand : tensorsIn(event.arguments)) event.sources.push_back(propagation.of(operand).id);
       held.add(event.arguments);
       window_.push_back(std::move(event));
       for (; held.bytes() > kWindowBytes && window_.size() > 1; window_.pop_front()) {
@@ -264,49 +304,66 @@ class BackwardPass {
 
   const Trace& trace_;
   const Model& model_;
+  const Subjects& subjects_;
   const ForwardPass& forward_;
   std::deque<Event> window_;
 };
 
 }  // namespace
 
-NodeId firstNonFinite(const Trace& trace) {
+std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
   const Plan& plan = trace.plan();
-  const NameTable& names = plan.model->names();
+  const Subjects subjects(plan, nodes);
   const auto isBound = [&](NodeId id) { return plan.model->bindings().contains(id) && !plan.key.given.contains(id); };
-  Propagation propagation(plan.program());
+  Propagation propagation(plan.program(), subjects);
   NodeId found = kNoId;
   NodeId idleNan = kNoId;
+  // The first bound parameter whose values each layer has taken on.
+  std::map<const Layer*, NodeId> weights;
   replay(trace, [&](const Evaluation& evaluation) {
-    if (propagation.follow(evaluation) || names.nameOf(evaluation.node).empty()) return true;
-    const std::vector<NodeId>& outputs = plan.selection.outputs;
-    if (isBound(evaluation.node) && std::find(outputs.begin(), outputs.end(), evaluation.node) == outputs.end()) {
-      if (idleNan == kNoId && propagation.of(tensorsIn(evaluation.value)[0]).counts.nans > 0) idleNan = evaluation.node;
+    const NodeId id = evaluation.node;
+    if (propagation.follow(evaluation) || !subjects.nameOf(id)) return true;
+    if (isBound(id) && std::ranges::count(plan.selection.outputs, id) == 0) {
+      if (idleNan == kNoId && propagation.of(tensorsIn(evaluation.value)[0]).counts.nans > 0) idleNan = id;
       return true;
     }
-    found = evaluation.node;
+    const Layer* layer = subjects.layerOf(id);
     for (const Tensor& operand : tensorsIn(evaluation.arguments)) {
       const Provenance& provenance = propagation.of(operand);
-      if (found == evaluation.node && !provenance.counts.isFinite() && isBound(provenance.node))
-        found = provenance.node;
+      if (!provenance.counts.isFinite() && isBound(provenance.id.holder)) weights.emplace(layer, provenance.id.holder);
     }
+    if (!subjects.includes(id)) return true;
+    found = weights.contains(layer) ? weights[layer] : id;
     return false;
   });
-  return found == kNoId ? idleNan : found;
+  return subjects.nameOf(found == kNoId ? idleNan : found);
 }
 
-std::optional<NonFiniteReport> explainNonFinite(Trace& trace) {
-  const ForwardPass forward(trace);
-  const bool reachesOutput = forward.outputNan || forward.outputInfinity;
-  const std::optional<TensorId>& nan = reachesOutput ? forward.outputNan : forward.firstNan;
-  const std::optional<TensorId>& infinity = reachesOutput                   ? forward.outputInfinity
+std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) {
+  const Subjects subjects(trace.plan(), nodes);
+  const ForwardPass forward(trace, subjects);
+  NonFiniteReport report{.reachesOutput = forward.outputNan || forward.outputInfinity};
+  const std::optional<TensorId>& nan = report.reachesOutput ? forward.outputNan : forward.firstNan;
+  const std::optional<TensorId>& infinity = report.reachesOutput            ? forward.outputInfinity
                                             : forward.firstComputedInfinity ? forward.firstComputedInfinity
                                                                             : forward.firstGivenInfinity;
-  const std::optional<TensorId>& subject = nan ? nan : infinity;
-  if (!subject) return std::nullopt;
-  std::vector<NonFiniteElement> origins;
-  NonFiniteElement finding = BackwardPass(trace, forward).originIn(*subject, nan.has_value(), origins);
-  return NonFiniteReport{std::move(finding), reachesOutput, std::move(origins), forward.absorbed()};
+  if (!nan && !infinity) return std::nullopt;
+
+  BackwardPass backward(trace, subjects, forward);
+  BackwardPass::Origin origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
+  for (const auto& behind : backward.infinitiesBehind(origin)) report.origins.push_back(backward.describe(behind));
+  report.element = backward.describe(origin);
+
+  bool isMask = false;
+  for (const auto& [source, use] : forward.infinityUses) {
+    if (use.harms || use.absorber == kNoId) continue;
+    const std::string_view purpose = purposeOf(trace.plan().program().expr(use.absorber));
+    report.harmless.push_back(
+        {subjects.nameOf(subjects.nameOf(source) ? source : use.firstUser), purpose, subjects.ownerOf(use.absorber)});
+    isMask = isMask || (source == origin.tensor.holder && purpose == "mask" && origin.element.value < 0);
+  }
+  report.isBenign = !report.reachesOutput && !nan && (origin.event.isGiven || isMask);
+  return report;
 }
 
 }  // namespace relayscope

@@ -1,61 +1,67 @@
-// Where a run's NaNs and infinities come from.
+// Where a run's NaNs and infinities come from. With `nodes`, the answers name Relay nodes and not layers.
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "core/analysis/diagnosis/causes.h"
-#include "core/run/trace.h"
+#include "core/analysis/diagnosis/subjects.h"
 
 namespace relayscope {
 
-/// The first input or node that holds one, or kNoId. A bound parameter counts from the first node that takes on its
-/// values, so one that is only a clamp's bound does not.
-NodeId firstNonFinite(const Trace& trace);
+/// The first input or layer that holds one. A bound parameter counts from the first layer that takes on its values, so
+/// one that is only a clamp's bound does not.
+std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes);
 
 /// Where one element became a NaN or an infinity.
 struct NonFiniteElement {
   struct Operand {
-    /// The node that made the tensor, even if it came through a tuple or a function's parameter.
-    NodeId node;
-    /// Which of its tensors, if its value is a tuple.
-    std::optional<size_t> field;
-    Element element;
+    /// Of what made the tensor, even if it came through a tuple or a function's parameter. Nothing for a literal.
+    std::optional<std::string> name;
+    std::vector<int64_t> index;
+    double value;
+
+    bool operator==(const Operand&) const = default;
   };
 
-  NodeId node;
-  size_t round;
-  /// Whether the node was evaluated more than once, and whether its value is a tuple.
-  bool repeats;
-  bool isTuple;
-  Element element;
+  Subject subject{};
+  /// Nothing for a value that was given.
+  std::optional<std::string> op{};
+  /// Which of its values, if it took several, and which tensor, if that is a tuple.
+  std::optional<size_t> round{};
+  std::optional<size_t> field{};
+  std::vector<int64_t> index{};
+  double value = 0;
   /// How many of that tensor's elements are NaN, if this one is, or else infinite; and how many it has.
-  size_t count;
-  size_t size;
-  Cause cause;
-  std::vector<Operand> operands;
-  /// For a value that was given: the first node to take it on, or kNoId.
-  NodeId user;
+  size_t count = 0;
+  size_t size = 0;
+  Cause cause{};
+  std::vector<Operand> operands{};
+  /// For a value that was given: the first layer to take it on.
+  std::optional<std::string> user{};
 };
 
-/// Infinities that a later node turned into finite values.
-struct AbsorbedInfinity {
-  NodeId origin;
-  /// The first node to hold them, for an origin without a name.
-  NodeId holder;
-  NodeId absorber;
+/// Infinities that lead to no NaN and no output.
+struct HarmlessInfinity {
+  /// Where they begin. For a literal, the first node to hold them.
+  std::optional<std::string> name;
+  std::string_view purpose;
+  /// What turns them into finite values.
+  std::optional<std::string> absorber;
 };
 
 struct NonFiniteReport {
   /// The origin of a NaN in the outputs; else of an infinity in them; else the first NaN; else the first infinity.
-  NonFiniteElement finding;
-  bool reachesOutput;
+  NonFiniteElement element{};
   /// Where each infinity among its operands began.
-  std::vector<NonFiniteElement> origins;
-  /// Those that lead to no NaN and no output.
-  std::vector<AbsorbedInfinity> absorbed;
+  std::vector<NonFiniteElement> origins{};
+  std::vector<HarmlessInfinity> harmless{};
+  bool reachesOutput = false;
+  /// Whether there is nothing but masks and bounds.
+  bool isBenign = false;
 };
 
-std::optional<NonFiniteReport> explainNonFinite(Trace& trace);
+std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes);
 
 }  // namespace relayscope

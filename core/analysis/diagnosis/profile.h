@@ -1,6 +1,8 @@
-// The time, arithmetic and bytes of each node of a run.
+// The time, arithmetic and bytes of each layer of a run.
 #pragma once
 
+#include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -9,18 +11,21 @@
 
 namespace relayscope {
 
-/// Sums over all of a node's rounds. A statement of main that calls a function has the cost of all that it calls.
-struct NodeProfile {
-  NodeId node = kNoId;
+/// Sums over all rounds. What calls a function, or holds other layers, has the cost of all that it runs.
+struct ProfileRow {
+  std::string name{};
+  std::string op{};
+  std::optional<std::string> within{};
   size_t calls = 0;
   Cost cost{};
-  /// For main's own statements these are the run's, and for the others the replay's.
+  /// The run's own, or the replay's inside a loop, a branch or a function that is not one kernel.
   double milliseconds = 0;
   std::string_view kernel{};
-  NodeId fusedInto = kNoId;
+  /// The row whose kernel did the work.
+  std::optional<std::string> fusedInto{};
 };
 
-/// In the order of the model's nodes.
-std::vector<NodeProfile> profileOf(const Trace& trace);
+/// A row for each layer that ran, in the file's order; with `nodes`, for each Relay node.
+std::vector<ProfileRow> profileOf(const Trace& trace, bool nodes);
 
 }  // namespace relayscope

@@ -9,7 +9,8 @@ namespace {
 constexpr size_t kMostOrigins = 8;
 
 void inherit(Provenance& provenance, const Provenance& operand) {
-  if (operand.counts.nans > 0 && operand.nanOrigin.ordinal < provenance.nanOrigin.ordinal) {
+  const std::optional<TensorId>& known = provenance.nanOrigin;
+  if (provenance.counts.nans > 0 && operand.nanOrigin && (!known || operand.nanOrigin->ordinal < known->ordinal)) {
     provenance.nanOrigin = operand.nanOrigin;
   }
   std::vector<NodeId>& origins = provenance.infinityOrigins;
@@ -65,17 +66,21 @@ bool Propagation::follow(const Evaluation& evaluation) {
   const std::vector<Tensor> results = tensorsIn(evaluation.value);
   bool isFinite = true;
   for (size_t i = 0; i < results.size(); ++i) {
+    Provenance& provenance = provenances_[keyOf(results[i])];
     if (makes(program_, evaluation, results[i])) {
-      const TensorId id{evaluation.ordinal, i, evaluation.value.isTuple()};
-      Provenance provenance{evaluation.node, id, countIn(evaluation, results[i]), id};
+      provenance = {{evaluation.ordinal, i}, countIn(evaluation, results[i])};
       if (!provenance.counts.isFinite()) {
         for (const Tensor& operand : tensorsIn(evaluation.arguments)) inherit(provenance, of(operand));
       }
-      if (provenance.counts.infinities > 0 && provenance.infinityOrigins.empty())
-        provenance.infinityOrigins = {evaluation.node};
-      provenances_[keyOf(results[i])] = std::move(provenance);
     }
-    isFinite = isFinite && of(results[i]).counts.isFinite();
+    if (subjects_.introduces(evaluation, results[i])) {
+      auto& [id, counts, nanOrigin, infinityOrigins] = provenance;
+      id = {id.ordinal, id.tensor, evaluation.node, evaluation.round};
+      if (evaluation.value.isTuple()) id.field = i;
+      if (counts.nans > 0 && !nanOrigin) nanOrigin = id;
+      if (counts.infinities > 0 && infinityOrigins.empty()) infinityOrigins = {evaluation.node};
+    }
+    isFinite = isFinite && provenance.counts.isFinite();
   }
   return isFinite;
 }

@@ -5,8 +5,8 @@
 #include <optional>
 #include <vector>
 
+#include "core/analysis/diagnosis/subjects.h"
 #include "core/analysis/scan.h"
-#include "core/run/replay.h"
 
 namespace relayscope {
 
@@ -14,24 +14,26 @@ namespace relayscope {
 struct TensorId {
   size_t ordinal = 0;
   size_t tensor = 0;
-  bool isInTuple = false;
+  /// The first subject to hold it, or kNoId while it is inside a layer.
+  NodeId holder = kNoId;
+  /// Which of the holder's values it is in, and where, if that is a tuple.
+  size_t round = 0;
+  std::optional<size_t> field{};
 };
 
 /// What is known of a tensor that is alive.
 struct Provenance {
-  NodeId node = kNoId;
   TensorId id{};
-  /// Only its counts.
   NonFiniteCounts counts{};
-  /// The earliest tensor from which NaNs came to this one without a break.
-  TensorId nanOrigin{};
-  /// Some of the nodes from which infinities did.
+  /// The earliest of the subjects' tensors from which NaNs came to this one without a break.
+  std::optional<TensorId> nanOrigin{};
+  /// Some of the subjects from which infinities did.
   std::vector<NodeId> infinityOrigins{};
 };
 
 class Propagation {
  public:
-  explicit Propagation(const Program& program) : program_(program) {}
+  Propagation(const Program& program, Subjects subjects) : program_(program), subjects_(std::move(subjects)) {}
 
   /// Takes in each evaluation of a replay. The result is whether its value is finite.
   bool follow(const Evaluation& evaluation);
@@ -41,6 +43,7 @@ class Propagation {
   NonFiniteCounts countIn(const Evaluation& evaluation, const Tensor& result);
 
   const Program& program_;
+  Subjects subjects_;
   std::map<TensorKey, Provenance> provenances_;
 };
 

@@ -1,81 +1,121 @@
 #include "core/analysis/diagnosis/reproducer.h"
 
+#include <algorithm>
 #include <map>
 
+#include "core/analysis/diagnosis/subjects.h"
 #include "core/export/relay/print.h"
 #include "core/formats/binary.h"
 #include "core/import/load.h"
 #include "core/ir/graph.h"
 #include "core/passes/cut.h"
-#include "core/run/replay.h"
 #include "core/run/sequence.h"
 
 namespace relayscope {
 namespace {
 
-/// What the run gave a node, and each of the nodes of main that are `wanted`.
-struct Capture {
-  std::vector<Value> arguments;
-  Value value;
-  /// The node that made each tensor that is alive.
-  std::map<TensorKey, NodeId> makers;
-  std::map<NodeId, Value> wanted;
-};
-
-void capture(const Trace& trace, NodeId node, std::optional<size_t> round, Capture& captured) {
-  size_t rounds = 0;
-  const Program& program = trace.plan().program();
-  if (!round && program.nodes[node].enclosure == kNoId) round = 0;
-  replay(trace, [&](const Evaluation& evaluation) {
-    const auto wanted = captured.wanted.find(evaluation.node);
-    if (wanted != captured.wanted.end()) wanted->second = evaluation.value;
-    for (const Tensor& tensor : tensorsIn(evaluation.value)) {
-      if (makes(program, evaluation, tensor)) captured.makers[keyOf(tensor)] = evaluation.node;
-    }
-    if (evaluation.node != node) return true;
-    rounds = evaluation.round + 1;
-    captured.arguments.assign(evaluation.arguments.begin(), evaluation.arguments.end());
-    captured.value = evaluation.value;
-    return evaluation.round != round;
-  });
-  for (Value& argument : captured.arguments) argument = unpacked(argument);
-  captured.value = unpacked(captured.value);
-  const std::string& name = trace.plan().model->names().nameOf(node);
-  if (rounds == 0) fail(ErrorCode::MissingValue, name, " was not run, so there is nothing to reproduce");
-  if (round && *round >= rounds) {
-    fail(ErrorCode::Argument, name, " has no round ", *round, ": it took ", countOf(rounds, "value"));
-  }
-}
-
-/// The inputs take the names that a reader of the text will find.
-Reproducer finish(const Module& module, const std::vector<Value>& values, Value result) {
-  Reproducer reproducer{printRelay(module, {}), {}, std::move(result)};
-  const Model model = loadModel(InputFile(asBytes(reproducer.text)));
-  for (size_t i = 0; i < values.size(); ++i) {
-    const std::string& name = model.names().nameOf(model.program().parameters.at(i));
-    if (!values[i].isTensor()) {
-      fail(ErrorCode::Argument, "the reproducer would take ", name,
-           ", which is not a tensor; begin before or after it");
-    }
-    reproducer.inputs.emplace_back(name, values[i].tensor());
-  }
-  return reproducer;
-}
-
-/// One call over parameters of the very types that its operands had. It may lie anywhere.
-class LoneCall {
+class Cutter {
  public:
-  LoneCall(const Model& model, const Capture& captured) : model_(model), captured_(captured) {}
+  Cutter(const Trace& trace, const ReproducerRequest& request)
+      : trace_(trace),
+        model_(*trace.plan().model),
+        program_(model_.program()),
+        request_(request),
+        subjects_(trace.plan(), request.nodes || request.name.starts_with('%')),
+        node_(model_.names().find(request.name).node),
+        name_(subjects_.nameOf(node_).value_or(request.name)),
+        layer_(subjects_.layerOf(node_)) {
+    // The result of a function's last layer is also that of the layer that calls the function.
+    for (const Layer* outer = layer_; outer != nullptr; outer = outer->parent) {
+      if (outer->name != request.name) continue;
+      layer_ = outer;
+      name_ = outer->name;
+    }
+  }
 
-  Reproducer cut(NodeId node) {
-    std::vector<Expr> operands;
-    for (const Value& argument : captured_.arguments) operands.push_back(standIn(argument));
-    const std::shared_ptr<ExprNode> call = copyNode(model_.program().expr(node), std::move(operands));
-    call->origin = {};
-    return finish({.functions = {{"main", makeFunction(parameters_, call)}}}, values_, captured_.value);
+  Reproducer cut() {
+    const ExprKind kind = program_.expr(node_).kind;
+    if (kind == ExprKind::Var || kind == ExprKind::Constant || trace_.plan().key.given.contains(node_)) {
+      fail(ErrorCode::Argument, name_, " is given and not computed; name a node that uses it");
+    }
+    const std::vector<NodeId> members = findMembers();
+    const bool isPlain = std::ranges::none_of(members, [&](NodeId id) { return program_.isControl(id); });
+    return isPlain && request_.from.empty() && (layer_ != nullptr || kind == ExprKind::Call) ? copy(members)
+                                                                                             : cutSlice();
   }
 
  private:
+  bool isInside(NodeId id) const {
+    return liesIn(subjects_.layerOf(id), layer_) && !trace_.plan().key.given.contains(id);
+  }
+
+  /// The node and what it needs of its layer, in evaluation order.
+  std::vector<NodeId> findMembers() const {
+    std::set<NodeId> seen = {node_};
+    std::vector<NodeId> members = {node_};
+    for (size_t next = 0; next < members.size(); ++next) {
+      for (const NodeId id : program_.nodes[members[next]].arguments) {
+        if (isInside(id) && seen.insert(id).second) members.push_back(id);
+      }
+    }
+    std::ranges::sort(members, {}, [&](NodeId id) { return model_.names().indexOf(id); });
+    return members;
+  }
+
+  /// What a tensor is called among the reproducer's inputs: as in the layer's own list, where it is there.
+  std::string inputName(NodeId id) const {
+    for (const std::string& tensor : program_.expr(id).origin.tensors) {
+      if (layer_ != nullptr && std::ranges::count(layer_->inputs, tensor) > 0) return tensor;
+    }
+    return subjects_.nameOf(id).value_or("");
+  }
+
+  /// Replays the run up to the node's round, for its value and for what `note` takes from each evaluation.
+  Value capture(const std::function<void(const Evaluation&)>& note) const {
+    std::optional<size_t> round = request_.round;
+    if (!round && program_.nodes[node_].enclosure == kNoId) round = 0;
+    size_t rounds = 0;
+    Value value;
+    replay(trace_, [&](const Evaluation& evaluation) {
+      note(evaluation);
+      if (evaluation.node != node_) return true;
+      rounds = evaluation.round + 1;
+      value = evaluation.value;
+      return evaluation.round != round;
+    });
+    if (rounds == 0) fail(ErrorCode::MissingValue, name_, " was not run, so there is nothing to reproduce");
+    if (round && *round >= rounds) {
+      fail(ErrorCode::Argument, name_, " has no round ", *round, ": it took ", countOf(rounds, "value"));
+    }
+    return unpacked(value);
+  }
+
+  /// The members over parameters of the very types that their operands had. They may lie anywhere.
+  Reproducer copy(const std::vector<NodeId>& members) {
+    std::map<NodeId, std::vector<Value>> arguments;
+    for (const NodeId id : members) arguments[id];
+    const Value result = capture([&](const Evaluation& evaluation) {
+      for (const Tensor& tensor : tensorsIn(evaluation.value)) {
+        if (subjects_.introduces(evaluation, tensor) || makes(program_, evaluation, tensor))
+          holders_[keyOf(tensor)] = evaluation.node;
+      }
+      const auto wanted = arguments.find(evaluation.node);
+      if (wanted != arguments.end()) wanted->second.assign(evaluation.arguments.begin(), evaluation.arguments.end());
+    });
+    std::map<NodeId, Expr> copies;
+    for (const NodeId id : members) {
+      std::vector<Expr> operands;
+      for (const NodeId argument : program_.nodes[id].arguments) {
+        operands.push_back(copies.contains(argument) ? copies[argument]
+                                                     : standIn(unpacked(arguments[id].at(operands.size()))));
+      }
+      const std::shared_ptr<ExprNode> copy = copyNode(program_.expr(id), std::move(operands));
+      if (layer_ == nullptr) copy->origin = {};
+      copies[id] = copy;
+    }
+    return finish({.functions = {{"main", makeFunction(parameters_, copies[node_])}}}, result);
+  }
+
   Expr standIn(const Value& value) {
     if (value.isTuple()) {
       std::vector<Expr> fields;
@@ -83,91 +123,95 @@ class LoneCall {
       return makeTuple(std::move(fields));
     }
     const Tensor& tensor = value.tensor();
-    const std::string& name = model_.names().nameOf(captured_.makers.at(keyOf(tensor)));
+    const std::string name = inputName(holders_.at(keyOf(tensor)));
     if (name.empty() && tensor.rank() == 0) return makeConstant(tensor);
-    Expr& parameter = byTensor_[keyOf(tensor)];
+    Expr& parameter = standIns_[keyOf(tensor)];
     if (!parameter) {
       const std::string symbol = name.empty() ? "constant" : name.substr(name.starts_with('%') ? 1 : 0);
       parameters_.push_back(parameter = makeVar(symbol, Type::of(tensor)));
-      values_.push_back(value);
+      inputs_.push_back(value);
     }
     return parameter;
   }
 
-  const Model& model_;
-  const Capture& captured_;
-  std::map<TensorKey, Expr> byTensor_;
-  std::vector<Expr> parameters_;
-  std::vector<Value> values_;
-};
-
-/// The nearest nodes upstream that are tensors, or that were set. The way goes on through tuples and functions, and
-/// with `from` through tensors too.
-std::vector<NodeId> boundaryOf(const Plan& plan, NodeId node, const std::vector<NodeId>& from) {
-  const Program& program = plan.program();
-  std::vector<NodeId> boundary = from;
-  std::vector<bool> seen(program.nodes.size());
-  for (const NodeId id : from) seen[id] = true;
-  for (std::vector<NodeId> pending = {node}; !pending.empty();) {
-    const NodeId next = pending.back();
-    pending.pop_back();
-    for (const NodeId id : program.nodes[next].dependencies) {
-      if (seen[id] || plan.model->names().indexOf(id) == kNoId) continue;
-      seen[id] = true;
-      const bool isTensor = plan.types[id].isTensor() && program.expr(id).kind != ExprKind::Constant;
-      (plan.key.given.contains(id) || (from.empty() && isTensor) ? boundary : pending).push_back(id);
+  /// The nearest nodes upstream that are tensors outside the layer, or that were set. The way goes on through tuples
+  /// and functions, and with `from` through tensors too.
+  std::vector<NodeId> findBoundary() const {
+    const Plan& plan = trace_.plan();
+    std::vector<NodeId> boundary = request_.from;
+    std::set<NodeId> seen(boundary.begin(), boundary.end());
+    for (std::vector<NodeId> pending = {node_}; !pending.empty();) {
+      const NodeId next = pending.back();
+      pending.pop_back();
+      for (const NodeId id : program_.nodes[next].dependencies) {
+        if (model_.names().indexOf(id) == kNoId || !seen.insert(id).second) continue;
+        const bool isTensor = plan.types[id].isTensor() && program_.expr(id).kind != ExprKind::Constant;
+        const bool ends = plan.key.given.contains(id) || (request_.from.empty() && isTensor && !isInside(id));
+        (ends ? boundary : pending).push_back(id);
+      }
     }
+    return boundary;
   }
-  return boundary;
-}
 
-Reproducer cutSlice(const Trace& trace, NodeId node, const std::vector<std::string>& from,
-                    std::optional<size_t> round) {
-  const Model& model = *trace.plan().model;
-  std::vector<NodeId> starts;
-  starts.reserve(from.size());
-  for (const std::string& name : from) starts.push_back(model.findNode(name));
-  std::vector<std::string> names;
-  std::map<std::string, NodeId> bySymbol;
-  for (const NodeId id : model.program().parameters) bySymbol[model.program().expr(id).symbol] = id;
-  for (const NodeId id : boundaryOf(trace.plan(), node, starts)) {
-    const std::string& name = names.emplace_back(model.names().nameOf(id));
-    bySymbol[inputNameFor(model, name)] = id;
-  }
-  const Model part = slice(model, names, {model.names().nameOf(node)});
-  for (const auto& entry : trace.plan().key.given) {
-    const bool isInner = model.program().nodes[entry.first].enclosure != kNoId;
-    if (isInner && part.program().blocks.size() > 1) {
-      fail(ErrorCode::Argument, "the run set ", model.names().nameOf(entry.first),
+  Reproducer cutSlice() {
+    std::vector<std::string> names;
+    std::map<std::string, NodeId> bySymbol;
+    for (const NodeId id : program_.parameters) bySymbol[program_.expr(id).symbol] = id;
+    for (const NodeId id : findBoundary()) bySymbol[inputNameFor(model_, names.emplace_back(inputName(id)))] = id;
+    const Model part = slice(model_, names, {name_});
+    for (const auto& entry : trace_.plan().key.given) {
+      if (program_.nodes[entry.first].enclosure == kNoId || part.program().blocks.size() == 1) continue;
+      fail(ErrorCode::Argument, "the run set ", inputName(entry.first),
            " inside a function or branch, which a reproducer cannot do; name a single operator");
     }
+
+    std::map<NodeId, size_t> places;
+    for (const NodeId id : part.program().parameters) {
+      places.emplace(bySymbol.at(part.program().expr(id).symbol), places.size());
+    }
+    inputs_.resize(places.size());
+    const Value result = capture([&](const Evaluation& evaluation) {
+      if (places.contains(evaluation.node)) inputs_[places[evaluation.node]] = evaluation.value;
+    });
+    return finish(part.program().module, result);
   }
 
-  std::vector<NodeId> sources;
-  Capture captured;
-  for (const NodeId id : part.program().parameters) {
-    captured.wanted[sources.emplace_back(bySymbol.at(part.program().expr(id).symbol))];
+  /// The inputs of a layer keep their names, if a reader of the text can bind them so. Others take the printed ones.
+  Reproducer finish(const Module& module, const Value& result) const {
+    Reproducer reproducer{name_, printRelay(module, {}), {}, result};
+    const Model model = loadModel(InputFile(asBytes(reproducer.text)));
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const std::string& own = module.main()->parameters()[i]->symbol;
+      const std::string& printed = model.names().nameOf(model.program().parameters.at(i));
+      const std::string& name = layer_ != nullptr && printed == printedForm(own) ? own : printed;
+      if (!inputs_[i].isTensor()) {
+        fail(ErrorCode::Argument, "the reproducer would take ", name,
+             ", which is not a tensor; begin before or after it");
+      }
+      reproducer.inputs.emplace_back(name, inputs_[i].tensor());
+    }
+    return reproducer;
   }
-  capture(trace, node, round, captured);
-  std::vector<Value> values;
-  values.reserve(sources.size());
-  for (const NodeId id : sources) values.push_back(captured.wanted[id]);
-  return finish(part.program().module, values, captured.value);
-}
+
+  const Trace& trace_;
+  const Model& model_;
+  const Program& program_;
+  const ReproducerRequest& request_;
+  Subjects subjects_;
+  NodeId node_;
+  std::string name_;
+  /// Null if only the node is to be cut.
+  const Layer* layer_;
+  /// The node whose name each tensor that is alive goes by.
+  std::map<TensorKey, NodeId> holders_;
+  std::map<TensorKey, Expr> standIns_;
+  std::vector<Expr> parameters_;
+  /// One for each of the reproducer's parameters.
+  std::vector<Value> inputs_;
+};
 
 }  // namespace
 
-Reproducer cutReproducer(const Trace& trace, NodeId node, const std::vector<std::string>& from,
-                         std::optional<size_t> round) {
-  const Model& model = *trace.plan().model;
-  const ExprKind kind = model.program().expr(node).kind;
-  if (kind == ExprKind::Var || kind == ExprKind::Constant || trace.plan().key.given.contains(node)) {
-    fail(ErrorCode::Argument, model.names().nameOf(node), " is given and not computed; name a node that uses it");
-  }
-  if (kind != ExprKind::Call || !from.empty()) return cutSlice(trace, node, from, round);
-  Capture captured;
-  capture(trace, node, round, captured);
-  return LoneCall(model, captured).cut(node);
-}
+Reproducer cutReproducer(const Trace& trace, const ReproducerRequest& request) { return Cutter(trace, request).cut(); }
 
 }  // namespace relayscope

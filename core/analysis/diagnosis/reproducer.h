@@ -1,4 +1,4 @@
-// Cuts the smallest program that computes a node, with the values that it had in a run.
+// Cuts the smallest program that computes a layer or a node, with the values that it had in a run.
 #pragma once
 
 #include <optional>
@@ -10,6 +10,8 @@
 namespace relayscope {
 
 struct Reproducer {
+  /// Of the value in the model that it was cut from.
+  std::string name;
   /// Relay text, whose result is the node's value.
   std::string text;
   /// One for each of its parameters, by their names there.
@@ -18,8 +20,16 @@ struct Reproducer {
   Value result;
 };
 
-/// Without `from`, it begins at the node's operands. `round` is by default the last.
-Reproducer cutReproducer(const Trace& trace, NodeId node, const std::vector<std::string>& from,
-                         std::optional<size_t> round);
+struct ReproducerRequest {
+  std::string name;
+  /// Without any, it begins at the layer's inputs.
+  std::vector<NodeId> from;
+  /// By default the last.
+  std::optional<size_t> round;
+  /// Whether to cut only the Relay node that has the name, and not its layer. A name such as `%3` asks for that too.
+  bool nodes;
+};
+
+Reproducer cutReproducer(const Trace& trace, const ReproducerRequest& request);
 
 }  // namespace relayscope

@@ -1,34 +1,50 @@
 // The analyses that go through a run again: NaNs, health and profile.
 
-import { checkOptions, describe, refuse } from "../checks.js";
+import { checkFlag, checkOptions, describe, refuse } from "../checks.js";
 import type { NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
-import type { Unworded } from "./native.js";
+import type { Subject, UnwordedElement } from "./native.js";
 import type * as api from "./types.js";
-import { describeDead, describeFinding, describeOverflow, describeSaturation, summarise } from "./wording.js";
+import { describeDead, describeElement, describeOverflow, describeSaturation, summarise } from "./wording.js";
 
-function worded<T>(entry: T, describeEntry: (entry: T) => string): T & { message: string } {
-  return { ...entry, message: describeEntry(entry) };
+/** Checks the options of `call`, which takes `others` beside `nodes`. */
+export function wantsNodes<T extends api.DiagnosisOptions>(
+  options: T,
+  call: string,
+  others: (keyof T & string)[] = [],
+): boolean {
+  checkOptions(options, [...others, "nodes"], call);
+  return checkFlag(options.nodes ?? false, "nodes");
 }
 
-export function explainNonFinite({ engine, handle }: Owned<NativeTrace>): api.NonFiniteExplanation | null {
-  const report = engine.take(engine.native.explainNonFinite(handle));
+function worded<T extends { subject: Subject }>(entry: T, describeEntry: (entry: T) => string) {
+  const { subject, ...fields } = entry;
+  const { name, layer, op } = subject;
+  return { name: name as string, ...(layer !== null && { layer, op }), ...fields, message: describeEntry(entry) };
+}
+
+export function firstNonFinite({ engine, handle }: Owned<NativeTrace>, options: api.DiagnosisOptions): string | null {
+  return engine.take(engine.native.firstNonFinite(handle, wantsNodes(options, "firstNonFinite")));
+}
+
+export function explainNonFinite(
+  { engine, handle }: Owned<NativeTrace>,
+  options: api.DiagnosisOptions,
+): api.NonFiniteExplanation | null {
+  const report = engine.take(engine.native.explainNonFinite(handle, wantsNodes(options, "explainNonFinite")));
   if (!report) return null;
-  const { finding, reachesOutput, harmless } = report;
-  const word = (entry: Unworded<api.NonFiniteFinding>) => worded(entry, describeFinding);
-  const isMask = harmless.some(({ name, purpose }) => name === finding.name && purpose === "mask");
-  const isMeant = finding.op === null || (isMask && finding.value < 0);
-  const benign = !reachesOutput && !Number.isNaN(finding.value) && isMeant;
-  const explanation = { ...word(finding), reachesOutput, origins: report.origins.map(word), harmless, benign };
+  const { element, origins, ...outcome } = report;
+  const word = (entry: UnwordedElement) => worded(entry, describeElement);
+  const explanation = { ...word(element), origins: origins.map(word), ...outcome };
   return { ...explanation, summary: summarise(explanation) };
 }
 
 export function healthOf({ engine, handle }: Owned<NativeTrace>, options: api.HealthOptions): api.Health {
-  checkOptions(options, ["saturation"], "health");
+  const nodes = wantsNodes(options, "health", ["saturation"]);
   const { saturation = 0.01 } = options;
   if (!(typeof saturation === "number" && saturation >= 0 && saturation <= 1))
     refuse(`saturation must be a share from 0 to 1, but is ${describe(saturation)}`);
-  const { dead, saturated, float16 } = engine.take(engine.native.healthOf(handle, saturation));
+  const { dead, saturated, float16 } = engine.take(engine.native.healthOf(handle, saturation, nodes));
   return {
     dead: dead.map((entry) => worded(entry, describeDead)),
     saturated: saturated.map((entry) => worded(entry, describeSaturation)),
@@ -36,8 +52,8 @@ export function healthOf({ engine, handle }: Owned<NativeTrace>, options: api.He
   };
 }
 
-export function profileOf({ engine, handle }: Owned<NativeTrace>): api.Profile {
-  const nodes = engine.take(engine.native.profileOf(handle));
+export function profileOf({ engine, handle }: Owned<NativeTrace>, options: api.DiagnosisOptions): api.Profile {
+  const nodes = engine.take(engine.native.profileOf(handle, wantsNodes(options, "profile")));
   const own = nodes.filter((node) => node.within === null);
   const sum = (key: Exclude<keyof api.Cost, "counted">) => own.reduce((total, node) => total + node[key], 0);
   const total = {

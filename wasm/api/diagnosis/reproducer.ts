@@ -1,11 +1,12 @@
 // A reproducer as files and as a scene.
 
-import { checkInteger, checkNodeName, checkOptions, listOf } from "../checks.js";
+import { checkInteger, checkNodeName, listOf } from "../checks.js";
 import type { NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
 import { writeTensors } from "../tensor-files.js";
 import type { NodeName, Tensor } from "../types.js";
 import { flatEntries } from "../values.js";
+import { wantsNodes } from "./analyses.js";
 import type { Reproducer, ReproducerOptions } from "./types.js";
 
 export function cutReproducer(
@@ -13,10 +14,11 @@ export function cutReproducer(
   node: NodeName,
   options: ReproducerOptions,
 ): Reproducer {
-  checkOptions(options, ["from", "round"], "reproducer");
+  const nodes = wantsNodes(options, "reproducer", ["from", "round"]) || typeof node === "number";
+  const asked = typeof checkNodeName(node) === "number" ? engine.take(handle.nameAt(node as number)) : (node as string);
   const from = listOf(options.from).map(checkNodeName);
   const round = options.round === undefined ? undefined : Math.min(checkInteger(options.round, 0, "round"), 2 ** 31);
-  const { text, values } = engine.take(engine.native.cutReproducer(handle, checkNodeName(node), from, round));
+  const { text, values } = engine.take(engine.native.cutReproducer(handle, asked, from, round, nodes));
   const entries = engine.holding((hold) =>
     engine.take(hold(values).keys()).map((key, index) => [key, engine.takeValue(values.valueAt(index))] as const),
   );

@@ -3,6 +3,11 @@
 import type { Scene } from "../scene.js";
 import type { DType, NodeName, Tensor, Value } from "../types.js";
 
+export interface DiagnosisOptions {
+  /** Speak of Relay nodes, and not of the layers of the model's file. It changes nothing for Relay text. */
+  nodes?: boolean;
+}
+
 export type NonFiniteCause =
   | "input"
   | "weight"
@@ -26,17 +31,19 @@ export type NonFiniteCause =
   | "unknown";
 
 export interface OperandElement {
-  /** The node or parameter that made the tensor, or `null` for a literal. */
+  /** The layer or parameter that made the tensor, or `null` for a literal. */
   name: string | null;
   index: number[];
   value: number;
 }
 
 /** Where one element became a NaN or an infinity. */
-export interface NonFiniteFinding {
-  /** `null` for a literal. */
+export interface NonFiniteElement {
+  /** What `trace.get` gives the tensor under, which is mostly the layer's name. `null` for a literal. */
   name: string | null;
-  /** `null` for a value that was given. */
+  /** The layer of the model's file, unless it is a parameter or the answer is by node. */
+  layer?: string;
+  /** The layer's operator. `null` for a value that was given. */
   op: string | null;
   /** Which of the node's values, as in `history`, if it took several. */
   round: number | null;
@@ -50,7 +57,7 @@ export interface NonFiniteFinding {
   cause: NonFiniteCause;
   /** The elements that made it. Of a sum over many, those that decide. */
   operands: OperandElement[];
-  /** For a value that was given: the first node to take it on. */
+  /** For a value that was given: the first layer to take it on. */
   usedBy: string | null;
   /** All of the above, in words. */
   message: string;
@@ -65,44 +72,48 @@ export interface HarmlessInfinity {
   endsAt: string;
 }
 
-export interface NonFiniteExplanation extends NonFiniteFinding {
+export interface NonFiniteExplanation extends NonFiniteElement {
   /** If not, the outputs are finite. */
   reachesOutput: boolean;
   /** Where each infinity among `operands` began. */
-  origins: NonFiniteFinding[];
+  origins: NonFiniteElement[];
   harmless: HarmlessInfinity[];
   /** Whether there is nothing but masks and bounds. */
   benign: boolean;
-  /** The finding, its origins and what became of it, in a few sentences. */
+  /** The element, its origins and what became of it, in a few sentences. */
   summary: string;
 }
 
-export interface HealthOptions {
+export interface HealthOptions extends DiagnosisOptions {
   /** The share of a quantised tensor that may lie at the ends of its range; by default 0.01. */
   saturation?: number;
 }
 
-export interface DeadChannels {
+export interface HealthEntry {
+  /** What `trace.get` gives the tensor under, which is mostly the layer's name. */
   name: string;
+  /** The layer of the model's file and its operator, unless it is a parameter or the answer is by node. */
+  layer?: string;
+  op?: string;
+  message: string;
+}
+
+export interface DeadChannels extends HealthEntry {
   axis: number;
   /** Those that are zero everywhere, of `total`. */
   channels: number[];
   total: number;
-  message: string;
 }
 
-export interface Saturation {
-  name: string;
+export interface Saturation extends HealthEntry {
   dtype: DType;
   /** How many of the `size` elements are the dtype's lowest, and its highest. */
   low: number;
   high: number;
   size: number;
-  message: string;
 }
 
-export interface HalfOverflow {
-  name: string;
+export interface HalfOverflow extends HealthEntry {
   /** How many of the `size` elements are finite, but would not be as float16. */
   count: number;
   size: number;
@@ -110,7 +121,6 @@ export interface HalfOverflow {
   index: number[];
   /** Whether an operand has such values too. */
   inherited: boolean;
-  message: string;
 }
 
 /** Each list is in the order of evaluation. */
@@ -131,33 +141,34 @@ export interface Cost {
   bytesWritten: number;
 }
 
+/** A layer, or with `nodes` a Relay node. */
 export interface NodeProfile extends Cost {
   name: string;
   op: string;
-  /** The node of main, or the global function, that it lies in. */
+  /** The layer that it lies in; by node, the node of main or the global function. */
   within: string | null;
   /** How often it was evaluated. The costs are sums. */
   calls: number;
   kernel: string;
-  /** The node whose kernel computed this one too, and whose `ms` covers both. */
+  /** The row whose kernel computed this one too, and whose `ms` covers both. */
   fusedInto: string | null;
 }
 
 export interface Profile {
   nodes: NodeProfile[];
-  /** Of main's own nodes, which include what they call. */
+  /** Of the rows that are not within another, which include what they call. */
   total: Cost;
 }
 
-export interface ReproducerOptions {
-  /** Nodes to begin at. By default it begins at the node's operands. */
+export interface ReproducerOptions extends DiagnosisOptions {
+  /** Layers or nodes to begin at. By default it begins at the layer's inputs. */
   from?: NodeName | readonly NodeName[];
   /** Which of the node's values, as in `history`; by default the last. */
   round?: number;
 }
 
 export interface Reproducer {
-  /** Of the node in the model that it was cut from. */
+  /** Of the layer or node in the model that it was cut from. */
   name: string;
   /** Relay text, whose result is the node's value. */
   text: string;

@@ -1,6 +1,6 @@
-// Findings in words, the same for the page and the command.
+// The results of the analyses in words, the same for the page and the command.
 
-import type { Unworded } from "./native.js";
+import type { Unworded, UnwordedElement } from "./native.js";
 import type * as api from "./types.js";
 
 const REASONS: Record<api.NonFiniteCause, string> = {
@@ -42,19 +42,25 @@ function shareText(count: number, size: number): string {
   return `${count} of ${size} values (${Number(((100 * count) / size).toPrecision(2))}%)`;
 }
 
-export function describeFinding(finding: Unworded<api.NonFiniteFinding>): string {
-  const { name, op, round, field, index, value, count, size, cause, operands, usedBy } = finding;
-  const subject = name === null ? "a literal" : field === null ? name : `${name}.${field}`;
+export function describeElement(element: UnwordedElement): string {
+  const { subject, op, round, field, index, value, count, size, cause, operands, usedBy } = element;
+  const tensor = field === null || subject.name === null ? subject.title : `${subject.name}.${field}`;
   const operandTexts = operands.map((operand) =>
     operand.name === null
       ? numberText(operand.value)
       : `${elementText(operand.name, operand.index)} = ${numberText(operand.value)}`,
   );
+  const from = operandTexts.join(" and ");
+  const place = `${index.length > 0 ? ` at ${elementText("", index)}` : ""}${field === null ? "" : ` of its output ${field}`}`;
+  const [what, how] =
+    subject.layer === null
+      ? [`${elementText(tensor, index)} is ${numberText(value)}`, op && `, in ${op}${from && ` of ${from}`}`]
+      : [`${subject.title} is ${numberText(value)}${place}`, from && `, from ${from}`];
   const parts = [
-    `${elementText(subject, index)} is ${numberText(value)}`,
+    what,
     round === null ? "" : ` in round ${round}`,
     REASONS[cause] && `: ${REASONS[cause]}`,
-    op === null ? "" : `, in ${op}${operands.length > 0 ? ` of ${operandTexts.join(" and ")}` : ""}`,
+    how,
     usedBy === null ? "" : `, which ${usedBy} takes on`,
     count > 1 ? `. So are ${shareText(count, size)}` : "",
   ];
@@ -72,16 +78,16 @@ export function summarise(explanation: Omit<api.NonFiniteExplanation, "summary">
   return [message, ...causes, ...(reachesOutput ? [] : ["The outputs are finite all the same."]), ...notes].join(" ");
 }
 
-export function describeDead({ name, axis, channels, total }: Unworded<api.DeadChannels>): string {
+export function describeDead({ subject, axis, channels, total }: Unworded<api.DeadChannels>): string {
   const listed = `${channels.slice(0, 8).join(", ")}${channels.length > 8 ? " and more" : ""}`;
-  return `${name} is zero throughout ${channels.length} of its ${total} channels on axis ${axis}: ${listed}.`;
+  return `${subject.title} is zero throughout ${channels.length} of its ${total} channels on axis ${axis}: ${listed}.`;
 }
 
-export function describeSaturation({ name, dtype, low, high, size }: Unworded<api.Saturation>): string {
-  return `${name} has ${shareText(low + high, size)} at the ends of ${dtype}: ${low} low and ${high} high.`;
+export function describeSaturation({ subject, dtype, low, high, size }: Unworded<api.Saturation>): string {
+  return `${subject.title} has ${shareText(low + high, size)} at the ends of ${dtype}: ${low} low and ${high} high.`;
 }
 
-export function describeOverflow({ name, count, size, largest, index }: Unworded<api.HalfOverflow>): string {
-  if (size === 1) return `${name} is ${numberText(largest)}, which is beyond float16.`;
-  return `${name} has ${shareText(count, size)} beyond float16, up to ${numberText(largest)}${index.length > 0 ? ` at ${elementText("", index)}` : ""}.`;
+export function describeOverflow({ subject, count, size, largest, index }: Unworded<api.HalfOverflow>): string {
+  if (size === 1) return `${subject.title} is ${numberText(largest)}, which is beyond float16.`;
+  return `${subject.title} has ${shareText(count, size)} beyond float16, up to ${numberText(largest)}${index.length > 0 ? ` at ${elementText("", index)}` : ""}.`;
 }
