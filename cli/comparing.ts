@@ -10,7 +10,7 @@ export const renameOption = {
   rename: {
     value: "THEIRS=NODE",
     repeats: true,
-    help: "Say which node a reference's tensor is, or which parameter a value is for",
+    help: "Say which layer a reference's tensor is, or which parameter a value is for",
   },
 } satisfies Record<string, Option>;
 
@@ -20,7 +20,7 @@ export const comparingOptions = {
   steps: { value: "N", help: "How far an integer may be off; by default 1 if it is quantised, else 0" },
   mapping: { value: "FILE", help: "Many pairs of THEIRS and NODE, as a JSON object" },
   layout: { value: "AXES", help: "The layout of the reference's tensors, such as NHWC or NCHW4c" },
-  isolate: { help: "Run each node on the reference's inputs, to tell its own error from what it inherits" },
+  isolate: { help: "Run each layer on the reference's inputs, to tell its own error from what it inherits" },
   "other-params": { value: "FILE", repeats: true, help: "A second model's parameters; by default the first's" },
 } satisfies Record<string, Option>;
 

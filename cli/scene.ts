@@ -131,7 +131,8 @@ export async function sceneToShare(args: Arguments, scene: Scene, source: Uint8A
     return {
       ...scene,
       fingerprint,
-      selection: scene.selection === undefined ? (comparison?.first ?? undefined) : ownName(run, scene.selection),
+      selection:
+        scene.selection === undefined ? comparison?.rows.find(({ ok }) => !ok)?.node : ownName(run, scene.selection),
     };
   });
   const used = await usedPart(checked, readCarried, { run, comparison });

@@ -3,7 +3,16 @@ import assert from "node:assert/strict";
 import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { decodeLink, decodePage, init, SceneComparer, SceneRunner, writeTensor, writeTensors } from "relayscope";
+import {
+  decodeLink,
+  decodePage,
+  init,
+  loadFile,
+  SceneComparer,
+  SceneRunner,
+  writeTensor,
+  writeTensors,
+} from "relayscope";
 import { fails, jsonOf, net, relayscope, succeeds } from "./support/command.mjs";
 import { expectedTensors, modelPath, readTensorFile, root, scratchFile, scratchFolder } from "./support/files.mjs";
 
@@ -97,9 +106,23 @@ test("ONNX is compared by its names, on the reference's input, and with itself o
     input: { dtype: "float32", shape: [1, 3, 32, 32], data },
     ...(await expectedTensors("conv-relu-pool")),
   };
-  assertVerdict([onnx, scratchFile(context, "saved.npz", writeTensors(saved, "npz"))], 0, /; 3 of 4 nodes/);
+  assertVerdict([onnx, scratchFile(context, "saved.npz", writeTensors(saved, "npz"))], 0, /; 3 of 3 layers/);
   const { rows, generated } = jsonOf(["compare", onnx, "--fill", "0", "--kernels", "reference"]);
-  assert.deepEqual([rows.length, generated], [4, ["input"]]);
+  assert.deepEqual([rows.map(({ op }) => op), generated], [["Conv", "Relu", "MaxPool"], ["input"]]);
+  assert.equal(jsonOf(["compare", onnx, "--fill", "0", "--kernels", "reference", "--nodes"]).rows.length, 4);
+});
+
+test("what run saves of an ONNX model compares with it, as do the numbered tensors that it once saved", async (context) => {
+  const onnx = modelPath("conv-relu-pool.onnx");
+  const trace = await (await loadFile(onnx)).run({}, { fill: 0 });
+  const numbered = writeTensors(trace.toRecord(["%0", "%1", "%2", "output"]), "npz");
+  const [old, saved] = ["old.npz", "saved.npz"].map((name) => scratchFile(context, name, numbered));
+  jsonOf(["run", onnx, "--fill", "0", "--out", saved]);
+  for (const file of [old, saved]) {
+    assertVerdict([onnx, file, "--fill", "0"], 0, /^No difference; 3 of 3 layers/);
+    assertVerdict([onnx, file, "--fill", "1"], 1, /^First difference at \/0\/Conv \(Conv\): /);
+  }
+  assertVerdict([onnx, old, "--fill", "1", "--nodes"], 1, /^First difference at %0 \(nn.conv2d\): .*4 of 4 nodes/);
 });
 
 test("what cannot be compared is an error, never a verdict", (context) => {

@@ -180,11 +180,11 @@ test("onnxruntime's quantised models agree with their source, whose names they r
   for (const name of ["qdq.onnx", "operators.onnx"]) {
     const quantized = await (await loadFile(path(name))).run(inputs);
     const { first, rows } = await compare(floating, quantized);
-    const relu = rows.find(({ op }) => op === "nn.relu");
-    assert.deepEqual([first, relu.reading.real, relu.snr > 30, rows.at(-1).name], [null, true, true, "output"], name);
+    const relu = rows.find(({ op }) => op === "Relu");
+    assert.deepEqual([first, relu.reading.real, relu.snr > 30, rows.at(-1).node], [null, true, true, "output"], name);
     assert.equal((await compare(quantized, floating)).first, null);
     const fault = (await compare(faulty, quantized)).rows.find(({ ok }) => !ok);
-    assert.ok(fault.covers.includes(model.nodes.findLast(({ op }) => op === "nn.conv2d").name));
+    assert.ok(fault.covers.includes(model.layers.findLast(({ op }) => op === "Conv").name));
   }
 });
 

@@ -1,10 +1,11 @@
-// relayscope compare: finds the first node at which a model and a reference part.
+// relayscope compare: finds the first layer at which a model and a reference part.
 import { compare, type Reference, renameByPlace, type Trace } from "relayscope";
 import { type Arguments, type Command, CommandError, signalFinding } from "../command.js";
 import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
 import { comparisonSections } from "../comparison-report.js";
 import { reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand } from "../model.js";
+import { NODES_OPTION } from "../naming.js";
 import { withProgress } from "../progress.js";
 import { checkUnmatched, inputsFrom, openReference, runnerForSecond } from "../reference.js";
 import { Renames } from "../renames.js";
@@ -16,7 +17,7 @@ import { listSome } from "../words.js";
 
 export const command: Command = {
   name: "compare",
-  summary: "Find the first node at which a model differs from saved tensors, a TVM dump or a second model",
+  summary: "Find the first layer at which a model differs from saved tensors, a TVM dump or a second model",
   operands: {
     ...modelOperand,
     "[REFERENCE...]": "Files of tensors or a folder of them, a debug executor's folder, or a model",
@@ -28,13 +29,14 @@ export const command: Command = {
     ...untilOption,
     ...kernelsOption,
     ...stageOptions,
+    ...NODES_OPTION,
     quiet: { help: "Print only the last sentence" },
   },
   examples: [
     ["Against onnxruntime's or PyTorch's tensors", "model.onnx tensors.npz --input image.npy"],
     ["Against TVM's debug executor, whose dump holds the input", "model.relay dump/ --params model.params"],
     ["Against a device's raw buffers", "model.onnx buffers/ --input image.npy --layout NHWC --rename out3=/1/Relu"],
-    ["Float against quantised, node by node", "float.onnx int8.onnx --input image.npy --rtol 0.05 --isolate"],
+    ["Float against quantised, layer by layer", "float.onnx int8.onnx --input image.npy --rtol 0.05 --isolate"],
     ["Against itself after TVM's passes", "model.relay --params model.params --fill 0 --opt-level 3"],
   ],
   run,
@@ -76,7 +78,7 @@ async function run(args: Arguments): Promise<void> {
   Renames.of(args).shareWithComparison();
   const runner = await openRunner(args);
   const [trace, other, byPlace] = await runBothSides(runner, args);
-  const options = await comparingOf(args);
+  const options = { ...(await comparingOf(args)), nodes: args.has("nodes") };
   const rename = { ...byPlace, ...options.rename };
   const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, rename, onProgress }));
   const generated = [...runner.generated];

@@ -24,9 +24,12 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
   const Side& side = ours_;
   const bool maySubtract = std::ranges::binary_search(work.operators, "subtract") ||
                            (work.isTruncated && theirs.type.dtype() == DType::Int16);
+  const bool isLayerResult = theirs.result.side != nullptr && theirs.result.side->isByLayer();
   Candidates candidates;
   for (Subgraph& subgraph : subgraphs) {
     const NodeId id = subgraph.end;
+    const auto isInner = [&](NodeId node) { return side.isInner(node); };
+    if (isLayerResult && id != theirs.node && std::ranges::all_of(frontier_.duplicatesOf(id), isInner)) continue;
     const Type type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
     if (!type.isTensor()) continue;
     // Another program may be quantised where ours is not, but a dump is of this one.
@@ -101,20 +104,18 @@ bool CandidateSearch::isOpen(const Candidate& candidate) const {
 
 const Candidate* CandidateSearch::findTransformed(const Candidates& candidates, const Work& work,
                                                   bool isCompiled) const {
-  const bool moves = std::ranges::binary_search(work.operators, "transpose") ||
-                     std::ranges::binary_search(work.operators, "layout_transform");
   for (const Candidate& candidate : candidates) {
     if (!isOpen(candidate) || candidate.workDistance.functions > 0) continue;
     const Work around = frontier_.withFollowingArithmetic(candidate.subgraph);
     const bool scales = !isCompiled || std::ranges::binary_search(around.arithmetic, "multiply");
-    if (!scales && !moves) continue;
+    if (!scales && !work.permutes) continue;
     const Assessment assessment = assess(candidate, true);
     const Alignment& pair = assessment.alignment;
     if (!pair.theirs) continue;
     // A batch norm's scale differs from channel to channel.
     const bool mayBeUniform = !isCompiled || !std::ranges::binary_search(around.operators, "nn.batch_norm");
     if (scales && isFloat(pair.ours.dtype()) && isRescaled(pair.ours, pair.theirs, mayBeUniform)) return &candidate;
-    if (moves && isReordered(pair.ours, pair.theirs, assessment.difference.tolerance)) return &candidate;
+    if (work.permutes && isReordered(pair.ours, pair.theirs, assessment.difference.tolerance)) return &candidate;
   }
   return nullptr;
 }
@@ -133,8 +134,8 @@ std::optional<Candidate> CandidateSearch::findNearest(const Candidates& candidat
     if (assessment.alignment.mismatch == Mismatch::DType) continue;
     if (best && cost == least && candidate.workDistance == best->workDistance &&
         candidate.subgraph.end != best->subgraph.end) {
-      best->counterpart.note =
-          concat("it is too far off to be sure of its node: it could also be ", ours_.nameOf(candidate.subgraph.end));
+      best->counterpart.note = concat("it is too far off to be sure of its node: it could also be ",
+                                      ours_.phraseFor(candidate.subgraph.end));
     }
     if (best && cost >= least) continue;
     best = candidate;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/base/characters.h"
 #include "core/base/elements.h"
 
 namespace relayscope::compare {
@@ -121,11 +120,24 @@ bool Comparator::isMixed(NodeId id, const Counterpart& counterpart) const {
          counterpart.side->isAfterQuantization(counterpart.node) != ours_.isAfterQuantization(id);
 }
 
+double Comparator::cancelledInLayer(NodeId id) const {
+  double magnitude = cancelledMagnitude(id);
+  // A product's error outlasts the bias and the reshapes that finish its layer.
+  while (is(ours_.expr(id).op, Computation::Add, Computation::Copy) && ours_[id].computable &&
+         ours_.isInner(ours_[id].inputs[0])) {
+    id = ours_[id].inputs[0];
+    magnitude = std::max(magnitude, cancelledMagnitude(id));
+  }
+  return magnitude;
+}
+
 double Comparator::cancelledMagnitude(NodeId id) const {
   const Side& side = ours_;
-  const std::string& symbol = side.expr(id).symbol;
-  const bool multiplies = text::isListed(symbol, "nn.dense nn.matmul nn.batch_matmul");
-  if (!side[id].computable || !(multiplies || text::isListed(symbol, "add subtract nn.bias_add sum mean"))) return 0;
+  const Operator* op = side.expr(id).op;
+  const bool multiplies = is(op, CostRule::Product);
+  const bool reduces = is(op, Family::Reduction) && is(op, Computation::Sum, Computation::Mean);
+  const bool adds = is(op, Computation::Add, Computation::Subtract);
+  if (!side[id].computable || !(multiplies || reduces || adds) || !is(op, Dialect::Relay)) return 0;
   double magnitude = multiplies ? 1 : 0;
   double terms = 1;
   for (const NodeId input : side[id].inputs) {
@@ -136,7 +148,8 @@ double Comparator::cancelledMagnitude(NodeId id) const {
     magnitude = multiplies ? magnitude * typical : magnitude == 0 ? typical : std::min(magnitude, typical);
     if (input != side[id].inputs[0] || operand.rank() == 0) continue;
     if (multiplies) terms = static_cast<double>(operand.shape().back());
-    if (symbol == "sum") terms = static_cast<double>(operand.size()) / static_cast<double>(side.leaf(id, 0).size());
+    if (is(op, Computation::Sum))
+      terms = static_cast<double>(operand.size()) / static_cast<double>(side.leaf(id, 0).size());
   }
   return magnitude * std::sqrt(terms);
 }
@@ -173,7 +186,7 @@ Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& 
   if (assessment.difference.agrees() || !assessment.byDefault) return assessment;
 
   constexpr double kRoundings = 16;
-  const double floor = kRoundings * precision.epsilon * cancelledMagnitude(id);
+  const double floor = kRoundings * precision.epsilon * cancelledInLayer(id);
   if (floor > tolerance.absolute)
     assessment.difference = measureDifference(pair.ours, pair.theirs, {tolerance.relative, floor});
   return assessment;

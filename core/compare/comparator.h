@@ -57,6 +57,7 @@ class Comparator {
   bool isMixed(NodeId id, const Counterpart& counterpart) const;
   /// The error that rounding leaves when a node's operands cancel, in units of the dtype's precision.
   double cancelledMagnitude(NodeId id) const;
+  double cancelledInLayer(NodeId id) const;
 
   const Side& ours_;
   Tolerances tolerances_;

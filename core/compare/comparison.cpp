@@ -1,7 +1,6 @@
 #include "core/compare/comparison.h"
 
 #include <algorithm>
-#include <array>
 
 namespace relayscope::compare {
 namespace {
@@ -15,14 +14,9 @@ Verdict verdictOf(const Assessment& assessment) {
 
 }  // namespace
 
-std::string_view toString(Verdict verdict) {
-  constexpr std::array<std::string_view, 6> kNames = {"same", "rounding", "inherited", "differs", "shape", "dtype"};
-  return kNames[static_cast<size_t>(verdict)];
-}
-
 Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
     : settings_(std::move(settings)),
-      ours_(std::move(ours)),
+      ours_(std::move(ours), settings_.byNode),
       comparator_(ours_, settings_.tolerances),
       recomputation_(ours_.recomputation()) {}
 
@@ -35,13 +29,13 @@ void Comparison::against(const std::vector<DumpNode>& dump) {
 }
 
 void Comparison::against(std::shared_ptr<Trace> theirs) {
-  const Side& other = theirs_.emplace(std::move(theirs));
+  const Side& other = theirs_.emplace(std::move(theirs), settings_.byNode);
   pairRenamed(side(), other, settings_.names, pairing_);
   pairParameters(side(), other, pairing_);
   if (!pairRelatives(side(), other, pairing_)) matcher_.emplace(ours_, graphOfTrace(side(), other, pairing_), pairing_);
 }
 
-size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + rows_.size(); }
+size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + compared_; }
 
 size_t Comparison::stepCount() const {
   if (!matcher_) return queue_.size();
@@ -49,34 +43,56 @@ size_t Comparison::stepCount() const {
   return matcher_->total() + (queue_.empty() ? matcher_->total() : queue_.size());
 }
 
-NodeId Comparison::currentNode() const { return rows_.size() < queue_.size() ? queue_[rows_.size()] : kNoId; }
+std::string Comparison::currentName() const {
+  return compared_ < queue_.size() ? side().labelOf(queue_[compared_]) : "";
+}
 
 bool Comparison::advance() {
   if (matcher_ && matcher_->done() < matcher_->total()) {
     matcher_->advance();
   } else if (queue_.empty()) {
     beginRows();
-  } else if (const NodeId id = currentNode(); id != kNoId) {
+  } else if (compared_ < queue_.size()) {
+    const NodeId id = queue_[compared_++];
     Pair& pair = pairing_.pairs.at(id);
     findCovers(id, pair);
     rows_.push_back(compare(id, pair));
     foundFault_ = foundFault_ || !rows_.back().isOk();
+    if (compared_ == queue_.size()) keepOneRowPerLayer(side(), rows_);
   }
-  return !queue_.empty() && rows_.size() == queue_.size();
+  return !queue_.empty() && compared_ == queue_.size();
+}
+
+void Comparison::leaveOutInnerNodes() {
+  std::set<NodeId> renamed;
+  for (const auto& [key, name] : settings_.names.rename) renamed.insert(side().model().names().find(name).node);
+  const auto isAskedFor = [&](NodeId id) { return (!theirs_ && !matcher_) || renamed.contains(id); };
+  for (const auto& [id, pair] : takeInnerPairs(side(), isAskedFor, pairing_)) {
+    carried_.insert(pair.covers.begin(), pair.covers.end());
+    if (theirs_) continue;
+    for (const Counterpart& counterpart : pair.counterparts)
+      pairing_.unmatched.push_back({counterpart.key, "it is no layer's result; comparing by nodes gives it a row"});
+  }
 }
 
 void Comparison::beginRows() {
+  leaveOutInnerNodes();
   if (theirs_) listUnpaired(*theirs_, pairing_);
   covered_.resize(side().size());
+  std::vector<NodeId> parameters = side().plan().program().parameters;
   for (const NodeId id : side().order()) {
     const auto pair = pairing_.pairs.find(id);
     if (pair == pairing_.pairs.end() || !side().isListed(id)) continue;
+    if (side().isParameter(id)) {
+      parameters.push_back(id);
+      continue;
+    }
     queue_.push_back(id);
     // Parameters stay ours, so that a wrong weight is the own error of the node that reads it.
     recomputation_.substitute(id, comparator_.substituteFor(id, pair->second.counterparts));
   }
   if (queue_.empty()) refuseUnrelated();
-  for (const NodeId id : side().plan().program().parameters) {
+  for (const NodeId id : parameters) {
     const auto pair = pairing_.pairs.find(id);
     if (pair == pairing_.pairs.end()) continue;
     const auto isSame = [&](const Counterpart& theirs) {
@@ -92,9 +108,10 @@ void Comparison::refuseUnrelated() const {
   constexpr size_t kExamples = 4;
   std::vector<std::string> ours;
   for (const NodeId id : side().order()) {
-    if (!side().isReadable(id)) continue;
+    if (!side().isReadable(id) || side().isInner(id)) continue;
     const std::vector<std::string>& aliases = side().model().names().aliasesOf(id);
-    ours.push_back(aliases.empty() ? side().nameOf(id) : concat(side().nameOf(id), " (", aliases[0], ")"));
+    const std::string& label = side().labelOf(id);
+    ours.push_back(aliases.empty() || aliases[0] == label ? label : concat(label, " (", aliases[0], ")"));
   }
   std::vector<std::string> theirs;
   for (const Unmatched& tensor : pairing_.unmatched) theirs.push_back(concat(tensor.key, " (", tensor.reason, ")"));
@@ -102,24 +119,24 @@ void Comparison::refuseUnrelated() const {
   fail(ErrorCode::Name, "nothing can be compared: the trace has ", listSome(ours, kExamples),
        ", and the other side has ", theirs.empty() ? nothing : listSome(theirs, kExamples),
        matcher_ ? ". Is it the same network, with inputs of the same shape? " : ". ",
-       "rename maps the other side's names to nodes");
+       "rename maps the other side's names to ", side().isByLayer() ? "layers" : "nodes");
 }
 
 void Comparison::findCovers(NodeId id, Pair& pair) {
-  if (pair.covers.empty()) {
-    pair.covers = {id};
-    for (size_t next = 0; next < pair.covers.size(); ++next) {
-      for (const NodeId input : side()[pair.covers[next]].inputs) {
-        if (covered_[input] || !side().isListed(input) || pairing_.pairs.contains(input)) continue;
-        covered_[input] = true;
-        pair.covers.push_back(input);
-      }
+  const bool isKernel = !pair.covers.empty();
+  if (!isKernel) pair.covers = {id};
+  for (size_t next = 0; next < pair.covers.size(); ++next) {
+    for (const NodeId input : side()[pair.covers[next]].inputs) {
+      if (covered_[input] || side().isParameter(input) || pairing_.pairs.contains(input)) continue;
+      if (isKernel && !carried_.contains(input)) continue;
+      covered_[input] = true;
+      pair.covers.push_back(input);
     }
   }
-  std::vector<uint32_t> positions;
-  for (const NodeId node : pair.covers) positions.push_back(side()[node].position);
-  std::sort(positions.begin(), positions.end());
-  for (size_t i = 0; i < positions.size(); ++i) pair.covers[i] = side().order()[positions[i]];
+  std::set<uint32_t> positions;
+  for (const NodeId node : pair.covers) positions.insert(side()[node].position);
+  pair.covers.clear();
+  for (const uint32_t position : positions) pair.covers.push_back(side().order()[position]);
 }
 
 Row Comparison::compare(NodeId id, const Pair& pair) {
@@ -129,13 +146,13 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
   std::optional<Value> recomputed;
   std::optional<Row> worst;
   for (const Counterpart& counterpart : pair.counterparts) {
-    Row row{.node = id, .verdict = Verdict::Shape, .tensor = side().nameOf(id), .counterpart = counterpart};
+    Row row{.node = id, .verdict = Verdict::Shape, .counterpart = counterpart};
     const bool lacksLeaves = counterpart.side != nullptr && pair.counterparts.size() != leaves.size();
     if (counterpart.ourLeaf >= leaves.size() || lacksLeaves) {
       row.note =
           concat("the other side has ", countOf(pair.counterparts.size(), "tensor"), " here, not ", leaves.size());
     } else {
-      row.tensor += paths[counterpart.ourLeaf];
+      row.field = paths[counterpart.ourLeaf];
       row = compareTensor(std::move(row), leaves[counterpart.ourLeaf], pair.covers.size(), recomputed);
     }
     if (!worst || row.verdict > worst->verdict) worst = std::move(row);
@@ -175,6 +192,24 @@ Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std
     row.verdict = Verdict::Inherited;
   }
   return row;
+}
+
+Value comparedTensors(const std::shared_ptr<Trace>& ours, const std::string& node, const std::shared_ptr<Trace>& theirs,
+                      Counterpart counterpart) {
+  const Side side(ours, true);
+  std::optional<Side> other;
+  if (theirs) {
+    counterpart.side = &other.emplace(theirs, true);
+    counterpart.node = other->model().findNode(counterpart.key);
+    theirs->get({counterpart.node});  // Fails, with the reason, if it was not kept.
+  }
+  const NodeId id = side.model().findNode(node);
+  const std::vector<Tensor> leaves = flattenValue(ours->get({id}));
+  if (counterpart.ourLeaf >= leaves.size())
+    fail(ErrorCode::Argument, node, " has no tensor number ", counterpart.ourLeaf);
+  const Alignment pair = Comparator(side, {}).align(id, leaves[counterpart.ourLeaf], counterpart);
+  if (!pair.theirs) fail(ErrorCode::Type, pair.note);
+  return Value::tuple(std::vector{pair.ours, pair.theirs, subtractTensors(pair.ours, pair.theirs)});
 }
 
 }  // namespace relayscope::compare

@@ -3,54 +3,22 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "core/compare/matcher.h"
+#include "core/compare/report.h"
 
 namespace relayscope::compare {
 
 struct Settings {
   Tolerances tolerances{};
   NameRules names{};
-  /// Whether each node is judged by its own error alone.
+  /// Whether each row is judged by its own error alone.
   bool isolate = false;
-};
-
-enum class Verdict : uint8_t {
-  Same,
-  Rounding,
-  /// Out of tolerance, but only by what it inherits.
-  Inherited,
-  Differs,
-  Shape,
-  DType,
-};
-
-std::string_view toString(Verdict verdict);
-
-struct Measures {
-  Difference difference;
-  bool inSteps;
-};
-
-struct Row {
-  bool isOk() const { return verdict <= Verdict::Inherited; }
-
-  NodeId node = kNoId;
-  Verdict verdict = Verdict::Same;
-  /// The rest is about the worst of the node's tensors, such as "%2.0".
-  std::string tensor{};
-  Type type{};
-  Counterpart counterpart{};
-  std::string note{};
-  bool inRealValues = false;
-  std::optional<Measures> total{};
-  /// With the node run on the other side's inputs.
-  std::optional<Measures> own{};
-  std::string kernel{};
-  /// In order, ending with the node.
-  std::vector<NodeId> covers{};
+  /// Whether each Relay node has a row, and not each layer.
+  bool byNode = false;
 };
 
 class Comparison {
@@ -67,17 +35,18 @@ class Comparison {
   /// Kernels to match, then nodes to compare.
   size_t stepsDone() const;
   size_t stepCount() const;
-  /// The node that is next, or kNoId.
-  NodeId currentNode() const;
+  /// Of the tensor that is next, or empty.
+  std::string currentName() const;
 
   const Side& side() const { return ours_; }
-  /// In the order of evaluation.
+  /// In the order of evaluation, once the last step is taken.
   const std::vector<Row>& rows() const { return rows_; }
   /// The inputs and weights that are not the same on both sides.
   const std::vector<Row>& differingParameters() const { return parameters_; }
   const std::vector<Unmatched>& unmatched() const { return pairing_.unmatched; }
 
  private:
+  void leaveOutInnerNodes();
   void beginRows();
   [[noreturn]] void refuseUnrelated() const;
   void findCovers(NodeId id, Pair& pair);
@@ -93,10 +62,18 @@ class Comparison {
   std::optional<Matcher> matcher_;
   /// The paired nodes, once they are all known.
   std::vector<NodeId> queue_;
+  size_t compared_ = 0;
   std::vector<bool> covered_;
+  /// The nodes of the kernels that end inside a layer, for which the next row answers.
+  std::set<NodeId> carried_;
   std::vector<Row> rows_;
   std::vector<Row> parameters_;
   bool foundFault_ = false;
 };
+
+/// Our tensor, theirs and their difference, as a row compared them. If there is a trace of `theirs`, the counterpart's
+/// key names a node of it.
+Value comparedTensors(const std::shared_ptr<Trace>& ours, const std::string& node, const std::shared_ptr<Trace>& theirs,
+                      Counterpart counterpart);
 
 }  // namespace relayscope::compare

@@ -21,7 +21,7 @@ std::string withChannels(std::string layout, bool last) {
 }  // namespace
 
 Counterpart Counterpart::of(const Side& side, NodeId node, size_t leaf, const std::string& path) {
-  return {.key = side.nameOf(node) + path, .side = &side, .node = node, .theirLeaf = leaf, .ourLeaf = leaf};
+  return {.key = side.labelOf(node) + path, .side = &side, .node = node, .theirLeaf = leaf, .ourLeaf = leaf};
 }
 
 bool differInUnitAxes(const Shape& left, const Shape& right) { return withoutUnitAxes(left) == withoutUnitAxes(right); }

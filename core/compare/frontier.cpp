@@ -105,7 +105,8 @@ Work Frontier::withFollowingArithmetic(const Subgraph& subgraph) const {
     id = side_[id].users[0];
     const Work& next = work_[id];
     // A positive scale passes through a ReLU.
-    if (!next.products.empty() || !(next.functions.empty() || side_.expr(id).symbol.ends_with("relu"))) break;
+    const bool isRelu = side_.expr(id).symbol == "nn.relu" || is(side_.expr(id).op, Computation::Leak);
+    if (!next.products.empty() || !(next.functions.empty() || isRelu)) break;
     work.add(next);
   }
   return work;

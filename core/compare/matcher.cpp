@@ -204,6 +204,7 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   if (!hasTensor(theirs) || candidate.subgraph.nodes.empty()) return;
 
   std::vector<NodeId> duplicates = frontier_.duplicatesOf(original);
+  std::ranges::stable_partition(duplicates, [&](NodeId id) { return !ours_.isInner(id); });
   if (theirs.node != kNoId) duplicates = {theirs.node};
   const auto free = std::ranges::find_if(duplicates, [&](NodeId id) { return !pairing_.pairs.contains(id); });
   if (free == duplicates.end()) return;
@@ -227,12 +228,12 @@ void Matcher::listUnmatched() {
     } else if (state.starts.empty()) {
       reason = "it is computed from constants alone";
     } else if (state.tentative && state.isTransformed) {
-      reason = concat("it is ", ours_.nameOf(state.tentative->subgraph.end),
+      reason = concat("it is ", ours_.phraseFor(state.tentative->subgraph.end),
                       " rescaled or reordered, which a later kernel makes up for");
     } else if (state.unplaced.empty() && !state.isUntracked) {
       const NodeId id = state.starts[0];
       const bool isHidden = ours_.isListed(id) && !ours_.isReadable(id);
-      reason = concat("it holds ", ours_.nameOf(id), isHidden ? ", which was not kept" : " again");
+      reason = concat("it holds ", ours_.phraseFor(id), isHidden ? ", which was not kept" : " again");
     }
     pairing_.unmatched.push_back({theirs.result.key, reason});
   }

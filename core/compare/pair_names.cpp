@@ -218,7 +218,7 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
   for (Counterpart& tensor : tensors) {
     const auto [spelling, leaves] = matcher.resolve(tensor.key);
     std::vector<std::string> names;
-    for (const Leaf& leaf : leaves) names.push_back(side.nameOf(leaf.node) + leaf.path);
+    for (const Leaf& leaf : leaves) names.push_back(side.labelOf(leaf.node) + leaf.path);
     if (leaves.size() == 1) {
       matches[leaves[0]].push_back({spelling, std::move(tensor)});
     } else {
@@ -227,7 +227,7 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
     }
   }
   for (auto& [leaf, rivals] : matches) {
-    const std::string& name = side.nameOf(leaf.node);
+    const std::string& name = side.labelOf(leaf.node);
     std::optional<Counterpart> counterpart = settle(name + leaf.path, rivals, pairing);
     if (!counterpart) continue;
     if (side.isListed(leaf.node) ? !side.isReadable(leaf.node) : !side.has(leaf.node)) {

@@ -65,7 +65,7 @@ bool pairByLineage(const Side& ours, const Side& theirs, Pairing& pairing) {
     related = related || !others.empty();
     // Several may hold the value, such as a fused call and the last node inside it.
     for (const NodeId other : others) {
-      if (theirs.nameOf(other) == ours.nameOf(id)) addPair(ours, id, theirs, other, pairing);
+      if (theirs.labelOf(other) == ours.labelOf(id)) addPair(ours, id, theirs, other, pairing);
     }
     for (const NodeId other : others) addPair(ours, id, theirs, other, pairing);
   }
@@ -143,10 +143,17 @@ bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing) {
 
 void listUnpaired(const Side& theirs, Pairing& pairing) {
   std::vector<bool> paired(theirs.size());
-  for (const auto& [id, pair] : pairing.pairs) paired[pair.counterparts[0].node] = true;
+  std::set<const Layer*> mentioned = {nullptr};
+  for (const auto& [id, pair] : pairing.pairs) {
+    paired[pair.counterparts[0].node] = true;
+    mentioned.insert(theirs.layerOf(pair.counterparts[0].node));
+  }
+  const char* reason =
+      theirs.isByLayer() ? "no layer that was kept has its value" : "no node that was kept has its value";
   for (const NodeId id : theirs.model().names().listed()) {
-    if (theirs.isReadable(id) && !paired[id])
-      pairing.unmatched.push_back({theirs.nameOf(id), "no node that was kept has its value"});
+    if (!theirs.isReadable(id) || paired[id] || theirs.isInner(id)) continue;
+    if (!theirs.isByLayer() || mentioned.insert(theirs.layerOf(id)).second)
+      pairing.unmatched.push_back({theirs.labelOf(id), reason});
   }
 }
 

@@ -1,6 +1,7 @@
 // Which of the other side's tensors stands for which of our nodes.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <string>
 #include <vector>
@@ -56,7 +57,12 @@ void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing);
 /// are none of these.
 bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing);
 
-/// Lists the other trace's nodes that are in no pair.
+/// Takes the pairs of our layers' inner nodes out, and gives them. One that `isAskedFor` stays unless its layer's
+/// result is paired, and all stay if nothing else is.
+std::map<NodeId, Pair> takeInnerPairs(const Side& ours, const std::function<bool(NodeId)>& isAskedFor,
+                                      Pairing& pairing);
+
+/// Lists the other trace's layers, or its nodes, that are in no pair.
 void listUnpaired(const Side& theirs, Pairing& pairing);
 
 bool haveSameBits(const Tensor& left, const Tensor& right);

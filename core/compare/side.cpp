@@ -29,12 +29,28 @@ DType coarser(DType left, DType right) {
   return DType::Float64;
 }
 
-Side::Side(std::shared_ptr<Trace> trace)
+Side::Side(std::shared_ptr<Trace> trace, bool byNode)
     : FlatGraph(trace->plan().program(), trace->plan().model->names().listed(), trace->plan().key.given),
       trace_(std::move(trace)),
+      isByLayer_(!byNode && model().layers().fromFile()),
       nodes_(size()) {
   for (const NodeId id : trace_->readable()) nodes_[id].readable = true;
+  if (isByLayer_) findLayers();
   inferPrecision();
+}
+
+void Side::findLayers() {
+  const LayerTable& layers = model().layers();
+  for (const NodeId id : model().names().listed()) nodes_[id].layer = layers.of(id);
+  // The call of a fused function does the work of its convolution, but holds the result of its last layer.
+  for (const Layer& layer : layers.all()) {
+    if (layer.result == kNoId || layer.nodes.empty() || layers.nameOf(layer.result) != layer.name) continue;
+    if (isListed(layer.result)) nodes_[layer.result].layer = &layer;
+  }
+}
+
+std::string Side::phraseFor(NodeId id) const {
+  return isInner(id) && layerOf(id) != nullptr ? "a step inside " + layerOf(id)->name : labelOf(id);
 }
 
 void Side::inferPrecision() {

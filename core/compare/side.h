@@ -8,6 +8,7 @@
 
 #include "core/facts/flat_graph.h"
 #include "core/facts/quantization.h"
+#include "core/model/layers.h"
 #include "core/run/recompute.h"
 #include "core/run/trace.h"
 
@@ -15,7 +16,8 @@ namespace relayscope::compare {
 
 class Side : public FlatGraph {
  public:
-  explicit Side(std::shared_ptr<Trace> trace);
+  /// With `byNode`, the layers of the model's file are ignored.
+  Side(std::shared_ptr<Trace> trace, bool byNode);
 
   const Plan& plan() const { return trace_->plan(); }
   const Model& model() const { return *plan().model; }
@@ -24,6 +26,21 @@ class Side : public FlatGraph {
   bool isListed(NodeId id) const { return model().names().indexOf(id) != kNoId; }
   /// As planned, so it may be unknown.
   const Type& typeOf(NodeId id) const { return plan().types[id]; }
+
+  /// False for Relay text, and when nodes were asked for.
+  bool isByLayer() const { return isByLayer_; }
+  /// The layer whose result the node holds, or else that it lies inside. Null unless the side is by layer.
+  const Layer* layerOf(NodeId id) const { return nodes_[id].layer; }
+  /// Whether the user's file does not have its value.
+  bool isInner(NodeId id) const { return isByLayer_ && isListed(id) && !model().layers().isResult(id); }
+  /// An input or a weight. An initializer that was imported as a constant is one too, unless the side is by node.
+  bool isParameter(NodeId id) const {
+    return !isListed(id) || (isByLayer_ && layerOf(id) == nullptr && expr(id).kind == ExprKind::Constant);
+  }
+  /// The user's name for its value.
+  const std::string& labelOf(NodeId id) const { return isByLayer_ ? model().layers().nameOf(id) : nameOf(id); }
+  /// The same in a sentence, where an inner node goes by its layer.
+  std::string phraseFor(NodeId id) const;
 
   /// Whether the trace can give it to users.
   bool isReadable(NodeId id) const { return nodes_[id].readable; }
@@ -51,14 +68,17 @@ class Side : public FlatGraph {
 
  private:
   struct Note {
+    const Layer* layer = nullptr;
     bool readable = false;
     DType precision = DType::Float64;
     bool afterQuantization = false;
   };
 
+  void findLayers();
   void inferPrecision();
 
   std::shared_ptr<Trace> trace_;
+  bool isByLayer_;
   std::vector<Note> nodes_;
 };
 

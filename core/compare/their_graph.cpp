@@ -74,7 +74,7 @@ void applyRenaming(const Side& ours, const NameRules& rules, const std::vector<s
   }
 }
 
-/// Ours with the same ONNX tensor name.
+/// Ours with the same tensor name in its file.
 NodeId findByAlias(const Side& ours, const ExprNode& theirs) {
   for (const std::string& name : theirs.origin.tensors) {
     const std::optional<Target> target = ours.model().names().tryFind(name);
@@ -140,28 +140,29 @@ std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>
 }
 
 std::vector<TheirNode> graphOfTrace(const Side& ours, const Side& theirs, Pairing& pairing) {
-  const Side& side = theirs;
   std::vector<TheirNode> graph;
-  for (const NodeId id : side.order()) {
+  for (const NodeId id : theirs.order()) {
     TheirNode& entry =
-        graph.emplace_back(TheirNode{.work = Work::of(side.expr(id)), .isParameter = side[id].inputs.empty()});
-    for (const NodeId input : side[id].inputs) {
-      if (side[input].position < side[id].position) entry.inputs.push_back(side[input].position);
+        graph.emplace_back(TheirNode{.work = Work::of(theirs.expr(id)), .isParameter = theirs[id].inputs.empty()});
+    for (const NodeId input : theirs[id].inputs) {
+      if (theirs[input].position < theirs[id].position) entry.inputs.push_back(theirs[input].position);
     }
-    if (entry.isParameter || !side.has(id) || side.typeOf(id).isTuple()) continue;
-    entry.type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
+    if (entry.isParameter || !theirs.has(id) || theirs.typeOf(id).isTuple()) continue;
+    // Two layers may reach one result by different steps, so the work of those is added to the result's.
+    if (ours.isByLayer() && theirs.isInner(id)) continue;
+    entry.type = theirs.typeOf(id).isStatic() ? theirs.typeOf(id) : theirs.value(id).type();
     if (!entry.type.isTensor()) continue;
     entry.result = Counterpart::of(theirs, id);
-    entry.isOutput = side[id].users.empty() || std::ranges::any_of(side[id].users, [&](NodeId user) {
-                       return side.expr(user).kind == ExprKind::Tuple && side[user].users.empty();
+    entry.isOutput = theirs[id].users.empty() || std::ranges::any_of(theirs[id].users, [&](NodeId user) {
+                       return theirs.expr(user).kind == ExprKind::Tuple && theirs[user].users.empty();
                      });
-    entry.sameSpan = findBySpan(ours, side, id);
+    entry.sameSpan = findBySpan(ours, theirs, id);
     // A quantiser drops an activation, and gives its name to the tensor before it.
-    const NodeId named = findByAlias(ours, side.expr(id));
-    if (named != kNoId && ours.isAfterQuantization(named) == side.isAfterQuantization(id)) entry.node = named;
+    const NodeId named = findByAlias(ours, theirs.expr(id));
+    if (named != kNoId && ours.isAfterQuantization(named) == theirs.isAfterQuantization(id)) entry.node = named;
   }
   for (const auto& [id, pair] : pairing.pairs) {
-    const uint32_t position = side[pair.counterparts[0].node].position;
+    const uint32_t position = theirs[pair.counterparts[0].node].position;
     if (position != kNoId) graph[position].node = id;
   }
   return graph;

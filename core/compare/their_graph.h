@@ -25,7 +25,7 @@ struct TheirNode {
   std::vector<size_t> possibleInputs{};
   /// Our node, if a name settles it.
   NodeId node = kNoId;
-  /// Our node with the same span.
+  /// Our node with the same span, or of the layer with the same name.
   NodeId sameSpan = kNoId;
 };
 

@@ -2,19 +2,12 @@
 
 #include <algorithm>
 
-#include "core/base/characters.h"
-#include "core/compare/side.h"
 #include "core/ops/operators.h"
 
 namespace relayscope::compare {
 namespace {
 
 using Words = std::vector<std::string>;
-
-constexpr std::string_view kMoves =
-    "reshape reshape_like contrib_reverse_reshape squeeze expand_dims nn.batch_flatten transpose layout_transform copy"
-    " cast cast_like broadcast_to nn.dropout negative annotation.stop_fusion annotation.cast_hint device_copy "
-    "on_device";
 
 void insert(Words& words, std::string_view word) {
   words.emplace(std::upper_bound(words.begin(), words.end(), word), word);
@@ -29,34 +22,54 @@ size_t surplus(const Words& words, const Words& others) {
 
 size_t gap(const Words& left, const Words& right) { return surplus(left, right) + surplus(right, left); }
 
-void addOperator(Work& work, std::string_view name) {
-  insert(work.operators, name);
-  if (text::isListed(name, kMoves)) return;
-  const auto has = [&](std::string_view part) { return name.find(part) != std::string_view::npos; };
-  const bool isLowered = name.starts_with("qnn.") || (name.starts_with("onnx.") && !has("_pool"));
-  const bool isNorm = text::isListed(name, "nn.layer_norm nn.instance_norm nn.group_norm");
-  work.isComposite = work.isComposite || isLowered || name == "nn.l2_normalize";
-  const std::string_view bare = name.substr(name.rfind('.') + 1);
-
-  if (has("weight_transform") || has("quantize")) return;
-  if (has("conv")) return insert(work.products, "convolution");
-  if ((has("dense") && !has("sparse")) || has("matmul")) return insert(work.products, "product");
-  if (isNorm || name == "nn.batch_norm") {
-    // As SimplifyInference writes them.
-    for (const char* word : {"multiply", "add"}) insert(work.arithmetic, word);
-    if (!isNorm) return;
-    for (const char* word : {"add", "add", "sqrt", "multiply"}) insert(work.arithmetic, word);
-    for (const char* word : {"mean", "variance"}) insert(work.functions, word);
-    return;
+/// The word that the variants of a function share, or else its name without a namespace.
+std::string_view functionOf(const Operator& op) {
+  switch (op.traits.computation) {
+    case Computation::Clamp:
+      return "clamp";
+    case Computation::Mean:
+      return "mean";
+    case Computation::Exp:
+      return "exp";
+    case Computation::Erf:
+      return "erf";
+    case Computation::Tanh:
+      return "tanh";
+    case Computation::Softmax:
+      return "softmax";
+    default:
+      break;
   }
-  if (text::isListed(bare, "add subtract bias_add")) return insert(work.arithmetic, "add");
-  if (text::isListed(bare, "multiply mul divide") || has("fixed_point")) return insert(work.arithmetic, "multiply");
-  if (text::isListed(bare, "sqrt rsqrt")) return insert(work.arithmetic, "sqrt");
-  if (bare == "pad") return insert(work.arithmetic, "pad");
-  if (text::isListed(bare, "relu clip")) return insert(work.functions, "clamp");
-  if (has("avg_pool")) return insert(work.functions, "mean");
-  if (has("max_pool")) return insert(work.functions, "max_pool");
-  insert(work.functions, bare.starts_with("fast_") ? bare.substr(std::string_view("fast_").size()) : bare);
+  if (is(&op, Family::Pooling) && is(&op, Computation::Maximum)) return "max_pool";
+  return std::string_view(op.name).substr(op.name.rfind('.') + 1);
+}
+
+/// As SimplifyInference writes it.
+void addNormalization(Work& work, const Operator* op) {
+  for (const char* word : {"multiply", "add"}) insert(work.arithmetic, word);
+  if (is(op, CostRule::GivenStatistics)) return;
+  for (const char* word : {"add", "add", "sqrt", "multiply"}) insert(work.arithmetic, word);
+  for (const char* word : {"mean", "variance"}) insert(work.functions, word);
+}
+
+void addOperator(Work& work, const Operator* op) {
+  insert(work.operators, op->name);
+  work.permutes = work.permutes || is(op, AxisRule::Permuted, AxisRule::Relaid);
+  // Splitting, tiling and reversing are copies too, but no pass adds or removes them.
+  if (is(op, Computation::Cast, Computation::Negate) || (is(op, Computation::Copy) && !is(op, AxisRule::Kept))) return;
+  const bool isLowered = is(op, Dialect::Qnn) || (is(op, Dialect::Onnx) && !is(op, Family::Pooling));
+  work.isComposite = work.isComposite || isLowered || op->name == "nn.l2_normalize";
+
+  const bool transformsWeights = op->operands.find(OperandRole::Weight) == 0;
+  if (transformsWeights || is(op, Family::Quantization)) return;
+  if (is(op, Family::Convolution)) return insert(work.products, "convolution");
+  if (is(op, CostRule::Product)) return insert(work.products, "product");
+  if (is(op, Computation::Standardize)) return addNormalization(work, op);
+  if (is(op, Computation::Add, Computation::Subtract)) return insert(work.arithmetic, "add");
+  if (is(op, Computation::Multiply, Computation::Divide)) return insert(work.arithmetic, "multiply");
+  if (is(op, Computation::Sqrt, Computation::Rsqrt)) return insert(work.arithmetic, "sqrt");
+  if (is(op, Computation::Pad)) return insert(work.arithmetic, "pad");
+  insert(work.functions, functionOf(*op));
 }
 
 /// The longest operator whose name, with underscores for its dots, begins `text`.
@@ -83,7 +96,7 @@ Work Work::ofKernel(std::string_view name) {
   constexpr std::string_view kFused = "fused_";
   constexpr size_t kShortestHash = 12;
   Work work;
-  if (name.ends_with("nop")) addOperator(work, "reshape");
+  if (name.ends_with("nop")) addOperator(work, relayscope::operators().find("reshape"));
   const size_t start = name.find(kFused);
   if (start == std::string_view::npos) {
     // Another compiler's kernel, which is named after that compiler.
@@ -93,7 +106,7 @@ Work Work::ofKernel(std::string_view name) {
   for (name.remove_prefix(start + kFused.size()); !name.empty();) {
     const Operator* op = operatorAt(name);
     const std::string_view word = name.substr(0, op == nullptr ? name.find('_') : op->name.size());
-    if (op != nullptr) addOperator(work, op->name);
+    if (op != nullptr) addOperator(work, op);
     if (word.size() >= kShortestHash && word.find_first_not_of("0123456789abcdef") == std::string_view::npos)
       work.isTruncated = true;
     name.remove_prefix(std::min(name.size(), word.size() + 1));
@@ -103,7 +116,11 @@ Work Work::ofKernel(std::string_view name) {
 
 Work Work::of(const ExprNode& node) {
   Work work;
-  if (node.kind == ExprKind::Call) addOperator(work, node.symbol);
+  if (node.op != nullptr) {
+    addOperator(work, node.op);
+  } else if (node.kind == ExprKind::Call) {
+    work.functions = work.operators = {node.symbol};
+  }
   return work;
 }
 
@@ -111,6 +128,7 @@ void Work::add(const Work& other) {
   for (const auto words : {&Work::products, &Work::functions, &Work::arithmetic, &Work::operators}) {
     for (const std::string& word : other.*words) insert(this->*words, word);
   }
+  permutes = permutes || other.permutes;
   isComposite = isComposite || other.isComposite;
   isTruncated = isTruncated || other.isTruncated;
 }

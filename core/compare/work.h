@@ -30,6 +30,8 @@ struct Work {
   std::vector<std::string> arithmetic{};
   /// The operators as they are named.
   std::vector<std::string> operators{};
+  /// Whether it changes the order of axes.
+  bool permutes = false;
   /// Whether it has an operator that a compiler turns into others that cannot be foreseen.
   bool isComposite = false;
   /// Whether its name was cut short, so that it does more than is listed.

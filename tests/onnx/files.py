@@ -61,6 +61,22 @@ GRAPHS = {
         ["elu"] smooth = Elu(x)
         ["halves"] top, bottom = Split<axis=0, num_outputs=2>(x)
         ["sqrt"] root = Sqrt(bottom) }""",
+    "separate": """(float[2,3,4] x, float[4,4] w, float[4] b, float[4] gain) => (left, y) <int64[2] sizes = {1,3}> {
+        ["product"] p = MatMul(x, w)
+        ["bias"] biased = Add(p, b)
+        ["norm"] n = LayerNormalization(biased, gain)
+        ["gate"] s = Sigmoid(n)
+        ["swish"] a = Mul(n, s)
+        ["halves"] left, right = Split<axis=2>(a, sizes)
+        ["last"] y = Softsign(right) }""",
+    "joined": """(float[2,3,4] x, float[4,4] w, float[4] b, float[4] gain) => (l, r) <int64[2] sizes = {1,3}> {
+        ["P"] e = Einsum<equation="bij,jk->bik">(x, w)
+        ["B"] f = Sum(e, b)
+        ["N"] g = LayerNormalization(f, gain)
+        ["G"] h = com.microsoft.QuickGelu<alpha=1.0>(g)
+        ["H"] l, m = Split<axis=2>(h, sizes)
+        ["L"] r = Softsign(m) }""",
+    "cancelling": """(float[1,2,64] x, float[64,2] w) => (y) { ["product"] y = MatMul(x, w) }""",
     "lookup": '(float[3] x, int64[2] i) => (y) { ["lookup"] y = Gather(x, i) }',
     "cycle": '(float[1] x) => (y) { ["first"] y = Add(x, z)  ["second"] z = Neg(y) }',
     "undefined": '(float[1] input) => (y) { ["reader"] y = Neg(inptu) }',

@@ -1,6 +1,5 @@
 // Bindings for comparing a trace with another, with named tensors or with a dump.
-#include <cmath>
-
+#include "core/analysis/scan.h"
 #include "core/compare/comparison.h"
 #include "wasm/bindings/trace.h"
 
@@ -22,14 +21,14 @@ std::optional<double> numberOf(const val& object, const char* key) {
 }
 
 compare::Settings settingsFrom(const val& options) {
-  compare::Settings settings{
+  return {
       .tolerances = {numberOf(options, "rtol"), numberOf(options, "atol"), numberOf(options, "steps")},
-      .names = {.layout = textOf(options, "layout"), .arePaths = options["arePaths"].isTrue()},
+      .names = {.rename = fromJs<std::map<std::string, std::string>>(options["rename"]),
+                .layout = textOf(options, "layout"),
+                .arePaths = options["arePaths"].isTrue()},
       .isolate = options["isolate"].isTrue(),
+      .byNode = options["nodes"].isTrue(),
   };
-  for (const val& entry : itemsOf(options["rename"]))
-    settings.names.rename[entry[0].as<std::string>()] = entry[1].as<std::string>();
-  return settings;
 }
 
 std::vector<Counterpart> counterpartsFrom(const Record& record, const val& forms) {
@@ -57,167 +56,121 @@ std::vector<compare::DumpNode> dumpFrom(const Record& record, const val& nodes) 
   return dump;
 }
 
-val beginComparison(const TraceHandle& ours, const Record& record, const val& other, const val& options) {
-  return guarded([&] {
-    const auto comparison = std::make_shared<compare::Comparison>(ours.trace, settingsFrom(options));
-    if (!other["trace"].isUndefined()) {
-      comparison->against(other["trace"].as<const TraceHandle&>().trace);
-    } else if (!other["dump"].isUndefined()) {
-      comparison->against(dumpFrom(record, other["dump"]));
-    } else {
-      comparison->against(counterpartsFrom(record, other["forms"]));
-    }
-    return val(ComparisonHandle{comparison});
-  });
-}
-
-val advance(const ComparisonHandle& handle) {
-  return guarded([&] { return val(handle.comparison->advance()); });
-}
-
-val progress(const ComparisonHandle& handle) {
-  return guarded([&] {
-    const compare::Comparison& comparison = *handle.comparison;
-    val description = val::object();
-    description.set("done", comparison.stepsDone());
-    description.set("total", comparison.stepCount());
-    const NodeId current = comparison.currentNode();
-    description.set("name", current == kNoId ? val::null() : val(comparison.side().nameOf(current)));
-    return description;
-  });
+ComparisonHandle beginComparison(const TraceHandle& ours, const Record& record, const val& other, const val& options) {
+  const auto comparison = std::make_shared<compare::Comparison>(ours.trace, settingsFrom(options));
+  if (!other["trace"].isUndefined()) {
+    comparison->against(other["trace"].as<const TraceHandle&>().trace);
+  } else if (!other["dump"].isUndefined()) {
+    comparison->against(dumpFrom(record, other["dump"]));
+  } else {
+    comparison->against(counterpartsFrom(record, other["forms"]));
+  }
+  return {comparison};
 }
 
 val textOrNull(const std::string& text) { return text.empty() ? val::null() : val(text); }
 
-val coordinatesOf(size_t index, const Shape& shape) {
-  if (elementCount(shape) == 0) return val::array();
-  const Strides strides = rowMajorStrides(shape);
-  size_t axis = 0;
-  return arrayOf(strides, [&](int64_t stride) {
-    return static_cast<double>(static_cast<int64_t>(index) / stride % shape[axis++]);
-  });
+bool advance(const ComparisonHandle& handle) { return handle.comparison->advance(); }
+
+val progress(const ComparisonHandle& handle) {
+  const compare::Comparison& comparison = *handle.comparison;
+  return objectOf({{"done", comparison.stepsDone()},
+                   {"total", comparison.stepCount()},
+                   {"name", textOrNull(comparison.currentName())}});
 }
 
 val describeMeasures(const std::optional<compare::Measures>& measures, const Shape& shape) {
   if (!measures) return val::null();
   const Difference& difference = measures->difference;
-  val worst = val::object();
-  worst.set("at", coordinatesOf(difference.worst, shape));
-  worst.set("ours", difference.ours);
-  worst.set("theirs", difference.theirs);
-  val description = val::object();
-  description.set("maxAbs", difference.absolute.error);
-  description.set("maxAbsAt", coordinatesOf(difference.absolute.index, shape));
-  description.set("maxRel", difference.relative.error);
-  description.set("maxRelAt", coordinatesOf(difference.relative.index, shape));
-  description.set("cosine", difference.cosine);
-  description.set("snr", -20 * std::log10(difference.distance));
-  description.set("share",
-                  static_cast<double>(difference.outside) / static_cast<double>(std::max<size_t>(difference.size, 1)));
-  description.set("size", difference.size);
-  description.set("outside", difference.outside);
-  description.set("rounded", difference.unequal - difference.outside);
-  description.set("nonFinite", difference.nonFinite);
-  description.set("worst", worst);
-  description.set("rtol", difference.tolerance.relative);
-  description.set("atol", difference.tolerance.absolute);
-  description.set("inSteps", measures->inSteps);
-  return description;
+  const auto at = [&](size_t position) { return difference.size == 0 ? Shape() : indexOf(shape, position); };
+  const val worst = objectOf({{"at", at(difference.worst)}, {"ours", difference.ours}, {"theirs", difference.theirs}});
+  return objectOf({{"maxAbs", difference.absolute.error},
+                   {"maxAbsAt", at(difference.absolute.index)},
+                   {"maxRel", difference.relative.error},
+                   {"maxRelAt", at(difference.relative.index)},
+                   {"cosine", difference.cosine},
+                   {"snr", measures->signalToNoise()},
+                   {"share", measures->shareOutside()},
+                   {"size", difference.size},
+                   {"outside", difference.outside},
+                   {"rounded", measures->rounded()},
+                   {"nonFinite", difference.nonFinite},
+                   {"worst", worst},
+                   {"rtol", difference.tolerance.relative},
+                   {"atol", difference.tolerance.absolute},
+                   {"inSteps", measures->inSteps}});
 }
 
 val describeReading(const compare::Row& row) {
-  val reading = val::object();
-  reading.set("theirLayout", textOrNull(row.counterpart.layouts.theirs));
-  reading.set("ourLayout", textOrNull(row.counterpart.layouts.ours));
-  reading.set("reshaped", row.counterpart.reshaped);
-  reading.set("centered", row.counterpart.centered);
-  reading.set("real", row.inRealValues);
-  reading.set("ourLeaf", row.counterpart.ourLeaf);
-  reading.set("theirLeaf", row.counterpart.theirLeaf);
-  reading.set("theirNode",
-              row.counterpart.side == nullptr ? val::null() : val(row.counterpart.side->nameOf(row.counterpart.node)));
-  return reading;
+  const Counterpart& theirs = row.counterpart;
+  return objectOf({{"theirLayout", textOrNull(theirs.layouts.theirs)},
+                   {"ourLayout", textOrNull(theirs.layouts.ours)},
+                   {"reshaped", theirs.reshaped},
+                   {"centered", theirs.centered},
+                   {"real", row.inRealValues},
+                   {"ourLeaf", theirs.ourLeaf},
+                   {"theirLeaf", theirs.theirLeaf},
+                   {"theirNode", theirs.side == nullptr ? val::null() : val(theirs.side->nameOf(theirs.node))}});
 }
 
 val describeRow(const compare::Side& side, const compare::Row& row) {
-  const auto nameOf = [&](NodeId id) { return side.nameOf(id); };
-  val description = describeType(row.type);
-  description.set("name", side.nameOf(row.node));
-  description.set("op", side.isListed(row.node) ? operationName(side.expr(row.node)) : "parameter");
-  description.set("ok", row.isOk());
-  description.set("verdict", std::string(toString(row.verdict)));
-  description.set("tensor", row.tensor);
-  description.set("key", row.counterpart.key);
-  description.set("kernel", textOrNull(row.kernel));
-  description.set("covers", arrayOf(row.covers, nameOf));
-  description.set("note", textOrNull(row.note));
-  description.set("total", describeMeasures(row.total, row.type.shape()));
-  description.set("own", describeMeasures(row.own, row.type.shape()));
-  description.set("reading", describeReading(row));
-  return description;
+  const compare::RowNames names = namesOf(side, row);
+  return objectOf({{"name", names.name},
+                   {"op", names.op},
+                   {"ok", row.isOk()},
+                   {"verdict", toString(row.verdict)},
+                   {"tensor", names.tensor},
+                   {"node", side.nameOf(row.node)},
+                   {"field", row.field},
+                   {"key", row.counterpart.key},
+                   {"kernel", textOrNull(row.kernel)},
+                   {"covers", names.covers},
+                   {"coveredNodes", arrayOf(row.covers, [&](NodeId id) { return side.nameOf(id); })},
+                   {"note", textOrNull(row.note)},
+                   {"total", describeMeasures(row.total, row.type.shape())},
+                   {"own", describeMeasures(row.own, row.type.shape())},
+                   {"reading", describeReading(row)}},
+                  describeType(row.type));
+}
+
+val describeUnmatched(const compare::Unmatched& tensor) {
+  return objectOf({{"key", tensor.key}, {"reason", tensor.reason}, {"candidates", tensor.candidates}});
 }
 
 val result(const ComparisonHandle& handle) {
-  return guarded([&] {
-    const compare::Comparison& comparison = *handle.comparison;
-    const compare::Side& side = comparison.side();
-    const auto describe = [&](const compare::Row& row) { return describeRow(side, row); };
-    val description = val::object();
-    description.set("rows", arrayOf(comparison.rows(), describe));
-    description.set("parameters", arrayOf(comparison.differingParameters(), describe));
-    const auto holdsTensors = [&](NodeId id) {
-      const Type& type = side.typeOf(id);
-      return side.expr(id).kind != ExprKind::Function && !(type.isTuple() && type.parts().empty());
-    };
-    description.set("nodes", std::ranges::count_if(side.model().names().listed(), holdsTensors));
-    description.set("unmatched", arrayOf(comparison.unmatched(), [](const compare::Unmatched& tensor) {
-                      val entry = val::object();
-                      entry.set("key", tensor.key);
-                      entry.set("reason", tensor.reason);
-                      entry.set("candidates", stringsOf(tensor.candidates));
-                      return entry;
-                    }));
-    return description;
-  });
+  const compare::Comparison& comparison = *handle.comparison;
+  const auto describe = [&](const compare::Row& row) { return describeRow(comparison.side(), row); };
+  const compare::Totals totals = totalsOf(comparison.side());
+  return objectOf({{"rows", arrayOf(comparison.rows(), describe)},
+                   {"parameters", arrayOf(comparison.differingParameters(), describe)},
+                   {"nodes", totals.nodes},
+                   {"layers", totals.layers},
+                   {"unmatched", arrayOf(comparison.unmatched(), describeUnmatched)}});
 }
 
-/// Ours, theirs and their difference.
-val comparedTensors(const TraceHandle& handle, const Record& record, const val& other, const val& row) {
-  return guarded([&] {
-    const compare::Side ours(handle.trace);
-    const val reading = row["reading"];
-    std::optional<compare::Side> theirs;
-    Counterpart counterpart;
-    if (other["trace"].isUndefined()) {
-      counterpart = counterpartsFrom(record, other["forms"]).at(0);
-    } else {
-      const compare::Side& side = theirs.emplace(other["trace"].as<const TraceHandle&>().trace);
-      const NodeId node = side.model().findNode(textOf(reading, "theirNode"));
-      other["trace"].as<const TraceHandle&>().trace->get({node});  // Fails, with the reason, if it was not kept.
-      counterpart = Counterpart::of(side, node, reading["theirLeaf"].as<size_t>());
-    }
-    counterpart.layouts = {textOf(reading, "theirLayout"), textOf(reading, "ourLayout")};
-    counterpart.reshaped = reading["reshaped"].isTrue();
-    counterpart.centered = reading["centered"].isTrue();
-    const NodeId id = handle.model().findNode(textOf(row, "name"));
-    const std::vector<Tensor> leaves = flattenValue(handle.trace->get({id}));
-    const auto leaf = reading["ourLeaf"].as<size_t>();
-    if (leaf >= leaves.size()) fail(ErrorCode::Argument, ours.nameOf(id), " has no tensor number ", leaf);
-    const compare::Alignment pair = compare::Comparator(ours, {}).align(id, leaves[leaf], counterpart);
-    if (!pair.theirs) fail(ErrorCode::Type, pair.note);
-    return show(Value::tuple(std::vector{pair.ours, pair.theirs, subtractTensors(pair.ours, pair.theirs)}));
-  });
+val comparedTensors(const TraceHandle& ours, const Record& record, const val& other, const val& row) {
+  const val reading = row["reading"];
+  const bool isTrace = !other["trace"].isUndefined();
+  Counterpart counterpart =
+      isTrace ? Counterpart{.key = textOf(reading, "theirNode")} : counterpartsFrom(record, other["forms"]).at(0);
+  counterpart.ourLeaf = reading["ourLeaf"].as<size_t>();
+  counterpart.theirLeaf = reading["theirLeaf"].as<size_t>();
+  counterpart.layouts = {textOf(reading, "theirLayout"), textOf(reading, "ourLayout")};
+  counterpart.reshaped = reading["reshaped"].isTrue();
+  counterpart.centered = reading["centered"].isTrue();
+  const std::shared_ptr<Trace> theirs = isTrace ? other["trace"].as<const TraceHandle&>().trace : nullptr;
+  return show(compare::comparedTensors(ours.trace, textOf(row, "node"), theirs, std::move(counterpart)));
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(compare) {
-  emscripten::function("beginComparison", &beginComparison);
-  emscripten::function("comparedTensors", &comparedTensors);
+  emscripten::function("beginComparison", exposed<beginComparison>);
+  emscripten::function("comparedTensors", exposed<comparedTensors>);
   emscripten::class_<ComparisonHandle>("Comparison")
-      .function("advance", &advance)
-      .function("progress", &progress)
-      .function("result", &result);
+      .function("advance", exposed<advance>)
+      .function("progress", exposed<progress>)
+      .function("result", exposed<result>);
 }
 
 }  // namespace relayscope::bindings

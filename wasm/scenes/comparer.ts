@@ -4,7 +4,7 @@ import { compare, readCompared } from "../api/compare/compare.js";
 import { renameByPlace } from "../api/compare/places.js";
 import { readReference } from "../api/compare/reference.js";
 import { inputsForSecond } from "../api/compare/second-model.js";
-import type { ComparedTensors, Comparison, ComparisonRow, Reference } from "../api/compare/types.js";
+import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, Reference } from "../api/compare/types.js";
 import { RelayScopeError } from "../api/errors.js";
 import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
 import type { Controls } from "../api/slices.js";
@@ -39,7 +39,11 @@ export class SceneComparer {
   }
 
   /** One comparison at a time. The other side is kept while only the options change. */
-  async compare(scene: Scene, run: ComparedRun, controls: Controls = {}): Promise<SceneComparison> {
+  async compare(
+    scene: Scene,
+    run: ComparedRun,
+    { nodes, ...controls }: Controls & Pick<CompareOptions, "nodes"> = {},
+  ): Promise<SceneComparison> {
     if (!scene.reference) throw new RelayScopeError("argument", "the scene has no reference to compare with");
     const { model, tvm, files, ...options } = scene.reference;
     const identify = ({ name, sha256 }: SceneFile) => [name, sha256];
@@ -52,7 +56,7 @@ export class SceneComparer {
     }
     const { other, warnings } = this.#latest;
     const rename = { ...(other instanceof Trace ? {} : renameByPlace(other, run.model)), ...options.rename };
-    const comparison = await compare(run.trace, other, { ...options, rename, ...controls });
+    const comparison = await compare(run.trace, other, { ...options, rename, nodes, ...controls });
     return { ...comparison, warnings, tensorsOf: (row) => readCompared(run.trace, other, row) };
   }
 

@@ -32,7 +32,7 @@ export class Comparing {
       const latest = this.latest.value;
       if (!latest?.result || latest.run !== runs.latest.value?.id) return runs.items.value;
       const rows = [...latest.result.parameters, ...latest.result.rows];
-      const errors = new Map(rows.map((row) => [row.name, errorOf(row)]));
+      const errors = new Map(rows.map((row) => [row.node, errorOf(row)]));
       return runs.items.value.map((item) => ({ ...item, error: errors.get(item.name) }));
     });
     let isHeld = false;

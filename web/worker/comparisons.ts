@@ -54,15 +54,15 @@ export class Comparisons {
   /** All the nodes that the row answers for, with the other side's tensor to be compared with again. */
   async reproduce(run: SceneRun, row: ComparisonRow): Promise<CutReproducer> {
     const { comparison, reference } = this.find(run);
-    const covered = new Set(row.covers);
+    const covered = new Set(row.coveredNodes);
     const nodes = run.model.nodes.filter(({ name }) => covered.has(name));
     const isSlice = nodes.length > 1 && nodes.every(({ parent }) => parent === null);
     const from = isSlice
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
-    const cut = filesAndScene(run.trace.reproducer(row.name, { from }));
+    const cut = filesAndScene(run.trace.reproducer(row.node, { from }));
     const bytes = writeTensors(
-      { [`output${row.tensor.slice(row.name.length)}`]: comparison.tensorsOf(row).theirs },
+      { [`output${row.field}`]: comparison.tensorsOf(row).theirs },
       "npz",
     );
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };

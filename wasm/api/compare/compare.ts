@@ -24,13 +24,15 @@ import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorM
 /** What a trace can be set against. A `BinarySource` is one file of named tensors. */
 export type Comparand = Trace | TensorRecord | Reference | BinarySource;
 
+const OPTIONS = ["rtol", "atol", "steps", "rename", "layout", "isolate", "nodes", "signal", "onProgress"] as const;
 const LAYOUT = /^N(?=[A-Z]*C)(?:C?W|WC|C?HW|HWC|C?DHW|DHWC)(?:[1-9]\d{0,5}c)?$/;
 
 function nativeOptionsOf(options: CompareOptions, other: Comparand): NativeCompareOptions {
-  checkOptions(options, ["rtol", "atol", "steps", "rename", "layout", "isolate", "signal", "onProgress"], "compare");
+  checkOptions(options, OPTIONS, "compare");
   checkControls(options);
-  const { rtol, atol, steps, rename, layout, isolate = false } = options;
+  const { rtol, atol, steps, rename, layout, isolate = false, nodes = false } = options;
   checkFlag(isolate, "isolate");
+  checkFlag(nodes, "nodes");
   if (layout !== undefined && !LAYOUT.test(checkString(layout, "layout")))
     refuse(`layout must be such as "NHWC", "NCHW" or "NCHW4c", but is ${describe(layout)}`);
   if (layout !== undefined && (other instanceof Trace || (isReference(other) && other.kind === "dump")))
@@ -42,6 +44,7 @@ function nativeOptionsOf(options: CompareOptions, other: Comparand): NativeCompa
     rename: entriesOf(rename, "rename").map(([key, name]) => [key, checkString(name, `rename's ${describe(key)}`)]),
     layout,
     isolate,
+    nodes,
     arePaths: isReference(other),
   };
 }
@@ -62,8 +65,8 @@ function rowOf({ name, op, ok, verdict, total, ...rest }: NativeRow): Comparison
   return { name, op, ok, verdict, ...(total ?? unmeasured()), ...rest };
 }
 
-function comparisonOf({ rows, parameters, nodes, unmatched }: NativeResult): Comparison {
-  const findings = {
+function comparisonOf({ rows, parameters, nodes, layers, unmatched }: NativeResult): Comparison {
+  const result = {
     first: rows.find((row) => !row.ok)?.name ?? null,
     rows: rows.map(rowOf),
     unmatched: unmatched.map(({ key }) => key),
@@ -71,11 +74,12 @@ function comparisonOf({ rows, parameters, nodes, unmatched }: NativeResult): Com
     ambiguous: unmatched.flatMap(({ key, candidates }) => (candidates.length > 0 ? [{ key, candidates }] : [])),
     parameters: parameters.map(rowOf),
     nodes,
+    layers,
   };
-  return { ...findings, summary: summaryOf(findings) };
+  return { ...result, summary: summaryOf(result) };
 }
 
-/** Finds the first node at which a trace and the other side differ by more than rounding. It fails if nothing matches. */
+/** Finds the first layer at which a trace and the other side differ by more than rounding. It fails if nothing matches. */
 export async function compare(trace: Trace, other: Comparand, options: CompareOptions = {}): Promise<Comparison> {
   const { owned } = checkTrace(trace, "compare");
   const { engine } = owned;

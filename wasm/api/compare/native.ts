@@ -22,6 +22,7 @@ export interface NativeCompareOptions {
   rename: [string, string][];
   layout: string | undefined;
   isolate: boolean;
+  nodes: boolean;
   arePaths: boolean;
 }
 
@@ -31,6 +32,7 @@ export interface NativeResult {
   rows: NativeRow[];
   parameters: NativeRow[];
   nodes: number;
+  layers: number | null;
   unmatched: { key: string; reason: string; candidates: string[] }[];
 }
 

@@ -51,12 +51,14 @@ export interface CompareOptions {
   atol?: number;
   /** How far an integer may be off. By default 1 for quantised tensors, else 0. */
   steps?: number;
-  /** From the other side's names to those of nodes. */
+  /** From the other side's names to ours. */
   rename?: Readonly<Record<string, string>>;
   /** The layout of the named tensors of that rank, such as `NHWC` or `NCHW4c`. By default their shapes tell. */
   layout?: string;
-  /** Runs each node on the other side's inputs, and judges it by its own error alone. */
+  /** Runs each layer on the other side's inputs, and judges it by its own error alone. */
   isolate?: boolean;
+  /** Gives a row to each Relay node, not to each layer of the model's file. */
+  nodes?: boolean;
   signal?: AbortSignal;
   /** `total` may fall once the other side's kernels have been matched. */
   onProgress?: (progress: Progress) => void;
@@ -111,30 +113,38 @@ export interface Reading {
   theirLeaf: number;
 }
 
-/** One node. Its measures are of the two sides as they ran; where shapes do not fit, `size` is 0 and errors are NaN. */
+/**
+ * One layer, or with `nodes` one node. Its measures are of the two sides as they ran; where shapes do not fit, `size`
+ * is 0 and errors are NaN.
+ */
 export interface ComparisonRow extends ErrorMeasures {
   name: string;
   op: string;
   ok: boolean;
   verdict: Verdict;
-  /** The tensor that was measured: the node, or the worst field of a tuple, such as `%2.0`. */
+  /** The tensor that was measured: the layer's result, or the worst of several, such as `%2.0`. */
   tensor: string;
+  /** The Relay node that holds it, and its path in a tuple, such as `.0`, or else an empty string. */
+  node: string;
+  field: string;
   dtype: DType | null;
   shape: number[] | null;
   /** The other side's name for it. */
   key: string;
   /** The compiled kernel, for a dump. */
   kernel: string | null;
-  /** The nodes that this row answers for, in order and ending with its own: a fault may be in any of them. */
+  /** The layers that this row answers for, in order and ending with its own: a fault may be in any of them. */
   covers: string[];
+  /** The same, as Relay nodes. */
+  coveredNodes: string[];
   note: string | null;
-  /** With the node run on the other side's inputs: under `isolate`, and wherever drift had to be ruled out. */
+  /** With the whole layer run on the other side's inputs: under `isolate`, and wherever drift had to be ruled out. */
   own: ErrorMeasures | null;
   reading: Reading;
 }
 
 export interface Comparison {
-  /** The first node that is not `ok`. */
+  /** The name of the first row that is not `ok`. */
   first: string | null;
   /** In the order of evaluation. */
   rows: ComparisonRow[];
@@ -148,7 +158,9 @@ export interface Comparison {
   parameters: ComparisonRow[];
   /** How many nodes the model has, without functions and empty tuples. */
   nodes: number;
-  /** One sentence: the first difference, and how many of the nodes were compared. */
+  /** How many layers have a tensor of their own, or `null` if the rows are nodes. */
+  layers: number | null;
+  /** One sentence: the first difference, and how much of the model was compared. */
   summary: string;
 }
 
