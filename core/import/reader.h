@@ -62,7 +62,10 @@ struct Reader {
   FileKind (*identify)(const InputFile&, std::string_view name) = nullptr;
 };
 
-/// The model with the shapes that the options pin, for a format whose dimensions have no names.
+/// It notes the constants that have a name in the file, so that no value for one is ignored in silence.
+Model modelOf(LoadedModule loaded);
+
+/// The same with the shapes that the options pin, for a format whose dimensions have no names.
 Model pinnedModel(LoadedModule loaded, const LoadOptions& options, std::string_view format);
 
 /// Whatever the case of the name's letters.

@@ -4,12 +4,10 @@
 namespace relayscope::bindings {
 namespace {
 
-val outputs(const TraceHandle& handle) {
-  return guarded([&] { return arrayOf(handle.trace->outputs(), show); });
-}
+val outputs(const TraceHandle& handle) { return arrayOf(handle.trace->outputs(), show); }
 
 val get(const TraceHandle& handle, const val& name) {
-  return guarded([&] { return show(handle.trace->get(targetFrom(handle.model(), name))); });
+  return show(handle.trace->get(targetFrom(handle.model(), name)));
 }
 
 bool has(const TraceHandle& handle, const val& name) {
@@ -22,41 +20,32 @@ bool has(const TraceHandle& handle, const val& name) {
 }
 
 val history(const TraceHandle& handle, const val& name) {
-  return guarded([&] { return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show); });
+  return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show);
 }
 
 val operands(const TraceHandle& handle, const val& name) {
-  return guarded([&] {
-    const NodeId id = targetFrom(handle.model(), name).node;
-    return arrayOf(handle.model().program().nodes[id].arguments,
-                   [&](NodeId argument) { return show(handle.trace->get({argument})); });
-  });
+  const NodeId id = targetFrom(handle.model(), name).node;
+  return arrayOf(handle.model().program().nodes[id].arguments,
+                 [&](NodeId argument) { return show(handle.trace->get({argument})); });
 }
 
 val nameAt(const TraceHandle& handle, const val& index) {
-  return guarded([&] { return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node)); });
+  return val(handle.model().names().nameOf(targetFrom(handle.model(), index).node));
 }
 
 template <std::vector<NodeId> (Trace::*kList)() const>
 val namesOf(const TraceHandle& handle) {
-  return guarded(
-      [&] { return arrayOf((*handle.trace.*kList)(), [&](NodeId id) { return handle.model().names().nameOf(id); }); });
+  return arrayOf((*handle.trace.*kList)(), [&](NodeId id) { return handle.model().names().nameOf(id); });
 }
 
-val warnings(const TraceHandle& handle) {
-  return guarded([&] { return stringsOf(handle.trace->warnings); });
-}
+val warnings(const TraceHandle& handle) { return toJs(handle.trace->warnings); }
 
 val timings(const TraceHandle& handle) {
-  return guarded([&] {
-    return arrayOf(handle.trace->timings, [&](const Timing& timing) {
-      val description = val::object();
-      description.set("name", handle.model().names().nameOf(timing.node));
-      description.set("kernel", std::string(timing.kernel));
-      description.set("ms", timing.milliseconds);
-      if (timing.step != timing.node) description.set("fusedInto", handle.model().names().nameOf(timing.step));
-      return description;
-    });
+  const NameTable& names = handle.model().names();
+  return arrayOf(handle.trace->timings, [&](const Timing& timing) {
+    val entry = objectOf({{"name", names.nameOf(timing.node)}, {"kernel", timing.kernel}, {"ms", timing.milliseconds}});
+    if (timing.step != timing.node) entry.set("fusedInto", names.nameOf(timing.step));
+    return entry;
   });
 }
 
@@ -80,17 +69,17 @@ std::vector<NodeId> nodesFrom(const Model& model, const val& names) {
 
 EMSCRIPTEN_BINDINGS(trace) {
   emscripten::class_<TraceHandle>("Trace")
-      .function("outputs", &outputs)
-      .function("get", &get)
+      .function("outputs", exposed<outputs>)
+      .function("get", exposed<get>)
       .function("has", exposed<has>)
-      .function("history", &history)
-      .function("operands", &operands)
-      .function("nameAt", &nameAt)
-      .function("names", &namesOf<&Trace::readable>)
-      .function("executed", &namesOf<&Trace::executed>)
-      .function("generated", &namesOf<&Trace::generated>)
-      .function("warnings", &warnings)
-      .function("timings", &timings);
+      .function("history", exposed<history>)
+      .function("operands", exposed<operands>)
+      .function("nameAt", exposed<nameAt>)
+      .function("names", exposed<namesOf<&Trace::readable>>)
+      .function("executed", exposed<namesOf<&Trace::executed>>)
+      .function("generated", exposed<namesOf<&Trace::generated>>)
+      .function("warnings", exposed<warnings>)
+      .function("timings", exposed<timings>);
 }
 
 }  // namespace relayscope::bindings

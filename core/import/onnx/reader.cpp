@@ -17,15 +17,7 @@ bool isModel(const InputFile& file) {
 
 Model open(const InputFile& file, const LoadOptions& options) {
   const Outline outline(file.ranges());
-  Model model(importOnnx(outline.bytes(), {options, &outline}));
-  NamedValues initializers;
-  for (NodeId id = 0; id < model.program().nodes.size(); ++id) {
-    const ExprNode& expr = model.program().expr(id);
-    if (!expr.value) continue;
-    for (const std::string& name : expr.origin.tensors) initializers.emplace_back(name, expr.value);
-  }
-  model.noteConstants(initializers);
-  return model;
+  return modelOf(importOnnx(outline.bytes(), {options, &outline}));
 }
 
 }  // namespace
