@@ -15,7 +15,7 @@ import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import { Renames } from "./renames.js";
 
-export const modelOperand = { MODEL: "Relay text or an ONNX file; - is standard input" };
+export const modelOperand = { MODEL: "A model's file, such as Relay text or ONNX; - is standard input" };
 
 export const sourceOptions = {
   params: { value: "FILE", repeats: true, help: "Bind a .params, .npz or .safetensors file by name" },

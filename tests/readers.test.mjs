@@ -202,6 +202,22 @@ describe("a file crosses into WebAssembly's memory once, and never back", () => 
     }
   }
 
+  test("when it is tried and then run, as the page does with a dropped file", async () => {
+    const scene = sceneOf(program, [await fileOf("w.npz", files["w.npz"](), { convert: true })]);
+    const { models } = memoryUsage();
+    const runner = new library.SceneRunner();
+    const crossings = await countCrossings(async () => {
+      assert.equal((await runner.tryBinding(scene)).bindings[0].parameter, "w");
+      assert.equal((await runner.run(scene)).trace.stats("output").max, -1);
+    });
+    assert.deepEqual(crossings, [1, 0]);
+    await runner.tryBinding(sceneOf(program));
+    assert.equal((await runner.run(scene)).trace.stats("output").max, -1);
+    await runner.tryBinding(scene);
+    runner.dispose();
+    assert.equal(memoryUsage().models, models);
+  });
+
   test("as the params of load", async () => {
     const params = files["w.safetensors"]();
     assert.deepEqual(await countCrossings(() => load(program, { params })), [1, 0]);

@@ -20,7 +20,7 @@ const longestFragment = 8000;
 export const command: Command = {
   name: "open",
   summary: "Serve the inspector on this machine, and open it in a browser",
-  operands: { "[MODEL or LINK]": "Relay text, an ONNX file, a link, or a file with a link or an exported page in it" },
+  operands: { "[MODEL or LINK]": "A model's file, a link, or a file with a link or an exported page in it" },
   options: {
     ...sceneOptions,
     keep: { ...sceneOptions.keep, help: "Has no effect: the inspector keeps every node" },

@@ -131,17 +131,32 @@ function misfitWarnings({ misfits, problems }: BoundScene, explained: Misfit[]):
 export class SceneRunner {
   readonly #readFile: SceneFileReader;
   #latest: { key: string; pipelines: ScenePipelines; traces: Trace[] } | undefined;
+  #tried: { key: string; bound: BoundScene } | undefined;
 
   constructor(readFile: SceneFileReader) {
     this.#readFile = readFile;
+  }
+
+  /** What a run of the scene would bind. If it is the next to be run, its files are not read again. */
+  async tryBinding(scene: Scene, readFile = this.#readFile): Promise<Omit<BoundScene, "model">> {
+    this.#takeTried();
+    const bound = await bindScene(scene, readFile);
+    // Another trial may have ended meanwhile.
+    this.#takeTried();
+    this.#tried = { key: bindingKey(scene), bound };
+    const { model: _, ...bindings } = bound;
+    return bindings;
   }
 
   /** One run at a time. The bound model is kept while the scene's model and files stay the same. */
   async run(scene: Scene, { signal, onProgress, partly }: SceneRunOptions = {}): Promise<SceneRun> {
     const key = bindingKey(scene);
     const earlier = this.#latest;
-    const pipelines =
-      earlier?.key === key ? earlier.pipelines : new ScenePipelines(await bindScene(scene, this.#readFile));
+    const isKept = earlier?.key === key;
+    const tried = this.#takeTried(isKept ? undefined : key);
+    const pipelines = isKept
+      ? earlier.pipelines
+      : new ScenePipelines(tried ?? (await bindScene(scene, this.#readFile)));
     const { bound } = pipelines;
     const stages = () => pipelines.stages(scene);
     const traces: Trace[] = [];
@@ -178,6 +193,16 @@ export class SceneRunner {
   dispose(): void {
     this.#release(true);
     this.#latest = undefined;
+    this.#takeTried();
+  }
+
+  /** The model of the last trial, if it has that key. Otherwise it is disposed of. */
+  #takeTried(key?: string): BoundScene | undefined {
+    const tried = this.#tried;
+    this.#tried = undefined;
+    if (tried?.key === key) return tried?.bound;
+    tried?.bound.model.dispose();
+    return undefined;
   }
 
   #release(modelsToo: boolean): void {

@@ -12,7 +12,7 @@ export function OpenButton({ store }: ViewProps) {
   return (
     <FileButton
       multiple
-      title="Relay text, .onnx, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb, an image or an exported page"
+      title="A model such as Relay text or ONNX, .params, .npz, .safetensors, .npy, .csv, .json, .bin, .pb, an image or an exported page"
       onPick={(files) => deskOf(store).receive(files.map(arrivalOf), "page")}
     >
       Open files…

@@ -75,9 +75,7 @@ export class Session implements Calls {
 
   async bind({ scene, files, wasmUrl }: Input<"bind">) {
     await init({ wasmUrl });
-    const { model, ...bindings } = await bindScene(scene, (file) => this.readFile(file, files));
-    model.dispose();
-    return bindings;
+    return this.runner.tryBinding(scene, (file) => this.readFile(file, files));
   }
 
   /** No call may be under way. */
