@@ -1,7 +1,7 @@
 // What the core works out about nodes and tensors: users, layout, quantisation and statistics.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
-import { load } from "relayscope";
+import { load, statsOf } from "relayscope";
 import { floats, program } from "./support/programs.mjs";
 
 const numbered = (lines) => lines.map((line, i) => (i < lines.length - 1 ? `%${i} = ${line}` : line));
@@ -194,5 +194,17 @@ describe("real values", () => {
       ["%0", "%1", "output"].map((name) => realsOf(trace, name)),
       [null, null, [16]],
     );
+  });
+});
+
+describe("statistics", () => {
+  it("of a caller's tensor leave out what is not finite", async () => {
+    await program({ x: [1] }, ["abs(%x)"]);
+    const { histogram, ...rest } = statsOf(floats([6], [0, 8, 8, 0, NaN, -Infinity]));
+    assert.deepEqual(rest, { min: 0, max: 8, mean: 4, std: 4, zeros: 2, nans: 1, infs: 1 });
+    assert.deepEqual(histogram, [2, ...Array(62).fill(0), 2]);
+    const vast = statsOf({ dtype: "float64", shape: [2], data: Float64Array.of(-(2 ** 1022), 2 ** 1022) });
+    assert.deepEqual([vast.mean, vast.std], [0, 2 ** 1022]);
+    assert.throws(() => statsOf({ dtype: "float32", shape: [3], data: new Float32Array(2) }), /holds 3 elements/);
   });
 });

@@ -2,25 +2,13 @@
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { importBundled } from "./support/bundle.mjs";
-import { floats, program } from "./support/programs.mjs";
+import { floats } from "./support/programs.mjs";
 
-const modules = "axes flow geometry layout numbers paint quantisation reading settings sheet statistics subject";
+const modules = "axes geometry largest numbers paint settings sheet subject";
 const logic = await importBundled(
   "web/logic/colours.ts",
   ...modules.split(" ").map((name) => `web/tensor/logic/${name}.ts`),
 );
-
-/** A run as the page's panels are given it. */
-async function inspect(parameters, lines, inputs = {}) {
-  const model = await program(
-    parameters,
-    lines.map((line, i) => (i < lines.length - 1 ? `%${i} = ${line}` : line)),
-  );
-  const trace = await model.run(inputs, { fill: 1 });
-  const ports = model.inputs.map((port) => ({ ...port, op: "parameter", inputs: [], attributes: {}, parent: null }));
-  const flow = new logic.Flow([...ports, ...model.nodes].map((item) => ({ ...item, readable: true })));
-  return { flow, trace };
-}
 
 describe("numbers", () => {
   it("have the fewest digits that identify them", () => {
@@ -46,10 +34,7 @@ describe("numbers", () => {
     assert.equal(logic.difference(wide(2n ** 60n + 1n), wide(2n ** 60n)).data[0], 1);
   });
 
-  it("are summarised and ranked", () => {
-    const { histogram, ...rest } = logic.statisticsOf(floats([6], [0, 8, 8, 0, NaN, -Infinity]));
-    assert.deepEqual(rest, { min: 0, max: 8, mean: 4, std: 4, zeros: 2, nans: 1, infs: 1 });
-    assert.deepEqual(histogram, [2, ...Array(62).fill(0), 2]);
+  it("are ranked", () => {
     const scores = [1, 5, NaN, 5, -2, 9];
     assert.deepEqual(
       logic.largest(6, (i) => scores[i], 4),
@@ -59,64 +44,12 @@ describe("numbers", () => {
 });
 
 describe("a layout", () => {
-  const layoutOf = ({ flow, trace }, name) => logic.findLayout(flow, flow.item(name), trace.get(name).shape).layout;
-
-  it("comes from the nearest layer, up or down the flow, but not across a transposition", async () => {
-    const run = await inspect({ x: [1, 5, 5, 6], w: [1, 1, 6, 8] }, [
-      "negative(%x)",
-      'nn.conv2d(%0, %w, data_layout="NHWC", kernel_layout="HWIO")',
-      "nn.relu(%1)",
-      "transpose(%2, axes=[0, 3, 1, 2])",
-      "exp(%3)",
-      'layout_transform(%4, src_layout="NCHW", dst_layout="NCHW4c")',
-      "abs(%5)",
-    ]);
-    assert.deepEqual(
-      ["x", "w", "%2", "%3", "output"].map((name) => layoutOf(run, name)),
-      ["NHWC", "HWIO", "NHWC", "NCHW", "NCHW4c"],
-    );
-  });
-
   it("joins a block to its axis, and must fit the shape", () => {
     const channels = logic.axisNamed(logic.layoutAxes("NCHW4c", [1, 2, 3, 5, 4]), "C");
     assert.deepEqual([channels.extent, logic.offsetAlong(channels, 6), logic.coordinateOn(channels, 62)], [8, 62, 6]);
     for (const layout of ["NCHW8c", "NCHW", "NCHWW", "NCHW4x", "NC-HW"]) {
       assert.equal(logic.layoutAxes(layout, [1, 2, 3, 5, 4]), undefined);
     }
-  });
-});
-
-describe("real values", () => {
-  async function realsOf({ flow, trace }, name) {
-    const found = await logic.findQuantisation(flow, flow.item(name), trace.get(name), async (node) =>
-      trace.operands(node),
-    );
-    return found && [...logic.realValues(trace.get(name), found).data];
-  }
-
-  it("follow each channel's scale from the node that made or uses a tensor", async () => {
-    const lines = [
-      'qnn.quantize(%x, %s, 3, out_dtype="int8", axis=0)',
-      "clip(%0, a_min=0f, a_max=9f)",
-      "transpose(%1)",
-    ];
-    const run = await inspect({ x: [2, 2], s: [2] }, lines, { x: [1, 2, 4, 20], s: [0.5, 2] });
-    assert.deepEqual(await realsOf(run, "%0"), [1, 2, 4, 20]);
-    assert.deepEqual(await realsOf(run, "%1"), [1, 2, 4, 12]);
-    assert.equal(await realsOf(run, "output"), undefined, "the channels have moved");
-    assert.equal(await realsOf(run, "x"), undefined);
-  });
-
-  it("are known for a product's operands and its sums", async () => {
-    const lines = [
-      'cast(%x, dtype="int8")',
-      'cast(%w, dtype="int8")',
-      'qnn.dense(%0, %1, 1, 2, 0.5f, %s, units=2, out_dtype="int32")',
-    ];
-    const run = await inspect({ x: [1, 2], w: [2, 2], s: [2] }, lines, { x: [3, 5], w: [3, 4, 5, 6], s: [2, 0.25] });
-    assert.deepEqual(await realsOf(run, "%0"), [1, 2]);
-    assert.deepEqual(await realsOf(run, "%1"), [2, 4, 0.75, 1]);
-    assert.deepEqual(await realsOf(run, "output"), [10, 2.75]);
   });
 });
 

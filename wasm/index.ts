@@ -16,6 +16,7 @@ export { type CustomPass, countCalls, Model, type PipelineOptions, type Stage } 
 export * from "./api/passes/index.js";
 export type { RunOptions } from "./api/run.js";
 export type * from "./api/scene.js";
+export { statsOf } from "./api/statistics.js";
 export * from "./api/tensor-files.js";
 export { Trace } from "./api/trace.js";
 export type * from "./api/types.js";

@@ -1,5 +1,17 @@
 // What the page's shell gives its panels. They hold no state of the run, and know nothing of each other.
-import type { Companion, NodeInfo, SceneEdit, SceneView, Stats, Tensor, Terms, TypeInfo, Value } from "relayscope";
+import type {
+  Companion,
+  Layout,
+  NodeInfo,
+  Quantization,
+  SceneEdit,
+  SceneView,
+  Stats,
+  Tensor,
+  Terms,
+  TypeInfo,
+  Value,
+} from "relayscope";
 
 /** A layer, node, input or parameter of the latest run. */
 export interface Item extends Omit<NodeInfo, "index"> {
@@ -25,6 +37,20 @@ export interface Item extends Omit<NodeInfo, "index"> {
   error?: number;
 }
 
+export type Described = Tensor & { stats: Stats; layout: Layout | null };
+export type DescribedValue = Described | DescribedValue[];
+
+/** What can be shown in place of a node's value. */
+export interface Context {
+  history: DescribedValue[];
+  /** With edits: the value without them, and the edited one less that. */
+  original?: DescribedValue;
+  difference?: DescribedValue;
+  /** For a quantised tensor. */
+  real?: DescribedValue;
+  quantization?: Quantization;
+}
+
 /** With edits: the run as it is, the run without them, or the first less the second. */
 export type ArchiveVersion = "stored" | "original" | "difference";
 
@@ -32,12 +58,11 @@ export type ArchiveVersion = "stored" | "original" | "difference";
 export interface RunReader {
   value(name: string): Promise<Value>;
   stats(name: string): Promise<Stats>;
+  described(name: string): Promise<DescribedValue>;
+  context(name: string, hasHistory: boolean): Promise<Context>;
   /** The values of a node's arguments, literals too. */
-  operands(name: string): Promise<Value[]>;
+  operands(name: string): Promise<DescribedValue[]>;
   terms(name: string, index: number[]): Promise<Terms | null>;
-  history(name: string): Promise<Value[]>;
-  /** The value without the edits, or nothing if there are none. */
-  original(name: string): Promise<Value | undefined>;
   /** The tensor as a `.npy` file. */
   write(tensor: Tensor): Promise<Uint8Array>;
   /** An `.npz` of every input, and of every node or else every tensor that the model's file names. */

@@ -23,7 +23,7 @@ import type {
   Value,
 } from "relayscope";
 import type { ArrivalCalls } from "./arrivals/calls.js";
-import type { ArchiveVersion, Item } from "./panels.js";
+import type { ArchiveVersion, Context, Described, DescribedValue, Item } from "./panels.js";
 
 export interface Problem {
   message: string;
@@ -115,10 +115,10 @@ export interface Calls extends ArrivalCalls {
   lineage(subject: Subject): string | undefined;
   value(subject: Subject): Value;
   stats(subject: Subject): Stats;
-  operands(subject: Subject): Value[];
+  described(subject: Subject): DescribedValue;
+  context(subject: Subject & { hasHistory: boolean }): Context;
+  operands(subject: Subject): DescribedValue[];
   terms(subject: Subject & { index: number[] }): Terms | null;
-  history(subject: Subject): Value[];
-  original(subject: Subject): Value | undefined;
   fingerprint(request: { run: number; include: string[] }): Fingerprint;
   checkFingerprint(request: { run: number; fingerprint: Fingerprint }): FingerprintCheck;
   /** `run` is the scene's, if it succeeded. The files that are not among `files` are taken to be missing. */
@@ -132,7 +132,7 @@ export interface Calls extends ArrivalCalls {
     files: Map<string, Blob>;
   }): Promise<ComparisonResult | undefined>;
   /** Ours, theirs and the difference. */
-  comparedTensors(request: { run: number; row: ComparisonRow }): Tensor[];
+  comparedTensors(request: { run: number; row: ComparisonRow }): Described[];
   health(request: { run: number }): { nonFinite: NonFiniteExplanation | null; health: Health };
   profile(request: { run: number }): Profile;
   reproduce(subject: Subject & { round?: number }): CutReproducer;

@@ -1,9 +1,10 @@
 // One row's two tensors and their difference, side by side under one cursor.
 import { useMemo, useState } from "preact/hooks";
-import type { ComparisonRow, Tensor } from "relayscope";
+import type { ComparisonRow } from "relayscope";
 import { ReproduceButton } from "../diagnosis/reproduce.js";
 import { briefNumber } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
+import type { Described } from "../panels.js";
 import { Heatmap, type Pointing } from "../tensor/heatmap.js";
 import { onMovingKey } from "../tensor/hooks.js";
 import { indexAt, indexText, offsetAt } from "../tensor/logic/axes.js";
@@ -13,7 +14,6 @@ import { exactElement, numbersOf, shortNumber } from "../tensor/logic/numbers.js
 import { scaleOf } from "../tensor/logic/paint.js";
 import { readSettings } from "../tensor/logic/settings.js";
 import { afterKey } from "../tensor/logic/sheet.js";
-import { statisticsOf } from "../tensor/logic/statistics.js";
 import { Slicer } from "../tensor/sliders.js";
 import { ColourBar } from "../tensor/summary.js";
 import { Segments } from "../ui/choices.js";
@@ -56,14 +56,14 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
   );
 }
 
-function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors: Tensor[] }) {
+function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors: Described[] }) {
   const [{ shape }, items, view] = [tensors[0], store.shownItems.value, store.view.value];
   const settings = readSettings(view, row.name);
   const display = useMemo(() => {
     const flow = new Flow(items);
-    return displayOf({ flow, item: flow.item(row.name) ?? items[0] }, shape, settings);
+    return displayOf({ flow, item: flow.item(row.name) ?? items[0] }, tensors[0], settings);
   }, [tensors, settings.layout, settings.rows, settings.columns]);
-  const [hover, setHover] = useState<{ offset: number; tensors: Tensor[] }>();
+  const [hover, setHover] = useState<{ offset: number; tensors: Described[] }>();
   const hovered = hover?.tensors === tensors ? hover.offset : undefined;
   const hasMaps = display.tiles.extent > 1;
   const mode = hasMaps && view["compare.mode"] !== "heatmap" ? "maps" : "heatmap";
@@ -81,7 +81,7 @@ function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors
     onHover: (offset) => offset !== hovered && setHover(offset === undefined ? offset : { offset, tensors }),
     onKeyDown: onMovingKey((key) => afterKey(sheet, display.tiles, cursor, key), onPick),
   };
-  const stats = tensors.map(statisticsOf);
+  const stats = tensors.map(({ stats }) => stats);
   // One scale for both sides, so that a colour means the same in each.
   const ends = stats.slice(0, 2).flatMap(({ min, max }) => (Number.isNaN(min) ? [] : [min, max]));
   const shared = scaleOf(ends.length > 0 ? { min: Math.min(...ends), max: Math.max(...ends) } : stats[0]);

@@ -26,10 +26,10 @@ export class Engine implements Listener {
     return {
       value: (name) => this.call("value", { run, name }),
       stats: (name) => this.call("stats", { run, name }),
+      described: (name) => this.call("described", { run, name }),
+      context: (name, hasHistory) => this.call("context", { run, name, hasHistory }),
       operands: (name) => this.call("operands", { run, name }),
       terms: (name, index) => this.call("terms", { run, name, index }),
-      history: (name) => this.call("history", { run, name }),
-      original: (name) => this.call("original", { run, name }),
       write: (tensor) => this.call("write", tensor),
       archive: (version, nodes) => this.call("archive", { run, version, nodes }),
       parse: (file, key, type) => this.call("parse", { file, key, type }),

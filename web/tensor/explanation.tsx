@@ -1,17 +1,17 @@
 // How one element was made: its operands with the terms lit, and the sum.
 import { useMemo } from "preact/hooks";
-import type { Tensor, Terms, Value } from "relayscope";
+import type { Terms } from "relayscope";
 import { nodeNameOf } from "../logic/layers.js";
 import { countOf, countText } from "../logic/numbers.js";
-import type { RunReader } from "../panels.js";
+import type { Described, DescribedValue, RunReader } from "../panels.js";
 import { useLatest, useOutcome } from "../ui/outcome.js";
 import { Heatmap } from "./heatmap.js";
 import { type Axis, coordinateOn, indexText, isSpatial, layoutAxes, plainAxes } from "./logic/axes.js";
+import { largest } from "./logic/largest.js";
 import { numbersOf, range, shortNumber, sizeOf } from "./logic/numbers.js";
 import { scaleOf } from "./logic/paint.js";
 import type { Reading } from "./logic/reading.js";
 import { arrange, sheetThrough } from "./logic/sheet.js";
-import { largest, statisticsOf } from "./logic/statistics.js";
 
 const TERMS_SHOWN = 9;
 const LARGEST_MATRIX = 2 ** 16;
@@ -20,7 +20,7 @@ const LARGEST_OPERAND = 2 ** 24;
 
 interface OperandProps {
   name: string;
-  tensor: Tensor;
+  tensor: Described;
   layout: string | null;
   marks: number[];
 }
@@ -39,7 +39,7 @@ function Operand({ name, tensor, layout, marks }: OperandProps) {
       <Heatmap
         label={`${name}, with ${countText(marks.length)} of its elements highlighted`}
         values={numbersOf(tensor)}
-        scale={scaleOf(statisticsOf(tensor))}
+        scale={scaleOf(tensor.stats)}
         sheet={sheet}
         tallest={156}
         anchor={first}
@@ -94,13 +94,13 @@ function TermTable({ terms: { kind, operands } }: { terms: Terms }) {
 /** The operands are copied once for a run, however many elements are pointed at. */
 function useTerms(reader: RunReader, { item, value }: Reading, index: number[]) {
   const read = useMemo(() => {
-    let operands: Promise<Value[]> | undefined;
+    let operands: Promise<DescribedValue[]> | undefined;
     return async (at: number[]) => {
       const terms = await reader.terms(item.name, at);
       if (!terms) return null;
       if (terms.operands.every(({ shape }) => sizeOf(shape) <= LARGEST_OPERAND))
         operands ??= reader.operands(terms.node);
-      return { terms, tensors: ((await operands) ?? []) as Tensor[] };
+      return { terms, tensors: ((await operands) ?? []) as Described[] };
     };
   }, [value]);
   return useLatest(useOutcome(() => read(index), [read, String(index)])).value;

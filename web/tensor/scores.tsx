@@ -2,8 +2,8 @@
 import type { Tensor } from "relayscope";
 import type { Pointing } from "./heatmap.js";
 import { type Axis, movedTo } from "./logic/axes.js";
+import { largest } from "./logic/largest.js";
 import { exactElement, numbersOf, range, shortNumber } from "./logic/numbers.js";
-import { largest } from "./logic/statistics.js";
 
 const SHOWN = 10;
 

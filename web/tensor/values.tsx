@@ -1,21 +1,28 @@
 // A tensor's values in the chosen mode, with the controls that choose what is seen.
 import type { ComponentChildren } from "preact";
 import { useMemo, useState } from "preact/hooks";
+import type { Tensor } from "relayscope";
 import type { RunReader } from "../panels.js";
 import { Menu, Segments } from "../ui/choices.js";
 import { HowMade } from "./explanation.js";
 import { Heatmap, type Pointing } from "./heatmap.js";
 import { onMovingKey } from "./hooks.js";
-import { type Axis, indexAt, indexText } from "./logic/axes.js";
-import { channelAxis, cursorOf, type Display, displayOf, heldAxes, NO_LAYOUT, sheetFor } from "./logic/display.js";
-import { layoutChoices } from "./logic/layout.js";
-import { exactElement, exactNumber, numbersOf } from "./logic/numbers.js";
+import { type Axis, indexAt, indexText, offsetAt } from "./logic/axes.js";
+import {
+  channelAxis,
+  cursorOf,
+  type Display,
+  displayOf,
+  heldAxes,
+  layoutChoices,
+  NO_LAYOUT,
+  sheetFor,
+} from "./logic/display.js";
+import { exactElement, numbersOf } from "./logic/numbers.js";
 import { scaleOf } from "./logic/paint.js";
-import { realAt, spreadAt } from "./logic/quantisation.js";
 import type { Reading } from "./logic/reading.js";
 import type { Settings } from "./logic/settings.js";
 import { afterKey } from "./logic/sheet.js";
-import { statisticsOf } from "./logic/statistics.js";
 import type { Subject } from "./logic/subject.js";
 import { Scores } from "./scores.js";
 import { axisTitle, Slicer } from "./sliders.js";
@@ -39,15 +46,16 @@ export function Values({ reader, reading, subject, settings, onChange, actions }
   const { shown } = subject;
   const { shape } = shown;
   const display = useMemo(
-    () => displayOf(reading, shape, settings),
-    [reading.flow, reading.item, String(shape), settings.layout, settings.rows, settings.columns],
+    () => displayOf(reading, shown, settings),
+    [reading.flow, reading.item, String(shape), shown.layout?.layout, settings.layout, settings.rows, settings.columns],
   );
   const [hover, setHover] = useState<{ offset: number; shape: string }>();
   const mode = display.modes.find((name) => name === settings.mode) ?? display.modes[0];
   const cursor = cursorOf(display, shown, settings.at);
   const hovered = hover?.shape === String(shape) ? hover.offset : undefined;
   const sheet = sheetFor(display, mode, cursor);
-  const [values, stats] = [numbersOf(shown), statisticsOf(shown)];
+  const { stats } = shown;
+  const values = numbersOf(shown);
   const scale = scaleOf(stats, subject.version === "difference");
   const zoom = Math.min(Math.max(Number(settings.zoom) || 1, 1), MOST_ZOOM);
   const onZoom = (factor: number) =>
@@ -156,18 +164,19 @@ function AxisMenus({ display, rank, onChange }: { display: Display; rank: number
 
 export function Readout({ reading, subject, offset }: Pick<ValuesProps, "reading" | "subject"> & { offset: number }) {
   const { shown, stored, version, versions } = subject;
-  const quantisation =
-    versions.includes("real") && (version === "stored" || version === "real") && reading.quantisation;
+  const { quantization, real } = reading;
+  const isQuantised = versions.includes("real") && (version === "stored" || version === "real");
+  // The nearest element of a scale or zero point is the one that is broadcast to this place.
+  const at = (tensor: Tensor) => exactElement(tensor, offsetAt(tensor.shape, indexAt(stored.shape, offset)));
   return (
     <output class="tensor-readout" aria-label="Element">
       {shown.shape.length > 0 && `${indexText(shown.shape, offset)} = `}
       <b>{exactElement(shown, offset)}</b>
-      {quantisation && (
-        <small title={`The scale and zero point are those of ${quantisation.source}`}>
+      {isQuantised && quantization && (
+        <small title={`The scale and zero point are those of ${quantization.source}`}>
           {" "}
-          ({exactElement(stored, offset)} − {spreadAt(quantisation.zero, offset)}) ×{" "}
-          {exactNumber(spreadAt(quantisation.scale, offset), "float32")}
-          {version === "stored" && ` = ${exactNumber(realAt(numbersOf(stored), quantisation, offset), "float32")}`}
+          ({at(stored)} − {at(quantization.zeroPoint)}) × {at(quantization.scale)}
+          {version === "stored" && real && !Array.isArray(real) && ` = ${at(real)}`}
         </small>
       )}
     </output>

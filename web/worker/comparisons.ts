@@ -61,10 +61,7 @@ export class Comparisons {
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
     const cut = filesAndScene(run.trace.reproducer(row.node, { from }));
-    const bytes = writeTensors(
-      { [`output${row.field}`]: comparison.tensorsOf(row).theirs },
-      "npz",
-    );
+    const bytes = writeTensors({ [`output${row.field}`]: comparison.tensorsOf(row).theirs }, "npz");
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };
     const { rtol, atol, steps } = reference;
     return {

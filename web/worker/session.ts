@@ -28,6 +28,7 @@ import { listItems } from "./items.js";
 import { kernelOf } from "./kernels.js";
 import { describeLineage, describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
+import { contextOf, describeTensor, describeValue } from "./readings.js";
 import { summariseSome } from "./summaries.js";
 import { externalData, referenceInputs, survey } from "./survey.js";
 
@@ -114,20 +115,23 @@ export class Session implements Calls {
     return this.find(run).trace.stats(name);
   }
 
+  described({ run, name }: Input<"described">) {
+    const { trace } = this.find(run);
+    return describeValue(trace.get<Value>(name), trace, name);
+  }
+
+  context({ run, name, hasHistory }: Input<"context">) {
+    return contextOf(this.find(run), name, hasHistory);
+  }
+
   operands({ run, name }: Input<"operands">) {
-    return this.find(run).trace.operands<Value>(name);
+    return this.find(run)
+      .trace.operands<Value>(name)
+      .map((operand) => describeValue(operand));
   }
 
   terms({ run, name, index }: Input<"terms">) {
     return this.find(run).trace.terms(name, index);
-  }
-
-  history({ run, name }: Input<"history">) {
-    return this.find(run).trace.history<Value>(name);
-  }
-
-  original({ run, name }: Input<"original">) {
-    return this.find(run).original?.get<Value>(name);
   }
 
   fingerprint({ run, include }: Input<"fingerprint">) {
@@ -152,7 +156,10 @@ export class Session implements Calls {
   }
 
   comparedTensors({ run, row }: Input<"comparedTensors">) {
-    return this.comparisons.tensorsOf(this.find(run), row);
+    const found = this.find(run);
+    return this.comparisons
+      .tensorsOf(found, row)
+      .map((tensor) => describeTensor(tensor, found.trace, row.node + row.field));
   }
 
   health({ run }: Input<"health">) {

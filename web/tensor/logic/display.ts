@@ -1,13 +1,13 @@
 // How a tensor is laid out on the panel: its axes, the modes that suit it, and the element under the cursor.
 import type { Tensor } from "relayscope";
+import type { Described } from "../../panels.js";
 import { type Axis, isChannel, layoutAxes, movedTo, offsetAlong, offsetAt, plainAxes, UNIT_AXIS } from "./axes.js";
 import { holdsClassScores } from "./flow.js";
-import { findLayout } from "./layout.js";
+import { largest } from "./largest.js";
 import { numbersOf } from "./numbers.js";
 import type { Reading } from "./reading.js";
 import type { Settings } from "./settings.js";
 import { type Arrangement, arrange, type Sheet, sheetThrough } from "./sheet.js";
-import { largest } from "./statistics.js";
 
 export type Mode = "scores" | "maps" | "heatmap" | "table";
 
@@ -15,6 +15,7 @@ export type Mode = "scores" | "maps" | "heatmap" | "table";
 export const NO_LAYOUT = "plain";
 
 export interface Display extends Arrangement {
+  /** A guess has no source, and "" is no layout. */
   found: { layout: string; source?: string };
   layout: string;
   axes: Axis[];
@@ -22,8 +23,26 @@ export interface Display extends Arrangement {
   modes: Mode[];
 }
 
-export function displayOf({ flow, item }: Reading, shape: number[], settings: Settings): Display {
-  const found = findLayout(flow, item, shape);
+const USUAL_LAYOUTS: Record<number, string[]> = {
+  3: ["NCW", "NWC", "CHW", "HWC", "OIW"],
+  4: ["NCHW", "NHWC", "OIHW", "HWIO", "HWOI", "OHWI", "IOHW"],
+  5: ["NCDHW", "NDHWC", "NCHWc", "OIDHW", "DHWIO"],
+  6: ["OIHWio"],
+};
+
+export const layoutChoices = (found: string, rank: number): string[] => [
+  ...new Set([found, ...(USUAL_LAYOUTS[rank] ?? []), ""]),
+];
+
+/** Where the model names no layout, what has the shape of an image is drawn as one. */
+function layoutToDraw({ shape, layout }: Described): Display["found"] {
+  if (layout && shape.length > 2 && layoutAxes(layout.layout, shape)) return layout;
+  return { layout: shape.length === 4 && shape[3] <= 4 && shape[1] > 4 && shape[2] > 4 ? "NHWC" : "" };
+}
+
+export function displayOf({ flow, item }: Reading, tensor: Described, settings: Settings): Display {
+  const { shape } = tensor;
+  const found = layoutToDraw(tensor);
   const isValid = (layout: string) => layout === NO_LAYOUT || (layout && layoutAxes(layout, shape));
   const layout = [settings.layout, found.layout].find(isValid) ?? NO_LAYOUT;
   const axes = (layout !== NO_LAYOUT && layoutAxes(layout, shape)) || plainAxes(shape);

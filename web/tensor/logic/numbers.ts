@@ -1,5 +1,5 @@
 // A tensor's elements as numbers and as text.
-import type { DType, Tensor, Value } from "relayscope";
+import type { DType, Tensor } from "relayscope";
 import { elementsOf, isFloat, isHalf, roundedTo, sizeOf } from "../../../common/basics.js";
 import { unbounded } from "../../logic/numbers.js";
 
@@ -46,10 +46,12 @@ export function exactElement(tensor: Tensor, offset: number): string {
   return isWide(tensor) ? String(tensor.data[offset]) : exactNumber(numbersOf(tensor)[offset], tensor.dtype);
 }
 
+type Nested<T> = T | Nested<T>[];
+
 /** Each tensor in a value, with its path, such as ".1.0". */
-export function fieldsOf(value: Value, path = ""): { path: string; tensor: Tensor }[] {
+export function fieldsOf<T extends Tensor = Tensor>(value: Nested<T>, path = ""): { path: string; tensor: T }[] {
   if (!Array.isArray(value)) return [{ path, tensor: value }];
-  return value.flatMap((field, i) => fieldsOf(field, `${path}.${i}`));
+  return value.flatMap((field, i) => fieldsOf<T>(field, `${path}.${i}`));
 }
 
 /** Of two tensors of one shape. Where both are NaN or the same infinity, nothing has changed, and that is 0. */

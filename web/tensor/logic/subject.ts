@@ -1,16 +1,15 @@
 // Which tensor the settings pick out of a reading: the field, the step, and its stored, real or earlier values.
-import type { Tensor } from "relayscope";
+import type { Described } from "../../panels.js";
 import { clamp } from "./axes.js";
-import { difference, fieldsOf } from "./numbers.js";
-import { realValues } from "./quantisation.js";
+import { fieldsOf } from "./numbers.js";
 import type { Reading } from "./reading.js";
 
 export type Version = "stored" | "real" | "original" | "difference";
 
 export interface Subject {
   /** What the run holds, and what is drawn. */
-  stored: Tensor;
-  shown: Tensor;
+  stored: Described;
+  shown: Described;
   version: Version;
   versions: Version[];
   /** For a tuple, the path of each tensor in it. */
@@ -24,26 +23,27 @@ export interface Subject {
 
 /** Nothing if the value holds no tensor. */
 export function subjectOf(reading: Reading, fieldText: string, stepText: string, show: string): Subject | undefined {
-  const { history = [], quantisation } = reading;
+  const { history = [] } = reading;
   const steps = Math.max(history.length, 1);
   const step = stepText === "" ? steps - 1 : clamp(Number(stepText), steps);
   const isLatest = step === steps - 1;
   const value = (steps > 1 ? history[step] : reading.value) ?? [];
-  const fields = fieldsOf(value);
+  const fields = fieldsOf<Described>(value);
   const field = clamp(Number(fieldText), fields.length);
   const stored = fields[field]?.tensor;
   if (!stored) return undefined;
   // What is known beside the history is of the last step only.
-  const original = isLatest ? fieldsOf(reading.original ?? [])[field]?.tensor : undefined;
-  const makers: Record<Version, (() => Tensor) | undefined | false> = {
-    stored: () => stored,
-    real: isLatest && quantisation && (() => realValues(stored, quantisation)),
-    original: original && (() => original),
-    difference: original && String(original.shape) === String(stored.shape) && (() => difference(stored, original)),
+  const beside = (other: Reading["value"] = []) =>
+    isLatest ? fieldsOf<Described>(other).find(({ path }) => path === fields[field].path)?.tensor : undefined;
+  const tensors: Record<Version, Described | undefined> = {
+    stored,
+    real: beside(reading.real),
+    original: beside(reading.original),
+    difference: beside(reading.difference),
   };
-  const versions = (Object.keys(makers) as Version[]).filter((name) => makers[name]);
+  const versions = (Object.keys(tensors) as Version[]).filter((name) => tensors[name]);
   const version = versions.find((name) => name === show) ?? "stored";
-  const shown = (makers[version] as () => Tensor)();
+  const shown = tensors[version] ?? stored;
   const hasTerms = isLatest && field === 0 && (version === "stored" || version === "real");
   const paths = Array.isArray(value) ? fields.map(({ path }) => path) : [];
   return { stored, shown, version, versions, paths, field, step, steps, hasTerms };
