@@ -4,7 +4,7 @@
 
 #include "core/ir/graph.h"
 #include "core/ir/node.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 namespace relayscope::builder {
 namespace {

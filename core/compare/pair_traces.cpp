@@ -3,7 +3,7 @@
 #include <set>
 
 #include "core/compare/pairing.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 namespace relayscope::compare {
 namespace {

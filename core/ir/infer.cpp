@@ -5,6 +5,7 @@
 
 #include "core/base/suggest.h"
 #include "core/ir/generics.h"
+#include "core/ir/layer.h"
 #include "core/ir/operand_types.h"
 #include "core/ir/uses.h"
 
@@ -161,8 +162,9 @@ class Inference {
     if (typesAgree(type(id), stated)) {
       deductions_[id].type = refine(type(id), stated);
     } else if (request_.warnings != nullptr && ++disagreements_ <= kReportedDisagreements) {
-      request_.warnings->push_back(concat(linePrefix(node.origin.place), "the source says that ", operationName(node),
-                                          " gives ", stated, ", but it gives ", type(id)));
+      request_.warnings->push_back(
+          concat(node.origin.layer ? describe(*node.origin.layer) + ": " : linePrefix(node.origin.place),
+                 "the source says that ", operationName(node), " gives ", stated, ", but it gives ", type(id)));
     }
   }
 

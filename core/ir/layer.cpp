@@ -1,7 +1,7 @@
 #include "core/ir/layer.h"
 
+#include <algorithm>
 #include <unordered_map>
-#include <unordered_set>
 
 #include "core/ir/graph.h"
 
@@ -25,6 +25,28 @@ std::unordered_map<std::string, size_t> countTensorNames(const Module& module) {
 }  // namespace
 
 std::string describe(const LayerRecord& layer) { return concat(layer.name, " (", layer.op, ")"); }
+
+LayerRef addLayer(LayerRecord layer, std::span<const Expr> nodes, const Expr& result) {
+  LayerRef added = LayerRecorder().begin(std::move(layer));
+  for (const Expr& node : nodes) node->origin.layer = added;
+  if (result) result->origin.resultOf.push_back(added);
+  if (result && added->outputs.size() == 1) result->origin.tensors.push_back(added->outputs[0]);
+  return added;
+}
+
+void LayerSpans::expect(const ExprNode& node) {
+  if (std::ranges::count(node.origin.resultOf, node.origin.layer) > 0) unfinished_.insert(node.origin.layer.get());
+}
+
+std::string LayerSpans::next(const ExprNode& node) {
+  const bool isFusedCall = node.kind == ExprKind::Apply && isPrimitive(node.operands[0]);
+  if (node.kind < ExprKind::Call || node.kind > ExprKind::Field || isFusedCall) return "";
+  const Origin& origin = node.origin;
+  const bool leadsToResult = unfinished_.contains(origin.layer.get());
+  for (const LayerRef& layer : origin.resultOf) unfinished_.erase(layer.get());
+  if (leadsToResult) return origin.layer->name;
+  return origin.resultOf.empty() ? "" : origin.resultOf[0]->name;
+}
 
 LayerRef LayerRecorder::begin(LayerRecord layer) {
   layer.serial = makeTuple({})->serial;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <unordered_set>
 #include <vector>
 
 #include "core/ir/module.h"
@@ -30,6 +31,22 @@ struct LayerRecord {
 
 /// "conv1 (Conv)".
 std::string describe(const LayerRecord& layer);
+
+/// Records a layer whose nodes are known already, as in code that builds a model. `result` may be null.
+LayerRef addLayer(LayerRecord layer, std::span<const Expr> nodes, const Expr& result);
+
+/// Layers' names as spans, for the formats that have only those. Read back, a span selects the last line that has it,
+/// so a layer's name is on its lines only up to its result.
+class LayerSpans {
+ public:
+  /// Shows it each node before any is written.
+  void expect(const ExprNode& node);
+  /// Of the next line to be written. Empty if it has none.
+  std::string next(const ExprNode& node);
+
+ private:
+  std::unordered_set<const LayerRecord*> unfinished_;
+};
 
 /// Takes an importer's layers one by one: begin(), make the nodes, assign(), end(). Layers nest as the calls do.
 class LayerRecorder {

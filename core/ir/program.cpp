@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/ir/layer.h"
+
 namespace relayscope {
 namespace {
 
@@ -165,9 +167,15 @@ NodeId Program::soleCallOf(NodeId function) const {
 
 std::string listUnsupported(const Program& program) {
   std::map<std::string, std::vector<std::string>> places;
+  std::map<std::string, std::vector<std::string>> layers;
   for (const IndexedGraph::Node& node : program.graph.nodes) {
     if (!isUnsupported(*node.expr)) continue;
     const Origin& origin = node.expr->origin;
+    if (origin.layer) {
+      layers[origin.layer->op].push_back(
+          concat(describe(*origin.layer), origin.unsupported.empty() ? "" : " ", origin.unsupported));
+      continue;
+    }
     std::vector<std::string>& list = places[node.expr->symbol];
     if (!origin.unsupported.empty()) {
       list.push_back(origin.unsupported);
@@ -176,7 +184,8 @@ std::string listUnsupported(const Program& program) {
     }
   }
   std::vector<std::string> entries;
-  entries.reserve(places.size());
+  entries.reserve(layers.size() + places.size());
+  for (const auto& [op, list] : layers) entries.push_back(listSome(list, 3));
   for (const auto& [name, list] : places)
     entries.push_back(list.empty() ? name : concat(name, " (", listSome(list, 3), ")"));
   return join(entries, ", ");

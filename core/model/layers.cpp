@@ -141,6 +141,10 @@ std::string LayerTable::describe(NodeId id) const {
   return of(id) == nullptr ? nameOf(id) : concat(of(id)->name, " (", of(id)->op, ")");
 }
 
+std::string LayerTable::mention(NodeId id) const {
+  return of(id) != nullptr && of(id)->result == id ? subject(id) : nameOf(id);
+}
+
 std::string LayerTable::subject(NodeId id) const { return fromFile_ ? describe(id) : names_.nameOf(id); }
 
 }  // namespace relayscope

@@ -56,6 +56,8 @@ class LayerTable {
   std::string describe(NodeId id) const;
   /// The same, but only "%3" for a line of text.
   std::string subject(NodeId id) const;
+  /// For a message about that very value: subject() for a layer's result, and otherwise nameOf().
+  std::string mention(NodeId id) const;
 
  private:
   void addLayers();

@@ -158,7 +158,7 @@ NodeId Model::findNode(const std::string& name) const {
       return expr.kind == ExprKind::Field && expr.index == field && program().nodes[other].arguments[0] == id;
     });
     if (found == listed.end()) {
-      fail(ErrorCode::Name, name, " is not a node of its own; name all of ", names().nameOf(target.node));
+      fail(ErrorCode::Name, name, " is not a node of its own; name all of ", layers().nameOf(target.node));
     }
     id = *found;
   }

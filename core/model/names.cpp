@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_set>
 
 #include "core/base/suggest.h"
 #include "core/ir/layer.h"
@@ -85,8 +86,12 @@ void NameTable::addSourceNames(const Program& program) {
     for (const std::string& name : program.expr(id).origin.tensors) claim(name, program.nodes[id].source, true);
   }
   for (NodeId id = count; id-- > 0;) {
-    for (const LayerRef& layer : program.expr(id).origin.resultOf) claim(layer->name, program.nodes[id].source, true);
+    const Origin& origin = program.expr(id).origin;
+    for (const LayerRef& layer : origin.resultOf) claim(layer->name, program.nodes[id].source, true);
+    if (origin.layer && (layers_.empty() || layers_.back() != origin.layer)) layers_.push_back(origin.layer);
   }
+  std::ranges::reverse(layers_);
+  layers_.insert(layers_.end(), program.module.layers.begin(), program.module.layers.end());
   for (const NodeId parameter : program.parameters) claim("%" + program.expr(parameter).symbol, parameter, false);
 
   // The last of the nodes that share a span answers to it, but each lists it.
@@ -173,13 +178,24 @@ std::optional<Target> NameTable::tryFind(std::string_view name) const {
 
 Target NameTable::find(std::string_view name) const {
   if (std::optional<Target> target = tryFind(name)) return std::move(*target);
+  std::vector<std::string> layerNames;
+  std::unordered_set<const LayerRecord*> seen;
+  for (const LayerRef& layer : layers_) {
+    if (layer->name == name || std::ranges::count(layer->outputs, name) > 0) {
+      fail(ErrorCode::Name, describe(*layer),
+           " has no result in this program: nothing uses it, or a pass or a cut has changed the layer's work");
+    }
+    if (seen.insert(layer.get()).second) layerNames.push_back(layer->name);
+  }
   std::vector<std::string> known;
   for (size_t id = 0; id < names_.size(); ++id) {
-    if (!names_[id].empty()) known.push_back(names_[id]);
+    // A file's user is shown the numbers of the Relay nodes only on asking for one.
+    const bool isHidden = !layers_.empty() && names_[id].starts_with('%') && !name.starts_with('%');
+    if (!names_[id].empty() && !isHidden) known.push_back(names_[id]);
     known.insert(known.end(), aliases_[id].begin(), aliases_[id].end());
   }
   std::string advice = didYouMean(name, known);
-  if (advice.empty()) advice = "; the model has " + listSome(known);
+  if (advice.empty()) advice = "; the model has " + listSome(layers_.empty() ? known : layerNames);
   fail(ErrorCode::Name, "no node or parameter is named \"", name, "\"", advice);
 }
 

@@ -57,6 +57,8 @@ class NameTable {
   std::vector<std::vector<std::string>> aliases_;
   std::unordered_map<std::string, NodeId> owners_;
   std::vector<std::string> reused_;
+  /// For the error about a name that nothing answers to. A layer may be here more than once.
+  std::vector<LayerRef> layers_;
 };
 
 }  // namespace relayscope

@@ -8,12 +8,19 @@ void addFields(const std::string& name, const Type& type, std::vector<Port>& por
   for (size_t i = 0; i < type.parts().size(); ++i) addFields(concat(name, ".", i), type.parts()[i], ports);
 }
 
+/// Of a file's names for one value, the last is that of the output, as after an Identity.
+const std::string& portNameOf(const Model& model, NodeId id) {
+  const std::vector<std::string>& tensors = model.program().expr(id).origin.tensors;
+  const std::optional<Target> owner = tensors.empty() ? std::nullopt : model.names().tryFind(tensors.back());
+  return owner && owner->node == id ? tensors.back() : model.names().nameOf(id);
+}
+
 /// A tuple that is written out gives its fields their own names.
 void addResult(const Model& model, NodeId id, const std::string& path, size_t depth, std::vector<Port>& ports) {
   const std::vector<NodeId>& fields = model.program().nodes[id].arguments;
   if (model.program().expr(id).kind != ExprKind::Tuple || depth == 0) {
-    return addFields(model.names().nameOf(id).empty() ? path : model.names().nameOf(id), model.deductions()[id].type,
-                     ports);
+    const std::string& name = portNameOf(model, id);
+    return addFields(name.empty() ? path : name, model.deductions()[id].type, ports);
   }
   for (size_t i = 0; i < fields.size(); ++i) addResult(model, fields[i], concat(path, ".", i), depth - 1, ports);
 }

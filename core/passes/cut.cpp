@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "core/ir/layer.h"
+#include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/open_main.h"
 
 namespace relayscope {
@@ -133,10 +133,11 @@ Model slice(const Model& model, const std::vector<std::string>& from, const std:
   Cuts cuts;
   std::vector<std::pair<std::string, Expr>> inputs;
   for (const std::string& name : from) {
-    const NodeId id = model.findNode(name);
+    const NodeId named = model.findNode(name);
+    const NodeId id = main.holderInMain(named);
     main.requireInMain(id, name);
     if (model.names().indexOf(id) == kNoId || cuts.contains(id)) continue;  // A parameter is an input already.
-    inputs.emplace_back(name, cuts[id] = inputFor(model, id, main.copyOf(id), name));
+    inputs.emplace_back(name, cuts[id] = inputFor(model, id, main.copyOf(named), name));
     main.keepWhole(id);
   }
   if (to.empty()) main.addResult();

@@ -1,9 +1,10 @@
 #include "core/passes/fate.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 #include "core/passes/rewriter.h"
 
 namespace relayscope {
@@ -38,12 +39,26 @@ bool areRelated(const Model& model, const Model& later) {
   return false;
 }
 
+/// The serials of the members' sources, each with whether `result` has that source's value.
+std::map<uint64_t, bool> findOwnSources(const Model& model, const std::vector<NodeId>& members, NodeId result) {
+  std::map<uint64_t, bool> own;
+  for (const NodeId member : members) {
+    const std::vector<SourceNode> sources = sourcesOf(model, member);
+    const bool holdsAny = std::ranges::any_of(sources, &SourceNode::holdsValue);
+    for (const SourceNode& source : sources) {
+      if (source.holdsValue || !holdsAny) own[source.serial] |= member == result && source.holdsValue;
+    }
+  }
+  return own;
+}
+
 }  // namespace
 
-Fate fateOf(const Model& model, NodeId id, const Model& later) {
-  std::vector<SourceNode> own = sourcesOf(model, id);
-  const bool holdsAny = std::ranges::any_of(own, &SourceNode::holdsValue);
-  std::erase_if(own, [&](const SourceNode& source) { return holdsAny && !source.holdsValue; });
+Fate fateOf(const Model& model, const std::string& name, const Model& later) {
+  const NodeId id = model.findNode(name);
+  const Layer* layer = model.layers().of(id);
+  const std::vector<NodeId> members = layer != nullptr && layer->name == name ? layer->nodes : std::vector{id};
+  const std::map<uint64_t, bool> own = findOwnSources(model, members, id);
 
   const Program& program = later.program();
   Fate fate;
@@ -53,9 +68,10 @@ Fate fateOf(const Model& model, NodeId id, const Model& later) {
     bool related = false;
     bool holds = false;
     for (const SourceNode& source : sourcesOf(later, other)) {
-      if (std::ranges::find(own, source.serial, &SourceNode::serial) == own.end()) continue;
+      const auto found = own.find(source.serial);
+      if (found == own.end()) continue;
       related = true;
-      holds |= holdsAny && source.holdsValue;
+      holds |= found->second && source.holdsValue;
     }
     if (!related || (!holds && isPrimitive(program.graph.nodes[other].expr))) continue;
     inConstant |= program.expr(other).kind == ExprKind::Constant;

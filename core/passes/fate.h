@@ -1,6 +1,7 @@
 // What became of a node in a model derived from its own.
 #pragma once
 
+#include <string>
 #include <vector>
 
 #include "core/model/model.h"
@@ -19,6 +20,7 @@ struct Fate {
   std::vector<NodeId> kernels;
 };
 
-Fate fateOf(const Model& model, NodeId id, const Model& later);
+/// The name of a layer stands for the work of all its nodes, and for the value of its result.
+Fate fateOf(const Model& model, const std::string& name, const Model& later);
 
 }  // namespace relayscope

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/lineage.h"
 #include "core/model/ports.h"
-#include "core/passes/lineage.h"
 
 namespace relayscope {
 
@@ -42,11 +42,19 @@ OpenMain::OpenMain(const Model& model) : model_(model), module_(workingCopy(mode
   }
 }
 
+NodeId OpenMain::holderInMain(NodeId id) const {
+  const Program& program = model_.program();
+  const NodeId function = program.nodes[id].function;
+  const bool isFusedResult = !program.expr(id).origin.tensors.empty() && function != kNoId &&
+                             isPrimitive(program.graph.nodes[function].expr) && program.resultOf(function) == id;
+  return isFusedResult && program.soleCallOf(function) != kNoId ? program.soleCallOf(function) : id;
+}
+
 void OpenMain::requireInMain(NodeId id, const std::string& name) const {
   const NodeId enclosure = model_.program().nodes[id].enclosure;
   const Place& place = copies_[id]->origin.place;
   if (enclosure != kNoId) {
-    failAt(place, ErrorCode::Name, name, " lies inside ", model_.names().nameOf(enclosure),
+    failAt(place, ErrorCode::Name, name, " lies inside ", model_.layers().subject(enclosure),
            ", so main cannot take or give it; a run's trace can. DefuseOps opens fused functions");
   }
   const Type& type = model_.deductions()[id].type;
@@ -66,7 +74,8 @@ void OpenMain::addResult() {
 }
 
 void OpenMain::addOutputs(const std::string& name) {
-  const Target target = model_.names().find(name);
+  Target target = model_.names().find(name);
+  target.node = holderInMain(target.node);
   requireInMain(target.node, name);
   Expr expr = copies_[target.node];
   Type type = model_.deductions()[target.node].type;
@@ -74,7 +83,7 @@ void OpenMain::addOutputs(const std::string& name) {
   if (expr == result_ && isWrittenOut(expr) && target.fields.empty()) return addResult();
   for (const uint32_t index : target.fields) {
     if (!type.isTuple() || index >= type.parts().size()) {
-      fail(ErrorCode::Name, "there is no ", name, ", since ", model_.names().nameOf(target.node), " is ",
+      fail(ErrorCode::Name, "there is no ", name, ", since ", model_.layers().mention(target.node), " is ",
            model_.deductions()[target.node].type);
     }
     expr = fieldOf(expr, index);

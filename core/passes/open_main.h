@@ -19,6 +19,8 @@ class OpenMain {
   const Expr& copyOf(NodeId id) const { return copies_[id]; }
   const std::vector<Expr>& outputs() const { return outputs_; }
 
+  /// A tensor of the user's file that ends a fused function is also the value of that function's call.
+  NodeId holderInMain(NodeId id) const;
   /// Fails for a node that has no one value in main.
   void requireInMain(NodeId id, const std::string& name) const;
 

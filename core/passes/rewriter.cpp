@@ -5,8 +5,8 @@
 #include "core/base/elements.h"
 #include "core/ir/graph.h"
 #include "core/ir/infer.h"
+#include "core/model/lineage.h"
 #include "core/ops/operators.h"
-#include "core/passes/lineage.h"
 
 namespace relayscope {
 namespace {

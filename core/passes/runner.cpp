@@ -8,7 +8,7 @@
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
 #include "core/ir/node.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 namespace relayscope {
 namespace {

@@ -50,7 +50,7 @@ std::vector<Deduction> analyse(Plan& plan, const std::vector<std::string>& unuse
     if (!supplied[parameter] && !model.bindings().contains(parameter)) missing.push_back(parameter);
     supplied[parameter] = plan.key.fills || missing.empty() || missing.back() != parameter;
   }
-  plan.selection = selectNodes(program, model.names(), model.deductions(), plan.key.wanted, supplied);
+  plan.selection = selectNodes(model, plan.key.wanted, supplied);
 
   std::erase_if(missing, [&](NodeId parameter) { return !plan.selection.needed[parameter]; });
   if (!missing.empty() && !plan.key.fills) refuseMissing(model, missing, unusedKeys);

@@ -8,9 +8,12 @@ namespace {
 
 class Selector {
  public:
-  Selector(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
-           const std::vector<bool>& supplied)
-      : program_(program), names_(names), deductions_(deductions), supplied_(supplied), needed_(program.nodes.size()) {}
+  Selector(const Model& model, const std::vector<bool>& supplied)
+      : model_(model),
+        program_(model.program()),
+        deductions_(model.deductions()),
+        supplied_(supplied),
+        needed_(program_.nodes.size()) {}
 
   Selection select(const Wanted& wanted) {
     Selection selection;
@@ -18,7 +21,7 @@ class Selector {
     for (const NodeId output : selection.outputs) needWithEnclosure(output);
     for (const NodeId id : wanted.keep.value_or(std::vector<NodeId>{})) {
       if (!wanted.until.empty() && !wouldRun(id)) {
-        fail(ErrorCode::Argument, "keep names ", names_.nameOf(id),
+        fail(ErrorCode::Argument, "keep names ", model_.layers().mention(id),
              ", which is not run: nothing in until depends on it");
       }
       needWithEnclosure(id);
@@ -149,20 +152,22 @@ class Selector {
   void refuseUnsupported() const {
     for (const NodeId id : statements()) {
       if (!needed_[id] || supplied_[id] || !isUnsupported(program_.expr(id))) continue;
+      const LayerTable& layers = model_.layers();
       std::vector<std::string> before;
       for (const NodeId argument : program_.nodes[id].arguments) {
-        if (names_.indexOf(argument) != kNoId) before.push_back(names_.nameOf(argument));
+        if (model_.names().indexOf(argument) != kNoId) before.push_back(layers.nameOf(argument));
       }
-      failAt(program_.expr(id).origin.place, ErrorCode::Operator, "the run needs ", program_.expr(id).symbol,
+      failAt(program_.expr(id).origin.place, ErrorCode::Operator, "the run needs ",
+             program_.expr(id).origin.layer ? layers.describe(id) : program_.expr(id).symbol,
              ", which cannot be run here. All such operators in the model: ", listUnsupported(program_),
              ". What does not depend on them runs: stop before with until",
-             before.empty() ? "" : concat(" (at ", listSome(before), ")"), ", or give ", names_.nameOf(id),
+             before.empty() ? "" : concat(" (at ", listSome(before), ")"), ", or give ", layers.nameOf(id),
              " a value with set");
     }
   }
 
+  const Model& model_;
   const Program& program_;
-  const NameTable& names_;
   const std::vector<Deduction>& deductions_;
   const std::vector<bool>& supplied_;
   std::vector<bool> needed_;
@@ -170,9 +175,8 @@ class Selector {
 
 }  // namespace
 
-Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
-                      const Wanted& wanted, const std::vector<bool>& supplied) {
-  return Selector(program, names, deductions, supplied).select(wanted);
+Selection selectNodes(const Model& model, const Wanted& wanted, const std::vector<bool>& supplied) {
+  return Selector(model, supplied).select(wanted);
 }
 
 }  // namespace relayscope

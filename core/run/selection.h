@@ -4,9 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "core/ir/deduce.h"
 #include "core/ir/program.h"
-#include "core/model/names.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 
@@ -31,7 +30,6 @@ struct Selection {
 
 /// `supplied` marks the parameters that have values or can be generated, and the nodes that are set. Fails if an
 /// operator that cannot be run is needed; what is needed and not supplied is for the caller to report.
-Selection selectNodes(const Program& program, const NameTable& names, const std::vector<Deduction>& deductions,
-                      const Wanted& wanted, const std::vector<bool>& supplied);
+Selection selectNodes(const Model& model, const Wanted& wanted, const std::vector<bool>& supplied);
 
 }  // namespace relayscope

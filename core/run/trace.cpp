@@ -26,15 +26,16 @@ bool isShowable(const Value& value) {
   return value.isTensor() || value.kind() == ValueKind::Data;
 }
 
-Value fieldOf(Value value, const Target& target, const std::string& name) {
+Value fieldOf(Value value, const Target& target, const Model& model) {
+  const auto name = [&] { return model.layers().mention(target.node); };
   value = unpacked(value);
   for (const uint32_t field : target.fields) {
     if (!value.isTuple() || field >= value.fields().size()) {
-      fail(ErrorCode::Name, name, " has no field ", field, ": its value is ", value.type());
+      fail(ErrorCode::Name, name(), " has no field ", field, ": its value is ", value.type());
     }
     value = Value(value.fields()[field]);
   }
-  if (!isShowable(value)) fail(ErrorCode::Argument, name, " is or holds a function or reference, not tensors");
+  if (!isShowable(value)) fail(ErrorCode::Argument, name(), " is or holds a function or reference, not tensors");
   return value;
 }
 
@@ -112,7 +113,7 @@ void Trace::remember(NodeId id, const Value& value) {
 Value Trace::obtain(NodeId id) { return Recomputation(*this).evaluate(id); }
 
 void Trace::explainAbsence(NodeId id) const {
-  const std::string& name = plan_->model->names().nameOf(id);
+  const std::string name = plan_->model->layers().mention(id);
   const Program& program = plan_->program();
   if (evaluated[id] || reused[id]) fail(ErrorCode::Name, name, " was not kept; name it in keep, or keep \"all\"");
   if (program.nodes[id].enclosure != kNoId) {
@@ -159,19 +160,16 @@ bool Trace::has(const Target& target) const {
   return type.kind() != TypeKind::Function && type.kind() != TypeKind::Reference;
 }
 
-Value Trace::get(const Target& target) {
-  return fieldOf(find(target.node), target, plan_->model->names().nameOf(target.node));
-}
+Value Trace::get(const Target& target) { return fieldOf(find(target.node), target, *plan_->model); }
 
 std::vector<Value> Trace::history(const Target& target) {
   const auto found = histories_.find(target.node);
   if (found == histories_.end()) return {get(target)};
   const History& history = found->second;
-  const std::string& name = plan_->model->names().nameOf(target.node);
   std::vector<Value> taken = history.count == 1 ? std::vector{history.last} : history.first;
-  for (Value& value : taken) value = fieldOf(value, target, name);
-  const std::string warning =
-      concat(name, " took ", history.count, " values, of which its history holds the first ", taken.size());
+  for (Value& value : taken) value = fieldOf(value, target, *plan_->model);
+  const std::string warning = concat(plan_->model->layers().mention(target.node), " took ", history.count,
+                                     " values, of which its history holds the first ", taken.size());
   if (taken.size() < history.count && std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) {
     warnings.push_back(warning);
   }

@@ -2,6 +2,7 @@
 #include "core/builder/assemble.h"
 #include "core/export/source/source.h"
 #include "core/import/relay/upgrade/operator_names.h"
+#include "core/ir/layer.h"
 #include "core/ir/node.h"
 #include "wasm/bindings/forms.h"
 
@@ -64,6 +65,23 @@ TermId makeExpr(int kind, const std::vector<TermId>& operandIds, const val& deta
 TermId rebuildExpr(TermId id, const std::vector<TermId>& children) { return arena().rebuild(id, children); }
 
 void replaceExpr(TermId replaced, TermId heir, bool isCopy) { arena().replace(replaced, heir, isCopy); }
+
+/// A layer's parent is its place in the list.
+void nameLayers(const val& layers, const val& tensors) {
+  std::vector<LayerRef> added;
+  for (const val& layer : itemsOf(layers)) {
+    std::vector<Expr> nodes;
+    for (const val& id : itemsOf(layer["nodes"])) nodes.push_back(arena()[id.as<TermId>()].expr);
+    const auto parent = fromJs<std::optional<size_t>>(layer["parent"]);
+    const auto result = fromJs<std::optional<TermId>>(layer["result"]);
+    added.push_back(addLayer(
+        {layer["name"].as<std::string>(), layer["op"].as<std::string>(), stringsFrom(layer["inputs"]),
+         stringsFrom(layer["outputs"]), layer["scope"].as<std::string>(), parent ? added.at(*parent) : nullptr},
+        nodes, result ? arena()[*result].expr : nullptr));
+  }
+  for (const val& pair : itemsOf(tensors))
+    arena()[pair[1].as<TermId>()].expr->origin.tensors.push_back(pair[0].as<std::string>());
+}
 
 int holdExpr(TermId id) {
   arena().hold(id);
@@ -142,6 +160,7 @@ EMSCRIPTEN_BINDINGS(builder) {
   emscripten::function("makeExpr", exposed<makeExpr>);
   emscripten::function("rebuildExpr", exposed<rebuildExpr>);
   emscripten::function("replaceExpr", exposed<replaceExpr>);
+  emscripten::function("nameLayers", exposed<nameLayers>);
   emscripten::function("holdExpr", &holdExpr);
   emscripten::function("releaseExpr", &releaseExpr);
   emscripten::function("childrenOfExpr", exposed<childrenOfExpr>);

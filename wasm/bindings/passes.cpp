@@ -1,10 +1,10 @@
 // Bindings for deriving models from models, and for asking how two are related.
 #include <array>
 
+#include "core/model/lineage.h"
 #include "core/model/queries.h"
 #include "core/passes/cut.h"
 #include "core/passes/fate.h"
-#include "core/passes/lineage.h"
 #include "core/passes/runner.h"
 #include "wasm/bindings/forms.h"
 #include "wasm/bindings/marshal.h"
@@ -51,7 +51,7 @@ val sources(const Model& model, const std::string& name) {
 
 val fate(const Model& model, const std::string& name, const Model& later) {
   static constexpr std::array<const char*, 5> kKinds = {"kept", "rewritten", "fused", "folded", "removed"};
-  const Fate found = fateOf(model, model.findNode(name), later);
+  const Fate found = fateOf(model, name, later);
   const auto nameOf = [&](NodeId id) { return id == kNoId ? val::null() : val(later.names().nameOf(id)); };
   return objectOf({{"kind", kKinds[static_cast<size_t>(found.kind)]},
                    {"nodes", arrayOf(found.nodes, nameOf)},

@@ -89,7 +89,7 @@ Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
   const bool isCall = expr.kind == ExprKind::Call;
   if (isCall && expr.op == nullptr) fail(ErrorCode::Operator, expr.symbol, " cannot be run here");
   const Type& type = request.at(*open).type;
-  fail(ErrorCode::Type, "loops need fixed extents, but ", model.names().nameOf(obstacle),
+  fail(ErrorCode::Type, "loops need fixed extents, but ", model.layers().subject(obstacle),
        type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
        isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
        "; a run lowers for the shapes that it meets");

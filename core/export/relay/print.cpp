@@ -1,7 +1,6 @@
 #include "core/export/relay/print.h"
 
 #include <algorithm>
-#include <unordered_set>
 #include <utility>
 
 #include "core/base/characters.h"
@@ -40,10 +39,7 @@ class Printer {
         naming_(graph_, graph_.functions[module.mainIndex]),
         constants_(graph_),
         uses_(findUses(graph_)) {
-    for (const IndexedGraph::Node& node : graph_.nodes) {
-      const Origin& origin = node.expr->origin;
-      if (std::ranges::count(origin.resultOf, origin.layer) > 0) unfinished_.insert(origin.layer.get());
-    }
+    for (const IndexedGraph::Node& node : graph_.nodes) spans_.expect(*node.expr);
   }
 
   std::string print() {
@@ -80,25 +76,14 @@ class Printer {
     out_ += "}\n\n";
   }
 
-  /// Read back, a span selects the last line that has it. So a layer's name is on its lines only up to its result.
-  std::string spanOf(const ExprNode& node) {
-    const Origin& origin = node.origin;
-    if (node.operands.empty() && node.kind != ExprKind::Call) return origin.span;
-    const bool isFused = node.kind == ExprKind::Apply && isPrimitive(node.operands[0]);
-    if (node.kind == ExprKind::Function || isFused) return origin.span;
-    const bool leadsToResult = unfinished_.contains(origin.layer.get());
-    for (const LayerRef& layer : origin.resultOf) unfinished_.erase(layer.get());
-    if (leadsToResult) return origin.layer->name;
-    return origin.resultOf.empty() ? origin.span : origin.resultOf[0]->name;
-  }
-
   /// `needed` is printed where no type has been asked for or inferred.
   void printRemarks(const ExprNode& node, const Type& needed = {}) {
     Type type = needed;
     if (options_.types != nullptr && type.isUnknown()) {
       if (const auto found = options_.types->find(&node); found != options_.types->end()) type = found->second;
     }
-    const std::string span = spanOf(node);
+    std::string span = spans_.next(node);
+    if (span.empty()) span = node.origin.span;
     if (type.isUnknown() && span.empty()) return;
     out_ += concat(" /*", type.isUnknown() ? "" : concat(" ty=", type), span.empty() ? "" : " span=" + spellSpan(span),
                    " */");
@@ -316,8 +301,7 @@ class Printer {
   OperatorSpeller operators_;
   const ConstantTable constants_;
   Uses uses_;
-  /// The layers that compute their own result, until it has been printed.
-  std::unordered_set<const LayerRecord*> unfinished_;
+  LayerSpans spans_;
   /// Functions that call themselves, each with the variable that is its only name.
   std::unordered_map<NodeId, NodeId> recursive_;
   std::string out_;

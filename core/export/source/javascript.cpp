@@ -1,9 +1,12 @@
 // Source for wasm/api/builder/.
 #include <algorithm>
+#include <map>
+#include <unordered_set>
 
 #include "core/base/characters.h"
 #include "core/export/source/source.h"
 #include "core/export/source/writer.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 namespace source {
@@ -30,10 +33,32 @@ std::string call(std::string_view function, Items arguments, const Items& option
   return concat("relay.", function, "(", join(arguments, ", "), ")");
 }
 
-void addTypeParameters(Items& properties, const std::vector<std::string>& names) {
+std::string spellNames(const std::vector<std::string>& names) {
   Items quoted;
   for (const std::string& name : names) quoted.push_back(quote(name));
-  if (!names.empty()) properties.push_back(property("typeParams", listOf(quoted)));
+  return listOf(quoted);
+}
+
+void addTypeParameters(Items& properties, const std::vector<std::string>& names) {
+  if (!names.empty()) properties.push_back(property("typeParams", spellNames(names)));
+}
+
+/// A layer, with the variables that hold its nodes.
+struct LayerParts {
+  const LayerRecord* record;
+  Items nodes{};
+  std::string result{};
+};
+
+std::string spellLayer(const LayerParts& parts, bool withParent) {
+  const LayerRecord& layer = *parts.record;
+  Items properties = {property("name", quote(layer.name)), property("op", quote(layer.op)),
+                      property("inputs", spellNames(layer.inputs)), property("outputs", spellNames(layer.outputs))};
+  if (!layer.scope.empty()) properties.push_back(property("scope", quote(layer.scope)));
+  if (withParent) properties.push_back(property("parent", quote(layer.parent->name)));
+  properties.push_back(property("nodes", listOf(parts.nodes)));
+  if (!parts.result.empty()) properties.push_back(property("result", parts.result));
+  return objectOf(properties);
 }
 
 std::string spellType(const Type& type);
@@ -123,13 +148,46 @@ class JavaScriptWriter : public Writer {
         "// To make a model of it: await load(build(relay, model.constants), { params: model.params })\n"
         "export default function build(relay, constants) {\n";
     writeNodes();
+    writeLayers();
     writeStatement(concat("return ", isOnlyMain() ? mention(module().main()) : spellModule(), ";"));
     return out_ + "}\n";
   }
 
  private:
   bool standsInPlace(const ExprNode& node) const override {
-    return (node.kind == ExprKind::Let && chained_.contains(&node)) || Writer::standsInPlace(node);
+    const bool isChained = node.kind == ExprKind::Let && chained_.contains(&node) && node.origin.tensors.empty();
+    return isChained || Writer::standsInPlace(node);
+  }
+
+  void writeLayers() {
+    std::map<uint64_t, LayerParts> layers;
+    const auto partsOf = [&](const LayerRef& layer) -> LayerParts& {
+      return layers.try_emplace(layer->serial, LayerParts{layer.get()}).first->second;
+    };
+    Items tensors;
+    for (const Expr& node : nodes()) {
+      const Origin& origin = node->origin;
+      if (!hasVariable(*node)) continue;
+      if (origin.layer) partsOf(origin.layer).nodes.push_back(mention(node));
+      // A layer's only output goes without saying, and so does a parameter's own name.
+      std::unordered_set<std::string_view> implied;
+      if (node->kind == ExprKind::Var) implied.insert(node->symbol);
+      for (const LayerRef& layer : origin.resultOf) {
+        partsOf(layer).result = mention(node);
+        if (layer->outputs.size() == 1) implied.insert(layer->outputs[0]);
+      }
+      for (const std::string& name : origin.tensors) {
+        if (!implied.contains(name)) tensors.push_back(listOf({quote(name), mention(node)}));
+      }
+    }
+    if (layers.empty()) return;
+    out_ += '\n';
+    writeStatement("relay.nameLayers([");
+    for (const auto& [serial, parts] : layers) {
+      const LayerRef& parent = parts.record->parent;
+      writeStatement(concat("  ", spellLayer(parts, parent && layers.contains(parent->serial)), ","));
+    }
+    writeStatement(concat("]", tensors.empty() ? "" : ", " + listOf(tensors), ");"));
   }
 
   std::string spellModule() {

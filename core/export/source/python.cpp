@@ -6,6 +6,7 @@
 #include "core/export/source/python_calls.h"
 #include "core/export/source/source.h"
 #include "core/export/source/writer.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 namespace source {
@@ -17,6 +18,18 @@ constexpr std::string_view kUnsupported = R"(
 def unsupported(name, *arguments):
     """Stands for a call that TVM has no operator for. Put your own lines in its place."""
     raise NotImplementedError(f"TVM has no form of {name}")
+
+)";
+
+constexpr std::string_view kLayer = R"(
+def layer(name, node):
+    """Gives a node the name of its layer as a span, as TVM's own importers do."""
+    span = tvm.ir.Span(tvm.ir.SourceName(name), 0, 0, 0, 0)
+    if isinstance(node, relay.Call):
+        return relay.Call(node.op, node.args, node.attrs, node.type_args, span)
+    if isinstance(node, relay.TupleGetItem):
+        return relay.TupleGetItem(node.tuple_value, node.index, span)
+    return node
 
 )";
 
@@ -32,7 +45,9 @@ std::string spellShape(const Shape& shape) {
 
 class PythonWriter : public Writer {
  public:
-  explicit PythonWriter(const Model& model) : Writer(model, Language::Python) {}
+  explicit PythonWriter(const Model& model) : Writer(model, Language::Python) {
+    for (const Expr& node : nodes()) spans_.expect(*node);
+  }
 
   std::string write() {
     for (const DataDefinition& data : module().dataTypes) declareConstructors(data);
@@ -41,10 +56,10 @@ class PythonWriter : public Writer {
     writeStatement("return " + (isOnlyMain() ? mention(module().main()) : "module"));
     const std::string statements = std::exchange(out_, {});
     for (const std::string& declaration : declarations_) writeStatement(declaration);
-    const bool usesTvm = statements.find("tvm.") != std::string::npos;
+    const bool usesTvm = usesLayer_ || statements.find("tvm.") != std::string::npos;
     return concat(
         usesNumPy_ ? "import numpy as np\n" : "", usesTvm ? "import tvm\n" : "", "from tvm import relay\n\n",
-        usesUnsupported_ ? kUnsupported : "", "\ndef build(constants):\n",
+        usesUnsupported_ ? kUnsupported : "", usesLayer_ ? kLayer : "", "\ndef build(constants):\n",
         "    \"\"\"`constants` holds a NumPy array for each of the model's constants that is no scalar.\"\"\"\n", out_,
         out_.empty() ? "" : "\n", statements);
   }
@@ -205,6 +220,12 @@ class PythonWriter : public Writer {
     return call("Match", {mention(node.operands[0]), listOf(clauses) + (node.partial ? ", complete=False" : "")});
   }
 
+  std::string spellStatement(const ExprNode& node) override {
+    const std::string span = spans_.next(node);
+    usesLayer_ |= !span.empty();
+    return span.empty() ? spell(node) : concat("layer(", quote(span), ", ", spell(node), ")");
+  }
+
   std::string spell(const ExprNode& node) override {
     const std::span<const Expr> operands = node.operands;
     switch (node.kind) {
@@ -245,6 +266,8 @@ class PythonWriter : public Writer {
 
   std::map<std::string, std::string> identifiers_;
   Items declarations_;
+  LayerSpans spans_;
+  bool usesLayer_ = false;
   bool usesNumPy_ = false;
   bool usesUnsupported_ = false;
 };

@@ -6,7 +6,7 @@
 #include "core/export/relay/print.h"
 #include "core/ir/graph.h"
 #include "core/ir/node.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 namespace relayscope::source {
 namespace {
@@ -20,9 +20,9 @@ constexpr size_t kMostVariables = 5000;
 constexpr std::string_view kReserved =
     "False Infinity NaN None True __debug__ __proto__ and arguments as assert async await break build case catch class "
     "const constants continue debugger def default del delete do elif else enum eval except export extends false "
-    "finally float for from function global if implements import in instanceof interface is lambda let module new "
-    "nodes "
-    "nonlocal not np null or package pass private protected public raise relay return static super switch this throw "
+    "finally float for from function global if implements import in instanceof interface is lambda layer let module "
+    "new nodes nonlocal not np null or package pass private protected public raise relay return static super switch "
+    "this throw "
     "true try tvm typeof undefined unsupported var void while with yield BigUint64Array Float32Array Float64Array "
     "Uint16Array Uint32Array";
 
@@ -132,7 +132,7 @@ size_t Writer::usesOf(const ExprNode& node) const {
 }
 
 bool Writer::standsInPlace(const ExprNode& node) const {
-  if (node.kind == ExprKind::Constant) return usesOf(node) == 1 && node.value;
+  if (node.kind == ExprKind::Constant) return usesOf(node) == 1 && node.value && node.origin.tensors.empty();
   if (&node == module_.main().get()) return isOnlyMain();
   return node.kind == ExprKind::Global || node.kind == ExprKind::Constructor;
 }
@@ -178,8 +178,8 @@ void Writer::writeNodes() {
     if (!names_.contains(node.get())) continue;
     const bool opens = opensFunction.contains(node.get()) || (atTop && node->kind != ExprKind::Var);
     if (previous != nullptr && (opens || previous->kind == ExprKind::Function)) out_ += '\n';
-    writeStatement(
-        concat(javaScript && !inObject ? "const " : "", mention(node), " = ", spell(*node), javaScript ? ";" : ""));
+    writeStatement(concat(javaScript && !inObject ? "const " : "", mention(node), " = ", spellStatement(*node),
+                          javaScript ? ";" : ""));
     atTop &= node->kind == ExprKind::Var && (previous == nullptr || !opens);
     previous = node.get();
   }

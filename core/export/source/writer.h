@@ -24,6 +24,8 @@ class Writer {
 
   /// The expression that builds the node from mentions of its operands.
   virtual std::string spell(const ExprNode& node) = 0;
+  /// What is assigned to the node's variable.
+  virtual std::string spellStatement(const ExprNode& node) { return spell(node); }
   /// Whether it is written where it is used, and not in a statement of its own.
   virtual bool standsInPlace(const ExprNode& node) const;
 
@@ -31,6 +33,7 @@ class Writer {
   /// Indented, and broken after commas where it is too long.
   void writeStatement(std::string_view statement);
 
+  bool hasVariable(const ExprNode& node) const { return names_.contains(&node); }
   std::string mention(const Expr& node);
   std::vector<std::string> mentions(std::span<const Expr> nodes);
   /// An identifier like `wanted` that nothing else has.

@@ -209,7 +209,7 @@ Terms Scope::inlineFunction(const NodeProto& proto, const FunctionProto& functio
 }
 
 Terms Scope::placeholders(const NodeProto& proto, const Terms& inputs, const Refusal& refusal) {
-  const std::string place = concat("node \"", prefix_, labelOf(proto), "\", opset ", opsetOf(proto));
+  const std::string place = concat("of ", proto.domain, proto.domain.empty() ? "" : " ", "opset ", opsetOf(proto));
   const Term whole = unsupportedCall(import_.builder, proto, inputs, bindAttributes(proto), place, refusal);
   Terms results = proto.outputs.size() == 1 ? Terms{whole} : fields(whole, proto.outputs.size());
   for (size_t i = 0; i < results.size(); ++i) {

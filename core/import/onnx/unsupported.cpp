@@ -65,7 +65,7 @@ Term unsupportedCall(Builder& builder, const NodeProto& proto, const Terms& inpu
   }
   const Term term =
       builder.adopt(makeUnsupportedCall(operatorName(proto), exprsOf(given), shownAttributes(attributes)), {});
-  term.expr()->origin.unsupported = concat(place, refusal.reason.empty() ? "" : ": ", refusal.reason);
+  term.expr()->origin.unsupported = concat(place, refusal.reason.empty() ? "" : concat(" (", refusal.reason, ")"));
   term.info().blocked = true;
   return term;
 }

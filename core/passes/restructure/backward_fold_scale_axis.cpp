@@ -9,8 +9,8 @@
 #include <algorithm>
 
 #include "core/ir/uses.h"
+#include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/restructure/passes.h"
 #include "core/passes/restructure/scaling.h"
 #include "core/passes/rewriter.h"

@@ -10,8 +10,8 @@
 
 #include "core/base/limits.h"
 #include "core/ir/graph.h"
+#include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/restructure/passes.h"
 
 namespace relayscope {

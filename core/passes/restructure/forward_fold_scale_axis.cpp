@@ -7,8 +7,8 @@
 //                                      nn.dense(%3, %4)
 #include <set>
 
+#include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/restructure/passes.h"
 #include "core/passes/restructure/scaling.h"
 #include "core/passes/rewriter.h"

@@ -11,8 +11,8 @@
 #include <map>
 
 #include "core/ir/infer.h"
+#include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/restructure/partition.h"
 #include "core/passes/restructure/passes.h"
 #include "core/passes/rewriter.h"

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 namespace relayscope {
 namespace {

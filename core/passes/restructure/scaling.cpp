@@ -5,7 +5,7 @@
 
 #include "core/base/elements.h"
 #include "core/ir/graph.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 #include "core/passes/rewriter.h"
 
 namespace relayscope {

@@ -7,9 +7,9 @@
 //                                      %v2
 #include "core/ir/graph.h"
 #include "core/ir/node.h"
+#include "core/model/lineage.h"
 #include "core/passes/ancestry.h"
 #include "core/passes/effects.h"
-#include "core/passes/lineage.h"
 #include "core/passes/restructure/passes.h"
 #include "core/passes/rewriter.h"
 

@@ -10,7 +10,7 @@
 
 #include "core/base/elements.h"
 #include "core/ir/graph.h"
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 #include "core/passes/simplify/evaluate.h"
 #include "core/passes/simplify/forms.h"
 #include "core/passes/simplify/passes.h"

@@ -6,7 +6,7 @@
 //     %2.0
 #include <numeric>
 
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 #include "core/passes/simplify/forms.h"
 #include "core/passes/simplify/passes.h"
 #include "core/passes/simplify/surroundings.h"

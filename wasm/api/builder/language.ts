@@ -6,8 +6,9 @@ import { makeConstant } from "./constants.js";
 import type * as nodes from "./expr.js";
 import { type Expr, isExpr, type Operand, type Pattern, takeExpr, type VarExpr } from "./expr.js";
 import { checkAttributes, checkList, checkType, checkTypeParams, checkWord, deeper } from "./forms.js";
+import { nameLayers } from "./layers.js";
 import type { NativeDataType, NativePattern } from "./native.js";
-import { checkKind, checkOperand, checkOperands, engineOf, make } from "./nodes.js";
+import { checkKind, checkOperand, checkOperands, checkPairs, engineOf, make } from "./nodes.js";
 import type { Attributes, DataTypeInput, FunctionOptions, TypeInput, UnsupportedOptions } from "./types.js";
 
 const LAST_FIELD = 2 ** 31 - 1;
@@ -25,12 +26,6 @@ function checkPattern(pattern: unknown, variables: Expr[], depth = 0): NativePat
     refuse(`a pattern is "_", a variable, an array or { ctor, fields }, not ${describe(pattern)}`);
   checkOptions(pattern, ["ctor", "fields"], "a pattern");
   return { ctor: checkWord(pattern.ctor, "ctor"), fields: checkList(pattern.fields ?? [], "fields", inner) };
-}
-
-function checkPairs(pairs: unknown, what: string): unknown[][] {
-  return checkList(pairs, what, (pair) =>
-    Array.isArray(pair) && pair.length === 2 ? pair : refuse(`each of ${what} must be a pair`),
-  );
 }
 
 function checkDataType([name, definition]: [string, DataTypeInput]): NativeDataType {
@@ -174,6 +169,9 @@ export const language = {
     const result = checkOperand(body, "the body");
     return lines.length === 0 ? result : make("withUnused", [...lines, result]);
   },
+
+  /** Marks expressions, in place, as the layers of a file. `tensors` gives further names to values. */
+  nameLayers,
 
   /**
    * A copy of the function called `main`, or else of the last, that brings the other functions and the data types

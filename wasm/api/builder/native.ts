@@ -47,6 +47,18 @@ export interface NativeDetails
   declared: RelayType;
 }
 
+export interface NativeLayer {
+  name: string;
+  op: string;
+  inputs: string[];
+  outputs: string[];
+  scope: string;
+  /** Its place in the list. */
+  parent: number | undefined;
+  nodes: number[];
+  result: number | undefined;
+}
+
 export interface NativeDataType {
   name: string;
   typeParams: string[];
@@ -69,6 +81,7 @@ declare module "../native.js" {
     valueOfExpr(id: number): Outcome<Shown>;
     functionsOfExpr(id: number): Outcome<[string, number][]>;
     defineModule(functions: [string, number][], dataTypes: NativeDataType[]): Outcome<number>;
+    nameLayers(layers: NativeLayer[], tensors: [string, number][]): Outcome<void>;
     mainOfModel(model: NativeModel): Outcome<number>;
     loadExpr(id: number, shapes: [string, number[]][]): Outcome<NativeModel>;
     sourceOfModel(model: NativeModel, python: boolean): Outcome<string>;

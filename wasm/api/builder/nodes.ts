@@ -53,3 +53,9 @@ export function checkKind<K extends Expr["kind"]>(expr: unknown, kind: K, what: 
   if (isExpr(expr) && expr.kind === kind) return expr as Extract<Expr, { kind: K }>;
   return refuse(`${what} must be a ${kind}, but is ${isExpr(expr) ? `a ${expr.kind}` : describe(expr)}`);
 }
+
+export function checkPairs(pairs: unknown, what: string): unknown[][] {
+  return checkList(pairs, what, (pair) =>
+    Array.isArray(pair) && pair.length === 2 ? pair : refuse(`each of ${what} must be a pair`),
+  );
+}

@@ -1,4 +1,4 @@
-#include "core/passes/lineage.h"
+#include "core/model/lineage.h"
 
 #include <algorithm>
 #include <unordered_map>
