@@ -1,5 +1,5 @@
 // Whether the command speaks of layers or of the Relay nodes inside them, and which tensors stand for the layers.
-import { type LayerInfo, type Model, type NodeInfo, RelayScopeError } from "relayscope";
+import { type LayerInfo, type Model, type NodeInfo, RelayScopeError, type Trace } from "relayscope";
 import type { Option } from "./command.js";
 
 export const NODES_OPTION = {
@@ -50,6 +50,11 @@ export function layerOutputs(model: Model): LayerOutput[] {
       return node && !isAnothers ? [{ layer, node, name: tensor, tensor }] : [];
     });
   });
+}
+
+export function keptOutputs(model: Model, trace: Trace): LayerOutput[] {
+  const kept = new Set(trace.names);
+  return layerOutputs(model).filter(({ node }) => kept.has(node.name));
 }
 
 /** The name of a node's layer, or its own if it is in none. */

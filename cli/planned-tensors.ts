@@ -1,22 +1,15 @@
 // The tensors that a run is sure to keep, as far as the model's types tell before it starts.
-import { type Model, type NodeInfo, RelayScopeError, type Tensor, type TypeInfo } from "relayscope";
+import type { Model, NodeInfo, Tensor, TypeInfo } from "relayscope";
 import { findSpelling } from "../common/basics.js";
+import { layerOutputs, nodeNamed, unlessRefused } from "./naming.js";
 
 export interface Selection {
   keep?: string[];
   until?: string[];
   /** By name. What these nodes are computed from is not run. */
   set?: object;
-}
-
-/** What the library refuses here is left for the run to explain. */
-function unlessRefused<Result>(attempt: () => Result): Result | undefined {
-  try {
-    return attempt();
-  } catch (error) {
-    if (error instanceof RelayScopeError) return undefined;
-    throw error;
-  }
+  /** Whether every node is saved, and not only the outputs of the layers. */
+  nodes: boolean;
 }
 
 /** With the open extents that the inputs settle. */
@@ -42,23 +35,21 @@ function leavesOf(name: string, type: TypeInfo): [string, TypeInfo][] {
 export function plannedTensors(
   model: Model,
   inputs: Record<string, Tensor>,
-  { keep, until, set = {} }: Selection,
+  { keep, until, set = {}, nodes: asNodes }: Selection,
 ): [string, TypeInfo][] {
   const outer = typedNodes(model, inputs).filter(({ parent }) => parent === null);
   const nodes = new Map(outer.map((node) => [node.name, node]));
-  const ownName = (name: string) => unlessRefused(() => model.nodes[model.indexOf(name)].name) ?? name;
+  const ownName = (name: string) => nodeNamed(model, name)?.name ?? name;
 
-  let kept = keep ?? [...nodes.keys()];
+  const leavesAt = (key: string, name: string) => (nodes.has(name) ? leavesOf(key, nodes.get(name) as NodeInfo) : []);
+  if (keep) return keep.flatMap((name) => leavesAt(name, ownName(name)));
+
   const given = new Set(Object.keys(set).map(ownName));
-  if (!keep && (until || given.size > 0)) {
-    const needed = new Set((until ?? model.outputs.map(({ name }) => name)).map(ownName));
-    for (const name of needed) {
-      for (const operand of given.has(name) ? [] : (nodes.get(name)?.inputs ?? [])) needed.add(operand);
-    }
-    kept = [...needed];
+  const isPart = until !== undefined || given.size > 0;
+  const needed = new Set(isPart ? (until ?? model.outputs.map(({ name }) => name)).map(ownName) : nodes.keys());
+  for (const name of isPart ? needed : []) {
+    for (const operand of given.has(name) ? [] : (nodes.get(name)?.inputs ?? [])) needed.add(operand);
   }
-  return kept.flatMap((name) => {
-    const node = nodes.get(keep ? ownName(name) : name);
-    return node ? leavesOf(name, node) : [];
-  });
+  if (asNodes) return [...needed].flatMap((name) => leavesAt(name, name));
+  return layerOutputs(model).flatMap(({ node, tensor }) => (needed.has(node.name) ? leavesAt(tensor, node.name) : []));
 }

@@ -19,21 +19,26 @@ const columns = [
   { title: "max", alignRight: true },
   { title: "mean", alignRight: true },
   { title: "not finite", optional: true },
+  { title: "output", optional: true },
+  { title: "layer", optional: true },
   { title: "source name", optional: true },
 ];
 
 function cellsOf(row: Row): Styled[] {
   const isExact = !row.dtype?.includes("float");
+  const isOneOfSeveral = row.name === row.tensor;
   const notFinite = [row.nans > 0 && `${row.nans} NaN`, row.infs > 0 && `${row.infs} inf`];
   return [
-    { text: row.name, style: "cyan" },
+    { text: isOneOfSeveral ? (row.layer as string) : row.name, style: "cyan" },
     { text: row.op },
     { text: row.shape ? typeText(row) : "data", style: "dim" },
     { text: numberText(row.min, isExact) },
     { text: numberText(row.max, isExact) },
     { text: numberText(row.mean) },
     { text: notFinite.filter(Boolean).join(", "), style: "red" },
-    { text: row.aliases.includes(row.name) ? "" : (row.aliases[0] ?? ""), style: "dim" },
+    { text: row.tensor ?? "", style: "dim" },
+    { text: row.tensor !== undefined || row.layer === row.name ? "" : (row.layer ?? ""), style: "dim" },
+    { text: row.tensor !== undefined || row.aliases.includes(row.name) ? "" : (row.aliases[0] ?? ""), style: "dim" },
   ];
 }
 

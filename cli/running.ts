@@ -11,11 +11,11 @@ import { Renames } from "./renames.js";
 export const valueOptions = { ...modelOptions, ...inputOptions };
 
 export const untilOption = {
-  until: { value: "NAME", repeats: true, help: "Run only what this node depends on" },
+  until: { value: "NAME", repeats: true, help: "Run only what this layer depends on" },
 } satisfies Record<string, Option>;
 
 export const kernelsOption = {
-  kernels: { value: "KIND", choices: ["fast", "reference", "loops"], help: "What computes the nodes" },
+  kernels: { value: "KIND", choices: ["fast", "reference", "loops"], help: "What computes the layers" },
 } satisfies Record<string, Option>;
 
 export const untilOf = (args: Arguments): string[] | undefined => (args.has("until") ? args.all("until") : undefined);

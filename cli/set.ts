@@ -5,9 +5,10 @@ import { blaming, reportWarning } from "./diagnostics.js";
 import { nameOf, readBytes } from "./files.js";
 import type { OpenModel } from "./model.js";
 import { splitNamedFile } from "./named-files.js";
+import { nodeNamed } from "./naming.js";
 
 export const setOption = {
-  set: { value: "NAME=FILE", repeats: true, help: "Replace this node's value; what only it depends on is not run" },
+  set: { value: "NAME=FILE", repeats: true, help: "Replace this layer's result; what only it depends on is not run" },
 } satisfies Record<string, Option>;
 
 export function filesToSet(args: Arguments): Map<string, string> {
@@ -26,9 +27,11 @@ export async function readSet(files: Map<string, string>, model: Model, { locate
   const set = new Map<string, Tensor>();
   for (const [key, file] of files) {
     const type = await located(() => model.typeOf(key));
+    const node = nodeNamed(model, key);
+    const keys = node ? [key, ...node.aliases, node.name] : key;
     const bytes = await readBytes(file);
     const onWarning = (warning: string) => reportWarning(`${nameOf(file)}: ${warning}`);
-    set.set(key, await blaming(nameOf(file), () => readTensor(bytes, { name: file, key, type, onWarning })));
+    set.set(key, await blaming(nameOf(file), () => readTensor(bytes, { name: file, key: keys, type, onWarning })));
   }
   return Object.fromEntries(set);
 }

@@ -1,13 +1,20 @@
 // What a run gave, as plain data: the command prints it as JSON or as a table.
 
-import type { Dimension, DType, Model, Stats, Tensor, Trace, TypeInfo, Value } from "relayscope";
+import type { Dimension, DType, LayerInfo, Model, NodeInfo, Stats, Tensor, Trace, TypeInfo, Value } from "relayscope";
 import { elementsOf } from "../common/basics.js";
+import { isOwnLayer, keptOutputs, nodeNamed } from "./naming.js";
 
-export interface Row extends Omit<Stats, "histogram"> {
-  name: string;
+interface Subject {
   op: string;
   line: number | null;
   aliases: string[];
+  /** Neither is given for Relay text, in which a node is its own layer. */
+  layer?: string;
+  tensor?: string;
+}
+
+export interface Row extends Subject, Omit<Stats, "histogram"> {
+  name: string;
   /** Both are null for a value of a data type, whose statistics cover all the tensors in it. */
   dtype: DType | null;
   shape: Dimension[] | null;
@@ -23,34 +30,38 @@ export interface Output {
 
 const headLength = 10;
 
-/** A row for each of `names`, or for each field of one that is a tuple. */
-export function rowsOf(model: Model, trace: Trace, names: readonly string[]): Row[] {
-  // A later node wins an alias, and a node's own name beats any alias.
-  const nodes = new Map([
-    ...model.nodes.flatMap((node) => node.aliases.map((alias) => [alias, node] as const)),
-    ...model.nodes.map((node) => [node.name, node] as const),
-  ]);
-  return names.flatMap((asked) => {
-    const named = nodes.get(asked);
-    const node = named ?? findNode(model, asked);
-    const origin = { op: node?.op ?? "parameter", line: node?.line ?? null, aliases: node?.aliases ?? [] };
-    return leaves(trace, asked, named).map(({ name, dtype, shape }) => {
-      const { histogram: _, ...stats } = trace.stats(name);
-      return { name, ...origin, dtype, shape, ...stats };
-    });
+/** A row for each output of a layer that the trace kept, or for each field of one that is a tuple. */
+export function layerRows(model: Model, trace: Trace): Row[] {
+  return keptOutputs(model, trace).flatMap(({ layer, node, name, tensor }) =>
+    measured(trace, name, node, isOwnLayer(node, layer) ? asNode(node) : { ...asLayer(node, layer), tensor }),
+  );
+}
+
+/** A row for each of `names`. A name stands for its layer, unless it is a node's number or `asNodes` is set. */
+export function rowsOf(model: Model, trace: Trace, names: readonly string[], asNodes = false): Row[] {
+  return names.flatMap((name) => {
+    const named = nodeNamed(model, name);
+    // It may be a field of a tuple.
+    const node = named ?? nodeNamed(model, name.replace(/(\.\d+)+$/, ""));
+    if (!node) return measured(trace, name, undefined, { op: "parameter", line: null, aliases: [] });
+    const layer = model.layerOf(name);
+    if (!layer || isOwnLayer(node, layer)) return measured(trace, name, named, asNode(node));
+    const wantsNode = asNodes || name.startsWith("%");
+    return measured(trace, name, named, wantsNode ? { ...asNode(node), layer: layer.name } : asLayer(node, layer));
   });
 }
 
-/** For the other spellings that the library knows. It refuses a parameter's name, which is no node. */
-function findNode(model: Model, name: string) {
-  for (const candidate of [name, name.replace(/(\.\d+)+$/, "")]) {
-    try {
-      return model.nodes[model.indexOf(candidate)];
-    } catch {
-      // Try the tuple of which it may be a field.
-    }
-  }
-  return undefined;
+const asNode = ({ op, line, aliases }: NodeInfo): Subject => ({ op, line, aliases });
+
+function asLayer({ line, aliases }: NodeInfo, { name, op }: LayerInfo): Subject {
+  return { op, line, aliases: aliases.filter((alias) => !alias.startsWith("%")), layer: name };
+}
+
+function measured(trace: Trace, whole: string, type: TypeInfo | undefined, subject: Subject): Row[] {
+  return leaves(trace, whole, type).map(({ name, dtype, shape }) => {
+    const { histogram: _, ...stats } = trace.stats(name);
+    return { name, ...subject, dtype, shape, ...stats };
+  });
 }
 
 /** A tensor is copied out only when its declared type does not tell its shape. */

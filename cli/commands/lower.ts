@@ -1,8 +1,9 @@
 // relayscope lower: shows a model's kernels as TE and TIR.
-import type { LoweredKernel, Model } from "relayscope";
+import type { LoweredKernel, Model, NodeLines } from "relayscope";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { reportNote, reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
+import { layerNameOf, layerNamesOf, NODES_OPTION } from "../naming.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { type Line, printJson, stdout } from "../terminal.js";
 import { listSome } from "../words.js";
@@ -14,10 +15,11 @@ export const command: Command = {
   summary: "Show each kernel as TE compute definitions and as TIR loops",
   operands: modelOperand,
   options: {
-    node: { value: "NAME", repeats: true, help: "Show only this kernel, or those that do this node's work" },
+    node: { value: "NAME", repeats: true, help: "Show only this kernel, or those that do this layer's work" },
     te: { help: "Show only the compute definitions" },
     tir: { help: "Show only the loops" },
     step: { value: "STEP", choices: forms.slice(1), repeats: true, help: "Which loops, by default the last" },
+    ...NODES_OPTION,
     ...modelOptions,
     ...stageOptions,
   },
@@ -28,7 +30,7 @@ export const command: Command = {
   run,
 };
 
-/** `name` is a kernel's, or that of a node in the source, or else in the lowered model. */
+/** `name` is a kernel's, or that of a layer or node in the source, or else in the lowered model. */
 function kernelsFor(name: string, kernels: LoweredKernel[], source: Model, lowered: Model): LoweredKernel[] {
   const named = kernels.filter((kernel) => kernel.name === name);
   if (named.length > 0) return named;
@@ -38,6 +40,34 @@ function kernelsFor(name: string, kernels: LoweredKernel[], source: Model, lower
   const found = kernels.filter(({ nodes, callers }) => [...nodes, ...callers].some((node) => workers.includes(node)));
   if (found.length === 0) throw new CommandError(`${fate?.message ?? `${name} is no operator`}, and is in no kernel`);
   return found;
+}
+
+/** With the names of layers in place of those of their nodes. `results` has the last node inside each fused call. */
+function inLayers(kernel: LoweredKernel, model: Model, results: Map<string, string>): LoweredKernel {
+  const nameOf = (node: string) => layerNameOf(model, node);
+  const merged = (lines: NodeLines): NodeLines => {
+    const byLayer = new Map<string, number[]>();
+    for (const [node, numbers] of Object.entries(lines)) {
+      const all = new Set([...(byLayer.get(nameOf(node)) ?? []), ...numbers]);
+      byLayer.set(
+        nameOf(node),
+        [...all].sort((a, b) => a - b),
+      );
+    }
+    return Object.fromEntries(byLayer);
+  };
+  return {
+    ...kernel,
+    nodes: layerNamesOf(model, kernel.nodes),
+    callers: layerNamesOf(model, kernel.callers),
+    lines: { te: merged(kernel.lines.te), tir: merged(kernel.lines.tir) },
+    steps: kernel.steps.map((step) => ({ ...step, lines: merged(step.lines) })),
+    inputs: kernel.inputs.map((input) => ({
+      ...input,
+      node: input.node && nameOf(results.get(input.node) ?? input.node),
+    })),
+    external: kernel.external.map(({ node, op }) => ({ node: nameOf(node), op })),
+  };
 }
 
 function linesOf({ name, nodes, te, steps }: LoweredKernel, shown: string[]): Line[] {
@@ -60,7 +90,11 @@ async function run(args: Arguments): Promise<void> {
   const kernels = await opened.located(() => {
     const all = model.lower();
     const chosen = new Set(args.all("node").flatMap((name) => kernelsFor(name, all, opened.model, model)));
-    return args.has("node") ? all.filter((kernel) => chosen.has(kernel)) : all;
+    const wanted = args.has("node") ? all.filter((kernel) => chosen.has(kernel)) : all;
+    const results = new Map(
+      all.flatMap(({ callers, nodes }) => callers.map((call) => [call, nodes[nodes.length - 1]])),
+    );
+    return args.has("nodes") ? wanted : wanted.map((kernel) => inLayers(kernel, model, results));
   });
   const skipped = kernels.filter(({ note }) => note !== null).map(({ name }) => name);
   if (skipped.length > 0) reportWarning(`not lowered: ${listSome(skipped)}. If shapes are open, --shape pins them`);

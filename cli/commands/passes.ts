@@ -15,6 +15,7 @@ import { type Arguments, type Command, CommandError, signalFinding } from "../co
 import { warnings } from "../diagnostics.js";
 import { colouredDiff, diffOf } from "../diff.js";
 import { expandRanges, modelOperand } from "../model.js";
+import { layerNamesOf, NODES_OPTION, nodeNamed } from "../naming.js";
 import { openRunner, type Runner, valueOptions } from "../running.js";
 import { labelOf, stageOptions, stagesOf } from "../stages.js";
 import { table } from "../table.js";
@@ -28,8 +29,9 @@ export const command: Command = {
     ...stageOptions,
     "opt-level": { ...stageOptions["opt-level"], help: "TVM's level of optimisation, by default 3" },
     diff: { help: "Show each change as a diff; with --stage, only that stage's" },
-    node: { value: "NAME", repeats: true, help: "Say what becomes of this node; %0..%9 is a range" },
+    node: { value: "NAME", repeats: true, help: "Say what becomes of this layer; %0..%9 is a range" },
     check: { help: "Run each stage that changed, and compare its values with the source's" },
+    ...NODES_OPTION,
     ...valueOptions,
   },
   examples: [
@@ -68,12 +70,24 @@ async function listAll(args: Arguments): Promise<void> {
   stdout.print(table([{ title: "pass" }, { title: "level", alignRight: true }, { title: "what it does" }], rows));
 }
 
-function followNode(stages: Stage[], name: string): NodeReport {
-  const fates = stages.map(({ model }) => stages[0].model.fateOf(name, model));
+function inLayers({ nodes, holder, kernels, ...rest }: Fate, model: Model): Fate {
+  const label = holder === null ? null : (nodeNamed(model, holder)?.label ?? holder);
+  return { ...rest, nodes: layerNamesOf(model, nodes), holder: label, kernels: layerNamesOf(model, kernels) };
+}
+
+function followNode(stages: Stage[], name: string, asNodes: boolean): NodeReport {
+  const source = stages[0].model;
+  const asked = asNodes ? (nodeNamed(source, name)?.index ?? name) : name;
+  const fates = stages.map(({ model }) => source.fateOf(asked, model));
+  const last = fates[fates.length - 1];
   const history = fates.flatMap(({ message }, i) =>
     i > 0 && message !== fates[i - 1].message ? { stage: labelOf(stages, i), message } : [],
   );
-  return { name, ...fates[fates.length - 1], history };
+  return {
+    name,
+    ...(asNodes || name.startsWith("%") ? last : inLayers(last, stages[stages.length - 1].model)),
+    history,
+  };
 }
 
 /** Compares stages with the source, both run on one kind of kernels. The source is run when it is first needed. */
@@ -155,7 +169,7 @@ async function run(args: Arguments): Promise<void> {
     return { label: labelOf(stages, index), ...stage, calls: countCalls(staged), diff };
   });
   const followed = expandRanges(args.all("node"), model.nodes.length);
-  const nodes = await located(() => followed.map((name) => followNode(stages, name)));
+  const nodes = await located(() => followed.map((name) => followNode(stages, name, args.has("nodes"))));
   if (args.has("check")) await addChecks(runner, stages, reports);
   if (args.has("json")) printJson({ stages: reports, nodes, warnings });
   else stdout.print(linesOf(reports, nodes));

@@ -4,26 +4,30 @@ import { type Arguments, type Command, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";
-import { NODES_OPTION } from "../naming.js";
+import { keptOutputs, NODES_OPTION } from "../naming.js";
 import { generatedLines, nodeTable, outputLine } from "../report.js";
 import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
 import { TensorSaver } from "../save.js";
 import { filesToSet, readSet, setOption } from "../set.js";
 import { stagedModel, stageOptions } from "../stages.js";
-import { outputsOf, rowAsData, rowsOf } from "../summary.js";
+import { layerRows, outputsOf, rowAsData, rowsOf } from "../summary.js";
 import { printJson, stderr, stdout } from "../terminal.js";
 
 const profiling = { warmUps: 2, mostRuns: 9, milliseconds: 1000 };
 
 export const command: Command = {
   name: "run",
-  summary: "Run a model and show each node's type, range and mean",
+  summary: "Run a model and show each layer's type, range and mean",
   operands: modelOperand,
   options: {
     ...valueOptions,
     ...untilOption,
     ...setOption,
-    keep: { value: "NAME", repeats: true, help: "Show and save only these nodes; %0..%9 is a range" },
+    keep: {
+      value: "NAME",
+      repeats: true,
+      help: "Show and save only these layers, tensors or nodes; %0..%9 is a range",
+    },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
     "check-finite": { help: "Explain where a NaN or infinity begins, and then exit with 1" },
     health: { help: "List dead channels, saturated quantised tensors and overflows of float16" },
@@ -68,20 +72,20 @@ async function run(args: Arguments): Promise<void> {
   const set = await readSet(toSet, model, runner.opened);
   const keep = args.has("keep") ? expandRanges(args.all("keep"), model.nodes.length) : undefined;
   const options: RunOptions = { keep, until, set, kernels: args.text("kernels") };
-  saver?.checkPlanned(model, runner.inputs, { keep, until, set });
+  const detail = { nodes: args.has("nodes") };
+  saver?.checkPlanned(model, runner.inputs, { keep, until, set, ...detail });
 
   const runOnce = () => runner.run(model, options);
   const trace = await (args.has("profile") ? fastestOf(runOnce) : runOnce());
-  const detail = { nodes: args.has("nodes") };
-  const kept = keep ?? trace.names;
+  const named = keep ?? (detail.nodes ? trace.names : undefined);
   const { nodes, outputs, profile, health, nonFinite } = await located(() => ({
     profile: args.has("profile") ? trace.profile(detail) : undefined,
-    nodes: rowsOf(model, trace, kept),
+    nodes: named ? rowsOf(model, trace, named, detail.nodes) : layerRows(model, trace),
     outputs: outputsOf(trace, until ? rowsOf(model, trace, until) : model.outputs),
     health: args.has("health") ? trace.health(detail) : undefined,
     nonFinite: args.has("check-finite") ? trace.explainNonFinite(detail) : undefined,
   }));
-  const saved = await saver?.save(trace.toRecord(kept));
+  const saved = await saver?.save(trace.toRecord(named ?? keptOutputs(model, trace).map(({ tensor }) => tensor)));
   const generated = [...runner.generated];
 
   if (args.has("json")) {

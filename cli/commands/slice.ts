@@ -5,14 +5,14 @@ import { prepareToDeliver, programOptions } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 
 const cuts = {
-  from: { value: "NAME", repeats: true, help: "A node that becomes an input" },
-  to: { value: "NAME", repeats: true, help: "A node that becomes an output; by default the model's own" },
-  expose: { value: "NAME", repeats: true, help: "A node to return as well; %0..%9 is a range" },
+  from: { value: "NAME", repeats: true, help: "A layer whose result becomes an input" },
+  to: { value: "NAME", repeats: true, help: "A layer whose result becomes an output; by default the model's own" },
+  expose: { value: "NAME", repeats: true, help: "A layer whose result is returned as well; %0..%9 is a range" },
 };
 
 export const command: Command = {
   name: "slice",
-  summary: "Cut out the part between nodes, or return inner nodes too, as Relay text",
+  summary: "Cut out the part between layers, or return inner results too, as Relay text",
   operands: modelOperand,
   options: { ...cuts, ...modelOptions, ...stageOptions, ...programOptions },
   examples: [

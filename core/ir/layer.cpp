@@ -29,8 +29,11 @@ std::string describe(const LayerRecord& layer) { return concat(layer.name, " (",
 LayerRef addLayer(LayerRecord layer, std::span<const Expr> nodes, const Expr& result) {
   LayerRef added = LayerRecorder().begin(std::move(layer));
   for (const Expr& node : nodes) node->origin.layer = added;
-  if (result) result->origin.resultOf.push_back(added);
-  if (result && added->outputs.size() == 1) result->origin.tensors.push_back(added->outputs[0]);
+  if (!result) return added;
+  result->origin.resultOf.push_back(added);
+  std::vector<std::string>& tensors = result->origin.tensors;
+  if (added->outputs.size() == 1 && std::ranges::count(tensors, added->outputs[0]) == 0)
+    tensors.push_back(added->outputs[0]);
   return added;
 }
 

@@ -25,7 +25,7 @@ import { type Schedule, scheduleKernel } from "./lower/schedule.js";
 import type { LoweredKernel, ScheduleOptions } from "./lower/types.js";
 import type { NativeModel } from "./native.js";
 import { Owned } from "./owned.js";
-import { describeFate } from "./passes/fate.js";
+import { describeFate, describeLayerFate } from "./passes/fate.js";
 import { applyPass, runPipeline } from "./passes/pipeline.js";
 import type {
   CustomPassOf,
@@ -273,7 +273,10 @@ export class Model {
     const { engine, handle } = this.owned;
     const node = this.#nameOf(name);
     const fate = engine.take(engine.native.fateOf(handle, node, this.#handleBeside(later, "fateOf")));
-    return { ...fate, message: describeFate(node, fate) };
+    const layer = this.layerOf(node);
+    const isOfFile = layer && (layer.name !== layer.result || layer.op !== this.nodes[this.indexOf(layer.name)].op);
+    const inLayers = isOfFile && typeof name === "string" && !name.startsWith("%");
+    return { ...fate, message: inLayers ? describeLayerFate(layer, fate, later) : describeFate(node, fate) };
   }
 
   /** Code that builds the model: a module for `relay`, or `def build(constants)` for TVM's Python. */

@@ -50,7 +50,8 @@ function matchingIndices(pattern: RegExp, nodes: readonly NodeInfo[]): number[] 
   const matches = (name: string) => name.search(pattern) >= 0;
   const found = nodes.filter((node) => matches(node.name) || node.aliases.some(matches));
   if (found.length > 0) return found.map((node) => node.index);
-  const names = nodes.slice(0, 6).map((node) => node.aliases[0] ?? node.name);
+  const known = nodes.map(({ name, layer, aliases }) => (layer === name ? aliases[0] : layer) ?? name);
+  const names = [...new Set(known)].slice(0, 6);
   throw new RelayScopeError(
     "name",
     `keep has ${pattern}, which matches no node; the model has ${names.join(", ")} and so on`,

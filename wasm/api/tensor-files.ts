@@ -1,7 +1,7 @@
 // Reading and writing files of tensors.
 
 import { convertEntries } from "./binding/converting.js";
-import { checkChoice, checkOptions, entriesOf, refuse } from "./checks.js";
+import { checkChoice, checkOptions, entriesOf, listOf, refuse } from "./checks.js";
 import { RelayScopeError } from "./errors.js";
 import { openBinary, openContents, pickEntry, usingContents } from "./files/contents.js";
 import { currentEngine, startedEngine } from "./init.js";
@@ -12,8 +12,8 @@ import type { BinarySource, Tensor, TensorFormat, TensorInput, TensorRecord, Typ
 export interface ReadTensorOptions {
   /** The file's name, whose ending tells raw data. */
   name?: string;
-  /** Which tensor to take from a file of named tensors, unless it has only one. */
-  key?: string;
+  /** Which tensor to take from a file of named tensors, unless it has only one. Of a list, the first that it has. */
+  key?: string | readonly string[];
   /** What it is for. The tensor is converted to this where it can be. Text is otherwise read as `float64`. */
   type?: TypeInfo;
   /** Is told what was assumed, left out or converted. */
@@ -31,18 +31,20 @@ export async function readTensors(source: BinarySource): Promise<Record<string, 
 /** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */
 export async function readTensor(source: BinarySource, options: ReadTensorOptions = {}): Promise<Tensor> {
   checkOptions(options, ["name", "key", "type", "onWarning"], "readTensor");
-  const { name, key, type, onWarning } = options;
+  const { name, type, onWarning } = options;
+  const keys = listOf(options.key);
   const engine = await currentEngine();
   return usingContents(await openContents(source, name), ({ entries, isSingle, warnings }) => {
-    if (!isSingle && key === undefined)
+    if (!isSingle && keys.length === 0)
       throw new RelayScopeError("file", "this file holds named tensors, not one array: readTensors reads it");
-    const entry = pickEntry(entries, key ?? "");
+    const entry = pickEntry(entries, ...keys);
     const tensor = (type && entry.held) ?? entry.read(type);
     for (const warning of warnings) onWarning?.(warning);
     if (!type) return tensor as Tensor;
     return engine.holding((hold) => {
       const record = addEntries(engine, hold(new engine.native.Record()), [["the tensor", tensor]], () => undefined);
-      for (const note of convertEntries(engine, record, [{ ...type, name: key ?? "the tensor" }])) onWarning?.(note);
+      for (const note of convertEntries(engine, record, [{ ...type, name: keys[0] ?? "the tensor" }]))
+        onWarning?.(note);
       return engine.takeValue(record.valueAt(0)) as Tensor;
     });
   });

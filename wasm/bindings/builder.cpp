@@ -68,6 +68,8 @@ void replaceExpr(TermId replaced, TermId heir, bool isCopy) { arena().replace(re
 
 /// A layer's parent is its place in the list.
 void nameLayers(const val& layers, const val& tensors) {
+  for (const val& pair : itemsOf(tensors))
+    arena()[pair[1].as<TermId>()].expr->origin.tensors.push_back(pair[0].as<std::string>());
   std::vector<LayerRef> added;
   for (const val& layer : itemsOf(layers)) {
     std::vector<Expr> nodes;
@@ -79,8 +81,6 @@ void nameLayers(const val& layers, const val& tensors) {
          stringsFrom(layer["outputs"]), layer["scope"].as<std::string>(), parent ? added.at(*parent) : nullptr},
         nodes, result ? arena()[*result].expr : nullptr));
   }
-  for (const val& pair : itemsOf(tensors))
-    arena()[pair[1].as<TermId>()].expr->origin.tensors.push_back(pair[0].as<std::string>());
 }
 
 int holdExpr(TermId id) {

@@ -176,9 +176,10 @@ class JavaScriptWriter : public Writer {
         partsOf(layer).result = mention(node);
         if (layer->outputs.size() == 1) implied.insert(layer->outputs[0]);
       }
-      for (const std::string& name : origin.tensors) {
-        if (!implied.contains(name)) tensors.push_back(listOf({quote(name), mention(node)}));
-      }
+      // Otherwise all are listed, since the last is the one that an output goes by.
+      if (std::ranges::all_of(origin.tensors, [&](const std::string& name) { return implied.contains(name); }))
+        continue;
+      for (const std::string& name : origin.tensors) tensors.push_back(listOf({quote(name), mention(node)}));
     }
     if (layers.empty()) return;
     out_ += '\n';

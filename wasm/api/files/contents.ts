@@ -57,9 +57,10 @@ export async function readContents(source: BinarySource, name?: string): Promise
 }
 
 /** The only tensor, or the one of that name. */
-export function pickEntry(entries: Entry[], name: string): Entry {
-  const chosen = entries.length === 1 ? entries[0] : entries.find(({ key }) => key === name);
+export function pickEntry(entries: Entry[], ...names: string[]): Entry {
+  const [chosen] =
+    entries.length === 1 ? entries : names.flatMap((name) => entries.find(({ key }) => key === name) ?? []);
   if (chosen) return chosen;
   const keys = listSome(entries.map(({ key }) => key));
-  throw new RelayScopeError("file", `the file has no tensor named ${name}; it has ${keys}`);
+  throw new RelayScopeError("file", `the file has no tensor named ${names[0]}; it has ${keys}`);
 }
