@@ -7,6 +7,7 @@
 #include "core/formats/core_ml.h"
 #include "core/formats/text.h"
 #include "core/formats/zip.h"
+#include "core/import/readers.h"
 
 namespace relayscope {
 namespace {

@@ -5,9 +5,6 @@
 
 namespace relayscope {
 
-/// Whatever it is asked to read, it fails with that advice.
-extern const Reader kForeignReader;
-
 /// Raw data may begin like any short signature, but hardly like these.
 bool hasLongSignature(Bytes file);
 

@@ -5,24 +5,12 @@
 #include "core/formats/tensor_files.h"
 #include "core/formats/zip.h"
 #include "core/import/foreign.h"
-#include "core/import/onnx/reader.h"
-#include "core/import/relay/reader.h"
-#include "core/import/tensors/reader.h"
+#include "core/import/readers.h"
 
 namespace relayscope {
 namespace {
 
 using Holds = FileKind::Holds;
-
-/// The first that matches reads the file.
-constexpr const Reader* kReaders[] = {
-    &kNpyReader,           // .npy
-    &kNamedTensorsReader,  // Early, since a safetensors file begins with a length, which may look like any signature.
-    &kOnnxTensorReader,    // .pb
-    &kOnnxReader,          // .onnx
-    &kForeignReader,       // After every format that is read, so that a new reader wins over the advice.
-    &kRelayReader,         // Last, since it matches any text.
-};
 
 const Reader* readerFor(const InputFile& file) {
   const auto* found = std::ranges::find_if(kReaders, [&](const Reader* reader) { return reader->matches(file); });

@@ -1,4 +1,4 @@
-// What a file format provides, so that it can be loaded. docs/adding-a-format.md has the steps.
+// What a file format provides, so that it can be loaded.
 #pragma once
 
 #include <map>

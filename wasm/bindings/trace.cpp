@@ -12,9 +12,11 @@ val get(const TraceHandle& handle, const val& name) {
 
 bool has(const TraceHandle& handle, const val& name) {
   const NameTable& names = handle.model().names();
-  if (!name.isString())
-    return name.as<double>() < static_cast<double>(names.listed().size()) &&
-           handle.trace->has(targetFrom(handle.model(), name));
+  if (!name.isString()) {
+    const auto index = name.as<double>();
+    const bool isListed = index >= 0 && index < static_cast<double>(names.listed().size());
+    return isListed && handle.trace->has(targetFrom(handle.model(), name));
+  }
   const std::optional<Target> target = names.tryFind(name.as<std::string>());
   return target && handle.trace->has(*target);
 }

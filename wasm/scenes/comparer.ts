@@ -12,7 +12,7 @@ import { Trace } from "../api/trace.js";
 import { listSome } from "../api/words.js";
 import type { SceneFileReader } from "./bound.js";
 import { type Bound, companionsFor, wantsCompanions } from "./companions.js";
-import { bindScene } from "./files.js";
+import { bindScene, secondSceneOf } from "./files.js";
 import { describeMisfit, unsettledMisfits } from "./misfits.js";
 import type { SceneRun } from "./runner.js";
 
@@ -65,16 +65,10 @@ export class SceneComparer {
     this.#latest = undefined;
   }
 
-  async #open(
-    scene: Scene,
-    { model, tvm, files }: SceneReference,
-    run: ComparedRun,
-    controls: Controls,
-  ): Promise<OtherSide> {
+  async #open(scene: Scene, reference: SceneReference, run: ComparedRun, controls: Controls): Promise<OtherSide> {
+    const { model, files } = reference;
     if (model !== undefined) {
-      // Weights that were stored without `convert` were never renamed.
-      const rename = files.some(({ convert }) => convert) ? scene.rename : {};
-      const second = { ...scene, model, module: undefined, tvm, files, rename, generate: [] };
+      const second = { ...secondSceneOf(scene, model, reference), generate: [] };
       return this.#runSecond(second, run, wantsCompanions(scene, run), controls);
     }
     if (files.length === 0) {

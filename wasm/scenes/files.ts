@@ -1,7 +1,7 @@
 // Loading a scene's model, and binding its tensor files to it.
 
 import { listExternalData, load } from "../api/load.js";
-import type { Scene, SceneFile } from "../api/scene.js";
+import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
 import { bindSceneFiles } from "./bind-files.js";
 import type { BoundScene, SceneFileReader } from "./bound.js";
 import { oldTextOf } from "./old-text.js";
@@ -18,6 +18,12 @@ export async function externalFilesOf(
     if (file) found.set(location, file);
   }
   return found;
+}
+
+/** The scene of a reference's model. Weights that were stored without `convert` were never renamed. */
+export function secondSceneOf(scene: Scene, model: Scene["model"], { tvm, files }: SceneReference): Scene {
+  const rename = files.some(({ convert }) => convert) ? scene.rename : {};
+  return { ...scene, model, module: undefined, tvm, files, rename };
 }
 
 export async function bindScene(scene: Scene, readFile: SceneFileReader): Promise<BoundScene> {

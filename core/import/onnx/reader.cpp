@@ -1,9 +1,9 @@
-#include "core/import/onnx/reader.h"
-
+// The readers of ONNX's models, and of its tensors in files of their own.
 #include "core/base/characters.h"
 #include "core/formats/binary.h"
 #include "core/import/onnx/import.h"
 #include "core/import/onnx/read/tensor_file.h"
+#include "core/import/readers.h"
 
 namespace relayscope {
 namespace {

@@ -1,5 +1,4 @@
-#include "core/import/relay/reader.h"
-
+// The reader of Relay text. A paste may begin with anything, so it matches any text.
 #include <algorithm>
 #include <array>
 
@@ -7,6 +6,7 @@
 #include "core/base/utf8.h"
 #include "core/formats/binary.h"
 #include "core/formats/text.h"
+#include "core/import/readers.h"
 #include "core/import/relay/read.h"
 
 namespace relayscope {

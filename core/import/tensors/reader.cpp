@@ -1,11 +1,11 @@
-#include "core/import/tensors/reader.h"
-
+// The readers of .npy files, and of .params, .safetensors and .npz files.
 #include "core/formats/npy.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/tensor_files.h"
 #include "core/formats/tvm_params.h"
 #include "core/formats/zip.h"
 #include "core/import/foreign.h"
+#include "core/import/readers.h"
 
 namespace relayscope {
 namespace {

@@ -8,7 +8,7 @@ import type { Model } from "../../api/model.js";
 import type { Scene, SceneReference } from "../../api/scene.js";
 import { listSome } from "../../api/words.js";
 import type { BoundScene, SceneFileReader } from "../bound.js";
-import { bindScene } from "../files.js";
+import { bindScene, secondSceneOf } from "../files.js";
 import { PAGE_LIMIT } from "../limits.js";
 import { filesOf, mapFiles } from "../listing.js";
 import { unsettledMisfits } from "../misfits.js";
@@ -66,15 +66,6 @@ async function usedSide(side: Scene, bound: BoundScene | undefined, given: Set<s
 const has = (model: Model | undefined, name: string) =>
   model !== undefined && typeNamed(model.owned, name) !== undefined;
 
-function wasRun({ original, trace }: SceneRun, name: string): boolean {
-  try {
-    return Boolean((original ?? trace).stats(name));
-  } catch (error) {
-    if (error instanceof RelayScopeError) return false;
-    throw error;
-  }
-}
-
 async function usedRun(scene: Scene, bound: BoundScene | undefined, run: SceneRun | undefined, sifting: Sifting) {
   const typed = Object.entries(scene.inputs);
   const ports = bound ? parametersNamed(bound.model.owned, Object.keys(scene.inputs)) : [];
@@ -85,7 +76,7 @@ async function usedRun(scene: Scene, bound: BoundScene | undefined, run: SceneRu
   // Without a run, nothing is known of a later stage's names.
   const isUnknown = !run && bound !== undefined && scene.stage !== undefined && scene.stage.pass !== "source";
   const edits = scene.edits.filter((edit) => {
-    const isUsed = run ? wasRun(run, edit.node) : isUnknown || has(bound?.model, edit.node);
+    const isUsed = run ? (run.original ?? run.trace).has(edit.node) : isUnknown || has(bound?.model, edit.node);
     if (!isUsed) sifting.leave(`the edit of ${edit.node}`, "the run does not have that node");
     return isUsed;
   });
@@ -104,15 +95,7 @@ async function usedRun(scene: Scene, bound: BoundScene | undefined, run: SceneRu
 
 /** Its weights go by the scene's own `rename`, so the pairs that they need come with it. */
 function usedSecondModel(scene: Scene, reference: SceneReference & Pick<Scene, "model">, sifting: Sifting) {
-  const { model, tvm, files } = reference;
-  const second = {
-    ...scene,
-    model,
-    module: undefined,
-    tvm,
-    files,
-    rename: files.some(({ convert }) => convert) ? scene.rename : {},
-  };
+  const second = secondSceneOf(scene, reference.model, reference);
   return withBound(second, sifting, async (bound) => {
     const { module: _, rename, ...side } = await usedSide(second, bound, new Set(), sifting);
     const pairs = Object.entries(reference.rename).filter(([name]) => has(bound?.model, name));

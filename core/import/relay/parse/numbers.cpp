@@ -5,7 +5,6 @@
 #include <cfloat>
 #include <cmath>
 #include <cstdlib>
-#include <utility>
 
 #include "core/base/elements.h"
 

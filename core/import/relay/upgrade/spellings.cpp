@@ -2,6 +2,7 @@
 #include <array>
 #include <utility>
 
+#include "core/formats/text.h"
 #include "core/import/relay/upgrade/upgrades.h"
 #include "core/ops/operators.h"
 
@@ -25,13 +26,8 @@ constexpr std::string_view kPlacements =
     "on_device device_copy annotation.compiler_begin annotation.compiler_end annotation.cast_hint "
     "annotation.with_funcid debug";
 
-std::string lowered(std::string text) {
-  for (char& letter : text) letter = isUpper(letter) ? static_cast<char>(letter | 0x20) : letter;
-  return text;
-}
-
 void upgradeResizeMethod(WrittenCall& call) {
-  const std::string method = lowered(call.text("method"));
+  const std::string method = lowerCase(call.text("method"));
   if (method == "bilinear" || method == "trilinear") call.set("method", Attribute::string("linear"));
   if (method == "bicubic") call.set("method", Attribute::string("cubic"));
   if (method == "nearest_neighbor") call.set("method", Attribute::string(method));
@@ -78,7 +74,7 @@ void upgradeUpsampling(WrittenCall& call) {
     call.set("scale_h", *scale);
     call.set("scale_w", *scale);
   }
-  if (isUpper(charAt(call.text("method"), 0))) call.set("method", Attribute::string(lowered(call.text("method"))));
+  if (isUpper(charAt(call.text("method"), 0))) call.set("method", Attribute::string(lowerCase(call.text("method"))));
 }
 
 /// Tuning hints that only some releases print. If one is set the weight has another layout, so it stays, to be refused.
