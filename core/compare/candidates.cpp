@@ -21,16 +21,15 @@ double distanceOf(const Assessment& assessment) {
 
 Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<Subgraph> subgraphs,
                                           const Work& work) const {
-  const Side& side = ours_;
   const bool maySubtract = std::ranges::binary_search(work.operators, "subtract") ||
                            (work.isTruncated && theirs.type.dtype() == DType::Int16);
   const bool isLayerResult = theirs.result.side != nullptr && theirs.result.side->isByLayer();
   Candidates candidates;
   for (Subgraph& subgraph : subgraphs) {
     const NodeId id = subgraph.end;
-    const auto isInner = [&](NodeId node) { return side.isInner(node); };
+    const auto isInner = [&](NodeId node) { return ours_.isInner(node); };
     if (isLayerResult && id != theirs.node && std::ranges::all_of(frontier_.duplicatesOf(id), isInner)) continue;
-    const Type type = side.typeOf(id).isStatic() ? side.typeOf(id) : side.value(id).type();
+    const Type type = ours_.typeOf(id).isStatic() ? ours_.typeOf(id) : ours_.value(id).type();
     if (!type.isTensor()) continue;
     // Another program may be quantised where ours is not, but a dump is of this one.
     const bool isOtherKind = isFloat(type.dtype()) != isFloat(theirs.type.dtype());
@@ -42,7 +41,7 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
     candidate.counterpart.centered = isInteger(theirs.type.dtype()) &&
                                      bytesPerElement(theirs.type.dtype()) > bytesPerElement(type.dtype()) &&
                                      maySubtract && ours_.quantizationOf(id);
-    std::vector<Layouts> fits = layoutsThatFit(type.shape(), side.layoutOf(id, type.shape()), theirs.type.shape());
+    std::vector<Layouts> fits = layoutsThatFit(type.shape(), ours_.layoutOf(id, type.shape()), theirs.type.shape());
     if (fits.empty()) {
       const bool isNamed = id == theirs.node;
       const bool fills = elementCount(type.shape()) == elementCount(theirs.type.shape());
@@ -65,10 +64,9 @@ Candidates CandidateSearch::candidatesFor(const TheirNode& theirs, std::vector<S
     const NodeId id = candidate.subgraph.end;
     return std::tuple(products, functions, candidate.subgraph.otherInputs, candidate.isOtherKind, arithmetic,
                       candidate.counterpart.reshaped, frontier_.isPlaced(id), operators, id != theirs.sameSpan,
-                      candidate.counterpart.layouts.theirs.size(), side[id].position);
+                      candidate.counterpart.layouts.theirs.size(), ours_[id].position);
   };
-  std::sort(candidates.begin(), candidates.end(),
-            [&](const Candidate& a, const Candidate& b) { return rank(a) < rank(b); });
+  std::ranges::sort(candidates, {}, rank);
   return candidates;
 }
 

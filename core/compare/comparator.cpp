@@ -132,24 +132,23 @@ double Comparator::cancelledInLayer(NodeId id) const {
 }
 
 double Comparator::cancelledMagnitude(NodeId id) const {
-  const Side& side = ours_;
-  const Operator* op = side.expr(id).op;
+  const Operator* op = ours_.expr(id).op;
   const bool multiplies = is(op, CostRule::Product);
   const bool reduces = is(op, Family::Reduction) && is(op, Computation::Sum, Computation::Mean);
   const bool adds = is(op, Computation::Add, Computation::Subtract);
-  if (!side[id].computable || !(multiplies || reduces || adds) || !is(op, Dialect::Relay)) return 0;
+  if (!ours_[id].computable || !(multiplies || reduces || adds) || !is(op, Dialect::Relay)) return 0;
   double magnitude = multiplies ? 1 : 0;
   double terms = 1;
-  for (const NodeId input : side[id].inputs) {
-    if (!side.has(input)) return 0;
-    const Tensor operand = side.value(input).tensor().rowMajor();
+  for (const NodeId input : ours_[id].inputs) {
+    if (!ours_.has(input)) return 0;
+    const Tensor operand = ours_.value(input).tensor().rowMajor();
     // In a sum, only as much can cancel as the smaller operand has.
     const double typical = typicalMagnitude(operand);
     magnitude = multiplies ? magnitude * typical : magnitude == 0 ? typical : std::min(magnitude, typical);
-    if (input != side[id].inputs[0] || operand.rank() == 0) continue;
+    if (input != ours_[id].inputs[0] || operand.rank() == 0) continue;
     if (multiplies) terms = static_cast<double>(operand.shape().back());
     if (is(op, Computation::Sum))
-      terms = static_cast<double>(operand.size()) / static_cast<double>(side.leaf(id, 0).size());
+      terms = static_cast<double>(operand.size()) / static_cast<double>(ours_.leaf(id, 0).size());
   }
   return magnitude * std::sqrt(terms);
 }

@@ -133,16 +133,15 @@ void checkRenamedKeys(const std::vector<Counterpart>& tensors, const NameRules& 
   }
   std::sort(keys.begin(), keys.end());
   for (const auto& [key, name] : rules.rename) {
-    if (std::binary_search(keys.begin(), keys.end(), key)) continue;
+    if (std::ranges::binary_search(keys, key)) continue;
     fail(ErrorCode::Name, "rename has \"", key, "\", but the other side has no such tensor", didYouMean(key, keys));
   }
 }
 
 /// Keeps the most trusted of the keys that name one tensor, unless they contradict each other.
 std::optional<Counterpart> settle(const std::string& name, std::vector<KeyMatch>& matches, Pairing& pairing) {
-  const KeyMatch best = *std::min_element(matches.begin(), matches.end(),
-                                          [](const KeyMatch& a, const KeyMatch& b) { return a.spelling < b.spelling; });
-  const bool contradicted = std::any_of(matches.begin(), matches.end(), [&](const KeyMatch& match) {
+  const KeyMatch best = *std::ranges::min_element(matches, {}, &KeyMatch::spelling);
+  const bool contradicted = std::ranges::any_of(matches, [&](const KeyMatch& match) {
     return match.spelling == best.spelling && !haveSameBits(match.counterpart.tensor, best.counterpart.tensor);
   });
   for (const KeyMatch& match : matches) {
@@ -168,8 +167,8 @@ void chooseLayouts(const Side& side, const Comparator& comparator, const std::st
     Counterpart* counterpart;
     Layouts moved;
   };
-  const auto statedRank = static_cast<size_t>(
-      std::count_if(stated.begin(), stated.end(), [](char letter) { return letter >= 'A' && letter <= 'Z'; }));
+  const auto statedRank =
+      static_cast<size_t>(std::ranges::count_if(stated, [](char letter) { return letter >= 'A' && letter <= 'Z'; }));
   std::vector<Undecided> undecided;
   // Bits by rank: 1 if a tensor fits only as it is, 2 if one fits only with its channels moved.
   std::map<size_t, unsigned> evidence;

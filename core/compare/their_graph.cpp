@@ -18,7 +18,7 @@ class InputResolver {
       if (found == byName_.end())
         fail(ErrorCode::File, "in the dump's graph, ", node.name, " reads ", *name, ", which does not come before it");
       const std::vector<size_t>& namesakes = found->second;
-      const bool isUnread = !unread_.empty() && std::binary_search(namesakes.begin(), namesakes.end(), unread_.back());
+      const bool isUnread = !unread_.empty() && std::ranges::binary_search(namesakes, unread_.back());
       if (isUnread || namesakes.size() == 1) inputs.push_back(isUnread ? unread_.back() : namesakes[0]);
       if (isUnread) unread_.pop_back();
       if (namesakes.size() == 1) continue;

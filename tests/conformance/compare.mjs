@@ -37,7 +37,7 @@ async function checkNetwork(test) {
   const loaded = await load(sourceOf(test), loadOptionsOf(test));
   const given = buildAll(test.inputs);
   const [trace, reference] = await Promise.all(["fast", "reference"].map((kernels) => loaded.run(given, { kernels })));
-  const { rows, nodes, summary } = await compare(trace, reference);
+  const { rows, nodes, summary } = await compare(trace, reference, { nodes: true });
   const use = Math.max(
     ...rows.map(
       ({ worst, atol, rtol }) => Math.abs(worst.ours - worst.theirs) / (atol + rtol * Math.abs(worst.ours)) || 0,
@@ -46,6 +46,8 @@ async function checkNetwork(test) {
   console.log(`${test.name}: ${summary} At most ${Math.ceil(100 * use)}% of the tolerance is used.`);
   assert.ok(rows.every(({ verdict }) => verdict === "same" || verdict === "rounding"));
   assert.equal(rows.length, nodes);
+  const byLayer = await compare(trace, reference);
+  assert.deepEqual([byLayer.first, byLayer.rows.length], [null, byLayer.layers ?? nodes]);
   reference.dispose();
 
   if (FAULTED.test(test.name)) {

@@ -21,6 +21,7 @@ Term plusOptional(Term sum, Term addend) { return sum && addend ? sum + addend :
 Term scaled(Term term, double factor) { return factor == 1 || !term ? term : term * factor; }
 
 Term withNumber(std::string_view op, Term left, double right) { return call(op, {left, scalarLike(left, right)}); }
+Term both(Term left, Term right) { return call("logical_and", {left, right}); }
 Term where(Term condition, Term then, Term otherwise) { return call("where", {condition, then, otherwise}); }
 Term where(Term condition, Term then, double otherwise) { return where(condition, then, scalarLike(then, otherwise)); }
 
@@ -118,7 +119,7 @@ Term checkedIndices(Term indices, Term data, int64_t axis) {
   std::optional<Ints> known = indices.knownIntegers();
   const int64_t extent = data.isTyped() ? data.extent(axis) : kAnyExtent;
   const auto allFrom = [&](int64_t least) {
-    return std::all_of(known->begin(), known->end(), [&](int64_t index) { return index >= least && index < extent; });
+    return std::ranges::all_of(*known, [&](int64_t index) { return index >= least && index < extent; });
   };
   if (!known || extent == kAnyExtent || !allFrom(-extent))
     return call("onnx.indices", {indices, data}, {{"axis", axis}});

@@ -32,6 +32,7 @@ Term scaled(Term term, double factor);
 
 /// `op` is one of Relay's binary operators.
 Term withNumber(std::string_view op, Term left, double right);
+Term both(Term left, Term right);
 Term where(Term condition, Term then, Term otherwise);
 Term where(Term condition, Term then, double otherwise);
 

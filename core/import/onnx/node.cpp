@@ -56,7 +56,7 @@ Term Node::attributeOrInput(std::string_view name, size_t index) {
 }
 
 bool Node::has(std::string_view name) const {
-  return std::any_of(attributes_.begin(), attributes_.end(), [&](const auto& entry) { return entry.name == name; });
+  return std::ranges::any_of(attributes_, [&](const auto& entry) { return entry.name == name; });
 }
 
 void Node::ignore(std::initializer_list<std::string_view> names) {
@@ -129,12 +129,16 @@ Names Node::texts(std::string_view name) {
   return found != nullptr ? found->strings : Names();
 }
 
-Ints Node::extents(std::string_view name, size_t count, int64_t least) {
-  Ints values = integers(name);
-  if (values.empty()) values.assign(count, least);
+Ints Node::integers(std::string_view name, size_t count) {
+  Ints values = has(name) ? integers(name) : Ints(count);
   if (values.size() != count) {
     fail(ErrorCode::Attribute, name, " must have ", countOf(count, "value"), ", but has ", values.size());
   }
+  return values;
+}
+
+Ints Node::extents(std::string_view name, size_t count, int64_t least) {
+  Ints values = integers(name).empty() ? Ints(count, least) : integers(name, count);
   for (const int64_t value : values) checkedExtent(name, value, least);
   return values;
 }

@@ -56,6 +56,8 @@ class Node {
   Ints integers(std::string_view name);
   std::vector<double> reals(std::string_view name);
   Names texts(std::string_view name);
+  /// `count` integers, each 0 if the attribute is omitted.
+  Ints integers(std::string_view name, size_t count);
   /// `count` integers in the range of extent(), each `least` if the attribute is omitted.
   Ints extents(std::string_view name, size_t count, int64_t least);
 

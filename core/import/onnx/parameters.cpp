@@ -3,6 +3,7 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
 #include "core/base/limits.h"
 #include "core/base/suggest.h"
 #include "core/import/onnx/read/tensors.h"
@@ -12,9 +13,7 @@ namespace {
 
 /// Operators whose inputs after the first are settings, which need not be int64.
 bool takesSettings(std::string_view opType) {
-  constexpr std::string_view kOperators[] = {"Clip", "CumProd", "CumSum", "Dropout", "OneHot",
-                                             "Pad",  "Pow",     "Resize", "Slice",   "Upsample"};
-  return std::find(kOperators, std::end(kOperators), opType) != std::end(kOperators);
+  return text::isListed(opType, "Clip CumProd CumSum Dropout OneHot Pad Pow Resize Slice Upsample");
 }
 
 bool isShortList(const Shape& shape) {
@@ -27,7 +26,7 @@ Type declaredType(const ValueInfoProto& info) {
   const std::optional<DType> dtype = dtypeOf(info.elementType);
   if (!dtype || !info.shape) return {};
   const auto& names = info.extentNames;
-  const bool named = std::any_of(names.begin(), names.end(), [](const std::string& name) { return !name.empty(); });
+  const bool named = std::ranges::any_of(names, [](const std::string& name) { return !name.empty(); });
   return Type::tensor(*dtype, *info.shape, named ? names : std::vector<std::string>());
 }
 

@@ -42,9 +42,7 @@ Term positionBias(Node& node, Term past, Term scores) {
   require(behind >= -1 && window >= -1, "a window size must be -1 or more");
   const int64_t ahead = node.flag("is_causal") ? 0 : window;
   Term allowed;
-  const auto demand = [&](Term condition) {
-    allowed = allowed ? call("logical_and", {allowed, condition}) : condition;
-  };
+  const auto demand = [&](Term condition) { allowed = allowed ? both(allowed, condition) : condition; };
   if (behind >= 0) demand(call("less_equal", {distances, node.build().integer(behind)}));
   if (ahead >= 0) demand(call("greater_equal", {distances, node.build().integer(-ahead)}));
   if (lengths) demand(call("less", {positionsAlong(scores, 3), alongAxis(lengths, 0, 4)}));

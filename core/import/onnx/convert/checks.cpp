@@ -15,7 +15,7 @@ Term checked(Term value, Term condition, std::string_view reason) {
 
 Term lookUp(Term data, Term indices, int64_t axis) {
   const std::optional<Ints> known = indices.knownIntegers();
-  if (known && std::all_of(known->begin(), known->end(), [](int64_t index) { return index >= 0; })) {
+  if (known && std::ranges::all_of(*known, [](int64_t index) { return index >= 0; })) {
     return gather(data, indices, axis);
   }
   const Term places = call("onnx.indices", {indices, data}, {{"axis", axis}, {"negative", false}});

@@ -96,17 +96,8 @@ Terms loop(Node& node) {
                       noRows);
 }
 
-/// An entry for each of `count` inputs or outputs, which is 0 if the attribute is omitted.
-Ints entriesOf(Node& node, std::string_view name, size_t count) {
-  Ints entries = node.has(name) ? node.integers(name) : Ints(count);
-  if (entries.size() != count) {
-    fail(ErrorCode::Attribute, name, " must have ", countOf(count, "value"), ", but has ", entries.size());
-  }
-  return entries;
-}
-
 Ints directionsOf(Node& node, std::string_view name, size_t count) {
-  Ints directions = entriesOf(node, name, count);
+  Ints directions = node.integers(name, count);
   for (const int64_t direction : directions) {
     if (direction != 0 && direction != 1) fail(ErrorCode::Attribute, name, " must hold 0 or 1, but has ", direction);
   }
@@ -203,9 +194,9 @@ Terms scan(Node& node) {
           countOf(inputs.size(), "input"));
   const size_t states = inputs.size() - scanned;
   if (node.opset() < 9) return scanBatches(node, body, inputs, states);
-  Terms results = scanOnce(node.scope(), {body, inputs, states, entriesOf(node, "scan_input_axes", scanned),
+  Terms results = scanOnce(node.scope(), {body, inputs, states, node.integers("scan_input_axes", scanned),
                                           directionsOf(node, "scan_input_directions", scanned)});
-  const Ints axes = entriesOf(node, "scan_output_axes", results.size() - states);
+  const Ints axes = node.integers("scan_output_axes", results.size() - states);
   const Ints backwards = directionsOf(node, "scan_output_directions", axes.size());
   for (size_t i = 0; i < axes.size(); ++i) {
     Term& rows = results[states + i];

@@ -104,6 +104,8 @@ void refuseMachineSpecific() {
       "graph_optimization_level at ORT_ENABLE_EXTENDED or lower, on the CPU provider");
 }
 
+Attribute countAttribute(int64_t count) { return count > 0 ? Attribute::integer(count) : Attribute(); }
+
 Term widened(Term term) { return term && isHalf(term.dtype()) ? cast(term, DType::Float32) : term; }
 
 Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttributes& attributes, int64_t opset,
@@ -118,7 +120,7 @@ Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttri
   } catch (const Refusal& refusal) {
     // Converting subgraphs twice at each level of nesting would take exponential time.
     const auto holdsGraph = [](const BoundAttribute& attribute) { return !attribute.value->graphs.empty(); };
-    const bool nests = std::any_of(attributes.begin(), attributes.end(), holdsGraph);
+    const bool nests = std::ranges::any_of(attributes, holdsGraph);
     if (!refusal.forWantOfType || nests || !trustGuesses(trusted)) throw;
   }
   return convertWith(*converter, proto, trusted, attributes, opset, scope);

@@ -67,6 +67,8 @@ Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttri
 [[noreturn]] void refuseMachineSpecific();
 /// A 16-bit float as float32, for a converter whose results differ in dtype. Anything else stays as it is.
 Term widened(Term term);
+/// The attribute `channels` or `units`, which is None for an extent that is open or 0.
+Attribute countAttribute(int64_t count);
 /// NumPy's matmul.
 Term matMul(Term left, Term right);
 /// The same with `right` given transposed, as matrices.

@@ -12,8 +12,6 @@ std::string operatorFor(const Geometry& window, std::string_view suffix) {
   return concat("nn.conv", window.rank(), 'd', suffix);
 }
 
-Attribute channelsAttribute(int64_t channels) { return channels > 0 ? Attribute::integer(channels) : Attribute(); }
-
 Attribute sizesAttribute(const Ints& sizes) { return isStatic(sizes) ? Attribute::integers(sizes) : Attribute(); }
 
 Term withBias(Term data, Term bias) { return bias ? call("nn.bias_add", {data, bias}) : data; }
@@ -83,7 +81,7 @@ Term convTranspose(Node& node) {
   }
   const int64_t groups = node.extent("group", 1, 1);
   const Term result = call(operatorFor(window, "_transpose"), {data, weights},
-                           {{"channels", channelsAttribute(multiplyExtents(weights.extent(1), groups))},
+                           {{"channels", countAttribute(multiplyExtents(weights.extent(1), groups))},
                             {"kernel_size", sizesAttribute(window.sizes)},
                             {"strides", window.strides},
                             {"output_padding", extra},
@@ -172,7 +170,7 @@ Term convolve(Node& node, Term data, Term weights, Term dataZero, Term weightsZe
                                         {"padding", window.pads},
                                         {"dilation", window.dilations},
                                         {"groups", node.extent("group", 1, 1)},
-                                        {"channels", channelsAttribute(weights.extent(0))},
+                                        {"channels", countAttribute(weights.extent(0))},
                                         {"kernel_size", sizesAttribute(window.sizes)}});
   if (!dataZero) return node.build().call(operatorFor(window, ""), {data, weights}, attributes);
   if (window.rank() != 2) {

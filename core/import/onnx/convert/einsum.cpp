@@ -11,7 +11,7 @@ bool has(std::string_view labels, char label) { return labels.find(label) != std
 
 /// Whether the labels are distinct letters, each of which one of the other two terms has too.
 bool isPlain(std::string_view labels, std::string_view others) {
-  return std::all_of(labels.begin(), labels.end(), [&](char label) {
+  return std::ranges::all_of(labels, [&](char label) {
     const bool letter = std::isalpha(static_cast<unsigned char>(label)) != 0;
     return letter && labels.find(label) == labels.rfind(label) && has(others, label);
   });

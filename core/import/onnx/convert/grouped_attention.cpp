@@ -22,8 +22,6 @@ enum Input : size_t {
   kQueryLengths = 16,
 };
 
-Term both(Term left, Term right) { return call("logical_and", {left, right}); }
-
 class GroupedAttention {
  public:
   explicit GroupedAttention(Node& node)

@@ -62,7 +62,7 @@ Term Loop::variable(const char* name, const Type& type) { return build_.adopt(ma
 Term Loop::test() {
   if (!trips_) return condition;
   const Term below = call("less", {counter, hold(trips_)});
-  return condition ? call("logical_and", {below, condition}) : below;
+  return condition ? both(below, condition) : below;
 }
 
 Type Loop::typeGiven(Term value, const std::vector<Type>& carriedTypes) const {

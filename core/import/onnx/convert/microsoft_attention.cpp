@@ -18,9 +18,9 @@ void refuseFlags(Node& node, std::initializer_list<std::string_view> names) {
 Term keysWithin(Term list, Term scores) {
   const Term bounds =
       call("onnx.mask_bounds", {cast(list, DType::Int64), listOf({list.builder().integer(-1), extentOf(scores, 0)})});
-  const Term both = padEnd(bounds, 0, 2.0 - extentOf(bounds, 0), 0);
+  const Term rows = padEnd(bounds, 0, 2.0 - extentOf(bounds, 0), 0);
   const Term places = positionsAlong(scores, 3);
-  const auto bound = [&](int64_t row) { return unsqueeze(pick(both, 0, row), 1, 3); };
+  const auto bound = [&](int64_t row) { return unsqueeze(pick(rows, 0, row), 1, 3); };
   return call("logical_and", {call("less", {places, bound(0)}), call("greater_equal", {places, bound(1)})});
 }
 

@@ -82,10 +82,7 @@ constexpr Converter kConverters[] = {
 }  // namespace
 
 Term matMulTransposed(Term left, Term right) {
-  if (right.rank() == 2) {
-    const Attribute units = right.extent(0) > 0 ? Attribute::integer(right.extent(0)) : Attribute();
-    return call("nn.dense", {left, right}, {{"units", units}});
-  }
+  if (right.rank() == 2) return call("nn.dense", {left, right}, {{"units", countAttribute(right.extent(0))}});
   if (left.rank() == 1) return squeeze(matMulTransposed(unsqueeze(left, 0), right), -2);
   if (left.rank() == 3 && right.rank() == 3) return batchMatMul(left, right);
   const Term products = batchMatMul(call("onnx.fold_batch", {left, right}), call("onnx.fold_batch", {right, left}));

@@ -196,9 +196,8 @@ Term integerProduct(Term left, Term right, Term leftZero, Term rightZero) {
     return matMul(cast(left, DType::Int32) - rowZeros, cast(right, DType::Int32) - rightZero);
   }
   const Term one = left.builder().number(DType::Float32, 1);
-  const Attribute units = right.extent(1) > 0 ? Attribute::integer(right.extent(1)) : Attribute();
   return call("qnn.dense", {left, transpose(right, {1, 0}), leftZero, rightZero, one, one},
-              {{"units", units}, {"out_dtype", DType::Int32}});
+              {{"units", countAttribute(right.extent(1))}, {"out_dtype", DType::Int32}});
 }
 
 Terms dynamicQuantize(Term data) { return fields(call("onnx.dynamic_quantize", {data}), 3); }

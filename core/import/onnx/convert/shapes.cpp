@@ -9,7 +9,7 @@ namespace relayscope::onnx {
 namespace {
 
 bool allAtLeast(const std::optional<Ints>& values, int64_t least) {
-  return values && std::all_of(values->begin(), values->end(), [=](int64_t value) { return value >= least; });
+  return values && std::ranges::all_of(*values, [=](int64_t value) { return value >= least; });
 }
 
 /// Records the extents of `result` that a partly known `shape` gives, where they are at least `least`.

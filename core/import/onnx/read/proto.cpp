@@ -33,13 +33,19 @@ void readOpset(Fields fields, Opsets& opsets) {
   opsets[domain] = version;
 }
 
-void readExternalEntry(Fields fields, TensorProto& tensor) {
+/// A StringStringEntryProto.
+std::pair<std::string_view, std::string_view> readEntry(Fields fields) {
   std::string_view key;
   std::string_view value;
   while (fields.next()) {
     if (fields.number() == 1) key = fields.bytes();
     if (fields.number() == 2) value = fields.bytes();
   }
+  return {key, value};
+}
+
+void readExternalEntry(Fields fields, TensorProto& tensor) {
+  const auto [key, value] = readEntry(fields);
   if (key == "location") tensor.location = value;
   if (key == "offset") tensor.offset = value;
   if (key == "length") tensor.length = value;
@@ -185,12 +191,7 @@ class GraphReader {
   }
 
   static void readMetadata(Fields fields, NodeProto& node) {
-    std::string_view key;
-    std::string_view value;
-    while (fields.next()) {
-      if (fields.number() == 1) key = fields.bytes();
-      if (fields.number() == 2) value = fields.bytes();
-    }
+    const auto [key, value] = readEntry(fields);
     if (key == "pkg.torch.onnx.name_scopes") node.nameScopes = value;
   }
 
