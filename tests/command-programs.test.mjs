@@ -18,7 +18,7 @@ describe("show", () => {
     assert.match(succeeds(["show", onnx]).stdout, /%2 = nn\.relu\(%1\) \/\* ty=Tensor\[\(1, 4, 32, 32\), float32\]/);
     const { stdout } = succeeds(["show", onnx, "--nodes"]);
     assert.match(stdout, /^input {2}input: float32\[1, 3, 32, 32\]\n/);
-    assert.match(stdout, /^%2 +nn\.relu +float32\[1, 4, 32, 32\] +%1 +\/1\/Relu_output_0$/m);
+    assert.match(stdout, /^%2 +nn\.relu +float32\[1, 4, 32, 32\] +%1 +\/1\/Relu +\/1\/Relu_output_0$/m);
   });
 
   test("saves a stage with its constants, and says when it leaves them out", async (context) => {
@@ -125,7 +125,7 @@ describe("lower", () => {
   const headings = (...args) => succeeds(["lower", onnx, ...args]).stdout.match(/^# fused.*/gm);
 
   test("--node finds the fused kernel of an ONNX node", () => {
-    const kernel = "# fused_nn_conv2d_add_nn_relu (%0, %1, %2)";
+    const kernel = "# fused_nn_conv2d_add_nn_relu (/0/Conv, /1/Relu)";
     assert.deepEqual(headings("--opt-level", "3", "--node", "/1/Relu"), [`${kernel}: TE`, `${kernel}: TIR, scheduled`]);
   });
 

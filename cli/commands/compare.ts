@@ -1,5 +1,5 @@
 // relayscope compare: finds the first layer at which a model and a reference part.
-import { compare, type Reference, renameByPlace, type Trace } from "relayscope";
+import { type ComparisonRow, compare, type Reference, renameByPlace, type Trace } from "relayscope";
 import { type Arguments, type Command, CommandError, signalFinding } from "../command.js";
 import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
 import { comparisonSections } from "../comparison-report.js";
@@ -69,6 +69,12 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<Sides> {
   return [trace, other];
 }
 
+/** The row of a file's layer goes without the Relay nodes behind it, which --nodes gives. */
+function rowAsData(row: ComparisonRow): object {
+  if (row.node === row.name) return row;
+  return { ...row, node: undefined, coveredNodes: undefined, reading: { ...row.reading, theirNode: undefined } };
+}
+
 async function run(args: Arguments): Promise<void> {
   if (args.operands.length === 1 && !args.anyOf({ ...stageOptions, ...kernelsOption })) {
     throw new CommandError(
@@ -86,7 +92,8 @@ async function run(args: Arguments): Promise<void> {
   if ("kind" in other && !runner.allowUnused)
     checkUnmatched(comparison, other, runner.opened.model, [...generated, ...runner.companions.keys()]);
   if (comparison.first !== null) signalFinding();
-  if (args.has("json")) return printJson({ ...comparison, generated, companions, warnings });
+  if (args.has("json"))
+    return printJson({ ...comparison, rows: comparison.rows.map(rowAsData), generated, companions, warnings });
   const sections = args.has("quiet") ? [] : [...comparisonSections(comparison), generatedLines(generated)];
   stdout.printSections([
     ...sections,

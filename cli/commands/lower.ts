@@ -94,7 +94,8 @@ async function run(args: Arguments): Promise<void> {
     const results = new Map(
       all.flatMap(({ callers, nodes }) => callers.map((call) => [call, nodes[nodes.length - 1]])),
     );
-    return args.has("nodes") ? wanted : wanted.map((kernel) => inLayers(kernel, model, results));
+    const asNodes = args.has("nodes") || args.all("node").some((name) => name.startsWith("%"));
+    return asNodes ? wanted : wanted.map((kernel) => inLayers(kernel, model, results));
   });
   const skipped = kernels.filter(({ note }) => note !== null).map(({ name }) => name);
   if (skipped.length > 0) reportWarning(`not lowered: ${listSome(skipped)}. If shapes are open, --shape pins them`);

@@ -136,10 +136,10 @@ export class Model {
   /** The layer of that name, or the one that computes that tensor or node. `null` for a parameter. */
   layerOf(name: api.NodeName): api.LayerInfo | null {
     const { engine, handle } = this.owned;
-    const byName = (this.#layersByName ??= new Map(this.layers.map((layer) => [layer.name, layer])));
-    if (typeof name === "string" && byName.has(name)) return byName.get(name)!;
-    const owner = engine.take(engine.native.layerOf(handle, checkNodeName(name)));
-    return owner === null ? null : byName.get(owner)!;
+    this.#layersByName ??= new Map(this.layers.map((layer) => [layer.name, layer]));
+    const isLayer = typeof name === "string" && this.#layersByName.has(name);
+    const owner = isLayer ? name : engine.take(engine.native.layerOf(handle, checkNodeName(name)));
+    return owner === null ? null : (this.#layersByName.get(owner) ?? null);
   }
 
   /** The words for it in a report: its layer and operator, as in `conv1 (Conv)`, or a parameter's name. */

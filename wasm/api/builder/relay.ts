@@ -90,7 +90,7 @@ function family<T extends object>(prefix: string, target: T): T {
 }
 
 function createRelay(): Relay {
-  const forms = Object.entries<(...args: never[]) => Expr>(language).map(([name, form]) => [
+  const forms = Object.entries<(...args: never[]) => unknown>(language).map(([name, form]) => [
     name,
     (...args: never[]) => naming(`relay.${name}`, () => form(...args)),
   ]);
