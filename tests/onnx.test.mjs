@@ -190,10 +190,10 @@ test("random operators follow their distributions, and repeat from run to run", 
 
 describe("mistakes", () => {
   for (const [name, code, message] of [
-    ["cycle", "file", /cycle.*"second" uses "y"/],
-    ["undefined", "name", /"reader".*"inptu"; did you mean input/],
+    ["cycle", "file", /cycle.*second \(Neg\) uses "y"/],
+    ["undefined", "name", /^reader \(Neg\): .*"inptu"; did you mean input/],
     ["twice", "name", /yields "y", as .* does already/],
-    ["misfit", "type", /MatMul node "\/fc\/MatMul".*\(2, 3\)/],
+    ["misfit", "type", /^\/fc\/MatMul \(MatMul\): .*\(2, 3\)/],
     ["recursive", "file", /Ping is recursive/],
     ["exponential", "limit", /more than 1000000 nodes/],
   ]) {
