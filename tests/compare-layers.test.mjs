@@ -57,6 +57,12 @@ test("two models are paired at their layers' results, and never inside them", as
   }
 });
 
+test("two models' constants are paired if they have one name and one value", async () => {
+  const run = async (name) => (await open(name)).run({ x: [1, 2] });
+  const { first, rows, unmatched } = await compare(await run("constants"), await run("renumbered"));
+  assert.deepEqual([first, rows.map(({ name }) => name), unmatched], [null, ["two", "scale", "shift"], ["other"]]);
+});
+
 test("a layer's own error is that of all its nodes", async () => {
   // The fault is in the convolution, and the bias that follows it is added correctly.
   for (const other of [smallFaulty, smallFaulty.toRecord(smallFaulty.names)]) {

@@ -141,9 +141,9 @@ describe("what cannot be run", () => {
   test("is reported at once, with node and opset, and without what merely follows it", async () => {
     const model = await load(bytesOf("unsupported"));
     const report = model.warnings.join("\n");
-    assert.match(report, /ai\.example\.Mystery.*"first", opset 1/);
-    assert.match(report, /Cast.*"second", opset 18: to is float8e4m3fn/);
-    assert.match(report, /Relu.*"third", opset 18: it has the attribute colour/);
+    assert.match(report, /first \(Mystery\) of ai\.example opset 1/);
+    assert.match(report, /second \(Cast\) of opset 18 \(to is float8e4m3fn\)/);
+    assert.match(report, /third \(Relu\) of opset 18 \(it has the attribute colour\)/);
     assert.doesNotMatch(report, /Gemm|after/);
     await assert.rejects(model.run({ x: [-1, 2] }), refusal("operator", /Mystery/));
   });

@@ -77,6 +77,9 @@ void Comparison::leaveOutInnerNodes() {
 
 void Comparison::beginRows() {
   leaveOutInnerNodes();
+  // Constants alone must not make two unrelated models seem to agree.
+  const auto isComputed = [&](const auto& pair) { return !side().isParameter(pair.first); };
+  if (theirs_ && std::ranges::any_of(pairing_.pairs, isComputed)) pairConstantLayers(side(), *theirs_, pairing_);
   if (theirs_) listUnpaired(*theirs_, pairing_);
   covered_.resize(side().size());
   std::vector<NodeId> parameters = side().plan().program().parameters;

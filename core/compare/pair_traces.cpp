@@ -141,6 +141,16 @@ bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing) {
   return true;
 }
 
+void pairConstantLayers(const Side& ours, const Side& theirs, Pairing& pairing) {
+  for (const NodeId other : theirs.model().names().listed()) {
+    const Tensor& value = theirs.expr(other).value;
+    if (!value || theirs.layerOf(other) == nullptr) continue;
+    const std::optional<Target> namesake = ours.model().names().tryFind(theirs.labelOf(other));
+    if (namesake && ours.layerOf(namesake->node) != nullptr && haveSameBits(ours.expr(namesake->node).value, value))
+      addPair(ours, namesake->node, theirs, other, pairing);
+  }
+}
+
 void listUnpaired(const Side& theirs, Pairing& pairing) {
   std::vector<bool> paired(theirs.size());
   std::set<const Layer*> mentioned = {nullptr};

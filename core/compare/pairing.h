@@ -57,6 +57,10 @@ void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing);
 /// are none of these.
 bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing);
 
+/// Pairs the layers that are constants of one name and value, which no search from the inputs reaches. Exporters number
+/// their constants, so two of one name and different values need not be the same constant.
+void pairConstantLayers(const Side& ours, const Side& theirs, Pairing& pairing);
+
 /// Takes the pairs of our layers' inner nodes out, and gives them. One that `isAskedFor` stays unless its layer's
 /// result is paired, and all stay if nothing else is.
 std::map<NodeId, Pair> takeInnerPairs(const Side& ours, const std::function<bool(NodeId)>& isAskedFor,

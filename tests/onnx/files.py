@@ -76,6 +76,12 @@ GRAPHS = {
         ["G"] h = com.microsoft.QuickGelu<alpha=1.0>(g)
         ["H"] l, m = Split<axis=2>(h, sizes)
         ["L"] r = Softsign(m) }""",
+    "constants": """(float[2] x) => (y) {
+        ["two"] k = Constant<value_float=2.0>()  ["other"] c = Constant<value_float=3.0>()
+        ["scale"] p = Mul(x, k)  ["shift"] y = Add(p, c) }""",
+    "renumbered": """(float[2] x) => (y) {
+        ["two"] k = Constant<value_float=2.0>()  ["other"] c = Constant<value_float=-3.0>()
+        ["scale"] p = Mul(x, k)  ["shift"] y = Sub(p, c) }""",
     "cancelling": """(float[1,2,64] x, float[64,2] w) => (y) { ["product"] y = MatMul(x, w) }""",
     "lookup": '(float[3] x, int64[2] i) => (y) { ["lookup"] y = Gather(x, i) }',
     "cycle": '(float[1] x) => (y) { ["first"] y = Add(x, z)  ["second"] z = Neg(y) }',
