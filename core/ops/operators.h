@@ -7,9 +7,4 @@ namespace relayscope {
 
 const Registry& operators();
 
-/// Each calls the families of its folder.
-void addTensorOperators(Registry& registry);
-void addNetworkOperators(Registry& registry);
-void addOnnxOperators(Registry& registry);
-
 }  // namespace relayscope

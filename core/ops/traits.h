@@ -1,86 +1,112 @@
 // The combinations of traits that operators declare.
 #pragma once
 
-#include "core/ir/traits.h"
+#include "core/ir/operator.h"
 
-namespace relayscope::traits {
+namespace relayscope {
 
-constexpr Traits elementwise(Family family, Computation computation) {
-  return {family, computation, AxisRule::Elementwise, CostRule::PerResult, QuantizationRule::None};
+/// Traits, with the fusion pattern and the way of reading operands that usually go with them.
+struct DeclaredTraits {
+  template <class Trait>
+  constexpr DeclaredTraits with(Trait other) const {
+    return {traits.with(other), fusion, reads};
+  }
+  constexpr DeclaredTraits with(Fusion other) const { return {traits, other, reads}; }
+  constexpr DeclaredTraits with(Reads other) const { return {traits, fusion, other}; }
+
+  Traits traits;
+  Fusion fusion;
+  Reads reads = Reads::Elements;
+};
+
+namespace traits {
+
+/// Says nothing of the axes, the cost or the scale, so analyses assume nothing.
+constexpr DeclaredTraits opaque(Family family, Computation computation = Computation::Other) {
+  return {{family, computation, AxisRule::Other, CostRule::Unknown, QuantizationRule::None}, Fusion::Opaque};
 }
-constexpr Traits arithmetic(Computation computation) { return elementwise(Family::Arithmetic, computation); }
-constexpr Traits activation(Computation computation) { return elementwise(Family::Activation, computation); }
 
-constexpr Traits movement(Computation computation, AxisRule axes) {
-  return {Family::Movement, computation, axes, CostRule::Free, QuantizationRule::Keeps};
+constexpr DeclaredTraits elementwise(Family family, Computation computation) {
+  return {{family, computation, AxisRule::Elementwise, CostRule::PerResult, QuantizationRule::None},
+          Fusion::Elementwise};
+}
+constexpr DeclaredTraits arithmetic(Computation computation) { return elementwise(Family::Arithmetic, computation); }
+constexpr DeclaredTraits activation(Computation computation) { return elementwise(Family::Activation, computation); }
+
+constexpr DeclaredTraits movement(Computation computation, AxisRule axes) {
+  return {
+      {Family::Movement, computation, axes, CostRule::Free, QuantizationRule::Keeps}, Fusion::Injective, Reads::Views};
 }
 
 /// A maximum, a minimum and a mean of quantised values have their scale.
-constexpr Traits reduction(Computation computation) {
+constexpr DeclaredTraits reduction(Computation computation) {
   const bool keepsScale =
       computation == Computation::Maximum || computation == Computation::Minimum || computation == Computation::Mean;
-  return {Family::Reduction, computation, AxisRule::Reduced, CostRule::PerOperand,
-          keepsScale ? QuantizationRule::Keeps : QuantizationRule::None};
+  const QuantizationRule rule = keepsScale ? QuantizationRule::Keeps : QuantizationRule::None;
+  return {{Family::Reduction, computation, AxisRule::Reduced, CostRule::PerOperand, rule}, Fusion::Reduction};
 }
 
-constexpr Traits scan(Computation computation) {
-  return {Family::Scan, computation, AxisRule::Kept, CostRule::PerResult, QuantizationRule::None};
+constexpr DeclaredTraits scan(Computation computation) {
+  return opaque(Family::Scan, computation).with(AxisRule::Kept).with(CostRule::PerResult);
 }
 
-constexpr Traits pooling(Computation computation, CostRule cost = CostRule::PerWindow) {
-  return {Family::Pooling, computation, AxisRule::Spatial, cost, QuantizationRule::Keeps};
+constexpr DeclaredTraits pooling(Computation computation, CostRule cost = CostRule::PerWindow) {
+  return {{Family::Pooling, computation, AxisRule::Spatial, cost, QuantizationRule::Keeps}, Fusion::OutputFusable};
 }
 
-constexpr Traits convolution(CostRule cost) {
-  return {Family::Convolution, Computation::SumOfProducts, AxisRule::Convolved, cost, QuantizationRule::None};
+constexpr DeclaredTraits sumOfProducts(Family family, AxisRule axes, CostRule cost) {
+  return {{family, Computation::SumOfProducts, axes, cost, QuantizationRule::None}, Fusion::OutputFusable};
 }
 
-constexpr Traits softmax(Computation computation) {
-  return {Family::Softmax, computation, AxisRule::Kept, CostRule::Softmax, QuantizationRule::None};
+constexpr DeclaredTraits softmax(Computation computation) {
+  return opaque(Family::Softmax, computation).with(AxisRule::Kept).with(CostRule::Softmax).with(Fusion::OutputFusable);
 }
 
-constexpr Traits quantization(QuantizationRule rule, AxisRule axes = AxisRule::PerChannel) {
-  return {Family::Quantization, Computation::Rescale, axes, CostRule::PerResult, rule};
+constexpr DeclaredTraits quantization(QuantizationRule rule, AxisRule axes = AxisRule::PerChannel) {
+  return elementwise(Family::Quantization, Computation::Rescale).with(axes).with(rule);
 }
 
-/// Says nothing of the axes, the cost or the scale, so analyses assume nothing.
-constexpr Traits opaque(Family family, Computation computation = Computation::Other) {
-  return {family, computation, AxisRule::Other, CostRule::Unknown, QuantizationRule::None};
-}
+inline constexpr DeclaredTraits kComparison = elementwise(Family::Logic, Computation::Compare);
+inline constexpr DeclaredTraits kLogic = elementwise(Family::Logic, Computation::Other);
+inline constexpr DeclaredTraits kClamp = activation(Computation::Clamp).with(QuantizationRule::Keeps);
 
-inline constexpr Traits kComparison = elementwise(Family::Logic, Computation::Compare);
-inline constexpr Traits kLogic = elementwise(Family::Logic, Computation::Other);
-inline constexpr Traits kClamp = activation(Computation::Clamp).with(QuantizationRule::Keeps);
+inline constexpr DeclaredTraits kIdentity =
+    movement(Computation::Copy, AxisRule::Elementwise).with(Family::Identity).with(Fusion::Opaque);
+inline constexpr DeclaredTraits kCast =
+    elementwise(Family::Identity, Computation::Cast).with(QuantizationRule::Keeps).with(Reads::Views);
+inline constexpr DeclaredTraits kReshape = movement(Computation::Copy, AxisRule::Reshaped);
+inline constexpr DeclaredTraits kBroadcast = movement(Computation::Copy, AxisRule::Elementwise).with(Fusion::Broadcast);
+inline constexpr DeclaredTraits kMoveAlongAxes = movement(Computation::Copy, AxisRule::Kept);
+inline constexpr DeclaredTraits kRearrange = movement(Computation::Copy, AxisRule::Other);
+inline constexpr DeclaredTraits kSlice = movement(Computation::Pick, AxisRule::Kept);
+inline constexpr DeclaredTraits kPad = movement(Computation::Pad, AxisRule::Kept);
+inline constexpr DeclaredTraits kJoin = movement(Computation::Join, AxisRule::Kept).with(QuantizationRule::None);
+inline constexpr DeclaredTraits kSelect = elementwise(Family::Movement, Computation::Select);
 
-inline constexpr Traits kIdentity = movement(Computation::Copy, AxisRule::Elementwise).with(Family::Identity);
-inline constexpr Traits kCast = elementwise(Family::Identity, Computation::Cast).with(QuantizationRule::Keeps);
-inline constexpr Traits kReshape = movement(Computation::Copy, AxisRule::Reshaped);
-inline constexpr Traits kBroadcast = movement(Computation::Copy, AxisRule::Elementwise);
-inline constexpr Traits kMoveAlongAxes = movement(Computation::Copy, AxisRule::Kept);
-inline constexpr Traits kRearrange = movement(Computation::Copy, AxisRule::Other);
-inline constexpr Traits kSlice = movement(Computation::Pick, AxisRule::Kept);
-inline constexpr Traits kPad = movement(Computation::Pad, AxisRule::Kept);
-inline constexpr Traits kJoin = movement(Computation::Join, AxisRule::Kept).with(QuantizationRule::None);
-inline constexpr Traits kSelect = movement(Computation::Select, AxisRule::Kept).with(QuantizationRule::None);
+inline constexpr DeclaredTraits kGather = kSlice.with(Family::Indexing).with(AxisRule::Other).with(Reads::Elements);
+inline constexpr DeclaredTraits kScatter = opaque(Family::Indexing, Computation::Scatter).with(AxisRule::Kept);
+inline constexpr DeclaredTraits kIndices = opaque(Family::Indexing);
+inline constexpr DeclaredTraits kFill =
+    opaque(Family::Creation, Computation::Fill).with(CostRule::Free).with(Fusion::Elementwise);
+inline constexpr DeclaredTraits kFromTypes = opaque(Family::Creation).with(CostRule::Free).with(Reads::Types);
+inline constexpr DeclaredTraits kSort = opaque(Family::Sorting, Computation::Order).with(AxisRule::Kept);
 
-inline constexpr Traits kGather = movement(Computation::Pick, AxisRule::Other).with(Family::Indexing);
-inline constexpr Traits kScatter = opaque(Family::Indexing, Computation::Scatter).with(AxisRule::Kept);
-inline constexpr Traits kIndices = opaque(Family::Indexing);
-inline constexpr Traits kFill = opaque(Family::Creation, Computation::Fill).with(CostRule::Free);
-inline constexpr Traits kFromTypes = opaque(Family::Creation).with(CostRule::Free);
-inline constexpr Traits kSort = opaque(Family::Sorting, Computation::Order).with(AxisRule::Kept);
-
-inline constexpr Traits kProduct =
-    opaque(Family::Product, Computation::SumOfProducts).with(AxisRule::Contracted).with(CostRule::Product);
-inline constexpr Traits kStandardize =
+inline constexpr DeclaredTraits kConvolution =
+    sumOfProducts(Family::Convolution, AxisRule::Convolved, CostRule::Convolution);
+inline constexpr DeclaredTraits kTransposedConvolution = kConvolution.with(CostRule::TransposedConvolution);
+inline constexpr DeclaredTraits kProduct = sumOfProducts(Family::Product, AxisRule::Contracted, CostRule::Product);
+inline constexpr DeclaredTraits kStandardize =
     opaque(Family::Normalization, Computation::Standardize).with(AxisRule::Kept).with(CostRule::OwnStatistics);
-inline constexpr Traits kDivideByNorm = opaque(Family::Normalization, Computation::DivideByNorm).with(AxisRule::Kept);
-inline constexpr Traits kResample = {Family::Resampling, Computation::Interpolate, AxisRule::Spatial,
-                                     CostRule::PerResult, QuantizationRule::Keeps};
+inline constexpr DeclaredTraits kDivideByNorm =
+    opaque(Family::Normalization, Computation::DivideByNorm).with(AxisRule::Kept);
+inline constexpr DeclaredTraits kResample = {
+    {Family::Resampling, Computation::Interpolate, AxisRule::Spatial, CostRule::PerResult, QuantizationRule::Keeps},
+    Fusion::Injective};
 
-inline constexpr Traits kRandom = opaque(Family::Random);
-inline constexpr Traits kDetection = opaque(Family::Detection);
-inline constexpr Traits kSequence = opaque(Family::Sequence);
-inline constexpr Traits kOther = opaque(Family::Other);
+inline constexpr DeclaredTraits kRandom = opaque(Family::Random);
+inline constexpr DeclaredTraits kDetection = opaque(Family::Detection);
+inline constexpr DeclaredTraits kSequence = opaque(Family::Sequence);
+inline constexpr DeclaredTraits kOther = opaque(Family::Other);
 
-}  // namespace relayscope::traits
+}  // namespace traits
+}  // namespace relayscope

@@ -5,7 +5,7 @@
 #include <deque>
 #include <list>
 
-#include "core/ops/loops/scattering.h"
+#include "core/ops/loops/scatter.h"
 #include "core/run/edit.h"
 
 namespace relayscope {

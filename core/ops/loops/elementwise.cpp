@@ -1,6 +1,6 @@
 #include "core/ops/loops/elementwise.h"
 
-#include "core/ops/loops/width.h"
+#include "core/ops/loops/views.h"
 
 namespace relayscope {
 namespace {

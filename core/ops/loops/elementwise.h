@@ -6,6 +6,7 @@
 #include <type_traits>
 
 #include "core/base/elements.h"
+#include "core/ir/call.h"
 #include "core/ops/loops/cursor.h"
 
 namespace relayscope {
@@ -40,6 +41,12 @@ Tensor mapAs(DType dtype, const Tensor& input, Function function) {
 template <class Function>
 Tensor mapElements(DType dtype, const Tensor& input, Function function) {
   return withWideType(input.dtype(), [&]<class T>(T) { return mapAs<T>(dtype, input, function); });
+}
+
+/// The kernel of a function of one real number.
+template <double (*kFunction)(double)>
+Value realFunction(const Call& call) {
+  return mapAs<double>(call.dtype(0), call.tensor(0), kFunction);
 }
 
 /// Fills `result` with `function(x, y)`, broadcasting both operands to its shape, and gives it back.

@@ -6,7 +6,6 @@
 #include "core/base/elements.h"
 #include "core/base/error.h"
 #include "core/ops/loops/views.h"
-#include "core/ops/loops/width.h"
 
 namespace relayscope {
 namespace {

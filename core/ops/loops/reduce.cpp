@@ -33,14 +33,34 @@ int64_t reducedCount(const Shape& shape, const AxisSet& reduced) {
   return count;
 }
 
-Tensor groupedForReduction(const Tensor& input, const AxisSet& reduced) {
+std::vector<int64_t> reducedAxesLast(const AxisSet& reduced) {
   std::vector<int64_t> order;
   for (const bool last : {false, true}) {
-    for (size_t axis = 0; axis < input.rank(); ++axis) {
+    for (size_t axis = 0; axis < reduced.size(); ++axis) {
       if (reduced[axis] == last) order.push_back(static_cast<int64_t>(axis));
     }
   }
-  return input.transposed(order).rowMajor();
+  return order;
+}
+
+Tensor findExtremes(const Call& call, const AxisSet& reduced, bool largest, bool takesFirst) {
+  const bool last = call.flag("select_last_index");
+  return withWideType(call.dtype(0), [&]<class T>(T) {
+    struct Search {
+      T best;
+      int64_t position = -1;
+      int64_t seen = 0;
+    };
+    const auto step = [=](Search search, T x) {
+      const bool ties = x == search.best || (scalar::isNan(x) && scalar::isNan(search.best));
+      const bool beats = scalar::isNan(x) || (largest ? x > search.best : x < search.best);
+      if ((takesFirst && search.seen == 0) || (ties ? last : beats)) search = {x, search.seen, search.seen};
+      ++search.seen;
+      return search;
+    };
+    return reduceAs<T>(call.allocate(), call.tensor(0), reduced, Search{farthestFrom<T>(largest, call.dtype(0))}, step,
+                       [](Search search) { return search.position; });
+  });
 }
 
 }  // namespace relayscope

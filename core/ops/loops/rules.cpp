@@ -21,6 +21,11 @@ Type sameAsFirst(const Call& call) {
   return call.type(0);
 }
 
+Type sameAlongAxis(const Call& call) {
+  call.axis("axis", call.rank(0));
+  return call.type(0);
+}
+
 Shape broadcastTogether(const Shape& left, const Shape& right) {
   std::optional<Shape> shape = broadcastShapes(left, right);
   require(shape.has_value(), "the shapes ", left, " and ", right,

@@ -12,6 +12,9 @@ namespace relayscope {
 /// The rule of an operator whose result is like its first operand, a tensor.
 Type sameAsFirst(const Call& call);
 
+/// The same for an operator that works along its attribute `axis`.
+Type sameAlongAxis(const Call& call);
+
 /// NumPy's broadcast of two shapes, or an error that gives them.
 Shape broadcastTogether(const Shape& left, const Shape& right);
 

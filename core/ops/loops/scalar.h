@@ -79,4 +79,8 @@ T saturated(DType dtype, double number) {
   }
 }
 
+/// Division as TVM compiles it when the divisor is a constant: a product with the rounded reciprocal. Its last bit can
+/// differ from a quotient's, which shows where the result is rounded to a whole number or compared with an edge.
+inline float divideByConstant(float value, double divisor) { return value * static_cast<float>(1 / divisor); }
+
 }  // namespace relayscope::scalar

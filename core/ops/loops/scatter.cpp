@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ops/loops/indexing.h"
+#include "core/ops/loops/rules.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/loops/views.h"
 
@@ -32,6 +34,8 @@ void mergeBlock(const Tensor& result, size_t target, const Tensor& updates, size
   }
 }
 
+bool takesCoordinates(const Call& call) { return call.op().name == "scatter_nd"; }
+
 }  // namespace
 
 Tensor scatterBlocks(const Tensor& data, const Tensor& updates, std::span<const int64_t> blocks, Merge merge) {
@@ -49,6 +53,25 @@ Tensor scatterBlocks(const Tensor& data, const Tensor& updates, std::span<const 
     }
   }
   return result;
+}
+
+Merge mergeOf(const Call& call) {
+  const char* attribute = takesCoordinates(call) ? "mode" : "reduction";
+  return static_cast<Merge>(call.choice(attribute, {"update", "add", "mul", "min", "max", "mean"}));
+}
+
+Scattering scatteringOf(const Call& call) {
+  const Tensor& indices = call.tensor(1);
+  const Tensor& updates = call.tensor(2);
+  if (!takesCoordinates(call)) {
+    return {updates.view(indices.shape(), updates.strides()).rowMajor(),
+            offsetsAlongAxis(call.shape(0), call.axis("axis", call.rank(0)), indices, IndexMode::FromEnd),
+            mergeOf(call)};
+  }
+  if (updates.size() == 0) return {updates, {}, mergeOf(call)};
+  return {updates,
+          offsetsOfCoordinates(call.shape(0), 0, unstack(indices), axesOf(indices.shape(), 1), IndexMode::Strict),
+          mergeOf(call)};
 }
 
 }  // namespace relayscope

@@ -51,6 +51,12 @@ Tensor concatenateInto(Tensor result, const std::vector<Tensor>& parts, size_t a
   return result;
 }
 
+std::vector<int64_t> inverseOrder(const std::vector<int64_t>& order) {
+  std::vector<int64_t> inverse(order.size());
+  for (size_t i = 0; i < order.size(); ++i) inverse[static_cast<size_t>(order[i])] = static_cast<int64_t>(i);
+  return inverse;
+}
+
 std::vector<int64_t> orderMovingAxis(size_t rank, size_t from, size_t to) {
   std::vector<int64_t> order(rank);
   std::iota(order.begin(), order.end(), 0);

@@ -33,7 +33,25 @@ Tensor copyOf(const Tensor& tensor);
 /// Fills `result` with the parts, laid end to end along `axis`, and gives it back.
 Tensor concatenateInto(Tensor result, const std::vector<Tensor>& parts, size_t axis);
 
+/// The order for Tensor::transposed() that undoes `order`.
+std::vector<int64_t> inverseOrder(const std::vector<int64_t>& order);
+
 /// The order for Tensor::transposed() that takes axis `from` to position `to` and keeps the others in order.
 std::vector<int64_t> orderMovingAxis(size_t rank, size_t from, size_t to);
+
+/// Calls `body(T{})` with the unsigned integer type that is as wide as `dtype`. Moving elements takes one loop a width.
+template <class Body>
+void withSameWidth(DType dtype, Body&& body) {
+  switch (bytesPerElement(dtype)) {
+    case 1:
+      return body(uint8_t{});
+    case 2:
+      return body(uint16_t{});
+    case 4:
+      return body(uint32_t{});
+    default:
+      return body(uint64_t{});
+  }
+}
 
 }  // namespace relayscope

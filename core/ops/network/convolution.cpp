@@ -54,17 +54,10 @@ Value convolutionKernel(const Call& call) {
   return convolution.storedOutput(convolve(convolution, data, convolution.canonicalWeights(call.tensor(1)))).rowMajor();
 }
 
-void addConvolution(Registry& registry, std::string name, size_t rank, bool transposed) {
-  registry.add({.name = std::move(name),
-                .operands = "data weight",
-                .traits = traits::convolution(transposed ? CostRule::TransposedConvolution : CostRule::Convolution),
-                .fusion = Fusion::OutputFusable,
-                .attributes = convolutionAttributes(rank, transposed),
-                .type = convolutionType,
-                .kernel = convolutionKernel,
-                .operandType = [](const Call& call,
-                                  size_t operand) { return operand == 1 ? convolutionWeightType(call) : Type(); },
-                .terms = [](const Call& call, size_t element) { return convolutionTerms(call, element, {}); }});
+void addConvolution(Registry& registry, std::string_view name, size_t rank, bool transposed) {
+  declare(registry, {name, "data weight", transposed ? traits::kTransposedConvolution : traits::kConvolution,
+                     convolutionAttributes(rank, transposed), convolutionType, convolutionKernel, convolutionWeightType,
+                     [](const Call& call, size_t element) { return convolutionTerms(call, element, {}); }});
 }
 
 }  // namespace
@@ -159,7 +152,8 @@ std::string convolutionAttributes(size_t rank, bool transposed) {
                 "; out_layout: string = ''; out_dtype: dtype = ''");
 }
 
-Type convolutionWeightType(const Call& call) {
+Type convolutionWeightType(const Call& call, size_t operand) {
+  if (call.op().operands[operand] != OperandRole::Weight) return {};
   if (!call.type(0).isTensor() || !call.has("channels") || !call.has("kernel_size")) return {};
   const Shape data = Layout::of(call, "data_layout").canonicalShape(call.shape(0));
   const int64_t groups = call.extent("groups", 1);

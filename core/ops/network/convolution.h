@@ -56,8 +56,8 @@ class Convolution : public ConvolutionGeometry {
 /// The attributes of a convolution over `rank` spatial axes.
 std::string convolutionAttributes(size_t rank, bool transposed = false);
 
-/// The weights' stored type going by `channels`, `kernel_size` and the data, or Unknown.
-Type convolutionWeightType(const Call& call);
+/// The `operandType` of a convolution: its weights as stored, going by `channels`, `kernel_size` and the data.
+Type convolutionWeightType(const Call& call, size_t operand);
 
 /// The plain kernel, on canonical tensors with any strides. The result is canonical and row-major.
 Tensor convolve(const ConvolutionGeometry& geometry, const Tensor& data, const Tensor& weights);

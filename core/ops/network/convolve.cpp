@@ -14,13 +14,9 @@ struct Sizes {
         parts(static_cast<size_t>(geometry.batch) * groups),
         inputs(static_cast<size_t>(geometry.inputChannels) / groups),
         outputs(static_cast<size_t>(geometry.outputChannels) / groups),
-        inputPlane(volume(geometry.window, &WindowAxis::input)),
-        outputPlane(volume(geometry.window, &WindowAxis::output)),
-        taps(volume(geometry.window, &WindowAxis::size)) {}
-
-  static size_t volume(const Window& window, int64_t WindowAxis::* field) {
-    return static_cast<size_t>(elementCount(shapeOf({}, window, field)));
-  }
+        inputPlane(static_cast<size_t>(volume(geometry.window, &WindowAxis::input))),
+        outputPlane(static_cast<size_t>(volume(geometry.window, &WindowAxis::output))),
+        taps(static_cast<size_t>(volume(geometry.window, &WindowAxis::size))) {}
 
   size_t groups;
   /// One for each group of each image.

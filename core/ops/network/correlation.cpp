@@ -1,5 +1,4 @@
 // nn.correlation, from FlowNet: compares patches of one image with displaced patches of another.
-#include <algorithm>
 #include <cmath>
 
 #include "core/base/elements.h"
@@ -111,7 +110,7 @@ Value correlationKernel(const Call& call) {
 }  // namespace
 
 void addCorrelationOperators(Registry& registry) {
-  declare(registry, {"nn.correlation", "data data", traits::kOther, Fusion::OutputFusable,
+  declare(registry, {"nn.correlation", "data data", traits::kOther.with(Fusion::OutputFusable),
                      "kernel_size: int = 1; max_displacement: int = 1; stride1: int = 1; stride2: int = 1;"
                      "padding: int[] = [0, 0]; is_multiply: bool = true; layout: string = NCHW",
                      correlationType, correlationKernel});

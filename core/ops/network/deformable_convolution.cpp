@@ -89,16 +89,8 @@ Value deformableKernel(const Call& call) {
 void addDeformableConvolutionOperators(Registry& registry) {
   std::string attributes = convolutionAttributes(2);
   attributes.insert(attributes.find("groups"), "deformable_groups: int = 1; ");
-  registry.add({.name = "nn.deformable_conv2d",
-                .operands = "data data weight",
-                .traits = traits::convolution(CostRule::Convolution),
-                .fusion = Fusion::OutputFusable,
-                .attributes = std::move(attributes),
-                .type = deformableType,
-                .kernel = deformableKernel,
-                .operandType = [](const Call& call, size_t operand) {
-                  return operand == 2 ? convolutionWeightType(call) : Type();
-                }});
+  declare(registry, {"nn.deformable_conv2d", "data data weight", traits::kConvolution, attributes, deformableType,
+                     deformableKernel, convolutionWeightType});
 }
 
 }  // namespace relayscope

@@ -69,12 +69,11 @@ Value dilationKernel(const Call& call) {
 }  // namespace
 
 void addDilationOperators(Registry& registry) {
-  declare(registry,
-          {"image.dilation2d", "data weight",
-           traits::pooling(Computation::Maximum, CostRule::Unknown).with(QuantizationRule::None), Fusion::OutputFusable,
-           "strides: int[] = [1, 1]; padding: int[] = [0, 0]; dilations: int[] = [1, 1];"
-           "data_layout: string = NCHW; kernel_layout: string = IHW; out_dtype: dtype = ''",
-           dilationType, dilationKernel});
+  declare(registry, {"image.dilation2d", "data weight",
+                     traits::pooling(Computation::Maximum, CostRule::Unknown).with(QuantizationRule::None),
+                     "strides: int[] = [1, 1]; padding: int[] = [0, 0]; dilations: int[] = [1, 1];"
+                     "data_layout: string = NCHW; kernel_layout: string = IHW; out_dtype: dtype = ''",
+                     dilationType, dilationKernel});
 }
 
 }  // namespace relayscope

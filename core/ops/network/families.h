@@ -1,8 +1,7 @@
 // The families of neural-network operators, one a file.
 #pragma once
 
-#include "core/ir/call.h"
-#include "core/ops/loops/declare.h"
+#include "core/ops/declare.h"
 
 namespace relayscope {
 

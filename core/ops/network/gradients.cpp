@@ -110,14 +110,15 @@ Value poolGradient(const Call& call) {
 }  // namespace
 
 void addGradientOperators(Registry& registry) {
-  const Fusion fusion = Fusion::OutputFusable;
-  declare(registry,
-          {"nn.conv2d_backward_weight", "data data", traits::opaque(Family::Other, Computation::SumOfProducts), fusion,
-           convolutionAttributes(2).c_str(), weightGradientType, weightGradient});
-  declare(registry, {"nn.max_pool2d_grad", "data data", traits::opaque(Family::Other, Computation::Maximum), fusion,
-                     poolAttributes(PoolKind::Maximum, 2).c_str(), poolGradientType, poolGradient});
-  declare(registry, {"nn.avg_pool2d_grad", "data like", traits::opaque(Family::Other, Computation::Mean), fusion,
-                     poolAttributes(PoolKind::Average, 2).c_str(), poolGradientType, poolGradient});
+  declare(registry, {"nn.conv2d_backward_weight", "data data",
+                     traits::opaque(Family::Other, Computation::SumOfProducts).with(Fusion::OutputFusable),
+                     convolutionAttributes(2), weightGradientType, weightGradient});
+  declare(registry, {"nn.max_pool2d_grad", "data data",
+                     traits::opaque(Family::Other, Computation::Maximum).with(Fusion::OutputFusable),
+                     poolAttributes(PoolKind::Maximum, 2), poolGradientType, poolGradient});
+  declare(registry, {"nn.avg_pool2d_grad", "data like",
+                     traits::opaque(Family::Other, Computation::Mean).with(Fusion::OutputFusable),
+                     poolAttributes(PoolKind::Average, 2), poolGradientType, poolGradient});
 }
 
 }  // namespace relayscope

@@ -127,13 +127,12 @@ Value gridSample(const Call& call) {
 }  // namespace
 
 void addGridSampleOperators(Registry& registry) {
-  declare(registry, {"image.affine_grid", "data", traits::opaque(Family::Resampling), Fusion::Injective,
+  declare(registry, {"image.affine_grid", "data", traits::opaque(Family::Resampling).with(Fusion::Injective),
                      "target_shape: int[]", affineGridType, affineGrid});
-  declare(registry,
-          {"image.grid_sample", "data data", traits::kResample.with(QuantizationRule::None), Fusion::Injective,
-           "method: string = bilinear; layout: string = NCHW; padding_mode: string = zeros;"
-           "align_corners: bool = true",
-           gridSampleType, gridSample});
+  declare(registry, {"image.grid_sample", "data data", traits::kResample.with(QuantizationRule::None),
+                     "method: string = bilinear; layout: string = NCHW; padding_mode: string = zeros;"
+                     "align_corners: bool = true",
+                     gridSampleType, gridSample});
 }
 
 }  // namespace relayscope

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "core/ops/network/reciprocal.h"
+#include "core/ops/loops/scalar.h"
 
 namespace relayscope {
 namespace {
@@ -30,7 +30,7 @@ float sourceCoordinate(Coordinates coordinates, const Stretch& axis, int64_t pos
       return (x + 0.5F) * scale;
     default:
       if (steps == 0) return 0.5F * (axis.start + axis.end) * last;
-      return axis.start * last + divideByConstant(x * (axis.end - axis.start) * last, steps);
+      return axis.start * last + scalar::divideByConstant(x * (axis.end - axis.start) * last, steps);
   }
 }
 
@@ -100,7 +100,8 @@ AxisSampling cropSampling(const Interpolation& how, const Stretch& axis, double 
   AxisSampling sampling;
   for (int64_t position = 0; position < axis.output; ++position) {
     const auto steps = static_cast<double>(axis.output - 1);
-    const float offset = steps > 0 ? divideByConstant(length, steps) * static_cast<float>(position) : length / 2;
+    const float offset =
+        steps > 0 ? scalar::divideByConstant(length, steps) * static_cast<float>(position) : length / 2;
     addSample(sampling, how, origin + offset, axis.input);
   }
   return sampling;

@@ -3,23 +3,15 @@
 
 #include "core/base/elements.h"
 #include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
 
 namespace relayscope {
 
 Tensor transformLanes(const Tensor& tensor, const AxisSet& along, DType dtype,
                       const std::function<void(std::span<double>)>& change) {
   if (tensor.size() == 0) return Tensor::uninitialized(dtype, tensor.shape());
-  std::vector<int64_t> order;
-  std::vector<int64_t> inverse(along.size());
-  size_t length = 1;
-  for (const bool inLane : {false, true}) {
-    for (size_t axis = 0; axis < along.size(); ++axis) {
-      if (along[axis] != inLane) continue;
-      inverse[axis] = static_cast<int64_t>(order.size());
-      order.push_back(static_cast<int64_t>(axis));
-      if (inLane) length *= static_cast<size_t>(tensor.shape()[axis]);
-    }
-  }
+  const std::vector<int64_t> order = reducedAxesLast(along);
+  const auto length = static_cast<size_t>(reducedCount(tensor.shape(), along));
   const Tensor source = tensor.transposed(order).rowMajor();
   const Tensor result = Tensor::uninitialized(dtype, source.shape());
   std::vector<double> lane(length);
@@ -28,7 +20,7 @@ Tensor transformLanes(const Tensor& tensor, const AxisSet& along, DType dtype,
     change(lane);
     writeElements<double>(result, first, lane);
   }
-  return result.transposed(inverse).rowMajor();
+  return result.transposed(inverseOrder(order)).rowMajor();
 }
 
 Tensor transformLanes(const Tensor& tensor, size_t axis, const std::function<void(std::span<double>)>& change) {

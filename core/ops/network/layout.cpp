@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "core/ops/loops/views.h"
 
 namespace relayscope {
 namespace {
@@ -122,11 +123,9 @@ Tensor Layout::toCanonical(const Tensor& stored) const {
 Tensor Layout::fromCanonical(const Tensor& canonical) const {
   const Shape stored = storedShape(canonical.shape());
   const std::vector<int64_t> order = gatheringOrder();
-  std::vector<int64_t> inverse(order.size());
-  for (size_t i = 0; i < order.size(); ++i) inverse[static_cast<size_t>(order[i])] = static_cast<int64_t>(i);
   const Tensor whole = paddedWithZeros(canonical, canonicalShape(stored));
   const Shape split = permuted(stored, order);
-  return (whole.shape() == split ? whole : whole.reshaped(split)).transposed(inverse);
+  return (whole.shape() == split ? whole : whole.reshaped(split)).transposed(inverseOrder(order));
 }
 
 }  // namespace relayscope

@@ -60,27 +60,23 @@ Type entropyType(const Call& call) {
   return Type::tensor(call.dtype(0), {});
 }
 
-Value crossEntropy(const Call& call, bool logarithms) {
+template <bool kLogarithms>
+Value crossEntropy(const Call& call) {
   const std::vector<double> predictions = elementsOf<double>(call.tensor(0));
   const std::vector<double> targets = elementsOf<double>(call.tensor(1));
   double sum = 0;
   for (size_t i = 0; i < targets.size(); ++i)
-    sum += (logarithms ? predictions[i] : std::log(predictions[i])) * targets[i];
+    sum += (kLogarithms ? predictions[i] : std::log(predictions[i])) * targets[i];
   return scalarOf(call.dtype(0), -sum / static_cast<double>(call.shape(0)[0]));
 }
 
 }  // namespace
 
 void addLossOperators(Registry& registry) {
-  declare(registry, {"nn.nll_loss", "data indices setting", traits::kOther, Fusion::OutputFusable,
+  declare(registry, {"nn.nll_loss", "data indices setting", traits::kOther.with(Fusion::OutputFusable),
                      "reduction: string = mean; ignore_index: int", likelihoodType, likelihoodLoss});
-  for (const bool logarithms : {false, true}) {
-    registry.add({.name = logarithms ? "nn.cross_entropy_with_logits" : "nn.cross_entropy",
-                  .operands = "data data",
-                  .traits = traits::kOther,
-                  .type = entropyType,
-                  .kernel = [logarithms](const Call& call) { return crossEntropy(call, logarithms); }});
-  }
+  declare(registry, {"nn.cross_entropy", "data data", traits::kOther, "", entropyType, crossEntropy<false>});
+  declare(registry, {"nn.cross_entropy_with_logits", "data data", traits::kOther, "", entropyType, crossEntropy<true>});
 }
 
 }  // namespace relayscope

@@ -162,32 +162,24 @@ Value l2Normalize(const Call& call) {
   });
 }
 
-Operator norm(std::string name, std::string_view leading, Type (*type)(const Call&), Value (*kernel)(const Call&)) {
-  return {.name = std::move(name),
-          .operands = "data gain bias",
-          .traits = traits::kStandardize,
-          .attributes = concat(leading, "; epsilon: float = 1e-5; center: bool = true; scale: bool = true"),
-          .type = type,
-          .kernel = kernel,
-          .operandType = parameterType};
-}
-
 }  // namespace
 
 void addNormalizationOperators(Registry& registry) {
-  Operator batch = norm("nn.batch_norm", "axis: int = 1", batchNormType, batchNorm);
-  batch.operands = "data gain bias mean variance";
-  batch.traits = traits::kStandardize.with(AxisRule::PerChannel).with(CostRule::GivenStatistics);
-  batch.fusion = Fusion::OutputFusable;
-  registry.add(std::move(batch));
-  registry.add(norm("nn.layer_norm", "axis: int = -1", normType, layerNorm));
-  registry.add(norm("nn.instance_norm", "axis: int = 1", instanceNormType, instanceNorm));
-  registry.add(norm("nn.group_norm", "num_groups: int = 0; axis: int = 1", groupNormType, groupNorm));
-  declare(registry, {"nn.lrn", "data", traits::kDivideByNorm, Fusion::Opaque,
+  const char* const common = "; epsilon: float = 1e-5; center: bool = true; scale: bool = true";
+  declare(registry,
+          {"nn.batch_norm", "data gain bias mean variance",
+           traits::kStandardize.with(AxisRule::PerChannel).with(CostRule::GivenStatistics).with(Fusion::OutputFusable),
+           concat("axis: int = 1", common), batchNormType, batchNorm, parameterType});
+  declare(registry, {"nn.layer_norm", "data gain bias", traits::kStandardize, concat("axis: int = -1", common),
+                     normType, layerNorm, parameterType});
+  declare(registry, {"nn.instance_norm", "data gain bias", traits::kStandardize, concat("axis: int = 1", common),
+                     instanceNormType, instanceNorm, parameterType});
+  declare(registry, {"nn.group_norm", "data gain bias", traits::kStandardize,
+                     concat("num_groups: int = 0; axis: int = 1", common), groupNormType, groupNorm, parameterType});
+  declare(registry, {"nn.lrn", "data", traits::kDivideByNorm,
                      "size: int = 5; axis: int = 1; bias: float = 2; alpha: float = 1e-4; beta: float = 0.75",
                      localResponseType, localResponse});
-  declare(registry, {"nn.l2_normalize", "data", traits::kDivideByNorm, Fusion::Opaque, "eps: float; axis: int[]",
-                     l2Type, l2Normalize});
+  declare(registry, {"nn.l2_normalize", "data", traits::kDivideByNorm, "eps: float; axis: int[]", l2Type, l2Normalize});
 }
 
 }  // namespace relayscope

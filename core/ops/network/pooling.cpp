@@ -82,15 +82,9 @@ Value poolKernel(const Call& call) {
   return pooling.storedOutput(pool(pooling, pooling.canonicalData(call.tensor(0)))).rowMajor();
 }
 
-void addPool(Registry& registry, std::string name, Traits traits, std::string attributes) {
-  registry.add({.name = std::move(name),
-                .operands = "data",
-                .traits = traits,
-                .fusion = Fusion::OutputFusable,
-                .attributes = std::move(attributes),
-                .type = poolType,
-                .kernel = poolKernel,
-                .terms = [](const Call& call, size_t element) { return poolTerms(call, element, Pooling(call)); }});
+void addPool(Registry& registry, std::string_view name, DeclaredTraits traits, std::string_view attributes) {
+  declare(registry, {name, "data", traits, attributes, poolType, poolKernel, nullptr,
+                     [](const Call& call, size_t element) { return poolTerms(call, element, Pooling(call)); }});
 }
 
 }  // namespace
@@ -153,8 +147,8 @@ Tensor pool(const PoolingGeometry& geometry, const Tensor& data) {
 void addPoolingOperators(Registry& registry) {
   for (const PoolKind kind : {PoolKind::Maximum, PoolKind::Average}) {
     const char* word = kind == PoolKind::Maximum ? "max" : "avg";
-    const Traits windowed = traits::pooling(kind == PoolKind::Maximum ? Computation::Maximum : Computation::Mean);
-    const Traits whole = windowed.with(CostRule::PerOperand);
+    const auto windowed = traits::pooling(kind == PoolKind::Maximum ? Computation::Maximum : Computation::Mean);
+    const auto whole = windowed.with(CostRule::PerOperand);
     for (size_t rank = 1; rank <= 3; ++rank) {
       addPool(registry, concat("nn.", word, "_pool", rank, "d"), windowed, poolAttributes(kind, rank));
       addPool(registry, concat("nn.adaptive_", word, "_pool", rank, "d"), whole,

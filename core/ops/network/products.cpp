@@ -67,17 +67,10 @@ Value productKernel(const Call& call) {
       multiplyMatrices(product.canonicalLeft(call.tensor(0)), product.canonicalRight(call.tensor(1)), product.dtype));
 }
 
-void addProduct(Registry& registry, std::string name, std::string attributes,
+void addProduct(Registry& registry, std::string_view name, std::string_view attributes,
                 Type (*operandType)(const Call&, size_t) = nullptr) {
-  registry.add({.name = std::move(name),
-                .operands = "data weight",
-                .traits = traits::kProduct,
-                .fusion = Fusion::OutputFusable,
-                .attributes = std::move(attributes),
-                .type = productType,
-                .kernel = productKernel,
-                .operandType = operandType,
-                .terms = [](const Call& call, size_t element) { return productTerms(call, element, {}); }});
+  declare(registry, {name, "data weight", traits::kProduct, attributes, productType, productKernel, operandType,
+                     [](const Call& call, size_t element) { return productTerms(call, element, {}); }});
 }
 
 }  // namespace

@@ -195,18 +195,20 @@ Value batchToSpace(const Call& call) {
 }  // namespace
 
 void addRearrangementOperators(Registry& registry) {
-  constexpr Fusion kInjective = Fusion::Injective;
   const char* blocks = "block_size: int = 1; layout: string = NCHW; mode: string = DCR";
   const Declaration rows[] = {
-      {"layout_transform", "data", traits::movement(Computation::Copy, AxisRule::Relaid), kInjective,
-       "src_layout: string; dst_layout: string", layoutTransformType, layoutTransform, Reads::Views},
-      {"nn.depth_to_space", "data", traits::kMoveAlongAxes, kInjective, blocks, depthToSpaceType, depthToSpace},
-      {"nn.space_to_depth", "data", traits::kMoveAlongAxes, kInjective, blocks, spaceToDepthType, spaceToDepth},
-      {"vision.yolo_reorg", "data", traits::kMoveAlongAxes, kInjective, "stride: int = 1", reorgType, yoloReorg},
-      {"nn.space_to_batch_nd", "data", traits::kPad, kInjective,
+      {"layout_transform", "data", traits::movement(Computation::Copy, AxisRule::Relaid),
+       "src_layout: string; dst_layout: string", layoutTransformType, layoutTransform},
+      {"nn.depth_to_space", "data", traits::kMoveAlongAxes.with(Reads::Elements), blocks, depthToSpaceType,
+       depthToSpace},
+      {"nn.space_to_depth", "data", traits::kMoveAlongAxes.with(Reads::Elements), blocks, spaceToDepthType,
+       spaceToDepth},
+      {"vision.yolo_reorg", "data", traits::kMoveAlongAxes.with(Reads::Elements), "stride: int = 1", reorgType,
+       yoloReorg},
+      {"nn.space_to_batch_nd", "data", traits::kPad.with(Reads::Elements),
        "block_shape: int[] = [1, 1]; paddings: int[][]; pad_value: float = 0", spaceToBatchType, spaceToBatch},
-      {"nn.batch_to_space_nd", "data", traits::kSlice, kInjective, "block_shape: int[] = [1, 1]; crops: int[][]",
-       batchToSpaceType, batchToSpace},
+      {"nn.batch_to_space_nd", "data", traits::kSlice.with(Reads::Elements),
+       "block_shape: int[] = [1, 1]; crops: int[][]", batchToSpaceType, batchToSpace},
   };
   declare(registry, rows);
 }

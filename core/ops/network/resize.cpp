@@ -1,5 +1,4 @@
 // Resizing, upsampling and cropping: their attributes and shapes. They compute in float32 whatever the dtype.
-#include <algorithm>
 #include <cmath>
 
 #include "core/base/elements.h"
@@ -187,14 +186,15 @@ Value runCropAndResize(const Call& call) {
   return castTensor(resize.layout.fromCanonical(crops), resize.dtype).rowMajor();
 }
 
-Operator resizing(std::string name, OperandRoles operands, std::string attributes, Resize (*read)(const Call&)) {
-  return {.name = std::move(name),
-          .operands = operands,
-          .traits = traits::kResample,
-          .fusion = Fusion::Injective,
-          .attributes = std::move(attributes),
-          .type = [read](const Call& call) { return typeOf(read(call)); },
-          .kernel = [read](const Call& call) { return run(call, read(call)); }};
+template <Resize (*kRead)(const Call&)>
+Type resizeType(const Call& call) {
+  return typeOf(kRead(call));
+}
+
+template <Resize (*kRead)(const Call&)>
+void addResize(Registry& registry, const char* name, OperandRoles operands, std::string_view attributes) {
+  declare(registry, {name, operands, traits::kResample, attributes, resizeType<kRead>,
+                     [](const Call& call) -> Value { return run(call, kRead(call)); }});
 }
 
 std::string resizeAttributes(std::string_view layout) {
@@ -207,10 +207,10 @@ std::string resizeAttributes(std::string_view layout) {
 }  // namespace
 
 void addResizeOperators(Registry& registry) {
-  registry.add(resizing("image.resize1d", "data", resizeAttributes("NCW"), staticResize));
-  registry.add(resizing("image.resize2d", "data", resizeAttributes("NCHW"), staticResize));
-  registry.add(resizing("image.resize3d", "data", resizeAttributes("NCDHW"), staticResize));
-  registry.add(resizing("dyn.image.resize2d", "data shape setting", resizeAttributes("NCHW"), dynamicResize));
+  addResize<staticResize>(registry, "image.resize1d", "data", resizeAttributes("NCW"));
+  addResize<staticResize>(registry, "image.resize2d", "data", resizeAttributes("NCHW"));
+  addResize<staticResize>(registry, "image.resize3d", "data", resizeAttributes("NCDHW"));
+  addResize<dynamicResize>(registry, "dyn.image.resize2d", "data shape setting", resizeAttributes("NCHW"));
 
   const char* planar =
       "scale_h: float; scale_w: float; layout: string = NCHW; method: string = nearest_neighbor;"
@@ -218,18 +218,16 @@ void addResizeOperators(Registry& registry) {
   const char* volume =
       "scale_d: float; scale_h: float; scale_w: float; layout: string = NCDHW; method: string = nearest_neighbor;"
       "coordinate_transformation_mode: string = half_pixel";
-  registry.add(resizing("nn.upsampling", "data", planar, upsampling));
-  registry.add(resizing("nn.upsampling3d", "data", volume, upsampling));
-  registry.add(resizing("dyn.nn.upsampling", "data shape shape", planar, upsampling));
-  registry.add(resizing("dyn.nn.upsampling3d", "data shape shape shape", volume, upsampling));
+  addResize<upsampling>(registry, "nn.upsampling", "data", planar);
+  addResize<upsampling>(registry, "nn.upsampling3d", "data", volume);
+  addResize<upsampling>(registry, "dyn.nn.upsampling", "data shape shape", planar);
+  addResize<upsampling>(registry, "dyn.nn.upsampling3d", "data shape shape shape", volume);
 
-  Operator crop = resizing("image.crop_and_resize", "data data indices",
-                           "crop_size: int[] = None; layout: string = NCHW; method: string = bilinear;"
-                           "extrapolation_value: float = 0; out_dtype: dtype = ''",
-                           cropAndResize);
-  crop.traits = traits::kResample.with(AxisRule::Kept).with(QuantizationRule::None);
-  crop.kernel = runCropAndResize;
-  registry.add(std::move(crop));
+  declare(registry, {"image.crop_and_resize", "data data indices",
+                     traits::kResample.with(AxisRule::Kept).with(QuantizationRule::None),
+                     "crop_size: int[] = None; layout: string = NCHW; method: string = bilinear;"
+                     "extrapolation_value: float = 0; out_dtype: dtype = ''",
+                     resizeType<cropAndResize>, runCropAndResize});
 }
 
 }  // namespace relayscope

@@ -37,24 +37,20 @@ Type softmaxType(const Call& call) {
   return Type::tensor(floatDType(call, 0), call.shape(0));
 }
 
-void addSoftmax(Registry& registry, std::string name, Computation computation, void (*change)(std::span<double>)) {
-  registry.add({.name = std::move(name),
-                .operands = "data",
-                .traits = traits::softmax(computation),
-                .fusion = Fusion::OutputFusable,
-                .attributes = "axis: int = -1",
-                .type = softmaxType,
-                .kernel = [change](const Call& call) {
-                  return transformLanes(call.tensor(0), call.axis("axis", call.rank(0)), change);
-                }});
+template <void (*kChange)(std::span<double>)>
+Value byLane(const Call& call) {
+  return transformLanes(call.tensor(0), call.axis("axis", call.rank(0)), kChange);
 }
 
 }  // namespace
 
 void addSoftmaxOperators(Registry& registry) {
-  addSoftmax(registry, "nn.softmax", Computation::Softmax, softmax);
-  addSoftmax(registry, "nn.fast_softmax", Computation::Softmax, softmax);
-  addSoftmax(registry, "nn.log_softmax", Computation::LogSoftmax, logSoftmax);
+  for (const char* name : {"nn.softmax", "nn.fast_softmax"}) {
+    declare(registry,
+            {name, "data", traits::softmax(Computation::Softmax), "axis: int = -1", softmaxType, byLane<softmax>});
+  }
+  declare(registry, {"nn.log_softmax", "data", traits::softmax(Computation::LogSoftmax), "axis: int = -1", softmaxType,
+                     byLane<logSoftmax>});
 }
 
 }  // namespace relayscope

@@ -98,8 +98,6 @@ AxisTaps tapsAt(const Window& window, const Shape& index, bool transposed) {
   return taps;
 }
 
-int64_t volume(const Window& window, int64_t WindowAxis::* field) { return elementCount(shapeOf({}, window, field)); }
-
 }  // namespace
 
 double valueAt(const Tensor& tensor, size_t offset) {

@@ -51,6 +51,9 @@ std::vector<int64_t> readPadding(const Call& call, size_t rank, int64_t least = 
 
 /// `leading`, then one field of each axis: `shapeOf({n, c}, window, &WindowAxis::output)`.
 Shape shapeOf(Shape leading, const Window& window, int64_t WindowAxis::* field);
+inline int64_t volume(const Window& window, int64_t WindowAxis::* field) {
+  return elementCount(shapeOf({}, window, field));
+}
 
 /// Row-major offsets into one plane of the input, and into the kernel.
 struct Tap {

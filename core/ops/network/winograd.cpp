@@ -118,7 +118,7 @@ Layout transformedLayout(const Call& call) {
 Convolution convolutionOf(const Call& call) {
   if (!call.has("channels") || !call.has("kernel_size"))
     fail(ErrorCode::Attribute, "channels and kernel_size must be given");
-  return {call, call.shape(0), convolutionWeightType(call).shape()};
+  return {call, call.shape(0), convolutionWeightType(call, 1).shape()};
 }
 
 Type winogradType(const Call& call) {
@@ -177,11 +177,11 @@ Value winogradKernel(const Call& call) {
 }  // namespace
 
 void addWinogradOperators(Registry& registry) {
-  declare(registry, {"nn.contrib_conv2d_winograd_weight_transform", "weight", traits::kOther, Fusion::OutputFusable,
-                     "tile_size: int", transformType, transformKernel});
+  declare(registry, {"nn.contrib_conv2d_winograd_weight_transform", "weight",
+                     traits::kOther.with(Fusion::OutputFusable), "tile_size: int", transformType, transformKernel});
   declare(registry, {"nn.contrib_conv2d_winograd_without_weight_transform", "data weight",
-                     traits::convolution(CostRule::Winograd), Fusion::OutputFusable,
-                     concat("tile_size: int; ", convolutionAttributes(2)).c_str(), winogradType, winogradKernel});
+                     traits::kConvolution.with(CostRule::Winograd),
+                     concat("tile_size: int; ", convolutionAttributes(2)), winogradType, winogradKernel});
 }
 
 }  // namespace relayscope

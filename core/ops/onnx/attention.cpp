@@ -138,16 +138,13 @@ Value maskBounds(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.padded_positions", "indices indices setting", traits::kIndices, Fusion::Opaque, "", paddedRule,
-     paddedPositions},
-    {"onnx.cross_positions", "indices indices setting", traits::kIndices, Fusion::Opaque, "", crossRule,
-     crossPositions},
-    {"onnx.update_cache", "data indices data data setting", traits::kScatter, Fusion::Opaque, "", updateRule,
-     updateCache},
-    {"onnx.head_angles", "data like", traits::kSlice.with(AxisRule::Other), Fusion::Opaque, "", anglesRule,
-     anglesForHeads, Reads::Views},
-    {"onnx.mask_bounds", "data shape", traits::kSlice.with(AxisRule::Other), Fusion::Opaque, "", boundsRule, maskBounds,
-     Reads::Views},
+    {"onnx.padded_positions", "indices indices setting", traits::kIndices, "", paddedRule, paddedPositions},
+    {"onnx.cross_positions", "indices indices setting", traits::kIndices, "", crossRule, crossPositions},
+    {"onnx.update_cache", "data indices data data setting", traits::kScatter, "", updateRule, updateCache},
+    {"onnx.head_angles", "data like", traits::kSlice.with(AxisRule::Other).with(Fusion::Opaque), "", anglesRule,
+     anglesForHeads},
+    {"onnx.mask_bounds", "data shape", traits::kSlice.with(AxisRule::Other).with(Fusion::Opaque), "", boundsRule,
+     maskBounds},
 };
 
 }  // namespace

@@ -133,20 +133,18 @@ Type lengthRule(const Call& call) {
 Value length(const Call& call) { return scalarOf<int64_t>(DType::Int64, std::ssize(call.fieldTypes(0))); }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.expect", "data", traits::kIdentity, Fusion::Opaque, "shape: int[]; dtype: dtype", expectRule,
-     reshapeToResult, Reads::Views},
-    {"onnx.fail", "like", traits::kOther, Fusion::Opaque, "reason: string", [](const Call&) { return Type(); },
-     failNow},
-    {"onnx.append", "data data", traits::kJoin, Fusion::Opaque, "", appendRule, append},
-    {"onnx.no_rows", "like like? like? like?", traits::kFromTypes, Fusion::Opaque,
-     "shape: int[]; axes: int[]; dtype: dtype", noRowsRule, noRows, Reads::Types},
-    {"onnx.scan_index", "indices like like", traits::kIndices.with(CostRule::Free), Fusion::Opaque,
-     "axis: int = 0; first_axis: int = 0", scanIndexRule, scanIndex, Reads::Views},
-    {"onnx.sequence_at", "data indices", traits::kSequence, Fusion::Opaque, "", atRule, at},
-    {"onnx.sequence_insert", "data data indices?", traits::kSequence, Fusion::Opaque, "", insertRule, insert},
-    {"onnx.sequence_erase", "data indices?", traits::kSequence, Fusion::Opaque, "", eraseRule, erase},
-    {"onnx.sequence_length", "like like? like? like?", traits::kSequence.with(CostRule::Free), Fusion::Opaque, "",
-     lengthRule, length, Reads::Types},
+    {"onnx.expect", "data", traits::kIdentity, "shape: int[]; dtype: dtype", expectRule, reshapeToResult},
+    {"onnx.fail", "like", traits::kOther, "reason: string", [](const Call&) { return Type(); }, failNow},
+    {"onnx.append", "data data", traits::kJoin.with(Fusion::Opaque).with(Reads::Elements), "", appendRule, append},
+    {"onnx.no_rows", "like like? like? like?", traits::kFromTypes, "shape: int[]; axes: int[]; dtype: dtype",
+     noRowsRule, noRows},
+    {"onnx.scan_index", "indices like like", traits::kIndices.with(CostRule::Free).with(Reads::Views),
+     "axis: int = 0; first_axis: int = 0", scanIndexRule, scanIndex},
+    {"onnx.sequence_at", "data indices", traits::kSequence, "", atRule, at},
+    {"onnx.sequence_insert", "data data indices?", traits::kSequence, "", insertRule, insert},
+    {"onnx.sequence_erase", "data indices?", traits::kSequence, "", eraseRule, erase},
+    {"onnx.sequence_length", "like like? like? like?", traits::kSequence.with(CostRule::Free).with(Reads::Types), "",
+     lengthRule, length},
 };
 
 }  // namespace

@@ -222,13 +222,13 @@ Value suppress(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.roi_align", "data data indices", traits::kDetection.with(AxisRule::Kept), Fusion::Opaque,
+    {"onnx.roi_align", "data data indices", traits::kDetection.with(AxisRule::Kept),
      "pooled_size: int[]; spatial_scale: float = 1; sampling_ratio: int = 0; mode: string = avg; aligned: bool = true",
      regionRule, alignRegions},
     {"onnx.max_roi_pool", "data data indices",
-     traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept), Fusion::Opaque,
+     traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept),
      "pooled_size: int[]; spatial_scale: float = 1", regionRule, maxPoolRegions},
-    {"onnx.non_max_suppression", "data data setting? setting? setting?", traits::kDetection, Fusion::Opaque,
+    {"onnx.non_max_suppression", "data data setting? setting? setting?", traits::kDetection,
      "center_point_box: bool = false", suppressionRule, suppress},
 };
 

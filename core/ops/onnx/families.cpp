@@ -1,20 +1,9 @@
-// Registers the `onnx.*` operators, and holds the checks that their rules share.
+// The checks that the rules of `onnx.*` operators share.
 #include "core/ops/onnx/families.h"
 
 #include "core/base/limits.h"
-#include "core/ops/operators.h"
 
 namespace relayscope {
-
-void addOnnxOperators(Registry& registry) {
-  for (const OnnxFamily family :
-       {onnxAttentionOperators(), onnxControlOperators(), onnxDetectionOperators(), onnxIndexingOperators(),
-        onnxMathOperators(), onnxQuantizationOperators(), onnxRecurrentOperators(), onnxReductionOperators(),
-        onnxResizeOperators(), onnxSamplingOperators(), onnxShapeOperators(), onnxSignalOperators(),
-        onnxWindowOperators()}) {
-    declare(registry, family);
-  }
-}
 
 void requireShape(const Call& call, size_t operand, const Shape& expected, std::string_view role) {
   if (!isGiven(call, operand)) return;

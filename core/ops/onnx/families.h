@@ -1,7 +1,7 @@
 // The families of `onnx.*` operators, one a file: what Relay cannot say, or says with other corner cases.
 #pragma once
 
-#include "core/ops/loops/declare.h"
+#include "core/ops/declare.h"
 #include "core/ops/loops/rules.h"
 
 namespace relayscope {

@@ -2,7 +2,6 @@
 #include "core/ops/loops/indexing.h"
 
 #include <algorithm>
-#include <numeric>
 
 #include "core/ops/loops/scalar.h"
 #include "core/ops/loops/views.h"
@@ -103,12 +102,11 @@ Value unique(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.indices", "indices like", traits::kIndices.with(CostRule::Free), Fusion::Opaque,
-     "axis: int = 0; coordinates: bool = false; negative: bool = true", indicesRule, checkIndices, Reads::Views},
-    {"onnx.require", "data setting", traits::kIdentity, Fusion::Opaque, "reason: string", requireRule, requireAll,
-     Reads::Views},
-    {"onnx.unique", "data", traits::opaque(Family::Sorting), Fusion::Opaque, "axis: int = None; sorted: bool = true",
-     uniqueRule, unique},
+    {"onnx.indices", "indices like", traits::kIndices.with(CostRule::Free).with(Reads::Views),
+     "axis: int = 0; coordinates: bool = false; negative: bool = true", indicesRule, checkIndices},
+    {"onnx.require", "data setting", traits::kIdentity, "reason: string", requireRule, requireAll},
+    {"onnx.unique", "data", traits::opaque(Family::Sorting), "axis: int = None; sorted: bool = true", uniqueRule,
+     unique},
 };
 
 }  // namespace

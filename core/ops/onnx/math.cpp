@@ -14,10 +14,6 @@ Type floatRule(const Call& call) {
   return call.type(0);
 }
 
-Tensor mapReal(const Call& call, double (*function)(double)) {
-  return mapAs<double>(call.dtype(0), call.tensor(0), function);
-}
-
 double softplus(double x) { return (x > 0 ? x : 0) + std::log1p(std::exp(-std::abs(x))); }
 
 Type floatPairRule(const Call& call) {
@@ -118,20 +114,16 @@ Value draw(const Call& call) {
 
 constexpr Declaration kOperators[] = {
     // Ties go to the even neighbour, where Relay's `round` takes them away from zero.
-    {"onnx.round", "data", traits::arithmetic(Computation::Round), Fusion::Elementwise, "", floatRule,
-     [](const Call& call) -> Value { return mapReal(call, std::nearbyint); }},
-    {"onnx.softplus", "data", traits::activation(Computation::LogSumExp), Fusion::Elementwise, "", floatRule,
-     [](const Call& call) -> Value { return mapReal(call, softplus); }},
-    {"onnx.expm1", "data", traits::arithmetic(Computation::Exp), Fusion::Elementwise, "", floatRule,
-     [](const Call& call) -> Value { return mapReal(call, std::expm1); }},
-    {"onnx.log1p", "data", traits::arithmetic(Computation::Log), Fusion::Elementwise, "", floatRule,
-     [](const Call& call) -> Value { return mapReal(call, std::log1p); }},
-    {"onnx.floor_mod", "data data", traits::arithmetic(Computation::Remainder), Fusion::Broadcast, "", floatPairRule,
-     floorRemainder},
-    {"onnx.clip", "data data", traits::kClamp, Fusion::Broadcast, "upper: bool", floatPairRule, clipOneSide},
-    {"onnx.det", "data", traits::kOther, Fusion::Opaque, "", determinantRule, determinant},
-    {"onnx.random_uniform", "shape setting?", traits::kRandom, Fusion::Opaque, "seed: int", randomRule, draw<false>},
-    {"onnx.random_normal", "shape setting?", traits::kRandom, Fusion::Opaque, "seed: int", randomRule, draw<true>},
+    {"onnx.round", "data", traits::arithmetic(Computation::Round), "", floatRule, realFunction<std::nearbyint>},
+    {"onnx.softplus", "data", traits::activation(Computation::LogSumExp), "", floatRule, realFunction<softplus>},
+    {"onnx.expm1", "data", traits::arithmetic(Computation::Exp), "", floatRule, realFunction<std::expm1>},
+    {"onnx.log1p", "data", traits::arithmetic(Computation::Log), "", floatRule, realFunction<std::log1p>},
+    {"onnx.floor_mod", "data data", traits::arithmetic(Computation::Remainder).with(Fusion::Broadcast), "",
+     floatPairRule, floorRemainder},
+    {"onnx.clip", "data data", traits::kClamp.with(Fusion::Broadcast), "upper: bool", floatPairRule, clipOneSide},
+    {"onnx.det", "data", traits::kOther, "", determinantRule, determinant},
+    {"onnx.random_uniform", "shape setting?", traits::kRandom, "seed: int", randomRule, draw<false>},
+    {"onnx.random_normal", "shape setting?", traits::kRandom, "seed: int", randomRule, draw<true>},
 };
 
 }  // namespace

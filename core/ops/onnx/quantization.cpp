@@ -68,10 +68,10 @@ Value quantizeDynamically(const Call& call) {
 
 constexpr Declaration kOperators[] = {
     {"onnx.quantize", "data result-scale result-zero-point",
-     traits::quantization(QuantizationRule::Quantizes, AxisRule::Elementwise), Fusion::Broadcast, "", quantizeRule,
+     traits::quantization(QuantizationRule::Quantizes, AxisRule::Elementwise).with(Fusion::Broadcast), "", quantizeRule,
      quantize},
     {"onnx.dynamic_quantize", "data",
-     traits::quantization(QuantizationRule::Rounds, AxisRule::Kept).with(CostRule::Unknown), Fusion::Opaque, "",
+     traits::quantization(QuantizationRule::Rounds, AxisRule::Kept).with(CostRule::Unknown).with(Fusion::Opaque), "",
      dynamicRule, quantizeDynamically},
 };
 

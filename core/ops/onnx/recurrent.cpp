@@ -17,6 +17,10 @@ enum Operand : size_t { kProjected, kWeights, kBias, kLengths, kHidden, kCell, k
 /// The number is that of its gates.
 enum class Cell : uint8_t { Simple = 1, Gru = 3, Lstm = 4 };
 
+Cell cellOf(const Call& call) {
+  return call.op().name == "onnx.lstm" ? Cell::Lstm : call.op().name == "onnx.gru" ? Cell::Gru : Cell::Simple;
+}
+
 struct Activation {
   std::string_view name;
   double (*apply)(double x, double alpha, double beta);
@@ -66,7 +70,8 @@ std::vector<Gate> gatesOf(const Call& call, Cell cell) {
 }
 
 /// The hidden state at every step, at the last one, and for an LSTM the last cell state.
-Type recurrenceType(const Call& call, Cell cell) {
+Type recurrenceType(const Call& call) {
+  const Cell cell = cellOf(call);
   gatesOf(call, cell);
   requireFloats(call, kProjected, "the inputs");
   const Shape& projected = call.shape(kProjected, 3);
@@ -209,34 +214,26 @@ class Recurrence {
   bool variant_;
 };
 
-Value recur(const Call& call, Cell cell) {
+Value recur(const Call& call) {
   std::vector<Tensor> results;
   for (const Type& part : call.result().parts()) results.push_back(Tensor::zeros(part.dtype(), part.shape()));
-  if (results[0].size() > 0) Recurrence(call, cell).run(results);
+  if (results[0].size() > 0) Recurrence(call, cellOf(call)).run(results);
   return Value::tuple(results);
-}
-
-template <Cell kCell>
-constexpr Declaration recurrence(const char* name, OperandRoles operands, const char* attributes) {
-  return {name,
-          operands,
-          traits::opaque(Family::Recurrence).with(CostRule::Recurrence),
-          Fusion::Opaque,
-          attributes,
-          [](const Call& call) { return recurrenceType(call, kCell); },
-          [](const Call& call) { return recur(call, kCell); }};
 }
 
 #define RECURRENCE "reverse: bool = false; clip: float = None; alphas: float[] = []; betas: float[] = []; "
 
+constexpr DeclaredTraits kRecurrence = traits::opaque(Family::Recurrence).with(CostRule::Recurrence);
+
 constexpr Declaration kOperators[] = {
-    recurrence<Cell::Simple>("onnx.rnn", "data weight bias? setting? data?",
-                             RECURRENCE "activations: string[] = [Tanh]"),
-    recurrence<Cell::Gru>("onnx.gru", "data weight bias? setting? data?",
-                          RECURRENCE "activations: string[] = [Sigmoid, Tanh]; linear_before_reset: bool = false"),
-    recurrence<Cell::Lstm>("onnx.lstm", "data weight bias? setting? data? data? gain?",
-                           RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false; "
-                                      "quantize_hidden: bool = false"),
+    {"onnx.rnn", "data weight bias? setting? data?", kRecurrence, RECURRENCE "activations: string[] = [Tanh]",
+     recurrenceType, recur},
+    {"onnx.gru", "data weight bias? setting? data?", kRecurrence,
+     RECURRENCE "activations: string[] = [Sigmoid, Tanh]; linear_before_reset: bool = false", recurrenceType, recur},
+    {"onnx.lstm", "data weight bias? setting? data? data? gain?", kRecurrence,
+     RECURRENCE "activations: string[] = [Sigmoid, Tanh, Tanh]; input_forget: bool = false; "
+                "quantize_hidden: bool = false",
+     recurrenceType, recur},
 };
 
 }  // namespace

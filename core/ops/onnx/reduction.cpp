@@ -1,6 +1,5 @@
 // Reductions and running totals whose axes may be operands, and whose extremes start from an infinity.
 #include <cmath>
-#include <utility>
 
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/reduce.h"
@@ -11,26 +10,24 @@
 namespace relayscope {
 namespace {
 
-enum class Fold : uint8_t { Sum, Product, Maximum, Minimum, LogSumExp };
-
 double logAddExp(double x, double y) {
   if (std::isinf(x) && x == y) return x;
   return scalar::maximum(x, y) + std::log1p(std::exp(-std::abs(x - y)));
 }
 
 template <Wide T>
-T identityOf(Fold fold, DType dtype) {
-  if (fold == Fold::Sum || fold == Fold::Product) return fold == Fold::Sum ? 0 : 1;
-  return scalar::saturated<T>(dtype, fold == Fold::Minimum ? INFINITY : -INFINITY);
+T identityOf(Computation fold, DType dtype) {
+  if (fold == Computation::Sum || fold == Computation::Product) return fold == Computation::Sum ? 0 : 1;
+  return scalar::saturated<T>(dtype, fold == Computation::Minimum ? INFINITY : -INFINITY);
 }
 
 template <Wide T>
-T step(Fold fold, T total, T value) {
-  if (fold == Fold::Sum) return scalar::add(total, value);
-  if (fold == Fold::Product) return scalar::multiply(total, value);
-  if (fold == Fold::Minimum) return scalar::minimum(total, value);
+T step(Computation fold, T total, T value) {
+  if (fold == Computation::Sum) return scalar::add(total, value);
+  if (fold == Computation::Product) return scalar::multiply(total, value);
+  if (fold == Computation::Minimum) return scalar::minimum(total, value);
   if constexpr (std::same_as<T, double>) {
-    if (fold == Fold::LogSumExp) return logAddExp(total, value);
+    if (fold == Computation::LogSumExp) return logAddExp(total, value);
   }
   return scalar::maximum(total, value);
 }
@@ -64,16 +61,12 @@ Type floatReductionRule(const Call& call) {
   return reductionRule(call);
 }
 
-Value reduceBy(const Call& call, Fold fold) {
+Value reduce(const Call& call) {
+  const Computation fold = call.op().traits.computation;
   return withWideType(call.dtype(0), [&]<class T>(T) {
     return foldAs<T>(call.allocate(), call.tensor(0), *reducedAxes(call), identityOf<T>(fold, call.dtype(0)),
                      [fold](T total, T value) { return step(fold, total, value); });
   });
-}
-
-template <Fold kFold>
-Value reduce(const Call& call) {
-  return reduceBy(call, kFold);
 }
 
 Value mean(const Call& call) {
@@ -150,23 +143,9 @@ Type positionRule(const Call& call) {
 }
 
 /// As in NumPy, a NaN is the extreme, and the result is always a position on the axis.
-Value findExtreme(const Call& call, bool largest) {
-  const bool last = call.flag("select_last_index");
-  return withWideType(call.dtype(0), [&]<class T>(T) {
-    struct Search {
-      T best{};
-      int64_t position = 0;
-      int64_t seen = 0;
-    };
-    const auto look = [=](Search search, T x) {
-      const bool ties = x == search.best || (scalar::isNan(x) && scalar::isNan(search.best));
-      const bool beats = scalar::isNan(x) || (largest ? x > search.best : x < search.best);
-      const bool taken = search.seen == 0 || (ties ? last : beats);
-      return Search{taken ? x : search.best, taken ? search.seen : search.position, search.seen + 1};
-    };
-    return reduceAs<T>(call.allocate(), call.tensor(0), singleAxis(call), Search{}, look,
-                       [](Search search) { return search.position; });
-  });
+template <bool kLargest>
+Value extremePosition(const Call& call) {
+  return findExtremes(call, singleAxis(call), kLargest, true);
 }
 
 /// (data, axis)
@@ -180,32 +159,15 @@ Type floatRunningRule(const Call& call) {
   return runningRule(call);
 }
 
-Value runBy(const Call& call, Fold fold) {
-  const Tensor& data = call.tensor(0);
-  if (data.size() == 0) return data;
-  const size_t axis = normalizeAxis(elementAt<int64_t>(call.tensor(1), 0), data.rank());
-  const Tensor lanes = copyOf(data.transposed(orderMovingAxis(data.rank(), axis, data.rank() - 1)));
-  const bool exclusive = call.flag("exclusive");
-  const bool reverse = call.flag("reverse");
-  withWideType(data.dtype(), [&]<class T>(T) {
-    std::vector<T> lane(static_cast<size_t>(data.shape()[axis]));
-    for (size_t first = 0; first < lanes.size(); first += lane.size()) {
-      readElements<T>(lanes, first, lane);
-      T total = identityOf<T>(fold, data.dtype());
-      for (size_t i = 0; i < lane.size(); ++i) {
-        T& value = lane[reverse ? lane.size() - 1 - i : i];
-        const T before = std::exchange(total, step(fold, total, value));
-        value = exclusive ? before : total;
-      }
-      writeElements<T>(lanes, first, lane);
-    }
-  });
-  return lanes.transposed(orderMovingAxis(data.rank(), data.rank() - 1, axis)).rowMajor();
-}
-
-template <Fold kFold>
 Value run(const Call& call) {
-  return runBy(call, kFold);
+  const Tensor& data = call.tensor(0);
+  const size_t axis = normalizeAxis(elementAt<int64_t>(call.tensor(1), 0), data.rank());
+  const Computation fold = call.op().traits.computation;
+  return withWideType(data.dtype(), [&]<class T>(T) {
+    return scanAs<T>(
+        data, axis, identityOf<T>(fold, data.dtype()), [fold](T total, T value) { return step(fold, total, value); },
+        call.flag("exclusive"), call.flag("reverse"));
+  });
 }
 
 constexpr const char* kReduce = "axis: int[] = []; keepdims: bool = false; noop_with_empty_axes: bool = false";
@@ -213,28 +175,19 @@ constexpr const char* kSearch = "axis: int; keepdims: bool = false; select_last_
 constexpr const char* kRun = "exclusive: bool = false; reverse: bool = false";
 
 constexpr Declaration kOperators[] = {
-    {"onnx.reduce_sum", "data shape?", traits::reduction(Computation::Sum), Fusion::Reduction, kReduce, reductionRule,
-     reduce<Fold::Sum>},
-    {"onnx.reduce_prod", "data shape?", traits::reduction(Computation::Product), Fusion::Reduction, kReduce,
-     reductionRule, reduce<Fold::Product>},
-    {"onnx.reduce_max", "data shape?", traits::reduction(Computation::Maximum), Fusion::Reduction, kReduce,
-     reductionRule, reduce<Fold::Maximum>},
-    {"onnx.reduce_min", "data shape?", traits::reduction(Computation::Minimum), Fusion::Reduction, kReduce,
-     reductionRule, reduce<Fold::Minimum>},
-    {"onnx.reduce_logsumexp", "data shape?", traits::reduction(Computation::LogSumExp), Fusion::Reduction, kReduce,
-     floatReductionRule, reduce<Fold::LogSumExp>},
-    {"onnx.reduce_mean", "data shape?", traits::reduction(Computation::Mean), Fusion::Reduction, kReduce, reductionRule,
-     mean},
-    {"onnx.scatter_mean", "data indices data", traits::kScatter, Fusion::Opaque, "", scatterMeanRule, scatterMean},
-    {"onnx.argmax", "data", traits::reduction(Computation::Order), Fusion::Reduction, kSearch, positionRule,
-     [](const Call& call) { return findExtreme(call, true); }},
-    {"onnx.argmin", "data", traits::reduction(Computation::Order), Fusion::Reduction, kSearch, positionRule,
-     [](const Call& call) { return findExtreme(call, false); }},
-    {"onnx.cumsum", "data setting", traits::scan(Computation::Sum), Fusion::Opaque, kRun, runningRule, run<Fold::Sum>},
-    {"onnx.cumprod", "data setting", traits::scan(Computation::Product), Fusion::Opaque, kRun, runningRule,
-     run<Fold::Product>},
-    {"onnx.logcumsumexp", "data setting", traits::scan(Computation::LogSumExp), Fusion::Opaque, kRun, floatRunningRule,
-     run<Fold::LogSumExp>},
+    {"onnx.reduce_sum", "data shape?", traits::reduction(Computation::Sum), kReduce, reductionRule, reduce},
+    {"onnx.reduce_prod", "data shape?", traits::reduction(Computation::Product), kReduce, reductionRule, reduce},
+    {"onnx.reduce_max", "data shape?", traits::reduction(Computation::Maximum), kReduce, reductionRule, reduce},
+    {"onnx.reduce_min", "data shape?", traits::reduction(Computation::Minimum), kReduce, reductionRule, reduce},
+    {"onnx.reduce_logsumexp", "data shape?", traits::reduction(Computation::LogSumExp), kReduce, floatReductionRule,
+     reduce},
+    {"onnx.reduce_mean", "data shape?", traits::reduction(Computation::Mean), kReduce, reductionRule, mean},
+    {"onnx.scatter_mean", "data indices data", traits::kScatter, "", scatterMeanRule, scatterMean},
+    {"onnx.argmax", "data", traits::reduction(Computation::Order), kSearch, positionRule, extremePosition<true>},
+    {"onnx.argmin", "data", traits::reduction(Computation::Order), kSearch, positionRule, extremePosition<false>},
+    {"onnx.cumsum", "data setting", traits::scan(Computation::Sum), kRun, runningRule, run},
+    {"onnx.cumprod", "data setting", traits::scan(Computation::Product), kRun, runningRule, run},
+    {"onnx.logcumsumexp", "data setting", traits::scan(Computation::LogSumExp), kRun, floatRunningRule, run},
 };
 
 }  // namespace

@@ -236,7 +236,7 @@ Value resize(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.resize", "data setting shape shape?", traits::kResample.with(AxisRule::Kept), Fusion::Injective,
+    {"onnx.resize", "data setting shape shape?", traits::kResample.with(AxisRule::Kept),
      "mode: string = nearest; coordinate_transformation_mode: string = half_pixel; "
      "nearest_mode: string = round_prefer_floor; cubic_coeff_a: float = -0.75; exclude_outside: bool = false; "
      "extrapolation_value: float = 0; antialias: bool = false; keep_aspect_ratio_policy: string = stretch; "

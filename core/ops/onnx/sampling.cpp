@@ -127,7 +127,7 @@ Value gridSample(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.grid_sample", "data data", traits::kResample.with(QuantizationRule::None), Fusion::Injective,
+    {"onnx.grid_sample", "data data", traits::kResample.with(QuantizationRule::None),
      "mode: string = linear; padding_mode: string = zeros; align_corners: bool = false; normalized: bool = true",
      gridSampleRule, gridSample},
 };

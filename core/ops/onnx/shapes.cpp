@@ -267,18 +267,16 @@ Value range(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.unsqueeze", "data shape", traits::kReshape, Fusion::Injective, "", unsqueezeRule, reshapeToResult,
-     Reads::Views},
-    {"onnx.expand", "data shape", traits::kBroadcast, Fusion::Injective, "", expandRule, expand},
-    {"onnx.slice", "data shape shape shape? shape?", traits::kSlice, Fusion::Injective, "", sliceRule, slice,
-     Reads::Views},
-    {"onnx.split", "data shape?", traits::kMoveAlongAxes, Fusion::Injective,
-     "axis: int = 0; count: int = None; keepdims: bool = true", splitRule, split, Reads::Views},
-    {"onnx.pad", "data shape fill shape?", traits::kPad, Fusion::Injective, "mode: string = constant", padRule, pad},
-    {"onnx.fold_batch", "data like", traits::kRearrange, Fusion::Injective, "", foldBatchRule, foldBatch, Reads::Views},
-    {"onnx.unfold_batch", "data like like", traits::kReshape, Fusion::Injective, "", unfoldBatchRule, reshapeToResult,
-     Reads::Views},
-    {"onnx.range", "shape shape shape", traits::opaque(Family::Creation), Fusion::Opaque, "", rangeRule, range},
+    {"onnx.unsqueeze", "data shape", traits::kReshape, "", unsqueezeRule, reshapeToResult},
+    {"onnx.expand", "data shape", traits::kBroadcast.with(Fusion::Injective).with(Reads::Elements), "", expandRule,
+     expand},
+    {"onnx.slice", "data shape shape shape? shape?", traits::kSlice, "", sliceRule, slice},
+    {"onnx.split", "data shape?", traits::kMoveAlongAxes, "axis: int = 0; count: int = None; keepdims: bool = true",
+     splitRule, split},
+    {"onnx.pad", "data shape fill shape?", traits::kPad.with(Reads::Elements), "mode: string = constant", padRule, pad},
+    {"onnx.fold_batch", "data like", traits::kRearrange, "", foldBatchRule, foldBatch},
+    {"onnx.unfold_batch", "data like like", traits::kReshape, "", unfoldBatchRule, reshapeToResult},
+    {"onnx.range", "shape shape shape", traits::opaque(Family::Creation), "", rangeRule, range},
 };
 
 }  // namespace

@@ -132,8 +132,8 @@ Value fourier(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.dft", "data shape shape?", traits::kOther, Fusion::Opaque, "inverse: bool = false; onesided: bool = false",
-     fourierRule, fourier},
+    {"onnx.dft", "data shape shape?", traits::kOther, "inverse: bool = false; onesided: bool = false", fourierRule,
+     fourier},
 };
 
 }  // namespace

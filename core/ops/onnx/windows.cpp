@@ -160,7 +160,7 @@ Type columnsRule(const Call& call) {
   const std::optional<Window> window = patchWindow(call);
   const std::optional<Shape> image = shapeOperand(call, 1);
   if (!window) return image ? Type::tensor(call.dtype(0), joinShapes({columns[0], kAnyExtent}, *image)) : Type();
-  const int64_t block = elementCount(shapeOf({}, *window, &WindowAxis::size));
+  const int64_t block = volume(*window, &WindowAxis::size);
   const int64_t channels = columns[1] == kAnyExtent ? kAnyExtent : columns[1] / block;
   const Shape windows = shapeOf({}, *window, &WindowAxis::output);
   checkShape(windows);
@@ -190,17 +190,16 @@ Value columnsToImage(const Call& call) {
 #define POOL "pool_size: int[]; " WINDOW "; auto_pad: string = NOTSET; ceil_mode: bool = false"
 
 constexpr Declaration kOperators[] = {
-    {"onnx.max_pool", "data", traits::pooling(Computation::Maximum), Fusion::Opaque,
-     POOL "; column_major: bool = false", maxPoolRule, maxPool, Reads::Elements, windowTerms},
-    {"onnx.max_pool_values", "data", traits::pooling(Computation::Maximum), Fusion::OutputFusable, POOL, poolRule,
-     maxPoolValues, Reads::Elements, windowTerms},
-    {"onnx.avg_pool", "data", traits::pooling(Computation::Mean), Fusion::Opaque,
-     POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool, Reads::Elements,
+    {"onnx.max_pool", "data", traits::pooling(Computation::Maximum).with(Fusion::Opaque),
+     POOL "; column_major: bool = false", maxPoolRule, maxPool, nullptr, windowTerms},
+    {"onnx.max_pool_values", "data", traits::pooling(Computation::Maximum), POOL, poolRule, maxPoolValues, nullptr,
      windowTerms},
-    {"onnx.lp_pool", "data", traits::pooling(Computation::Other).with(QuantizationRule::None), Fusion::Opaque,
+    {"onnx.avg_pool", "data", traits::pooling(Computation::Mean).with(Fusion::Opaque),
+     POOL "; count_include_pad: bool = false; count_overhang: bool = false", poolRule, averagePool, nullptr,
+     windowTerms},
+    {"onnx.lp_pool", "data", traits::pooling(Computation::Other).with(QuantizationRule::None).with(Fusion::Opaque),
      POOL "; p: int = 2", poolRule, normPool},
-    {"onnx.col2im", "data shape shape", traits::kScatter.with(AxisRule::Other), Fusion::Opaque, WINDOW, columnsRule,
-     columnsToImage},
+    {"onnx.col2im", "data shape shape", traits::kScatter.with(AxisRule::Other), WINDOW, columnsRule, columnsToImage},
 };
 
 }  // namespace

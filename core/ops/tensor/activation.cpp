@@ -88,31 +88,21 @@ Value perChannel(const Call& call) {
   return combineElements(call.allocate(), call.tensor(0), call.tensor(1).reshaped(column), Function{});
 }
 
-void addPerChannel(Registry& registry, const char* name, OperandRoles operands, Traits traits,
-                   Value (*kernel)(const Call&)) {
-  registry.add({.name = name,
-                .operands = operands,
-                .traits = traits.with(AxisRule::PerChannel),
-                .fusion = Fusion::Broadcast,
-                .attributes = "axis: int = 1",
-                .type = perChannelRule,
-                .kernel = kernel,
-                .operandType = perChannelType});
-}
-
 }  // namespace
 
 void addActivationOperators(Registry& registry) {
-  addPerChannel(registry, "nn.bias_add", "data bias",
-                traits::arithmetic(Computation::Add).with(QuantizationRule::Keeps), perChannel<decltype(scalar::add)>);
-  addPerChannel(registry, "nn.prelu", "data slope", traits::activation(Computation::Leak), perChannel<decltype(kLeak)>);
+  constexpr DeclaredTraits kBias = traits::arithmetic(Computation::Add).with(QuantizationRule::Keeps);
+  constexpr DeclaredTraits kLeaky = traits::activation(Computation::Leak);
   const Declaration rows[] = {
-      {"nn.relu", "data", traits::kClamp, Fusion::Elementwise, "", sameAsFirst, relu},
-      {"nn.leaky_relu", "data", traits::activation(Computation::Leak), Fusion::Elementwise, "alpha: float = 0.25",
-       sameAsFirst, leakyRelu},
-      {"clip", "data", traits::kClamp, Fusion::Elementwise, "a_min: float; a_max: float", clipRule, clip},
+      {"nn.bias_add", "data bias", kBias.with(AxisRule::PerChannel).with(Fusion::Broadcast), "axis: int = 1",
+       perChannelRule, perChannel<decltype(scalar::add)>, perChannelType},
+      {"nn.prelu", "data slope", kLeaky.with(AxisRule::PerChannel).with(Fusion::Broadcast), "axis: int = 1",
+       perChannelRule, perChannel<decltype(kLeak)>, perChannelType},
+      {"nn.relu", "data", traits::kClamp, "", sameAsFirst, relu},
+      {"nn.leaky_relu", "data", kLeaky, "alpha: float = 0.25", sameAsFirst, leakyRelu},
+      {"clip", "data", traits::kClamp, "a_min: float; a_max: float", clipRule, clip},
       {"relay.op.annotation.simulated_quantize", "data scale setting setting",
-       traits::quantization(QuantizationRule::Simulates, AxisRule::Elementwise), Fusion::Elementwise,
+       traits::quantization(QuantizationRule::Simulates, AxisRule::Elementwise),
        "kind: int; sign: bool = true; rounding: string = round", simulatedQuantizeRule, simulatedQuantize},
   };
   declare(registry, rows);

@@ -148,7 +148,7 @@ Value where(const Call& call) {
 
 struct Binary {
   const char* name;
-  Traits traits;
+  DeclaredTraits traits;
   Type (*type)(const Call&);
   Value (*kernel)(const Call&);
 };
@@ -190,10 +190,8 @@ constexpr Binary kBinaries[] = {
 
 void addBinaryOperators(Registry& registry) {
   for (const Binary& op : kBinaries)
-    declare(registry, {op.name, "data data", op.traits, Fusion::Broadcast, "", op.type, op.kernel});
-  declare(registry,
-          {"where", "condition data data", traits::kSelect.with(AxisRule::Elementwise).with(CostRule::PerResult),
-           Fusion::Broadcast, "", whereRule, where});
+    declare(registry, {op.name, "data data", op.traits.with(Fusion::Broadcast), "", op.type, op.kernel});
+  declare(registry, {"where", "condition data data", traits::kSelect.with(Fusion::Broadcast), "", whereRule, where});
 }
 
 }  // namespace relayscope

@@ -151,13 +151,12 @@ Value fillEmptyRows(const Call& call) {
 
 void addCoordinateOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"argwhere", "condition", traits::kIndices, Fusion::Opaque, "", argwhereRule, argwhere},
-      {"unravel_index", "indices shape", traits::kIndices.with(CostRule::Free), Fusion::Injective, "", unravelRule,
+      {"argwhere", "condition", traits::kIndices, "", argwhereRule, argwhere},
+      {"unravel_index", "indices shape", traits::kIndices.with(CostRule::Free).with(Fusion::Injective), "", unravelRule,
        unravelIndex},
-      {"sparse_reshape", "indices shape shape", traits::kIndices.with(CostRule::Free), Fusion::Injective, "",
+      {"sparse_reshape", "indices shape shape", traits::kIndices.with(CostRule::Free).with(Fusion::Injective), "",
        sparseReshapeRule, sparseReshape},
-      {"sparse_fill_empty_rows", "indices data shape fill", traits::kIndices, Fusion::Opaque, "", fillRowsRule,
-       fillEmptyRows},
+      {"sparse_fill_empty_rows", "indices data shape fill", traits::kIndices, "", fillRowsRule, fillEmptyRows},
   };
   declare(registry, rows);
 }

@@ -83,10 +83,9 @@ void addDiagonalOperators(Registry& registry) {
   const char* const band =
       "k1: int = 0; k2: int = 0; super_diag_right_align: bool = true; sub_diag_right_align: bool = false";
   const Declaration rows[] = {
-      {"trilu", "data setting", traits::kSelect.with(CostRule::PerResult), Fusion::Elementwise, "upper: bool = true",
-       triangleRule, triangle},
-      {"matrix_set_diag", "data data", traits::kScatter.with(CostRule::Free), Fusion::Injective, band, setDiagonalRule,
-       setDiagonal},
+      {"trilu", "data setting", traits::kSelect.with(AxisRule::Kept), "upper: bool = true", triangleRule, triangle},
+      {"matrix_set_diag", "data data", traits::kScatter.with(CostRule::Free).with(Fusion::Injective), band,
+       setDiagonalRule, setDiagonal},
   };
   declare(registry, rows);
 }

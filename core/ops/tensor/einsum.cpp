@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/ops/loops/rules.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/tensor/families.h"
 
@@ -173,8 +172,9 @@ Value einsum(const Call& call) {
 }  // namespace
 
 void addEinsumOperators(Registry& registry) {
-  declare(registry, {"einsum", "data", traits::kProduct.with(AxisRule::Other).with(CostRule::Einsum), Fusion::Injective,
-                     "equation: string", einsumRule, einsum});
+  declare(registry,
+          {"einsum", "data", traits::kProduct.with(AxisRule::Other).with(CostRule::Einsum).with(Fusion::Injective),
+           "equation: string", einsumRule, einsum});
 }
 
 }  // namespace relayscope

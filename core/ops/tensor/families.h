@@ -1,7 +1,7 @@
 // The families of tensor operators, one a file.
 #pragma once
 
-#include "core/ops/loops/declare.h"
+#include "core/ops/declare.h"
 
 namespace relayscope {
 

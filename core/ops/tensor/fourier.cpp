@@ -113,8 +113,8 @@ void addFourierOperators(Registry& registry) {
   const char* const frames =
       "n_fft: int = -1; hop_length: int = -1; win_length: int = -1; normalized: bool = false; onesided: bool = true";
   const Declaration rows[] = {
-      {"dft", "data data", traits::kOther, Fusion::Opaque, "inverse: bool = false", dftRule, dft},
-      {"stft", "data setting", traits::kOther, Fusion::Opaque, frames, stftRule, stft},
+      {"dft", "data data", traits::kOther, "inverse: bool = false", dftRule, dft},
+      {"stft", "data setting", traits::kOther, frames, stftRule, stft},
   };
   declare(registry, rows);
 }

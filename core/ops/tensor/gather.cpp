@@ -119,14 +119,12 @@ Value advancedIndex(const Call& call) {
 
 void addGatherOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"take", "data indices", traits::kGather, Fusion::Injective,
-       "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule, take},
-      {"gather", "data indices", traits::kGather.with(AxisRule::Kept), Fusion::Injective, "axis: int = None",
-       gatherRule, gather},
-      {"gather_nd", "data indices", traits::kGather, Fusion::Injective, "batch_dims: int = 0; index_rank: int = None",
-       gatherNdRule, gatherNd},
-      {"adv_index", "data", traits::kGather.with(QuantizationRule::None), Fusion::Injective, "", advancedIndexRule,
-       advancedIndex},
+      {"take", "data indices", traits::kGather, "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule,
+       take},
+      {"gather", "data indices", traits::kGather.with(AxisRule::Kept), "axis: int = None", gatherRule, gather},
+      {"gather_nd", "data indices", traits::kGather, "batch_dims: int = 0; index_rank: int = None", gatherNdRule,
+       gatherNd},
+      {"adv_index", "data", traits::kGather.with(QuantizationRule::None), "", advancedIndexRule, advancedIndex},
   };
   declare(registry, rows);
 }

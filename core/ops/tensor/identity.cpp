@@ -57,15 +57,14 @@ Value dropout(const Call& call) {
 
 void addIdentityOperators(Registry& registry) {
   for (const Identity& op : kIdentities) {
-    declare(registry, {op.name, "data", traits::kIdentity, op.fusion, op.attributes, anyType, sameValue, Reads::Views});
+    declare(registry, {op.name, "data", traits::kIdentity.with(op.fusion), op.attributes, anyType, sameValue});
   }
   const Declaration rows[] = {
-      {"cast", "data", traits::kCast, Fusion::Elementwise, "dtype: dtype", castRule, cast, Reads::Views},
-      {"cast_like", "data like", traits::kCast, Fusion::Elementwise, "", castLikeRule, cast, Reads::Views},
-      {"reinterpret", "data", traits::elementwise(Family::Identity, Computation::Other), Fusion::Elementwise,
-       "dtype: dtype", reinterpretRule, reinterpret, Reads::Views},
-      {"nn.dropout", "data", traits::kIdentity, Fusion::Opaque, "rate: float = 0.5", dropoutRule, dropout,
-       Reads::Views},
+      {"cast", "data", traits::kCast, "dtype: dtype", castRule, cast},
+      {"cast_like", "data like", traits::kCast, "", castLikeRule, cast},
+      {"reinterpret", "data", traits::elementwise(Family::Identity, Computation::Other).with(Reads::Views),
+       "dtype: dtype", reinterpretRule, reinterpret},
+      {"nn.dropout", "data", traits::kIdentity, "rate: float = 0.5", dropoutRule, dropout},
   };
   declare(registry, rows);
 }

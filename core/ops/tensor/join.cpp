@@ -126,13 +126,10 @@ Value fifo(const Call& call) {
 
 void addJoinOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"concatenate", "data", traits::kJoin, Fusion::Injective, "axis: int = 0", concatenateRule, concatenate,
-       Reads::Views},
-      {"stack", "data", traits::kJoin.with(AxisRule::Other), Fusion::Injective, "axis: int = 0", stackRule, stack,
-       Reads::Views},
-      {"split", "data", traits::kMoveAlongAxes, Fusion::Injective, "indices_or_sections: any; axis: int = 0", splitRule,
-       split, Reads::Views},
-      {"nn.fifo_buffer", "data data", traits::kJoin, Fusion::Opaque, "axis: int = 0", fifoRule, fifo, Reads::Views},
+      {"concatenate", "data", traits::kJoin, "axis: int = 0", concatenateRule, concatenate},
+      {"stack", "data", traits::kJoin.with(AxisRule::Other), "axis: int = 0", stackRule, stack},
+      {"split", "data", traits::kMoveAlongAxes, "indices_or_sections: any; axis: int = 0", splitRule, split},
+      {"nn.fifo_buffer", "data data", traits::kJoin.with(Fusion::Opaque), "axis: int = 0", fifoRule, fifo},
   };
   declare(registry, rows);
 }

@@ -1,9 +1,7 @@
 // Padding around a tensor, and between its elements.
-#include <algorithm>
 
 #include "core/base/elements.h"
 #include "core/ops/loops/pad.h"
-#include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/tensor/families.h"
 
@@ -93,13 +91,10 @@ Value dilate(const Call& call) {
 
 void addPaddingOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"nn.pad", "data fill", traits::kPad, Fusion::Injective, kAttributes, padRule, pad, Reads::Views},
-      {"dyn.nn.pad", "data shape fill", traits::kPad, Fusion::Injective, kAttributes, dynamicPadRule, dynamicPad,
-       Reads::Views},
-      {"nn.mirror_pad", "data", traits::kPad, Fusion::Injective, "mode: string = SYMMETRIC; pad_width: int[][]",
-       mirrorPadRule, mirrorPad, Reads::Views},
-      {"nn.dilate", "data", traits::kPad, Fusion::Injective, "strides: int[] = [1, 1]; dilation_value: float = 0",
-       dilateRule, dilate, Reads::Views},
+      {"nn.pad", "data fill", traits::kPad, kAttributes, padRule, pad},
+      {"dyn.nn.pad", "data shape fill", traits::kPad, kAttributes, dynamicPadRule, dynamicPad},
+      {"nn.mirror_pad", "data", traits::kPad, "mode: string = SYMMETRIC; pad_width: int[][]", mirrorPadRule, mirrorPad},
+      {"nn.dilate", "data", traits::kPad, "strides: int[] = [1, 1]; dilation_value: float = 0", dilateRule, dilate},
   };
   declare(registry, rows);
 }

@@ -200,15 +200,11 @@ Value multinomial(const Call& call) {
 void addRandomOperators(Registry& registry) {
   const char* const distribution = "out_shape: int[]; out_dtype: dtype = ''";
   const Declaration rows[] = {
-      {"random.threefry_split", "setting", traits::kRandom, Fusion::Opaque, "", splitRule, split},
-      {"random.threefry_generate", "setting", traits::kRandom, Fusion::Opaque, "out_shape: int[]", generateRule,
-       generate},
-      {"random.uniform", "setting setting setting", traits::kRandom, Fusion::Opaque, distribution, distributionRule,
-       uniform},
-      {"random.normal", "setting setting setting", traits::kRandom, Fusion::Opaque, distribution, distributionRule,
-       normal},
-      {"random.multinomial", "setting data", traits::kRandom, Fusion::Opaque, "num_samples: int = 1", multinomialRule,
-       multinomial},
+      {"random.threefry_split", "setting", traits::kRandom, "", splitRule, split},
+      {"random.threefry_generate", "setting", traits::kRandom, "out_shape: int[]", generateRule, generate},
+      {"random.uniform", "setting setting setting", traits::kRandom, distribution, distributionRule, uniform},
+      {"random.normal", "setting setting setting", traits::kRandom, distribution, distributionRule, normal},
+      {"random.multinomial", "setting data", traits::kRandom, "num_samples: int = 1", multinomialRule, multinomial},
   };
   declare(registry, rows);
 }

@@ -27,11 +27,6 @@ Type transposeRule(const Call& call) {
 }
 Value transpose(const Call& call) { return call.tensor(0).transposed(transposeOrder(call)); }
 
-Type reverseRule(const Call& call) {
-  call.axis("axis", call.rank(0));
-  return call.type(0);
-}
-
 Value reverse(const Call& call) {
   const size_t axis = call.axis("axis", call.rank(0));
   const int64_t extent = call.shape(0)[axis];
@@ -161,24 +156,20 @@ Value slidingWindow(const Call& call) {
 void addRearrangeOperators(Registry& registry) {
   const char* const target = "shape: int[]; dtype: dtype = ''";
   const Declaration rows[] = {
-      {"transpose", "data", traits::movement(Computation::Copy, AxisRule::Permuted), Fusion::Injective, "axes: int[]",
-       transposeRule, transpose, Reads::Views},
-      {"reverse", "data", traits::kMoveAlongAxes, Fusion::Injective, "axis: int = None", reverseRule, reverse,
-       Reads::Views},
-      {"broadcast_to", "data", traits::kBroadcast, Fusion::Broadcast, target, broadcastToRule, broadcast, Reads::Views},
-      {"broadcast_to_like", "data like", traits::kBroadcast, Fusion::Broadcast, "", broadcastLikeRule, broadcast,
-       Reads::Views},
-      {"dyn.broadcast_to", "data shape", traits::kBroadcast, Fusion::Broadcast, target, dynamicBroadcastRule, broadcast,
-       Reads::Views},
-      {"tile", "data", traits::kMoveAlongAxes, Fusion::Broadcast, "reps: int[]", tileRule, tile, Reads::Views},
-      {"dyn.tile", "data shape", traits::kMoveAlongAxes, Fusion::Injective, "reps: int[]", dynamicTileRule, tile,
-       Reads::Views},
-      {"repeat", "data", traits::kMoveAlongAxes, Fusion::Broadcast, "repeats: int; axis: int = None", repeatRule,
-       repeat, Reads::Views},
-      {"meshgrid", "data", traits::kRearrange.with(QuantizationRule::None), Fusion::Injective, "indexing: string = ij",
-       meshgridRule, meshgrid},
-      {"sliding_window", "data", traits::kSlice.with(AxisRule::Other), Fusion::Opaque,
-       "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule, slidingWindow, Reads::Views},
+      {"transpose", "data", traits::movement(Computation::Copy, AxisRule::Permuted), "axes: int[]", transposeRule,
+       transpose},
+      {"reverse", "data", traits::kMoveAlongAxes, "axis: int = None", sameAlongAxis, reverse},
+      {"broadcast_to", "data", traits::kBroadcast, target, broadcastToRule, broadcast},
+      {"broadcast_to_like", "data like", traits::kBroadcast, "", broadcastLikeRule, broadcast},
+      {"dyn.broadcast_to", "data shape", traits::kBroadcast, target, dynamicBroadcastRule, broadcast},
+      {"tile", "data", traits::kMoveAlongAxes.with(Fusion::Broadcast), "reps: int[]", tileRule, tile},
+      {"dyn.tile", "data shape", traits::kMoveAlongAxes, "reps: int[]", dynamicTileRule, tile},
+      {"repeat", "data", traits::kMoveAlongAxes.with(Fusion::Broadcast), "repeats: int; axis: int = None", repeatRule,
+       repeat},
+      {"meshgrid", "data", traits::kRearrange.with(QuantizationRule::None).with(Reads::Elements),
+       "indexing: string = ij", meshgridRule, meshgrid},
+      {"sliding_window", "data", traits::kSlice.with(AxisRule::Other).with(Fusion::Opaque),
+       "axis: int; window_shape: int[]; strides: int[]", slidingWindowRule, slidingWindow},
   };
   declare(registry, rows);
 }

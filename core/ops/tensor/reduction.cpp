@@ -65,12 +65,6 @@ Value variance(const Call& call) {
   return average(call, squares, call.flag("unbiased") && count > 0 ? count - 1 : count);
 }
 
-/// Where the search for an extreme starts: the finite value that is farthest from it.
-template <Wide T>
-T farthestFrom(bool largest, DType dtype) {
-  return scalar::saturated<T>(dtype, largest ? lowestValue(dtype) : highestValue(dtype));
-}
-
 template <bool kLargest>
 Value extreme(const Call& call) {
   return withWideType(call.dtype(0), [&]<class T>(T) {
@@ -79,29 +73,9 @@ Value extreme(const Call& call) {
   });
 }
 
-template <Wide T>
-Tensor findExtreme(const Call& call, bool largest) {
-  struct Search {
-    T best;
-    int64_t position = -1;
-    int64_t seen = 0;
-  };
-  const bool last = call.flag("select_last_index");
-  const auto step = [=](Search search, T x) {
-    const bool ties = x == search.best || (scalar::isNan(x) && scalar::isNan(search.best));
-    const bool beats = scalar::isNan(x) || (largest ? x > search.best : x < search.best);
-    if (ties ? last : beats) search = {x, search.seen, search.seen};
-    ++search.seen;
-    return search;
-  };
-  return reduceAs<T>(call.allocate(), call.tensor(0), axesToReduce(call),
-                     Search{farthestFrom<T>(largest, call.dtype(0))}, step,
-                     [](Search search) { return search.position; });
-}
-
 template <bool kLargest>
 Value extremePosition(const Call& call) {
-  return withWideType(call.dtype(0), [&]<class T>(T) { return findExtreme<T>(call, kLargest); });
+  return findExtremes(call, axesToReduce(call), kLargest, false);
 }
 
 template <bool kAll>
@@ -137,27 +111,19 @@ Value collapse(const Call& call) {
 void addReductionOperators(Registry& registry) {
   const std::string varianceAttributes = concat(kAttributes, "; unbiased: bool = false");
   const Declaration rows[] = {
-      {"sum", "data", traits::reduction(Computation::Sum), Fusion::Reduction, kAttributes, reductionRule, sum},
-      {"prod", "data", traits::reduction(Computation::Product), Fusion::Reduction, kAttributes, reductionRule, product},
-      {"mean", "data", traits::reduction(Computation::Mean), Fusion::Reduction, kAttributes, reductionRule, mean},
-      {"max", "data", traits::reduction(Computation::Maximum), Fusion::Reduction, kAttributes, reductionRule,
-       extreme<true>},
-      {"min", "data", traits::reduction(Computation::Minimum), Fusion::Reduction, kAttributes, reductionRule,
-       extreme<false>},
-      {"all", "data", traits::reduction(Computation::Other), Fusion::Reduction, kAttributes, reductionRule,
-       quantify<true>},
-      {"any", "data", traits::reduction(Computation::Other), Fusion::Reduction, kAttributes, reductionRule,
-       quantify<false>},
-      {"argmax", "data", traits::reduction(Computation::Order), Fusion::Reduction, kArgAttributes, positionRule,
-       extremePosition<true>},
-      {"argmin", "data", traits::reduction(Computation::Order), Fusion::Reduction, kArgAttributes, positionRule,
-       extremePosition<false>},
-      {"variance", "data mean", traits::reduction(Computation::Variance), Fusion::Reduction, varianceAttributes.c_str(),
-       varianceRule, variance},
-      {"collapse_sum_like", "data like", traits::reduction(Computation::Sum), Fusion::Reduction, "", collapseLikeRule,
-       collapse},
-      {"collapse_sum_to", "data shape", traits::reduction(Computation::Sum), Fusion::Reduction,
-       "shape: int[]; dtype: dtype = ''", collapseToRule, collapse},
+      {"sum", "data", traits::reduction(Computation::Sum), kAttributes, reductionRule, sum},
+      {"prod", "data", traits::reduction(Computation::Product), kAttributes, reductionRule, product},
+      {"mean", "data", traits::reduction(Computation::Mean), kAttributes, reductionRule, mean},
+      {"max", "data", traits::reduction(Computation::Maximum), kAttributes, reductionRule, extreme<true>},
+      {"min", "data", traits::reduction(Computation::Minimum), kAttributes, reductionRule, extreme<false>},
+      {"all", "data", traits::reduction(Computation::Other), kAttributes, reductionRule, quantify<true>},
+      {"any", "data", traits::reduction(Computation::Other), kAttributes, reductionRule, quantify<false>},
+      {"argmax", "data", traits::reduction(Computation::Order), kArgAttributes, positionRule, extremePosition<true>},
+      {"argmin", "data", traits::reduction(Computation::Order), kArgAttributes, positionRule, extremePosition<false>},
+      {"variance", "data mean", traits::reduction(Computation::Variance), varianceAttributes, varianceRule, variance},
+      {"collapse_sum_like", "data like", traits::reduction(Computation::Sum), "", collapseLikeRule, collapse},
+      {"collapse_sum_to", "data shape", traits::reduction(Computation::Sum), "shape: int[]; dtype: dtype = ''",
+       collapseToRule, collapse},
   };
   declare(registry, rows);
 }

@@ -1,5 +1,5 @@
 // Running sums and products.
-#include "core/ops/loops/rules.h"
+#include "core/ops/loops/reduce.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/tensor/families.h"
 
@@ -14,34 +14,15 @@ Type scanRule(const Call& call) {
   return Type::tensor(dtype, call.shape(0));
 }
 
-template <Wide T, class Step>
-Tensor scanAs(const Call& call, T initial, Step step) {
+template <class Step, int kInitial>
+Value scan(const Call& call) {
   const DType dtype = call.result().dtype();
-  const Shape& shape = call.result().shape();
-  const size_t axis = call.has("axis") ? call.axis("axis", shape.size()) : 0;
-  const bool exclusive = call.has("exclusive") && call.flag("exclusive");
-  const auto inner = static_cast<size_t>(elementCount(shape, axis + 1));
-  const auto block = static_cast<size_t>(elementCount(shape, axis));
-  std::vector<T> values = elementsOf<T>(castTensor(call.tensor(0), dtype));
-  for (size_t first = 0; first < values.size(); first += block) {
-    for (size_t lane = 0; lane < inner; ++lane) {
-      T running = initial;
-      for (size_t i = first + lane; i < first + block; i += inner) {
-        const T next = scalar::narrowed(dtype, step(running, values[i]));
-        values[i] = exclusive ? running : next;
-        running = next;
-      }
-    }
-  }
-  return tensorOf(dtype, shape, values);
-}
-
-Value cumulativeSum(const Call& call) {
-  return withWideType(call.result().dtype(), [&]<class T>(T) { return scanAs<T>(call, 0, scalar::add); });
-}
-
-Value cumulativeProduct(const Call& call) {
-  return withWideType(call.result().dtype(), [&]<class T>(T) { return scanAs<T>(call, 1, scalar::multiply); });
+  const Tensor input = castTensor(call.tensor(0), dtype).reshaped(call.result().shape());
+  const size_t axis = call.has("axis") ? call.axis("axis", input.rank()) : 0;
+  return withWideType(dtype, [&]<class T>(T) {
+    const auto step = [dtype](T total, T value) { return scalar::narrowed(dtype, Step{}(total, value)); };
+    return scanAs<T>(input, axis, kInitial, step, call.has("exclusive") && call.flag("exclusive"));
+  });
 }
 
 }  // namespace
@@ -49,8 +30,9 @@ Value cumulativeProduct(const Call& call) {
 void addScanOperators(Registry& registry) {
   const char* const attributes = "axis: int = None; dtype: dtype = ''; exclusive: bool = false";
   const Declaration rows[] = {
-      {"cumsum", "data", traits::scan(Computation::Sum), Fusion::Opaque, attributes, scanRule, cumulativeSum},
-      {"cumprod", "data", traits::scan(Computation::Product), Fusion::Opaque, attributes, scanRule, cumulativeProduct},
+      {"cumsum", "data", traits::scan(Computation::Sum), attributes, scanRule, scan<decltype(scalar::add), 0>},
+      {"cumprod", "data", traits::scan(Computation::Product), attributes, scanRule,
+       scan<decltype(scalar::multiply), 1>},
   };
   declare(registry, rows);
 }

@@ -1,8 +1,9 @@
 // Writing into a tensor at computed indices.
+#include "core/ops/loops/scatter.h"
+
 #include "core/base/elements.h"
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/rules.h"
-#include "core/ops/loops/scattering.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/tensor/families.h"
 
@@ -110,16 +111,15 @@ Value sparseToDense(const Call& call) {
 
 void addScatterOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"scatter_elements", "data indices data", traits::kScatter, Fusion::Opaque,
-       "axis: int = 0; reduction: string = update", scatterElementsRule, scatter},
-      {"scatter_nd", "data indices data", traits::kScatter, Fusion::Opaque, "mode: string = update", scatterNdRule,
-       scatter},
-      {"invert_permutation", "indices", traits::kIndices.with(CostRule::Free), Fusion::Injective, "",
+      {"scatter_elements", "data indices data", traits::kScatter, "axis: int = 0; reduction: string = update",
+       scatterElementsRule, scatter},
+      {"scatter_nd", "data indices data", traits::kScatter, "mode: string = update", scatterNdRule, scatter},
+      {"invert_permutation", "indices", traits::kIndices.with(CostRule::Free).with(Fusion::Injective), "",
        invertPermutationRule, invertPermutation},
-      {"sparse_to_dense", "indices data fill", traits::kScatter.with(AxisRule::Other), Fusion::Opaque,
-       "output_shape: int[]", denseRule, sparseToDense},
-      {"dyn.sparse_to_dense", "indices data fill shape", traits::kScatter.with(AxisRule::Other), Fusion::Opaque, "",
-       dynamicDenseRule, sparseToDense},
+      {"sparse_to_dense", "indices data fill", traits::kScatter.with(AxisRule::Other), "output_shape: int[]", denseRule,
+       sparseToDense},
+      {"dyn.sparse_to_dense", "indices data fill shape", traits::kScatter.with(AxisRule::Other), "", dynamicDenseRule,
+       sparseToDense},
   };
   declare(registry, rows);
 }

@@ -61,9 +61,10 @@ Value reverse(const Call& call) {
 
 void addSequenceOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"sequence_mask", "data setting", traits::kSelect, Fusion::Injective, "mask_value: float = 0; axis: int = 0",
-       maskRule, mask},
-      {"reverse_sequence", "data setting", traits::kMoveAlongAxes, Fusion::Injective,
+      {"sequence_mask", "data setting",
+       traits::kSelect.with(AxisRule::Kept).with(CostRule::Free).with(Fusion::Injective),
+       "mask_value: float = 0; axis: int = 0", maskRule, mask},
+      {"reverse_sequence", "data setting", traits::kMoveAlongAxes.with(Reads::Elements),
        "seq_axis: int = 1; batch_axis: int = 0", reverseRule, reverse},
   };
   declare(registry, rows);

@@ -160,13 +160,12 @@ Value stridedSet(const Call& call) {
 
 void addSliceOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"strided_slice", "data", traits::kSlice, Fusion::Injective, kAttributes, sliceRule, stridedSlice, Reads::Views},
-      {"dyn.strided_slice", "data shape shape shape", traits::kSlice, Fusion::Injective, kAttributes, dynamicSliceRule,
-       dynamicSlice, Reads::Views},
-      {"slice_like", "data like", traits::kSlice, Fusion::Injective, "axes: int[]", sliceLikeRule, sliceLike,
-       Reads::Views},
-      {"strided_set", "data data indices indices indices", traits::kScatter.with(CostRule::Free), Fusion::Injective, "",
-       stridedSetRule, stridedSet, Reads::Views},
+      {"strided_slice", "data", traits::kSlice, kAttributes, sliceRule, stridedSlice},
+      {"dyn.strided_slice", "data shape shape shape", traits::kSlice, kAttributes, dynamicSliceRule, dynamicSlice},
+      {"slice_like", "data like", traits::kSlice, "axes: int[]", sliceLikeRule, sliceLike},
+      {"strided_set", "data data indices indices indices",
+       traits::kScatter.with(CostRule::Free).with(Fusion::Injective).with(Reads::Views), "", stridedSetRule,
+       stridedSet},
   };
   declare(registry, rows);
 }

@@ -1,5 +1,4 @@
 // Sorting, and what builds on it: the largest elements, binary search and distinct values.
-#include <algorithm>
 
 #include "core/base/elements.h"
 #include "core/ops/loops/indexing.h"
@@ -22,12 +21,7 @@ Tensor valuesAt(const Call& call, const Tensor& positions) {
                       offsetsAlongAxis(call.shape(0), sortAxis(call), positions, IndexMode::Strict));
 }
 
-Type sortRule(const Call& call) {
-  sortAxis(call);
-  return call.type(0);
-}
-
-Type argsortRule(const Call& call) { return Type::tensor(indexDType(call), sortRule(call).shape()); }
+Type argsortRule(const Call& call) { return Type::tensor(indexDType(call), sameAlongAxis(call).shape()); }
 Value sort(const Call& call) { return valuesAt(call, positionsFor(call, call.shape(0))); }
 Value argsort(const Call& call) { return castTensor(positionsFor(call, call.shape(0)), indexDType(call)); }
 
@@ -149,14 +143,14 @@ void addSortingOperators(Registry& registry) {
   const char* const part =
       "k: int; axis: int = -1; ret_type: string = both; is_ascend: bool = false; dtype: dtype = ''";
   const Declaration rows[] = {
-      {"sort", "data", traits::kSort, Fusion::Opaque, whole, sortRule, sort},
-      {"argsort", "data", traits::kSort, Fusion::Opaque, whole, argsortRule, argsort},
-      {"topk", "data", traits::kSort, Fusion::Opaque, part, topRule, top},
-      {"dyn.topk", "data shape", traits::kSort, Fusion::Opaque, part, dynamicTopRule, top},
-      {"searchsorted", "data data", traits::kSort.with(AxisRule::Other), Fusion::Opaque,
-       "right: bool = false; dtype: dtype = int32", searchRule, searchSorted},
-      {"unique", "data", traits::opaque(Family::Sorting), Fusion::Opaque,
-       "sorted: bool = true; return_counts: bool = false", uniqueRule, unique},
+      {"sort", "data", traits::kSort, whole, sameAlongAxis, sort},
+      {"argsort", "data", traits::kSort, whole, argsortRule, argsort},
+      {"topk", "data", traits::kSort, part, topRule, top},
+      {"dyn.topk", "data shape", traits::kSort, part, dynamicTopRule, top},
+      {"searchsorted", "data data", traits::kSort.with(AxisRule::Other), "right: bool = false; dtype: dtype = int32",
+       searchRule, searchSorted},
+      {"unique", "data", traits::opaque(Family::Sorting), "sorted: bool = true; return_counts: bool = false",
+       uniqueRule, unique},
   };
   declare(registry, rows);
 }

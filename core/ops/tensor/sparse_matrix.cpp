@@ -152,11 +152,12 @@ Value sparseTranspose(const Call& call) {
 
 void addSparseMatrixOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"nn.sparse_dense", "data weight indices indices", traits::opaque(Family::Product, Computation::SumOfProducts),
-       Fusion::OutputFusable, "sparse_lhs: bool = false", sparseDenseRule, sparseDense},
-      {"nn.sparse_add", "data data indices indices", traits::kOther, Fusion::Opaque, "", sparseAddRule, sparseAdd},
-      {"nn.sparse_transpose", "data indices indices", traits::kIndices, Fusion::OutputFusable, "", sparseTransposeRule,
-       sparseTranspose},
+      {"nn.sparse_dense", "data weight indices indices",
+       traits::opaque(Family::Product, Computation::SumOfProducts).with(Fusion::OutputFusable),
+       "sparse_lhs: bool = false", sparseDenseRule, sparseDense},
+      {"nn.sparse_add", "data data indices indices", traits::kOther, "", sparseAddRule, sparseAdd},
+      {"nn.sparse_transpose", "data indices indices", traits::kIndices.with(Fusion::OutputFusable), "",
+       sparseTransposeRule, sparseTranspose},
   };
   declare(registry, rows);
 }

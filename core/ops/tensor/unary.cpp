@@ -9,43 +9,8 @@
 namespace relayscope {
 namespace {
 
-struct RealFunction {
-  const char* name;
-  Traits traits;
-  double (*apply)(double);
-};
-
-constexpr RealFunction kMaths[] = {
-    {"acos", traits::arithmetic(Computation::LimitedDomain), std::acos},
-    {"acosh", traits::arithmetic(Computation::LimitedDomain), std::acosh},
-    {"asin", traits::arithmetic(Computation::LimitedDomain), std::asin},
-    {"asinh", traits::arithmetic(Computation::Other), std::asinh},
-    {"atan", traits::arithmetic(Computation::Other), std::atan},
-    {"atanh", traits::arithmetic(Computation::LimitedDomain), std::atanh},
-    {"cos", traits::arithmetic(Computation::LimitedDomain), std::cos},
-    {"cosh", traits::arithmetic(Computation::Other), std::cosh},
-    {"erf", traits::activation(Computation::Erf), std::erf},
-    {"exp", traits::arithmetic(Computation::Exp), std::exp},
-    {"fast_erf", traits::activation(Computation::Erf), std::erf},
-    {"fast_exp", traits::arithmetic(Computation::Exp), std::exp},
-    {"fast_tanh", traits::activation(Computation::Tanh), std::tanh},
-    {"log", traits::arithmetic(Computation::Log), std::log},
-    {"log10", traits::arithmetic(Computation::Log), std::log10},
-    {"log2", traits::arithmetic(Computation::Log), std::log2},
-    {"rsqrt", traits::arithmetic(Computation::Rsqrt), [](double x) { return 1 / std::sqrt(x); }},
-    {"sigmoid", traits::activation(Computation::Sigmoid), [](double x) { return 1 / (1 + std::exp(-x)); }},
-    {"sin", traits::arithmetic(Computation::LimitedDomain), std::sin},
-    {"sinh", traits::arithmetic(Computation::Other), std::sinh},
-    {"sqrt", traits::arithmetic(Computation::Sqrt), std::sqrt},
-    {"tan", traits::arithmetic(Computation::LimitedDomain), std::tan},
-    {"tanh", traits::activation(Computation::Tanh), std::tanh},
-};
-
-constexpr Traits kRound = traits::arithmetic(Computation::Round);
-constexpr RealFunction kRoundings[] = {{"ceil", kRound, std::ceil},
-                                       {"floor", kRound, std::floor},
-                                       {"round", kRound, std::round},
-                                       {"trunc", kRound, std::trunc}};
+double rsqrt(double x) { return 1 / std::sqrt(x); }
+double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }
 
 Type truthValues(const Call& call) { return Type::tensor(DType::Bool, call.shape(0)); }
 
@@ -54,25 +19,17 @@ Type sameBits(const Call& call) {
   return call.type(0);
 }
 
-void addUnary(Registry& registry, const char* name, Traits traits, Type (*type)(const Call&),
-              std::function<Value(const Call&)> kernel) {
-  registry.add({.name = name,
-                .operands = "data",
-                .traits = traits,
-                .fusion = Fusion::Elementwise,
-                .type = type,
-                .kernel = std::move(kernel)});
-}
-
-template <class Function>
-Value inOwnType(const Call& call, Function function) {
-  return mapElements(call.result().dtype(), call.tensor(0), function);
-}
-
 template <class Function>
 Value asReals(const Call& call, Function function) {
   return mapAs<double>(call.result().dtype(), call.tensor(0), function);
 }
+
+template <double (*kFunction)(double)>
+Value rounding(const Call& call) {
+  return isFloat(call.dtype(0)) ? realFunction<kFunction>(call) : call.value(0);
+}
+
+Value negative(const Call& call) { return mapElements(call.dtype(0), call.tensor(0), scalar::negate); }
 
 Value absolute(const Call& call) {
   if (isFloat(call.dtype(0))) return asReals(call, [](double x) { return std::fabs(x); });
@@ -93,30 +50,49 @@ Value bitwiseNot(const Call& call) {
   return mapAs<int64_t>(call.dtype(0), call.tensor(0), [](int64_t x) { return ~x; });
 }
 
+constexpr Declaration kOperators[] = {
+    {"acos", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::acos>},
+    {"acosh", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::acosh>},
+    {"asin", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::asin>},
+    {"asinh", "data", traits::arithmetic(Computation::Other), "", sameAsFirst, realFunction<std::asinh>},
+    {"atan", "data", traits::arithmetic(Computation::Other), "", sameAsFirst, realFunction<std::atan>},
+    {"atanh", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::atanh>},
+    {"cos", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::cos>},
+    {"cosh", "data", traits::arithmetic(Computation::Other), "", sameAsFirst, realFunction<std::cosh>},
+    {"erf", "data", traits::activation(Computation::Erf), "", sameAsFirst, realFunction<std::erf>},
+    {"exp", "data", traits::arithmetic(Computation::Exp), "", sameAsFirst, realFunction<std::exp>},
+    {"fast_erf", "data", traits::activation(Computation::Erf), "", sameAsFirst, realFunction<std::erf>},
+    {"fast_exp", "data", traits::arithmetic(Computation::Exp), "", sameAsFirst, realFunction<std::exp>},
+    {"fast_tanh", "data", traits::activation(Computation::Tanh), "", sameAsFirst, realFunction<std::tanh>},
+    {"log", "data", traits::arithmetic(Computation::Log), "", sameAsFirst, realFunction<std::log>},
+    {"log10", "data", traits::arithmetic(Computation::Log), "", sameAsFirst, realFunction<std::log10>},
+    {"log2", "data", traits::arithmetic(Computation::Log), "", sameAsFirst, realFunction<std::log2>},
+    {"rsqrt", "data", traits::arithmetic(Computation::Rsqrt), "", sameAsFirst, realFunction<rsqrt>},
+    {"sigmoid", "data", traits::activation(Computation::Sigmoid), "", sameAsFirst, realFunction<sigmoid>},
+    {"sin", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::sin>},
+    {"sinh", "data", traits::arithmetic(Computation::Other), "", sameAsFirst, realFunction<std::sinh>},
+    {"sqrt", "data", traits::arithmetic(Computation::Sqrt), "", sameAsFirst, realFunction<std::sqrt>},
+    {"tan", "data", traits::arithmetic(Computation::LimitedDomain), "", sameAsFirst, realFunction<std::tan>},
+    {"tanh", "data", traits::activation(Computation::Tanh), "", sameAsFirst, realFunction<std::tanh>},
+    {"ceil", "data", traits::arithmetic(Computation::Round), "", sameAsFirst, rounding<std::ceil>},
+    {"floor", "data", traits::arithmetic(Computation::Round), "", sameAsFirst, rounding<std::floor>},
+    {"round", "data", traits::arithmetic(Computation::Round), "", sameAsFirst, rounding<std::round>},
+    {"trunc", "data", traits::arithmetic(Computation::Round), "", sameAsFirst, rounding<std::trunc>},
+    {"abs", "data", traits::arithmetic(Computation::Abs), "", sameAsFirst, absolute},
+    {"sign", "data", traits::arithmetic(Computation::Other), "", sameAsFirst, sign},
+    {"negative", "data", traits::arithmetic(Computation::Negate), "", sameAsFirst, negative},
+    {"logical_not", "data", traits::kLogic, "", sameAsFirst, logicalNot},
+    {"bitwise_not", "data", traits::kLogic, "", sameBits, bitwiseNot},
+    {"isnan", "data", traits::kLogic, "", truthValues,
+     [](const Call& call) { return asReals(call, [](double x) { return std::isnan(x); }); }},
+    {"isinf", "data", traits::kLogic, "", truthValues,
+     [](const Call& call) { return asReals(call, [](double x) { return std::isinf(x); }); }},
+    {"isfinite", "data", traits::kLogic, "", truthValues,
+     [](const Call& call) { return asReals(call, [](double x) { return std::isfinite(x); }); }},
+};
+
 }  // namespace
 
-void addUnaryOperators(Registry& registry) {
-  for (const RealFunction& function : kMaths) {
-    addUnary(registry, function.name, function.traits, sameAsFirst,
-             [apply = function.apply](const Call& call) { return asReals(call, apply); });
-  }
-  for (const RealFunction& function : kRoundings) {
-    addUnary(registry, function.name, function.traits, sameAsFirst, [apply = function.apply](const Call& call) {
-      return isFloat(call.dtype(0)) ? asReals(call, apply) : call.value(0);
-    });
-  }
-  addUnary(registry, "abs", traits::arithmetic(Computation::Abs), sameAsFirst, absolute);
-  addUnary(registry, "sign", traits::arithmetic(Computation::Other), sameAsFirst, sign);
-  addUnary(registry, "negative", traits::arithmetic(Computation::Negate), sameAsFirst,
-           [](const Call& call) { return inOwnType(call, scalar::negate); });
-  addUnary(registry, "logical_not", traits::kLogic, sameAsFirst, logicalNot);
-  addUnary(registry, "bitwise_not", traits::kLogic, sameBits, bitwiseNot);
-  addUnary(registry, "isnan", traits::kLogic, truthValues,
-           [](const Call& call) { return asReals(call, [](double x) { return std::isnan(x); }); });
-  addUnary(registry, "isinf", traits::kLogic, truthValues,
-           [](const Call& call) { return asReals(call, [](double x) { return std::isinf(x); }); });
-  addUnary(registry, "isfinite", traits::kLogic, truthValues,
-           [](const Call& call) { return asReals(call, [](double x) { return std::isfinite(x); }); });
-}
+void addUnaryOperators(Registry& registry) { declare(registry, kOperators); }
 
 }  // namespace relayscope

@@ -18,23 +18,17 @@ Type unaryType(const Call& call) {
   return call.type(0);
 }
 
-Operator unary(std::string name, Traits traits, std::string attributes, std::function<Value(const Call&)> kernel) {
-  return {.name = std::move(name),
-          .operands = "data scale zero-point result-scale result-zero-point",
-          .traits = traits.with(QuantizationRule::Requantizes),
-          .attributes = std::move(attributes),
-          .type = unaryType,
-          .kernel = std::move(kernel)};
+/// Dequantises, applies a float32 function and quantises, as TVM does to fill its lookup table.
+template <float (*kFunction)(float)>
+Value throughFloat(const Call& call) {
+  const Tensor reals = dequantize(call.tensor(0), Quantization::of(call, 1));
+  std::transform(reals.data<float>(), reals.data<float>() + reals.size(), reals.data<float>(), kFunction);
+  return quantize(reals, Quantization::of(call, 3), call.dtype(0));
 }
 
-/// Dequantises, applies a float32 function and quantises, as TVM does to fill its lookup table.
-Operator throughFloat(std::string name, Traits traits, float (*function)(float)) {
-  return unary(std::move(name), traits, "", [function](const Call& call) {
-    const Tensor reals = dequantize(call.tensor(0), Quantization::of(call, 1));
-    std::transform(reals.data<float>(), reals.data<float>() + reals.size(), reals.data<float>(), function);
-    return quantize(reals, Quantization::of(call, 3), call.dtype(0));
-  });
-}
+float hardSwish(float x) { return x * std::clamp(x + 3, 0.0F, 6.0F) / 6; }
+float rsqrt(float x) { return 1 / std::sqrt(x); }
+float sigmoid(float x) { return 1 / (1 + std::exp(-x)); }
 
 Value leakyRelu(const Call& call) {
   const Requantization how(Quantization::of(call, 1), Quantization::of(call, 3), DType::Int32);
@@ -71,6 +65,11 @@ void shiftSoftmax(std::span<double> lane, int64_t one) {
   for (double& value : lane) value = static_cast<double>(wrap((1 << 30) / sum * static_cast<int64_t>(value)) >> 23);
 }
 
+Type softmaxType(const Call& call) {
+  call.axis("axis", call.rank(0));
+  return unaryType(call);
+}
+
 Value softmaxKernel(const Call& call) {
   const float scale = Quantization::of(call, 1).scales[0];
   if (!(scale > 0 && scale <= 1))
@@ -82,31 +81,33 @@ Value softmaxKernel(const Call& call) {
   return requantize(steps, {inSteps, Quantization::of(call, 3), call.dtype(0)});
 }
 
+constexpr OperandRoles kOperands = "data scale zero-point result-scale result-zero-point";
+
+constexpr DeclaredTraits quantized(DeclaredTraits plain) {
+  return plain.with(QuantizationRule::Requantizes).with(Fusion::Opaque);
+}
+
+constexpr Declaration kOperators[] = {
+    {"qnn.abs", kOperands, quantized(traits::arithmetic(Computation::Abs)), "", unaryType, throughFloat<std::fabs>},
+    {"qnn.erf", kOperands, quantized(traits::activation(Computation::Erf)), "", unaryType, throughFloat<std::erf>},
+    {"qnn.exp", kOperands, quantized(traits::arithmetic(Computation::Exp)), "", unaryType, throughFloat<std::exp>},
+    {"qnn.hardswish", kOperands, quantized(traits::activation(Computation::Other)), "", unaryType,
+     throughFloat<hardSwish>},
+    {"qnn.log", kOperands, quantized(traits::arithmetic(Computation::Log)), "", unaryType, throughFloat<std::log>},
+    {"qnn.rsqrt", kOperands, quantized(traits::arithmetic(Computation::Rsqrt)), "", unaryType, throughFloat<rsqrt>},
+    {"qnn.sigmoid", kOperands, quantized(traits::activation(Computation::Sigmoid)), "", unaryType,
+     throughFloat<sigmoid>},
+    {"qnn.sqrt", kOperands, quantized(traits::arithmetic(Computation::Sqrt)), "", unaryType, throughFloat<std::sqrt>},
+    {"qnn.tanh", kOperands, quantized(traits::activation(Computation::Tanh)).with(Fusion::Elementwise), "", unaryType,
+     throughFloat<std::tanh>},
+    {"qnn.leaky_relu", kOperands, quantized(traits::activation(Computation::Leak)), "alpha: float = 0.25", unaryType,
+     leakyRelu},
+    {"qnn.softmax", kOperands, quantized(traits::softmax(Computation::Softmax)), "axis: int = -1", softmaxType,
+     softmaxKernel},
+};
+
 }  // namespace
 
-void addQuantizedActivationOperators(Registry& registry) {
-  registry.add(throughFloat("qnn.abs", traits::arithmetic(Computation::Abs), [](float x) { return std::abs(x); }));
-  registry.add(throughFloat("qnn.erf", traits::activation(Computation::Erf), [](float x) { return std::erf(x); }));
-  registry.add(throughFloat("qnn.exp", traits::arithmetic(Computation::Exp), [](float x) { return std::exp(x); }));
-  registry.add(throughFloat("qnn.hardswish", traits::activation(Computation::Other),
-                            [](float x) { return x * std::clamp(x + 3, 0.0F, 6.0F) / 6; }));
-  registry.add(throughFloat("qnn.log", traits::arithmetic(Computation::Log), [](float x) { return std::log(x); }));
-  registry.add(
-      throughFloat("qnn.rsqrt", traits::arithmetic(Computation::Rsqrt), [](float x) { return 1 / std::sqrt(x); }));
-  registry.add(throughFloat("qnn.sigmoid", traits::activation(Computation::Sigmoid),
-                            [](float x) { return 1 / (1 + std::exp(-x)); }));
-  registry.add(throughFloat("qnn.sqrt", traits::arithmetic(Computation::Sqrt), [](float x) { return std::sqrt(x); }));
-  Operator tanh = throughFloat("qnn.tanh", traits::activation(Computation::Tanh), [](float x) { return std::tanh(x); });
-  tanh.fusion = Fusion::Elementwise;
-  registry.add(std::move(tanh));
-
-  registry.add(unary("qnn.leaky_relu", traits::activation(Computation::Leak), "alpha: float = 0.25", leakyRelu));
-  Operator softmax = unary("qnn.softmax", traits::softmax(Computation::Softmax), "axis: int = -1", softmaxKernel);
-  softmax.type = [](const Call& call) {
-    call.axis("axis", call.rank(0));
-    return unaryType(call);
-  };
-  registry.add(std::move(softmax));
-}
+void addQuantizedActivationOperators(Registry& registry) { declare(registry, kOperators); }
 
 }  // namespace relayscope

@@ -125,15 +125,18 @@ void addQuantizedArithmeticOperators(Registry& registry) {
   constexpr OperandRoles kBinary = "data data scale zero-point scale zero-point result-scale result-zero-point";
   const char* axes = "lhs_axis: int = -1; rhs_axis: int = -1";
   const Declaration rows[] = {
-      {"qnn.add", kBinary, traits::arithmetic(Computation::Add).with(QuantizationRule::Requantizes), Fusion::Broadcast,
-       axes, binaryType, [](const Call& call) { return addOrSubtract(call, 1); }},
-      {"qnn.subtract", kBinary, traits::arithmetic(Computation::Subtract).with(QuantizationRule::Requantizes),
-       Fusion::Broadcast, axes, binaryType, [](const Call& call) { return addOrSubtract(call, -1); }},
-      {"qnn.mul", kBinary, traits::arithmetic(Computation::Multiply).with(QuantizationRule::Requantizes),
-       Fusion::Broadcast, axes, multiplyType, multiplyKernel},
+      {"qnn.add", kBinary,
+       traits::arithmetic(Computation::Add).with(QuantizationRule::Requantizes).with(Fusion::Broadcast), axes,
+       binaryType, [](const Call& call) { return addOrSubtract(call, 1); }},
+      {"qnn.subtract", kBinary,
+       traits::arithmetic(Computation::Subtract).with(QuantizationRule::Requantizes).with(Fusion::Broadcast), axes,
+       binaryType, [](const Call& call) { return addOrSubtract(call, -1); }},
+      {"qnn.mul", kBinary,
+       traits::arithmetic(Computation::Multiply).with(QuantizationRule::Requantizes).with(Fusion::Broadcast), axes,
+       multiplyType, multiplyKernel},
       {"qnn.concatenate", "data scale zero-point result-scale result-zero-point",
-       traits::kJoin.with(CostRule::PerResult).with(QuantizationRule::Requantizes), Fusion::Injective, "axis: int = 0",
-       concatenateType, concatenateKernel},
+       traits::kJoin.with(CostRule::PerResult).with(QuantizationRule::Requantizes).with(Reads::Elements),
+       "axis: int = 0", concatenateType, concatenateKernel},
   };
   declare(registry, rows);
 }

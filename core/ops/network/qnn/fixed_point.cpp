@@ -83,9 +83,9 @@ FixedPoint FixedPoint::of(double value) {
 void addFixedPointOperators(Registry& registry) {
   declare(registry,
           {"fixed_point_multiply", "data", traits::arithmetic(Computation::Multiply).with(QuantizationRule::Rounds),
-           Fusion::Elementwise, "multiplier: int; shift: int", multiplyType, multiplyKernel});
+           "multiplier: int; shift: int", multiplyType, multiplyKernel});
   declare(registry, {"fixed_point_multiply_per_axis", "data setting setting setting",
-                     traits::arithmetic(Computation::Multiply).with(QuantizationRule::Rounds), Fusion::Broadcast,
+                     traits::arithmetic(Computation::Multiply).with(QuantizationRule::Rounds).with(Fusion::Broadcast),
                      "is_lshift_required: bool = false; is_rshift_required: bool = false; axes: int[]", perAxisType,
                      perAxisKernel});
 }

@@ -106,45 +106,27 @@ Value averagePoolKernel(const Call& call) {
   return saturatedTensor(call.dtype(0), averages.shape(), elementsOf<int64_t>(averages));
 }
 
-constexpr OperandRoles kOperands = "data weight zero-point zero-point scale scale";
-
-void addConvolution(Registry& registry, const char* name, bool transposed) {
-  const CostRule cost = transposed ? CostRule::TransposedConvolution : CostRule::Convolution;
-  registry.add({.name = name,
-                .operands = kOperands,
-                .traits = traits::convolution(cost).with(QuantizationRule::Accumulates),
-                .fusion = transposed ? Fusion::Opaque : Fusion::OutputFusable,
-                .attributes = convolutionAttributes(2, transposed),
-                .type = convolutionType,
-                .kernel = convolutionKernel,
-                .operandType = [](const Call& call,
-                                  size_t operand) { return operand == 1 ? convolutionWeightType(call) : Type(); },
-                .terms = quantizedConvolutionTerms});
-}
-
-void addProduct(Registry& registry, const char* name, const char* attributes, Type (*weights)(const Call&, size_t)) {
-  registry.add({.name = name,
-                .operands = kOperands,
-                .traits = traits::kProduct.with(QuantizationRule::Accumulates),
-                .fusion = Fusion::OutputFusable,
-                .attributes = attributes,
-                .type = productType,
-                .kernel = productKernel,
-                .operandType = weights,
-                .terms = quantizedProductTerms});
-}
-
 }  // namespace
 
 void addQuantizedLayerOperators(Registry& registry) {
-  addConvolution(registry, "qnn.conv2d", false);
-  addConvolution(registry, "qnn.conv2d_transpose", true);
-  addProduct(registry, "qnn.dense", kDenseAttributes, denseWeightType);
-  addProduct(registry, "qnn.contrib_dense_pack", kDensePackAttributes, denseWeightType);
-  addProduct(registry, "qnn.batch_matmul", kBatchMatmulAttributes, nullptr);
+  constexpr OperandRoles kOperands = "data weight zero-point zero-point scale scale";
+  const auto addConvolution = [&](const char* name, DeclaredTraits traits, bool transposed) {
+    declare(registry,
+            {name, kOperands, traits.with(QuantizationRule::Accumulates), convolutionAttributes(2, transposed),
+             convolutionType, convolutionKernel, convolutionWeightType, quantizedConvolutionTerms});
+  };
+  const auto addProduct = [&](const char* name, const char* attributes, Type (*weights)(const Call&, size_t)) {
+    declare(registry, {name, kOperands, traits::kProduct.with(QuantizationRule::Accumulates), attributes, productType,
+                       productKernel, weights, quantizedProductTerms});
+  };
+  addConvolution("qnn.conv2d", traits::kConvolution, false);
+  addConvolution("qnn.conv2d_transpose", traits::kTransposedConvolution.with(Fusion::Opaque), true);
+  addProduct("qnn.dense", kDenseAttributes, denseWeightType);
+  addProduct("qnn.contrib_dense_pack", kDensePackAttributes, denseWeightType);
+  addProduct("qnn.batch_matmul", kBatchMatmulAttributes, nullptr);
   declare(registry, {"qnn.avg_pool2d", "data scale zero-point result-scale result-zero-point",
-                     traits::pooling(Computation::Mean).with(QuantizationRule::Requantizes), Fusion::OutputFusable,
-                     poolAttributes(PoolKind::Average, 2).c_str(), averagePoolType, averagePoolKernel});
+                     traits::pooling(Computation::Mean).with(QuantizationRule::Requantizes),
+                     poolAttributes(PoolKind::Average, 2), averagePoolType, averagePoolKernel});
 }
 
 }  // namespace relayscope

@@ -5,9 +5,9 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
-#include "core/ops/network/reciprocal.h"
 
 namespace relayscope {
 namespace {
@@ -170,7 +170,7 @@ Tensor quantize(const Tensor& data, const Quantization& to, DType dtype) {
   const auto change = [&](double value, size_t channel) {
     const auto real = static_cast<float>(value);
     const float steps =
-        std::round(to.scales.isUniform() ? divideByConstant(real, to.scales[0]) : real / to.scales[channel]);
+        std::round(to.scales.isUniform() ? scalar::divideByConstant(real, to.scales[0]) : real / to.scales[channel]);
     const double shifted = steps + static_cast<float>(to.zeroPoints[channel]);
     return shifted < highest ? std::max(shifted, lowest) : highest;  // NaN becomes the highest, as in TVM.
   };
@@ -197,11 +197,11 @@ Tensor subtractZeroPoints(const Tensor& data, const ByChannel<int32_t>& zeroPoin
 void addQuantizationOperators(Registry& registry) {
   declare(registry,
           {"qnn.quantize", "data result-scale result-zero-point", traits::quantization(QuantizationRule::Quantizes),
-           Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", quantizeType, quantizeKernel});
+           "out_dtype: dtype; axis: int = -1", quantizeType, quantizeKernel});
   declare(registry, {"qnn.dequantize", "data scale zero-point", traits::quantization(QuantizationRule::Dequantizes),
-                     Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", dequantizeType, dequantizeKernel});
+                     "out_dtype: dtype; axis: int = -1", dequantizeType, dequantizeKernel});
   declare(registry, {"qnn.requantize", "data scale zero-point result-scale result-zero-point",
-                     traits::quantization(QuantizationRule::Requantizes), Fusion::Elementwise,
+                     traits::quantization(QuantizationRule::Requantizes),
                      "axis: int = -1; rounding: string = 'None'; compute_dtype: string = 'None'; out_dtype: dtype = ''",
                      requantizeType,
                      [](const Call& call) -> Value { return requantize(call.tensor(0), Requantization::of(call)); }});

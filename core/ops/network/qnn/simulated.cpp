@@ -60,11 +60,10 @@ Value simulate(const Call& call, bool quantizing) {
 void addSimulatedQuantizationOperators(Registry& registry) {
   const Declaration rows[] = {
       {"qnn.simulated_quantize", "data setting result-scale result-zero-point",
-       traits::quantization(QuantizationRule::Simulates), Fusion::Elementwise, "axis: int = -1", simulationType,
+       traits::quantization(QuantizationRule::Simulates), "axis: int = -1", simulationType,
        [](const Call& call) { return simulate(call, true); }},
       {"qnn.simulated_dequantize", "data setting scale zero-point", traits::quantization(QuantizationRule::Simulates),
-       Fusion::Elementwise, "out_dtype: dtype; axis: int = -1", simulationType,
-       [](const Call& call) { return simulate(call, false); }},
+       "out_dtype: dtype; axis: int = -1", simulationType, [](const Call& call) { return simulate(call, false); }},
 
   };
   declare(registry, rows);

@@ -169,8 +169,8 @@ Value regularSuppression(const Call& call) {
 
 void addClassSuppressionOperators(Registry& registry) {
   declare(registry, {"vision.all_class_non_max_suppression", "data data setting setting setting", traits::kDetection,
-                     Fusion::Opaque, "output_format: string = onnx", allClassType, allClassSuppression});
-  declare(registry, {"vision.regular_non_max_suppression", "data data", traits::kDetection, Fusion::Opaque,
+                     "output_format: string = onnx", allClassType, allClassSuppression});
+  declare(registry, {"vision.regular_non_max_suppression", "data data", traits::kDetection,
                      "max_detections_per_class: int; max_detections: int; num_classes: int; iou_threshold: float;"
                      "score_threshold: float",
                      regularType, regularSuppression});

@@ -127,11 +127,11 @@ Value transformKernel(const Call& call) {
 }  // namespace
 
 void addMultiboxOperators(Registry& registry) {
-  declare(registry, {"vision.multibox_prior", "like", traits::kDetection.with(CostRule::Free), Fusion::Opaque,
+  declare(registry, {"vision.multibox_prior", "like", traits::kDetection.with(CostRule::Free).with(Reads::Types),
                      "sizes: float[] = [1]; ratios: float[] = [1]; steps: float[] = [-1, -1];"
                      "offsets: float[] = [0.5, 0.5]; clip: bool = false",
-                     priorType, priorKernel, Reads::Types});
-  declare(registry, {"vision.multibox_transform_loc", "data data data", traits::kDetection, Fusion::Opaque,
+                     priorType, priorKernel});
+  declare(registry, {"vision.multibox_transform_loc", "data data data", traits::kDetection,
                      "clip: bool = true; threshold: float = 0.01; variances: float[] = [0.1, 0.1, 0.2, 0.2];"
                      "keep_background: bool = false",
                      transformType, transformKernel});

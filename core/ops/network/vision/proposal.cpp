@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/scalar.h"
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
-#include "core/ops/network/reciprocal.h"
 #include "core/ops/network/vision/boxes.h"
 
 namespace relayscope {
@@ -90,8 +90,8 @@ Candidates candidatesIn(const Call& call, size_t image) {
     const Box placed = moved(anchors[anchor], {x * stride, y * stride, x * stride, y * stride}, true);
     const Box box = clipped(moved(placed, {move(0), move(1), move(2), move(3)}, additive), width, height);
     const bool small = box.right - box.left + 1 < least || box.bottom - box.top + 1 < least;
-    const bool beyond =
-        y >= std::trunc(divideByConstant(height, stride)) || x >= std::trunc(divideByConstant(width, stride));
+    const bool beyond = y >= std::trunc(scalar::divideByConstant(height, stride)) ||
+                        x >= std::trunc(scalar::divideByConstant(width, stride));
     candidates.boxes.push_back(small ? moved(box, {-least / 2, -least / 2, least / 2, least / 2}, true) : box);
     candidates.scores.push_back(small || beyond ? -1
                                                 : at(0, ((2 * image + 1) * anchors.size() + anchor) * cells + cell));
@@ -126,7 +126,7 @@ Value proposalKernel(const Call& call) {
 }  // namespace
 
 void addProposalOperators(Registry& registry) {
-  declare(registry, {"vision.proposal", "data data data", traits::kDetection, Fusion::Opaque,
+  declare(registry, {"vision.proposal", "data data data", traits::kDetection,
                      "scales: float[] = [4, 8, 16, 32]; ratios: float[] = [0.5, 1, 2]; feature_stride: int = 16;"
                      "threshold: float = 0.7; rpn_pre_nms_top_n: int = 6000; rpn_post_nms_top_n: int = 300;"
                      "rpn_min_size: int = 16; iou_loss: bool = false",

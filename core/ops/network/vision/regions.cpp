@@ -7,7 +7,6 @@
 #include "core/ops/network/families.h"
 #include "core/ops/network/lanes.h"
 #include "core/ops/network/layout.h"
-#include "core/ops/network/reciprocal.h"
 #include "core/ops/network/stencil.h"
 
 namespace relayscope {
@@ -19,7 +18,9 @@ constexpr int64_t kMostSamples = 64;
 /// One bin of one region along one axis, in the image's pixels.
 struct Bin {
   /// A region counts as at least one pixel long.
-  float shareOf(float length) const { return divideByConstant(std::max(length, 1.0F), static_cast<double>(bins)); }
+  float shareOf(float length) const {
+    return scalar::divideByConstant(std::max(length, 1.0F), static_cast<double>(bins));
+  }
 
   float regionStart;
   float regionEnd;
@@ -165,14 +166,15 @@ Value poolKernel(const Call& call) {
 }  // namespace
 
 void addRegionOperators(Registry& registry) {
-  declare(registry, {"vision.roi_align", "data data", traits::kDetection.with(AxisRule::Kept), Fusion::OutputFusable,
-                     "pooled_size: int[]; spatial_scale: float; sample_ratio: int = -1; layout: string = NCHW;"
-                     "mode: string = avg",
-                     alignType, alignKernel});
   declare(registry,
-          {"vision.roi_pool", "data data", traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept),
-           Fusion::OutputFusable, "pooled_size: int[]; spatial_scale: float; layout: string = NCHW", regionsType,
-           poolKernel});
+          {"vision.roi_align", "data data", traits::kDetection.with(AxisRule::Kept).with(Fusion::OutputFusable),
+           "pooled_size: int[]; spatial_scale: float; sample_ratio: int = -1; layout: string = NCHW;"
+           "mode: string = avg",
+           alignType, alignKernel});
+  declare(registry,
+          {"vision.roi_pool", "data data",
+           traits::opaque(Family::Detection, Computation::Maximum).with(AxisRule::Kept).with(Fusion::OutputFusable),
+           "pooled_size: int[]; spatial_scale: float; layout: string = NCHW", regionsType, poolKernel});
 }
 
 }  // namespace relayscope

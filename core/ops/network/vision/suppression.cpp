@@ -174,13 +174,12 @@ Value suppression(const Call& call) {
 }  // namespace
 
 void addSuppressionOperators(Registry& registry) {
-  declare(registry, {"vision.get_valid_counts", "data setting", traits::kDetection, Fusion::Opaque,
+  declare(registry, {"vision.get_valid_counts", "data setting", traits::kDetection,
                      "score_threshold: any; id_index: int = 0; score_index: int = 1", validCountsType, validCounts});
-  declare(registry,
-          {"vision.non_max_suppression", "data setting indices setting setting", traits::kDetection, Fusion::Opaque,
-           "force_suppress: bool = false; top_k: int = -1; coord_start: int = 2; score_index: int = 1;"
-           "id_index: int = 0; return_indices: bool = true; invalid_to_bottom: bool = false",
-           suppressionType, suppression});
+  declare(registry, {"vision.non_max_suppression", "data setting indices setting setting", traits::kDetection,
+                     "force_suppress: bool = false; top_k: int = -1; coord_start: int = 2; score_index: int = 1;"
+                     "id_index: int = 0; return_indices: bool = true; invalid_to_bottom: bool = false",
+                     suppressionType, suppression});
 }
 
 }  // namespace relayscope

@@ -3,21 +3,20 @@
 
 #include <span>
 
-#include "core/ir/operator.h"
+#include "core/ir/call.h"
 #include "core/ops/traits.h"
 
 namespace relayscope {
 
-/// The fields of Operator that nearly all need.
+/// An Operator in a form that costs no code to list.
 struct Declaration {
-  const char* name;
+  std::string_view name;
   OperandRoles operands;
-  Traits traits;
-  Fusion fusion;
-  const char* attributes;
+  DeclaredTraits traits;
+  std::string_view attributes;
   Type (*type)(const Call&);
   Value (*kernel)(const Call&);
-  Reads reads = Reads::Elements;
+  Type (*operandType)(const Call&, size_t operand) = nullptr;
   Terms (*terms)(const Call&, size_t element) = nullptr;
 };
 
