@@ -102,7 +102,6 @@ T fromJs(const val& value) {
   return result;
 }
 
-inline constexpr auto stringsOf = toJs<std::vector<std::string>>;
 inline constexpr auto stringsFrom = fromJs<std::vector<std::string>>;
 inline constexpr auto shapeFrom = fromJs<Shape>;
 

@@ -4,7 +4,6 @@
 #include <malloc.h>
 
 #include "wasm/bindings/marshal.h"
-#include "wasm/bindings/model.h"
 #include "wasm/bindings/trace.h"
 
 namespace relayscope::bindings {
@@ -16,12 +15,7 @@ struct RunHandle {
 
 const Backend* fastBackend = nullptr;
 
-val start(size_t threads) {
-  return guarded([&] {
-    fastBackend = &simdBackend(threads);
-    return val::undefined();
-  });
-}
+void start(size_t threads) { fastBackend = &simdBackend(threads); }
 
 double bytesInUse() { return static_cast<double>(mallinfo().uordblks); }
 
@@ -36,54 +30,44 @@ Wanted wantedFrom(const Model& model, const val& options) {
 }
 
 val beginRun(const ModelHandle& handle, const Record& inputs, const Record& set, const val& options) {
-  return guarded([&] {
-    RunRequest request{.inputs = inputs.entries, .set = set.entries, .wanted = wantedFrom(handle.model(), options)};
-    if (!options["fill"].isUndefined()) request.fill = static_cast<uint64_t>(options["fill"].as<int64_t>());
-    if (options["fast"].isTrue()) request.backend = fastBackend;
-    if (options["loops"].isTrue()) request.backend = &loopsBackend();
-    if (options["memory"].isNumber()) request.memory = options["memory"].as<double>();
-    if (!options["reuse"].isUndefined()) request.reuse = options["reuse"].as<const TraceHandle&>().trace.get();
-    return val(RunHandle{std::make_shared<Run>(*handle.plans, request)});
-  });
+  RunRequest request{.inputs = inputs.entries, .set = set.entries, .wanted = wantedFrom(handle.model(), options)};
+  if (!options["fill"].isUndefined()) request.fill = static_cast<uint64_t>(options["fill"].as<int64_t>());
+  if (options["fast"].isTrue()) request.backend = fastBackend;
+  if (options["loops"].isTrue()) request.backend = &loopsBackend();
+  if (options["memory"].isNumber()) request.memory = options["memory"].as<double>();
+  if (!options["reuse"].isUndefined()) request.reuse = options["reuse"].as<const TraceHandle&>().trace.get();
+  return val(RunHandle{std::make_shared<Run>(*handle.plans, request)});
 }
 
 val generated(const RunHandle& handle) {
-  return guarded([&] {
-    const Plan& plan = handle.run->trace()->plan();
-    return arrayOf(plan.recipes, [&](const Recipe& recipe) { return plan.program().expr(recipe.parameter).symbol; });
-  });
+  const Plan& plan = handle.run->trace()->plan();
+  return arrayOf(plan.recipes, [&](const Recipe& recipe) { return plan.program().expr(recipe.parameter).symbol; });
 }
 
 void warn(const RunHandle& handle, const std::string& warning) { handle.run->trace()->warnings.push_back(warning); }
 
 val advance(const RunHandle& handle, double milliseconds) {
-  return guarded(
-      [&] { return handle.run->advance(milliseconds) ? val(TraceHandle{handle.run->trace()}) : val::undefined(); });
+  return handle.run->advance(milliseconds) ? val(TraceHandle{handle.run->trace()}) : val::undefined();
 }
 
 val progress(const RunHandle& handle) {
-  return guarded([&] {
-    const Run& run = *handle.run;
-    val description = val::object();
-    description.set("done", run.nodesDone());
-    description.set("total", run.nodeCount());
-    const NodeId current = run.currentNode();
-    description.set("name", current == kNoId ? val::null() : val(run.trace()->plan().model->names().nameOf(current)));
-    return description;
-  });
+  const Run& run = *handle.run;
+  const NodeId current = run.currentNode();
+  const val name = current == kNoId ? val::null() : val(run.trace()->plan().model->names().nameOf(current));
+  return objectOf({{"done", run.nodesDone()}, {"total", run.nodeCount()}, {"name", name}});
 }
 
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(run) {
-  emscripten::function("start", &start);
+  emscripten::function("start", exposed<start>);
   emscripten::function("bytesInUse", &bytesInUse);
-  emscripten::function("beginRun", &beginRun);
+  emscripten::function("beginRun", exposed<beginRun>);
   emscripten::class_<RunHandle>("Run")
-      .function("generated", &generated)
+      .function("generated", exposed<generated>)
       .function("warn", &warn)
-      .function("advance", &advance)
-      .function("progress", &progress);
+      .function("advance", exposed<advance>)
+      .function("progress", exposed<progress>);
 }
 
 }  // namespace relayscope::bindings

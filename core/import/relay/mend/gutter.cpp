@@ -74,7 +74,7 @@ std::string sharedPattern(const std::vector<Line>& lines) {
 Gutter::Gutter(const std::vector<Line>& lines) {
   // A diff that adds all of a file, whatever is in it.
   const auto isAdded = [](const Line& line) { return line.text.empty() || line.text.starts_with('+'); };
-  if (lines.size() > 2 && std::all_of(lines.begin(), lines.end(), isAdded)) {
+  if (lines.size() > 2 && std::ranges::all_of(lines, isAdded)) {
     pattern_ = "+";
     followedByBlank_ = false;
     return;
@@ -148,8 +148,7 @@ bool mendDiff(Source& source) {
   }
   // Without context lines, which start with a space, a lone sign is more likely a bullet in prose.
   const auto isContext = [&](const Line& line) { return line.text.starts_with(' ') && isCode(line.text); };
-  if (added + removed == 0 || (added + removed < kept && std::none_of(lines.begin(), lines.end(), isContext)))
-    return false;
+  if (added + removed == 0 || (added + removed < kept && std::ranges::none_of(lines, isContext))) return false;
   Rewriter rewriter(source);
   for (const Line& line : lines) {
     const bool gone = line.text.starts_with('-') && added + kept > 0;

@@ -50,8 +50,7 @@ MendedText mend(Source source, Joining joining) {
   std::vector<std::string> reports;
   MendedText mended;
   for (size_t layer = 0; layer < kMostLayers; ++layer) {
-    const auto applied =
-        std::find_if(repairs.begin(), repairs.end(), [&](const Repair& repair) { return repair.apply(source); });
+    const auto applied = std::ranges::find_if(repairs, [&](const Repair& repair) { return repair.apply(source); });
     if (applied == repairs.end()) break;
     const bool reported = std::find(reports.begin(), reports.end(), applied->report) != reports.end();
     if (!reported && !applied->report.empty()) reports.emplace_back(applied->report);

@@ -10,8 +10,7 @@ std::string WrittenCall::text(std::string_view attribute) const {
 }
 
 std::optional<Attribute> WrittenCall::take(std::string_view attribute) {
-  const auto found =
-      std::find_if(attributes.begin(), attributes.end(), [&](const auto& entry) { return entry.first == attribute; });
+  const auto found = std::ranges::find_if(attributes, [&](const auto& entry) { return entry.first == attribute; });
   if (found == attributes.end()) return std::nullopt;
   Attribute value = std::move(found->second);
   attributes.erase(found);
@@ -29,7 +28,7 @@ void WrittenCall::rename(std::string_view from, std::string_view to) {
 
 bool isUnresolved(const Attribute& attribute) {
   if (attribute.kind == Attribute::Kind::Opaque) return attribute.text.starts_with("meta[");
-  return std::any_of(attribute.items.begin(), attribute.items.end(), isUnresolved);
+  return std::ranges::any_of(attribute.items, isUnresolved);
 }
 
 Expr unsupportedCall(WrittenCall call, std::string reason) {
