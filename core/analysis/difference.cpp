@@ -137,7 +137,7 @@ double typicalMagnitude(const Tensor& tensor) {
   double unit = 1;
   if (tensor.dtype() == DType::Float64) {
     double largest = 0;
-    forEachPair<double>(tensor, tensor, [&](size_t, double value, double) {
+    forEachValue(tensor, [&](double value) {
       if (std::isfinite(value) && value > kMask) largest = std::max(largest, std::abs(value));
     });
     if (std::isnormal(largest) && (largest > 1e30 || largest < 1e-20)) unit = largest;
@@ -145,19 +145,14 @@ double typicalMagnitude(const Tensor& tensor) {
   std::array<uint32_t, kBins> counts{};
   std::array<double, kBins> squares{};
   size_t nonZero = 0;
-  std::array<double, kChunk> chunk;
-  for (size_t first = 0; first < tensor.size(); first += kChunk) {
-    const std::span<double> values(chunk.data(), std::min(kChunk, tensor.size() - first));
-    readElements<double>(tensor, first, values);
-    for (const double value : values) {
-      if (!(value > kMask && value < kInfinity) || value == 0) continue;
-      const double scaled = value / unit;
-      const uint32_t bin = std::bit_cast<uint32_t>(static_cast<float>(scaled)) >> 23U & 0xFFU;
-      ++counts[bin];
-      squares[bin] += scaled * scaled;
-      ++nonZero;
-    }
-  }
+  forEachValue(tensor, [&](double value) {
+    if (!(value > kMask && value < kInfinity) || value == 0) return;
+    const double scaled = value / unit;
+    const uint32_t bin = std::bit_cast<uint32_t>(static_cast<float>(scaled)) >> 23U & 0xFFU;
+    ++counts[bin];
+    squares[bin] += scaled * scaled;
+    ++nonZero;
+  });
   int median = 0;
   for (size_t below = counts[0]; 2 * below < nonZero;) below += counts[++median];
   // Probabilities may lie far above their median without being outliers.

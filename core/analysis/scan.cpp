@@ -11,11 +11,7 @@ namespace {
 std::vector<int64_t> storageOrder(const Tensor& tensor) {
   std::vector<int64_t> order(tensor.rank());
   std::iota(order.begin(), order.end(), 0);
-  for (size_t i = 1; i < order.size(); ++i) {
-    for (size_t j = i; j > 0 && tensor.strides()[order[j]] > tensor.strides()[order[j - 1]]; --j) {
-      std::swap(order[j], order[j - 1]);
-    }
-  }
+  std::ranges::stable_sort(order, std::greater(), [&](int64_t axis) { return tensor.strides()[axis]; });
   return order;
 }
 
@@ -83,17 +79,6 @@ std::vector<bool> constantChannels(const Tensor& tensor, const Strides& steps, s
   return levels;
 }
 
-std::vector<int64_t> indexOf(const Shape& shape, size_t position) {
-  std::vector<int64_t> index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0; position /= static_cast<size_t>(shape[axis])) {
-    index[axis] = static_cast<int64_t>(position % static_cast<size_t>(shape[axis]));
-  }
-  return index;
-}
-
-double valueAt(const Tensor& tensor, const std::vector<int64_t>& index) {
-  const int64_t offset = std::inner_product(index.begin(), index.end(), tensor.strides().begin(), int64_t{0});
-  return elementAt<double>(tensor.view({}, {}, offset), 0);
-}
+bool isDense(const Tensor& tensor) { return tensor.transposed(storageOrder(tensor)).isRowMajor(); }
 
 }  // namespace relayscope

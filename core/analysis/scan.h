@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/indexing.h"
 
 namespace relayscope {
 
@@ -52,8 +53,7 @@ size_t countEqual(const Tensor& tensor, double wanted);
 /// `steps`.
 std::vector<bool> constantChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level);
 
-/// The index of a row-major position, and the element at an index.
-std::vector<int64_t> indexOf(const Shape& shape, size_t position);
-double valueAt(const Tensor& tensor, const std::vector<int64_t>& index);
+/// Whether its elements fill their memory without gaps or repeats, in whatever order of the axes.
+bool isDense(const Tensor& tensor);
 
 }  // namespace relayscope

@@ -4,7 +4,7 @@
 
 namespace relayscope {
 
-std::optional<Shape> Placement::indexInBase(Shape index) const {
+std::optional<Shape> EditPlacement::indexInBase(Shape index) const {
   index[axis] -= shift;
   if (index[axis] < 0 || index[axis] >= baseShape[axis]) return std::nullopt;
   int64_t position = 0;

@@ -10,7 +10,7 @@
 namespace relayscope {
 
 /// Where the operand's elements are in the result.
-struct Placement {
+struct EditPlacement {
   /// The index in the operand of the result's element, or nothing if that is new.
   std::optional<Shape> indexInBase(Shape index) const;
 
@@ -27,7 +27,7 @@ struct Edit {
   Tensor base;
   std::vector<Tensor> removed;
   std::vector<Tensor> added;
-  Placement placement;
+  EditPlacement placement;
 };
 
 }  // namespace relayscope

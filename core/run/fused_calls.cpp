@@ -20,7 +20,7 @@ class FusedCallPlanner {
   void run(const std::vector<Deduction>& deductions) {
     std::vector<NodeId> inner;
     for (const NodeId id : program_.mainBlock().statements) {
-      if (!plan_.selection.needed[id] || plan_.key.given.contains(id)) continue;
+      if (!plan_.runs(id)) continue;
       if (!program_.isControl(id)) followArguments(id);
       const Program::Block* body = bodyCalledBy(id);
       if (body == nullptr) continue;

@@ -55,6 +55,9 @@ class Plan {
   WholeFunction* wholeFunction(NodeId function);
   KernelRequest requestFor(const KernelNodes& nodes) const;
 
+  /// Whether a run evaluates that statement of main.
+  bool runs(NodeId id) const { return selection.needed[id] && !key.given.contains(id); }
+
   const Program& program() const { return model->program(); }
   Facts& facts() { return facts_ ? *facts_ : facts_.emplace(program(), types); }
 

@@ -1,6 +1,7 @@
-#include "core/run/prepare.h"
-
+// The start of a run.
 #include <algorithm>
+
+#include "core/run/run.h"
 
 namespace relayscope {
 namespace {

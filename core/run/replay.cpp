@@ -54,7 +54,7 @@ class Replay final : public PartialGraph, public Watcher {
  private:
   bool runs(NodeId id) const {
     const bool isStatement = program_.nodes[id].function == program_.main && program_.expr(id).kind != ExprKind::Var;
-    return isStatement && plan_.selection.needed[id] && !plan_.key.given.contains(id);
+    return isStatement && plan_.runs(id);
   }
 
   bool isGiven(NodeId id) const {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <chrono>
 
-#include "core/run/prepare.h"
-
 namespace relayscope {
 namespace {
 

@@ -25,6 +25,9 @@ struct RunRequest {
   const Trace* reuse = nullptr;
 };
 
+/// Matches the values to nodes, finds the plan, and gives the trace what is known beforehand.
+std::shared_ptr<Trace> prepareTrace(PlanCache& plans, const RunRequest& request);
+
 class Run {
  public:
   Run(PlanCache& plans, const RunRequest& request);

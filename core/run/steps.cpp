@@ -36,7 +36,7 @@ class StepLayout {
   void run(const std::vector<Deduction>& deductions) {
     plan_.retention.assign(program_.nodes.size(), Retention::Always);
     std::vector<NodeId> statements = program_.mainBlock().statements;
-    std::erase_if(statements, [&](NodeId id) { return !plan_.selection.needed[id] || plan_.key.given.contains(id); });
+    std::erase_if(statements, [&](NodeId id) { return !plan_.runs(id); });
     const std::vector<Group> groups =
         groupStatements(program_, deductions, statements, plan_.precomputed, plan_.key.backend);
     for (const NodeId output : plan_.selection.outputs) isOutput_[output] = usedOutsideGroup_[output] = true;

@@ -82,7 +82,7 @@ val progress(const ComparisonHandle& handle) {
 val describeMeasures(const std::optional<compare::Measures>& measures, const Shape& shape) {
   if (!measures) return val::null();
   const Difference& difference = measures->difference;
-  const auto at = [&](size_t position) { return difference.size == 0 ? Shape() : indexOf(shape, position); };
+  const auto at = [&](size_t position) { return difference.size == 0 ? Shape() : indexAt(shape, position); };
   const val worst = objectOf({{"at", at(difference.worst)}, {"ours", difference.ours}, {"theirs", difference.theirs}});
   return objectOf({{"maxAbs", difference.absolute.error},
                    {"maxAbsAt", at(difference.absolute.index)},

@@ -130,7 +130,7 @@ class Bisection {
   };
 
   Element elementOf(const Place& place) const {
-    const std::vector<int64_t> index = indexOf(tensors_[place.tensor].shape(), place.position);
+    const std::vector<int64_t> index = indexAt(tensors_[place.tensor].shape(), place.position);
     return {place.tensor, index, valueAt(tensors_[place.tensor], index)};
   }
 

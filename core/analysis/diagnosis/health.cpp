@@ -197,7 +197,7 @@ class HealthCheck {
     entry.count += large.count;
     if (std::abs(large.largest) > std::abs(entry.largest)) {
       entry.largest = large.largest;
-      entry.index = indexOf(tensor.shape(), large.position);
+      entry.index = indexAt(tensor.shape(), large.position);
     }
     return large.count;
   }

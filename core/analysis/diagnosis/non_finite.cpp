@@ -20,27 +20,21 @@ constexpr size_t kMostInnerElements = 64;
 /// The memory that the operands of evaluations hold. A buffer that each round of a loop reads counts once.
 class OperandBytes {
  public:
-  void add(std::span<const Value> operands) {
-    bytes_ += kBytesPerTensor;
+  /// `change` is 1 as an evaluation comes, and -1 as it goes.
+  void count(std::span<const Value> operands, int change) {
+    bytes_ += change * kBytesPerTensor;
     for (const Tensor& tensor : tensorsIn(operands)) {
-      const bool isFirst = holders_[&tensor.buffer()]++ == 0;
-      bytes_ += kBytesPerTensor + (isFirst ? static_cast<double>(tensor.buffer().size()) : 0);
-    }
-  }
-
-  void remove(std::span<const Value> operands) {
-    bytes_ -= kBytesPerTensor;
-    for (const Tensor& tensor : tensorsIn(operands)) {
-      const bool isLast = --holders_[&tensor.buffer()] == 0;
-      if (isLast) holders_.erase(&tensor.buffer());
-      bytes_ -= kBytesPerTensor + (isLast ? static_cast<double>(tensor.buffer().size()) : 0);
+      const int holders = holders_[&tensor.buffer()] += change;
+      if (holders == 0) holders_.erase(&tensor.buffer());
+      const bool isSole = holders == std::max(change, 0);
+      bytes_ += change * (kBytesPerTensor + (isSole ? static_cast<double>(tensor.buffer().size()) : 0));
     }
   }
 
   double bytes() const { return bytes_; }
 
  private:
-  std::map<const Buffer*, size_t> holders_;
+  std::map<const Buffer*, int> holders_;
   double bytes_ = 0;
 };
 
@@ -82,7 +76,7 @@ class ForwardPass {
   std::map<NodeId, InfinityUse> infinityUses;
   std::set<NodeId> repeated;
   /// By ordinal, the edits whose results hold an infinity, each with the tensor that it edited.
-  std::map<size_t, std::pair<Placement, TensorId>> edits;
+  std::map<size_t, std::pair<EditPlacement, TensorId>> edits;
 
  private:
   void follow(const Evaluation& evaluation) {
@@ -162,7 +156,7 @@ class BackwardPass {
   Origin originIn(const TensorId& id, bool nan) {
     const Tensor tensor = tensorAt(id);
     const NonFiniteCounts counts = countNonFinite(tensor);
-    const std::vector<int64_t> index = indexOf(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
+    const std::vector<int64_t> index = indexAt(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
     return originOf(id, {id.tensor, index, valueAt(tensor, index)});
   }
 
@@ -293,10 +287,10 @@ class BackwardPass {
                   {evaluation.arguments.begin(), evaluation.arguments.end()},
                   evaluation.value};
       for (const Tensor& operand : tensorsIn(event.arguments)) event.sources.push_back(propagation.of(operand).id);
-      held.add(event.arguments);
+      held.count(event.arguments, 1);
       window_.push_back(std::move(event));
       for (; held.bytes() > kWindowBytes && window_.size() > 1; window_.pop_front()) {
-        held.remove(window_.front().arguments);
+        held.count(window_.front().arguments, -1);
       }
       return evaluation.ordinal < ordinal;
     });

@@ -20,20 +20,6 @@ void inherit(Provenance& provenance, const Provenance& operand) {
   }
 }
 
-bool isDense(const Tensor& tensor) {
-  std::map<int64_t, int64_t> extents;
-  for (size_t axis = 0; axis < tensor.rank(); ++axis) {
-    if (tensor.shape()[axis] != 1 && !extents.emplace(tensor.strides()[axis], tensor.shape()[axis]).second)
-      return false;
-  }
-  int64_t expected = 1;
-  for (const auto [stride, extent] : extents) {
-    if (stride != expected) return false;
-    expected *= extent;
-  }
-  return true;
-}
-
 /// Whether one is the other reshaped or transposed.
 bool hasSameElements(const Tensor& operand, const Tensor& result) {
   return operand.data() == result.data() && operand.size() == result.size() && isDense(operand) && isDense(result);

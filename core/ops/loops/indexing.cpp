@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <numeric>
 
 #include "core/base/elements.h"
 #include "core/base/error.h"
@@ -30,12 +31,22 @@ void copyBlocks(const T* source, T* target, std::span<const int64_t> blocks, siz
 
 }  // namespace
 
-std::string positionOf(const Shape& shape, size_t flat) {
-  std::vector<std::string> coordinates(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    coordinates[axis] = std::to_string(flat % static_cast<size_t>(shape[axis]));
-    flat /= static_cast<size_t>(shape[axis]);
+Shape indexAt(const Shape& shape, size_t position) {
+  Shape index(shape.size());
+  for (size_t axis = shape.size(); axis-- > 0; position /= static_cast<size_t>(shape[axis])) {
+    index[axis] = static_cast<int64_t>(position % static_cast<size_t>(shape[axis]));
   }
+  return index;
+}
+
+double valueAt(const Tensor& tensor, const Shape& index) {
+  const int64_t offset = std::inner_product(index.begin(), index.end(), tensor.strides().begin(), int64_t{0});
+  return elementAt<double>(tensor.view({}, {}, offset), 0);
+}
+
+std::string positionOf(const Shape& shape, size_t flat) {
+  std::vector<std::string> coordinates;
+  for (const int64_t coordinate : indexAt(shape, flat)) coordinates.push_back(std::to_string(coordinate));
   return concat('[', join(coordinates, ", "), ']');
 }
 

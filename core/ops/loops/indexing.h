@@ -9,6 +9,10 @@
 
 namespace relayscope {
 
+/// The index of the element at a row-major position, and the element at an index, whatever the tensor's strides.
+Shape indexAt(const Shape& shape, size_t position);
+double valueAt(const Tensor& tensor, const Shape& index);
+
 /// "[1, 0, 2]": where the element with the row-major index `flat` lies.
 std::string positionOf(const Shape& shape, size_t flat);
 

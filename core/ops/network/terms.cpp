@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/indexing.h"
 #include "core/ops/network/products.h"
 
 namespace relayscope {
@@ -11,12 +12,6 @@ namespace {
 
 /// Takes the fastest coordinate off a row-major offset.
 int64_t takeLast(int64_t& offset, int64_t extent) { return std::exchange(offset, offset / extent) % extent; }
-
-Shape indexAt(const Shape& shape, int64_t offset) {
-  Shape index(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) index[axis] = takeLast(offset, shape[axis]);
-  return index;
-}
 
 /// Moves row-major offsets between a stored tensor and its canonical form.
 class Placement {
@@ -100,12 +95,7 @@ AxisTaps tapsAt(const Window& window, const Shape& index, bool transposed) {
 
 }  // namespace
 
-double valueAt(const Tensor& tensor, size_t offset) {
-  const Shape index = indexAt(tensor.shape(), static_cast<int64_t>(offset));
-  int64_t start = 0;
-  for (size_t axis = 0; axis < index.size(); ++axis) start += index[axis] * tensor.strides()[axis];
-  return elementAt<double>(tensor.view({}, {}, start), 0);
-}
+double valueAt(const Tensor& tensor, size_t offset) { return valueAt(tensor, indexAt(tensor.shape(), offset)); }
 
 Terms convolutionTerms(const Call& call, size_t element, const ZeroPoints& zeroPoints) {
   const Convolution convolution(call);
