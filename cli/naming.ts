@@ -41,7 +41,7 @@ export function layerOutputs(model: Model): LayerOutput[] {
     if (layer.outputs.length === 1) {
       const node = layer.result === null ? undefined : nodes.get(layer.result);
       const [tensor] = layer.outputs;
-      const isNamed = tensor === layer.name || node?.name === tensor || node?.aliases.includes(tensor);
+      const isNamed = tensor === layer.name || nodeNamed(model, tensor) === node;
       return node ? [{ layer, node, name: layer.name, tensor: isNamed ? tensor : layer.name }] : [];
     }
     return layer.outputs.flatMap((tensor) => {

@@ -97,7 +97,8 @@ async function run(args: Arguments): Promise<void> {
   const model = await stagedModel(opened, args);
   if (listed && !args.has("json")) return stdout.print(listing(model, args.has("nodes")));
   if (listed && !args.has("nodes")) {
-    const { inputs, outputs, layers } = model;
+    const { inputs, outputs } = model;
+    const layers = model.layers.map(({ nodes, result, ...layer }) => layer);
     return printJson({ inputs, params: Object.keys(model.params), outputs, layers, warnings });
   }
   const metadata = args.has("metadata") || outFileOf(args) !== undefined;
