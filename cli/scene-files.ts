@@ -22,7 +22,7 @@ import { findReference, openSecondModel } from "./reference.js";
 /** Longer text, which is mostly constants, is treated as a file. */
 const mostText = 2 ** 20;
 
-export async function readSceneFile(
+async function readSceneFile(
   path: string,
   known: { name?: string; bytes?: Uint8Array } = {},
 ): Promise<SceneFile> {

@@ -83,7 +83,7 @@ describe("what it prints", () => {
 
   test("an ONNX model's tensors go by their own names", () => {
     const { stdout } = runs([modelPath("conv-relu-pool.onnx"), "--fill", "0", "--keep", "/1/Relu_output_0"]);
-    assert.match(stdout, /^\/1\/Relu_output_0 +nn\.relu +float32\[1, 4, 32, 32\] +0 /m);
+    assert.match(stdout, /^\/1\/Relu_output_0 +Relu +float32\[1, 4, 32, 32\] +0 /m);
   });
 
   test("an ONNX model's external data is found beside it", () => {

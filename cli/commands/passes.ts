@@ -57,8 +57,7 @@ interface StageReport extends Omit<Stage, "model"> {
 type NodeReport = Fate & { name: string; history: { stage: string; message: string }[] };
 
 async function listAll(args: Arguments): Promise<void> {
-  const { options } = command;
-  const idle = args.anyOf(options);
+  const idle = args.anyOf(command.options);
   if (idle) throw new CommandError(`--${idle} needs a MODEL; see \`relayscope passes --help\``);
   const passes = await listPasses();
   if (args.has("json")) return printJson({ passes });
@@ -148,7 +147,7 @@ function linesOf(reports: StageReport[], nodes: NodeReport[]): Line[] {
     "",
     ...(history.length > 0 ? history.map((step) => `After ${step.stage}: ${step.message}`) : [message]),
   ]);
-  const hint: Line = [{ text: "--diff shows the changes, and --node NAME what becomes of a node.", style: "dim" }];
+  const hint: Line = [{ text: "--diff shows the changes, and --node NAME what becomes of a layer.", style: "dim" }];
   return [
     ...table(columns, reports.map(cellsOf)),
     ...diffs,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
@@ -44,12 +45,11 @@ std::vector<std::string> ownNames(const Model& model, NodeId id) {
   const Origin& origin = model.program().expr(id).origin;
   std::vector<std::string> names = model.names().aliasesOf(id);
   names.insert(names.begin(), model.names().nameOf(id));
-  std::erase_if(names, [&](const std::string& name) {
-    const auto isIn = [&](const std::vector<std::string>& list) { return std::ranges::find(list, name) != list.end(); };
-    const bool isLayer = std::ranges::find(origin.resultOf, name, &LayerRecord::name) != origin.resultOf.end();
-    const bool implied = name == origin.span || name == "output" || isIn(origin.tensors) || isLayer;
-    return implied && !isIn(origin.names);
-  });
+  std::unordered_set<std::string_view> implied(origin.tensors.begin(), origin.tensors.end());
+  implied.insert({origin.span, "output"});
+  for (const LayerRef& layer : origin.resultOf) implied.insert(layer->name);
+  for (const std::string& name : origin.names) implied.erase(name);
+  std::erase_if(names, [&](const std::string& name) { return implied.contains(name); });
   return names;
 }
 
