@@ -49,7 +49,8 @@ function watchNextSelection(selector: string): { time: Promise<number> } {
 /** Steps down the source, through every node. */
 async function timeSelections(page: Page): Promise<number[]> {
   const net = buildResNet50();
-  await open(page, writeModel("resnet50.onnx", net.encode(net.tensors.slice(-1))), /Ran \d{3} nodes/);
+  await open(page, writeModel("resnet50.onnx", net.encode(net.tensors.slice(-1))), /Ran \d{3} layers/);
+  await page.getByLabel("Relay nodes").check();
   const count = Number(/\d+/.exec(await page.locator(".run-status output").innerText()));
   await page.getByRole("textbox", { name: "Relay text" }).press("ControlOrMeta+Home");
   await page.locator(".cm-line", { hasText: /^\s*%0 = / }).click({ position: { x: 4, y: 8 } });

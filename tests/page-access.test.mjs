@@ -28,16 +28,16 @@ pageTest("every example runs, and fits a screen 390 pixels wide", async (page) =
   // Neighbours differ in their count of nodes, so that each wait is for its own example.
   const shown = [
     ["MobileNet head", 12, "%2"],
-    ["Small ONNX network", 4, "output"],
+    ["Small ONNX network", 3, "/2/MaxPool", "layers"],
     ["Attention block", 21, "%15"],
     ["Quantised network", 11, "%3"],
     ["A NaN to hunt", 12, "output"],
     ["A divergence to hunt", 14, "output"],
     ["LeNet: draw a digit", 19, "%2"],
   ];
-  for (const [title, count, name] of shown) {
+  for (const [title, count, name, things = "nodes"] of shown) {
     await page.getByLabel("Examples").selectOption(title);
-    await page.getByText(`Ran ${count} nodes`).waitFor();
+    await page.getByText(`Ran ${count} ${things}`).waitFor();
     await tensorHeading(page, name).waitFor();
     assert.deepEqual(await page.locator(".notice").allTextContents(), [], title);
     await assertFitsWidth(page, 390);

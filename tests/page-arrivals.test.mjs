@@ -104,7 +104,7 @@ pageTest("a downloaded folder asks which model to open, and names what is left o
   await assertAccessible(page);
   await click(page, "external.onnx");
   await showing(page, "external.onnx");
-  assert.deepEqual(valuesOf(await download(page, "output")), [-1, -2, -3]);
+  assert.deepEqual(valuesOf(await download(page, "output", "y")), [-1, -2, -3]);
   const said = await page.getByRole("alert").innerText();
   for (const name of ["README.md", "config.json", "vocab.txt"]) assert.ok(said.includes(name), said);
   assert.doesNotMatch(said, /HEAD|DS_Store|\.data/);
@@ -130,7 +130,7 @@ pageTest("external data may follow its model", async (page) => {
   await page.getByText("1 generated").waitFor();
   await dropPaths(page, [`${externalModel}.data`]);
   await page.getByLabel("Remove external.onnx.data").waitFor();
-  assert.deepEqual(valuesOf(await download(page, "output")), [-1, -2, -3]);
+  assert.deepEqual(valuesOf(await download(page, "output", "y")), [-1, -2, -3]);
 });
 
 pageTest("a refused file of tensors leaves the old input, and the old file of its name", async (page, context) => {

@@ -52,7 +52,7 @@ pageTest(
     await pickFiles(page, [externalModel, `${externalModel}.data`]);
     await editor(page).getByText("negative").waitFor();
     assert.equal(await editor(page).getAttribute("aria-readonly"), "true");
-    assert.deepEqual([...(await download(page, "output")).data], [-1, -2, -3]);
+    assert.deepEqual([...(await download(page, "output", "y")).data], [-1, -2, -3]);
     await page.getByLabel("Close external.onnx").click();
     await editor(page).getByText("add").waitFor();
 

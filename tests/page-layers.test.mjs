@@ -1,12 +1,13 @@
 // An ONNX model in the inspector and the element: its own layers first, and the Relay nodes behind a switch.
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { decodeLink, encodeLink, loadFile, readTensor, readTensors, sha256Of } from "relayscope";
+import { decodeLink, encodeLink, loadFile, readTensor, readTensors, sha256Of, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
-import { downloadBy } from "./support/chromium.mjs";
+import { downloadBy, eventually } from "./support/chromium.mjs";
 import { figureTests } from "./support/figures.mjs";
 import { assertTensorClose, expectedTensors, modelPath } from "./support/files.mjs";
-import { annotation, click, pageTests, settled, tensorHeading } from "./support/page.mjs";
+import { annotation, click, pageTests, pickFiles, settled, tensorHeading } from "./support/page.mjs";
+import { onnxModel, onnxNode } from "./support/protobuf.mjs";
 
 const pageTest = pageTests();
 const figureTest = figureTests();
@@ -42,7 +43,7 @@ const shown = async (page) => readTensor(await downloadBy(button(page, "Download
 /** The source pane is the model as Relay, and so is the one place for its numbers. */
 async function assertNoNumbers(page) {
   const parts = page.locator(".toolbar, .source-bar, .source-changes, .notices, .pane-graph, .pane-tensor, .drawer");
-  assert.doesNotMatch((await parts.allTextContents()).join("\n"), /%\d|nn\./);
+  assert.doesNotMatch((await parts.allTextContents()).join("\n"), /(?<!\d)%\d|nn\./);
 }
 
 pageTest("a layer goes by its own name and operator, and selects its result after the bias", async (page) => {
@@ -87,6 +88,7 @@ pageTest("the switch shows the nodes, and edits, stops and links hold in both", 
   await settled(page);
   assert.deepEqual((await shown(page)).data, afterBias.data.slice().fill(0, 0, 32 * 32));
   await assertNoNumbers(page);
+  await page.getByTitle("Undo: Ran to /0/Conv").waitFor();
 
   await click(page, "Share");
   await page.getByRole("button", { name: "Copy link", disabled: false }).waitFor();
@@ -119,6 +121,79 @@ pageTest("a link that selects a node by its number opens on that very node", asy
     await tensorHeading(page, "input").waitFor();
     assert.ok(await nodeSwitch(page).isChecked());
   }
+});
+
+const drawer = (page) => page.locator(".drawer");
+const rowNames = (page) => drawer(page).getByRole("rowheader").allTextContents();
+
+pageTest("the health report and the profile go by layer, and by node with the switch", async (page) => {
+  await open(page, { inputs: { input: tensorOf(() => 3e38) }, view: { drawer: "health" } });
+  await drawer(page)
+    .getByText(/\/0\/Conv \(Conv\)/)
+    .first()
+    .waitFor();
+  await drawer(page)
+    .getByRole("button", { name: /^Go to the first/ })
+    .click();
+  await tensorHeading(page, "/0/Conv").waitFor();
+  await assertNoNumbers(page);
+  await click(page, "Cut a reproducer…");
+  await eventually(async () => assert.match(await page.getByLabel("Its text").inputValue(), /conv2d.*bias_add/s));
+  await page.keyboard.press("Escape");
+
+  await click(page, "Profile");
+  await page.getByLabel("Sort by").selectOption("node");
+  await eventually(async () => assert.deepEqual(await rowNames(page), ["/0/Conv", "/1/Relu", "/2/MaxPool"]));
+  await drawer(page).locator("[aria-current=true]", { hasText: "/0/Conv" }).waitFor();
+  await assertNoNumbers(page);
+  await nodeSwitch(page).check();
+  await eventually(async () => assert.deepEqual(await rowNames(page), ["%0", "%1", "%2", "output"]));
+  await click(page, "Health");
+  await drawer(page)
+    .getByText(/^%0.* in nn\.conv2d of input/)
+    .first()
+    .waitFor();
+});
+
+pageTest("a comparison goes by layer, and by node with the switch", async (page) => {
+  const tensors = trace.toRecord(["/0/Conv_output_0", "/1/Relu_output_0"]);
+  tensors["/1/Relu_output_0"].data[5] += 1;
+  const reference = { files: [await fileOf("theirs.npz", writeTensors(tensors, "npz"))], rename: {} };
+  await open(page, { reference, view: { drawer: "compare" } });
+  await drawer(page)
+    .getByText(/^First difference at \/1\/Relu \(Relu\)/)
+    .waitFor();
+  await click(page, "Go to the first difference");
+  await tensorHeading(page, "/1/Relu").waitFor();
+  await drawer(page).getByRole("status", { name: "Index" }).getByText("[0, 0, 0, 5]").waitFor();
+  assert.deepEqual(await rowNames(page), ["/0/Conv", "/1/Relu"]);
+  await assertNoNumbers(page);
+  await nodeSwitch(page).check();
+  await drawer(page)
+    .getByText(/^First difference at %2 \(nn\.relu\)/)
+    .waitFor();
+  await drawer(page).locator("[aria-current=true]", { hasText: "%2" }).waitFor();
+});
+
+pageTest("an error names the layer, and the layers before it can still be run", async (page) => {
+  const bytes = onnxModel({
+    inputs: { x: [2] },
+    outputs: ["z"],
+    nodes: [
+      onnxNode("Neg", ["x"], ["y"], { name: "flip" }),
+      onnxNode("Unheard", ["y"], ["z"], { name: "odd", domain: "local" }),
+    ],
+  });
+  await pickFiles(page, { name: "odd.onnx", mimeType: "application/octet-stream", buffer: bytes });
+  await page
+    .getByRole("alert")
+    .getByText(/odd \(.*Unheard\)/)
+    .waitFor();
+  await box(page, "flip").click();
+  await tensorHeading(page, "flip").waitFor();
+  await assertNoNumbers(page);
+  await click(page, "Run to here");
+  await page.getByText("Ran 1 layer ").waitFor();
 });
 
 figureTest(

@@ -75,7 +75,7 @@ pageTest(
     const data = Buffer.from(readFileSync(`${externalModel}.data`));
     data.set(Buffer.from(secret.data.buffer), data.indexOf(Buffer.from(floats(1, 2).data.buffer)));
     await pickFiles(page, [fileOf("external.onnx", readFileSync(externalModel)), fileOf("external.onnx.data", data)]);
-    await ran(page, 1);
+    await page.getByText("Ran 1 layer").waitFor();
     const first = await share(page);
     assert.ok(bytesIn(first.html).includes(data));
     await page.keyboard.press("Escape");

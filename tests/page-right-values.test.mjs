@@ -143,7 +143,7 @@ test("token ids alone give onnxruntime's result, and their companions are marked
   await page.getByText("4 implied").waitFor();
   const [, tensors] = await saved(page, "Download all", readTensors);
   const { hidden } = await readTensorFile(fixture("tokens/first.npz"));
-  assertTensorClose(tensors["output.0"], hidden);
+  assertTensorClose(tensors.hidden, hidden);
 });
 
 test("token ids in a file of another name can be bound by hand", async (page) => {

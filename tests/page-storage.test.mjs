@@ -142,7 +142,7 @@ workspaceTest("what version 1 saved opens whole, once", async ({ url, newPage, r
     assert.deepEqual(await output(page), version1Output);
     await click(page, "Undo");
     await showing(page, "external.onnx");
-    assert.deepEqual(await output(page), [-1, -2, -3]);
+    assert.deepEqual(await output(page, "y"), [-1, -2, -3]);
     await click(page, "Redo");
     await showing(page, "Your saved work");
     await saved(page);
@@ -169,7 +169,7 @@ workspaceTest("version 1's files outlast a storage without room for them", async
   assert.deepEqual(await listedNames(page), ["Your saved work", "external.onnx"]);
   assert.deepEqual(await output(page), version1Output);
   await reopen(page, "external.onnx");
-  assert.deepEqual(await output(page), [-1, -2, -3]);
+  assert.deepEqual(await output(page, "y"), [-1, -2, -3]);
 });
 
 workspaceTest("an exported file has no control that leads nowhere, and stores nothing", async ({ newTab }, context) => {

@@ -64,7 +64,7 @@ workspaceTest("each tab has its own model, after a reload and after a restart", 
   const page = await restart();
   await showing(page, "external.onnx");
   assert.deepEqual(await listedNames(page), ["external.onnx", "net.relay"]);
-  assert.deepEqual(await output(page), [-1, -2, -3]);
+  assert.deepEqual(await output(page, "y"), [-1, -2, -3]);
   await reopen(page, "net.relay");
   assertTensorClose(await download(page, "output"), expected);
 });

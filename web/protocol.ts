@@ -12,7 +12,6 @@ import type {
   Progress,
   ReadTensorOptions,
   Reproducer,
-  Scene,
   SceneComparison,
   SceneReference,
   Stats,
@@ -22,7 +21,7 @@ import type {
   UsedPartOptions,
   Value,
 } from "relayscope";
-import type { ArrivalCalls } from "./arrivals/calls.js";
+import type { ArrivalCalls, SceneRequest } from "./arrivals/calls.js";
 import type { ArchiveVersion, Context, Described, DescribedValue, Item } from "./panels.js";
 
 export interface Problem {
@@ -31,13 +30,9 @@ export interface Problem {
   column?: number;
 }
 
-export interface RunRequest {
+export interface RunRequest extends SceneRequest {
   /** Names this run in later calls. */
   run: number;
-  scene: Scene;
-  /** The scene's files, by SHA-256. The worker reads a Blob only with `readBlob`. */
-  files: Map<string, Blob>;
-  wasmUrl: string | undefined;
 }
 
 export type Bindings = Omit<BoundScene, "model">;
@@ -47,8 +42,7 @@ export interface RunResult extends Bindings {
   /** How many of the items, from the first, have been summarised. */
   summarised: number;
   /** How many were run. */
-  nodeCount: number;
-  layerCount: number;
+  counts: { node: number; layer: number };
   warnings: string[];
   milliseconds: number;
   /** A binary model as Relay text. The items' lines are then lines of this. */
@@ -102,9 +96,9 @@ interface Subject {
 export interface Calls extends ArrivalCalls {
   run(request: RunRequest): Promise<RunOutcome>;
   /** Loads and binds, and runs nothing. A model that does not load has no items. */
-  list(request: Omit<RunRequest, "run">): Promise<Item[]>;
+  list(request: SceneRequest): Promise<Item[]>;
   /** What the files would bind. It leaves the latest run as it is. */
-  bind(request: Omit<RunRequest, "run">): Promise<Bindings>;
+  bind(request: SceneRequest): Promise<Bindings>;
   /** Ends the run under way at its next node. */
   abort(nothing: null): void;
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
@@ -123,19 +117,20 @@ export interface Calls extends ArrivalCalls {
   checkFingerprint(request: { run: number; fingerprint: Fingerprint }): FingerprintCheck;
   /** `run` is the scene's, if it succeeded. The files that are not among `files` are taken to be missing. */
   usedPart(
-    request: Omit<RunRequest, "run"> & { run: number | undefined } & Pick<UsedPartOptions, "comparison" | "largest">,
+    request: SceneRequest & { run: number | undefined } & Pick<UsedPartOptions, "comparison" | "largest">,
   ): Promise<UsedPart>;
   /** Without a reference, it frees the last one. */
   compare(request: {
     run: number;
     reference: SceneReference | undefined;
+    nodes: boolean;
     files: Map<string, Blob>;
   }): Promise<ComparisonResult | undefined>;
   /** Ours, theirs and the difference. */
   comparedTensors(request: { run: number; row: ComparisonRow }): Described[];
-  health(request: { run: number }): { nonFinite: NonFiniteExplanation | null; health: Health };
-  profile(request: { run: number }): Profile;
-  reproduce(subject: Subject & { round?: number }): CutReproducer;
+  health(request: { run: number; nodes: boolean }): { nonFinite: NonFiniteExplanation | null; health: Health };
+  profile(request: { run: number; nodes: boolean }): Profile;
+  reproduce(subject: Subject & { round?: number; nodes: boolean }): CutReproducer;
   reproduceRow(request: { run: number; row: ComparisonRow }): Promise<CutReproducer>;
   write(tensor: Tensor): Uint8Array;
   archive(request: { run: number; version: ArchiveVersion; nodes: boolean }): Uint8Array;
@@ -147,7 +142,9 @@ export type BlobContents = { read: number; bytes: ArrayBuffer } | { read: number
 
 /** A session is one store's part of the worker. It begins with its first call. */
 export type Request =
-  { id: number; session: number; call: keyof Calls; input: unknown } | { close: number } | BlobContents;
+  | { id: number; session: number; call: keyof Calls; input: unknown; wasmUrl: string | undefined }
+  | { close: number }
+  | BlobContents;
 
 /** Errors lose their own fields between threads, so a failure travels as a Problem. After a fatal one the worker is unsound. */
 export type Reply =

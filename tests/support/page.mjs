@@ -34,11 +34,11 @@ export async function annotated(page, name, ...notes) {
     .waitFor();
 }
 
-/** Selects a tensor by its line, and downloads it. */
-export async function download(page, name) {
+/** Selects a tensor by its line, and downloads it. In an ONNX model its `heading` is its layer's name. */
+export async function download(page, name, heading = name) {
   await settled(page);
   await annotation(page, name).click();
-  await tensorHeading(page, name).waitFor();
+  await tensorHeading(page, heading).waitFor();
   return readTensor(await downloadBy(page.getByRole("button", { name: "Download", exact: true })));
 }
 
@@ -46,7 +46,7 @@ export const click = (page, name) => page.getByRole("button", { name, exact: tru
 
 export const fileOf = (name, bytes) => ({ name, mimeType: "application/octet-stream", buffer: Buffer.from(bytes) });
 
-export const output = async (page) => [...(await download(page, "output")).data];
+export const output = async (page, heading) => [...(await download(page, "output", heading)).data];
 
 export async function dropFiles(page, paths, target = "body") {
   const files = paths.map((path) => [basename(path), [...readFileSync(path)]]);

@@ -1,5 +1,5 @@
 // Files that arrive together, while it is worked out what to do with them.
-import { filesOf, type Scene, type SceneFile } from "relayscope";
+import type { Scene, SceneFile } from "relayscope";
 import { listSome } from "../../common/basics.js";
 import { type Arrival, baseName, readText } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
@@ -86,6 +86,6 @@ export class Batch {
   /** For a call to the worker about that scene. */
   about(scene: Scene): SceneRequest {
     this.signal.throwIfAborted();
-    return { scene, files: this.store.files.select(filesOf(scene)), wasmUrl: this.store.engine.wasmUrl };
+    return this.store.files.about(scene);
   }
 }

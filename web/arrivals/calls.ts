@@ -4,14 +4,12 @@ import type { FileKind, PortInfo, Scene, Tensor } from "relayscope";
 export interface KindRequest {
   name: string;
   contents: Blob;
-  wasmUrl: string | undefined;
 }
 
 export interface SceneRequest {
   scene: Scene;
-  /** By SHA-256. */
+  /** The scene's files, by SHA-256. The worker reads a Blob only with `readBlob`. */
   files: Map<string, Blob>;
-  wasmUrl: string | undefined;
 }
 
 /** The names in a model that a tensor or its file may have. */

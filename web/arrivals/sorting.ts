@@ -39,7 +39,7 @@ async function sortOne(batch: Batch, arrival: Arrival): Promise<Sorted> {
     if (!(scene instanceof Error)) return { ...arrival, kind: "page", scene };
     if (/\.html?$/i.test(name)) return unusable(arrival, scene.message);
   }
-  const kind = await batch.ask("identify", { name, contents, wasmUrl: batch.store.engine.wasmUrl });
+  const kind = await batch.ask("identify", { name, contents });
   return kind.reason !== "" && isImage(arrival) && contents.size > 0
     ? sortImage(arrival, undefined)
     : { ...arrival, ...kind };

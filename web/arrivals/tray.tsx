@@ -1,6 +1,7 @@
 // Below the toolbar: files that are on their way, and those that wait for the user's word.
 import { useEffect, useState } from "preact/hooks";
 import { sizeText } from "../logic/numbers.js";
+import { Button, LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import type { Offer } from "./batch.js";
 import { type Desk, deskOf } from "./desk.js";
@@ -35,37 +36,33 @@ function JobRow({ job }: { job: Job }) {
   const { received = 0, total } = download ?? {};
   const activity = `${download ? "Fetching" : "Reading"} ${what}`;
   return (
-    <div class="arrival">
+    <div class="row arrival">
       <p role="status">{activity}…</p>
       <progress key={total === undefined} aria-label={activity} {...(total && { value: received, max: total })} />
       {download && <span class="label">{`${sizeText(received)}${total ? ` of ${sizeText(total)}` : ""}`}</span>}
-      <button type="button" class="button" aria-label={`Cancel ${what}`} onClick={() => job.cancel()}>
+      <Button aria-label={`Cancel ${what}`} onClick={() => job.cancel()}>
         Cancel
-      </button>
+      </Button>
     </div>
   );
 }
 
 function OfferRow({ desk, offer }: { desk: Desk; offer: Offer }) {
   return (
-    <div class="arrival">
+    <div class="row arrival">
       <p role="status">{offer.text}</p>
       {offer.answers.map(({ label, request }) => (
-        <button
+        <Button
           key={label}
-          type="button"
-          class="button"
           onClick={() => {
             desk.dismiss(offer);
             void desk.answer(request);
           }}
         >
           {label}
-        </button>
+        </Button>
       ))}
-      <button type="button" class="link" onClick={() => desk.dismiss(offer)}>
-        Dismiss
-      </button>
+      <LinkButton onClick={() => desk.dismiss(offer)}>Dismiss</LinkButton>
     </div>
   );
 }

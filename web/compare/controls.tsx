@@ -4,7 +4,8 @@ import { deskOf } from "../arrivals/desk.js";
 import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { ReleaseMenu } from "../source/release.js";
-import { Menu } from "../ui/choices.js";
+import { Button } from "../ui/buttons.js";
+import { Checkbox, Menu } from "../ui/choices.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 import { isDump } from "./arrivals.js";
@@ -39,9 +40,9 @@ export function Invitation({ store }: ViewProps) {
       </p>
       <div class="compare-bar">
         <Pickers store={store} />
-        <button type="button" class="button" title="Without edits or passes" onClick={compareWithSource}>
+        <Button title="Without edits or passes" onClick={compareWithSource}>
           Use the plain kernels
-        </button>
+        </Button>
       </div>
     </div>
   );
@@ -88,13 +89,13 @@ export function ReferenceBar({ store, reference }: ViewProps & { reference: Scen
           onChange={(name) => change({ layout: name || undefined })}
         />
       )}
-      <label class="compare-check" title="Runs each node on the reference's inputs, and judges its own error alone">
-        <input type="checkbox" checked={isolate} onChange={() => change({ isolate: !isolate })} />
-        Isolate
-      </label>
-      <button type="button" class="button" onClick={() => store.setReference(undefined)}>
-        Remove
-      </button>
+      <Checkbox
+        label="Isolate"
+        title="Runs each node on the reference's inputs, and judges its own error alone"
+        isOn={isolate}
+        onChange={(isOn) => change({ isolate: isOn })}
+      />
+      <Button onClick={() => store.setReference(undefined)}>Remove</Button>
     </div>
   );
 }

@@ -16,6 +16,7 @@ import { readSettings } from "../tensor/logic/settings.js";
 import { afterKey } from "../tensor/logic/sheet.js";
 import { Slicer } from "../tensor/sliders.js";
 import { ColourBar } from "../tensor/summary.js";
+import { LinkButton } from "../ui/buttons.js";
 import { Segments } from "../ui/choices.js";
 import { useLatest, useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
@@ -23,11 +24,14 @@ import type { ViewProps } from "../ui/props.js";
 const TITLES = ["Ours", "Reference", "Difference"];
 const TALLEST = 150;
 
-function remarksOn({ name, key, kernel, covers, note, reading, own, ok, verdict, size }: ComparisonRow): string {
+function remarksOn(
+  { name, key, kernel, covers, note, reading, own, ok, verdict, size }: ComparisonRow,
+  noun: string,
+): string {
   const remarks = [
     (kernel ?? key) !== name && `Against ${kernel ?? key}.`,
     note && sentence(note),
-    covers.length > 1 && `It answers for ${covers.length} nodes, from ${covers[0]} on.`,
+    covers.length > 1 && `It answers for ${covers.length} ${noun}s, from ${covers[0]} on.`,
     reading.theirLayout && `Theirs was ${reading.theirLayout}.`,
     reading.real && "In real values.",
     own && size > 0 && (!ok || verdict === "inherited") && `On their inputs it is off by ${briefNumber(own.maxAbs)}.`,
@@ -45,7 +49,7 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
     <section class="compare-pair" aria-label="Both tensors">
       <div class="compare-heading">
         <h3>{row.tensor}</h3>
-        <p class="label">{remarksOn(row)}</p>
+        <p class="label">{remarksOn(row, store.noun.value)}</p>
         {row.size > 0 && store.selected.value?.role === "node" && (
           <ReproduceButton name={row.name} cut={() => store.engine.call("reproduceRow", { run, row })} />
         )}
@@ -58,7 +62,7 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
 
 function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors: Described[] }) {
   const [{ shape }, items, view] = [tensors[0], store.shownItems.value, store.view.value];
-  const settings = readSettings(view, row.name);
+  const settings = readSettings(view, row.node);
   const display = useMemo(() => {
     const flow = new Flow(items);
     return displayOf({ flow, item: flow.item(row.name) ?? items[0] }, tensors[0], settings);
@@ -92,7 +96,7 @@ function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors
       <div class="compare-maps">
         {tensors.map((tensor, i) => (
           <figure key={TITLES[i]}>
-            <figcaption>
+            <figcaption class="clipped">
               {TITLES[i]}{" "}
               <output aria-label={TITLES[i]} aria-live="off">
                 {i < 2 ? exactElement(tensor, offset) : shortNumber(numbersOf(tensor)[offset])}
@@ -123,9 +127,7 @@ function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors
           />
         )}
         <output aria-label="Index">{indexText(shape, offset)}</output>
-        <button type="button" class="link" onClick={() => onPick(offsetAt(shape, row.worst.at))}>
-          Go to the worst element
-        </button>
+        <LinkButton onClick={() => onPick(offsetAt(shape, row.worst.at))}>Go to the worst element</LinkButton>
       </div>
       <Slicer axes={heldAxes(display, sheet, mode)} cursor={cursor} onPick={onPick} />
     </>

@@ -3,6 +3,7 @@ import type { ComparisonRow } from "relayscope";
 import { sentence } from "../logic/words.js";
 import type { ComparisonResult } from "../protocol.js";
 import { ReleaseButtons } from "../source/release.js";
+import { Button } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import { Invitation, ReferenceBar } from "./controls.js";
 import { Pair } from "./pair.js";
@@ -51,23 +52,20 @@ function Outcome({ store }: ViewProps) {
 
 function Findings({ store, run, result }: ViewProps & { run: number; result: ComparisonResult }) {
   const { rows, parameters, summary, warnings } = result;
-  const selected = store.selected.value?.name ?? "";
+  const selected = store.selected.value;
+  // A further output of a layer has no row of its own.
+  const name = (selected?.node && selected.layer) ?? selected?.name ?? "";
   const first = rows.find(({ ok }) => !ok);
   const current =
-    [...rows, ...parameters].find(({ name }) => name === selected) ??
-    rows.find(({ covers }) => covers.includes(selected));
-  const show = (row: ComparisonRow) => store.selectElement(row.name, row.worst.at);
+    [...rows, ...parameters].find((row) => row.name === name) ?? rows.find(({ covers }) => covers.includes(name));
+  const show = (row: ComparisonRow) => store.selectElement(row.node, row.worst.at);
   return (
     <>
       <div class="compare-summary">
         <p role="status" data-differs={first !== undefined}>
           {summary}
         </p>
-        {first && (
-          <button type="button" class="button" onClick={() => show(first)}>
-            Go to the first difference
-          </button>
-        )}
+        {first && <Button onClick={() => show(first)}>Go to the first difference</Button>}
       </div>
       <div class="compare-body">
         <div class="compare-rows">
@@ -79,12 +77,17 @@ function Findings({ store, run, result }: ViewProps & { run: number; result: Com
           ))}
           <ErrorPlot rows={rows} current={current} onPick={show} />
           <Unmatched store={store} result={result} />
-          <RowTable rows={parameters.length > 0 ? [...parameters, ...rows] : rows} current={current} onPick={show} />
+          <RowTable
+            noun={store.noun.value}
+            rows={parameters.length > 0 ? [...parameters, ...rows] : rows}
+            current={current}
+            onPick={show}
+          />
         </div>
         {current ? (
           <Pair store={store} run={run} row={current} />
         ) : (
-          <p class="drawer-note">The reference has nothing for {selected}. Choose a row.</p>
+          <p class="drawer-note">The reference has nothing for {name}. Choose a row.</p>
         )}
       </div>
     </>

@@ -35,6 +35,6 @@ const columns: Column<ComparisonRow>[] = [
   measure("SNR", "The signal-to-noise ratio", ({ snr }) => `${briefNumber(Math.round(snr))} dB`),
 ];
 
-export function RowTable(props: RowsProps) {
-  return <NodeTable label="Compared nodes" columns={columns} {...props} />;
+export function RowTable(props: RowsProps & { noun: string }) {
+  return <NodeTable label={`Compared ${props.noun}s`} columns={columns} {...props} />;
 }

@@ -3,6 +3,7 @@ import { useId } from "preact/hooks";
 import { countOf } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import type { ComparisonResult } from "../protocol.js";
+import { LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 
 const MOST_SHOWN = 100;
@@ -49,9 +50,9 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
             <span class="label">
               {result && Object.hasOwn(result.reasons, key) && result.reasons[key]}
               {candidates.get(key)?.map((node) => (
-                <button key={node} type="button" class="link" onClick={() => map(key, node)}>
+                <LinkButton key={node} onClick={() => map(key, node)}>
                   Use {node}
-                </button>
+                </LinkButton>
               ))}
             </span>
           </li>

@@ -1,7 +1,8 @@
 // The run's first NaN with its explanation, and the signs of trouble that are finite.
 import type { ComponentChildren } from "preact";
-import type { Health, NonFiniteElement, NonFiniteExplanation } from "relayscope";
+import type { Health, HealthEntry, NonFiniteElement, NonFiniteExplanation } from "relayscope";
 import { countText } from "../logic/numbers.js";
+import { Button, LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
 import { ReproduceButton } from "./reproduce.js";
@@ -10,7 +11,7 @@ const MOST_SHOWN = 50;
 
 export function HealthPanel({ store }: ViewProps) {
   return (
-    <Analysis store={store} ask={(run) => store.engine.call("health", { run })}>
+    <Analysis store={store} ask={(request) => store.engine.call("health", request)}>
       {({ nonFinite, health }, run) => (
         <div class="health">
           <Section title="NaN and infinity">
@@ -42,14 +43,20 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
     if (node === null) return null;
     const settings = { field: String(field ?? ""), step: String(round ?? "") };
     return (
-      <button key={label} type="button" class="button" onClick={() => store.selectElement(node, index, settings)}>
+      <Button key={label} onClick={() => store.selectElement(node, index, settings)}>
         {label}
-      </button>
+      </Button>
     );
   };
   const { name, op, round, usedBy, value, benign, summary, origins } = found;
   const maker = op === null ? usedBy : name;
-  const cut = () => store.engine.call("reproduce", { run, name: maker ?? "", round: round ?? undefined });
+  const cut = () =>
+    store.engine.call("reproduce", {
+      run,
+      name: maker ?? "",
+      round: round ?? undefined,
+      nodes: store.showsNodes.value,
+    });
   return (
     <>
       <p class="health-finding" data-benign={benign}>
@@ -68,19 +75,15 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
 
 function Lists({ store, health: { dead, saturated, float16 } }: ViewProps & { health: Health }) {
   const origins = float16.filter(({ inherited }) => !inherited);
-  const list = (entries: { name: string; message: string; index?: number[] }[], total = entries.length) => (
+  const list = (entries: (HealthEntry & { index?: number[] })[], total = entries.length) => (
     <>
       <ul>
-        {entries.slice(0, MOST_SHOWN).map(({ name, message, index }) => (
+        {entries.slice(0, MOST_SHOWN).map(({ name, layer = name, message, index }) => (
           <li key={name}>
-            <button
-              type="button"
-              class="link"
-              onClick={() => (index ? store.selectElement(name, index) : store.select(name))}
-            >
-              {name}
-            </button>
-            {message.slice(name.length)}
+            <LinkButton onClick={() => (index ? store.selectElement(name, index) : store.select(name))}>
+              {layer}
+            </LinkButton>
+            {message.slice(layer.length)}
           </li>
         ))}
       </ul>

@@ -38,7 +38,7 @@ function operatorsByCall(items: readonly Item[]): Map<string, string> {
 
 export function ProfilePanel({ store }: ViewProps) {
   return (
-    <Analysis store={store} ask={(run) => store.engine.call("profile", { run })}>
+    <Analysis store={store} ask={(request) => store.engine.call("profile", request)}>
       {(profile, run) => <ProfileTable store={store} run={run} profile={profile} />}
     </Analysis>
   );
@@ -50,6 +50,7 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
   const [, measure] = ORDERS[order];
   const rows = useMemo(() => nodes.toSorted((a, b) => measure(b) - measure(a)), [nodes, order]);
   const current = rows.find(({ name }) => name === store.selected.value?.name);
+  const noun = store.noun.value;
   const share = ORDERS[order === "node" ? "time" : order][1];
   const called = useMemo(() => operatorsByCall(store.runs.items.peek()), [nodes]);
   const operatorText = ({ name, op, calls }: NodeProfile) =>
@@ -82,11 +83,15 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
         {current && (
           <ReproduceButton
             name={current.name}
-            cut={() => store.engine.call("reproduce", { run, name: current.name })}
+            cut={() => store.engine.call("reproduce", { run, name: current.name, nodes: store.showsNodes.value })}
           />
         )}
       </div>
-      <NodeTable label="Cost of each node" {...{ rows, columns, current }} onPick={({ name }) => store.select(name)} />
+      <NodeTable
+        label={`Cost of each ${noun}`}
+        {...{ noun, rows, columns, current }}
+        onPick={({ name }) => store.select(name)}
+      />
     </section>
   );
 }

@@ -2,6 +2,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { CutReproducer } from "../protocol.js";
+import { Button } from "../ui/buttons.js";
 
 export interface ReproducerRequest {
   name: string;
@@ -14,13 +15,8 @@ export function ReproduceButton(request: ReproducerRequest) {
   const open = useContext(ReproducerOpener);
   if (!open) return null;
   return (
-    <button
-      type="button"
-      class="button"
-      title={`The smallest program that shows ${request.name}`}
-      onClick={() => open(request)}
-    >
+    <Button title={`The smallest program that shows ${request.name}`} onClick={() => open(request)}>
       Cut a reproducer…
-    </button>
+    </Button>
   );
 }

@@ -7,6 +7,7 @@ import { sentence } from "../logic/words.js";
 import { Contents } from "../share/contents.js";
 import { Export, LinkField } from "../share/dialog.js";
 import { linkBase, readTemplate } from "../share/host.js";
+import { Button } from "../ui/buttons.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useOutcome } from "../ui/outcome.js";
 import { saveFile } from "../ui/save-file.js";
@@ -41,15 +42,9 @@ function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; on
           />
           <div class="reproducer-files">
             {Object.entries(cut.files).map(([name, bytes]) => (
-              <button
-                key={name}
-                type="button"
-                class="button"
-                aria-label={`Download ${name}`}
-                onClick={() => saveFile(bytes, name)}
-              >
+              <Button key={name} aria-label={`Download ${name}`} onClick={() => saveFile(bytes, name)}>
                 ↓ {name}
-              </button>
+              </Button>
             ))}
           </div>
           <Sharing scene={cut.scene} />

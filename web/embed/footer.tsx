@@ -5,6 +5,7 @@ import type { Scene } from "relayscope";
 import { countOf } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
 import { activityText, workText } from "../logic/words.js";
+import { LinkButton } from "../ui/buttons.js";
 import type { Figure } from "./figure.js";
 import { figureLink, openInspector } from "./link.js";
 
@@ -18,7 +19,7 @@ function outcomeOf(store: Store): string {
   if (!run || runs.problem.value) return "Not run";
   const generated = runs.items.value.filter((item) => item.generated).map(({ name }) => name);
   const names = generated.length > mostNamed ? countOf(generated.length, "tensor") : generated.join(", ");
-  return `Ran ${workText(run, store.showsNodes.value)}${names && `, with ${names} generated from seed ${run.scene.seed}`}`;
+  return `Ran ${workText(run, store.noun.value)}${names && `, with ${names} generated from seed ${run.scene.seed}`}`;
 }
 
 function isChanged(scene: Scene, original: Scene): boolean {
@@ -32,13 +33,9 @@ export function Footer({ figure, inspector }: { figure: Figure; inspector: strin
   const { store, busy } = figure;
   const original = figure.original.value;
   const [progress, problem] = [store.runs.progress.value, store.runs.problem.value];
-  const action = (name: string, act: () => void) => (
-    <button type="button" class="link" onClick={act}>
-      {name}
-    </button>
-  );
+  const action = (name: string, act: () => void) => <LinkButton onClick={act}>{name}</LinkButton>;
   return (
-    <div class="figure-footer">
+    <div class="row figure-footer">
       <output aria-live="off">{busy.value ? activityText(progress) : outcomeOf(store)}</output>
       {store.runs.busy.value && <span class="figure-cancel">{action("Cancel", () => store.runs.cancel())}</span>}
       {problem && !problem.line && !busy.value && action("Try again", () => figure.retry())}

@@ -1,11 +1,10 @@
 // Fetches a figure's model and files, and makes the parts of a scene from them.
-import { filesOf, type Scene, type SceneFile, type SceneReference } from "relayscope";
+import type { Scene, SceneFile, SceneReference } from "relayscope";
 import { isDrawable } from "../inputs/digit-board.js";
 import { digitTensor, sampleDigits } from "../logic/digits.js";
 import type { Engine } from "../logic/engine.js";
 import type { FileCache } from "../logic/file-cache.js";
 import { readText } from "../logic/files.js";
-import type { Item } from "../panels.js";
 import { imageTensors, isImageInput } from "./images.js";
 import { isArrayUrl, tensorsOf } from "./inputs.js";
 
@@ -48,22 +47,16 @@ export async function fetchReference(
 ): Promise<SceneReference | undefined> {
   if (urls.length === 0) return undefined;
   const arrivals = await Promise.all(urls.map((url) => download(cache, url)));
-  const kinds = await Promise.all(
-    arrivals.map(({ name, contents }) => engine.call("identify", { name, contents, wasmUrl: engine.wasmUrl })),
-  );
+  const kinds = await Promise.all(arrivals.map(({ name, contents }) => engine.call("identify", { name, contents })));
   const [second, third] = arrivals.filter((_, index) => kinds[index].kind === "model");
   if (third) throw new Error(`The reference may be one model, not both ${second.name} and ${third.name}.`);
   const files = await Promise.all(arrivals.filter((one) => one !== second).map((one) => keep(cache, one)));
   return { model: second && ((await readText(second)) ?? (await keep(cache, second))), files, rename: {} };
 }
 
-function listItems(scene: Scene, cache: FileCache, engine: Engine): Promise<Item[]> {
-  return engine.call("list", { scene, files: cache.select(filesOf(scene)), wasmUrl: engine.wasmUrl });
-}
-
 /** Gives the pad to the first input that a digit fits, and draws one there unless it has a value. */
 export async function withDigit(scene: Scene, cache: FileCache, engine: Engine): Promise<Scene> {
-  const items = await listItems(scene, cache, engine);
+  const items = await engine.call("list", cache.about(scene));
   const input = items.find((item) => item.role === "input" && isDrawable(item));
   if (!input?.shape && items.length > 0) throw new Error('The view "digit" needs an input of 28 × 28 float32s.');
   if (!input?.shape) return scene;
@@ -89,7 +82,7 @@ export async function withInputs(
   });
   const arrays = await Promise.all(entries.filter(([, value]) => isArrayUrl(value)).map(fetchArray));
   // Only the model can tell an input's dtype.
-  const items = numbers.length + images.length > 0 ? await listItems(scene, cache, engine) : [];
+  const items = numbers.length + images.length > 0 ? await engine.call("list", cache.about(scene)) : [];
   const prepared = await imageTensors(images, items, (url) => download(cache, url));
   const kept = Object.entries(scene.inputs).filter(([name]) => !arrays.some(({ parameter }) => parameter === name));
   return {

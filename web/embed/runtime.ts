@@ -35,7 +35,7 @@ async function workerUrlOf(runtime: URL): Promise<string> {
 export class Runtime {
   private workerUrl = "";
   private preparing: Promise<void> | undefined;
-  private readonly line = new WorkerLine(() => new Worker(this.workerUrl));
+  private readonly line = new WorkerLine(() => new Worker(this.workerUrl), wasmUrl);
 
   constructor(readonly site: Site) {}
 
@@ -54,7 +54,7 @@ export class Runtime {
   }
 
   newEngine(): Engine {
-    return new Engine(this.line, wasmUrl);
+    return new Engine(this.line);
   }
 
   /** Does some work in a session of its own, and again if the worker is ended for another's sake. */

@@ -1,5 +1,5 @@
 // Runs a variation of a figure out of sight, as the check of an exercise does.
-import { filesOf, type Scene, type Value } from "relayscope";
+import type { Scene, Value } from "relayscope";
 import type { Engine } from "../logic/engine.js";
 import { movedTo } from "../logic/places.js";
 import type { Problem } from "../protocol.js";
@@ -32,8 +32,7 @@ export async function runTrial({ store, runtime }: Figure, names: string[], tria
   const varied = vary(store.scene.value, trial);
   const runOn = async (engine: Engine) => {
     const scene = await withInputs(varied, trial.inputs ?? {}, store.files, engine);
-    const request = { run: 0, scene, files: store.files.select(filesOf(scene)), wasmUrl: engine.wasmUrl };
-    const { problem, result } = await engine.call("run", request);
+    const { problem, result } = await engine.call("run", { run: 0, ...store.files.about(scene) });
     if (problem || !result) throw problem;
     const { value } = engine.reader(0);
     const values = await Promise.all(names.map(async (name) => [name, await value(name)]));

@@ -1,7 +1,7 @@
 // The graph's search box, buttons and legend.
 import { useMemo, useState } from "preact/hooks";
 import type { PanelProps } from "../panels.js";
-import { type Legend, MODES, type Mode } from "./colouring.js";
+import type { Legend } from "./colouring.js";
 import { GENERATED_MARK } from "./labels.js";
 import { search } from "./navigation.js";
 
@@ -55,32 +55,6 @@ export function SearchBox({
       />
       <span aria-live="polite">{query.trim() && count}</span>
     </div>
-  );
-}
-
-export function ModeMenu({ mode, onChange }: { mode: Mode; onChange(mode: string): void }) {
-  return (
-    <select
-      aria-label="Colour by"
-      title="Colour by"
-      value={mode}
-      onChange={(event) => onChange(event.currentTarget.value)}
-    >
-      {Object.entries(MODES).map(([value, label]) => (
-        <option key={value} value={value}>
-          {label}
-        </option>
-      ))}
-    </select>
-  );
-}
-
-export function NodeSwitch({ isOn, onChange }: { isOn: boolean; onChange(isOn: boolean): void }) {
-  return (
-    <label class="graph-switch" title="Show the Relay nodes that each layer became">
-      <input type="checkbox" checked={isOn} onChange={() => onChange(!isOn)} />
-      Relay nodes
-    </label>
   );
 }
 

@@ -2,9 +2,10 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { SceneView } from "relayscope";
 import type { Item, PanelProps } from "../panels.js";
+import { Checkbox, Select } from "../ui/choices.js";
 import { Canvas } from "./canvas.js";
-import { colourBy, modeOf } from "./colouring.js";
-import { IconButton, LegendBar, ModeMenu, NodeSwitch, SearchBox } from "./controls.js";
+import { colourBy, MODES, modeOf } from "./colouring.js";
+import { IconButton, LegendBar, SearchBox } from "./controls.js";
 import { exportSvg } from "./export.js";
 import { closedByUser, openGroups, setAllGroups, setGroups } from "./folding.js";
 import { describe, type ItemsByName } from "./labels.js";
@@ -89,8 +90,22 @@ function GraphView(props: PanelProps) {
     <div class="graph" ref={panel}>
       <div class="graph-tools">
         <SearchBox items={items} selection={selection} onSelect={summon} showsNodes={showsNodes} />
-        {onShowNodes && <NodeSwitch isOn={showsNodes} onChange={onShowNodes} />}
-        <ModeMenu mode={mode} onChange={(colour) => onView({ "graph.colour": colour })} />
+        {onShowNodes && (
+          <Checkbox
+            class="graph-switch"
+            label="Relay nodes"
+            title="Show the Relay nodes that each layer became"
+            isOn={showsNodes}
+            onChange={onShowNodes}
+          />
+        )}
+        <Select
+          label="Colour by"
+          title="Colour by"
+          options={Object.entries(MODES)}
+          value={mode}
+          onChange={(colour) => onView({ "graph.colour": colour })}
+        />
         {hasGroups && <IconButton label="Open all groups" onClick={() => onView(setAllGroups(true))} />}
         {hasGroups && <IconButton label="Close all groups" onClick={() => onView(setAllGroups(false))} />}
         <IconButton label="Export as SVG" onClick={() => panel.current && exportSvg(layout, look, panel.current)} />
@@ -108,7 +123,7 @@ function GraphView(props: PanelProps) {
       >
         <LegendBar legend={colouring.legend} generated={items.some((item) => item.generated)} />
       </Canvas>
-      <p class="graph-spoken" aria-live="polite">
+      <p class="unseen" aria-live="polite">
         {selectedItem && describe(selectedItem)}
       </p>
     </div>

@@ -2,6 +2,7 @@
 import { useRef, useState } from "preact/hooks";
 import type { Tensor } from "relayscope";
 import { digitSide, type Point, type Stroke, sampleDigits } from "../logic/digits.js";
+import { LinkButton } from "../ui/buttons.js";
 
 interface Props {
   /** The input as it is now. */
@@ -44,7 +45,7 @@ export function DigitPad({ tensor, onDraw }: Props) {
     onDraw(sampleDigits[next]);
   };
   return (
-    <div class="digit-pad">
+    <div class="row digit-pad">
       <svg viewBox="0 0 100 100" role="img" aria-label="Drawing pad" onPointerDown={begin} onPointerMove={extend}>
         {strokes().length === 0 && tensor?.dtype === "float32" && <Pixels ink={tensor.data} />}
         {strokes().map((stroke, i) => (
@@ -52,12 +53,10 @@ export function DigitPad({ tensor, onDraw }: Props) {
         ))}
       </svg>
       <span class="label">Draw here</span>
-      <button type="button" class="link" onClick={() => draw([])}>
-        Clear
-      </button>
-      <button type="button" class="link" aria-label="Next sample digit" onClick={showNextSample}>
+      <LinkButton onClick={() => draw([])}>Clear</LinkButton>
+      <LinkButton aria-label="Next sample digit" onClick={showNextSample}>
         Next
-      </button>
+      </LinkButton>
     </div>
   );
 }

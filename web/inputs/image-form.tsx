@@ -15,6 +15,7 @@ import {
 import { draw } from "../../common/pictures/draw.js";
 import { type Ground, grounds, usualGround } from "../../common/pictures/ground.js";
 import { describePicture, type Picture, whiteOf } from "../../common/pictures/picture.js";
+import { Select } from "../ui/choices.js";
 import { readPicture } from "./pictures.js";
 
 interface Props {
@@ -33,11 +34,7 @@ function useChoice(label: string, options: readonly string[], usual = options[0]
   const menu = (
     <label class="stacked">
       {label}
-      <select class="button" aria-label={label} value={value} onChange={(event) => choose(event.currentTarget.value)}>
-        {options.map((option) => (
-          <option key={option}>{option}</option>
-        ))}
-      </select>
+      <Select class="button" label={label} options={options.map((one) => [one, one])} value={value} onChange={choose} />
     </label>
   );
   return [value, menu] as const;

@@ -6,6 +6,7 @@ import { layoutsFor } from "../../common/images.js";
 import { tensorEndings } from "../logic/files.js";
 import type { InputRequest } from "../logic/store.js";
 import type { Item } from "../panels.js";
+import { Button } from "../ui/buttons.js";
 import { useModal } from "../ui/dialog.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
@@ -112,7 +113,7 @@ function InputForm({
           />
         </label>
       )}
-      <div class="inputs-ways">
+      <div class="row inputs-ways">
         <span class="label">From</span>
         <FileButton accept={tensorEndings} onPick={pickArray}>
           A .npy file or table…
@@ -128,24 +129,16 @@ function InputForm({
           </FileButton>
         )}
         {isDrawable(item) && (
-          <button
-            type="button"
-            class="button"
-            onClick={() => apply(({ view }) => ({ view: { ...view, "inputs.pad": name } }))}
-          >
-            A drawing
-          </button>
+          <Button onClick={() => apply(({ view }) => ({ view: { ...view, "inputs.pad": name } }))}>A drawing</Button>
         )}
       </div>
       {problem && (
-        <p class="inputs-problem" role="alert">
+        <p class="failure" role="alert">
           {problem}
         </p>
       )}
       <div class="actions">
-        <button type="button" class="button" onClick={onDone}>
-          Close
-        </button>
+        <Button onClick={onDone}>Close</Button>
         <button type="submit" class="button primary" disabled={!dtype || !shape}>
           Use
         </button>

@@ -1,12 +1,14 @@
 // What is bound to what, what is generated and what is missing, with the means to change it.
 
-import { useState } from "preact/hooks";
 import type { FileEntry, Scene } from "relayscope";
 import { fittedType } from "../../common/basics.js";
 import { briefShape } from "../logic/numbers.js";
 import { without } from "../logic/scenes.js";
 import { typingPause } from "../logic/store.js";
 import type { Item } from "../panels.js";
+import { LinkButton } from "../ui/buttons.js";
+import { Select } from "../ui/choices.js";
+import { useFirstRows } from "../ui/first-rows.js";
 import type { ViewProps } from "../ui/props.js";
 import { DigitBoard, findPad } from "./digit-board.js";
 import { InputDialog } from "./input-dialog.js";
@@ -63,7 +65,7 @@ function Given({ store }: ViewProps) {
   const { files, inputs, rename, seed, generate = [] } = store.scene.value;
   const chip = (text: string, rest: Partial<Scene>) => (
     <span class="inputs-chip" key={text}>
-      <span>{text}</span>
+      <span class="clipped">{text}</span>
       <button type="button" aria-label={`Remove ${text}`} onClick={() => store.change(rest)}>
         ×
       </button>
@@ -72,7 +74,7 @@ function Given({ store }: ViewProps) {
   const reseed = (input: HTMLInputElement) =>
     input.validity.valid && store.change({ seed: input.valueAsNumber }, typingPause, "seed");
   return (
-    <div class="inputs-given">
+    <div class="row inputs-given">
       {files.map((file) =>
         chip(file.parameter ? `${file.name} → ${file.parameter}` : file.name, {
           files: files.filter((other) => other !== file),
@@ -101,21 +103,13 @@ interface ListProps extends ViewProps {
   sources: Source[];
 }
 
-function useFirstRows<T>(rows: T[]) {
-  const [showsAll, setShowsAll] = useState(false);
-  const shown = showsAll ? rows : rows.slice(0, rowsAtFirst);
-  const more = shown.length < rows.length && (
-    <button type="button" class="link inputs-more" onClick={() => setShowsAll(true)}>
-      Show all {rows.length}
-    </button>
-  );
-  return { shown, more };
-}
-
 function Parameters({ store, parameters, sources }: ListProps) {
   // Those that stop the run come first, since a long list is cut short.
   const order = [...parameters.keys()].sort((a, b) => Number(!sources[a].isRefused) - Number(!sources[b].isRefused));
-  const { shown, more } = useFirstRows(order.map((i) => ({ item: parameters[i], source: sources[i] })));
+  const { shown, more } = useFirstRows(
+    order.map((i) => ({ item: parameters[i], source: sources[i] })),
+    rowsAtFirst,
+  );
   const generate = (name: string) => store.change({ generate: [...(store.scene.value.generate ?? []), name] });
   return (
     <>
@@ -138,25 +132,18 @@ function Parameters({ store, parameters, sources }: ListProps) {
               </td>
               <td>
                 {source.isRefused && (
-                  <button
-                    type="button"
-                    class="link"
-                    aria-label={`Generate ${item.name}`}
-                    onClick={() => generate(item.name)}
-                  >
+                  <LinkButton aria-label={`Generate ${item.name}`} onClick={() => generate(item.name)}>
                     Generate
-                  </button>
+                  </LinkButton>
                 )}
-                <button
-                  type="button"
-                  class="link"
+                <LinkButton
                   aria-label={`Set ${item.name}`}
                   onClick={() => {
                     store.inputRequest.value = { name: item.name };
                   }}
                 >
                   Set…
-                </button>
+                </LinkButton>
               </td>
             </tr>
           ))}
@@ -168,7 +155,7 @@ function Parameters({ store, parameters, sources }: ListProps) {
 }
 
 function Unused({ store, entries, parameters, sources }: ListProps & { entries: FileEntry[] }) {
-  const { shown, more } = useFirstRows(entries);
+  const { shown, more } = useFirstRows(entries, rowsAtFirst);
   const isTaken = (i: number) => Number(sources[i].kind === "bound" || sources[i].kind === "given");
   const freeFirst = [...parameters.keys()].sort((a, b) => isTaken(a) - isTaken(b));
   const map = (entry: FileEntry, name: string) =>
@@ -176,16 +163,16 @@ function Unused({ store, entries, parameters, sources }: ListProps & { entries: 
   const menu = (entry: FileEntry) => {
     const fitting = freeFirst.filter((i) => fittedType(entry, parameters[i]));
     if (fitting.length === 0) return <span class="label">fits no parameter</span>;
+    const options = fitting.map(
+      (i) => [parameters[i].name, parameters[i].name + (isTaken(i) ? " (has a value)" : "")] as const,
+    );
     return (
-      <select aria-label={`Bind ${entry.key} to`} value="" onChange={(event) => map(entry, event.currentTarget.value)}>
-        <option value="">Bind to…</option>
-        {fitting.map((i) => (
-          <option key={i} value={parameters[i].name}>
-            {parameters[i].name}
-            {isTaken(i) ? " (has a value)" : ""}
-          </option>
-        ))}
-      </select>
+      <Select
+        label={`Bind ${entry.key} to`}
+        options={[["", "Bind to…"], ...options]}
+        value=""
+        onChange={(name) => map(entry, name)}
+      />
     );
   };
   return (

@@ -1,14 +1,12 @@
 // Tries files before they take the place of a value, so that one which is refused costs the user nothing.
-import { filesOf, type Scene } from "relayscope";
+import type { Scene } from "relayscope";
 import type { Store } from "../logic/store.js";
 import type { Bindings } from "../protocol.js";
 
 /** What the scene would bind with these changes. Nothing if its model does not load, or a file is missing. */
 export function tryBinding(store: Store, changes: Partial<Scene>): Promise<Bindings | undefined> {
-  const { engine } = store;
   const scene = { ...store.scene.value, ...changes, reference: undefined };
-  const files = store.files.select(filesOf(scene));
-  return engine.call("bind", { scene, files, wasmUrl: engine.wasmUrl }).catch(() => undefined);
+  return store.engine.call("bind", store.files.about(scene)).catch(() => undefined);
 }
 
 /** Makes the change if the parameter then has its value from that file, and otherwise throws why it would not. */

@@ -27,7 +27,13 @@ export class Comparing {
   /** The run's items, each with its error. */
   readonly items: ReadonlySignal<readonly Item[]>;
 
-  constructor(engine: Engine, runs: Runs, files: FileCache, reference: ReadonlySignal<SceneReference | undefined>) {
+  constructor(
+    engine: Engine,
+    runs: Runs,
+    files: FileCache,
+    reference: ReadonlySignal<SceneReference | undefined>,
+    showsNodes: ReadonlySignal<boolean>,
+  ) {
     this.items = computed(() => {
       const latest = this.latest.value;
       if (!latest?.result || latest.run !== runs.latest.value?.id) return runs.items.value;
@@ -50,7 +56,12 @@ export class Comparing {
         this.busy.value = false;
       };
       engine
-        .call("compare", { run: run.id, reference: wanted, files: files.select(wanted ? filesOf(wanted) : []) })
+        .call("compare", {
+          run: run.id,
+          reference: wanted,
+          nodes: showsNodes.value,
+          files: files.select(wanted ? filesOf(wanted) : []),
+        })
         .then(
           (result) => publish({ result }),
           ({ message }: Problem) => publish({ problem: message }),

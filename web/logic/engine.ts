@@ -12,10 +12,7 @@ export class Engine implements Listener {
   onInterruption: () => void = () => {};
   private readonly session = sessions++;
 
-  constructor(
-    private readonly line: WorkerLine,
-    readonly wasmUrl?: string,
-  ) {}
+  constructor(private readonly line: WorkerLine) {}
 
   /** Rejects with a Problem. */
   call<Name extends keyof Calls>(call: Name, input: Parameters<Calls[Name]>[0]) {

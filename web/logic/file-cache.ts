@@ -1,5 +1,6 @@
 // The contents of the files that scenes name, by SHA-256.
-import { type SceneFile, sha256Of } from "relayscope";
+import { filesOf, type Scene, type SceneFile, sha256Of } from "relayscope";
+import type { SceneRequest } from "../arrivals/calls.js";
 
 export type FileContents = Uint8Array | Blob;
 
@@ -35,6 +36,11 @@ export class FileCache {
   /** Those of `files` that are here. */
   select(files: SceneFile[]): Map<string, Blob> {
     return new Map([...this.blobs].filter(([sha256]) => files.some((file) => file.sha256 === sha256)));
+  }
+
+  /** For a call to the worker about that scene. */
+  about(scene: Scene): SceneRequest {
+    return { scene, files: this.select(filesOf(scene)) };
   }
 
   async add(name: string, contents: FileContents): Promise<SceneFile> {

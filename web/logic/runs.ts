@@ -1,6 +1,7 @@
 // Runs scenes in the worker, one at a time, and holds what came of the latest.
 import { batch, signal } from "@preact/signals";
 import type { ModuleListing, Progress, Scene } from "relayscope";
+import type { SceneRequest } from "../arrivals/calls.js";
 import type { Item, RunReader } from "../panels.js";
 import type { Problem, RunOutcome, RunResult } from "../protocol.js";
 import type { Engine } from "./engine.js";
@@ -13,11 +14,6 @@ export interface Run extends Omit<RunResult, "items" | "summarised"> {
   reader: RunReader;
   /** The model loaded but did not run, so nothing is readable. */
   failed: boolean;
-}
-
-interface Job {
-  scene: Scene;
-  files: Map<string, Blob>;
 }
 
 /** How long a run that is no longer wanted has to reach its next node, before its worker is ended. */
@@ -40,11 +36,11 @@ export class Runs {
   private lastId = 0;
   /** Outcomes of runs up to this one are of another scene, or were cancelled. */
   private forgottenId = 0;
-  private waiting: Job | undefined;
-  private underWay: Job | undefined;
-  private lastStarted: Job | undefined;
+  private waiting: SceneRequest | undefined;
+  private underWay: SceneRequest | undefined;
+  private lastStarted: SceneRequest | undefined;
   /** A job that outlived one worker is not given a third. */
-  private retried: Job | undefined;
+  private retried: SceneRequest | undefined;
   private delayTimer: ReturnType<typeof setTimeout> | undefined;
   private graceTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -57,7 +53,7 @@ export class Runs {
   }
 
   /** Takes the place of any run that is waiting or under way. */
-  request(job: Job, delay = 0): void {
+  request(job: SceneRequest, delay = 0): void {
     this.busy.value = true;
     this.waiting = job;
     clearTimeout(this.delayTimer);
@@ -125,7 +121,7 @@ export class Runs {
     this.waiting = undefined;
     this.underWay = this.lastStarted = job;
     const outcome = await this.engine
-      .call("run", { ...job, run: id, wasmUrl: this.engine.wasmUrl })
+      .call("run", { ...job, run: id })
       .catch((problem: Problem): RunOutcome => ({ modules: [], problem }));
     clearTimeout(this.graceTimer);
     this.underWay = this.graceTimer = undefined;

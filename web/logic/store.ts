@@ -73,6 +73,7 @@ export abstract class Store {
     const isAskedFor = node.name === this.wanted.value;
     return (isAskedFor && isInner(node)) || Boolean(nodes ?? (isAskedFor && node.name.startsWith("%")));
   });
+  readonly noun = computed(() => (this.showsNodes.value ? "node" : "layer"));
   /** The layers or the nodes, each with its error from the reference. */
   readonly shownItems = computed(() => {
     const items = this.comparing.items.value;
@@ -93,7 +94,7 @@ export abstract class Store {
     this.runs = new Runs(engine);
     this.files = new FileCache(pageUrl);
     const reference = computed(() => this.scene.value.reference);
-    this.comparing = new Comparing(engine, this.runs, this.files, reference);
+    this.comparing = new Comparing(engine, this.runs, this.files, reference, this.showsNodes);
   }
 
   /** Resolves once the files that can be had without asking are here, and the run has been asked for. */
@@ -157,9 +158,7 @@ export abstract class Store {
   };
 
   /** The name that a node goes by in what is shown. */
-  labelOf(name: string): string {
-    return (this.showsNodes.value ? undefined : this.nodeNamed(name)?.label) ?? name;
-  }
+  labelOf = (name: string): string => (this.showsNodes.value ? undefined : this.nodeNamed(name)?.label) ?? name;
 
   /** It changes no result, so nothing is run again and a fingerprint stays. */
   setReference(reference: SceneReference | undefined): void {

@@ -12,9 +12,4 @@ export function activityText(progress: Progress | undefined): string {
   return progress ? `Running node ${progress.done + 1} of ${progress.total}` : "Running…";
 }
 
-export function workText(
-  { nodeCount, layerCount }: Pick<RunResult, "nodeCount" | "layerCount">,
-  showsNodes: boolean,
-): string {
-  return showsNodes ? countOf(nodeCount, "node") : countOf(layerCount, "layer");
-}
+export const workText = ({ counts }: Pick<RunResult, "counts">, noun: "node" | "layer") => countOf(counts[noun], noun);

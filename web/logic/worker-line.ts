@@ -32,7 +32,10 @@ export class WorkerLine {
   private readonly listeners = new Map<number, Listener>();
   private nextId = 0;
 
-  constructor(private readonly startWorker: () => Worker) {}
+  constructor(
+    private readonly startWorker: () => Worker,
+    private readonly wasmUrl?: string,
+  ) {}
 
   /** Rejects with a Problem. */
   call(session: number, listener: Listener, call: keyof Calls, input: unknown): Promise<unknown> {
@@ -40,7 +43,7 @@ export class WorkerLine {
       const id = this.nextId++;
       try {
         this.worker ??= this.connect();
-        this.worker.postMessage({ id, session, call, input } satisfies Request);
+        this.worker.postMessage({ id, session, call, input, wasmUrl: this.wasmUrl } satisfies Request);
       } catch (error) {
         reject({ message: `The worker could not be reached: ${(error as Error).message}` });
         return;

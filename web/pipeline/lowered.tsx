@@ -4,6 +4,7 @@ import type { NodeLines } from "relayscope";
 import { sentence } from "../logic/words.js";
 import type { ListingLine } from "../protocol.js";
 import { python } from "../source/language.js";
+import { Select } from "../ui/choices.js";
 import { useLatest, useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
 import { Listing } from "./listing.js";
@@ -48,19 +49,14 @@ export function LoweredListings({ store }: ViewProps) {
       </section>
       <section aria-label="TIR">
         <h3>TIR</h3>
-        <select
+        <Select
           class="button"
-          aria-label="Step of lowering"
+          label="Step of lowering"
           title={step?.summary}
-          value={step?.name}
-          onChange={(event) => store.setView({ "pipeline.step": event.currentTarget.value })}
-        >
-          {kernel.steps.map((one) => (
-            <option key={one.name} value={one.name}>
-              {stepTitles[one.name]}
-            </option>
-          ))}
-        </select>
+          options={kernel.steps.map((one) => [one.name, stepTitles[one.name]])}
+          value={step?.name ?? ""}
+          onChange={(to) => store.setView({ "pipeline.step": to })}
+        />
         <Listing label="TIR of the kernel" lines={tir} {...listing} />
       </section>
     </>

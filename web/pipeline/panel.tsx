@@ -4,6 +4,7 @@ import { briefNumber } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
 import type { ListingLine, Pipeline } from "../protocol.js";
 import { relay } from "../source/language.js";
+import { Checkbox } from "../ui/choices.js";
 import { useLatest, useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
 import { Listing } from "./listing.js";
@@ -43,10 +44,12 @@ function RelayListing({ store, lines }: ViewProps & { lines: ListingLine[] }) {
   return (
     <section aria-label="Relay">
       <h3>Relay</h3>
-      <label class="label">
-        <input type="checkbox" checked={showsDiff} onChange={() => store.setView({ "pipeline.diff": !showsDiff })} />
-        Changes
-      </label>
+      <Checkbox
+        class="label"
+        label="Changes"
+        isOn={showsDiff}
+        onChange={(isOn) => store.setView({ "pipeline.diff": isOn })}
+      />
       <Listing
         label="Relay at this stage"
         lines={shown}
@@ -74,7 +77,7 @@ function StageSummary({ store, pipeline: { stages, current, drift } }: ViewProps
         {current === 0 ? "Choose a pass to run the model as that leaves it." : !changed && "It changes nothing here."}
       </p>
       {current > 0 && (
-        <p class="pipeline-lineage">
+        <p class="row pipeline-lineage">
           <label class="field">
             What became of
             <input

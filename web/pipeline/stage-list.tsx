@@ -3,9 +3,11 @@
 import type { SceneStage } from "relayscope";
 import { sourceStage } from "../logic/scenes.js";
 import type { Pipeline, StageRow } from "../protocol.js";
+import { LinkButton } from "../ui/buttons.js";
+import { Select } from "../ui/choices.js";
 import type { ViewProps } from "../ui/props.js";
 
-const levels = [0, 1, 2, 3];
+const levels = ["0", "1", "2", "3"];
 
 export function StageList({ store, pipeline: { stages, current } }: ViewProps & { pipeline: Pipeline }) {
   const stage = store.scene.value.stage ?? sourceStage;
@@ -28,15 +30,13 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
         <span class="label">{changed || index === 0 ? `${calls} ops` : "no change"}</span>
       </button>
       {index > 0 && (
-        <button
-          type="button"
-          class="link"
+        <LinkButton
           title={`Leave out ${pass}`}
           aria-label={`Leave out ${pass}`}
           onClick={() => reorder({ disable: [...stage.disable, pass] })}
         >
           ×
-        </button>
+        </LinkButton>
       )}
     </li>
   );
@@ -44,26 +44,19 @@ export function StageList({ store, pipeline: { stages, current } }: ViewProps & 
     <nav class="stages" aria-label="Stages">
       <label class="field">
         Level
-        <select
+        <Select
           class="button"
-          value={stage.optLevel}
-          onChange={(event) => reorder({ optLevel: Number(event.currentTarget.value) })}
-        >
-          {levels.map((level) => (
-            <option key={level}>{level}</option>
-          ))}
-        </select>
+          label="Level"
+          options={levels.map((level) => [level, level])}
+          value={String(stage.optLevel)}
+          onChange={(level) => reorder({ optLevel: Number(level) })}
+        />
       </label>
       <ol>{stages.map(row)}</ol>
       {stage.disable.map((pass) => (
-        <button
-          key={pass}
-          type="button"
-          class="link"
-          onClick={() => reorder({ disable: stage.disable.filter((other) => other !== pass) })}
-        >
+        <LinkButton key={pass} onClick={() => reorder({ disable: stage.disable.filter((other) => other !== pass) })}>
           Put back {pass}
-        </button>
+        </LinkButton>
       ))}
     </nav>
   );

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { FingerprintCheck } from "relayscope";
 import { countOf, countText } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
+import { Button, LinkButton } from "../ui/buttons.js";
 import { useOutcome } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
 import type { WorkProps } from "../workspaces/props.js";
@@ -16,13 +17,11 @@ export function SharedBanner({ store }: WorkProps) {
   return (
     <section class="shared" aria-label="Shared run">
       {failure !== undefined && (
-        <div class="shared-row">
+        <div class="row shared-row">
           <p role="alert" data-status="unreadable">
             <strong>Not opened.</strong> {sentence(failure)} What is shown below is not from it.
           </p>
-          <button type="button" class="button" onClick={dismissFailure}>
-            Dismiss
-          </button>
+          <Button onClick={dismissFailure}>Dismiss</Button>
         </div>
       )}
       {shared && <SharedRun key={store.openings.value} store={store} />}
@@ -39,7 +38,7 @@ function SharedRun({ store }: WorkProps) {
   const place = exportedPage === undefined ? ` Your changes are in the workspace “${name.value}”.` : "";
   return (
     <>
-      <div class="shared-row">
+      <div class="row shared-row">
         <div role="status">
           {fingerprint ? (
             <Verdict store={store} />
@@ -51,12 +50,8 @@ function SharedRun({ store }: WorkProps) {
         </div>
         {exportedPage === undefined && (
           <span class="shared-actions">
-            <button type="button" class="link" onClick={() => store.keep()}>
-              Keep as my work
-            </button>
-            <button type="button" class="link" onClick={() => store.openOwnWork()}>
-              Back to my work
-            </button>
+            <LinkButton onClick={() => store.keep()}>Keep as my work</LinkButton>
+            <LinkButton onClick={() => store.openOwnWork()}>Back to my work</LinkButton>
           </span>
         )}
       </div>
@@ -107,10 +102,8 @@ function Checked({
   return (
     <p data-status="differs">
       <strong>Results differ,</strong> first at{" "}
-      <button type="button" class="link" onClick={() => store.select(first.name)}>
-        {store.labelOf(first.name)}
-      </button>
-      : {first.message}. In agreement: {agreed} of {countOf(checked, "node")}.
+      <LinkButton onClick={() => store.select(first.name)}>{store.labelOf(first.name)}</LinkButton>: {first.message}. In
+      agreement: {agreed} of {countOf(checked, "node")}.
     </p>
   );
 }

@@ -5,6 +5,8 @@ import { useRef, useState } from "preact/hooks";
 import { listContents } from "relayscope";
 import { countOf } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
+import { Button } from "../ui/buttons.js";
+import { Checkbox } from "../ui/choices.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useOutcome, useTask } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
@@ -69,16 +71,13 @@ function Outgoing({ store, carriesFiles }: ViewProps & Pick<Draft, "carriesFiles
       </label>
       <LinkField url={link?.url} placeholder={busy ? "Waiting for the run to end…" : ""} />
       {described.current?.hasSmallFiles && (
-        <label class="share-row">
-          <input
-            type="checkbox"
-            checked={carriesFiles.value}
-            onChange={(event) => {
-              carriesFiles.value = event.currentTarget.checked;
-            }}
-          />
-          Put small files in the link, not just their names
-        </label>
+        <Checkbox
+          label="Put small files in the link, not just their names"
+          isOn={carriesFiles.value}
+          onChange={(isOn) => {
+            carriesFiles.value = isOn;
+          }}
+        />
       )}
       {described.current && <Remarks link={described.current} />}
       <Failure message={error} />
@@ -144,9 +143,9 @@ export function Export({ make }: { make: (() => Promise<string>) | undefined }) 
     <div class="share-part">
       <div class="share-row">
         <p>One file with the inspector, the model and the data that the run uses. It works offline.</p>
-        <button type="button" class="button" disabled={!make} onClick={() => isWorking || start(save())}>
+        <Button disabled={!make} onClick={() => isWorking || start(save())}>
           {isWorking ? "Exporting…" : "Export HTML file"}
-        </button>
+        </Button>
       </div>
       <Failure message={error} />
     </div>

@@ -3,6 +3,7 @@ import { filesOf, type SceneFile } from "relayscope";
 import { deskOf } from "../arrivals/desk.js";
 import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
+import { Button, LinkButton } from "../ui/buttons.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 
@@ -33,7 +34,7 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
   const url = file.url !== undefined && URL.canParse(file.url, location.href) && new URL(file.url, location.href);
   const source = url && /^https?:$/.test(url.protocol) ? url : undefined;
   return (
-    <div class="shared-row" data-status="missing-file">
+    <div class="row shared-row" data-status="missing-file">
       <p>
         This run needs <strong>{file.name}</strong> ({countOf(file.size, "byte")}, SHA-256{" "}
         <code title={file.sha256}>{file.sha256.slice(0, 12)}…</code>).
@@ -52,19 +53,14 @@ function MissingFile({ store, file }: ViewProps & { file: SceneFile }) {
       </p>
       <span class="shared-actions">
         {instead && (
-          <button
-            type="button"
-            class="link"
-            title="Leaves this run for the files that you gave"
-            onClick={() => desk.answer(instead)}
-          >
+          <LinkButton title="Leaves this run for the files that you gave" onClick={() => desk.answer(instead)}>
             Open it anyway
-          </button>
+          </LinkButton>
         )}
         {source && (
-          <button type="button" class="button" disabled={isFetching} onClick={() => desk.fetchMissing(file)}>
+          <Button disabled={isFetching} onClick={() => desk.fetchMissing(file)}>
             Fetch from {source.host}
-          </button>
+          </Button>
         )}
         <FileButton onPick={(picked) => desk.receive(picked.map(arrivalOf), target, file)}>Choose file…</FileButton>
       </span>

@@ -44,8 +44,7 @@ export async function usedPartOf(store: Store, largest?: number): Promise<UsedPa
   const scene = await mapFiles(store.scene.value, (file) =>
     file.url?.startsWith("served/") ? { ...file, url: undefined } : file,
   );
-  const files = store.files.select(filesOf(scene));
-  return engine.call("usedPart", { run, scene, files, comparison, largest, wasmUrl: engine.wasmUrl });
+  return engine.call("usedPart", { run, comparison, largest, ...store.files.about(scene) });
 }
 
 /** A run that failed is worth sharing too, and goes without a fingerprint. */

@@ -1,27 +1,20 @@
 // What is run in place of the text as a whole: one of its modules, a stage, a part, or an edited run.
 import type { SceneEdit, WaitingChanges } from "relayscope";
 import { changeAt, isSource, type Place } from "../logic/places.js";
+import { LinkButton } from "../ui/buttons.js";
+import { Select } from "../ui/choices.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function ModuleMenu({ store }: ViewProps) {
   const modules = store.runs.modules.value;
   const { module } = store.scene.value;
   if (modules.length < 2 && !module) return null;
-  const choose = (value: string) => store.moveTo({ module: Number(value) });
-  return (
-    <select
-      class="button"
-      aria-label="Module"
-      value={module ?? 0}
-      onChange={(event) => choose(event.currentTarget.value)}
-    >
-      {modules.map(({ title, firstLine, lastLine }, i) => (
-        <option key={i} value={i}>
-          {title || `Module ${i + 1}`} (lines {firstLine}–{lastLine})
-        </option>
-      ))}
-    </select>
+  const options = modules.map(
+    ({ title, firstLine, lastLine }, i) =>
+      [String(i), `${title || `Module ${i + 1}`} (lines ${firstLine}–${lastLine})`] as const,
   );
+  const choose = (value: string) => store.moveTo({ module: Number(value) });
+  return <Select class="button" label="Module" options={options} value={String(module ?? 0)} onChange={choose} />;
 }
 
 function describe(edit: SceneEdit, name: string): string {
@@ -53,9 +46,9 @@ function listChanges({ until, edits }: WaitingChanges, labelOf = (name: string) 
 
 function Action({ verb, subject, onClick }: { verb: string; subject: string; onClick(): void }) {
   return (
-    <button type="button" class="link" aria-label={`${verb}: ${subject}`} onClick={onClick}>
+    <LinkButton aria-label={`${verb}: ${subject}`} onClick={onClick}>
       {verb}
-    </button>
+    </LinkButton>
   );
 }
 
@@ -63,7 +56,7 @@ export function Changes({ store }: ViewProps) {
   const scene = store.scene.value;
   const { stage, waiting = [] } = scene;
   const staged = isSource(stage) ? undefined : `Run as it is after ${stage?.pass}`;
-  const inForce = listChanges(scene, (name) => store.labelOf(name));
+  const inForce = listChanges(scene, store.labelOf);
   if (!staged && inForce.length + waiting.length === 0) return null;
   const waitingAt = (place: WaitingChanges) =>
     listChanges(place).map(({ text, rest }) => {

@@ -1,6 +1,7 @@
 // The source: the editor, with the choices of module and release above it and the debugging changes below.
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { nodeNameOf } from "../logic/layers.js";
+import { Checkbox } from "../ui/choices.js";
 import type { ViewProps } from "../ui/props.js";
 import { Changes, ModuleMenu } from "./changes.js";
 import { SourceEditor } from "./editor.js";
@@ -37,14 +38,12 @@ export function SourcePanel({ store, hasOwnHistory = true, onClose }: Props) {
         )}
         <ModuleMenu store={store} />
         <ReleaseMenu tvm={tvm} choose={(chosen) => store.change({ tvm: chosen })} />
-        <label class="source-wrap">
-          <input
-            type="checkbox"
-            checked={view["source.wrap"] === true}
-            onChange={(event) => store.setView({ "source.wrap": event.currentTarget.checked })}
-          />
-          Wrap
-        </label>
+        <Checkbox
+          class="source-wrap"
+          label="Wrap"
+          isOn={view["source.wrap"] === true}
+          onChange={(isOn) => store.setView({ "source.wrap": isOn })}
+        />
         {selected?.role === "node" && !until.includes(nodeNameOf(selected)) && (
           <button type="button" class="link source-run-to" onClick={() => store.runTo(selected.name)}>
             Run to {selected.name}

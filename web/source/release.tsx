@@ -1,5 +1,8 @@
 // The choice of the TVM that printed a text, for calls that releases read differently.
 
+import { Button } from "../ui/buttons.js";
+import { Select } from "../ui/choices.js";
+
 interface ReleaseProps {
   choose(tvm: string | undefined): void;
 }
@@ -16,12 +19,12 @@ const spans = new Map([
 export function ReleaseButtons({ message, choose }: ReleaseProps & { message: string }) {
   if (!message.includes("(--tvm RELEASE)")) return null;
   return (
-    <span class="release-buttons">
+    <span class="row release-buttons">
       Printed by
       {[...spans].map(([tvm, label]) => (
-        <button type="button" class="button" key={tvm} onClick={() => choose(tvm)}>
+        <Button key={tvm} onClick={() => choose(tvm)}>
           {label}
-        </button>
+        </Button>
       ))}
     </span>
   );
@@ -31,18 +34,14 @@ export function ReleaseButtons({ message, choose }: ReleaseProps & { message: st
 export function ReleaseMenu({ tvm, choose }: ReleaseProps & { tvm: string | undefined }) {
   if (tvm === undefined) return null;
   const own = spans.get(tvm) ?? (tvm === "guess" ? "TVM as guessed" : `TVM ${tvm}`);
+  const options = [...new Map([...spans, [tvm, own], ["", "TVM not given"]])];
   return (
-    <select
+    <Select
       class="button"
-      aria-label="Printed by"
+      label="Printed by"
+      options={options}
       value={tvm}
-      onChange={(event) => choose(event.currentTarget.value || undefined)}
-    >
-      {[...new Map([...spans, [tvm, own], ["", "TVM not given"]])].map(([value, label]) => (
-        <option key={value} value={value}>
-          {label}
-        </option>
-      ))}
-    </select>
+      onChange={(to) => choose(to || undefined)}
+    />
   );
 }

@@ -5,6 +5,7 @@ import { messageOf } from "../../common/basics.js";
 import { parseTensor } from "../inputs/tensors.js";
 import { tensorEndings } from "../logic/files.js";
 import type { TensorPanelProps } from "../panels.js";
+import { Button } from "../ui/buttons.js";
 import { FileButton } from "../ui/file-button.js";
 import { saveFile } from "../ui/save-file.js";
 import { type Axis, coordinateOn, isChannel, plainAxes } from "./logic/axes.js";
@@ -90,15 +91,15 @@ export function Actions({
   const download = (label: string, title: string, make: () => Promise<Download>) => {
     const save = () => attempt(() => make().then(({ bytes, name }) => saveFile(bytes, name)));
     return (
-      <button type="button" class="button" title={title} onClick={save}>
+      <Button title={title} onClick={save}>
         {label}
-      </button>
+      </Button>
     );
   };
   const button = (label: string, onClick: () => void, expanded?: boolean) => (
-    <button type="button" class="button" aria-expanded={expanded} onClick={onClick}>
+    <Button aria-expanded={expanded} onClick={onClick}>
       {label}
-    </button>
+    </Button>
   );
   return (
     <div class="tensor-actions">
@@ -135,7 +136,7 @@ export function Actions({
           </p>
         ))}
       {problem && (
-        <p class="tensor-problem" role="alert">
+        <p class="failure" role="alert">
           {problem}
         </p>
       )}
@@ -156,9 +157,7 @@ function Replacement({ onNumber, onFile }: { onNumber(text: string): void; onFil
           onKeyDown={(event) => event.key === "Enter" && onNumber(text)}
         />
       </label>
-      <button type="button" class="button" onClick={() => onNumber(text)}>
-        Fill
-      </button>
+      <Button onClick={() => onNumber(text)}>Fill</Button>
       <FileButton accept={tensorEndings} onPick={([file]) => onFile(file)}>
         From a .npy file or table
       </FileButton>

@@ -35,7 +35,9 @@ function Operand({ name, tensor, layout, marks }: OperandProps) {
   const sheet = sheetThrough(arrange(isWhole ? matrix : axes.filter((axis) => isSpatial(axis) || varies(axis))), first);
   return (
     <figure>
-      <figcaption title={name}>{name}</figcaption>
+      <figcaption class="clipped" title={name}>
+        {name}
+      </figcaption>
       <Heatmap
         label={`${name}, with ${countText(marks.length)} of its elements highlighted`}
         values={numbersOf(tensor)}

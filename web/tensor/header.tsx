@@ -13,12 +13,13 @@ function attributeText(value: AttributeValue): string {
 function Names({ label, items, onSelect }: { label: string; items: Item[]; onSelect(name: string): void }) {
   if (items.length === 0) return null;
   return (
-    <fieldset class="tensor-names" aria-label={label}>
+    <fieldset class="row tensor-names" aria-label={label}>
       <span>{label}</span>
       {items.slice(0, MOST_NAMES).map(({ name, generated }) => (
         <button
           key={name}
           type="button"
+          class="clipped keeps-end"
           data-generated={generated}
           title={generated ? `${name}, generated` : name}
           onClick={() => onSelect(name)}

@@ -18,7 +18,7 @@ export function ColourBar({ scale, stats }: { scale: Scale; stats: Stats }) {
     cssColour(scale.low < scale.high ? shadeOf(scale.signed, i / 8) : colourOf(scale, 0)),
   );
   return (
-    <div class="tensor-legend">
+    <div class="row tensor-legend">
       {!Number.isNaN(stats.min) && (
         <>
           {shortNumber(scale.low)}

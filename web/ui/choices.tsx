@@ -1,4 +1,4 @@
-// Choosing one of a few options. With only one there is nothing to show.
+// Choosing one of a few options, or turning something on.
 
 interface ChoiceProps<T extends string> {
   label: string;
@@ -7,6 +7,7 @@ interface ChoiceProps<T extends string> {
   onChange(value: T): void;
 }
 
+/** With only one option there is nothing to show, here or in a `Menu`. */
 export function Segments<T extends string>({ label, options, value, onChange }: ChoiceProps<T>) {
   if (options.length < 2) return null;
   return (
@@ -20,18 +21,47 @@ export function Segments<T extends string>({ label, options, value, onChange }: 
   );
 }
 
-export function Menu({ label, options, value, onChange }: ChoiceProps<string>) {
-  if (options.length < 2) return null;
+export function Select({
+  label,
+  options,
+  value,
+  onChange,
+  ...look
+}: ChoiceProps<string> & { class?: string; title?: string }) {
+  return (
+    <select {...look} aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
+      {options.map(([option, text]) => (
+        <option key={option} value={option}>
+          {text}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Menu(props: ChoiceProps<string>) {
+  if (props.options.length < 2) return null;
   return (
     <label class="menu">
+      {props.label}
+      <Select {...props} />
+    </label>
+  );
+}
+
+interface CheckboxProps {
+  label: string;
+  isOn: boolean;
+  onChange(isOn: boolean): void;
+  class?: string;
+  title?: string;
+}
+
+export function Checkbox({ label, isOn, onChange, class: look = "", title }: CheckboxProps) {
+  return (
+    <label class={`checkbox ${look}`} title={title}>
+      <input type="checkbox" checked={isOn} onChange={(event) => onChange(event.currentTarget.checked)} />
       {label}
-      <select aria-label={label} value={value} onChange={(event) => onChange(event.currentTarget.value)}>
-        {options.map(([option, text]) => (
-          <option key={option} value={option}>
-            {text}
-          </option>
-        ))}
-      </select>
     </label>
   );
 }

@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useState } from "preact/hooks";
 import { countText } from "../logic/numbers.js";
+import { Button } from "./buttons.js";
 
 export interface Column<Row> {
   title: string;
@@ -12,6 +13,8 @@ export interface Column<Row> {
 
 interface Props<Row> {
   label: string;
+  /** What a row is. */
+  noun: string;
   rows: readonly Row[];
   columns: Column<Row>[];
   current: Row | undefined;
@@ -20,7 +23,7 @@ interface Props<Row> {
 
 const PAGE = 100;
 
-export function NodeTable<Row extends { name: string }>({ label, rows, columns, current, onPick }: Props<Row>) {
+export function NodeTable<Row extends { name: string }>({ label, noun, rows, columns, current, onPick }: Props<Row>) {
   const [wanted, setPage] = useState(0);
   const place = current ? rows.indexOf(current) : -1;
   useLayoutEffect(() => {
@@ -29,16 +32,16 @@ export function NodeTable<Row extends { name: string }>({ label, rows, columns, 
   const start = Math.min(wanted, Math.max(Math.ceil(rows.length / PAGE) - 1, 0)) * PAGE;
   const end = Math.min(start + PAGE, rows.length);
   const turn = (text: string, by: number, disabled: boolean) => (
-    <button type="button" class="button" disabled={disabled} onClick={() => setPage(start / PAGE + by)}>
+    <Button disabled={disabled} onClick={() => setPage(start / PAGE + by)}>
       {text}
-    </button>
+    </Button>
   );
   return (
     <div class="node-table">
       <table aria-label={label}>
         <thead>
           <tr>
-            <th scope="col">Node</th>
+            <th scope="col">{noun[0].toUpperCase() + noun.slice(1)}</th>
             {columns.map(({ title, hint, isNumber }) => (
               <th key={title} scope="col" title={hint} data-number={isNumber}>
                 {title}
@@ -50,8 +53,8 @@ export function NodeTable<Row extends { name: string }>({ label, rows, columns, 
           {rows.slice(start, end).map((row) => (
             <tr key={row.name} aria-current={row === current}>
               <th scope="row">
-                <button type="button" class="link" title={row.name} onClick={() => onPick(row)}>
-                  {row.name}
+                <button type="button" class="link clipped keeps-end" title={row.name} onClick={() => onPick(row)}>
+                  <bdi dir="ltr">{row.name}</bdi>
                 </button>
               </th>
               {columns.map(({ title, isNumber, cell }) => (

@@ -1,5 +1,6 @@
 // Below the text: the error, or what the user should know before trusting the numbers.
 import { ReleaseButtons } from "../source/release.js";
+import { LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function Notices({ store }: ViewProps) {
@@ -12,10 +13,7 @@ export function Notices({ store }: ViewProps) {
       {complaint && (
         <p class="notice error" role="alert">
           <strong>Not done</strong>
-          {complaint}{" "}
-          <button type="button" class="link" onClick={() => store.attempt(() => {})}>
-            Dismiss
-          </button>
+          {complaint} <LinkButton onClick={() => store.attempt(() => {})}>Dismiss</LinkButton>
         </p>
       )}
       {problem && (

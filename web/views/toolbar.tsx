@@ -6,6 +6,7 @@ import { newScene } from "../logic/scenes.js";
 import { activityText, workText } from "../logic/words.js";
 import { ShareButton } from "../share/dialog.js";
 import { exportedPage } from "../share/host.js";
+import { Button } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import { WorkspaceBar } from "../workspaces/bar.js";
 import type { WorkProps } from "../workspaces/props.js";
@@ -14,7 +15,7 @@ import { UrlButton } from "./url-button.js";
 
 export function Toolbar({ store }: WorkProps) {
   return (
-    <header class="toolbar">
+    <header class="row toolbar">
       <h1>
         <Logo />
         Relayscope
@@ -75,17 +76,17 @@ function RunStatus({ store }: ViewProps) {
   const [busy, progress, run] = [runs.busy.value, runs.progress.value, runs.latest.value];
   const outcome =
     run && !runs.problem.value
-      ? `Ran ${workText(run, store.showsNodes.value)} in ${Math.ceil(run.milliseconds)} ms`
+      ? `Ran ${workText(run, store.noun.value)} in ${Math.ceil(run.milliseconds)} ms`
       : "Not run";
   return (
     <div class="run-status">
       {busy && (
         <progress aria-label="Progress of the run" {...(progress && { value: progress.done, max: progress.total })} />
       )}
-      <output aria-live={busy ? "off" : "polite"}>{busy ? activityText(progress) : outcome}</output>
-      <button type="button" class="button" onClick={() => (busy ? runs.cancel() : store.run())}>
-        {busy ? "Cancel" : "Run"}
-      </button>
+      <output class="clipped" aria-live={busy ? "off" : "polite"}>
+        {busy ? activityText(progress) : outcome}
+      </output>
+      <Button onClick={() => (busy ? runs.cancel() : store.run())}>{busy ? "Cancel" : "Run"}</Button>
     </div>
   );
 }

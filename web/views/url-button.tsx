@@ -3,6 +3,7 @@ import { useRef } from "preact/hooks";
 import { isLink } from "relayscope";
 import { deskOf } from "../arrivals/desk.js";
 import { openPasted } from "../share/opening.js";
+import { Button } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 
 export function UrlButton({ store }: ViewProps) {
@@ -14,9 +15,7 @@ export function UrlButton({ store }: ViewProps) {
   };
   return (
     <>
-      <button type="button" class="button" onClick={() => dialog.current?.showModal()}>
-        From URLs…
-      </button>
+      <Button onClick={() => dialog.current?.showModal()}>From URLs…</Button>
       <dialog ref={dialog} class="dialog" aria-label="Open from URLs">
         <form method="dialog" onSubmit={(event) => submit(event.currentTarget)}>
           <label class="stacked">
@@ -24,9 +23,7 @@ export function UrlButton({ store }: ViewProps) {
             <textarea name="urls" rows={4} required spellcheck={false} placeholder="https://example.com/model.onnx" />
           </label>
           <div class="actions">
-            <button type="button" class="button" onClick={() => dialog.current?.close()}>
-              Close
-            </button>
+            <Button onClick={() => dialog.current?.close()}>Close</Button>
             <button type="submit" class="button primary">
               Fetch
             </button>

@@ -24,7 +24,12 @@ export class Comparisons {
   }
 
   /** Takes the place of any that is under way. */
-  compare(scene: Scene, run: SceneRun, reference: SceneReference | undefined): Promise<ComparisonResult | undefined> {
+  compare(
+    scene: Scene,
+    run: SceneRun,
+    reference: SceneReference | undefined,
+    nodes: boolean,
+  ): Promise<ComparisonResult | undefined> {
     this.controller.abort();
     this.controller = new AbortController();
     const { signal } = this.controller;
@@ -32,7 +37,7 @@ export class Comparisons {
       this.latest = undefined;
       if (!reference) return void this.comparer.dispose();
       signal.throwIfAborted();
-      const comparison = await this.comparer.compare({ ...scene, reference }, run, { signal });
+      const comparison = await this.comparer.compare({ ...scene, reference }, run, { signal, nodes });
       this.latest = { run, reference, comparison };
       const { tensorsOf: _, ...result } = comparison;
       return result;
@@ -60,7 +65,7 @@ export class Comparisons {
     const from = isSlice
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
-    const cut = filesAndScene(run.trace.reproducer(row.node, { from }));
+    const cut = filesAndScene(run.trace.reproducer(row.node, { from, nodes: true }));
     const bytes = writeTensors({ [`output${row.field}`]: comparison.tensorsOf(row).theirs }, "npz");
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };
     const { rtol, atol, steps } = reference;

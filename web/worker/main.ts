@@ -1,4 +1,5 @@
 // The worker's entry point: answers the page's requests.
+import { init } from "relayscope";
 import type { Reply, Request } from "../protocol.js";
 import { receiveBlob } from "./blobs.js";
 import { isFatal, problemOf } from "./problems.js";
@@ -38,8 +39,11 @@ async function close(id: number): Promise<void> {
   opened.session.dispose();
 }
 
-async function answer(session: Session, { id, call, input }: Extract<Request, { id: number }>): Promise<void> {
+async function answer(session: Session, request: Extract<Request, { id: number }>): Promise<void> {
+  const { id, call, input, wasmUrl } = request;
   try {
+    await init({ wasmUrl });
+    if (!sessions.has(request.session)) throw new Error("The session was closed while the runtime started.");
     const result = await session[call](input as never);
     reply({ id, result }, buffersOf(result));
   } catch (error) {

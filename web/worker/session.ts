@@ -5,7 +5,6 @@ import {
   checkFingerprint,
   filesOf,
   fingerprintOf,
-  init,
   listModules,
   type Progress,
   RelayScopeError,
@@ -53,10 +52,9 @@ export class Session implements Calls {
 
   constructor(private readonly report: (progress: Progress) => void) {}
 
-  async run({ run, scene, files, wasmUrl }: RunRequest): Promise<RunOutcome> {
+  async run({ run, scene, files }: RunRequest): Promise<RunOutcome> {
     this.files = files;
     this.controller = new AbortController();
-    await init({ wasmUrl });
     // Whatever is wrong with the text, the run will say so.
     const modules = typeof scene.model === "string" ? await listModules(scene.model).catch(() => []) : [];
     try {
@@ -68,14 +66,12 @@ export class Session implements Calls {
     }
   }
 
-  async list({ scene, files, wasmUrl }: Input<"list">) {
+  async list({ scene, files }: Input<"list">) {
     this.files = files;
-    await init({ wasmUrl });
     return (await this.outline(scene))?.items ?? [];
   }
 
-  async bind({ scene, files, wasmUrl }: Input<"bind">) {
-    await init({ wasmUrl });
+  async bind({ scene, files }: Input<"bind">) {
     return this.runner.tryBinding(scene, (file) => this.readFile(file, files));
   }
 
@@ -142,17 +138,16 @@ export class Session implements Calls {
     return checkFingerprint(this.find(run).trace, fingerprint);
   }
 
-  async usedPart({ run, scene, files, wasmUrl, ...options }: Input<"usedPart">) {
-    await init({ wasmUrl });
+  async usedPart({ run, scene, files, ...options }: Input<"usedPart">) {
     const missing = filesOf(scene).flatMap(({ sha256 }) => (files.has(sha256) ? [] : sha256));
     const found = run === undefined ? undefined : this.find(run);
     return usedPart(scene, (file) => this.readFile(file, files), { ...options, run: found, missing });
   }
 
-  compare({ run, reference, files }: Input<"compare">) {
+  compare({ run, reference, nodes, files }: Input<"compare">) {
     const found = this.find(run);
     this.referenceFiles = files;
-    return this.comparisons.compare(found.scene, found, reference);
+    return this.comparisons.compare(found.scene, found, reference, nodes);
   }
 
   comparedTensors({ run, row }: Input<"comparedTensors">) {
@@ -162,19 +157,19 @@ export class Session implements Calls {
       .map((tensor) => describeTensor(tensor, found.trace, row.node + row.field));
   }
 
-  health({ run }: Input<"health">) {
+  health({ run, nodes }: Input<"health">) {
     const { trace } = this.find(run);
-    return { nonFinite: trace.explainNonFinite(), health: trace.health() };
+    return { nonFinite: trace.explainNonFinite({ nodes }), health: trace.health({ nodes }) };
   }
 
   /** An edited run repeats only part of the work, so this is of the whole one. */
-  profile({ run }: Input<"profile">) {
+  profile({ run, nodes }: Input<"profile">) {
     const { original, trace } = this.find(run);
-    return (original ?? trace).profile();
+    return (original ?? trace).profile({ nodes });
   }
 
-  reproduce({ run, name, round }: Input<"reproduce">) {
-    return filesAndScene(this.find(run).trace.reproducer(name, { round }));
+  reproduce({ run, name, ...options }: Input<"reproduce">) {
+    return filesAndScene(this.find(run).trace.reproducer(name, options));
   }
 
   reproduceRow({ run, row }: Input<"reproduceRow">) {
@@ -218,10 +213,10 @@ export class Session implements Calls {
     const summaries = summariseSome(run, result.items, 0);
     for (const [i, summary] of summaries.entries()) Object.assign(result.items[i], summary);
     const executed = new Set((run.original ?? run.trace).executed);
-    const layerCount = run.model.layers.filter(({ nodes }) => nodes.some((node) => executed.has(node))).length;
+    const layer = run.model.layers.filter(({ nodes }) => nodes.some((node) => executed.has(node))).length;
     const problem = run.unfinished && problemOf(run.unfinished);
     return {
-      result: { ...result, summarised: summaries.length, nodeCount: executed.size, layerCount, milliseconds },
+      result: { ...result, summarised: summaries.length, counts: { node: executed.size, layer }, milliseconds },
       problem,
     };
   }
@@ -256,8 +251,7 @@ function describe(scene: Scene, bound: BoundScene, run?: SceneRun): RunResult {
     misfits,
     warnings,
     summarised: items.length,
-    nodeCount: 0,
-    layerCount: 0,
+    counts: { node: 0, layer: 0 },
     milliseconds: 0,
   };
 }

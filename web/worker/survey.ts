@@ -1,7 +1,6 @@
 // What the page needs to know of a model to tell what the files that come with it are for.
 import {
   bindScene,
-  init,
   listExternalData,
   RelayScopeError,
   readReference,
@@ -24,14 +23,12 @@ function passOver(error: unknown): undefined {
   if (!(error instanceof RelayScopeError)) throw error;
 }
 
-export async function externalData({ scene: { model }, files, wasmUrl }: SceneRequest): Promise<string[]> {
+export async function externalData({ scene: { model }, files }: SceneRequest): Promise<string[]> {
   if (typeof model === "string") return [];
-  await init({ wasmUrl });
   return (await readerOf(files)(model).then(listExternalData).catch(passOver)) ?? [];
 }
 
-export async function survey({ scene, files, wasmUrl }: SceneRequest): Promise<Survey | undefined> {
-  await init({ wasmUrl });
+export async function survey({ scene, files }: SceneRequest): Promise<Survey | undefined> {
   const bound = await bindScene(scene, readerOf(files)).catch(passOver);
   if (!bound) return undefined;
   const { model } = bound;
@@ -48,8 +45,7 @@ export async function survey({ scene, files, wasmUrl }: SceneRequest): Promise<S
   }
 }
 
-export async function referenceInputs({ scene, files, wasmUrl }: SceneRequest): Promise<Record<string, Tensor>> {
-  await init({ wasmUrl });
+export async function referenceInputs({ scene, files }: SceneRequest): Promise<Record<string, Tensor>> {
   const read = readerOf(files);
   const bound = await bindScene(scene, read).catch(passOver);
   try {

@@ -1,7 +1,9 @@
 // The list of workspaces, and the history of the one on show.
 import { useEffect, useState } from "preact/hooks";
 import { newScene } from "../logic/scenes.js";
+import { LinkButton } from "../ui/buttons.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
+import { useFirstRows } from "../ui/first-rows.js";
 import type { WorkProps } from "./props.js";
 import { WorkspaceRow } from "./row.js";
 import { evictionWarning } from "./status.js";
@@ -30,9 +32,7 @@ export function WorkspacesDialog({ store, onClose }: WorkProps & { onClose(): vo
     <dialog ref={dialog} class="dialog workspaces" aria-label="Workspaces" onClose={onClose}>
       <div class="workspaces-heading">
         <h2>Workspaces</h2>
-        <button type="button" class="link" onClick={() => act(store.open(newScene()).then(close))}>
-          New workspace
-        </button>
+        <LinkButton onClick={() => act(store.open(newScene()).then(close))}>New workspace</LinkButton>
       </div>
       <ul class="workspaces-list" aria-label="Recent workspaces" aria-busy={!isFresh}>
         {rows.map((summary) => (
@@ -48,10 +48,9 @@ export function WorkspacesDialog({ store, onClose }: WorkProps & { onClose(): vo
 }
 
 function Steps({ store, onChosen }: WorkProps & { onChosen(): void }) {
-  const [showsAll, setShowsAll] = useState(false);
   const { history, name } = store.workspace.value;
   const { present } = history;
-  const steps = [...history.steps.values()].reverse();
+  const { shown, more } = useFirstRows([...history.steps.values()].reverse(), stepsAtFirst);
   const goTo = (id: string) => {
     void store.attempt(() => store.goTo(id));
     onChosen();
@@ -60,7 +59,7 @@ function Steps({ store, onChosen }: WorkProps & { onChosen(): void }) {
     <>
       <h2>History of {name.value}</h2>
       <ol class="workspaces-list workspaces-steps" aria-label="History">
-        {steps.slice(0, showsAll ? undefined : stepsAtFirst).map(({ id, what, time }) => (
+        {shown.map(({ id, what, time }) => (
           <li key={id} aria-current={id === present.id}>
             <button type="button" onClick={() => goTo(id)}>
               <span>{what}</span>
@@ -69,11 +68,7 @@ function Steps({ store, onChosen }: WorkProps & { onChosen(): void }) {
           </li>
         ))}
       </ol>
-      {!showsAll && steps.length > stepsAtFirst && (
-        <button type="button" class="link" onClick={() => setShowsAll(true)}>
-          Show all {steps.length}
-        </button>
-      )}
+      {more}
     </>
   );
 }

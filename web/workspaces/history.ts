@@ -83,8 +83,8 @@ export class History {
     return new Set([...this.steps.values()].flatMap(({ files }) => files));
   }
 
-  /** Whether `state` is a new one. */
-  record(state: State, gesture?: string): boolean {
+  /** Whether `state` is a new one. `labelOf` words a node's name for the user. */
+  record(state: State, gesture?: string, labelOf?: (name: string) => string): boolean {
     const was = this.state;
     this.state = state;
     if (!diff(was, state)) return false;
@@ -94,7 +94,9 @@ export class History {
     const { id, parent, order } = continued ? last : { id: newId(), parent: last.id, order: this.steps.size };
     const had = new Set(parent === undefined ? [] : hashesOf(before));
     const step: Step = {
-      ...(parent === undefined ? last : { parent, patch: diff(before, state), what: describeChange(before, state) }),
+      ...(parent === undefined
+        ? last
+        : { parent, patch: diff(before, state), what: describeChange(before, state, labelOf) }),
       ...{ id, order, time, files: hashesOf(state).filter((hash) => !had.has(hash)) },
     };
     if (continued) this.unsaved.delete(last);

@@ -1,6 +1,7 @@
 // One workspace in the list, to reopen, rename or delete.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { sizeText } from "../logic/numbers.js";
+import { Button, LinkButton } from "../ui/buttons.js";
 import type { WorkProps } from "./props.js";
 import { timeText } from "./words.js";
 import type { Summary } from "./workspace.js";
@@ -23,11 +24,7 @@ export function WorkspaceRow({ store, summary, act, onOpened }: Props) {
     if (first instanceof HTMLInputElement) first.select();
   }, [mode]);
   const [isShown, isElsewhere] = [id === store.workspace.value.id, store.shelf.elsewhere.value.has(id)];
-  const cancel = (
-    <button type="button" class="button" onClick={() => setMode("done")}>
-      Cancel
-    </button>
-  );
+  const cancel = <Button onClick={() => setMode("done")}>Cancel</Button>;
   const rename = (event: SubmitEvent) => {
     event.preventDefault();
     act(store.rename(id, String(new FormData(event.target as HTMLFormElement).get("name")).trim()));
@@ -66,12 +63,12 @@ export function WorkspaceRow({ store, summary, act, onOpened }: Props) {
           </button>
           {!isElsewhere && (
             <>
-              <button type="button" class="link" aria-label={`Rename ${name}`} onClick={() => setMode("rename")}>
+              <LinkButton aria-label={`Rename ${name}`} onClick={() => setMode("rename")}>
                 Rename
-              </button>
-              <button type="button" class="link" aria-label={`Delete ${name}`} onClick={() => setMode("delete")}>
+              </LinkButton>
+              <LinkButton aria-label={`Delete ${name}`} onClick={() => setMode("delete")}>
                 Delete
-              </button>
+              </LinkButton>
             </>
           )}
         </>

@@ -1,5 +1,6 @@
 // Whether the work is saved.
 import { exportedPage } from "../share/host.js";
+import { Button } from "../ui/buttons.js";
 import type { WorkProps } from "./props.js";
 import type { WorkStore } from "./store.js";
 
@@ -36,11 +37,7 @@ export function SavingFailures({ store }: WorkProps) {
         <strong>Not saved: {names}.</strong> {[...new Set(failures.map(({ problem }) => problem))].join(" ")}
         {exportedPage === undefined && " To keep the work, export it from Share."}
       </p>
-      {exportedPage === undefined && (
-        <button type="button" class="button" onClick={() => saver.retry()}>
-          Try again
-        </button>
-      )}
+      {exportedPage === undefined && <Button onClick={() => saver.retry()}>Try again</Button>}
     </div>
   );
 }

@@ -157,7 +157,7 @@ export class WorkStore extends Store {
   protected override update(scene: Scene, gesture?: string): void {
     batch(() => {
       super.update(scene);
-      const isNew = this.workspace.value.update(scene, gesture);
+      const isNew = this.workspace.value.update(scene, gesture, this.labelOf);
       if (isNew) {
         this.undone.value = [];
         this.adopt();

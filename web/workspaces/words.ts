@@ -36,7 +36,7 @@ function describeValues(before: Parts, after: Parts): string {
 }
 
 /** One action may change several parts of a scene. This names the one that the others follow from. */
-export function describeChange(before: Parts, after: Parts): string {
+export function describeChange(before: Parts, after: Parts, labelOf = (name: string) => name): string {
   const changed = (key: keyof Parts) => diff(before[key], after[key]) !== undefined;
   const { stage } = after;
   if (changed("model")) return describeText(String(before.model), String(after.model));
@@ -47,8 +47,8 @@ export function describeChange(before: Parts, after: Parts): string {
   if (changed("note")) return "Edited the note";
   return (
     describeValues(before, after) ||
-    cameOrWent(before.edits, after.edits, ({ node }) => node, ["Edited", "Removed the edit of"]) ||
-    cameOrWent(before.until, after.until, (name) => name, ["Ran to", "Ran on past"]) ||
+    cameOrWent(before.edits, after.edits, ({ node }) => labelOf(node), ["Edited", "Removed the edit of"]) ||
+    cameOrWent(before.until, after.until, labelOf, ["Ran to", "Ran on past"]) ||
     cameOrWent(before.generate ?? [], after.generate ?? [], (name) => name, ["Generated", "Stopped generating"]) ||
     (changed("waiting") ? "Changed a waiting edit" : "") ||
     (changed("reference") ? `${after.reference ? "Changed" : "Removed"} the reference` : "Changed the run")

@@ -54,9 +54,9 @@ export class Workspace {
   }
 
   /** Whether it changed more than the view. */
-  update(scene: Scene, gesture?: string): boolean {
+  update(scene: Scene, gesture?: string, labelOf?: (name: string) => string): boolean {
     this.scene = scene;
-    return this.history.record(stateOf(scene), gesture);
+    return this.history.record(stateOf(scene), gesture, labelOf);
   }
 
   keepAs(name: string): void {
