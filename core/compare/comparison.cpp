@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/ir/equality.h"
+
 namespace relayscope::compare {
 namespace {
 

@@ -5,6 +5,7 @@
 #include "core/base/suggest.h"
 #include "core/compare/comparator.h"
 #include "core/compare/pairing.h"
+#include "core/ir/equality.h"
 #include "core/ops/network/layout.h"
 
 namespace relayscope::compare {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/compare/pairing.h"
+#include "core/ir/equality.h"
 #include "core/model/lineage.h"
 
 namespace relayscope::compare {
@@ -90,12 +91,6 @@ bool areAlike(const Side& ours, const Side& theirs) {
 }
 
 }  // namespace
-
-bool haveSameBits(const Tensor& left, const Tensor& right) {
-  if (!left || !right || left.dtype() != right.dtype() || left.shape() != right.shape()) return false;
-  if (left.data() == right.data() && left.strides() == right.strides()) return true;
-  return std::ranges::equal(left.rowMajor().bytes(), right.rowMajor().bytes());
-}
 
 void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, Pairing& pairing) {
   for (const auto& [key, name] : rules.rename) {

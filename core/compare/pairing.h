@@ -69,6 +69,4 @@ std::map<NodeId, Pair> takeInnerPairs(const Side& ours, const std::function<bool
 /// Lists the other trace's layers, or its nodes, that are in no pair.
 void listUnpaired(const Side& theirs, Pairing& pairing);
 
-bool haveSameBits(const Tensor& left, const Tensor& right);
-
 }  // namespace relayscope::compare

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/suggest.h"
+#include "core/ir/equality.h"
 
 namespace relayscope::compare {
 namespace {

@@ -202,4 +202,13 @@ bool structurallyEqual(const Module& left, const Module& right, double tolerance
   return Comparison(left, right, tolerance).run();
 }
 
+bool haveSameBits(const Value& left, const Value& right) {
+  if (left.isTuple() && right.isTuple()) return std::ranges::equal(left.fields(), right.fields(), haveSameBits);
+  if (!left.isTensor() || !right.hasType(left.type())) return false;
+  const Tensor& first = left.tensor();
+  const Tensor& second = right.tensor();
+  if (first.data() == second.data() && first.strides() == second.strides()) return true;
+  return std::ranges::equal(first.rowMajor().bytes(), second.rowMajor().bytes());
+}
+
 }  // namespace relayscope

@@ -70,9 +70,4 @@ bool haveEqualPrograms(const Model& left, const Model& right) {
   return structurallyEqual(left.declared().program().module, right.declared().program().module, kTolerance);
 }
 
-bool haveSameElements(const Value& left, const Value& right) {
-  if (left.isTuple() && right.isTuple()) return std::ranges::equal(left.fields(), right.fields(), haveSameElements);
-  return right.hasType(left.type()) && std::ranges::equal(left.tensor().bytes(), right.tensor().bytes());
-}
-
 }  // namespace relayscope

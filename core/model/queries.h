@@ -38,7 +38,4 @@ std::vector<std::string> contradictedConstants(const Model& model, const NamedVa
 /// Whether the programs are the same, with floats equal to the six digits that TVM prints. Bindings do not count.
 bool haveEqualPrograms(const Model& left, const Model& right);
 
-/// Whether two tensors, or tuples of them, have the same types and bits.
-bool haveSameElements(const Value& left, const Value& right);
-
 }  // namespace relayscope

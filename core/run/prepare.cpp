@@ -1,21 +1,11 @@
 // The start of a run.
 #include <algorithm>
 
+#include "core/ir/equality.h"
 #include "core/run/run.h"
 
 namespace relayscope {
 namespace {
-
-bool haveSameBits(const Value& left, const Value& right) {
-  if (left.isTuple() && right.isTuple()) {
-    return std::equal(left.fields().begin(), left.fields().end(), right.fields().begin(), right.fields().end(),
-                      haveSameBits);
-  }
-  if (!left.isTensor() || !right.hasType(left.type())) return false;
-  if (left.tensor().data() == right.tensor().data()) return true;
-  const Bytes bytes = left.tensor().bytes();
-  return std::equal(bytes.begin(), bytes.end(), right.tensor().data());
-}
 
 /// Marks the nodes whose inputs are as they were in `earlier`, and takes over those of their values that it stored.
 void reuseUpstream(Trace& trace, const Trace& earlier) {

@@ -1,6 +1,7 @@
 // Bindings with which the API fits a record of tensors to a model before it is bound or run.
 #include "core/base/suggest.h"
 #include "core/formats/convert.h"
+#include "core/ir/equality.h"
 #include "core/model/parameter_names.h"
 #include "core/model/queries.h"
 #include "wasm/bindings/marshal.h"
@@ -33,7 +34,7 @@ void shareEntry(const NamedValues& from, size_t index, Record& to, const std::st
 }
 
 bool entriesEqual(const NamedValues& left, size_t leftIndex, const NamedValues& right, size_t rightIndex) {
-  return haveSameElements(left.at(leftIndex).second, right.at(rightIndex).second);
+  return haveSameBits(left.at(leftIndex).second, right.at(rightIndex).second);
 }
 
 std::vector<std::string> nearest(const std::string& name, const std::vector<std::string>& candidates) {
