@@ -3,8 +3,8 @@ import type { Scene, SceneFile } from "relayscope";
 import { listSome } from "../../common/basics.js";
 import { type Arrival, baseName, readText } from "../logic/files.js";
 import type { Store } from "../logic/store.js";
-import type { Calls } from "../protocol.js";
-import type { ArrivalCalls, SceneRequest } from "./calls.js";
+import type { Calls } from "../worker/session.js";
+import type { SceneRequest } from "./calls.js";
 
 export interface Request {
   arrivals: Arrival[];
@@ -78,7 +78,7 @@ export class Batch {
   }
 
   /** Asks a second time if the worker was ended meanwhile, as it is when a run is cancelled. */
-  ask<Name extends keyof ArrivalCalls>(name: Name, input: Parameters<Calls[Name]>[0]) {
+  ask<Name extends keyof Calls>(name: Name, input: Parameters<Calls[Name]>[0]) {
     const call = () => this.store.engine.call(name, input);
     return call().catch(call);
   }

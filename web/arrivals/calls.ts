@@ -1,5 +1,5 @@
 // What the page asks its worker about files that arrive. None of it touches the latest run.
-import type { FileKind, PortInfo, Scene, Tensor } from "relayscope";
+import type { PortInfo, Scene } from "relayscope";
 
 export interface KindRequest {
   name: string;
@@ -21,14 +21,4 @@ export interface Survey {
   outputs: string[];
   /** Every name of every node and output. */
   nodes: Set<string>;
-}
-
-export interface ArrivalCalls {
-  identify(request: KindRequest): Promise<FileKind>;
-  /** The files that the scene's model keeps its tensors in. */
-  externalData(request: SceneRequest): Promise<string[]>;
-  /** Nothing, if the model does not load. */
-  survey(request: SceneRequest): Promise<Survey | undefined>;
-  /** What the scene's reference holds for parameters that have no value. */
-  referenceInputs(request: SceneRequest): Promise<Record<string, Tensor>>;
 }

@@ -1,7 +1,8 @@
 // A store's handle on its session in the worker.
 import type { Progress } from "relayscope";
 import type { RunReader } from "../panels.js";
-import type { Calls, Problem } from "../protocol.js";
+import type { Problem } from "../protocol.js";
+import type { Calls } from "../worker/session.js";
 import type { Listener, WorkerLine } from "./worker-line.js";
 
 let sessions = 0;

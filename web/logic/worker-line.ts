@@ -1,6 +1,6 @@
 // One worker, which is started when needed and again after it stops, and which any number of sessions may share.
 import type { Progress } from "relayscope";
-import type { Calls, Problem, Reply, Request } from "../protocol.js";
+import type { Problem, Reply, Request } from "../protocol.js";
 
 export interface Listener {
   onProgress(progress: Progress): void;
@@ -38,7 +38,7 @@ export class WorkerLine {
   ) {}
 
   /** Rejects with a Problem. */
-  call(session: number, listener: Listener, call: keyof Calls, input: unknown): Promise<unknown> {
+  call(session: number, listener: Listener, call: string, input: unknown): Promise<unknown> {
     return new Promise((resolve, reject) => {
       const id = this.nextId++;
       try {

@@ -3,7 +3,7 @@ import { init } from "relayscope";
 import type { Reply, Request } from "../protocol.js";
 import { receiveBlob } from "./blobs.js";
 import { isFatal, problemOf } from "./problems.js";
-import { Session } from "./session.js";
+import { type Calls, Session } from "./session.js";
 
 const reply = (message: Reply, transfer: ArrayBuffer[] = []) => postMessage(message, { transfer });
 
@@ -44,7 +44,7 @@ async function answer(session: Session, request: Extract<Request, { id: number }
   try {
     await init({ wasmUrl });
     if (!sessions.has(request.session)) throw new Error("The session was closed while the runtime started.");
-    const result = await session[call](input as never);
+    const result = await session[call as keyof Calls](input as never);
     reply({ id, result }, buffersOf(result));
   } catch (error) {
     reply({ id, problem: problemOf(error), fatal: isFatal(error) });

@@ -2,23 +2,30 @@
 import {
   type BoundScene,
   bindScene,
+  type ComparisonRow,
   checkFingerprint,
+  type Fingerprint,
   filesOf,
   fingerprintOf,
   listModules,
   type Progress,
+  type ReadTensorOptions,
   RelayScopeError,
   readTensor,
   type Scene,
   type SceneFile,
+  type SceneReference,
   type SceneRun,
   SceneRunner,
+  type Tensor,
+  type UsedPartOptions,
   usedPart,
   type Value,
   writeTensor,
 } from "relayscope";
-import type { Item } from "../panels.js";
-import type { Calls, RunOutcome, RunRequest, RunResult } from "../protocol.js";
+import type { SceneRequest } from "../arrivals/calls.js";
+import type { ArchiveVersion, Item } from "../panels.js";
+import type { RunOutcome, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
 import { readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
@@ -31,13 +38,18 @@ import { contextOf, describeTensor, describeValue } from "./readings.js";
 import { summariseSome } from "./summaries.js";
 import { externalData, referenceInputs, survey } from "./survey.js";
 
-type Input<Name extends keyof Calls> = Parameters<Calls[Name]>[0];
+/** What the page may call. Each takes one argument. */
+export type Calls = Omit<Session, "dispose">;
+
+/** `run` is the number that the page gave a run. */
+type OfRun<More = unknown> = { run: number } & More;
+type Subject<More = unknown> = OfRun<{ name: string } & More>;
 
 /** After these, loading the model again to list its nodes would fail too, or is not wanted. */
 const hopeless = ["syntax", "file", "memory", "cancelled", "engine"];
 const progressPause = 50;
 
-export class Session implements Calls {
+export class Session {
   private files = new Map<string, Blob>();
   private readonly runner = new SceneRunner((file) => this.readFile(file));
   private referenceFiles = new Map<string, Blob>();
@@ -52,7 +64,7 @@ export class Session implements Calls {
 
   constructor(private readonly report: (progress: Progress) => void) {}
 
-  async run({ run, scene, files }: RunRequest): Promise<RunOutcome> {
+  async run({ run, scene, files }: OfRun<SceneRequest>): Promise<RunOutcome> {
     this.files = files;
     this.controller = new AbortController();
     // Whatever is wrong with the text, the run will say so.
@@ -66,12 +78,14 @@ export class Session implements Calls {
     }
   }
 
-  async list({ scene, files }: Input<"list">) {
+  /** Loads and binds, and runs nothing. A model that does not load has no items. */
+  async list({ scene, files }: SceneRequest) {
     this.files = files;
     return (await this.outline(scene))?.items ?? [];
   }
 
-  async bind({ scene, files }: Input<"bind">) {
+  /** What the files would bind. It leaves the latest run as it is. */
+  async bind({ scene, files }: SceneRequest) {
     return this.runner.tryBinding(scene, (file) => this.readFile(file, files));
   }
 
@@ -81,111 +95,127 @@ export class Session implements Calls {
     this.runner.dispose();
   }
 
-  abort(): void {
+  /** Ends the run under way at its next node. */
+  abort(_nothing?: null): void {
     this.controller.abort();
   }
 
-  summarise({ run, from }: Input<"summarise">) {
+  /** Of as many items as take a few milliseconds, so that other calls never wait long. */
+  summarise({ run, from }: OfRun<{ from: number }>) {
     const found = this.find(run);
     return summariseSome(found, found.items, from);
   }
 
-  pipeline({ run }: Input<"pipeline">) {
+  pipeline({ run }: OfRun) {
     const found = this.find(run);
     return describePipeline(found, found.scene);
   }
 
-  kernel({ run, name }: Input<"kernel">) {
+  /** The one that does a node's work. */
+  kernel({ run, name }: Subject) {
     return kernelOf(this.find(run), name);
   }
 
-  lineage({ run, name }: Input<"lineage">) {
+  lineage({ run, name }: Subject) {
     return describeLineage(this.find(run), name);
   }
 
-  value({ run, name }: Input<"value">) {
+  value({ run, name }: Subject) {
     return this.find(run).trace.get<Value>(name);
   }
 
-  stats({ run, name }: Input<"stats">) {
+  stats({ run, name }: Subject) {
     return this.find(run).trace.stats(name);
   }
 
-  described({ run, name }: Input<"described">) {
+  described({ run, name }: Subject) {
     const { trace } = this.find(run);
     return describeValue(trace.get<Value>(name), trace, name);
   }
 
-  context({ run, name, hasHistory }: Input<"context">) {
+  context({ run, name, hasHistory }: Subject<{ hasHistory: boolean }>) {
     return contextOf(this.find(run), name, hasHistory);
   }
 
-  operands({ run, name }: Input<"operands">) {
+  operands({ run, name }: Subject) {
     return this.find(run)
       .trace.operands<Value>(name)
       .map((operand) => describeValue(operand));
   }
 
-  terms({ run, name, index }: Input<"terms">) {
+  terms({ run, name, index }: Subject<{ index: number[] }>) {
     return this.find(run).trace.terms(name, index);
   }
 
-  fingerprint({ run, include }: Input<"fingerprint">) {
+  fingerprint({ run, include }: OfRun<{ include: string[] }>) {
     return fingerprintOf(this.find(run).trace, { include });
   }
 
-  checkFingerprint({ run, fingerprint }: Input<"checkFingerprint">) {
+  checkFingerprint({ run, fingerprint }: OfRun<{ fingerprint: Fingerprint }>) {
     return checkFingerprint(this.find(run).trace, fingerprint);
   }
 
-  async usedPart({ run, scene, files, ...options }: Input<"usedPart">) {
+  /** `run` is the scene's, if it succeeded. The files that are not among `files` are taken to be missing. */
+  async usedPart({
+    run,
+    scene,
+    files,
+    ...options
+  }: Partial<OfRun> & SceneRequest & Pick<UsedPartOptions, "comparison" | "largest">) {
     const missing = filesOf(scene).flatMap(({ sha256 }) => (files.has(sha256) ? [] : sha256));
     const found = run === undefined ? undefined : this.find(run);
     return usedPart(scene, (file) => this.readFile(file, files), { ...options, run: found, missing });
   }
 
-  compare({ run, reference, nodes, files }: Input<"compare">) {
+  /** Without a reference, it frees the last one. */
+  compare({
+    run,
+    reference,
+    nodes,
+    files,
+  }: OfRun<{ reference?: SceneReference; nodes: boolean; files: Map<string, Blob> }>) {
     const found = this.find(run);
     this.referenceFiles = files;
     return this.comparisons.compare(found.scene, found, reference, nodes);
   }
 
-  comparedTensors({ run, row }: Input<"comparedTensors">) {
+  /** Ours, theirs and the difference. */
+  comparedTensors({ run, row }: OfRun<{ row: ComparisonRow }>) {
     const found = this.find(run);
     return this.comparisons
       .tensorsOf(found, row)
       .map((tensor) => describeTensor(tensor, found.trace, row.node + row.field));
   }
 
-  health({ run, nodes }: Input<"health">) {
+  health({ run, nodes }: OfRun<{ nodes: boolean }>) {
     const { trace } = this.find(run);
     return { nonFinite: trace.explainNonFinite({ nodes }), health: trace.health({ nodes }) };
   }
 
   /** An edited run repeats only part of the work, so this is of the whole one. */
-  profile({ run, nodes }: Input<"profile">) {
+  profile({ run, nodes }: OfRun<{ nodes: boolean }>) {
     const { original, trace } = this.find(run);
     return (original ?? trace).profile({ nodes });
   }
 
-  reproduce({ run, name, ...options }: Input<"reproduce">) {
+  reproduce({ run, name, ...options }: Subject<{ round?: number; nodes: boolean }>) {
     return filesAndScene(this.find(run).trace.reproducer(name, options));
   }
 
-  reproduceRow({ run, row }: Input<"reproduceRow">) {
+  reproduceRow({ run, row }: OfRun<{ row: ComparisonRow }>) {
     return this.comparisons.reproduce(this.find(run), row);
   }
 
-  write(tensor: Input<"write">) {
+  write(tensor: Tensor) {
     return writeTensor(tensor);
   }
 
-  archive({ run, version, nodes }: Input<"archive">) {
+  archive({ run, version, nodes }: OfRun<{ version: ArchiveVersion; nodes: boolean }>) {
     const found = this.find(run);
     return archiveOf(found, found.items, version, nodes);
   }
 
-  async parse({ file, ...options }: Input<"parse">) {
+  async parse({ file, ...options }: { file: File } & ReadTensorOptions) {
     const warnings: string[] = [];
     const onWarning = (warning: string) => warnings.push(warning);
     const tensor = await readTensor(await readBlob(file, file.name), { name: file.name, ...options, onWarning });

@@ -23,11 +23,13 @@ function passOver(error: unknown): undefined {
   if (!(error instanceof RelayScopeError)) throw error;
 }
 
+/** The files that the scene's model keeps its tensors in. */
 export async function externalData({ scene: { model }, files }: SceneRequest): Promise<string[]> {
   if (typeof model === "string") return [];
   return (await readerOf(files)(model).then(listExternalData).catch(passOver)) ?? [];
 }
 
+/** Nothing, if the model does not load. */
 export async function survey({ scene, files }: SceneRequest): Promise<Survey | undefined> {
   const bound = await bindScene(scene, readerOf(files)).catch(passOver);
   if (!bound) return undefined;
@@ -45,6 +47,7 @@ export async function survey({ scene, files }: SceneRequest): Promise<Survey | u
   }
 }
 
+/** What the scene's reference holds for parameters that have no value. */
 export async function referenceInputs({ scene, files }: SceneRequest): Promise<Record<string, Tensor>> {
   const read = readerOf(files);
   const bound = await bindScene(scene, read).catch(passOver);
