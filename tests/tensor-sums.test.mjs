@@ -1,7 +1,8 @@
 // The terms that a trace gives for an element, against the reference kernels, on random attributes.
 import assert from "node:assert/strict";
 import { it } from "node:test";
-import { load } from "relayscope";
+import { load, loadFile } from "relayscope";
+import { modelPath } from "./support/files.mjs";
 import { floats, program, typeText } from "./support/programs.mjs";
 import { chooser } from "./support/random-networks.mjs";
 
@@ -229,4 +230,15 @@ it("gives no terms that do not make the element", async () => {
   assert.equal(trace.terms("%0", [0, 0, 1]), null);
   assert.equal(trace.terms("output", [0, 0, 0]), null);
   assert.equal(trace.terms("x", [0, 0, 0]), null);
+});
+
+it("gives a layer the terms of its convolution, unless its result was replaced", async () => {
+  const model = await loadFile(modelPath("conv-relu-pool.onnx"));
+  const trace = await model.run({}, { fill: 1 });
+  const { node, total } = trace.terms("/0/Conv", [0, 0, 0, 3]);
+  assert.equal(node, "%0");
+  assert.ok(Math.abs(total + model.params["0.bias"].data[0] - trace.get("/0/Conv").data[3]) < 1e-5);
+  assert.equal(trace.terms("/1/Relu", [0, 0, 0, 3]), null);
+  const edited = await model.run({}, { fill: 1, set: { "/0/Conv": trace.get("/1/Relu") } });
+  assert.equal(edited.terms("/0/Conv", [0, 0, 0, 3]), null);
 });
