@@ -52,6 +52,13 @@ export function layerOutputs(model: Model): LayerOutput[] {
   });
 }
 
+/** The layer's outputs if `name` selects their tuple, at which a run would stop short of them. Otherwise the name. */
+export function outputsNamed(model: Model, name: string): string[] {
+  const layer = unlessRefused(() => model.layerOf(name));
+  const isTuple = layer?.name === name && layer.outputs.length > 1 && nodeNamed(model, name)?.fields;
+  return isTuple && layer.outputs.every((tensor) => nodeNamed(model, tensor)) ? layer.outputs : [name];
+}
+
 export function keptOutputs(model: Model, trace: Trace): LayerOutput[] {
   const kept = new Set(trace.names);
   return layerOutputs(model).filter(({ node }) => kept.has(node.name));

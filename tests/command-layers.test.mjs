@@ -130,4 +130,7 @@ test("each of a layer's outputs is shown and saved, though a layer has another's
     ["y", -5],
     ["z", -5],
   ]);
+  const part = succeeds(["run", path, "--input", input, "--until", "split", "--out", out]);
+  assert.match(part.stdout, /\nsplit +Split .* right\n\nleft = \[3\]\nright = \[5\]/);
+  assert.deepEqual(Object.keys(await saved(out)), ["left", "right"]);
 });

@@ -256,6 +256,36 @@ describe("a layer's name", () => {
     ]);
   });
 
+  test("selects the result of an If or a Loop that reads values from outside, in cuts and in text", async () => {
+    const model = await load(
+      onnxModel({
+        inputs: { raw: [2], choice: flag, rounds: { dtype: "int64", shape: [] } },
+        nodes: [
+          node("Relu", ["raw"], ["x"]),
+          node("If", ["choice"], ["picked"], { name: "pick", then_branch: branch("Neg"), else_branch: branch("Abs") }),
+          node("Loop", ["rounds", "", "picked"], ["grown", "steps"], {
+            name: "loop",
+            body: onnxGraph({
+              inputs: { round: { dtype: "int64", shape: [] }, going: flag, carried: [2] },
+              nodes: [node("Add", ["carried", "carried"], ["doubled"])],
+              outputs: ["going", "doubled", "carried"],
+            }),
+          }),
+        ],
+        outputs: ["grown", "steps"],
+      }),
+    );
+    const inputs = { raw: [3, 5], choice: true, rounds: 2 };
+    const looped = [
+      [-12, -20],
+      [-3, -5, -6, -10],
+    ];
+    const head = await model.slice({ to: "pick" }).run({ raw: [3, 5], choice: true });
+    assert.deepEqual(head.outputs.map(valuesOf), [[-3, -5]]);
+    assert.deepEqual((await model.withOutputs(["pick"]).run(inputs)).outputs.map(valuesOf), [...looped, [-3, -5]]);
+    assert.deepEqual((await (await load(model.toText())).run(inputs)).get("loop").map(valuesOf), looped);
+  });
+
   test("stays through JavaScript source, and is a span in Python", async () => {
     const withoutNodes = (model) =>
       model.layers.map(({ nodes, result, ...layer }) => ({ ...layer, nodes: nodes.length }));

@@ -4,7 +4,7 @@ import { type Arguments, type Command, signalFinding } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";
-import { keptOutputs, NODES_OPTION } from "../naming.js";
+import { keptOutputs, NODES_OPTION, outputsNamed } from "../naming.js";
 import { generatedLines, nodeTable, outputLine } from "../report.js";
 import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
 import { TensorSaver } from "../save.js";
@@ -64,15 +64,16 @@ async function fastestOf(runOnce: () => Promise<Trace>): Promise<Trace> {
 }
 
 async function run(args: Arguments): Promise<void> {
-  const [out, until, toSet] = [args.text("out"), untilOf(args), filesToSet(args)];
+  const [out, toSet] = [args.text("out"), filesToSet(args)];
   const saver = out === undefined ? undefined : new TensorSaver(out);
   const runner = await openRunner(args);
   const { located } = runner.opened;
   const model = await stagedModel(runner.opened, args, [...Object.keys(runner.inputs), ...toSet.keys()]);
   const set = await readSet(toSet, model, runner.opened);
+  const detail = { nodes: args.has("nodes") };
+  const until = untilOf(args)?.flatMap((name) => (detail.nodes ? name : outputsNamed(model, name)));
   const keep = args.has("keep") ? expandRanges(args.all("keep"), model.nodes.length) : undefined;
   const options: RunOptions = { keep, until, set, kernels: args.text("kernels") };
-  const detail = { nodes: args.has("nodes") };
   saver?.checkPlanned(model, runner.inputs, { keep, until, set, ...detail });
 
   const runOnce = () => runner.run(model, options);

@@ -1,7 +1,7 @@
 #include "core/ir/layer.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <unordered_set>
 
 #include "core/ir/graph.h"
 
@@ -22,6 +22,11 @@ std::unordered_map<std::string, size_t> countTensorNames(const Module& module) {
   return counts;
 }
 
+bool takesSpan(const ExprNode& node) {
+  const bool isFusedCall = node.kind == ExprKind::Apply && isPrimitive(node.operands[0]);
+  return node.kind >= ExprKind::Call && node.kind <= ExprKind::Field && !isFusedCall;
+}
+
 }  // namespace
 
 std::string describe(const LayerRecord& layer) { return concat(layer.name, " (", layer.op, ")"); }
@@ -38,17 +43,20 @@ LayerRef addLayer(LayerRecord layer, std::span<const Expr> nodes, const Expr& re
 }
 
 void LayerSpans::expect(const ExprNode& node) {
-  if (std::ranges::count(node.origin.resultOf, node.origin.layer) > 0) unfinished_.insert(node.origin.layer.get());
+  if (std::ranges::count(node.origin.resultOf, node.origin.layer) == 0) return;
+  const ExprNode* line = &node;
+  while (line->kind == ExprKind::Let) line = line->body().get();
+  // Where the result can have no span, as an if cannot, the name would select another of the layer's lines.
+  if (takesSpan(*line)) unfinished_[node.origin.layer.get()] = line;
 }
 
 std::string LayerSpans::next(const ExprNode& node) {
-  const bool isFusedCall = node.kind == ExprKind::Apply && isPrimitive(node.operands[0]);
-  if (node.kind < ExprKind::Call || node.kind > ExprKind::Field || isFusedCall) return "";
+  if (!takesSpan(node)) return "";
   const Origin& origin = node.origin;
-  const bool leadsToResult = unfinished_.contains(origin.layer.get());
-  for (const LayerRef& layer : origin.resultOf) unfinished_.erase(layer.get());
-  if (leadsToResult) return origin.layer->name;
-  return origin.resultOf.empty() ? "" : origin.resultOf[0]->name;
+  const auto found = unfinished_.find(origin.layer.get());
+  if (found == unfinished_.end()) return origin.resultOf.empty() ? "" : origin.resultOf[0]->name;
+  if (found->second == &node) unfinished_.erase(found);
+  return origin.layer->name;
 }
 
 LayerRef LayerRecorder::begin(LayerRecord layer) {

@@ -6,7 +6,7 @@
 #include <memory>
 #include <span>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "core/ir/module.h"
@@ -45,7 +45,8 @@ class LayerSpans {
   std::string next(const ExprNode& node);
 
  private:
-  std::unordered_set<const LayerRecord*> unfinished_;
+  /// The line of each layer's result, until it has been written.
+  std::unordered_map<const LayerRecord*, const ExprNode*> unfinished_;
 };
 
 /// Takes an importer's layers one by one: begin(), make the nodes, assign(), end(). Layers nest as the calls do.

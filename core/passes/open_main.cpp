@@ -42,6 +42,16 @@ OpenMain::OpenMain(const Model& model) : model_(model), module_(workingCopy(mode
   }
 }
 
+const Expr& OpenMain::copyWithLets(NodeId id) const {
+  const Program& program = model_.program();
+  for (NodeId whole = id;;) {
+    const NodeId owner = program.graph.scopes[program.graph.nodes[whole].scope].owner;
+    if (owner == kNoId || program.expr(owner).kind != ExprKind::Let || program.nodes[owner].source != id)
+      return copies_[whole];
+    whole = owner;
+  }
+}
+
 NodeId OpenMain::holderInMain(NodeId id) const {
   const Program& program = model_.program();
   const NodeId function = program.nodes[id].function;
@@ -77,7 +87,7 @@ void OpenMain::addOutputs(const std::string& name) {
   Target target = model_.names().find(name);
   target.node = holderInMain(target.node);
   requireInMain(target.node, name);
-  Expr expr = copies_[target.node];
+  Expr expr = copyWithLets(target.node);
   Type type = model_.deductions()[target.node].type;
   // "output.1" is about to mean a field of another tuple.
   if (expr == result_ && isWrittenOut(expr) && target.fields.empty()) return addResult();

@@ -17,6 +17,8 @@ class OpenMain {
 
   const Module& module() const { return module_; }
   const Expr& copyOf(NodeId id) const { return copies_[id]; }
+  /// The copy of a node with the lets that end in it, whose variables it may use. Main's own lets are in `lets`.
+  const Expr& copyWithLets(NodeId id) const;
   const std::vector<Expr>& outputs() const { return outputs_; }
 
   /// A tensor of the user's file that ends a fused function is also the value of that function's call.
