@@ -5,7 +5,6 @@
 #include "core/analysis/diagnosis/profile.h"
 #include "core/analysis/diagnosis/reproducer.h"
 #include "core/backend/loops/kernels.h"
-#include "core/backend/loops/tir/function.h"
 #include "core/builder/assemble.h"
 #include "core/compare/comparison.h"
 #include "core/export/relay/print.h"
@@ -54,16 +53,7 @@ void writeAndCopy(const Model& model) {
 }
 
 void lowerKernels(const Model& model) {
-  for (const loops::ModelKernel& kernel : loops::findKernels(model)) {
-    attempt([&] {
-      const loops::Compute compute = lowerKernel(model, kernel);
-      sourcesOf(model, kernel);
-      printCompute(compute);
-      for (const loops::LoweringStep step : {loops::LoweringStep::Plain, loops::LoweringStep::Scheduled}) {
-        printFunction(loops::buildFunction({compute, step}), kernel.name);
-      }
-    });
-  }
+  for (const loops::ModelKernel& kernel : loops::findKernels(model)) listKernel(model, kernel);
 }
 
 void analyse(Trace& trace, NodeId node) {

@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/backend/loops/evaluate/bytecode.h"
 #include "core/backend/loops/lower.h"
+#include "core/base/suggest.h"
 
 namespace relayscope::loops {
 namespace {
@@ -34,11 +36,58 @@ std::vector<Deduction> deductionsOf(const Model& model, const ModelKernel& kerne
   return deductions;
 }
 
-void addSources(const std::string& name, const Type& type, const Value& value, std::vector<InputSource>& sources) {
-  if (type.isTensor()) sources.push_back({name, value.tensor()});
+/// For the types that are known before a run. Fails, and says what can be done, if they leave an extent open.
+Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
+  const Program& program = model.program();
+  KernelRequest request = requestFor(program, kernel.nodes, [](NodeId) { return true; });
+  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
+  for (size_t i = 0; i < deductions.size(); ++i) static_cast<Deduction&>(request.inputs[i]) = deductions[i];
+  const std::optional<size_t> open = deduceMembers(request);
+  if (!open) return lowerRequest(request);
+  const bool isInput = *open < deductions.size();
+  const NodeId obstacle = isInput ? kernel.nodes.inputs[*open] : kernel.nodes.members[*open - deductions.size()];
+  const ExprNode& expr = program.expr(obstacle);
+  const bool isCall = expr.kind == ExprKind::Call;
+  if (isCall && expr.op == nullptr) fail(ErrorCode::Operator, expr.symbol, " cannot be run here");
+  const Type& type = request.at(*open).type;
+  fail(ErrorCode::Type, "loops need fixed extents, but ", model.layers().subject(obstacle),
+       type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
+       isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
+       "; a run lowers for the shapes that it meets");
+}
+
+void addInputs(const std::string& name, const Type& type, const Value& value, std::vector<KernelInput>& inputs) {
+  if (type.isTensor()) inputs.push_back({nullptr, name.empty() ? std::nullopt : std::optional(name), value.tensor()});
   for (size_t i = 0; i < type.parts().size(); ++i) {
-    addSources(concat(name, ".", i), type.parts()[i], value ? value.fields()[i] : value, sources);
+    addInputs(concat(name, ".", i), type.parts()[i], value ? value.fields()[i] : value, inputs);
   }
+}
+
+std::vector<KernelInput> inputsOf(const Model& model, const ModelKernel& kernel, const Compute& compute) {
+  std::vector<KernelInput> inputs;
+  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
+  for (size_t i = 0; i < deductions.size(); ++i) {
+    const auto bound = model.bindings().find(kernel.arguments[i]);
+    const Value& value = bound != model.bindings().end() ? bound->second.value : deductions[i].value;
+    addInputs(model.names().nameOf(kernel.arguments[i]), deductions[i].type, value, inputs);
+  }
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i].array = compute.inputs[i];
+  std::erase_if(inputs, [](const KernelInput& input) { return static_cast<bool>(input.array->literal); });
+  return inputs;
+}
+
+Tensor tensorFor(const KernelInput& input, const NamedValues& given) {
+  const Type type = Type::tensor(input.array->dtype, input.array->shape);
+  for (const auto& [name, value] : given) {
+    if (name != input.array->name) continue;
+    if (!value.hasType(type)) fail(ErrorCode::Binding, name, " is ", type, ", but is given ", value.type());
+    return value.tensor();
+  }
+  if (!input.value || !Value(input.value).hasType(type)) {
+    fail(ErrorCode::MissingValue, "no value for ", input.array->name, ", which is ", input.source.value_or(""),
+         " in the model");
+  }
+  return input.value;
 }
 
 }  // namespace
@@ -76,34 +125,52 @@ std::vector<ModelKernel> findKernels(const Model& model) {
   return ordered;
 }
 
-Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
-  const Program& program = model.program();
-  KernelRequest request = requestFor(program, kernel.nodes, [](NodeId) { return true; });
-  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
-  for (size_t i = 0; i < deductions.size(); ++i) static_cast<Deduction&>(request.inputs[i]) = deductions[i];
-  const std::optional<size_t> open = deduceMembers(request);
-  if (!open) return lowerRequest(request);
-  const bool isInput = *open < deductions.size();
-  const NodeId obstacle = isInput ? kernel.nodes.inputs[*open] : kernel.nodes.members[*open - deductions.size()];
-  const ExprNode& expr = program.expr(obstacle);
-  const bool isCall = expr.kind == ExprKind::Call;
-  if (isCall && expr.op == nullptr) fail(ErrorCode::Operator, expr.symbol, " cannot be run here");
-  const Type& type = request.at(*open).type;
-  fail(ErrorCode::Type, "loops need fixed extents, but ", model.layers().subject(obstacle),
-       type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
-       isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
-       "; a run lowers for the shapes that it meets");
+ModelKernel findKernel(const Model& model, const std::string& name) {
+  std::vector<std::string> names;
+  for (ModelKernel& kernel : findKernels(model)) {
+    if (kernel.name == name) return std::move(kernel);
+    names.push_back(kernel.name);
+  }
+  const std::string advice = didYouMean(name, names);
+  fail(ErrorCode::Name, "no kernel is named \"", name, "\"",
+       advice.empty() ? "; the model has " + listSome(names) : advice);
 }
 
-std::vector<InputSource> sourcesOf(const Model& model, const ModelKernel& kernel) {
-  std::vector<InputSource> sources;
-  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
-  for (size_t i = 0; i < deductions.size(); ++i) {
-    const auto bound = model.bindings().find(kernel.arguments[i]);
-    const Value& value = bound != model.bindings().end() ? bound->second.value : deductions[i].value;
-    addSources(model.names().nameOf(kernel.arguments[i]), deductions[i].type, value, sources);
+KernelListings listKernel(const Model& model, const ModelKernel& kernel) {
+  try {
+    KernelListings shown{.compute = lowerKernel(model, kernel)};
+    shown.inputs = inputsOf(model, kernel, shown.compute);
+    for (const Stage& stage : shown.compute.stages) {
+      if (stage.external) shown.externalCalls.push_back(stage);
+    }
+    shown.listings.push_back(printCompute(shown.compute));
+    for (const LoweringStep step : {LoweringStep::Plain, LoweringStep::Inlined, LoweringStep::Scheduled}) {
+      shown.listings.push_back(printFunction(buildFunction({shown.compute, step}), kernel.name));
+    }
+    return shown;
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Internal) throw;
+    return {.note = error.message};
   }
-  return sources;
+}
+
+ScheduledKernel::ScheduledKernel(const Model& model, const ModelKernel& kernel, LoweringStep from,
+                                 const std::vector<ScheduleChange>& changes)
+    : name(kernel.name),
+      scheduled(lowerKernel(model, kernel), from),
+      inputs(inputsOf(model, kernel, scheduled.compute)) {
+  for (const ScheduleChange& change : changes) scheduled.apply(change);
+}
+
+Listing ScheduledKernel::listing() const { return printFunction(buildFunction(scheduled), name); }
+
+std::vector<Tensor> ScheduledKernel::run(const NamedValues& given) const {
+  std::vector<Tensor> tensors;
+  auto input = inputs.begin();
+  for (const Array* array : scheduled.compute.inputs) {
+    tensors.push_back(array->literal ? array->literal : tensorFor(*input++, given));
+  }
+  return Executable(buildFunction(scheduled)).run(tensors);
 }
 
 }  // namespace relayscope::loops

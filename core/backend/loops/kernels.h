@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/backend/kernel_nodes.h"
-#include "core/backend/loops/te/compute.h"
+#include "core/backend/loops/te/schedule.h"
 #include "core/model/model.h"
 
 namespace relayscope::loops {
@@ -20,18 +20,44 @@ struct ModelKernel {
 /// In the order in which they are first called.
 std::vector<ModelKernel> findKernels(const Model& model);
 
-/// For the types that are known before a run. Fails, and says what can be done, if they leave an extent open.
-Compute lowerKernel(const Model& model, const ModelKernel& kernel);
+/// Fails, and suggests a name, if there is none.
+ModelKernel findKernel(const Model& model, const std::string& name);
 
-/// What one of a kernel's inputs is in the model.
-struct InputSource {
-  /// Such as `%2`, or `%2.0` for a field. Empty for a constant without a name.
-  std::string name;
+/// An input of a kernel's Compute.
+struct KernelInput {
+  const Array* array;
+  /// What it is in the model, such as `%2`, or `%2.0` for a field. Nothing for a constant without a name.
+  std::optional<std::string> source;
   /// If it is a constant or bound.
   Tensor value;
 };
 
-/// One for each input of the kernel's Compute.
-std::vector<InputSource> sourcesOf(const Model& model, const ModelKernel& kernel);
+/// All that is shown of a kernel. Where it cannot be lowered, there is only the note.
+struct KernelListings {
+  std::optional<std::string> note{};
+  Compute compute{};
+  /// Without the literals.
+  std::vector<KernelInput> inputs{};
+  std::vector<Stage> externalCalls{};
+  /// TE, and then TIR after each LoweringStep.
+  std::vector<Listing> listings{};
+};
+
+KernelListings listKernel(const Model& model, const ModelKernel& kernel);
+
+/// One of a model's kernels under a schedule of the user's.
+struct ScheduledKernel {
+  ScheduledKernel(const Model& model, const ModelKernel& kernel, LoweringStep from,
+                  const std::vector<ScheduleChange>& changes);
+
+  Listing listing() const;
+  /// The keys of `given` are names of placeholders. Constants and bound parameters may be left out.
+  std::vector<Tensor> run(const NamedValues& given) const;
+
+  std::string name;
+  ScheduledCompute scheduled;
+  /// Without the literals.
+  std::vector<KernelInput> inputs;
+};
 
 }  // namespace relayscope::loops

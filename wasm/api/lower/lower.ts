@@ -16,12 +16,12 @@ export const STEPS: readonly Pick<LoweringStep, "name" | "summary">[] = [
 
 /** A kernel without loops has its note in place of each text. */
 function withListings(kernel: NativeKernel) {
-  if (kernel.note === undefined) return { ...kernel, note: null };
+  if (kernel.note === null) return kernel;
   const listing: NativeListing = {
     text: `# Not lowered: ${kernel.note.replace(/\s+/g, " ")}\n`,
     lines: kernel.nodes.map((node) => [node, [1]]),
   };
-  return { ...kernel, listings: [listing, ...STEPS.map(() => listing)], inputs: [], outputs: [], external: [] };
+  return { ...kernel, listings: [listing, ...STEPS.map(() => listing)] };
 }
 
 export function lowerModel({ engine, handle }: Owned<NativeModel>): LoweredKernel[] {

@@ -7,12 +7,11 @@ export interface NativeListing {
   lines: [string, number[]][];
 }
 
-export type NativeKernel = Pick<LoweredKernel, "name" | "nodes" | "callers"> &
-  (
-    | { note: string }
-    // TE, and then each step.
-    | ({ note?: undefined; listings: NativeListing[] } & Pick<LoweredKernel, "inputs" | "outputs" | "external">)
-  );
+export interface NativeKernel
+  extends Pick<LoweredKernel, "name" | "nodes" | "callers" | "inputs" | "outputs" | "external" | "note"> {
+  /** TE, and then each step. There are none where there is a note. */
+  listings: NativeListing[];
+}
 
 export interface ScheduleChange {
   action: "split" | "reorder" | "fuse" | "unroll" | "vectorize";

@@ -159,4 +159,22 @@ StageSchedule& ScheduledCompute::find(const std::string& name) {
        names.empty() ? "none" : listSome(names));
 }
 
+void ScheduledCompute::apply(const ScheduleChange& change) {
+  StageSchedule& stage = find(change.stage);
+  std::vector<size_t> places;
+  for (const std::string& loop : change.loops) places.push_back(stage.find(loop));
+  if (change.action == "split") return stage.split(places[0], change.factor);
+  if (change.action == "fuse") return stage.fuse(places[0], places[1]);
+  if (change.action == "reorder") return stage.reorder(places);
+  stage.mark(places[0], change.action == "unroll" ? LoopKind::Unrolled : LoopKind::Vectorized);
+}
+
+std::vector<const StageSchedule*> ScheduledCompute::stagesWithLoops() const {
+  std::vector<const StageSchedule*> found;
+  for (const StageSchedule& schedule : stages) {
+    if (!schedule.stage.external) found.push_back(&schedule);
+  }
+  return found;
+}
+
 }  // namespace relayscope::loops

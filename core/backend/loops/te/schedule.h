@@ -47,10 +47,21 @@ class StageSchedule {
 
 enum class LoweringStep : uint8_t { Plain, Inlined, Scheduled };
 
+struct ScheduleChange {
+  /// "split", "fuse", "reorder", "unroll" or "vectorize".
+  std::string action;
+  std::string stage;
+  std::vector<std::string> loops;
+  int64_t factor = 0;
+};
+
 struct ScheduledCompute {
   ScheduledCompute(const Compute& source, LoweringStep step);
 
   StageSchedule& find(const std::string& name);
+  void apply(const ScheduleChange& change);
+  /// Those that are no external calls.
+  std::vector<const StageSchedule*> stagesWithLoops() const;
 
   Compute compute;
   std::vector<StageSchedule> stages;
