@@ -93,7 +93,7 @@ void Machine::executeAlone(NodeId id) {
 void Machine::executeOperator(NodeId id) {
   const ExprNode& expr = program_.expr(id);
   for (Value& argument : arguments_) {
-    const bool staysPacked = &argument == arguments_.data() && isPacked(argument) && isSequenceCall(expr);
+    const bool staysPacked = &argument == arguments_.data() && isPacked(argument) && is(expr.op, Family::Sequence);
     if (!argument.isTensor() && expr.kind == ExprKind::Call && !staysPacked) argument = unpacked(argument);
   }
   Value value = trace_.watcher == nullptr ? evaluate(id, arguments_) : trace_.watcher->evaluate(id, arguments_);

@@ -155,7 +155,7 @@ bool makes(const Program& program, const Evaluation& evaluation, const Tensor& t
   const ExprNode& expr = program.expr(evaluation.node);
   if (expr.kind != ExprKind::Call) return false;
   // A long sequence is a tree, whose tensors are only passed on. A short one may have had its views copied.
-  if (isSequenceCall(expr) && isPacked(evaluation.arguments[0])) return expr.op->reads == Reads::Types;
+  if (is(expr.op, Family::Sequence) && isPacked(evaluation.arguments[0])) return expr.op->reads == Reads::Types;
   return !holds(evaluation.arguments, keyOf(tensor));
 }
 

@@ -106,8 +106,6 @@ Value unpacked(const Value& value) {
   return Value::tuple(std::move(fields));
 }
 
-bool isSequenceCall(const ExprNode& node) { return node.op != nullptr && node.symbol.starts_with("onnx.sequence_"); }
-
 Value evaluatePacked(const ExprNode& node, std::span<const Value> operands) {
   const Value& tree = operands[0];
   const size_t length = lengthOf(tree);

@@ -16,9 +16,7 @@ Value packed(Value value);
 /// With every tree, in tuples too, a tuple again.
 Value unpacked(const Value& value);
 
-/// Whether the node is one of the `onnx.sequence_*` calls.
-bool isSequenceCall(const ExprNode& node);
-/// Such a call, or a field, whose first operand is packed. No value if it is left to the plain kernel.
+/// A call on a sequence, or a field, whose first operand is packed. No value if it is left to the plain kernel.
 Value evaluatePacked(const ExprNode& node, std::span<const Value> operands);
 
 }  // namespace relayscope

@@ -74,7 +74,7 @@ class StepLayout {
 
   bool isFreeToRedo(NodeId id) const {
     const Operator* op = program_.expr(id).op;
-    const bool isView = op == nullptr || (op->reads == Reads::Views && program_.expr(id).symbol != "cast");
+    const bool isView = op == nullptr || (op->reads == Reads::Views && !is(op, Computation::Cast));
     return isView && redoLength_[id] < kLongestRedo;
   }
 

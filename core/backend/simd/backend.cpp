@@ -10,26 +10,14 @@
 namespace relayscope::simd {
 namespace {
 
-bool among(std::string_view name, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), name) != names.end();
+/// Not so a deformable convolution or an einsum.
+bool isDataTimesWeight(const Operator* op) { return op->operands.find(OperandRole::Weight) == 1; }
+
+bool isConvolution(const Operator* op) {
+  return is(op, CostRule::Convolution, CostRule::TransposedConvolution) && isDataTimesWeight(op);
 }
 
-bool isConvolution(std::string_view name) {
-  return among(
-      name, {"nn.conv1d", "nn.conv2d", "nn.conv3d", "nn.conv1d_transpose", "nn.conv2d_transpose", "nn.conv3d_transpose",
-             "nn.contrib_conv2d_NCHWc", "nn.contrib_depthwise_conv2d_NCHWc", "qnn.conv2d"});
-}
-
-bool isProduct(std::string_view name) {
-  return among(name,
-               {"nn.dense", "nn.matmul", "nn.batch_matmul", "nn.contrib_dense_pack", "qnn.dense", "qnn.batch_matmul"});
-}
-
-bool isPool(std::string_view name) {
-  if (among(name, {"onnx.max_pool_values", "onnx.avg_pool"})) return true;
-  return name.starts_with("nn.") &&
-         (name.ends_with("_pool1d") || name.ends_with("_pool2d") || name.ends_with("_pool3d"));
-}
+bool isProduct(const Operator* op) { return is(op, CostRule::Product) && isDataTimesWeight(op); }
 
 bool hasBlockedResult(const Call& call) {
   const std::string& layout = call.text(call.has("out_layout") ? "out_layout" : "data_layout");
@@ -58,24 +46,24 @@ class SimdBackend final : public Backend {
   FusionRole roleOf(const ExprNode& call, std::span<const Type> operands, const Type& result) const override {
     if (isElementwise(call, operands, result)) return FusionRole::Elementwise;
     if (!isFloats(result)) return FusionRole::None;
-    if (isReshape(call)) return FusionRole::Reshape;
-    if (isProduct(call.symbol)) return FusionRole::Product;
-    const bool convolves =
-        isConvolution(call.symbol) && !hasBlockedResult(Call(*call.op, call.attributes, operands, {}));
+    if (is(call.op, AxisRule::Reshaped)) return FusionRole::Reshape;
+    if (isProduct(call.op)) return FusionRole::Product;
+    const bool convolves = isConvolution(call.op) && !hasBlockedResult(Call(*call.op, call.attributes, operands, {}));
     return convolves ? FusionRole::Convolution : FusionRole::None;
   }
 
   std::unique_ptr<Kernel> compile(const KernelRequest& request) const override {
     const KernelRequest::Member& first = request.members[0];
-    const std::string& name = first.expr->symbol;
+    const Operator* op = first.expr->op;
     const MemberCall call(request, first);
     if (isElementwise(*first.expr, call.types(), first.type)) return makeGroupKernel(request, nullptr);
     const auto isInvariant = [&](size_t operand) { return request.inputs[operand].invariant; };
-    if (isConvolution(name) || isProduct(name)) {
-      // Quantised weights are packed less their zero point, which is the fourth operand.
+    if (isConvolution(op) || isProduct(op)) {
+      // Quantised weights are packed less their zero point.
+      const std::optional<size_t> zeroPoint = op->operands.find(OperandRole::ZeroPoint, 1);
       const bool invariantWeights =
-          isInvariant(first.operands[1]) && (first.operands.size() == 2 || isInvariant(first.operands[3]));
-      auto producer = (isProduct(name) ? makeProduct : makeConvolution)(*call, invariantWeights);
+          isInvariant(first.operands[1]) && (!zeroPoint || isInvariant(first.operands[*zeroPoint]));
+      auto producer = (isProduct(op) ? makeProduct : makeConvolution)(*call, invariantWeights);
       return producer ? makeGroupKernel(request, std::move(producer)) : nullptr;
     }
     if (first.operands.empty()) return nullptr;
@@ -84,10 +72,10 @@ class SimdBackend final : public Backend {
                                std::all_of(first.operands.begin() + 1, first.operands.end(), isInvariant));
     }
     if (!std::all_of(call.types().begin(), call.types().end(), isFloats)) return nullptr;
-    if (isPool(name)) return makePool(*call);
-    if (among(name, {"sum", "mean", "variance"})) return makeReduction(*call);
-    if (name == "nn.softmax") return makeSoftmax(*call);
-    if (among(name, {"nn.layer_norm", "nn.group_norm", "nn.instance_norm"})) return makeNormalization(*call);
+    if (is(op, Family::Pooling)) return makePool(*call);
+    if (is(op, Family::Reduction)) return makeReduction(*call);
+    if (op->name == "nn.softmax") return makeSoftmax(*call);
+    if (is(op, Computation::Standardize) && is(op, CostRule::OwnStatistics)) return makeNormalization(*call);
     return nullptr;
   }
 };

@@ -98,7 +98,8 @@ class PoolKernel final : public Kernel {
 }  // namespace
 
 std::unique_ptr<Kernel> makePool(const Call& call) {
-  std::optional<Pooling> pooling = call.op().name.starts_with("onnx.") ? onnxPooling(call) : Pooling(call);
+  if (call.count() > 1 || !is(&call.op(), Computation::Maximum, Computation::Mean)) return nullptr;
+  std::optional<Pooling> pooling = is(&call.op(), Dialect::Onnx) ? onnxPooling(call) : Pooling(call);
   if (!pooling) return nullptr;
   const Window& window = pooling->window;
   if (std::any_of(window.begin(), window.end(), [](const WindowAxis& axis) { return axis.adaptive; }) ||

@@ -69,7 +69,8 @@ class ProductProducer final : public Producer {
 
 std::unique_ptr<Producer> makeProduct(const Call& call, bool invariantWeights) {
   const Arithmetic* arithmetic = arithmeticFor(call);
-  return arithmetic == nullptr ? nullptr : std::make_unique<ProductProducer>(call, *arithmetic, invariantWeights);
+  if (arithmetic == nullptr || (arithmetic == &kIntegerArithmetic && Product(call).packing())) return nullptr;
+  return std::make_unique<ProductProducer>(call, *arithmetic, invariantWeights);
 }
 
 }  // namespace relayscope::simd

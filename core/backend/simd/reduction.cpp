@@ -71,13 +71,16 @@ Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, double di
 }  // namespace
 
 std::unique_ptr<Kernel> makeReduction(const Call& call) {
+  const Operator* op = &call.op();
+  const bool isVariance = is(op, Computation::Variance);
+  // ONNX's reductions and `collapse_sum_like` tell their axes in other ways.
+  const bool isSum = is(op, Computation::Sum, Computation::Mean) && op->operands.size() == 1;
+  if (!isVariance && !isSum) return nullptr;
   const AxisSet reduced = axesToReduce(call);
-  const std::string& name = call.op().name;
   int64_t divisor = reducedCount(call.shape(0), reduced);
-  if (divisor == 1 || (name == "variance" && call.shape(1) != reducedShape(call.shape(0), reduced, true)))
-    return nullptr;
-  if (name == "variance" && call.flag("unbiased")) --divisor;
-  if (name == "sum") divisor = 1;
+  if (divisor == 1 || (isVariance && call.shape(1) != reducedShape(call.shape(0), reduced, true))) return nullptr;
+  if (isVariance && call.flag("unbiased")) --divisor;
+  if (is(op, Computation::Sum)) divisor = 1;
   return kernelOf("simd.reduce", [=, shape = call.result().shape()](std::span<const Value> operands) {
     return reduce(operands, reduced, static_cast<double>(divisor), shape);
   });

@@ -18,13 +18,6 @@ inline bool isFloats(const Type& type) {
   return count > 0 && count <= limits::kTensorBytes / static_cast<int64_t>(sizeof(float));
 }
 
-/// Whether the result is the first operand's elements in their order.
-inline bool isReshape(const ExprNode& call) {
-  const std::string& name = call.symbol;
-  return name == "reshape" || name == "dyn.reshape" || name == "squeeze" || name == "expand_dims" ||
-         name == "nn.batch_flatten";
-}
-
 /// For a clip or a relu: what the plain kernel makes of the two extremes, so that both kernels have the same bounds.
 inline std::pair<double, double> clampBounds(const ExprNode& call, DType dtype) {
   const double most = isFloat(dtype) ? __builtin_inf() : highestValue(dtype);

@@ -66,7 +66,7 @@ class Compiler {
   size_t compile(const KernelRequest::Member& member) {
     const ExprNode& expr = *member.expr;
     const std::string& name = expr.symbol;
-    if (expr.kind == ExprKind::Field || isReshape(expr)) return operand(member, 0);
+    if (expr.kind == ExprKind::Field || is(expr.op, AxisRule::Reshaped)) return operand(member, 0);
     const MemberCall call(request_, member);
     if (name == "nn.batch_norm") return compileBatchNorm(member, *call);
     if (name == "nn.bias_add") return emit(findTileFunction("add"), {operand(member, 0), byChannel(member, 1, *call)});

@@ -16,6 +16,10 @@ struct Definition {
   const std::string& name() const { return call.op().name; }
   /// T_relu for nn.relu.
   std::string stageName() const { return "T_" + name().substr(name().rfind('.') + 1); }
+  template <class Trait>
+  bool is(Trait trait) const {
+    return relayscope::is(&call.op(), trait);
+  }
   const Array& input(size_t operand) const { return *operands[operand][0]; }
   /// Of a result that is a tensor.
   const Shape& shape() const { return call.result().shape(); }

@@ -63,6 +63,8 @@ Arrays unary(const Definition& d) {
 struct Binary {
   const char* name;
   Op op;
+  /// The intrinsic that makes a quotient of floats whole.
+  const char* rounding = nullptr;
 };
 
 constexpr Binary kBinaries[] = {
@@ -70,11 +72,11 @@ constexpr Binary kBinaries[] = {
     {"subtract", Op::Subtract},
     {"multiply", Op::Multiply},
     {"divide", Op::Divide},
-    {"trunc_divide", Op::Divide},
-    {"floor_divide", Op::FloorDivide},
+    {"trunc_divide", Op::Divide, "trunc"},
+    {"floor_divide", Op::FloorDivide, "floor"},
     {"mod", Op::Remainder},
-    {"trunc_mod", Op::Remainder},
-    {"floor_mod", Op::FloorRemainder},
+    {"trunc_mod", Op::Remainder, "trunc"},
+    {"floor_mod", Op::FloorRemainder, "floor"},
     {"power", Op::Power},
     {"maximum", Op::Maximum},
     {"minimum", Op::Minimum},
@@ -101,15 +103,16 @@ Arrays broadcast(const Definition& d) {
   const Point point(d);
   const Scalar x = point[0];
   const Scalar y = point[1];
-  if (name.starts_with("greater")) return point.is(binary(row->op, y, x));
-  if (name.starts_with("logical")) return point.is(binary(row->op, truthOf(x), truthOf(y)));
+  if (name == "greater" || name == "greater_equal") return point.is(binary(row->op, y, x));
+  if (row->op == Op::And || row->op == Op::Or || name == "logical_xor")
+    return point.is(binary(row->op, truthOf(x), truthOf(y)));
   // Booleans are integers of one bit.
   if (x->dtype == DType::Bool && row->op <= Op::Subtract) return point.is(binary(Op::NotEqual, x, y));
   if (!isFloat(x->dtype)) return point.is(binary(row->op, x, y));
-  if (name.ends_with("_shift")) return {};
-  if (!name.starts_with("floor") && !name.starts_with("trunc")) return point.is(binary(row->op, x, y));
-  const Scalar quotient = intrinsic(name.substr(0, 5), x / y);
-  return point.is(name.ends_with("mod") ? x - quotient * y : quotient);
+  if (row->op == Op::ShiftLeft || row->op == Op::ShiftRight) return {};
+  if (row->rounding == nullptr) return point.is(binary(row->op, x, y));
+  const Scalar quotient = intrinsic(row->rounding, x / y);
+  return point.is(d.is(Computation::Remainder) ? x - quotient * y : quotient);
 }
 
 Arrays where(const Definition& d) {
@@ -151,12 +154,13 @@ Arrays dropout(const Definition& d) {
   return {&data, &d.compute("T_mask", d.axes(data.shape), d.pool.number(data.dtype, 1))};
 }
 
+template <int kValue>
+Arrays filledWith(const Definition& d) {
+  return Point(d).is(d.pool.number(d.dtype(), kValue));
+}
+
 Arrays filled(const Definition& d) {
-  const Point point(d);
-  if (d.name().find("full") == std::string::npos) {
-    return point.is(d.pool.number(d.dtype(), d.name().find("ones") == std::string::npos ? 0 : 1));
-  }
-  return point.is(loadFirst(d.input(d.name() == "full_like" ? 1 : 0)));
+  return Point(d).is(loadFirst(d.input(*d.call.op().operands.find(OperandRole::Fill))));
 }
 
 constexpr Row kRows[] = {
@@ -178,7 +182,9 @@ constexpr Row kRows[] = {
      "annotation.compiler_end on_device device_copy",
      sameValue},
     {"nn.dropout", dropout},
-    {"zeros ones full zeros_like ones_like full_like dyn.zeros dyn.ones dyn.full", filled},
+    {"zeros zeros_like dyn.zeros", filledWith<0>},
+    {"ones ones_like dyn.ones", filledWith<1>},
+    {"full full_like dyn.full", filled},
 };
 
 }  // namespace

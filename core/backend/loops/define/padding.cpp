@@ -31,10 +31,10 @@ Shape pairsIn(const Call& call, std::string_view attribute) {
 std::optional<Margins> padMargins(const Definition& d) {
   const Call& call = d.call;
   const size_t rank = call.rank(0);
-  if (d.name().starts_with("nn.")) return marginsOf(pairsIn(call, "pad_width"), rank);
+  if (d.is(Dialect::Relay)) return marginsOf(pairsIn(call, "pad_width"), rank);
   if (call.known(1) == nullptr || (isGiven(call, 3) && call.known(3) == nullptr)) return std::nullopt;
   const Shape amounts = elementsOf<int64_t>(*call.known(1));
-  if (d.name() == "dyn.nn.pad") return marginsOf(amounts, rank);
+  if (d.is(Dialect::Dynamic)) return marginsOf(amounts, rank);
   Shape axes(rank);
   std::iota(axes.begin(), axes.end(), 0);
   if (isGiven(call, 3)) axes = elementsOf<int64_t>(*call.known(3));
@@ -65,9 +65,9 @@ Arrays pad(const Definition& d) {
   if (!margins) return {};
   const auto& [before, after] = *margins;
   const Array& data = d.input(0);
-  const std::string& mode = d.call.text(d.name().ends_with("nn.pad") ? "pad_mode" : "mode");
+  const std::string& mode = d.call.text(d.call.op().findSpec("pad_mode") != nullptr ? "pad_mode" : "mode");
   if (mode == "constant") {
-    const Scalar value = loadFirst(d.input(d.name() == "nn.pad" ? 1 : 2));
+    const Scalar value = loadFirst(d.input(*d.call.op().operands.find(OperandRole::Fill)));
     return {&padded(d, "T_pad", data, before, after, cast(value, data.dtype))};
   }
   const Indices at = d.axes(d.shape());
@@ -77,8 +77,8 @@ Arrays pad(const Definition& d) {
     const int64_t cropped = std::max<int64_t>(-before[axis], 0);
     const int64_t left = data.shape[axis] - cropped + std::min<int64_t>(after[axis], 0);
     const Scalar position = at[axis] + -before[axis];
-    source.push_back(d.name() == "onnx.pad" && left > 0 ? standIn(position + -cropped, left, mode) + cropped
-                                                        : standIn(position, data.shape[axis], mode));
+    source.push_back(d.is(Dialect::Onnx) && left > 0 ? standIn(position + -cropped, left, mode) + cropped
+                                                     : standIn(position, data.shape[axis], mode));
   }
   return {&d.compute(d.stageName(), at, load(data, source))};
 }

@@ -95,9 +95,9 @@ const Array& placesOf(const Array& maxima, const Windows& windows, const Window&
 }
 
 Arrays onnxPool(const Definition& d) {
-  const bool isMaximum = d.name().starts_with("onnx.max_pool");
-  const bool hasIndices = d.name() == "onnx.max_pool";
-  const bool averages = d.name() == "onnx.avg_pool";
+  const bool isMaximum = d.is(Computation::Maximum);
+  const bool hasIndices = d.call.result().isTuple();
+  const bool averages = d.is(Computation::Mean);
   const Array& data = d.input(0);
   const std::string_view letters = std::string_view("NCDEFGHIJKLM").substr(0, data.shape.size());
   if (letters.size() < data.shape.size() || (hasIndices && d.call.flag("column_major"))) return {};

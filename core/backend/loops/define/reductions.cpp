@@ -7,13 +7,11 @@
 namespace relayscope::loops {
 namespace {
 
-bool isOnnx(const Definition& d) { return d.name().starts_with("onnx."); }
-
 /// Nothing if an operand that lists them is not known.
 std::optional<AxisSet> reducedAxes(const Definition& d) {
   const Call& call = d.call;
-  if (!isOnnx(d)) return axesToReduce(call);
-  if (d.name().starts_with("onnx.arg")) return axisSetOf({call.integer("axis")}, call.rank(0));
+  if (!d.is(Dialect::Onnx)) return axesToReduce(call);
+  if (d.is(Computation::Order)) return axisSetOf({call.integer("axis")}, call.rank(0));
   const bool inOperand = isGiven(call, 1) && elementCount(call.shape(1)) > 0;
   const std::optional<Shape> listed = inOperand ? knownList(call, 1) : call.integers("axis");
   if (!listed) return std::nullopt;
@@ -23,7 +21,7 @@ std::optional<AxisSet> reducedAxes(const Definition& d) {
 
 /// The sum, divided by `count`. That of integers wraps first, as in TVM.
 Arrays average(const Definition& d, const Lanes& lanes, Scalar term, double count) {
-  const bool real = isFloat(d.dtype()) || isOnnx(d);
+  const bool real = isFloat(d.dtype()) || d.is(Dialect::Onnx);
   if (!real && (count == 0 || d.dtype() == DType::Bool)) return {};
   // In float64, the mean of equal values is that value.
   const DType sums = real ? DType::Float64 : d.dtype();
@@ -35,20 +33,20 @@ Arrays average(const Definition& d, const Lanes& lanes, Scalar term, double coun
 /// First the extreme, then the first or last place that holds it. A NaN is the extreme. As in TVM, Relay's search
 /// for the first gives -1 if nothing beats the dtype's farthest finite value.
 Arrays position(const Definition& d, const Lanes& lanes, Scalar x) {
-  const bool largest = d.name().ends_with("max");
+  const bool largest = d.name() == "argmax" || d.name() == "onnx.argmax";
   const bool last = d.call.flag("select_last_index");
   const double farthest = largest ? lowestValue(x->dtype) : highestValue(x->dtype);
-  const Scalar start = like(x, isOnnx(d) ? (largest ? -INFINITY : INFINITY) : farthest);
+  const Scalar start = like(x, d.is(Dialect::Onnx) ? (largest ? -INFINITY : INFINITY) : farthest);
   const Array& extreme =
       d.reduce("T_extreme", lanes.kept, lanes.reduced, largest ? Op::Maximum : Op::Minimum, x, start);
   Scalar found = binary(Op::Equal, x, load(extreme, lanes.kept));
-  if (!last && !isOnnx(d)) found = binary(Op::And, found, binary(Op::NotEqual, x, start));
+  if (!last && !d.is(Dialect::Onnx)) found = binary(Op::And, found, binary(Op::NotEqual, x, start));
   if (isFloat(x->dtype)) found = binary(Op::Or, found, binary(Op::NotEqual, x, x));
   const Scalar none = d.pool.number(d.dtype(), last ? -1 : lanes.length());
   const Scalar place = cast(flatten(d.pool, lanes.reduced, extentsOf(lanes.reduced)), d.dtype());
   const Array& places = d.reduce(d.input(0).name + "_red", lanes.kept, lanes.reduced, last ? Op::Maximum : Op::Minimum,
                                  ifThenElse(found, place, none), none);
-  if (last || isOnnx(d)) return {&places};
+  if (last || d.is(Dialect::Onnx)) return {&places};
   const Scalar first = load(places, lanes.kept);
   return {&d.compute(d.stageName(), lanes.kept, ifThenElse(binary(Op::Equal, first, none), like(none, -1), first))};
 }
@@ -60,7 +58,7 @@ Arrays fold(const Definition& d, const Lanes& lanes, Op reducer, Scalar term, Sc
 
 /// Relay adds halves as halves.
 Scalar widened(const Definition& d, const Lanes& lanes, Scalar x) {
-  return workingType(x->dtype) != x->dtype && !isOnnx(d) ? x : cast(x, sumType(x->dtype, lanes.reduced));
+  return workingType(x->dtype) != x->dtype && !d.is(Dialect::Onnx) ? x : cast(x, sumType(x->dtype, lanes.reduced));
 }
 
 Arrays reduction(const Definition& d) {
@@ -69,19 +67,19 @@ Arrays reduction(const Definition& d) {
   const std::string& name = d.name();
   const Lanes lanes(d, d.input(0).shape, *along, d.call.flag("keepdims"));
   const Scalar x = load(d.input(0), lanes.element);
-  if (name.find("arg") != std::string::npos) return position(d, lanes, x);
-  if (name.ends_with("mean")) return average(d, lanes, x, lanes.length());
-  if (name == "variance") {
+  if (d.is(Computation::Order)) return position(d, lanes, x);
+  if (d.is(Computation::Mean)) return average(d, lanes, x, lanes.length());
+  if (d.is(Computation::Variance)) {
     const DType dtype = workingType(x->dtype);
     const Scalar distance = cast(x, dtype) - cast(loadBroadcast(d.input(1), lanes.element), dtype);
     const double count = lanes.length();
     return average(d, lanes, distance * distance, d.call.flag("unbiased") && count > 0 ? count - 1 : count);
   }
   if (name == "all" || name == "any") return fold(d, lanes, name == "all" ? Op::And : Op::Or, cast(x, DType::Bool));
-  if (name.ends_with("sum")) return fold(d, lanes, Op::Add, widened(d, lanes, x));
-  if (name.ends_with("prod")) return fold(d, lanes, Op::Multiply, widened(d, lanes, x));
-  const bool largest = name.ends_with("max");
-  const Scalar initial = isOnnx(d) ? like(x, largest ? -INFINITY : INFINITY) : Scalar{};
+  if (d.is(Computation::Sum)) return fold(d, lanes, Op::Add, widened(d, lanes, x));
+  if (d.is(Computation::Product)) return fold(d, lanes, Op::Multiply, widened(d, lanes, x));
+  const bool largest = d.is(Computation::Maximum);
+  const Scalar initial = d.is(Dialect::Onnx) ? like(x, largest ? -INFINITY : INFINITY) : Scalar{};
   return fold(d, lanes, largest ? Op::Maximum : Op::Minimum, x, initial);
 }
 
