@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { load } from "relayscope";
+import { assertLoopsRan } from "./support/loops.mjs";
 import { assertMatches, decodeTensor } from "./support/recorded.mjs";
 
 const folder = new URL("fixtures/onnx/", import.meta.url);
@@ -11,6 +12,7 @@ async function checkRuns(model, recorded, kernels, route) {
   for (const [index, { inputs, outputs }] of recorded.runs.entries()) {
     const given = Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, decodeTensor(tensor)]));
     const trace = await model.run(given, { kernels });
+    if (kernels === "loops") assertLoopsRan(model, trace);
     assert.equal(trace.outputs.length, Object.keys(outputs).length);
     for (const [position, [name, expected]] of Object.entries(outputs).entries()) {
       const label = `${route}, ${kernels} kernels, run ${index}, ${name}`;
@@ -56,6 +58,7 @@ for (const [file, recordings] of cases) {
         assert.deepEqual(model.warnings, []);
         await checkRuns(model, recorded, "fast", "imported");
         await checkRuns(model, recorded, "reference", "imported");
+        await checkRuns(model, recorded, "loops", "imported");
         const reread = await load(model.toText({ metadata: true }), { params: model.params });
         await checkRuns(reread, recorded, "fast", "printed and read back");
         model.dispose();

@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
 import { load } from "relayscope";
+import { assertLoopsRan } from "./support/loops.mjs";
 import { assertMatches, decodeTensor } from "./support/recorded.mjs";
 
 const folder = new URL("cases/", import.meta.url);
@@ -13,6 +14,7 @@ async function outputsOf({ text, inputs }, kernels) {
     const given = Object.fromEntries(Object.entries(inputs).map(([name, tensor]) => [name, decodeTensor(tensor)]));
     const trace = await model.run(given, { kernels });
     const { outputs } = trace;
+    if (kernels === "loops") assertLoopsRan(model, trace);
     trace.dispose();
     // The text carries TVM's type for every line, and a shape rule that disagrees with one is a warning.
     assert.deepEqual(model.warnings, []);
