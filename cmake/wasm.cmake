@@ -28,12 +28,16 @@ relayscope_sources(binding_sources wasm/bindings)
 relayscope_objects(bindings ${binding_sources})
 target_compile_options(bindings PRIVATE -Oz)
 
+function(relayscope_use_xnnpack target)
+  target_compile_definitions(${target} PRIVATE ${RELAYSCOPE_XNNPACK_DEFINITIONS})
+  target_include_directories(${target} SYSTEM PRIVATE
+    "${RELAYSCOPE_XNNPACK_DIR}/include" "${RELAYSCOPE_XNNPACK_DIR}/src" "${RELAYSCOPE_PTHREADPOOL_DIR}/include")
+endfunction()
+
 foreach(flavour strict relaxed)
   relayscope_objects(simd_${flavour} ${simd_sources})
   target_compile_options(simd_${flavour} PRIVATE -O3)
-  target_compile_definitions(simd_${flavour} PRIVATE ${RELAYSCOPE_XNNPACK_DEFINITIONS})
-  target_include_directories(simd_${flavour} SYSTEM PRIVATE
-    "${RELAYSCOPE_XNNPACK_DIR}/include" "${RELAYSCOPE_XNNPACK_DIR}/src" "${RELAYSCOPE_PTHREADPOOL_DIR}/include")
+  relayscope_use_xnnpack(simd_${flavour})
 endforeach()
 target_compile_options(simd_relaxed PRIVATE -mrelaxed-simd)
 
@@ -79,3 +83,5 @@ relayscope_variant(strict strict shim -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemo
 relayscope_variant(relaxed relaxed shim -mrelaxed-simd -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemory)
 relayscope_variant(threads relaxed threads -mrelaxed-simd -sEXPORTED_RUNTIME_METHODS=HEAPU8,wasmMemory,PThread
   -pthread -sPTHREAD_POOL_SIZE=Module.workerCount -sDEFAULT_PTHREAD_STACK_SIZE=1MB -Wno-pthreads-mem-growth)
+
+include("${CMAKE_CURRENT_LIST_DIR}/sanitized.cmake")

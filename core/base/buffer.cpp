@@ -1,5 +1,6 @@
 #include "core/base/buffer.h"
 
+#include <algorithm>
 #include <cstdlib>
 
 #include "core/base/error.h"
@@ -8,15 +9,40 @@ namespace relayscope {
 namespace {
 
 constexpr size_t kAlignment = 16;
-constexpr size_t kSlack = 64;
 
 /// Only the main thread makes and frees buffers.
 int64_t live = 0;
+
+#ifdef RELAYSCOPE_CHECK_OVERRUNS
+// For AddressSanitizer, the slack is only the one vector that a kernel may read past the end. The sanitizer cannot
+// forbid writing where it allows reading, so the slack holds a pattern that must still be there in the end.
+constexpr size_t kSlack = 16;
+constexpr uint8_t kPattern = 0xa5;
+
+uint8_t* allocate(size_t size) {
+  void* data = nullptr;
+  if (size > SIZE_MAX - kSlack || posix_memalign(&data, kAlignment, size + kSlack) != 0) return nullptr;
+  std::fill_n(static_cast<uint8_t*>(data) + size, kSlack, kPattern);
+  return static_cast<uint8_t*>(data);
+}
+
+void release(uint8_t* data, size_t size) {
+  // Writing to the first forbidden byte has the sanitizer report the buffer, and where it was made.
+  if (std::count(data + size, data + size + kSlack, kPattern) != kSlack) {
+    *static_cast<volatile uint8_t*>(data + size + kSlack) = 0;
+  }
+  std::free(data);
+}
+#else
+constexpr size_t kSlack = 64;
 
 uint8_t* allocate(size_t size) {
   if (size > SIZE_MAX - 2 * kSlack) return nullptr;
   return static_cast<uint8_t*>(std::aligned_alloc(kAlignment, (size + kSlack) / kAlignment * kAlignment));
 }
+
+void release(uint8_t* data, size_t /*size*/) { std::free(data); }
+#endif
 
 }  // namespace
 
@@ -29,7 +55,7 @@ Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
 
 Buffer::~Buffer() {
   live -= static_cast<int64_t>(size_);
-  std::free(data_);
+  release(data_, size_);
 }
 
 std::shared_ptr<const void> Buffer::derivedForm(const FormKey& key,

@@ -10,11 +10,20 @@ namespace {
 
 /// About five microseconds of work.
 constexpr double kLeastSharedOperations = 100'000;
-constexpr size_t kCacheLineFloats = 16;
 
 pthreadpool_t pool = nullptr;
 /// Written only by the main thread, while the workers are idle.
 bool sharing = false;
+
+/// Each thread's floats have cache lines of their own, unless the padding would hide an overrun from the sanitizer.
+size_t scratchStride(size_t floats) {
+#ifdef RELAYSCOPE_CHECK_OVERRUNS
+  return floats;
+#else
+  constexpr size_t kCacheLineFloats = 16;
+  return roundUp(floats, kCacheLineFloats) + kCacheLineFloats;
+#endif
+}
 
 size_t scratchBytes(size_t stride, size_t threads) {
   if (stride > SIZE_MAX / sizeof(float) / threads)
@@ -43,6 +52,6 @@ void runTasks(size_t tasks, double operations, TaskFunction function, void* cont
 }
 
 Scratch::Scratch(size_t floats, size_t threads)
-    : stride_(roundUp(floats, kCacheLineFloats) + kCacheLineFloats), buffer_(scratchBytes(stride_, threads)) {}
+    : stride_(scratchStride(floats)), buffer_(scratchBytes(stride_, threads)) {}
 
 }  // namespace relayscope::simd
