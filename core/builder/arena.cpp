@@ -19,7 +19,7 @@ void replaceVariables(Pattern& pattern, std::span<const Expr>& variables) {
 }
 
 /// Unknown where it takes more than the operands' types to tell.
-Type typeOfControl(const ExprNode& node, const std::vector<Deduction>& operands) {
+Type typeOfControl(const ExprNode& node, std::span<const Deduction> operands) {
   std::vector<Type> parameters;
   switch (node.kind) {
     case ExprKind::Var:
@@ -42,107 +42,92 @@ Type typeOfControl(const ExprNode& node, const std::vector<Deduction>& operands)
   }
 }
 
-Term termIn(const Homes& homes, const Expr& node) {
-  Term term{.expr = node, .homes = homes};
-  for (const auto& home : homes) {
-    const auto found = home->known.find(node.get());
-    if (found == home->known.end()) continue;
-    term.known = &found->second;
-    term.deduction = found->second.deduction;
-    term.settled = true;
-  }
-  return term;
+Deduction deduceLocally(const ExprNode& node, std::span<const Deduction> operands) {
+  Deduction deduction = deduce(node, operands);
+  Type& type = deduction.type;
+  if (type.isUnknown()) type = typeOfControl(node, operands);
+  if (typesAgree(type, node.origin.statedType)) type = refine(type, node.origin.statedType);
+  return deduction;
 }
 
 }  // namespace
 
-void joinHomes(Homes& homes, const Homes& more) {
-  for (const auto& home : more) {
-    if (std::find(homes.begin(), homes.end(), home) == homes.end()) homes.push_back(home);
+void joinSources(SourceModules& sources, const SourceModules& more) {
+  for (const auto& source : more) {
+    if (std::find(sources.begin(), sources.end(), source) == sources.end()) sources.push_back(source);
   }
 }
 
-const Term* Arena::find(const ExprNode& node) const {
-  const auto found = ids_.find(&node);
-  return found == ids_.end() ? nullptr : &terms_[found->second];
-}
+Arena::Arena() : exprs_(deduceLocally) {}
 
-void Arena::release(TermId id) {
-  for (std::vector<TermId> pending = {id}; !pending.empty();) {
-    const TermId last = pending.back();
+void Arena::release(ExprId id) {
+  for (std::vector<ExprId> pending = {id}; !pending.empty();) {
+    HeldExpr& record = *byId_[pending.back()];
     pending.pop_back();
-    Term& term = terms_[last];
-    if (--term.holders > 0) continue;
-    pending.insert(pending.end(), term.held.begin(), term.held.end());
-    ids_.erase(term.expr.get());
-    term = {};
-    vacant_.push_back(last);
+    if (--record.holders > 0) continue;
+    pending.insert(pending.end(), record.held.begin(), record.held.end());
+    vacant_.push_back(record.id);
+    exprs_.forget(*record.expr);
   }
 }
 
-TermId Arena::insert(Term term) {
+ExprId Arena::giveId(HeldExpr& record) {
   if (vacant_.empty()) {
-    terms_.emplace_back();
-    vacant_.push_back(static_cast<TermId>(terms_.size() - 1));
+    byId_.emplace_back();
+    vacant_.push_back(static_cast<ExprId>(byId_.size() - 1));
   }
-  const TermId id = vacant_.back();
-  ids_[term.expr.get()] = id;
+  record.id = vacant_.back();
+  record.rank = record.expr->serial;
   vacant_.pop_back();
-  for (const TermId child : term.held) hold(child);
-  if (term.rank == 0) term.rank = term.expr->serial;
-  terms_[id] = std::move(term);
-  return id;
+  byId_[record.id] = &record;
+  return record.id;
 }
 
-TermId Arena::within(TermId parent, const Expr& node) {
-  const auto found = ids_.find(node.get());
-  return found != ids_.end() ? found->second : insert(termIn(terms_[parent].homes, node));
-}
-
-TermId Arena::mainOf(std::shared_ptr<const Home> home) {
-  const Expr main = home->module.main();
-  return insert(termIn({std::move(home)}, main));
-}
-
-Term Arena::over(Expr node) const {
-  Term term{.expr = std::move(node)};
-  for (const Expr& child : childrenOf(*term.expr)) {
-    term.held.push_back(ids_.at(child.get()));
-    joinHomes(term.homes, terms_[term.held.back()].homes);
+ExprId Arena::addFrom(const SourceModules& sources, const Expr& node) {
+  HeldExpr& record = exprs_.adopt(node, {});
+  record.sources = sources;
+  for (const auto& source : sources) {
+    const auto found = source->known.find(node.get());
+    if (found == source->known.end()) continue;
+    record.known = &found->second;
+    record.deduction = found->second.deduction;
+    record.settled = true;
   }
-  return term;
+  return giveId(record);
 }
 
-void Arena::deduceLocally(Term& term) const {
-  const ExprNode& node = *term.expr;
-  std::vector<Deduction> operands;
-  bool settled = true;
-  for (size_t i = 0; i < node.operands.size(); ++i) {
-    operands.push_back(terms_[term.held[i]].deduction);
-    settled &= terms_[term.held[i]].settled;
+ExprId Arena::within(ExprId parent, const Expr& node) {
+  const HeldExpr* record = find(*node);
+  return record != nullptr ? record->id : addFrom(byId_[parent]->sources, node);
+}
+
+ExprId Arena::mainOf(const std::shared_ptr<const SourceModule>& source) {
+  return addFrom({source}, source->module.main());
+}
+
+ExprId Arena::link(HeldExpr& record) {
+  const ExprNode& node = *record.expr;
+  for (const Expr& child : childrenOf(node)) {
+    record.held.push_back(find(*child)->id);
+    hold(record.held.back());
+    joinSources(record.sources, find(*child)->sources);
   }
-  term.deduction = deduce(node, operands);
-  if (term.deduction.type.isUnknown()) term.deduction.type = typeOfControl(node, operands);
-  if (typesAgree(term.deduction.type, node.origin.statedType))
-    term.deduction.type = refine(term.deduction.type, node.origin.statedType);
-  term.settled = settled && (!term.deduction.type.isUnknown() || node.kind == ExprKind::Call);
+  record.settled = (!record.deduction.type.isUnknown() || node.kind == ExprKind::Call) &&
+                   std::ranges::all_of(node.operands, [&](const Expr& operand) { return find(*operand)->settled; });
+  return giveId(record);
 }
 
-TermId Arena::add(Expr node) {
-  Term term = over(std::move(node));
-  deduceLocally(term);
-  return insert(std::move(term));
-}
+ExprId Arena::add(const Expr& node) { return link(exprs_.add(node)); }
 
-TermId Arena::rebuild(TermId id, const std::vector<TermId>& children) {
-  const Term& before = terms_[id];
+ExprId Arena::rebuild(ExprId id, const std::vector<ExprId>& children) {
+  const HeldExpr& before = *byId_[id];
   const std::vector<Expr> former = childrenOf(*before.expr);
   std::vector<Expr> nodes;
   bool sameTypes = true;
   for (size_t i = 0; i < children.size(); ++i) {
-    nodes.push_back(terms_[children[i]].expr);
-    const Term* child = find(*former[i]);
-    sameTypes &= child != nullptr && child->deduction.type == terms_[children[i]].deduction.type;
+    nodes.push_back(byId_[children[i]]->expr);
+    const HeldExpr* child = find(*former[i]);
+    sameTypes &= child != nullptr && child->deduction.type == byId_[children[i]]->deduction.type;
   }
   std::span<const Expr> variables = std::span(nodes).subspan(before.expr->operands.size());
   const auto copy = copyNode(*before.expr, {nodes.begin(), nodes.end() - std::ssize(variables)});
@@ -153,23 +138,26 @@ TermId Arena::rebuild(TermId id, const std::vector<TermId>& children) {
     copy->annotation = {};
   }
 
-  Term term = over(copy);
-  joinHomes(term.homes, before.homes);
-  term.known = before.known;
-  term.rank = before.rank;
-  term.original = before.expr->serial;
-  term.ancestor = before.ancestor == 0 ? term.original : before.ancestor;
+  bool isWellTyped = true;
   try {
-    deduceLocally(term);
+    exprs_.add(copy);
   } catch (const Error&) {
-    term.settled = true;  // Loading reports it, unless the mutator goes on to replace the node.
+    isWellTyped = false;  // Loading reports it, unless the mutator goes on to replace the node.
+    exprs_.adopt(copy, {});
   }
-  return insert(std::move(term));
+  HeldExpr& record = *byId_[add(copy)];
+  joinSources(record.sources, before.sources);
+  record.settled = record.settled || !isWellTyped;
+  record.known = before.known;
+  record.rank = before.rank;
+  record.original = before.expr->serial;
+  record.ancestor = before.ancestor == 0 ? record.original : before.ancestor;
+  return record.id;
 }
 
-void Arena::replace(TermId replaced, TermId heir, bool isCopy) {
-  const Term& before = terms_[replaced];
-  Term& after = terms_[heir];
+void Arena::replace(ExprId replaced, ExprId heir, bool isCopy) {
+  const HeldExpr& before = *byId_[replaced];
+  HeldExpr& after = *byId_[heir];
   const bool isNew = after.known == nullptr && after.rank == after.expr->serial && after.rank > before.expr->serial;
   if (!isNew || after.expr->kind == ExprKind::Var) return;
   after.rank = before.rank;
@@ -177,23 +165,22 @@ void Arena::replace(TermId replaced, TermId heir, bool isCopy) {
   creditSources(after.expr, before.expr);
 }
 
-Type Arena::typeOf(TermId id) {
-  Term& term = terms_[id];
-  if (term.settled) return term.deduction.type;
-  Module module{.functions = {{"", makeFunction(freeVariables(term.expr), term.expr)}}};
-  addDefinitions(module, term.homes);
+Type Arena::typeOf(ExprId id) {
+  HeldExpr& record = *byId_[id];
+  if (record.settled) return record.deduction.type;
+  Module module{.functions = {{"", makeFunction(freeVariables(record.expr), record.expr)}}};
+  addDefinitions(module, record.sources);
   const IndexedGraph graph = indexModule(module);
   const std::vector<Deduction> deductions = inferModule(module, graph, {.goal = InferenceGoal::Describe});
   // What lies below is settled too, so that asking at every step of a walk does not take quadratic time.
   for (NodeId node = 0; node < deductions.size(); ++node) {
-    const auto found = ids_.find(&graph.expr(node));
-    if (found == ids_.end() || graph.nodes[node].operands.empty() || deductions[node].type.isUnknown()) continue;
-    terms_[found->second].deduction = deductions[node];
-    terms_[found->second].settled = true;
+    const bool isHeld = find(graph.expr(node)) != nullptr;
+    if (!isHeld || graph.nodes[node].operands.empty() || deductions[node].type.isUnknown()) continue;
+    exprs_.adopt(graph.nodes[node].expr, deductions[node]).settled = true;
   }
-  term.deduction.type = deductions[graph.functions[module.mainIndex]].type.parts().back();
-  term.settled = !term.expr->operands.empty() || !term.deduction.type.isUnknown();
-  return term.deduction.type;
+  record.deduction.type = deductions[graph.functions[module.mainIndex]].type.parts().back();
+  record.settled = !record.expr->operands.empty() || !record.deduction.type.isUnknown();
+  return record.deduction.type;
 }
 
 }  // namespace relayscope::builder

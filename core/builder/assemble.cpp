@@ -18,7 +18,7 @@ class Assembly {
 
   /// Output names and side values belong to a model's result, so they are kept only along with it.
   void keepExtras(const Module& source) {
-    const Term* result = arena_.find(*module_.main()->body());
+    const HeldExpr* result = arena_.find(*module_.main()->body());
     const uint64_t former = source.main()->body()->serial;
     if (module_.main()->body()->serial == former || (result != nullptr && result->ancestor == former)) {
       module_.outputNames = source.outputNames;
@@ -32,10 +32,11 @@ class Assembly {
 
   Module copy(Warnings& warnings) {
     Module copied = mapNodes(module_, [&](const Expr& node, const std::shared_ptr<ExprNode>& copy) {
-      const Term* term = arena_.find(*node);
-      const bool doubles = term != nullptr && (serials_.contains(term->original) || serials_.contains(term->ancestor));
+      const HeldExpr* record = arena_.find(*node);
+      const bool doubles =
+          record != nullptr && (serials_.contains(record->original) || serials_.contains(record->ancestor));
       positions_[copy.get()] = entries_.size();
-      entries_.push_back({copy, term != nullptr ? term->rank : node->serial, doubles});
+      entries_.push_back({copy, record != nullptr ? record->rank : node->serial, doubles});
       return copy;
     });
     reportDoubles(warnings);
@@ -137,18 +138,18 @@ void reportNamesakes(const ExprNode& main, Warnings& warnings) {
 
 }  // namespace
 
-LoadedModule assemble(const Arena& arena, TermId function) {
-  const Homes& homes = arena[function].homes;
-  const Module* source = homes.empty() ? nullptr : &homes[0]->module;
-  const std::string name = source != nullptr ? source->functions[source->mainIndex].name : "main";
+LoadedModule assemble(const Arena& arena, ExprId function) {
+  const SourceModules& sources = arena[function].sources;
+  const Module* first = sources.empty() ? nullptr : &sources[0]->module;
+  const std::string name = first != nullptr ? first->functions[first->mainIndex].name : "main";
   Module module{.functions = {{name, closed(arena[function].expr)}}};
-  addDefinitions(module, homes);
+  addDefinitions(module, sources);
   Assembly assembly(arena, std::move(module));
-  if (source != nullptr) assembly.keepExtras(*source);
+  if (first != nullptr) assembly.keepExtras(*first);
 
   LoadedModule loaded;
-  for (const auto& home : homes)
-    loaded.warnings.insert(loaded.warnings.end(), home->warnings.begin(), home->warnings.end());
+  for (const auto& source : sources)
+    loaded.warnings.insert(loaded.warnings.end(), source->warnings.begin(), source->warnings.end());
   loaded.module = assembly.copy(loaded.warnings);
   for (const GlobalFunction& global : loaded.module.functions) global.function->origin.names.clear();
   reportNamesakes(*loaded.module.main(), loaded.warnings);
@@ -156,14 +157,15 @@ LoadedModule assemble(const Arena& arena, TermId function) {
   return loaded;
 }
 
-std::shared_ptr<const Home> define(const Arena& arena, const std::vector<std::pair<std::string, TermId>>& functions,
-                                   std::vector<DataDefinition> dataTypes) {
+std::shared_ptr<const SourceModule> define(const Arena& arena,
+                                           const std::vector<std::pair<std::string, ExprId>>& functions,
+                                           std::vector<DataDefinition> dataTypes) {
   Module module{.dataTypes = std::move(dataTypes), .mainIndex = functions.size() - 1};
-  Homes homes;
+  SourceModules sources;
   for (const auto& [name, id] : functions) {
     if (name == "main") module.mainIndex = module.functions.size();
     module.functions.push_back({name, arena[id].expr});
-    joinHomes(homes, arena[id].homes);
+    joinSources(sources, arena[id].sources);
   }
   Expr& main = module.functions[module.mainIndex].function;
   main = closed(main);
@@ -173,11 +175,11 @@ std::shared_ptr<const Home> define(const Arena& arena, const std::vector<std::pa
     fail(ErrorCode::Name, "@", global.name, " uses %", free[0]->symbol,
          ", which is not among its parameters; only main may have free variables");
   }
-  addDefinitions(module, homes);
-  auto home = std::make_shared<Home>();
-  home->module = Assembly(arena, std::move(module)).copy(home->warnings);
-  inferModule(home->module, indexModule(home->module), {});
-  return home;
+  addDefinitions(module, sources);
+  auto source = std::make_shared<SourceModule>();
+  source->module = Assembly(arena, std::move(module)).copy(source->warnings);
+  inferModule(source->module, indexModule(source->module), {});
+  return source;
 }
 
 }  // namespace relayscope::builder

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/base/elements.h"
 #include "core/ir/graph.h"
 #include "core/ir/infer.h"
 #include "core/model/lineage.h"
@@ -11,14 +10,18 @@
 namespace relayscope {
 namespace {
 
-/// `fresh`, with what it leaves open taken from what was known before.
-Deduction sharpened(Deduction fresh, const Deduction& old) {
-  if (typesAgree(fresh.type, old.type)) fresh.type = refine(fresh.type, old.type);
-  if (!fresh.value) fresh.value = old.value;
-  return fresh;
+/// A rule may ask whether what it has made is well typed, so this does not fail.
+Deduction deduceOrUnknown(const ExprNode& node, std::span<const Deduction> operands) {
+  try {
+    return node.kind == ExprKind::Var ? Deduction{node.annotation} : deduce(node, operands);
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 }  // namespace
+
+Rewriter::Rewriter(Module module) : module_(std::move(module)), exprs_(deduceOrUnknown) {}
 
 void Rewriter::infer() {
   inferred_ = true;
@@ -32,52 +35,43 @@ void Rewriter::infer() {
       if (global != module_.functions.end())
         deductions[id] = deductions[graph.functions[global - module_.functions.begin()]];
     }
-    deductions_[node.expr] = deductions[id];
+    exprs_.adopt(node.expr, deductions[id]);
   }
 }
 
 const Deduction& Rewriter::deduction(const Expr& node) {
   if (!inferred_) infer();
-  if (const auto found = deductions_.find(node); found != deductions_.end()) return found->second;
-  Deduction deduced{node->kind == ExprKind::Var ? node->annotation : Type()};
-  if (node->kind == ExprKind::Constant || node->kind == ExprKind::Call || node->kind == ExprKind::Tuple ||
-      node->kind == ExprKind::Field) {
-    std::vector<Deduction> operands;
-    operands.reserve(node->operands.size());
-    for (const Expr& operand : node->operands) operands.push_back(deduction(operand));
-    try {
-      deduced = deduce(*node, operands);
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a rule may ask whether what it has made is well typed.
-    }
-  }
-  return deductions_[node] = std::move(deduced);
+  return exprs_.add(node).deduction;
 }
 
 size_t Rewriter::uses(const Expr& node) const {
-  const auto found = uses_.find(node);
-  return found == uses_.end() ? 0 : found->second;
+  const Record* record = exprs_.find(*node);
+  return record == nullptr ? 0 : record->uses;
+}
+
+/// What the new node's own deduction leaves open is taken from the old node's.
+void Rewriter::carryDeduction(const Expr& from, const Expr& to) {
+  const Deduction old = deduction(from);
+  Record& record = exprs_.add(to);
+  Deduction& now = record.deduction;
+  if (typesAgree(now.type, old.type)) now.type = refine(now.type, old.type);
+  if (now.type != old.type || (now.value && !old.value)) record.isSharper = true;
+  if (!now.value) now.value = old.value;
 }
 
 bool Rewriter::sweep(const Rule& rule) {
   if (!inferred_) infer();
   for (const Expr& node : nodesInOrder(module_)) {
-    for (const Expr& operand : node->operands) ++uses_[operand];
+    for (const Expr& operand : node->operands) ++exprs_.add(operand).uses;
   }
   bool changed = false;
-  // Only the users of these can have a sharper deduction than they had.
-  ExprMap<bool, Expr> sharper;
-  const auto carryDeduction = [&](const Expr& from, const Expr& to) {
-    const Deduction old = deduction(from);
-    const Deduction& now = deductions_[to] = sharpened(deduction(to), old);
-    if (now.type != old.type || static_cast<bool>(now.value) != static_cast<bool>(old.value)) sharper[to] = true;
-  };
   module_ = mapNodes(module_, [&](const Expr& node, const Expr& copy) {
-    if (std::ranges::any_of(copy->operands, [&](const Expr& operand) { return sharper.contains(operand); })) {
+    if (std::ranges::any_of(copy->operands, [&](const Expr& operand) { return exprs_.add(operand).isSharper; })) {
       carryDeduction(node, copy);
     } else {
-      deductions_.emplace(copy, Deduction(deduction(node)));
+      exprs_.adopt(copy, deduction(node));
     }
-    uses_[copy] = uses(node);
+    exprs_.add(copy).uses = uses(node);
     original_ = node;
     Expr replacement = rule(copy);
     if (!replacement || replacement == copy) return copy;
@@ -87,12 +81,11 @@ bool Rewriter::sweep(const Rule& rule) {
       if (isConstant(replacement) && isConstant(operand)) creditSources(replacement, operand);
     }
     carryDeduction(node, replacement);
-    uses_[replacement] += uses(node);
+    exprs_.add(replacement).uses += uses(node);
     return replacement;
   });
   inferred_ = false;
-  deductions_.clear();
-  uses_.clear();
+  exprs_.forgetAll();
   original_ = nullptr;
   return changed;
 }
@@ -103,6 +96,10 @@ Expr callOf(std::string_view op, std::vector<Expr> arguments, Attributes attribu
   return makeCall(*found, std::move(arguments), std::move(attributes));
 }
 
+Expr callOf(std::string_view op, std::vector<Expr> arguments, Settings settings) {
+  return callOf(op, std::move(arguments), attributesOf(settings));
+}
+
 bool isCall(const Expr& node, std::string_view op) { return node->op != nullptr && node->symbol == op; }
 
 const Attribute& attributeOf(const Expr& call, std::string_view name) {
@@ -111,8 +108,6 @@ const Attribute& attributeOf(const Expr& call, std::string_view name) {
   if (spec == nullptr) fail(ErrorCode::Internal, "a pass wants the attribute ", name, " of ", call->symbol);
   return spec->fallback;
 }
-
-Expr scalarConstant(DType dtype, double value) { return makeConstant(scalarOf(dtype, value)); }
 
 bool isConstant(const Expr& node) { return node->kind == ExprKind::Constant && node->value; }
 

@@ -5,8 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/ir/deduce.h"
-#include "core/ir/expr_map.h"
+#include "core/ir/expr_builder.h"
 #include "core/ir/module.h"
 
 namespace relayscope {
@@ -16,7 +15,7 @@ class Rewriter {
   /// Sees a node over its rewritten operands. Gives an expression with the same value, or null to leave the node.
   using Rule = std::function<Expr(const Expr& node)>;
 
-  explicit Rewriter(Module module) : module_(std::move(module)) {}
+  explicit Rewriter(Module module);
 
   /// Applies the rule to every node, from the leaves up, and tells whether it replaced any. A replacement inherits the
   /// node's names. Every node is made anew, so that new lines stand among the old ones where they belong.
@@ -35,23 +34,28 @@ class Rewriter {
   size_t uses(const Expr& node) const;
 
  private:
+  struct Record : TypedExpr {
+    size_t uses = 0;
+    /// Whether more is known of it than of the node whose place it took. Only then can its users be sharper too.
+    bool isSharper = false;
+  };
+
   void infer();
+  void carryDeduction(const Expr& from, const Expr& to);
 
   Module module_;
   bool inferred_ = false;
-  ExprMap<Deduction, Expr> deductions_;
-  ExprMap<size_t, Expr> uses_;
+  ExprBuilder<Record> exprs_;
   Expr original_;
 };
 
 /// A call of a registered operator.
-Expr callOf(std::string_view op, std::vector<Expr> arguments, Attributes attributes = {});
+Expr callOf(std::string_view op, std::vector<Expr> arguments, Attributes attributes);
+Expr callOf(std::string_view op, std::vector<Expr> arguments, Settings settings = {});
 /// Whether it is a call of that operator, and one that can be run.
 bool isCall(const Expr& node, std::string_view op);
 /// A call's attribute, or else its default.
 const Attribute& attributeOf(const Expr& call, std::string_view name);
-/// A constant of rank 0.
-Expr scalarConstant(DType dtype, double value);
 /// Whether it is a constant whose elements are there.
 bool isConstant(const Expr& node);
 

@@ -46,7 +46,7 @@ void writeAndCopy(const Model& model) {
   pythonSource(model);
   const Module& module = model.program().module;
   builder::Arena arena;
-  const Model copy(builder::assemble(arena, arena.mainOf(builder::homeOf(model))));
+  const Model copy(builder::assemble(arena, arena.mainOf(builder::sourceModuleOf(model))));
   if (!structurallyEqual(module, copy.program().module, 0)) {
     report("its copy differs:\n" + printRelay(copy.program().module, {}), printRelay(module, {}));
   }

@@ -9,7 +9,7 @@
 namespace relayscope::bindings {
 namespace {
 
-using builder::TermId;
+using builder::ExprId;
 
 builder::Arena& arena() {
   static builder::Arena held;
@@ -19,7 +19,7 @@ builder::Arena& arena() {
 /// A pattern crosses as "_", a variable's id, an array, or `{ ctor, fields }`.
 Pattern patternFrom(const val& form) {
   if (form.isString()) return {};
-  if (form.isNumber()) return {.kind = Pattern::Kind::Variable, .variable = arena()[form.as<TermId>()].expr};
+  if (form.isNumber()) return {.kind = Pattern::Kind::Variable, .variable = arena()[form.as<ExprId>()].expr};
   Pattern pattern{.kind = form.isArray() ? Pattern::Kind::Tuple : Pattern::Kind::Constructor};
   if (!form.isArray()) pattern.constructor = form["ctor"].as<std::string>();
   for (const val& field : itemsOf(form.isArray() ? form : form["fields"])) pattern.fields.push_back(patternFrom(field));
@@ -56,26 +56,26 @@ Expr nodeFrom(ExprKind kind, std::vector<Expr> operands, const val& details) {
   return node;
 }
 
-TermId makeExpr(int kind, const std::vector<TermId>& operandIds, const val& details) {
+ExprId makeExpr(int kind, const std::vector<ExprId>& operandIds, const val& details) {
   std::vector<Expr> operands;
-  for (const TermId id : operandIds) operands.push_back(arena()[id].expr);
+  for (const ExprId id : operandIds) operands.push_back(arena()[id].expr);
   return arena().add(nodeFrom(static_cast<ExprKind>(kind), std::move(operands), details));
 }
 
-TermId rebuildExpr(TermId id, const std::vector<TermId>& children) { return arena().rebuild(id, children); }
+ExprId rebuildExpr(ExprId id, const std::vector<ExprId>& children) { return arena().rebuild(id, children); }
 
-void replaceExpr(TermId replaced, TermId heir, bool isCopy) { arena().replace(replaced, heir, isCopy); }
+void replaceExpr(ExprId replaced, ExprId heir, bool isCopy) { arena().replace(replaced, heir, isCopy); }
 
 /// A layer's parent is its place in the list.
 void nameLayers(const val& layers, const val& tensors) {
   for (const val& pair : itemsOf(tensors))
-    arena()[pair[1].as<TermId>()].expr->origin.tensors.push_back(pair[0].as<std::string>());
+    arena()[pair[1].as<ExprId>()].expr->origin.tensors.push_back(pair[0].as<std::string>());
   std::vector<LayerRef> added;
   for (const val& layer : itemsOf(layers)) {
     std::vector<Expr> nodes;
-    for (const val& id : itemsOf(layer["nodes"])) nodes.push_back(arena()[id.as<TermId>()].expr);
+    for (const val& id : itemsOf(layer["nodes"])) nodes.push_back(arena()[id.as<ExprId>()].expr);
     const auto parent = fromJs<std::optional<size_t>>(layer["parent"]);
-    const auto result = fromJs<std::optional<TermId>>(layer["result"]);
+    const auto result = fromJs<std::optional<ExprId>>(layer["result"]);
     added.push_back(addLayer(
         {layer["name"].as<std::string>(), layer["op"].as<std::string>(), stringsFrom(layer["inputs"]),
          stringsFrom(layer["outputs"]), layer["scope"].as<std::string>(), parent ? added.at(*parent) : nullptr},
@@ -83,28 +83,28 @@ void nameLayers(const val& layers, const val& tensors) {
   }
 }
 
-int holdExpr(TermId id) {
+int holdExpr(ExprId id) {
   arena().hold(id);
   return static_cast<int>(arena()[id].expr->kind);
 }
 
-void releaseExpr(TermId id) { arena().release(id); }
+void releaseExpr(ExprId id) { arena().release(id); }
 
-val childrenOfExpr(TermId id) {
+val childrenOfExpr(ExprId id) {
   return arrayOf(childrenOf(*arena()[id].expr), [&](const Expr& child) { return arena().within(id, child); });
 }
 
-val symbolOfExpr(TermId id) { return val(arena()[id].expr->symbol); }
+val symbolOfExpr(ExprId id) { return val(arena()[id].expr->symbol); }
 
-val describeExpr(TermId id) {
-  const builder::Term& term = arena()[id];
-  const ExprNode& node = *term.expr;
-  const bool known = term.known != nullptr;
+val describeExpr(ExprId id) {
+  const builder::HeldExpr& record = arena()[id];
+  const ExprNode& node = *record.expr;
+  const bool known = record.known != nullptr;
   return objectOf({
-      {"name", known                       ? term.known->name
+      {"name", known                       ? record.known->name
                : node.origin.names.empty() ? ""
                                            : node.origin.names[0]},
-      {"aliases", known ? toJs(term.known->aliases) : val::array()},
+      {"aliases", known ? toJs(record.known->aliases) : val::array()},
       {"line", node.origin.place.line},
       {"attrs", formOfAttributes(node)},
       {"declared", formOfType(node.annotation)},
@@ -115,13 +115,13 @@ val describeExpr(TermId id) {
   });
 }
 
-val typeOfExpr(TermId id) { return formOfType(arena().typeOf(id)); }
+val typeOfExpr(ExprId id) { return formOfType(arena().typeOf(id)); }
 
-val valueOfExpr(TermId id) { return show(arena()[id].expr->value); }
+val valueOfExpr(ExprId id) { return show(arena()[id].expr->value); }
 
-val functionsOfExpr(TermId id) {
+val functionsOfExpr(ExprId id) {
   Module module;
-  builder::addDefinitions(module, arena()[id].homes);
+  builder::addDefinitions(module, arena()[id].sources);
   return arrayOf(module.functions, [&](const GlobalFunction& global) {
     return pairOf(global.name, val(arena().within(id, global.function)));
   });
@@ -136,17 +136,17 @@ DataDefinition dataTypeFrom(const val& form) {
 }
 
 val defineModule(const val& functionPairs, const val& typeForms) {
-  std::vector<std::pair<std::string, TermId>> functions;
+  std::vector<std::pair<std::string, ExprId>> functions;
   for (const val& pair : itemsOf(functionPairs))
-    functions.emplace_back(pair[0].as<std::string>(), pair[1].as<TermId>());
+    functions.emplace_back(pair[0].as<std::string>(), pair[1].as<ExprId>());
   std::vector<DataDefinition> dataTypes;
   for (const val& form : itemsOf(typeForms)) dataTypes.push_back(dataTypeFrom(form));
   return val(arena().mainOf(builder::define(arena(), functions, std::move(dataTypes))));
 }
 
-TermId mainOfModel(const Model& model) { return arena().mainOf(builder::homeOf(model)); }
+ExprId mainOfModel(const Model& model) { return arena().mainOf(builder::sourceModuleOf(model)); }
 
-Model loadExpr(TermId id, const std::map<std::string, Shape>& shapes) {
+Model loadExpr(ExprId id, const std::map<std::string, Shape>& shapes) {
   return Model(builder::assemble(arena(), id)).pinned(shapes);
 }
 

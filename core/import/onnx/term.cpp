@@ -108,43 +108,26 @@ std::optional<int64_t> Term::knownInteger() const {
   return elementAt<int64_t>(*known(), 0);
 }
 
-Attribute Setting::value() const {
-  switch (kind_) {
-    case Kind::Integer:
-      return Attribute::integer(integer_);
-    case Kind::Real:
-      return Attribute::real(real_);
-    case Kind::Text:
-      return Attribute::string(text_);
-    case Kind::Integers:
-      return Attribute::integers(*integers_);
-    default:
-      return *whole_;
-  }
-}
-
-Term Builder::adopt(Expr expr, Type type, const Terms& parts) {
-  if (terms_.size() >= kMostTerms) fail(ErrorCode::Limit, "the model takes more than ", kMostTerms, " Relay nodes");
-  TermInfo& info = terms_.emplace_back();
+Term Builder::termOf(TermInfo& info, const Terms& parts) {
+  if (exprs_.size() > kMostTerms) fail(ErrorCode::Limit, "the model takes more than ", kMostTerms, " Relay nodes");
   info.builder = this;
-  info.expr = std::move(expr);
-  info.deduction.type = std::move(type);
   info.blocked = std::any_of(parts.begin(), parts.end(), [](Term part) { return part && part.info().blocked; });
   return Term(info);
 }
 
-Term Builder::standIn(Expr expr, Term value) {
-  TermInfo& info = terms_.emplace_back(value.info());
-  info.expr = std::move(expr);
+Term Builder::adopt(const Expr& expr, Type type, const Terms& parts) {
+  return termOf(exprs_.adopt(expr, {std::move(type)}), parts);
+}
+
+Term Builder::standIn(const Expr& expr, Term value) {
+  TermInfo& info = exprs_.adopt(expr, {}) = value.info();
+  info.expr = expr;
   return Term(info);
 }
 
-Term Builder::add(Expr expr, const Terms& operands) {
-  std::vector<Deduction> deductions;
-  for (const Term operand : operands) deductions.push_back(operand.info().deduction);
-  const Term term = adopt(std::move(expr), {}, operands);
+Term Builder::add(const Expr& expr, const Terms& operands) {
+  const Term term = termOf(exprs_.add(expr), operands);
   TermInfo& info = term.info();
-  info.deduction = deduce(*info.expr, deductions);
   if (!info.deduction.type.isTensorial()) info.guess = deduceGuess(*info.expr, operands);
   if (!info.deduction.value) info.partial = deducePartial(*info.expr, operands);
   if (!info.partial.isTensor()) return term;
@@ -157,7 +140,7 @@ Term Builder::add(Expr expr, const Terms& operands) {
 Term Builder::constant(const Tensor& value) { return add(makeConstant(value), {}); }
 Term Builder::integer(int64_t value) { return constant(scalarOf(DType::Int64, value)); }
 Term Builder::integers(const Ints& values) { return constant(tensorOf(DType::Int64, {std::ssize(values)}, values)); }
-Term Builder::number(DType dtype, double value) { return constant(scalarOf(dtype, value)); }
+Term Builder::number(DType dtype, double value) { return add(scalarConstant(dtype, value), {}); }
 
 Term Builder::call(std::string_view op, Terms operands, Attributes attributes) {
   const Operator* found = operators().find(op);
@@ -180,12 +163,6 @@ std::vector<Expr> exprsOf(const Terms& terms) {
   std::vector<Expr> exprs;
   for (const Term term : terms) exprs.push_back(term.expr());
   return exprs;
-}
-
-Attributes attributesOf(Settings settings) {
-  Attributes attributes;
-  for (const Setting& setting : settings) attributes.emplace_back(setting.name(), setting.value());
-  return attributes;
 }
 
 Term call(std::string_view op, std::initializer_list<Term> operands, Settings settings) {

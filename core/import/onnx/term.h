@@ -1,8 +1,6 @@
 // Relay expressions under construction, each with what is known of it.
 #pragma once
 
-#include <concepts>
-#include <deque>
 #include <exception>
 #include <initializer_list>
 #include <optional>
@@ -11,7 +9,7 @@
 #include <vector>
 
 #include "core/import/onnx/read/proto.h"
-#include "core/ir/deduce.h"
+#include "core/ir/expr_builder.h"
 
 namespace relayscope::onnx {
 
@@ -31,10 +29,8 @@ template <class... Parts>
 
 class Builder;
 
-struct TermInfo {
+struct TermInfo : TypedExpr {
   Builder* builder = nullptr;
-  Expr expr{};
-  Deduction deduction{};
   /// Where the type is Unknown, what it probably is. Whoever relies on this has it checked at run time.
   Type guess{};
   /// For a shape of which only some extents are known: its value, with kOpenElement for the rest.
@@ -86,42 +82,12 @@ class Term {
 
 using Terms = std::vector<Term>;
 
-/// An attribute of a call. It borrows its value, so it lasts only until the end of the statement.
-class Setting {
- public:
-  template <std::integral T>
-  Setting(const char* name, T value) : name_(name), kind_(Kind::Integer), integer_(static_cast<int64_t>(value)) {}
-  Setting(const char* name, double value) : name_(name), kind_(Kind::Real), real_(value) {}
-  Setting(const char* name, std::string_view value) : name_(name), kind_(Kind::Text), text_(value) {}
-  Setting(const char* name, DType value) : Setting(name, toString(value)) {}
-  Setting(const char* name, const Ints& value) : name_(name), kind_(Kind::Integers), integers_(&value) {}
-  Setting(const char* name, const Attribute& value) : name_(name), kind_(Kind::Whole), whole_(&value) {}
-
-  const char* name() const { return name_; }
-  Attribute value() const;
-
- private:
-  enum class Kind : uint8_t { Integer, Real, Text, Integers, Whole };
-
-  const char* name_;
-  Kind kind_;
-  union {
-    int64_t integer_;
-    double real_;
-    std::string_view text_;
-    const Ints* integers_;
-    const Attribute* whole_;
-  };
-};
-
-using Settings = std::initializer_list<Setting>;
-
 class Builder {
  public:
-  /// Any expression. `type` is taken on trust; `parts` are the terms that it was made from.
-  Term adopt(Expr expr, Type type, const Terms& parts = {});
+  /// Any new expression. `type` is taken on trust; `parts` are the terms that it was made from.
+  Term adopt(const Expr& expr, Type type, const Terms& parts = {});
   /// Another expression for the same value.
-  Term standIn(Expr expr, Term value);
+  Term standIn(const Expr& expr, Term value);
 
   Term constant(const Tensor& value);
   /// An int64 scalar, and an int64 list.
@@ -135,9 +101,10 @@ class Builder {
   Term field(Term tuple, size_t index);
 
  private:
-  Term add(Expr expr, const Terms& operands);
+  Term add(const Expr& expr, const Terms& operands);
+  Term termOf(TermInfo& info, const Terms& parts);
 
-  std::deque<TermInfo> terms_;
+  ExprBuilder<TermInfo> exprs_;
 };
 
 /// Builder::call(), by the builder of the first operand.
@@ -146,7 +113,6 @@ Term field(Term tuple, size_t index);
 Terms fields(Term tuple, size_t count);
 
 std::vector<Expr> exprsOf(const Terms& terms);
-Attributes attributesOf(Settings settings);
 
 /// The same rank and dtype with every extent open.
 Type withOpenExtents(const Type& type);

@@ -73,8 +73,7 @@ bool suits(const Expr& scale, DType dtype, const Absorption& absorption) {
 
 Expr withNewAxes(const Expr& node, int64_t axis, int64_t count) {
   if (count == 0) return node;
-  return callOf("expand_dims", {node},
-                {{"axis", Attribute::integer(axis)}, {"num_newaxis", Attribute::integer(count)}});
+  return callOf("expand_dims", {node}, {{"axis", axis}, {"num_newaxis", count}});
 }
 
 }  // namespace
@@ -122,7 +121,7 @@ Expr scaleIn(const Survey& survey, NodeId multiply, size_t position, const Expr&
     Expr scale = withNewAxes(operand, 0, std::ssize(axes));
     for (int64_t i = 0; i < std::ssize(axes); ++i) {
       const int64_t extent = extentAlong(full, {axes[static_cast<size_t>(i)]});
-      scale = callOf("repeat", {scale}, {{"repeats", Attribute::integer(extent)}, {"axis", Attribute::integer(i)}});
+      scale = callOf("repeat", {scale}, {{"repeats", extent}, {"axis", i}});
     }
     return scale;
   }
@@ -131,14 +130,14 @@ Expr scaleIn(const Survey& survey, NodeId multiply, size_t position, const Expr&
   for (int64_t axis = 0; axis < std::ssize(type.shape()); ++axis) {
     if (std::find(axes.begin(), axes.end(), axis + missing) == axes.end()) others.push_back(axis);
   }
-  return others.empty() ? operand : callOf("squeeze", {operand}, {{"axis", Attribute::integers(others)}});
+  return others.empty() ? operand : callOf("squeeze", {operand}, {{"axis", others}});
 }
 
 Expr alignScale(const Expr& scale, const Type& type, const ChannelAxes& axes) {
   if (axes.size() == 1) return withNewAxes(scale, 1, std::ssize(type.shape()) - axes[0] - 1);
   Shape shape(type.shape().size(), 1);
   for (const int64_t axis : axes) shape[static_cast<size_t>(axis)] = extentAlong(type, {axis});
-  return callOf("reshape", {scale}, {{"newshape", Attribute::integers(shape)}});
+  return callOf("reshape", {scale}, {{"newshape", shape}});
 }
 
 Expr scaledWeight(const Survey& survey, NodeId id, Side side, const Expr& weight, const Expr& scale) {

@@ -6,9 +6,7 @@ namespace relayscope {
 
 Expr binaryCall(std::string_view op, Expr left, Expr right) { return callOf(op, {std::move(left), std::move(right)}); }
 
-Expr castTo(Expr data, DType dtype) {
-  return callOf("cast", {std::move(data)}, {{"dtype", Attribute::string(toString(dtype))}});
-}
+Expr castTo(Expr data, DType dtype) { return callOf("cast", {std::move(data)}, {{"dtype", dtype}}); }
 
 Expr reshapeTo(Expr data, const Shape& shape) {
   Attributes attributes = {{"newshape", Attribute::integers(shape)}};
@@ -20,8 +18,7 @@ Expr reshapeTo(Expr data, const Shape& shape) {
 Expr alongAxis(Expr vector, size_t axis, size_t rank) {
   const auto following = static_cast<int64_t>(rank - axis - 1);
   if (following == 0) return vector;
-  return callOf("expand_dims", {std::move(vector)},
-                {{"axis", Attribute::integer(1)}, {"num_newaxis", Attribute::integer(following)}});
+  return callOf("expand_dims", {std::move(vector)}, {{"axis", 1}, {"num_newaxis", following}});
 }
 
 size_t axisOf(const Expr& call, size_t rank) { return normalizeAxis(attributeOf(call, "axis").whole, rank); }

@@ -21,7 +21,7 @@ Expr constantFrom(const Expr& call, std::string_view attribute, const Type& data
 }
 
 Expr reduce(std::string_view op, std::vector<Expr> operands, const Attribute& axes) {
-  return callOf(op, std::move(operands), {{"axis", axes}, {"keepdims", Attribute::flag(true)}});
+  return callOf(op, std::move(operands), {{"axis", axes}, {"keepdims", true}});
 }
 
 Expr alongChannels(Expr vector, const Expr& norm, const Type& data) {

@@ -66,13 +66,12 @@ Expr composeMoves(const Expr& first, const Expr& second, size_t rank) {
   const Expr& data = first->operands[0];
   const std::optional<Order> before = orderOf(first, rank);
   const std::optional<Order> after = orderOf(second, rank);
-  if (before && after) return callOf("transpose", {data}, {{"axes", Attribute::integers(permuted(*before, *after))}});
+  if (before && after) return callOf("transpose", {data}, {{"axes", permuted(*before, *after)}});
   if (!before && !after && targetLayout(first) != sourceLayout(second)) return nullptr;
   const std::string from = before ? permutedLayout(sourceLayout(second), inverseOf(*before)) : sourceLayout(first);
   const std::string to = after ? permutedLayout(targetLayout(first), *after) : targetLayout(second);
   if (from == to) return data;
-  return callOf("layout_transform", {data},
-                {{"src_layout", Attribute::string(from)}, {"dst_layout", Attribute::string(to)}});
+  return callOf("layout_transform", {data}, {{"src_layout", from}, {"dst_layout", to}});
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 
 namespace relayscope::builder {
 
-struct Home {
+struct SourceModule {
   /// What the model knew of a node.
   struct Known {
     Deduction deduction;
@@ -26,16 +26,16 @@ struct Home {
   Warnings warnings;
 };
 
-using Homes = std::vector<std::shared_ptr<const Home>>;
+using SourceModules = std::vector<std::shared_ptr<const SourceModule>>;
 
 /// It holds none of the model's bound values.
-std::shared_ptr<const Home> homeOf(const Model& model);
+std::shared_ptr<const SourceModule> sourceModuleOf(const Model& model);
 
 /// `function`, with its free variables as further parameters. Any other expression becomes a function's body.
 Expr closed(const Expr& function);
 
-/// Adds the homes' data types and their functions, other than their mains, under the names that `module` leaves free.
+/// Adds the sources' data types and their functions, other than their mains, under the names that `module` leaves free.
 /// Fails if a name that is used means different things in two of them.
-void addDefinitions(Module& module, const Homes& homes);
+void addDefinitions(Module& module, const SourceModules& sources);
 
 }  // namespace relayscope::builder

@@ -1,4 +1,4 @@
-#include "core/builder/home.h"
+#include "core/builder/source_module.h"
 
 #include <algorithm>
 #include <map>
@@ -15,12 +15,12 @@ bool sameConstructors(const DataDefinition& left, const DataDefinition& right) {
       [](const auto& one, const auto& other) { return one.name == other.name && one.fields == other.fields; });
 }
 
-void addDataTypes(Module& module, const Homes& homes) {
+void addDataTypes(Module& module, const SourceModules& sources) {
   const size_t given = module.dataTypes.size();
   std::map<std::string, size_t> positions;
   for (size_t i = 0; i < given; ++i) positions.emplace(module.dataTypes[i].name, i);
-  for (const auto& home : homes) {
-    for (const DataDefinition& data : home->module.dataTypes) {
+  for (const auto& source : sources) {
+    for (const DataDefinition& data : source->module.dataTypes) {
       const auto [entry, isNew] = positions.emplace(data.name, module.dataTypes.size());
       if (isNew) module.dataTypes.push_back(data);
       if (entry->second < given || sameConstructors(module.dataTypes[entry->second], data)) continue;
@@ -32,18 +32,19 @@ void addDataTypes(Module& module, const Homes& homes) {
 
 }  // namespace
 
-std::shared_ptr<const Home> homeOf(const Model& model) {
-  auto home = std::make_shared<Home>();
+std::shared_ptr<const SourceModule> sourceModuleOf(const Model& model) {
+  auto source = std::make_shared<SourceModule>();
   std::vector<Expr> copies;
-  home->module = workingCopy(model, &copies);
+  source->module = workingCopy(model, &copies);
   for (NodeId id = 0; id < copies.size(); ++id) {
     // A let, a global and the like have the deductions of the node that holds their value.
     const NodeId typed = model.deductions()[id].type.isUnknown() ? model.program().nodes[id].source : id;
     // Its variables stay, and give it their names again.
     copies[id]->origin.names = model.program().expr(id).origin.names;
-    home->known[copies[id].get()] = {model.deductions()[typed], model.names().nameOf(id), model.names().aliasesOf(id)};
+    source->known[copies[id].get()] = {model.deductions()[typed], model.names().nameOf(id),
+                                       model.names().aliasesOf(id)};
   }
-  return home;
+  return source;
 }
 
 Expr closed(const Expr& function) {
@@ -57,15 +58,15 @@ Expr closed(const Expr& function) {
   return widened;
 }
 
-void addDefinitions(Module& module, const Homes& homes) {
-  addDataTypes(module, homes);
+void addDefinitions(Module& module, const SourceModules& sources) {
+  addDataTypes(module, sources);
   const size_t given = module.functions.size();
   std::map<std::string, size_t> positions;
   for (size_t i = 0; i < given; ++i) positions.emplace(module.functions[i].name, i);
   std::vector<std::string> ambiguous;
-  for (const auto& home : homes) {
-    for (const GlobalFunction& global : home->module.functions) {
-      if (global.function == home->module.main()) continue;
+  for (const auto& source : sources) {
+    for (const GlobalFunction& global : source->module.functions) {
+      if (global.function == source->module.main()) continue;
       const auto [entry, isNew] = positions.emplace(global.name, module.functions.size());
       if (isNew) module.functions.push_back(global);
       if (!isNew && entry->second >= given) ambiguous.push_back(global.name);
