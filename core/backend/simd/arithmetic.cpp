@@ -88,11 +88,13 @@ void integerDepthwise(size_t channels, size_t pixels, const float** table, const
     for (size_t channel = 0; channel < channels; channel += kPanelColumns) {
       std::array<v128_t, 2> sums{};
       row += kPanelColumns;
+      // A second half that is not stored reads the first again, and so stays within a vector of the input's end.
+      const size_t halfStep = channels - channel > kLanes ? kLanes : 0;
       for (size_t tap = 0; tap < taps; ++tap, row += kPanelColumns) {
         const float* input = (table[tap] == zero ? zero : advanced(table[tap], offset)) + channel;
         for (size_t half = 0; half < 2; ++half) {
           const v128_t products =
-              wasm_i32x4_dot_i16x8(wasm_v128_load(input + half * kLanes), wasm_v128_load(row + half * kLanes));
+              wasm_i32x4_dot_i16x8(wasm_v128_load(input + half * halfStep), wasm_v128_load(row + half * kLanes));
           sums[half] = wasm_i32x4_add(sums[half], products);
         }
       }

@@ -92,7 +92,6 @@ bool canMultiplyPadding(const ConvolutionGeometry& geometry, const Arithmetic& a
 std::unique_ptr<Producer> makeConvolution(const Call& call, bool invariantWeights) {
   const Arithmetic* arithmetic = arithmeticFor(call);
   if (arithmetic == nullptr) return nullptr;
-  if (arithmetic == &kIntegerArithmetic && is(&call.op(), CostRule::TransposedConvolution)) return nullptr;
   auto producer = std::make_unique<ConvolutionProducer>(call, *arithmetic, invariantWeights);
   return producer->hasMethod() ? std::move(producer) : nullptr;
 }

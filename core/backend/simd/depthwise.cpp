@@ -63,7 +63,8 @@ class Depthwise final : public ConvolutionMethod {
     const size_t pixels = productOf(geometry_.window, &WindowAxis::output);
     const size_t taskPixels = divideUp(kTaskFloats, channels);
     const size_t tasks = divideUp(pixels, taskPixels);
-    const Scratch sums(channels);
+    // Between its passes, the microkernel stores whole vectors.
+    const Scratch sums(roundUp(channels, kLanes));
     const float* packed = weights->words.data<float>();
     parallelFor(batches * tasks, 2.0 * static_cast<double>(batches * pixels * channels) * static_cast<double>(taps),
                 [&](size_t task, size_t thread) {
