@@ -3,7 +3,6 @@
 
 #include <algorithm>
 
-#include "core/backend/simd/group.h"
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/requests.h"
 

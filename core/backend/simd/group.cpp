@@ -1,6 +1,5 @@
-#include "core/backend/simd/group.h"
-
-#include <algorithm>
+// The kernel of a group: a producer, elementwise members, or both.
+#include "core/backend/simd/kernels.h"
 
 namespace relayscope::simd {
 namespace {

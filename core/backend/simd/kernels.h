@@ -1,13 +1,16 @@
-// The kernels that stand alone, outside any group. Each maker gives null for a call that it has no kernel for.
+// The SIMD kernels. Each maker gives null for a call that it has no kernel for.
 #pragma once
 
 #include <functional>
 #include <memory>
 
 #include "core/backend/backend.h"
-#include "core/ir/call.h"
+#include "core/backend/simd/producer.h"
 
 namespace relayscope::simd {
+
+/// `producer` computes the first member, or is null if that is elementwise too.
+std::unique_ptr<Kernel> makeGroupKernel(const KernelRequest& request, std::unique_ptr<Producer> producer);
 
 std::unique_ptr<Kernel> makePool(const Call& call);
 std::unique_ptr<Kernel> makeReduction(const Call& call);

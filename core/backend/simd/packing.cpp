@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kLargeWeightBytes = size_t{128} * 1024;
 
 /// What a buffer remembers of one packed form.
-struct Slot {
+struct CachedForm {
   mutable bool wasUsed = false;
   mutable std::shared_ptr<const Packed> packed;
 };
@@ -110,13 +110,13 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, 
   details.insert(details.end(), weights.strides().begin(), weights.strides().end());
   details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
                                  static_cast<int64_t>(weights.rank()), weights.data() - weights.buffer().data()});
-  const auto slot = std::static_pointer_cast<const Slot>(
-      weights.buffer().derivedForm(details, [] { return std::make_shared<const Slot>(); }));
-  if (slot->packed) return slot->packed;
+  const auto cached = std::static_pointer_cast<const CachedForm>(
+      weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
+  if (cached->packed) return cached->packed;
   // The first touch of new memory costs more than packing does, so a model that runs once uses the same for each layer.
-  if (!std::exchange(slot->wasUsed, true) && weights.byteSize() >= kLargeWeightBytes) return make();
-  slot->packed = make();
-  return slot->packed;
+  if (!std::exchange(cached->wasUsed, true) && weights.byteSize() >= kLargeWeightBytes) return make();
+  cached->packed = make();
+  return cached->packed;
 }
 
 }  // namespace relayscope::simd

@@ -56,15 +56,11 @@ Value Definition::probe(const Tensor& first) const {
 }
 
 Definer findDefiner(const std::string& name) {
+  const std::string word = concat(" ", name, " ");
   for (const std::span<const Row> rows : {elementwiseRows(), movementRows(), paddingRows(), reductionRows(),
                                           normalizationRows(), productRows(), poolRows()}) {
     for (const Row& row : rows) {
-      const std::string_view list = row.operators;
-      for (size_t start = 0; start < list.size();) {
-        const size_t end = std::min(list.find(' ', start), list.size());
-        if (list.substr(start, end - start) == name) return row.define;
-        start = end + 1;
-      }
+      if (concat(" ", row.operators, " ").find(word) != std::string::npos) return row.define;
     }
   }
   return nullptr;

@@ -30,11 +30,11 @@ int64_t widestWindow(const WindowAxis& axis) {
 
 /// The loops of a pool, and the element under them.
 struct Windows {
-  Windows(const Definition& definition, const Window& window, const Layout& layout, const Destination& destination,
+  Windows(const Definition& definition, const Window& window, const Layout& layout, const OutputLayout& outputLayout,
           double padding, bool countsPadding)
       : d(definition),
-        at(d.axes(destination.shape)),
-        canonical(canonicalIndices(destination.layout, at)),
+        at(d.axes(outputLayout.shape)),
+        canonical(canonicalIndices(outputLayout.layout, at)),
         count(d.pool.index(1)) {
     Scalar inside = d.pool.truth(true);
     for (const WindowAxis& axis : window) {
@@ -67,13 +67,13 @@ struct Windows {
 Arrays pool(const Definition& d) {
   const Pooling pooling(d.call);
   const Layout layout = Layout::of(d.call, "layout").withTrailingAxes(d.call.shape(0));
-  const Destination destination(layout, pooling.outputShape());
+  const OutputLayout outputLayout(layout, pooling.outputShape());
   const bool averages = pooling.kind == PoolKind::Average;
-  const Windows windows(d, pooling.window, layout, destination, averages ? 0 : lowestValue(d.dtype()),
+  const Windows windows(d, pooling.window, layout, outputLayout, averages ? 0 : lowestValue(d.dtype()),
                         pooling.countIncludePad);
-  if (!averages) return destination.finish(d, windows.maximum());
+  if (!averages) return outputLayout.finish(d, windows.maximum());
   const DType sums = isFloat(d.dtype()) || pooling.wraps ? sumType(d.dtype(), windows.taps) : DType::Int64;
-  return destination.finish(d, windows.average(sums));
+  return outputLayout.finish(d, windows.average(sums));
 }
 
 /// The row-major position in the whole input of each window's first maximum, or -1 for an empty window.
@@ -103,8 +103,8 @@ Arrays onnxPool(const Definition& d) {
   if (letters.size() < data.shape.size() || (hasIndices && d.call.flag("column_major"))) return {};
   const Layout layout(letters, letters);
   const Window window = poolWindow(d.call);
-  const Destination destination(layout, shapeOf({data.shape[0], data.shape[1]}, window, &WindowAxis::output));
-  const Windows windows(d, window, layout, destination, isMaximum ? -INFINITY : 0,
+  const OutputLayout outputLayout(layout, shapeOf({data.shape[0], data.shape[1]}, window, &WindowAxis::output));
+  const Windows windows(d, window, layout, outputLayout, isMaximum ? -INFINITY : 0,
                         averages && d.call.flag("count_include_pad"));
   if (isMaximum) {
     const Array& maxima = windows.maximum();

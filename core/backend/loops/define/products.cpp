@@ -18,12 +18,12 @@ const Array& factor(const Definition& d, size_t operand) {
 char spatialLetter(size_t i, size_t count) { return static_cast<char>('x' + count - 1 - i); }
 
 /// nn, ff, yy and xx for NCHW, and ff4 for a block of four channels.
-Indices outputAxes(const Definition& d, const Destination& destination) {
-  const Layout& layout = destination.layout;
+Indices outputAxes(const Definition& d, const OutputLayout& outputLayout) {
+  const Layout& layout = outputLayout.layout;
   Indices axes;
   for (const auto [place, block] : layout.axes()) {
     const std::string name(2, place < 2 ? "nf"[place] : spatialLetter(place, layout.canonicalRank()));
-    axes.push_back(d.pool.variable(block == 0 ? name : concat(name, axes.size()), destination.shape[axes.size()]));
+    axes.push_back(d.pool.variable(block == 0 ? name : concat(name, axes.size()), outputLayout.shape[axes.size()]));
   }
   return axes;
 }
@@ -52,8 +52,8 @@ struct ConvolutionParts {
         inputs(geometry.inputChannels / geometry.groups),
         outputs(geometry.outputChannels / geometry.groups),
         name(d.name().substr(d.name().rfind("conv"))),
-        destination(geometry.outputLayout(), geometry.outputShape()),
-        at(outputAxes(d, destination)),
+        outputLayout(geometry.outputLayout(), geometry.outputShape()),
+        at(outputAxes(d, outputLayout)),
         channel(d.pool.variable("rc", inputs)) {
     for (const WindowAxis& axis : geometry.window) {
       taps.push_back(d.pool.variable({'r', spatialLetter(taps.size(), geometry.window.size())}, axis.size));
@@ -63,7 +63,7 @@ struct ConvolutionParts {
   Scalar inputChannel(Scalar output) const { return floorDivide(output, outputs) * inputs + channel; }
 
   const Array& direct() const {
-    Indices place = canonicalIndices(destination.layout, at);
+    Indices place = canonicalIndices(outputLayout.layout, at);
     const Scalar weight = weights.at(place[1], channel, inputs, taps);
     place[1] = inputChannel(place[1]);
     const WindowReader reader(d, data, geometry.dataLayout(), geometry.window, like(weight, 0));
@@ -81,7 +81,7 @@ struct ConvolutionParts {
                            weights.at(from, floorRemainder(image[1], outputs), outputs, ownTaps);
     const Array& shares = d.reduce("T_shares", joined(joined(image, ownTaps), source), {channel}, Op::Add, product);
 
-    const Indices place = canonicalIndices(destination.layout, at);
+    const Indices place = canonicalIndices(outputLayout.layout, at);
     Indices share = joined({place[0], place[1]}, taps);
     Scalar lands = d.pool.truth(true);
     for (size_t i = 0; i < taps.size(); ++i) {
@@ -101,7 +101,7 @@ struct ConvolutionParts {
   int64_t inputs;
   int64_t outputs;
   std::string name;
-  Destination destination;
+  OutputLayout outputLayout;
   Indices at;
   Scalar channel;
   Indices taps;
@@ -110,7 +110,8 @@ struct ConvolutionParts {
 Arrays convolution(const Definition& d) {
   const Convolution geometry(d.call);
   const ConvolutionParts parts(d, geometry);
-  return parts.destination.finish(d, d.converted(geometry.transposed ? parts.transposed() : parts.direct(), d.dtype()));
+  return parts.outputLayout.finish(d,
+                                   d.converted(geometry.transposed ? parts.transposed() : parts.direct(), d.dtype()));
 }
 
 Arrays product(const Definition& d) {

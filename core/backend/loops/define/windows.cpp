@@ -34,13 +34,13 @@ Scalar WindowReader::read(Indices at, const Indices& taps) const {
   return load(*source_, storedIndices(layout_, at));
 }
 
-Destination::Destination(const Layout& storedLayout, const Shape& canonicalShape)
+OutputLayout::OutputLayout(const Layout& storedLayout, const Shape& canonicalShape)
     : stored(storedLayout),
       isDirect(stored.canonicalShape(stored.storedShape(canonicalShape)) == canonicalShape),
       layout(isDirect ? stored : canonicalOf(stored)),
       shape(layout.storedShape(canonicalShape)) {}
 
-Arrays Destination::finish(const Definition& definition, const Array& written) const {
+Arrays OutputLayout::finish(const Definition& definition, const Array& written) const {
   return {isDirect ? &written : &relaid(definition, written, layout, stored)};
 }
 

@@ -27,8 +27,8 @@ class WindowReader {
 };
 
 /// Where a layer writes: in its layout, unless that has a last block to fill up, which a further stage then does.
-struct Destination {
-  Destination(const Layout& stored, const Shape& canonicalShape);
+struct OutputLayout {
+  OutputLayout(const Layout& stored, const Shape& canonicalShape);
 
   Arrays finish(const Definition& definition, const Array& written) const;
 
