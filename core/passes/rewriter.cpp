@@ -44,11 +44,6 @@ const Deduction& Rewriter::deduction(const Expr& node) {
   return exprs_.add(node).deduction;
 }
 
-size_t Rewriter::uses(const Expr& node) const {
-  const Record* record = exprs_.find(*node);
-  return record == nullptr ? 0 : record->uses;
-}
-
 /// What the new node's own deduction leaves open is taken from the old node's.
 void Rewriter::carryDeduction(const Expr& from, const Expr& to) {
   const Deduction old = deduction(from);
@@ -61,9 +56,6 @@ void Rewriter::carryDeduction(const Expr& from, const Expr& to) {
 
 bool Rewriter::sweep(const Rule& rule) {
   if (!inferred_) infer();
-  for (const Expr& node : nodesInOrder(module_)) {
-    for (const Expr& operand : node->operands) ++exprs_.add(operand).uses;
-  }
   bool changed = false;
   module_ = mapNodes(module_, [&](const Expr& node, const Expr& copy) {
     if (std::ranges::any_of(copy->operands, [&](const Expr& operand) { return exprs_.add(operand).isSharper; })) {
@@ -71,7 +63,6 @@ bool Rewriter::sweep(const Rule& rule) {
     } else {
       exprs_.adopt(copy, deduction(node));
     }
-    exprs_.add(copy).uses = uses(node);
     original_ = node;
     Expr replacement = rule(copy);
     if (!replacement || replacement == copy) return copy;
@@ -81,7 +72,6 @@ bool Rewriter::sweep(const Rule& rule) {
       if (isConstant(replacement) && isConstant(operand)) creditSources(replacement, operand);
     }
     carryDeduction(node, replacement);
-    exprs_.add(replacement).uses += uses(node);
     return replacement;
   });
   inferred_ = false;

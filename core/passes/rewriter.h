@@ -30,12 +30,9 @@ class Rewriter {
 
   /// During a sweep: the node of module() that the rule is seeing a copy of.
   const Expr& original() const { return original_; }
-  /// During a sweep: how many operands referred to a node that the rule has seen, or to the one that it replaced.
-  size_t uses(const Expr& node) const;
 
  private:
   struct Record : TypedExpr {
-    size_t uses = 0;
     /// Whether more is known of it than of the node whose place it took. Only then can its users be sharper too.
     bool isSharper = false;
   };

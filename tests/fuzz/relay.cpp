@@ -57,11 +57,13 @@ void lowerKernels(const Model& model) {
 }
 
 void analyse(Trace& trace, NodeId node) {
-  attempt([&] { firstNonFinite(trace); });
-  attempt([&] { explainNonFinite(trace); });
-  attempt([&] { healthOf(trace, 0); });
-  attempt([&] { profileOf(trace); });
-  attempt([&] { cutReproducer(trace, node, {}, std::nullopt); });
+  for (const bool nodes : {false, true}) {
+    attempt([&] { firstNonFinite(trace, nodes); });
+    attempt([&] { explainNonFinite(trace, nodes); });
+    attempt([&] { healthOf(trace, 0, nodes); });
+    attempt([&] { profileOf(trace, nodes); });
+    attempt([&] { cutReproducer(trace, {trace.plan().model->names().nameOf(node), {}, std::nullopt, nodes}); });
+  }
 }
 
 void compareTraces(const std::shared_ptr<Trace>& ours, const std::shared_ptr<Trace>& theirs) {

@@ -32,7 +32,9 @@ Scalar unaryOf(std::string_view name, Scalar x) {
   const bool real = isFloat(x->dtype);
   if (name == "ceil" || name == "floor" || name == "round" || name == "trunc") return real ? intrinsic(name, x) : x;
   if (isIntrinsic(name)) return intrinsic(name, x);
-  if (name.starts_with("fast_")) return intrinsic(name.substr(5), x);
+  if (name == "fast_erf") return intrinsic("erf", x);
+  if (name == "fast_exp") return intrinsic("exp", x);
+  if (name == "fast_tanh") return intrinsic("tanh", x);
   if (name == "nn.relu") return binary(Op::Maximum, x, like(x, 0));
   if (name == "negative") return negated(x);
   if (name == "abs") return real ? intrinsic("fabs", x) : ifThenElse(isNegative(x), negated(x), x);
