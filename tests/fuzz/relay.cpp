@@ -93,7 +93,7 @@ void fuzzModel(const Model& model, size_t choice) {
   attempt([&] { built = withParametersAsConstants(built.filled(1, {}), {}).model; });
   if (choice / derived.size() % 2 == 0) built = derived[choice % derived.size()];
   for (const std::string& pass : pipelineAt(3)) built = afterPass(built, pass);
-  fateOf(model, node, built);
+  fateOf(model, name, built);
   writeAndCopy(built);
   lowerKernels(built);
 
