@@ -1,4 +1,4 @@
-// What the core works out about nodes and tensors: users, layout, quantisation and statistics.
+// What the core works out about nodes and tensors: users, layout, quantisation, cost and statistics.
 import assert from "node:assert/strict";
 import { describe, it } from "node:test";
 import { load, statsOf } from "relayscope";
@@ -194,6 +194,15 @@ describe("real values", () => {
       ["%0", "%1", "output"].map((name) => realsOf(trace, name)),
       [null, null, [16]],
     );
+  });
+});
+
+describe("cost", () => {
+  it("counts no bytes for an operand of which only the type is read", async () => {
+    const lines = ['cast(%i, dtype="int64")', "onnx.indices(%0, %table, axis=0)", "reshape_like(%i, %i)", "(%1, %2)"];
+    const trace = await run({ i: [3], table: [1000, 8] }, lines, { i: [0, 1, 2] });
+    const read = new Map(trace.profile().nodes.map(({ name, bytesRead }) => [name, bytesRead]));
+    assert.deepEqual([read.get("%1"), read.get("%2")], [3 * 8, 3 * 4]);
   });
 });
 

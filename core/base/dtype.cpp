@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include "core/base/lists.h"
+
 namespace relayscope {
 namespace {
 
@@ -53,10 +55,7 @@ std::optional<DType> parseDType(std::string_view name) {
 }
 
 std::vector<std::string> dtypeNames() {
-  std::vector<std::string> names;
-  names.reserve(kTraits.size());
-  for (const Traits& entry : kTraits) names.emplace_back(entry.name);
-  return names;
+  return mapped(kTraits, [](const Traits& entry) { return std::string(entry.name); });
 }
 
 }  // namespace relayscope

@@ -4,15 +4,14 @@
 #include <array>
 #include <cstdio>
 
+#include "core/base/lists.h"
 #include "core/base/shape.h"
 
 namespace relayscope {
 
 std::string toString(const std::vector<int64_t>& shape) {
-  std::vector<std::string> extents;
-  extents.reserve(shape.size());
-  for (const int64_t extent : shape) extents.push_back(extent == kAnyExtent ? "?" : std::to_string(extent));
-  return "(" + join(extents, ", ") + ")";
+  const auto spell = [](int64_t extent) { return extent == kAnyExtent ? "?" : std::to_string(extent); };
+  return "(" + join(mapped(shape, spell), ", ") + ")";
 }
 
 void Piece::appendLiteral(std::string& out, const void* text) { out += static_cast<const char*>(text); }

@@ -4,6 +4,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/base/lists.h"
 
 namespace relayscope {
 
@@ -88,10 +89,7 @@ Strides broadcastStrides(const Shape& shape, const Strides& strides, size_t rank
 }
 
 std::vector<int64_t> permuted(const std::vector<int64_t>& values, const std::vector<int64_t>& order) {
-  std::vector<int64_t> result;
-  result.reserve(order.size());
-  for (const int64_t position : order) result.push_back(values[static_cast<size_t>(position)]);
-  return result;
+  return mapped(order, [&](int64_t position) { return values[static_cast<size_t>(position)]; });
 }
 
 }  // namespace relayscope

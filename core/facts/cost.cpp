@@ -116,9 +116,9 @@ Cost costOf(const ExprNode& call, const std::vector<Tensor>& operands, const std
   if (call.op->reads == Reads::Types) return cost;
   // A slice or a look-up reads no more than it writes.
   const bool picks = is(call.op, Computation::Pick);
-  for (const Tensor& operand : operands) {
-    const auto bytes = static_cast<double>(operand.byteSize());
-    cost.bytesRead += picks && &operand == operands.data() ? std::min(bytes, cost.bytesWritten) : bytes;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const auto bytes = call.op->operands[i] == OperandRole::Like ? 0 : static_cast<double>(operands[i].byteSize());
+    cost.bytesRead += picks && i == 0 ? std::min(bytes, cost.bytesWritten) : bytes;
   }
   return cost;
 }

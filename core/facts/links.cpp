@@ -1,19 +1,15 @@
 #include "core/facts/links.h"
 
+#include "core/base/lists.h"
+
 namespace relayscope {
 namespace {
 
 /// For each node, the one whose value it only passes on, or itself. Fields are left to findMakers().
 std::vector<NodeId> findPassed(const Program& program) {
-  std::vector<NodeId> passed;
-  passed.reserve(program.nodes.size());
-  for (const Program::Node& node : program.nodes) passed.push_back(node.source);
+  std::vector<NodeId> passed = mapped(program.nodes, &Program::Node::source);
   for (NodeId function = 0; function < passed.size(); ++function) {
-    const NodeId call = program.soleCallOf(function);
-    if (call == kNoId) continue;
-    passed[call] = program.resultOf(function);
-    const std::vector<NodeId>& variables = program.graph.bodyOf(function).variables;
-    for (size_t i = 0; i < variables.size(); ++i) passed[variables[i]] = program.nodes[call].arguments[i + 1];
+    for (const Link& link : passingsOf(program, program.soleCallOf(function))) passed[link.to] = link.from;
   }
   return passed;
 }
@@ -21,6 +17,18 @@ std::vector<NodeId> findPassed(const Program& program) {
 }  // namespace
 
 const Type& leadingType(const Type& type) { return type.isTuple() && !type.parts().empty() ? type.parts()[0] : type; }
+
+std::vector<Link> passingsOf(const Program& program, NodeId call) {
+  if (call == kNoId || program.expr(call).kind != ExprKind::Apply) return {};
+  const std::vector<NodeId>& arguments = program.nodes[call].arguments;
+  if (program.expr(arguments[0]).kind != ExprKind::Function) return {};
+  const std::vector<NodeId>& parameters = program.graph.bodyOf(arguments[0]).variables;
+  std::vector<Link> links;
+  for (size_t i = 0; i < parameters.size() && i + 1 < arguments.size(); ++i)
+    links.push_back({arguments[i + 1], parameters[i]});
+  links.push_back({program.resultOf(arguments[0]), call});
+  return links;
+}
 
 Links::Links(const Program& program) : makers_(program.nodes.size(), kNoId), links_(program.nodes.size()) {
   findMakers(program);
@@ -69,11 +77,7 @@ void Links::linkTo(const Program& program, NodeId id) {
   if (expr.kind == ExprKind::If || expr.kind == ExprKind::Match) {
     for (const ScopeId branch : program.graph.nodes[id].inner) add(program.blocks[branch].result, id);
   }
-  if (expr.kind == ExprKind::Apply && program.expr(arguments[0]).kind == ExprKind::Function) {
-    const std::vector<NodeId>& variables = program.graph.bodyOf(arguments[0]).variables;
-    for (size_t i = 0; i < variables.size() && i + 1 < arguments.size(); ++i) add(arguments[i + 1], variables[i]);
-    add(program.resultOf(arguments[0]), id);
-  }
+  for (const Link& link : passingsOf(program, id)) add(link.from, link.to);
 }
 
 void Links::add(NodeId from, NodeId to, size_t position) {

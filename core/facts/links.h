@@ -16,6 +16,10 @@ struct Link {
   size_t position = 0;
 };
 
+/// For a call of a function that the program names: from each argument to its parameter, and from the result to the
+/// call.
+std::vector<Link> passingsOf(const Program& program, NodeId call);
+
 class Links {
  public:
   enum class Direction : uint8_t { Downstream, BothWays };

@@ -4,6 +4,8 @@
 #include <optional>
 #include <set>
 
+#include "core/base/lists.h"
+#include "core/facts/links.h"
 #include "core/ir/node.h"
 
 namespace relayscope {
@@ -30,7 +32,7 @@ class RoleFinder {
   RoleFinder(const Program& program, const std::vector<Deduction>& deductions)
       : program_(program), deductions_(deductions), receivers_(program.nodes.size()) {
     for (NodeId id = 0; id < program.nodes.size(); ++id) {
-      if (program.expr(id).kind == ExprKind::Apply) linkCall(id);
+      for (const Link& link : passingsOf(program, id)) receivers_[link.from].push_back(link.to);
     }
   }
 
@@ -54,17 +56,6 @@ class RoleFinder {
   }
 
  private:
-  void linkCall(NodeId call) {
-    const std::vector<NodeId>& arguments = program_.nodes[call].arguments;
-    if (program_.expr(arguments[0]).kind != ExprKind::Function) return;
-    const ScopeId body = program_.graph.nodes[arguments[0]].inner[0];
-    const std::vector<NodeId>& parameters = program_.graph.scopes[body].variables;
-    for (size_t i = 1; i < arguments.size() && i <= parameters.size(); ++i) {
-      receivers_[arguments[i]].push_back(parameters[i - 1]);
-    }
-    receivers_[program_.blocks[body].result].push_back(call);
-  }
-
   const Type& operandType(const Use& use, size_t position) const {
     return deductions_[program_.nodes[use.user].arguments[position]].type;
   }
@@ -161,10 +152,7 @@ class RoleFinder {
 std::vector<Role> findRoles(const Program& program, const std::vector<Deduction>& deductions,
                             const std::vector<NodeId>& parameters) {
   const RoleFinder finder(program, deductions);
-  std::vector<Role> roles;
-  roles.reserve(parameters.size());
-  for (const NodeId parameter : parameters) roles.push_back(finder.find(parameter));
-  return roles;
+  return mapped(parameters, [&](NodeId parameter) { return finder.find(parameter); });
 }
 
 }  // namespace relayscope

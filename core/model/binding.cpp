@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "core/base/characters.h"
+#include "core/base/lists.h"
 #include "core/base/suggest.h"
 #include "core/model/names.h"
 #include "core/model/parameter_names.h"
@@ -11,10 +13,6 @@ namespace relayscope {
 namespace {
 
 constexpr size_t kLikelyPairs = 6;
-
-bool isNumber(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
-}
 
 class Matcher {
  public:
@@ -66,10 +64,8 @@ class Matcher {
   }
 
   [[noreturn]] void refuseRenamed(const std::string& key) const {
-    std::vector<std::string> known;
-    known.reserve(keys_.size());
-    for (const OfferedKey& offered : keys_) known.push_back(offered.name);
-    fail(ErrorCode::Binding, "rename has \"", key, "\", which is not among the tensors", didYouMean(key, known));
+    fail(ErrorCode::Binding, "rename has \"", key, "\", which is not among the tensors",
+         didYouMean(key, mapped(keys_, &OfferedKey::name)));
   }
 
   void matchRenamed(size_t key, const std::string& name) {
@@ -97,7 +93,8 @@ class Matcher {
     std::vector<std::string> names;
     for (auto next = printed.lower_bound(stem + "1"); next != printed.lower_bound(stem + ":"); ++next) {
       const NodeId parameter = next->second;
-      if (!isNumber(next->first.substr(stem.size())) || taken_.contains(parameter) || !fits(key, parameter)) continue;
+      if (!text::isNumeral(next->first.substr(stem.size())) || taken_.contains(parameter) || !fits(key, parameter))
+        continue;
       candidates.push_back(parameter);
       names.push_back(nameOf(parameter));
     }
@@ -112,10 +109,7 @@ class Matcher {
   }
 
   std::vector<std::string> parameterNames() const {
-    std::vector<std::string> names;
-    names.reserve(program_.parameters.size());
-    for (const NodeId parameter : program_.parameters) names.push_back(nameOf(parameter));
-    return names;
+    return mapped(program_.parameters, [&](NodeId parameter) { return nameOf(parameter); });
   }
 
   /// For the first few keys, the free parameter of the same type whose name is nearest.
@@ -140,7 +134,7 @@ class Matcher {
         concat("no name matches a parameter. Given: ", listSome(matching_.unusedKeys),
                ". The model has: ", program_.parameters.empty() ? "no parameters" : listSome(parameterNames()), ".");
     const auto isBuilt = [](const OfferedKey& key) {
-      return key.name.starts_with('p') && isNumber(key.name.substr(1));
+      return key.name.starts_with('p') && text::isNumeral(key.name.substr(1));
     };
     if (std::all_of(keys_.begin(), keys_.end(), isBuilt)) {
       message +=

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/limits.h"
+#include "core/base/lists.h"
 #include "core/facts/roles.h"
 
 namespace relayscope {
@@ -29,11 +30,8 @@ int64_t defaultExtent(const Type& type, size_t axis) {
 
 /// The type with each `?` as the extent that its name has elsewhere, or else as its default.
 Type settled(const Type& type, const NamedExtents& named, bool& assumed) {
-  if (!type.isTensor()) {
-    std::vector<Type> parts;
-    for (const Type& part : type.parts()) parts.push_back(settled(part, named, assumed));
-    return type.withParts(std::move(parts));
-  }
+  const auto settlePart = [&](const Type& part) { return settled(part, named, assumed); };
+  if (!type.isTensor()) return type.withParts(mapped(type.parts(), settlePart));
   Shape shape = type.shape();
   for (size_t axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] != kAnyExtent) continue;
@@ -81,10 +79,7 @@ bool hasOpenTensor(const std::vector<Deduction>& deductions) {
 }  // namespace
 
 std::vector<OfferedKey> keysOf(const NamedValues& values) {
-  std::vector<OfferedKey> keys;
-  keys.reserve(values.size());
-  for (const auto& [name, value] : values) keys.push_back({name, value.type()});
-  return keys;
+  return mapped(values, [](const auto& entry) { return OfferedKey{entry.first, entry.second.type()}; });
 }
 
 void reportMatching(const Matching& matching, Warnings& warnings) {

@@ -4,14 +4,14 @@
 #include <charconv>
 #include <unordered_set>
 
+#include "core/base/characters.h"
 #include "core/base/suggest.h"
 #include "core/ir/layer.h"
 
 namespace relayscope {
 
 std::string printedForm(std::string_view name) {
-  const bool letter = !name.empty() && (name[0] | ' ') >= 'a' && (name[0] | ' ') <= 'z';
-  return concat(letter ? "" : "v", name);
+  return concat(text::isLetter(text::charAt(name, 0)) ? "" : "v", name);
 }
 
 NameTable::NameTable(const Program& program)

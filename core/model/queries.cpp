@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/ir/equality.h"
 
 namespace relayscope {
@@ -39,22 +40,17 @@ std::vector<NodeId> boundParametersOf(const Model& model) {
 
 std::vector<std::optional<Type>> parameterTypesFor(const Model& model, const std::vector<std::string>& keys,
                                                    const Renaming& renaming) {
-  std::vector<OfferedKey> offered;
-  for (const std::string& key : keys) offered.push_back({key, {}});
-  std::vector<std::optional<Type>> types;
-  for (const NodeId parameter : matchKeys(model.program(), offered, renaming).parameters) {
-    types.push_back(parameter == kNoId ? std::nullopt : std::optional(model.expectedType(parameter)));
-  }
-  return types;
+  const std::vector<OfferedKey> offered = mapped(keys, [](const std::string& key) { return OfferedKey{key, {}}; });
+  return mapped(matchKeys(model.program(), offered, renaming).parameters, [&](NodeId parameter) {
+    return parameter == kNoId ? std::nullopt : std::optional(model.expectedType(parameter));
+  });
 }
 
 std::vector<std::optional<std::string>> parametersFor(const Model& model, const NamedValues& values,
                                                       const Renaming& renaming) {
-  std::vector<std::optional<std::string>> names;
-  for (const NodeId parameter : matchKeys(model.program(), keysOf(values), renaming).parameters) {
-    names.push_back(parameter == kNoId ? std::nullopt : std::optional(model.program().expr(parameter).symbol));
-  }
-  return names;
+  return mapped(matchKeys(model.program(), keysOf(values), renaming).parameters, [&](NodeId parameter) {
+    return parameter == kNoId ? std::nullopt : std::optional(model.program().expr(parameter).symbol);
+  });
 }
 
 std::vector<std::string> contradictedConstants(const Model& model, const NamedValues& values) {

@@ -77,8 +77,7 @@ std::vector<Effect> effectsOf(const Model& model, OpenMain& main) {
   if (!model.program().writesReferences) return std::vector<Effect>(main.lets.size());
   const Survey survey(model.program().module);
   const ExprMap<NodeId> held = holdEffects(survey, main);
-  const std::vector<bool> writes =
-      findEffects(survey, [](const ExprNode& node) { return node.kind == ExprKind::RefWrite; });
+  const std::vector<bool> writes = findEffects(survey, writesReference);
   std::vector<Effect> effects;
   for (const auto& let : main.lets) {
     const auto found = held.find(let.first.get());

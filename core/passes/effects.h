@@ -10,6 +10,8 @@ namespace relayscope {
 /// For each node, whether evaluating it may come to evaluate one that `isEffect` picks, through any calls.
 std::vector<bool> findEffects(const Survey& survey, bool (*isEffect)(const ExprNode& node));
 
+inline bool writesReference(const ExprNode& node) { return node.kind == ExprKind::RefWrite; }
+
 /// The nodes that cannot be moved, repeated or left out. Where nothing writes to a reference there are none.
 std::vector<bool> findPinned(const Survey& survey);
 

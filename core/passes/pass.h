@@ -1,8 +1,8 @@
-// Passes, with TVM's names. Each is declared once, in a file of its own.
+// Passes, with TVM's names. Each is written in a file of its own, and listed in pass.cpp.
 #pragma once
 
+#include <span>
 #include <string_view>
-#include <vector>
 
 #include "core/ir/module.h"
 
@@ -17,6 +17,16 @@ struct PassContext {
   Attributes options{};
 };
 
+/// The module is a working copy without side values (see lineage.h). The result must have the same values and
+/// parameters. A node keeps its names only if it keeps its value; nameless ones are numbered afterwards.
+using PassFunction = Module(const Module& module, const PassContext& context);
+
+// Arithmetic and constants, in simplify/.
+PassFunction simplifyInference, foldConstant, eliminateCommonSubexpr, canonicalizeOps, simplifyExpr, dynamicToStatic;
+// Fusion, scale folding, dead code and normal forms, in restructure/.
+PassFunction removeUnusedFunctions, eliminateDeadCode, foldBackward, foldForward, fuseOps, defuseOps, toANormalForm,
+    toGraphNormalForm;
+
 struct Pass {
   std::string_view name;
   /// One sentence for learners, on what it does.
@@ -25,14 +35,10 @@ struct Pass {
   int level = 0;
   /// In the notation of parseAttributeSpecs().
   std::string_view options{};
-  /// The module is a working copy without side values (see lineage.h). The result must have the same values and
-  /// parameters. A node keeps its names only if it keeps its value; nameless ones are numbered afterwards.
-  Module (*run)(const Module& module, const PassContext& context) = nullptr;
+  PassFunction* run = nullptr;
 };
 
-/// Arithmetic and constants: core/passes/simplify/.
-std::vector<Pass> simplifyingPasses();
-/// Fusion, scale folding, dead code and normal forms: core/passes/restructure/.
-std::vector<Pass> restructuringPasses();
+/// In alphabetical order.
+std::span<const Pass> allPasses();
 
 }  // namespace relayscope

@@ -63,19 +63,10 @@ size_t countCalls(Module module) {
   return std::ranges::count(nodesInOrder(module), ExprKind::Call, &ExprNode::kind);
 }
 
-std::vector<Pass> allPasses() {
-  std::vector<Pass> passes = simplifyingPasses();
-  for (const Pass& pass : restructuringPasses()) passes.push_back(pass);
-  std::ranges::sort(passes, {}, &Pass::name);
-  return passes;
-}
-
 std::vector<std::string> pipelineAt(int level) {
-  const std::vector<Pass> passes = allPasses();
   std::vector<std::string> names;
   for (const std::string_view name : kPipeline) {
-    const auto pass = std::ranges::find(passes, name, &Pass::name);
-    if (pass != passes.end() && pass->level <= level) names.emplace_back(name);
+    if (findPass(name).level <= level) names.emplace_back(name);
   }
   return names;
 }

@@ -14,9 +14,6 @@ struct PassResult {
   bool changed;
 };
 
-/// In alphabetical order.
-std::vector<Pass> allPasses();
-
 /// The names of the passes that TVM's build runs at this `opt_level`, in its order, less those for particular targets.
 std::vector<std::string> pipelineAt(int level);
 

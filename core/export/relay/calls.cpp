@@ -1,5 +1,6 @@
 #include "core/export/relay/calls.h"
 
+#include "core/base/lists.h"
 #include "core/export/relay/constants.h"
 #include "core/import/relay/parse/numbers.h"
 #include "core/import/relay/upgrade/operator_names.h"
@@ -14,10 +15,7 @@ namespace {
 std::string spellValue(const Attribute& value) {
   if (value.kind == Attribute::Kind::Real) return exactDigits(value.number, false) + "f";
   if (value.kind != Attribute::Kind::List) return toString(value);
-  std::vector<std::string> items;
-  items.reserve(value.items.size());
-  for (const Attribute& item : value.items) items.push_back(spellValue(item));
-  return "[" + join(items, ", ") + "]";
+  return "[" + join(mapped(value.items, spellValue), ", ") + "]";
 }
 
 /// Without these the call would read as one of an older release.

@@ -5,6 +5,7 @@
 
 #include "core/base/base64.h"
 #include "core/base/elements.h"
+#include "core/base/lists.h"
 #include "core/formats/tvm_params.h"
 #include "core/import/relay/parse/numbers.h"
 
@@ -97,10 +98,7 @@ std::string ConstantTable::referenceTo(const ExprNode& constant) const {
 }
 
 std::vector<Expr> ConstantTable::inOrder() const {
-  std::vector<Expr> constants;
-  constants.reserve(constants_.size());
-  for (const auto& [number, constant] : constants_) constants.push_back(constant);
-  return constants;
+  return mapped(constants_, [](const auto& entry) { return entry.second; });
 }
 
 void ConstantTable::appendMetadata(std::string& out) const {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/base/characters.h"
+#include "core/base/lists.h"
 #include "core/export/relay/calls.h"
 #include "core/export/relay/constants.h"
 #include "core/export/relay/naming.h"
@@ -327,16 +328,14 @@ std::string printModel(const Model& model, bool withTypes, bool withMetadata) {
   return printRelay(declared.program().module, {withTypes ? &types : nullptr, withMetadata});
 }
 
-std::vector<Tensor> metaTensors(const Model& model) {
-  std::vector<Tensor> tensors;
-  for (const Expr& constant : metaConstants(model.program().module)) {
-    if (constant->value && constant->value.rank() > 0) tensors.push_back(constant->value);
-  }
-  return tensors;
+std::vector<Expr> metaConstants(const Module& module) {
+  std::vector<Expr> constants = text::ConstantTable(indexModule(module, SideValues::Omit)).inOrder();
+  std::erase_if(constants, [](const Expr& constant) { return !constant->value || constant->value.rank() == 0; });
+  return constants;
 }
 
-std::vector<Expr> metaConstants(const Module& module) {
-  return text::ConstantTable(indexModule(module, SideValues::Omit)).inOrder();
+std::vector<Tensor> metaTensors(const Model& model) {
+  return mapped(metaConstants(model.program().module), &ExprNode::value);
 }
 
 }  // namespace relayscope

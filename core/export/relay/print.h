@@ -24,10 +24,8 @@ std::string printRelay(const Module& module, const PrintOptions& options);
 /// With pinned shapes as if they had been written, and without what bindings tell.
 std::string printModel(const Model& model, bool withTypes, bool withMetadata);
 
-/// The tensors among the constants that print as `meta[relay.Constant][k]`, without scalars and absent ones.
-std::vector<Tensor> metaTensors(const Model& model);
-
-/// The constants that print as `meta[relay.Constant][k]`, in the order of k.
+/// The constants that print as `meta[relay.Constant][k]`, in the order of k, without scalars and absent ones.
 std::vector<Expr> metaConstants(const Module& module);
+std::vector<Tensor> metaTensors(const Model& model);
 
 }  // namespace relayscope

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/base/lists.h"
 #include "core/base/message.h"
 #include "core/base/utf8.h"
 
@@ -64,7 +65,6 @@ std::string quote(std::string_view text) {
 std::string listOf(const std::vector<std::string>& items) { return concat("[", join(items, ", "), "]"); }
 
 std::string spellAttribute(const Attribute& value, Language language) {
-  std::vector<std::string> items;
   switch (value.kind) {
     case Attribute::Kind::Bool:
       return spellFlag(value.whole != 0, language);
@@ -77,8 +77,7 @@ std::string spellAttribute(const Attribute& value, Language language) {
     case Attribute::Kind::Opaque:
       return language == Language::Python ? quote(value.text) : concat("{ opaque: ", quote(value.text), " }");
     case Attribute::Kind::List:
-      for (const Attribute& item : value.items) items.push_back(spellAttribute(item, language));
-      return listOf(items);
+      return listOf(mapped(value.items, [&](const Attribute& item) { return spellAttribute(item, language); }));
     default:
       return language == Language::Python ? "None" : "null";
   }

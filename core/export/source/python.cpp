@@ -3,6 +3,7 @@
 #include <map>
 #include <utility>
 
+#include "core/base/lists.h"
 #include "core/export/source/python_calls.h"
 #include "core/export/source/source.h"
 #include "core/export/source/writer.h"
@@ -87,15 +88,11 @@ class PythonWriter : public Writer {
   }
 
   std::string spellTypeParameters(const std::vector<std::string>& names) {
-    Items items;
-    for (const std::string& name : names) items.push_back(typeVariable(name));
-    return listOf(items);
+    return listOf(mapped(names, [&](const std::string& name) { return typeVariable(name); }));
   }
 
   std::string spellTypes(std::span<const Type> types) {
-    Items items;
-    for (const Type& type : types) items.push_back(spellType(type));
-    return listOf(items);
+    return listOf(mapped(types, [&](const Type& type) { return spellType(type); }));
   }
 
   std::string spellType(const Type& type) {
@@ -206,8 +203,7 @@ class PythonWriter : public Writer {
   std::string spellPattern(const Pattern& pattern) {
     if (pattern.kind == Pattern::Kind::Wildcard) return call("PatternWildcard", {});
     if (pattern.kind == Pattern::Kind::Variable) return call("PatternVar", {mention(pattern.variable)});
-    Items fields;
-    for (const Pattern& field : pattern.fields) fields.push_back(spellPattern(field));
+    const Items fields = mapped(pattern.fields, [&](const Pattern& field) { return spellPattern(field); });
     if (pattern.kind == Pattern::Kind::Tuple) return call("PatternTuple", {listOf(fields)});
     return call("PatternConstructor", {constructor(pattern.constructor), listOf(fields)});
   }

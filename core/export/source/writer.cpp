@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/characters.h"
+#include "core/base/lists.h"
 #include "core/export/relay/print.h"
 #include "core/ir/graph.h"
 #include "core/ir/node.h"
@@ -85,10 +86,7 @@ Writer::Writer(const Model& model, Language language) : language_(language) {
   std::vector<Expr> copies;
   module_ = workingCopy(model, &copies);
   module_.sideValues.clear();
-  for (const Expr& constant : metaConstants(module_)) {
-    if (constant->value && constant->value.rank() > 0)
-      constantIndices_.emplace(constant.get(), constantIndices_.size());
-  }
+  for (const Expr& constant : metaConstants(module_)) constantIndices_.emplace(constant.get(), constantIndices_.size());
   const std::vector<Expr> inMain = nodesInOrder({&module_.main(), 1});
   const bool standsAlone = std::none_of(inMain.begin(), inMain.end(), needsDefinitions);
   // TVM's front ends leave their prelude in the module, and TVM can add it again.
@@ -200,9 +198,7 @@ std::string Writer::mention(const Expr& node) {
 }
 
 std::vector<std::string> Writer::mentions(std::span<const Expr> nodes) {
-  std::vector<std::string> items;
-  for (const Expr& node : nodes) items.push_back(mention(node));
-  return items;
+  return mapped(nodes, [&](const Expr& node) { return mention(node); });
 }
 
 std::string Writer::constantEntry(const ExprNode& constant) const {

@@ -11,7 +11,7 @@
 #include "core/ir/uses.h"
 #include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/restructure/passes.h"
+#include "core/passes/pass.h"
 #include "core/passes/restructure/scaling.h"
 #include "core/passes/rewriter.h"
 
@@ -116,16 +116,10 @@ class BackwardFolder {
   bool foldedAny_ = false;
 };
 
-Module foldBackward(const Module& module, const PassContext&) {
-  return BackwardFolder(Survey(withoutUnusedLines(module))).run(module);
-}
-
 }  // namespace
 
-Pass backwardFoldScaleAxisPass() {
-  return {"BackwardFoldScaleAxis",
-          "Moves a scale of each channel, such as batch normalisation leaves, into the weight of the layer before it.",
-          3, "", foldBackward};
+Module foldBackward(const Module& module, const PassContext&) {
+  return BackwardFolder(Survey(withoutUnusedLines(module))).run(module);
 }
 
 }  // namespace relayscope

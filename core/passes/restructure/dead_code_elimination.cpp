@@ -6,8 +6,8 @@
 //     let %c = negative(%x);           add(%c, %c)
 //     add(%c, %c)
 #include "core/passes/effects.h"
+#include "core/passes/pass.h"
 #include "core/passes/restructure/lets.h"
-#include "core/passes/restructure/passes.h"
 
 namespace relayscope {
 namespace {
@@ -56,6 +56,8 @@ std::vector<uint32_t> countUses(const Survey& survey, const std::vector<bool>& i
   return uses;
 }
 
+}  // namespace
+
 Module eliminateDeadCode(const Module& module, const PassContext& context) {
   const Survey survey(withoutUnusedLines(module));
   const bool ignoresEffects = context.option("ignore_impurity").whole != 0;
@@ -69,13 +71,6 @@ Module eliminateDeadCode(const Module& module, const PassContext& context) {
     dissolves[id] = survey.expr(id)->kind == ExprKind::Let && !impure[operands[1]] && uses[operands[0]] <= mostUses;
   }
   return dissolveLets(survey, dissolves);
-}
-
-}  // namespace
-
-Pass deadCodeEliminationPass() {
-  return {"DeadCodeElimination", "Drops values that nothing uses, unless computing them reads or writes a reference.",
-          1, "inline_once: bool = false; ignore_impurity: bool = false", eliminateDeadCode};
 }
 
 }  // namespace relayscope

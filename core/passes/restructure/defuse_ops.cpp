@@ -9,10 +9,11 @@
 #include <map>
 
 #include "core/base/limits.h"
+#include "core/base/lists.h"
 #include "core/ir/graph.h"
 #include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/restructure/passes.h"
+#include "core/passes/pass.h"
 
 namespace relayscope {
 namespace {
@@ -88,10 +89,8 @@ class Inliner {
       return takePlaceOfCall(made_[id], node);
     }
     if (node->kind == ExprKind::Function) makeContents(id, {}, depth + 1);
-    std::vector<Expr> newOperands;
-    newOperands.reserve(operands.size());
-    for (const NodeId operand : operands) newOperands.push_back(made_[operand]);
-    const std::shared_ptr<ExprNode> copy = copyNode(*node, std::move(newOperands));
+    const std::shared_ptr<ExprNode> copy =
+        copyNode(*node, mapped(operands, [&](NodeId operand) { return made_[operand]; }));
     for (size_t arm = 0; arm < copy->patterns.size(); ++arm) {
       std::span<const NodeId> variables = survey_.graph.scopes[survey_.graph.nodes[id].inner[arm]].variables;
       renewVariables(copy->patterns[arm], variables);
@@ -130,13 +129,8 @@ class Inliner {
   size_t copies_ = 0;
 };
 
-Module defuseOps(const Module& module, const PassContext&) { return Inliner(Survey(withoutUnusedLines(module))).run(); }
-
 }  // namespace
 
-Pass defuseOpsPass() {
-  return {"DefuseOps", "Undoes fusion, by putting the body of each fused function in the place of its call.", 3, "",
-          defuseOps};
-}
+Module defuseOps(const Module& module, const PassContext&) { return Inliner(Survey(withoutUnusedLines(module))).run(); }
 
 }  // namespace relayscope

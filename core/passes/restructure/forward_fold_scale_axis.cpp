@@ -9,7 +9,7 @@
 
 #include "core/model/lineage.h"
 #include "core/passes/effects.h"
-#include "core/passes/restructure/passes.h"
+#include "core/passes/pass.h"
 #include "core/passes/restructure/scaling.h"
 #include "core/passes/rewriter.h"
 
@@ -115,15 +115,10 @@ class ForwardFolder {
   bool changed_ = false;
 };
 
-Module foldForward(const Module& module, const PassContext&) {
-  return ForwardFolder(Survey(withoutUnusedLines(module))).run(module);
-}
-
 }  // namespace
 
-Pass forwardFoldScaleAxisPass() {
-  return {"ForwardFoldScaleAxis", "Moves a scale of each channel into the weights of the layers after it.", 3, "",
-          foldForward};
+Module foldForward(const Module& module, const PassContext&) {
+  return ForwardFolder(Survey(withoutUnusedLines(module))).run(module);
 }
 
 }  // namespace relayscope

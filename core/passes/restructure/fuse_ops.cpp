@@ -10,11 +10,12 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/lists.h"
 #include "core/ir/infer.h"
 #include "core/model/lineage.h"
 #include "core/passes/effects.h"
+#include "core/passes/pass.h"
 #include "core/passes/restructure/partition.h"
-#include "core/passes/restructure/passes.h"
 #include "core/passes/rewriter.h"
 
 namespace relayscope {
@@ -117,9 +118,7 @@ class Outliner {
   Expr callOfGroup(const Group& group, const Expr& body, const Type& result) const {
     Attributes marks = {{"Primitive", Attribute::integer(group.hasCall ? 1 : 0)}};
     if (group.hasCall && group.onlyReshapes) marks.emplace_back("relay.reshape_only", Attribute::integer(1));
-    std::vector<Expr> arguments;
-    arguments.reserve(group.arguments.size());
-    for (const NodeId argument : group.arguments) arguments.push_back(made_[argument]);
+    std::vector<Expr> arguments = mapped(group.arguments, [&](NodeId argument) { return made_[argument]; });
     Expr call = makeApply(makeFunction(group.parameters, body, result, {}, std::move(marks)), std::move(arguments));
     // The names stay with the operator, inside.
     call->origin.place = body->origin.place;
@@ -136,6 +135,8 @@ class Outliner {
   std::vector<Expr> made_;
 };
 
+}  // namespace
+
 Module fuseOps(const Module& module, const PassContext& context) {
   const Attribute& level = context.option("fuse_opt_level");
   const Attribute& depth = context.option("max_depth");
@@ -147,15 +148,6 @@ Module fuseOps(const Module& module, const PassContext& context) {
   Survey survey(withoutUnusedLines(module));
   forgetShapeValues(survey);
   return Outliner(survey, fuses ? static_cast<size_t>(std::min<int64_t>(depth.whole, INT32_MAX)) : 1).run();
-}
-
-}  // namespace
-
-Pass fuseOpsPass() {
-  return {"FuseOps",
-          "Groups operators that can run as one kernel, such as a convolution with its bias and activation, into "
-          "functions.",
-          0, "fuse_opt_level: int = -1; max_depth: int = 256", fuseOps};
 }
 
 }  // namespace relayscope

@@ -5,22 +5,19 @@
 //     def @main(%x) { @twice(%x) }              def @main(%x) { @twice(%x) }
 #include <map>
 
+#include "core/base/lists.h"
 #include "core/base/suggest.h"
 #include "core/ir/graph.h"
 #include "core/passes/effects.h"
-#include "core/passes/restructure/passes.h"
+#include "core/passes/pass.h"
 
 namespace relayscope {
-namespace {
 
 Module removeUnusedFunctions(const Module& source, const PassContext& context) {
   const Module module = withoutUnusedLines(source);
   std::map<std::string, Expr> unreached;
-  std::vector<std::string> names;
-  for (const GlobalFunction& global : module.functions) {
-    unreached[global.name] = global.function;
-    names.push_back(global.name);
-  }
+  for (const GlobalFunction& global : module.functions) unreached[global.name] = global.function;
+  const std::vector<std::string> names = mapped(module.functions, &GlobalFunction::name);
   std::vector<std::string> pending = {names[module.mainIndex]};
   for (const Attribute& entry : context.option("entry_functions").items) {
     if (!unreached.contains(entry.text)) {
@@ -45,13 +42,6 @@ Module removeUnusedFunctions(const Module& source, const PassContext& context) {
     if (!unreached.contains(global.name)) result.functions.push_back(global);
   }
   return result;
-}
-
-}  // namespace
-
-Pass removeUnusedFunctionsPass() {
-  return {"RemoveUnusedFunctions", "Drops the global functions that the main function never comes to.", 1,
-          "entry_functions: string[] = None", removeUnusedFunctions};
 }
 
 }  // namespace relayscope

@@ -10,7 +10,7 @@
 #include "core/model/lineage.h"
 #include "core/passes/ancestry.h"
 #include "core/passes/effects.h"
-#include "core/passes/restructure/passes.h"
+#include "core/passes/pass.h"
 #include "core/passes/rewriter.h"
 
 namespace relayscope {
@@ -205,16 +205,11 @@ class Normalizer {
   uint64_t nextNumber_;
 };
 
+}  // namespace
+
 Module toANormalForm(const Module& module, const PassContext&) {
   const Survey survey(withoutUnusedLines(module));
   return Normalizer(survey, firstFreeNumber(module)).run();
-}
-
-}  // namespace
-
-Pass toANormalFormPass() {
-  return {"ToANormalForm", "Binds every intermediate value with a let, which makes the order of evaluation explicit.",
-          1, "", toANormalForm};
 }
 
 }  // namespace relayscope

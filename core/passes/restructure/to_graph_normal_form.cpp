@@ -5,11 +5,10 @@
 //     let %b = exp(%x);          =>
 //     multiply(%a, %a)                 multiply(%a, %a)
 #include "core/passes/effects.h"
+#include "core/passes/pass.h"
 #include "core/passes/restructure/lets.h"
-#include "core/passes/restructure/passes.h"
 
 namespace relayscope {
-namespace {
 
 Module toGraphNormalForm(const Module& module, const PassContext&) {
   const Survey survey(withoutUnusedLines(module));
@@ -19,13 +18,6 @@ Module toGraphNormalForm(const Module& module, const PassContext&) {
     dissolves[id] = survey.expr(id)->kind == ExprKind::Let && !pinned[survey.operands(id)[1]] && !survey.isExempt(id);
   }
   return dissolveLets(survey, dissolves);
-}
-
-}  // namespace
-
-Pass toGraphNormalFormPass() {
-  return {"ToGraphNormalForm", "Removes lets, so that a value is shared by referring to its node.", 1, "",
-          toGraphNormalForm};
 }
 
 }  // namespace relayscope

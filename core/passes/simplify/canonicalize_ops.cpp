@@ -2,8 +2,8 @@
 //
 //     nn.bias_add(%x, %b)      =>      %0 = expand_dims(%b, axis=1, num_newaxis=2);
 //                                      add(%x, %0)
+#include "core/passes/pass.h"
 #include "core/passes/simplify/forms.h"
-#include "core/passes/simplify/passes.h"
 #include "core/passes/simplify/surroundings.h"
 
 namespace relayscope {

@@ -7,8 +7,8 @@
 
 #include "core/base/elements.h"
 #include "core/ops/operators.h"
+#include "core/passes/pass.h"
 #include "core/passes/simplify/fold_constant.h"
-#include "core/passes/simplify/passes.h"
 
 namespace relayscope {
 namespace {

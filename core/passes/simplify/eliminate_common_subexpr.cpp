@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/passes/pass.h"
 #include "core/passes/simplify/forms.h"
-#include "core/passes/simplify/passes.h"
 #include "core/passes/simplify/surroundings.h"
 
 namespace relayscope {

@@ -4,6 +4,7 @@
 #include <new>
 
 #include "core/base/limits.h"
+#include "core/base/lists.h"
 #include "core/ir/node.h"
 
 namespace relayscope {
@@ -19,12 +20,8 @@ int64_t bytesOf(const Type& type) {
 }
 
 Expr evaluateCall(const Expr& call, std::span<const Deduction> operands, int64_t mostBytes) {
-  std::vector<Type> types;
-  std::vector<Value> values;
-  for (const Deduction& operand : operands) {
-    types.push_back(operand.type);
-    values.push_back(operand.value);
-  }
+  const std::vector<Type> types = mapped(operands, &Deduction::type);
+  const std::vector<Value> values = mapped(operands, &Deduction::value);
   try {
     const Type result = call->op->type(Call(*call->op, call->attributes, types, values));
     if (bytesOf(result) > mostBytes) return nullptr;

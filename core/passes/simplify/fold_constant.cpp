@@ -11,9 +11,9 @@
 #include "core/base/elements.h"
 #include "core/ir/graph.h"
 #include "core/model/lineage.h"
+#include "core/passes/pass.h"
 #include "core/passes/simplify/evaluate.h"
 #include "core/passes/simplify/forms.h"
-#include "core/passes/simplify/passes.h"
 #include "core/passes/simplify/surroundings.h"
 
 namespace relayscope {

@@ -6,10 +6,11 @@
 //     add(%2, %2)
 #include <algorithm>
 
+#include "core/base/lists.h"
 #include "core/ir/graph.h"
+#include "core/passes/pass.h"
 #include "core/passes/simplify/expr/flow.h"
 #include "core/passes/simplify/expr/rewrites.h"
-#include "core/passes/simplify/passes.h"
 
 namespace relayscope {
 namespace {
@@ -44,8 +45,8 @@ ExprMap<Expr> findReplacements(Rewriter& rewriter, const Flow& flow, Rewrite* re
 /// A replacement was made over the old nodes. This makes its few new ones again, over those that stand for them now.
 Expr transplant(const Expr& node, ExprMap<Expr>& current) {
   if (const auto found = current.find(node.get()); found != current.end()) return found->second;
-  std::vector<Expr> operands;
-  for (const Expr& operand : node->operands) operands.push_back(transplant(operand, current));
+  std::vector<Expr> operands =
+      mapped(node->operands, [&](const Expr& operand) { return transplant(operand, current); });
   return current[node.get()] = copyNode(*node, std::move(operands));
 }
 

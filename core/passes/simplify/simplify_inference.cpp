@@ -7,8 +7,8 @@
 #include <numeric>
 
 #include "core/model/lineage.h"
+#include "core/passes/pass.h"
 #include "core/passes/simplify/forms.h"
-#include "core/passes/simplify/passes.h"
 #include "core/passes/simplify/surroundings.h"
 
 namespace relayscope {

@@ -10,8 +10,7 @@ ExprMap<bool> findWriters(const Module& module, std::span<const Expr> nodes) {
   ExprMap<bool> writers;
   if (std::ranges::count(nodes, ExprKind::RefWrite, &ExprNode::kind) == 0) return writers;
   const Survey survey(module);
-  const std::vector<bool> writes =
-      findEffects(survey, [](const ExprNode& node) { return node.kind == ExprKind::RefWrite; });
+  const std::vector<bool> writes = findEffects(survey, writesReference);
   for (NodeId id = 0; id < survey.size(); ++id) {
     if (writes[id]) writers[survey.expr(id).get()] = true;
   }
