@@ -19,17 +19,6 @@ std::string_view firstText(const ExprNode& call, std::initializer_list<std::stri
   return {};
 }
 
-/// "N", "C", "H", "W" and "4c" for "NCHW4c".
-std::vector<std::string_view> axesOf(std::string_view layout) {
-  std::vector<std::string_view> axes;
-  for (size_t start = 0, end = 0; end < layout.size(); ++end) {
-    if (text::isDigit(layout[end])) continue;
-    axes.push_back(layout.substr(start, end + 1 - start));
-    start = end + 1;
-  }
-  return axes;
-}
-
 bool fits(std::string_view layout, const Shape& shape) {
   return std::ranges::equal(axesOf(layout), shape, [](std::string_view axis, int64_t extent) {
     return axis.size() == 1 || extent == kAnyExtent || axis == concat(extent, axis.substr(axis.size() - 1));
@@ -50,22 +39,9 @@ std::optional<int64_t> channelAxisOf(const ExprNode& call) {
   return std::nullopt;
 }
 
-/// For each axis of a transposition's result, the data's axis. Empty if the call is for another rank.
-std::vector<int64_t> orderOf(const ExprNode& call, size_t rank) {
-  const auto count = static_cast<int64_t>(rank);
-  std::vector<int64_t> order;
-  for (const Attribute& axis : attributeOf(call, "axes").items)
-    order.push_back(axis.whole + (axis.whole < 0 ? count : 0));
-  if (order.empty()) {
-    order.resize(rank);
-    std::iota(order.rbegin(), order.rend(), 0);
-  }
-  return order.size() == rank ? order : std::vector<int64_t>();
-}
-
 /// Spatial axes keep their letters' order, since an image that is transposed has new rows and columns.
 std::optional<Fact> transposed(Fact fact, const ExprNode& call, size_t rank, bool isDownstream) {
-  const std::vector<int64_t> order = orderOf(call, rank);
+  const std::vector<int64_t> order = transposedOrder(call, rank);
   const std::string before = std::exchange(fact.letters, "");
   const std::vector<std::string_view> axes = axesOf(before);
   if (order.empty() || (!axes.empty() && axes.size() != rank)) return std::nullopt;
@@ -112,6 +88,28 @@ std::optional<Fact> cross(const ExprNode& to, const Type& data, const Type& resu
 }
 
 }  // namespace
+
+std::vector<std::string_view> axesOf(std::string_view layout) {
+  std::vector<std::string_view> axes;
+  for (size_t start = 0, end = 0; end < layout.size(); ++end) {
+    if (text::isDigit(layout[end])) continue;
+    axes.push_back(layout.substr(start, end + 1 - start));
+    start = end + 1;
+  }
+  return axes;
+}
+
+std::vector<int64_t> transposedOrder(const ExprNode& call, size_t rank) {
+  const auto count = static_cast<int64_t>(rank);
+  std::vector<int64_t> order;
+  for (const Attribute& axis : attributeOf(call, "axes").items)
+    order.push_back(axis.whole + (axis.whole < 0 ? count : 0));
+  if (order.empty()) {
+    order.resize(rank);
+    std::iota(order.rbegin(), order.rend(), 0);
+  }
+  return order.size() == rank ? order : std::vector<int64_t>();
+}
 
 std::string_view resultLayout(const ExprNode& call) {
   if (call.op == nullptr) return {};

@@ -35,6 +35,11 @@ class LayoutFacts {
   std::vector<std::optional<Fact>> facts_;
 };
 
+/// "N", "C", "H", "W" and "4c" for "NCHW4c".
+std::vector<std::string_view> axesOf(std::string_view layout);
+/// For each axis of a transposition's result, the data's axis. Empty if the call is for another rank.
+std::vector<int64_t> transposedOrder(const ExprNode& call, size_t rank);
+
 /// The layout that a call's attributes name for its result, or for an operand. Empty if they name none.
 std::string_view resultLayout(const ExprNode& call);
 std::string_view operandLayout(const ExprNode& call, size_t position);

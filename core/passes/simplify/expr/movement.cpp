@@ -6,6 +6,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "core/base/lists.h"
+#include "core/facts/layout.h"
+#include "core/ops/loops/views.h"
 #include "core/passes/simplify/expr/rewrites.h"
 #include "core/passes/simplify/forms.h"
 
@@ -20,19 +23,8 @@ bool movesAxes(const Expr& node) { return isCall(node, "transpose") || isCall(no
 const std::string& sourceLayout(const Expr& transform) { return attributeOf(transform, "src_layout").text; }
 const std::string& targetLayout(const Expr& transform) { return attributeOf(transform, "dst_layout").text; }
 
-/// "NCHW4c" has N, C, H, W and 4c.
-std::vector<std::string> axesIn(const std::string& layout) {
-  std::vector<std::string> axes(1);
-  for (const char symbol : layout) {
-    axes.back() += symbol;
-    if (symbol > '9') axes.emplace_back();
-  }
-  axes.pop_back();
-  return axes;
-}
-
 std::string permutedLayout(const std::string& layout, const Order& order) {
-  const std::vector<std::string> axes = axesIn(layout);
+  const std::vector<std::string_view> axes = axesOf(layout);
   std::string result;
   for (const int64_t axis : order) result += axes[static_cast<size_t>(axis)];
   return result;
@@ -40,25 +32,11 @@ std::string permutedLayout(const std::string& layout, const Order& order) {
 
 /// The operand's axis that each of the result's is. A transform that cuts or joins blocks has no such order.
 std::optional<Order> orderOf(const Expr& move, size_t rank) {
-  Order order;
-  if (move->symbol == "transpose") {
-    for (const Attribute& axis : attributeOf(move, "axes").items) {
-      order.push_back(static_cast<int64_t>(normalizeAxis(axis.whole, rank)));
-    }
-    for (size_t axis = order.empty() ? rank : 0; axis-- > 0;) order.push_back(static_cast<int64_t>(axis));
-    return order;
-  }
-  const std::vector<std::string> from = axesIn(sourceLayout(move));
-  const std::vector<std::string> to = axesIn(targetLayout(move));
+  if (move->symbol == "transpose") return transposedOrder(*move, rank);
+  const std::vector<std::string_view> from = axesOf(sourceLayout(move));
+  const std::vector<std::string_view> to = axesOf(targetLayout(move));
   if (!std::ranges::is_permutation(from, to)) return std::nullopt;
-  for (const std::string& axis : to) order.push_back(std::ranges::find(from, axis) - from.begin());
-  return order;
-}
-
-Order inverseOf(const Order& order) {
-  Order inverse(order.size());
-  for (size_t i = 0; i < order.size(); ++i) inverse[static_cast<size_t>(order[i])] = static_cast<int64_t>(i);
-  return inverse;
+  return mapped(to, [&](std::string_view axis) -> int64_t { return std::ranges::find(from, axis) - from.begin(); });
 }
 
 /// `rank` is that of the tensor between the two.
@@ -68,7 +46,7 @@ Expr composeMoves(const Expr& first, const Expr& second, size_t rank) {
   const std::optional<Order> after = orderOf(second, rank);
   if (before && after) return callOf("transpose", {data}, {{"axes", permuted(*before, *after)}});
   if (!before && !after && targetLayout(first) != sourceLayout(second)) return nullptr;
-  const std::string from = before ? permutedLayout(sourceLayout(second), inverseOf(*before)) : sourceLayout(first);
+  const std::string from = before ? permutedLayout(sourceLayout(second), inverseOrder(*before)) : sourceLayout(first);
   const std::string to = after ? permutedLayout(targetLayout(first), *after) : targetLayout(second);
   if (from == to) return data;
   return callOf("layout_transform", {data}, {{"src_layout", from}, {"dst_layout", to}});
