@@ -282,6 +282,12 @@ describe("a layer's name", () => {
     ];
     const head = await model.slice({ to: "pick" }).run({ raw: [3, 5], choice: true });
     assert.deepEqual(head.outputs.map(valuesOf), [[-3, -5]]);
+    const tail = await model.slice({ from: "pick" }).run({ pick: [-3, -5], rounds: 2 });
+    assert.deepEqual(read(tail, ["picked", "grown", "steps"]), [[-3, -5], ...looped]);
+    assert.deepEqual(
+      model.slice({ from: "loop" }).inputs.map(({ name }) => name),
+      ["loop"],
+    );
     assert.deepEqual((await model.withOutputs(["pick"]).run(inputs)).outputs.map(valuesOf), [...looped, [-3, -5]]);
     assert.deepEqual((await (await load(model.toText())).run(inputs)).get("loop").map(valuesOf), looped);
   });

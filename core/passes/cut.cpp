@@ -1,6 +1,7 @@
 #include "core/passes/cut.h"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
 #include "core/ir/layer.h"
@@ -14,11 +15,20 @@ namespace {
 /// The parameter that is to take the place of each node.
 using Cuts = std::map<NodeId, Expr>;
 
+/// What an input takes the place of: the lets that only lead to the node go with it, unless they may have effects.
+const Expr& cutPart(const Program& program, const OpenMain& main, NodeId id) {
+  return program.writesReferences ? main.copyOf(id) : main.copyWithLets(id);
+}
+
 /// It answers to all of the node's names.
-Expr inputFor(const Model& model, NodeId id, const Expr& copy, const std::string& name) {
-  Expr input = makeVar(inputNameFor(model, name), model.deductions()[id].type);
-  input->origin = copy->origin;
-  Origin& origin = input->origin;
+Expr inputFor(const Model& model, const OpenMain& main, NodeId named, const std::string& name) {
+  Expr input = makeVar(inputNameFor(model, name), model.deductions()[main.holderInMain(named)].type);
+  Origin& origin = input->origin = main.copyOf(named)->origin;
+  if (const Expr& part = cutPart(model.program(), main, named); part != main.copyOf(named)) {
+    std::ranges::copy(part->origin.names, std::back_inserter(origin.names));
+    std::ranges::copy(part->origin.tensors, std::back_inserter(origin.tensors));
+    std::ranges::copy(part->origin.resultOf, std::back_inserter(origin.resultOf));
+  }
   origin.statedType = {};
   // The layers that computed it are no part of the slice, but their names still mean this value.
   origin.layer = nullptr;
@@ -58,6 +68,7 @@ void cutAt(const Program& program, const Cuts& cuts, OpenMain& main) {
       replacements[main.copyOf(id).get()] = found->second;
     }
   }
+  for (const auto& [id, input] : cuts) replacements[cutPart(program, main, id).get()] = input;
   main.map([&](const Expr& node, const Expr& copy) {
     if (node->kind == ExprKind::Let && replacements.contains(node->operands[0].get())) return copy->body();
     const auto found = replacements.find(node.get());
@@ -136,7 +147,7 @@ Model slice(const Model& model, const std::vector<std::string>& from, const std:
     const NodeId id = main.holderInMain(named);
     main.requireInMain(id, name);
     if (model.names().indexOf(id) == kNoId || cuts.contains(id)) continue;  // A parameter is an input already.
-    inputs.emplace_back(name, cuts[id] = inputFor(model, id, main.copyOf(named), name));
+    inputs.emplace_back(name, cuts[id] = inputFor(model, main, named, name));
     main.keepWhole(id);
   }
   if (to.empty()) main.addResult();
