@@ -22,10 +22,7 @@ import { findReference, openSecondModel } from "./reference.js";
 /** Longer text, which is mostly constants, is treated as a file. */
 const mostText = 2 ** 20;
 
-async function readSceneFile(
-  path: string,
-  known: { name?: string; bytes?: Uint8Array } = {},
-): Promise<SceneFile> {
+async function readSceneFile(path: string, known: { name?: string; bytes?: Uint8Array } = {}): Promise<SceneFile> {
   const { name = basename(path), bytes = await readBytes(path) } = known;
   return { name, size: bytes.length, sha256: await sha256Of(bytes), bytes };
 }

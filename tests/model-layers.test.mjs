@@ -1,7 +1,7 @@
 // A model in its user's terms: `model.layers`, and the names of layers through runs, passes, cuts and source.
 import assert from "node:assert/strict";
 import { describe, test } from "node:test";
-import { init, load, loadFile, relay } from "relayscope";
+import { compare, init, load, loadFile, relay } from "relayscope";
 import { modelPath } from "./support/files.mjs";
 import { program, valuesOf } from "./support/programs.mjs";
 import { onnxNode as node, onnxGraph, onnxModel } from "./support/protobuf.mjs";
@@ -355,4 +355,44 @@ test("trace.has tells whether get can give it", async () => {
       names.map((name) => [name, gives(name)]),
     );
   }
+});
+
+describe("a layer that only passes a value on", () => {
+  const nodes = [
+    node("Relu", ["x"], ["a"], { name: "relu" }),
+    node("Identity", ["a"], ["b"], { name: "first" }),
+    node("Identity", ["b"], ["c"], { name: "second" }),
+    node("Neg", ["c"], ["y"], { name: "negate" }),
+  ];
+  const open = (more, outputs) => load(onnxModel({ inputs: { x: [2] }, nodes: [...nodes, ...more], outputs }));
+  const x = [1, 2];
+
+  test("can be replaced while nothing else reads its input", async () => {
+    const model = await open([], ["y"]);
+    for (const name of ["first", "b", "second", "c"])
+      assert.deepEqual(read(await model.run({}, { set: { [name]: [3, 4] } }), ["y"]), [[-3, -4]]);
+  });
+
+  test("cannot be replaced where that would change another reader of its input", async () => {
+    const model = await open([node("Abs", ["b"], ["z"], { name: "other" })], ["y", "z"]);
+    const refusal = { code: "argument", message: /only passes on b, .* changing other too/ };
+    for (const name of ["second", "c"]) {
+      await assert.rejects(model.run({ x }, { set: { [name]: [3, 4] } }), refusal);
+      assert.throws(() => model.slice({ from: name }), refusal);
+    }
+    assert.deepEqual(read(await model.run({}, { set: { first: [-3, 4] } }), ["y", "z"]), [
+      [3, -4],
+      [3, 4],
+    ]);
+    const exposed = await open([], ["y", "a"]);
+    await assert.rejects(exposed.run({ x }, { set: { b: [3, 4] } }), /changing the model's result too/);
+  });
+
+  test("shows as a difference if it changed the value on the other side", async () => {
+    const trace = await (await open([], ["y"])).run({ x });
+    const floats = (...data) => ({ dtype: "float32", shape: [2], data: Float32Array.from(data) });
+    const { first, rows } = await compare(trace, { c: floats(2, 0), a: floats(1, 2) });
+    assert.equal(first, "relu");
+    assert.match(rows[0].note, /c should equal its a/);
+  });
 });

@@ -139,12 +139,26 @@ void checkRenamedKeys(const std::vector<Counterpart>& tensors, const NameRules& 
   }
 }
 
-/// Keeps the most trusted of the keys that name one tensor, unless they contradict each other.
-std::optional<Counterpart> settle(const std::string& name, std::vector<KeyMatch>& matches, Pairing& pairing) {
-  const KeyMatch best = *std::ranges::min_element(matches, {}, &KeyMatch::spelling);
-  const bool contradicted = std::ranges::any_of(matches, [&](const KeyMatch& match) {
+/// Keeps the most trusted of the keys that name one tensor. If those contradict each other it keeps none, unless the
+/// model's file has them all as `tensors` of that value, as around an Identity: then the other side is at fault.
+std::optional<Counterpart> settle(const std::string& name, std::span<const std::string> tensors,
+                                  std::vector<KeyMatch>& matches, Pairing& pairing) {
+  KeyMatch best = *std::ranges::min_element(matches, {}, &KeyMatch::spelling);
+  const auto contradicts = [&](const KeyMatch& match) {
     return match.spelling == best.spelling && !haveSameBits(match.counterpart.tensor, best.counterpart.tensor);
-  });
+  };
+  const auto placeOf = [&](const KeyMatch& match) { return std::ranges::find(tensors, match.counterpart.key); };
+  bool contradicted = std::ranges::any_of(matches, contradicts);
+  if (contradicted &&
+      std::ranges::all_of(matches, [&](const KeyMatch& match) { return placeOf(match) != tensors.end(); })) {
+    // The last has the errors of those before it too.
+    best = *std::ranges::max_element(matches, {}, placeOf);
+    if (const auto earlier = std::ranges::find_if(matches, contradicts); earlier != matches.end()) {
+      best.counterpart.note = concat("the other side's ", best.counterpart.key, " should equal its ",
+                                     earlier->counterpart.key, ", and does not");
+    }
+    contradicted = false;
+  }
   for (const KeyMatch& match : matches) {
     const std::string& key = match.counterpart.key;
     if (contradicted) {
@@ -228,7 +242,8 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
   }
   for (auto& [leaf, rivals] : matches) {
     const std::string& name = side.labelOf(leaf.node);
-    std::optional<Counterpart> counterpart = settle(name + leaf.path, rivals, pairing);
+    std::optional<Counterpart> counterpart =
+        settle(name + leaf.path, side.expr(leaf.node).origin.tensors, rivals, pairing);
     if (!counterpart) continue;
     if (side.isListed(leaf.node) ? !side.isReadable(leaf.node) : !side.has(leaf.node)) {
       pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});

@@ -1,6 +1,7 @@
 #include "core/model/model.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/base/limits.h"
 #include "core/base/lists.h"
@@ -156,6 +157,33 @@ NodeId Model::findNode(const std::string& name) const {
       fail(ErrorCode::Name, name, " is not a node of its own; name all of ", layers().nameOf(target.node));
     }
     id = *found;
+  }
+  return id;
+}
+
+NodeId Model::findReplaced(const std::string& name) const {
+  const NodeId id = findNode(name);
+  const Origin& origin = program().expr(id).origin;
+  if (std::ranges::all_of(origin.resultOf, [&](const LayerRef& layer) { return layer == origin.layer; })) return id;
+  // The name's tensor, and those that it is passed on as.
+  std::set<std::string_view> reached;
+  std::string_view source;
+  std::vector<std::pair<std::string_view, std::string_view>> readers;
+  for (const Layer& layer : layers().all()) {
+    if (!layer.nodes.empty() || layer.result != id || layer.inputs.empty() || layer.outputs.empty()) {
+      for (const std::string& input : layer.inputs) readers.emplace_back(layer.name, input);
+    } else if (layer.name == name || layer.outputs[0] == name || reached.contains(layer.inputs[0])) {
+      if (reached.empty()) source = layer.inputs[0];
+      reached.insert(layer.outputs[0]);
+    }
+  }
+  if (reached.empty()) return id;
+  for (const std::string& output : program().module.outputNames) readers.emplace_back("the model's result", output);
+  for (const auto& [reader, tensor] : readers) {
+    const std::optional<Target> read = names().tryFind(tensor);
+    if (!read || read->node != id || reached.contains(tensor)) continue;
+    fail(ErrorCode::Argument, name, " only passes on ", source, ", so it cannot be replaced without changing ", reader,
+         " too; replace ", source, " if that is meant, or else the layers that read ", name);
   }
   return id;
 }

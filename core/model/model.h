@@ -69,6 +69,9 @@ class Model {
 
   /// Fails if the name is that of a tuple's field which no node takes.
   NodeId findNode(const std::string& name) const;
+  /// The node whose value `set` or a cut replaces. Fails if that would reach more readers than the name has in the
+  /// user's file, as when an Identity shares its value with an input that others read.
+  NodeId findReplaced(const std::string& name) const;
   /// Fails unless the name is a parameter's.
   NodeId findParameter(const std::string& name) const;
   /// What a value for the parameter should be. A tensor that is bound does not narrow a declared type.

@@ -143,7 +143,7 @@ Model slice(const Model& model, const std::vector<std::string>& from, const std:
   Cuts cuts;
   std::vector<std::pair<std::string, Expr>> inputs;
   for (const std::string& name : from) {
-    const NodeId named = model.findNode(name);
+    const NodeId named = model.findReplaced(name);
     const NodeId id = main.holderInMain(named);
     main.requireInMain(id, name);
     if (model.names().indexOf(id) == kNoId || cuts.contains(id)) continue;  // A parameter is an input already.

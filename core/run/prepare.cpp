@@ -36,7 +36,7 @@ void addSetValues(const Model& model, const NamedValues& set, std::map<NodeId, V
   const bool replacesBound =
       std::ranges::any_of(given, [&](const auto& entry) { return model.bindings().contains(entry.first); });
   for (const auto& [name, value] : set) {
-    const NodeId id = model.findNode(name);
+    const NodeId id = model.findReplaced(name);
     const Type& type = model.deductions()[id].type;
     // The type may follow from a bound value that this run does not use.
     const auto fitsDeclared = [&](const Type& actual) {
