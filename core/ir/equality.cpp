@@ -14,8 +14,8 @@ namespace {
 /// Empty unless it is a call that can be run. The text's reader has copies of some operators, with further checks.
 std::string_view operatorName(const ExprNode& node) { return node.op == nullptr ? std::string_view() : node.op->name; }
 
-struct Side {
-  explicit Side(const Module& source)
+struct IndexedModule {
+  explicit IndexedModule(const Module& source)
       : module(source),
         graph(indexModule(source, SideValues::Omit)),
         deductions(inferModule(source, graph, {.goal = InferenceGoal::Describe})),
@@ -186,8 +186,8 @@ class Comparison {
     return true;
   }
 
-  Side left_;
-  Side right_;
+  IndexedModule left_;
+  IndexedModule right_;
   double tolerance_;
   std::vector<std::pair<NodeId, NodeId>> pending_;
   std::set<std::pair<NodeId, NodeId>> compared_;

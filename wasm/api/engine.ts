@@ -2,7 +2,7 @@
 
 import { ARRAYS, sizeOf } from "./dtypes.js";
 import { messageOf, RelayScopeError } from "./errors.js";
-import type { Handle, Native, Outcome, Shown } from "./native.js";
+import type { Borrowed, Handle, Native, Outcome } from "./native.js";
 import type { Build, Tensor, Value } from "./types.js";
 import { counted } from "./words.js";
 
@@ -21,12 +21,12 @@ export class Engine {
   take<T>(outcome: Outcome<T>): T {
     if (!outcome.error) return outcome.value;
     const { code, message, line, column } = outcome.error;
-    this.native.releaseShown();
+    this.native.releaseBorrowed();
     throw new RelayScopeError(code, code === "memory" ? this.#adviseOnMemory(message) : message, { line, column });
   }
 
   /** Copies a value out of WebAssembly memory. */
-  takeValue(outcome: Outcome<Shown>): Value {
+  takeValue(outcome: Outcome<Borrowed>): Value {
     return this.#copyOut(() => this.#copyValue(this.take(outcome)));
   }
 
@@ -61,13 +61,13 @@ export class Engine {
         cause,
       });
     } finally {
-      this.native.releaseShown();
+      this.native.releaseBorrowed();
     }
   }
 
-  #copyValue(shown: Shown): Value {
-    if (Array.isArray(shown)) return shown.map((field) => this.#copyValue(field));
-    const { dtype, shape, address } = shown;
+  #copyValue(borrowed: Borrowed): Value {
+    if (Array.isArray(borrowed)) return borrowed.map((field) => this.#copyValue(field));
+    const { dtype, shape, address } = borrowed;
     const ArrayType = ARRAYS[dtype];
     // Copying by the constructor spares the zeroing that slice() does first.
     const bytes = new Uint8Array(this.bytesAt(address, sizeOf(shape) * ArrayType.BYTES_PER_ELEMENT));

@@ -6,8 +6,8 @@ import type * as api from "./types.js";
 export type Outcome<T> =
   { value: T; error?: undefined } | { error: { code: ErrorCode; message: string; line: number; column: number } };
 
-/** Memory that stays valid until `releaseShown`. */
-export type Shown = { dtype: api.DType; shape: number[]; address: number } | Shown[];
+/** Memory that stays valid until `releaseBorrowed`. */
+export type Borrowed = { dtype: api.DType; shape: number[]; address: number } | Borrowed[];
 
 export interface Handle {
   delete(): void;
@@ -20,7 +20,7 @@ export interface NativeRecord extends Handle {
   pushTuple(count: number): Outcome<void>;
   nameTop(name: string): Outcome<void>;
   keys(): Outcome<string[]>;
-  valueAt(index: number): Outcome<Shown>;
+  valueAt(index: number): Outcome<Borrowed>;
 }
 
 export interface NativeModel extends Handle {
@@ -30,8 +30,8 @@ export interface NativeModel extends Handle {
   nodes(): Outcome<Omit<api.NodeInfo, "index">[]>;
   indexOf(name: string): Outcome<number>;
   boundParameters(): Outcome<{ name: string; id: number }[]>;
-  boundValue(id: number): Outcome<Shown>;
-  constants(): Outcome<Shown>;
+  boundValue(id: number): Outcome<Borrowed>;
+  constants(): Outcome<Borrowed>;
   parameterTypes(keys: string[], rename: [string, string][]): Outcome<(api.TypeInfo | null)[]>;
   nodeType(name: string): Outcome<api.TypeInfo>;
   bind(record: NativeRecord, rename: [string, string][]): Outcome<NativeModel>;
@@ -59,11 +59,11 @@ export interface NativeRun extends Handle {
 }
 
 export interface NativeTrace extends Handle {
-  outputs(): Outcome<Shown>;
-  get(name: api.NodeName): Outcome<Shown>;
+  outputs(): Outcome<Borrowed>;
+  get(name: api.NodeName): Outcome<Borrowed>;
   has(name: api.NodeName): Outcome<boolean>;
-  history(name: api.NodeName): Outcome<Shown>;
-  operands(name: api.NodeName): Outcome<Shown>;
+  history(name: api.NodeName): Outcome<Borrowed>;
+  operands(name: api.NodeName): Outcome<Borrowed>;
   nameAt(index: number): Outcome<string>;
   names(): Outcome<string[]>;
   executed(): Outcome<string[]>;
@@ -77,7 +77,7 @@ export interface Native {
   Record: new () => NativeRecord;
   start(threads: number): Outcome<void>;
   bytesInUse(): number;
-  releaseShown(): void;
+  releaseBorrowed(): void;
   parametersOf(model: NativeModel): Outcome<api.ParameterInfo[]>;
   toListing(model: NativeModel): Outcome<api.Listing>;
   termsOf(trace: NativeTrace, name: api.NodeName, index: number[]): Outcome<api.Terms | null>;
@@ -88,8 +88,8 @@ export interface Native {
   listOperators(): Outcome<api.OperatorInfo[]>;
   usersOf(model: NativeModel, name: string): Outcome<string[]>;
   layoutOf(trace: NativeTrace, name: api.NodeName): Outcome<api.Layout | null>;
-  quantizationOf(trace: NativeTrace, name: api.NodeName): Outcome<{ tensors: Shown; source: string } | null>;
-  dequantized(trace: NativeTrace, name: api.NodeName): Outcome<Shown>;
+  quantizationOf(trace: NativeTrace, name: api.NodeName): Outcome<{ tensors: Borrowed; source: string } | null>;
+  dequantized(trace: NativeTrace, name: api.NodeName): Outcome<Borrowed>;
   statsOfNode(trace: NativeTrace, name: api.NodeName): Outcome<api.Stats>;
   statsOfTensor(record: NativeRecord): Outcome<api.Stats>;
   beginRun(model: NativeModel, inputs: NativeRecord, set: NativeRecord, options: NativeRunOptions): Outcome<NativeRun>;

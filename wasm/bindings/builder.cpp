@@ -117,7 +117,7 @@ val describeExpr(ExprId id) {
 
 val typeOfExpr(ExprId id) { return formOfType(arena().typeOf(id)); }
 
-val valueOfExpr(ExprId id) { return show(arena()[id].expr->value); }
+val valueOfExpr(ExprId id) { return lend(arena()[id].expr->value); }
 
 val functionsOfExpr(ExprId id) {
   Module module;

@@ -159,7 +159,7 @@ val comparedTensors(const TraceHandle& ours, const Record& record, const val& ot
   counterpart.reshaped = reading["reshaped"].isTrue();
   counterpart.centered = reading["centered"].isTrue();
   const std::shared_ptr<Trace> theirs = isTrace ? other["trace"].as<const TraceHandle&>().trace : nullptr;
-  return show(compare::comparedTensors(ours.trace, textOf(row, "node"), theirs, std::move(counterpart)));
+  return lend(compare::comparedTensors(ours.trace, textOf(row, "node"), theirs, std::move(counterpart)));
 }
 
 }  // namespace

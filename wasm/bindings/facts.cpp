@@ -21,12 +21,12 @@ val layoutOf(const TraceHandle& handle, const val& name) {
 val quantizationOf(const TraceHandle& handle, const val& name) {
   const auto found = quantizationIn(*handle.trace, targetFrom(handle.model(), name));
   if (!found) return val::null();
-  return objectOf({{"tensors", show(Value::tuple(std::vector{found->scale, found->zeroPoint}))},
+  return objectOf({{"tensors", lend(Value::tuple(std::vector{found->scale, found->zeroPoint}))},
                    {"source", layerNameOf(handle.model(), found->source)}});
 }
 
 val dequantized(const TraceHandle& handle, const val& name) {
-  return show(dequantizedIn(*handle.trace, targetFrom(handle.model(), name)));
+  return lend(dequantizedIn(*handle.trace, targetFrom(handle.model(), name)));
 }
 
 val describeStatistics(const Value& value) {

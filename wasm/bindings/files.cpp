@@ -60,10 +60,10 @@ val readAnyTensors(const val& bytes, const std::string& name) {
 val writeTensors(const NamedValues& entries, const std::string& format) {
   NamedTensors tensors;
   for (const auto& [name, value] : entries) tensors.emplace_back(name, value.tensor());
-  return showBytes(writeTensorFile(tensors, format));
+  return lendBytes(writeTensorFile(tensors, format));
 }
 
-val writeTensor(const NamedValues& entries) { return showBytes(writeNpy(entries.at(0).second.tensor())); }
+val writeTensor(const NamedValues& entries) { return lendBytes(writeNpy(entries.at(0).second.tensor())); }
 
 }  // namespace
 

@@ -25,7 +25,7 @@ val describeInput(const loops::KernelInput& input) {
 }
 
 val describeKernel(const Model& model, const loops::ModelKernel& kernel) {
-  const loops::KernelListings shown = listKernel(model, kernel);
+  const loops::KernelListings listed = listKernel(model, kernel);
   const auto describeCall = [&](const loops::Stage& stage) {
     return objectOf({{"node", model.names().nameOf(stage.nodes[0])}, {"op", stage.external->call->symbol}});
   };
@@ -33,11 +33,11 @@ val describeKernel(const Model& model, const loops::ModelKernel& kernel) {
       {"name", kernel.name},
       {"nodes", namesOf(model, kernel.nodes.members)},
       {"callers", namesOf(model, kernel.callers)},
-      {"listings", arrayOf(shown.listings, [&](const loops::Listing& each) { return describeListing(model, each); })},
-      {"inputs", arrayOf(shown.inputs, describeInput)},
-      {"outputs", arrayOf(shown.compute.outputs, describeArray)},
-      {"external", arrayOf(shown.externalCalls, describeCall)},
-      {"note", shown.note},
+      {"listings", arrayOf(listed.listings, [&](const loops::Listing& each) { return describeListing(model, each); })},
+      {"inputs", arrayOf(listed.inputs, describeInput)},
+      {"outputs", arrayOf(listed.compute.outputs, describeArray)},
+      {"external", arrayOf(listed.externalCalls, describeCall)},
+      {"note", listed.note},
   });
 }
 
@@ -75,7 +75,7 @@ val describeSchedule(const Model& model, const val& recipe) {
 }
 
 val runSchedule(const Model& model, const val& recipe, const NamedValues& given) {
-  return arrayOf(scheduleFrom(model, recipe).run(given), show);
+  return arrayOf(scheduleFrom(model, recipe).run(given), lend);
 }
 
 }  // namespace

@@ -9,13 +9,13 @@
 namespace relayscope::bindings {
 namespace {
 
-struct Shown {
+struct Borrowed {
   std::vector<Tensor> tensors;
   std::vector<uint8_t> bytes;
 };
 
-Shown& shown() {
-  static Shown held;
+Borrowed& borrowed() {
+  static Borrowed held;
   return held;
 }
 
@@ -54,9 +54,9 @@ void nameTop(Record& record, const std::string& name) {
 
 val keysOfRecord(const NamedValues& entries) { return toJs(std::views::keys(entries)); }
 
-val valueAt(const NamedValues& entries, size_t index) { return show(entries[index].second); }
+val valueAt(const NamedValues& entries, size_t index) { return lend(entries[index].second); }
 
-void releaseShown() { shown() = {}; }
+void releaseBorrowed() { borrowed() = {}; }
 
 }  // namespace
 
@@ -103,16 +103,16 @@ val describeType(const Type& type) {
   return description;
 }
 
-val show(const Value& value) {
-  if (value.isTuple()) return arrayOf(value.fields(), show);
-  if (!value.isTensor()) return arrayOf(flattenValue(value), show);
-  const Tensor& tensor = shown().tensors.emplace_back(value.tensor().rowMajor());
+val lend(const Value& value) {
+  if (value.isTuple()) return arrayOf(value.fields(), lend);
+  if (!value.isTensor()) return arrayOf(flattenValue(value), lend);
+  const Tensor& tensor = borrowed().tensors.emplace_back(value.tensor().rowMajor());
   return objectOf({{"address", addressOf(tensor.data())}}, describeType(Type::of(tensor)));
 }
 
-val showBytes(std::vector<uint8_t> bytes) {
-  shown().bytes = std::move(bytes);
-  return objectOf({{"address", addressOf(shown().bytes.data())}, {"length", shown().bytes.size()}});
+val lendBytes(std::vector<uint8_t> bytes) {
+  borrowed().bytes = std::move(bytes);
+  return objectOf({{"address", addressOf(borrowed().bytes.data())}, {"length", borrowed().bytes.size()}});
 }
 
 Record recordOf(const NamedTensors& tensors) { return {{tensors.begin(), tensors.end()}, {}}; }
@@ -126,7 +126,7 @@ EMSCRIPTEN_BINDINGS(marshal) {
       .function("nameTop", exposed<nameTop>)
       .function("keys", exposed<keysOfRecord>)
       .function("valueAt", exposed<valueAt>);
-  emscripten::function("releaseShown", &releaseShown);
+  emscripten::function("releaseBorrowed", &releaseBorrowed);
 }
 
 }  // namespace relayscope::bindings

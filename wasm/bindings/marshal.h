@@ -31,9 +31,9 @@ Record recordOf(const NamedTensors& tensors);
 /// `{ dtype, shape }` for a tensor, with nulls for anything else, and `fields` for a tuple.
 val describeType(const Type& type);
 
-/// `{ dtype, shape, address }`, or an array for a tuple or data type. The memory stays valid until releaseShown().
-val show(const Value& value);
-val showBytes(std::vector<uint8_t> bytes);
+/// `{ dtype, shape, address }`, or an array for a tuple or data type. The memory stays valid until releaseBorrowed().
+val lend(const Value& value);
+val lendBytes(std::vector<uint8_t> bytes);
 
 template <class T>
 concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;

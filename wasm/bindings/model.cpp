@@ -90,9 +90,9 @@ val boundParameters(const Model& model) {
   });
 }
 
-val boundValue(const Model& model, NodeId parameter) { return show(model.bindings().at(parameter).value); }
+val boundValue(const Model& model, NodeId parameter) { return lend(model.bindings().at(parameter).value); }
 
-val constants(const Model& model) { return arrayOf(metaTensors(model), show); }
+val constants(const Model& model) { return arrayOf(metaTensors(model), lend); }
 
 Type nodeType(const Model& model, const std::string& name) { return model.deductions()[model.findNode(name)].type; }
 

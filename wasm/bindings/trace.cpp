@@ -4,10 +4,10 @@
 namespace relayscope::bindings {
 namespace {
 
-val outputs(const TraceHandle& handle) { return arrayOf(handle.trace->outputs(), show); }
+val outputs(const TraceHandle& handle) { return arrayOf(handle.trace->outputs(), lend); }
 
 val get(const TraceHandle& handle, const val& name) {
-  return show(handle.trace->get(targetFrom(handle.model(), name)));
+  return lend(handle.trace->get(targetFrom(handle.model(), name)));
 }
 
 bool has(const TraceHandle& handle, const val& name) {
@@ -22,13 +22,13 @@ bool has(const TraceHandle& handle, const val& name) {
 }
 
 val history(const TraceHandle& handle, const val& name) {
-  return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), show);
+  return arrayOf(handle.trace->history(targetFrom(handle.model(), name)), lend);
 }
 
 val operands(const TraceHandle& handle, const val& name) {
   const NodeId id = targetFrom(handle.model(), name).node;
   return arrayOf(handle.model().program().nodes[id].arguments,
-                 [&](NodeId argument) { return show(handle.trace->get({argument})); });
+                 [&](NodeId argument) { return lend(handle.trace->get({argument})); });
 }
 
 val nameAt(const TraceHandle& handle, const val& index) {

@@ -1,6 +1,6 @@
 // What wasm/bindings/builder.cpp exports. An expression is an integer there.
 
-import type { NativeModel, NativeRecord, Outcome, Shown } from "../native.js";
+import type { Borrowed, NativeModel, NativeRecord, Outcome } from "../native.js";
 import type { Attribute, RelayType } from "./types.js";
 
 /** In the order of the C++ `ExprKind`. */
@@ -78,7 +78,7 @@ declare module "../native.js" {
     symbolOfExpr(id: number): Outcome<string>;
     describeExpr(id: number): Outcome<NativeDetails>;
     typeOfExpr(id: number): Outcome<RelayType>;
-    valueOfExpr(id: number): Outcome<Shown>;
+    valueOfExpr(id: number): Outcome<Borrowed>;
     functionsOfExpr(id: number): Outcome<[string, number][]>;
     defineModule(functions: [string, number][], dataTypes: NativeDataType[]): Outcome<number>;
     nameLayers(layers: NativeLayer[], tensors: [string, number][]): Outcome<void>;

@@ -1,6 +1,6 @@
 // What wasm/bindings/compare.cpp exports.
 
-import type { Handle, NativeRecord, NativeTrace, Outcome, Shown } from "../native.js";
+import type { Borrowed, Handle, NativeRecord, NativeTrace, Outcome } from "../native.js";
 import type { DType, Progress } from "../types.js";
 import type { ComparisonRow, DumpNode, ErrorMeasures } from "./types.js";
 
@@ -51,6 +51,6 @@ declare module "../native.js" {
       other: NativeOther,
       options: NativeCompareOptions,
     ): Outcome<NativeComparison>;
-    comparedTensors(ours: NativeTrace, record: NativeRecord, other: NativeOther, row: ComparisonRow): Outcome<Shown>;
+    comparedTensors(ours: NativeTrace, record: NativeRecord, other: NativeOther, row: ComparisonRow): Outcome<Borrowed>;
   }
 }

@@ -38,6 +38,6 @@ declare module "../native.js" {
       model: NativeModel,
       recipe: ScheduleRecipe,
     ): Outcome<{ listing: NativeListing; stages: LoopNest[]; inputs: KernelInput[] }>;
-    runSchedule(model: NativeModel, recipe: ScheduleRecipe, inputs: NativeRecord): Outcome<Shown>;
+    runSchedule(model: NativeModel, recipe: ScheduleRecipe, inputs: NativeRecord): Outcome<Borrowed>;
   }
 }
