@@ -16,7 +16,7 @@ std::vector<NodeId> findPassed(const Program& program) {
 
 }  // namespace
 
-const Type& leadingType(const Type& type) { return type.isTuple() && !type.parts().empty() ? type.parts()[0] : type; }
+Type leadingType(const Type& type) { return type.isTuple() && !type.parts().empty() ? type.parts()[0] : type; }
 
 std::vector<Link> passingsOf(const Program& program, NodeId call) {
   if (call == kNoId || program.expr(call).kind != ExprKind::Apply) return {};

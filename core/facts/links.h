@@ -61,6 +61,6 @@ class Links {
 };
 
 /// A tuple's first field, or else the type itself.
-const Type& leadingType(const Type& type);
+Type leadingType(const Type& type);
 
 }  // namespace relayscope

@@ -105,7 +105,7 @@ QuantizationFacts::QuantizationFacts(const Program& program, const std::vector<T
 }
 
 bool QuantizationFacts::holdsIntegers(NodeId id) const {
-  const Type& type = leadingType(types_[id]);
+  const Type type = leadingType(types_[id]);
   return type.isTensor() && isInteger(type.dtype());
 }
 

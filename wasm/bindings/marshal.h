@@ -112,6 +112,7 @@ val guarded(const std::function<val()>& work);
 template <class T>
 struct Argument {
   using Passed = T;
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): what JavaScript passed outlives the call.
   static T read(T passed) { return passed; }
 };
 template <Collection T>
