@@ -1,7 +1,6 @@
 #include "core/run/recompute.h"
 
 #include <algorithm>
-#include <ranges>
 #include <unordered_map>
 
 namespace relayscope {
@@ -21,14 +20,16 @@ Value PartialGraph::computeAll(std::span<const NodeId> targets) {
   std::vector<NodeId> order;
   // A node is there twice: first to have its inputs visited, and then to take its place after them.
   std::vector<std::pair<NodeId, bool>> pending;
-  for (const NodeId id : std::views::reverse(targets)) pending.emplace_back(id, false);
+  for (size_t i = targets.size(); i-- > 0;) pending.emplace_back(targets[i], false);
   while (!pending.empty()) {
     const auto [id, isReady] = pending.back();
     pending.pop_back();
     if (isReady) order.push_back(id);
     if (std::exchange(entries[id].isVisited, true)) continue;
     pending.emplace_back(id, true);
-    for (const NodeId input : std::views::reverse(inputsOf(id))) {
+    const std::span<const NodeId> inputs = inputsOf(id);
+    for (size_t i = inputs.size(); i-- > 0;) {
+      const NodeId input = inputs[i];
       Entry& entry = entries[input];
       if (entry.uses++ == 0 && !entry.isVisited) entry.value = known(input);
       if (!entry.value) pending.emplace_back(input, false);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <deque>
-#include <ranges>
 #include <set>
 
 #include "core/analysis/diagnosis/propagation.h"
@@ -240,7 +239,7 @@ class BackwardPass {
   std::vector<NonFiniteElement::Operand> operandsOf(const Origin& origin) {
     std::vector<std::pair<TensorId, Element>> pending;
     const auto await = [&](const Event& event, const std::vector<Element>& elements) {
-      for (const Element& e : std::views::reverse(elements)) pending.emplace_back(event.sources[e.tensor], e);
+      for (size_t i = elements.size(); i-- > 0;) pending.emplace_back(event.sources[elements[i].tensor], elements[i]);
     };
     await(origin.event, origin.contributors);
     std::vector<NonFiniteElement::Operand> operands;
