@@ -204,7 +204,7 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   if (!hasTensor(theirs) || candidate.subgraph.nodes.empty()) return;
 
   std::vector<NodeId> duplicates = frontier_.duplicatesOf(original);
-  std::ranges::stable_partition(duplicates, [&](NodeId id) { return !ours_.isInner(id); });
+  std::stable_partition(duplicates.begin(), duplicates.end(), [&](NodeId id) { return !ours_.isInner(id); });
   if (theirs.node != kNoId) duplicates = {theirs.node};
   const auto free = std::ranges::find_if(duplicates, [&](NodeId id) { return !pairing_.pairs.contains(id); });
   if (free == duplicates.end()) return;

@@ -22,7 +22,7 @@ uint32_t indexOfNode(const Model& model, const std::string& name) {
 std::vector<std::string> usersOf(const Model& model, const std::string& name) {
   std::vector<std::string> users;
   for (const Use& use : model.program().uses[model.findNode(name)]) users.push_back(model.names().nameOf(use.user));
-  users.erase(std::ranges::unique(users).begin(), users.end());
+  users.erase(std::unique(users.begin(), users.end()), users.end());
   return users;
 }
 

@@ -39,7 +39,7 @@ std::map<size_t, const ExprNode*> nodesByKey(const Module& module, Keys& keys) {
 void borrowNumbers(const Module& module, const Module& numbered) {
   Keys keys;
   const std::map<size_t, const ExprNode*> counterparts = nodesByKey(numbered, keys);
-  for (const auto [key, node] : nodesByKey(module, keys)) {
+  for (const auto& [key, node] : nodesByKey(module, keys)) {
     const auto counterpart = counterparts.find(key);
     if (counterpart != counterparts.end()) node->origin.names = counterpart->second->origin.names;
   }
