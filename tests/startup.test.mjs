@@ -32,17 +32,18 @@ it("a script that uses threads ends by itself", async () => {
 
 // Whether Node hangs without the collection depends on the heap's layout, so this looks for the collection itself.
 it("garbage is collected before a script ends abruptly, and only then; its status stays", async () => {
+  // The engine may collect by itself at any time, so only the flag shows that the library did not ask it to.
   const endBy = async (ending) => {
     const { code, stdout } = await runNode(`
       const garbage = new WeakRef({});
-      process.on("exit", () => console.log(garbage.deref() ? "kept" : "collected"));
+      process.on("exit", () => console.log(vm.runInNewContext("typeof gc") === "undefined" ? "not asked" : garbage.deref() ? "kept" : "collected"));
       setTimeout(() => { ${ending} });`).catch((error) => error);
     return [code, stdout.trim()];
   };
   assert.deepEqual(await endBy("throw new Error()"), [1, "collected"]);
   assert.deepEqual(await endBy("Promise.reject(new Error())"), [1, "collected"]);
   assert.deepEqual(await endBy("process.exit(3)"), [3, "collected"]);
-  assert.deepEqual(await endBy("process.exitCode = 4"), [4, "kept"]);
+  assert.deepEqual(await endBy("process.exitCode = 4"), [4, "not asked"]);
 });
 
 it("a worker that ends abruptly leaves V8's flags alone", async () => {
