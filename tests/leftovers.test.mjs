@@ -1,4 +1,5 @@
 // A value that was given is never replaced in silence by a generated, an older or a later one.
+
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -10,13 +11,13 @@ import {
   loadFile,
   memoryUsage,
   SceneRunner,
-  sha256Of,
   writeTensor,
   writeTensors,
 } from "relayscope";
 import { fails, jsonOf, succeeds } from "./support/command.mjs";
 import { root, scratchFolder } from "./support/files.mjs";
 import { failure, floats, program, programText, valuesOf } from "./support/programs.mjs";
+import { sceneFile } from "./support/scenes.mjs";
 
 before(() => init({ threads: 1 }));
 
@@ -196,9 +197,8 @@ describe("the command", () => {
 });
 
 it("a scene runs beside its leftovers, and converts only the files that ask for it", async () => {
-  const fileOf = async (name, bytes) => ({ name, bytes, size: bytes.length, sha256: await sha256Of(bytes) });
-  const weights = await fileOf("typo.npz", npz({ wieght: weight, bias }));
-  const doubles = await fileOf("x.npy", writeTensor({ dtype: "float64", shape: [2], data: [1, 2] }));
+  const weights = await sceneFile("typo.npz", npz({ wieght: weight, bias }));
+  const doubles = await sceneFile("x.npy", writeTensor({ dtype: "float64", shape: [2], data: [1, 2] }));
   const runWith = async (file, inputs = {}) => {
     const scene = { model: programText(...affine), files: [weights, file], inputs, seed: 0 };
     return new SceneRunner().run(await decodeLink(await encodeLink(scene)));
@@ -214,7 +214,7 @@ it("a scene runs beside its leftovers, and converts only the files that ask for 
   assert.deepEqual((await runWith({ ...doubles, convert: true })).trace.get("x"), x);
 
   for (const name of ["with-string.npz", "spaced.safetensors", "positional.npz", "float16.safetensors"]) {
-    const file = await fileOf(name, readFileSync(join(root, "tests/fixtures/saved", name)));
+    const file = await sceneFile(name, readFileSync(join(root, "tests/fixtures/saved", name)));
     const scene = {
       model: programText({ x: [2, 3] }, ["exp(%x)"]),
       rename: {},

@@ -1,13 +1,15 @@
 // An ONNX model in the inspector and the element: its own layers first, and the Relay nodes behind a switch.
+
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { decodeLink, encodeLink, loadFile, readTensor, readTensors, sha256Of, writeTensors } from "relayscope";
+import { decodeLink, encodeLink, loadFile, readTensor, readTensors, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { downloadBy, eventually } from "./support/chromium.mjs";
 import { figureTests } from "./support/figures.mjs";
 import { assertTensorClose, expectedTensors, modelPath } from "./support/files.mjs";
 import { annotation, click, pageTests, pickFiles, settled, tensorHeading } from "./support/page.mjs";
 import { onnxModel, onnxNode } from "./support/protobuf.mjs";
+import { sceneFile } from "./support/scenes.mjs";
 
 const pageTest = pageTests();
 const figureTest = figureTests();
@@ -23,10 +25,8 @@ const input = tensorOf((i) => (i % 17) / 4 - 2);
 const trace = await (await loadFile(path)).run({ input });
 const [beforeBias, afterBias] = ["%0", "%1"].map((name) => trace.get(name));
 
-const fileOf = async (name, bytes) => ({ name, size: bytes.length, sha256: await sha256Of(bytes), bytes });
-
 async function open(page, parts = {}) {
-  const scene = { model: await fileOf("net.onnx", readFileSync(path)), inputs: { input }, ...parts };
+  const scene = { model: await sceneFile("net.onnx", readFileSync(path)), inputs: { input }, ...parts };
   const link = await encodeLink(scene, { base: page.url().split("#")[0] });
   await page.goto("about:blank");
   await page.goto(link);
@@ -158,7 +158,7 @@ pageTest("the health report and the profile go by layer, and by node with the sw
 pageTest("a comparison goes by layer, and by node with the switch", async (page) => {
   const tensors = trace.toRecord(["/0/Conv_output_0", "/1/Relu_output_0"]);
   tensors["/1/Relu_output_0"].data[5] += 1;
-  const reference = { files: [await fileOf("theirs.npz", writeTensors(tensors, "npz"))], rename: {} };
+  const reference = { files: [await sceneFile("theirs.npz", writeTensors(tensors, "npz"))], rename: {} };
   await open(page, { reference, view: { drawer: "compare" } });
   await drawer(page)
     .getByText(/^First difference at \/1\/Relu \(Relu\)/)

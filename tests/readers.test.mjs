@@ -1,4 +1,5 @@
 // Telling what a file is, making text of its bytes, and how often it crosses into WebAssembly's memory.
+
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,29 +7,15 @@ import { before, describe, test } from "node:test";
 import * as library from "relayscope";
 import { modelPath, root } from "./support/files.mjs";
 import { failure } from "./support/programs.mjs";
+import { plainScene, sceneFile } from "./support/scenes.mjs";
 
-const { bindScene, identifyFile, init, load, memoryUsage, readTensor, sha256Of, writeTensor, writeTensors } = library;
+const { bindScene, identifyFile, init, load, memoryUsage, readTensor, writeTensor, writeTensors } = library;
 const fixture = (name) => readFileSync(join(root, "tests/fixtures", name));
 const latin1 = (text) => Buffer.from(text, "latin1");
 const utf16 = (text) => Buffer.from(text, "utf16le");
 const utf32 = (text) => Buffer.from(Uint32Array.from(text, (letter) => letter.codePointAt(0)).buffer);
 const ones = (length) => ({ dtype: "float32", shape: [length], data: new Float32Array(length).fill(1) });
 const onnx = readFileSync(modelPath("conv-relu-pool.onnx"));
-
-async function fileOf(name, bytes, more) {
-  return { name, bytes, size: bytes.length, sha256: await sha256Of(bytes), ...more };
-}
-
-const sceneOf = (model, files = []) => ({
-  model,
-  files,
-  rename: {},
-  inputs: {},
-  seed: 0,
-  until: [],
-  edits: [],
-  view: {},
-});
 
 before(() => init());
 
@@ -115,7 +102,7 @@ describe("encodings", () => {
   for (const [encoding, bytes] of Object.entries(others)) {
     test(`${encoding} is refused, except in a scene of version 1`, async () => {
       await assert.rejects(load(bytes), failure("file", "save it as UTF-8"));
-      const scene = sceneOf(await fileOf("model.relay", bytes));
+      const scene = plainScene(await sceneFile("model.relay", bytes));
       await assert.rejects(bindScene(scene), failure("file", "save it as UTF-8"));
       const stored = library.migrateScene(scene, 1);
       assert.deepEqual(inputsOf((await bindScene(stored)).model), ["größe €"]);
@@ -187,12 +174,12 @@ describe("a file crosses into WebAssembly's memory once, and never back", () => 
   for (const [name, write] of Object.entries(files)) {
     for (const convert of /^w\.(?!bin)/.test(name) ? [true, false] : [true]) {
       test(`${name} in a scene of version ${convert ? 2 : 1}`, async () => {
-        const file = await fileOf(name, write(), { convert });
+        const file = await sceneFile(name, write(), { convert });
         const { used } = memoryUsage();
         let bound;
         const crossings = await countCrossings(async () => {
           assert.equal((await identifyFile(file.bytes, { name })).kind, "tensors");
-          bound = await bindScene(sceneOf(program, [file]));
+          bound = await bindScene(plainScene(program, [file]));
         }, file.size);
         assert.deepEqual(crossings, [1, 0]);
         assert.deepEqual(bound.model.params.w, ones(LENGTH));
@@ -203,7 +190,7 @@ describe("a file crosses into WebAssembly's memory once, and never back", () => 
   }
 
   test("when it is tried and then run, as the page does with a dropped file", async () => {
-    const scene = sceneOf(program, [await fileOf("w.npz", files["w.npz"](), { convert: true })]);
+    const scene = plainScene(program, [await sceneFile("w.npz", files["w.npz"](), { convert: true })]);
     const { models } = memoryUsage();
     const runner = new library.SceneRunner();
     const crossings = await countCrossings(async () => {
@@ -211,7 +198,7 @@ describe("a file crosses into WebAssembly's memory once, and never back", () => 
       assert.equal((await runner.run(scene)).trace.stats("output").max, -1);
     });
     assert.deepEqual(crossings, [1, 0]);
-    await runner.tryBinding(sceneOf(program));
+    await runner.tryBinding(plainScene(program));
     assert.equal((await runner.run(scene)).trace.stats("output").max, -1);
     await runner.tryBinding(scene);
     runner.dispose();

@@ -1,4 +1,5 @@
 // What a link and an exported page hold of a scene: all that its run uses, and nothing else.
+
 import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,6 +7,7 @@ import { test } from "node:test";
 import * as library from "relayscope";
 import { succeeds } from "./support/command.mjs";
 import { externalModel, modelPath, root, scratchFolder } from "./support/files.mjs";
+import { plainScene } from "./support/scenes.mjs";
 import { assertNoSecret, floats, secret } from "./support/secrets.mjs";
 
 const { decodeLink, decodePage, SceneComparer, SceneRunner, usedPart, writeTensor, writeTensors } = library;
@@ -30,18 +32,8 @@ async function fileOf(name, data, more) {
 }
 
 const npy = (name, tensor, more) => fileOf(name, writeTensor(tensor), more);
+const sceneOf = (parts) => ({ ...plainScene(text), ...parts });
 const named = (name, tensors, more) => fileOf(name, writeTensors(tensors, name.split(".").at(-1)), more);
-const sceneOf = (parts) => ({
-  model: text,
-  files: [],
-  rename: {},
-  inputs: {},
-  seed: 0,
-  until: [],
-  edits: [],
-  view: {},
-  ...parts,
-});
 
 async function outcomeOf(scene) {
   const run = await new SceneRunner(read).run(scene);
