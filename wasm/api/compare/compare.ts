@@ -18,6 +18,7 @@ import { Trace } from "../trace.js";
 import type { BinarySource, Tensor, TensorRecord } from "../types.js";
 import type { NativeCompareOptions, NativeResult, NativeRow } from "./native.js";
 import { isReference, nativeOtherOf, type Other } from "./other.js";
+import { ranked } from "./ranking.js";
 import { summaryOf } from "./summary.js";
 import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorMeasures, Reference } from "./types.js";
 
@@ -65,10 +66,15 @@ function rowOf({ name, op, ok, verdict, total, ...rest }: NativeRow): Comparison
   return { name, op, ok, verdict, ...(total ?? unmeasured()), ...rest };
 }
 
-function comparisonOf({ rows, parameters, nodes, layers, unmatched }: NativeResult): Comparison {
+function comparisonOf(native: NativeResult): Comparison {
+  const { outputs = [], missingOutputs = [], parameters, nodes, layers, unmatched } = native;
+  const rows = native.rows.map(rowOf);
   const result = {
     first: rows.find((row) => !row.ok)?.name ?? null,
-    rows: rows.map(rowOf),
+    rows,
+    outputs: outputs.map(rowOf),
+    missingOutputs,
+    ranking: ranked(rows).map(({ name }) => name),
     unmatched: unmatched.map(({ key }) => key),
     reasons: Object.fromEntries(unmatched.map(({ key, reason }) => [key, reason])),
     ambiguous: unmatched.flatMap(({ key, candidates }) => (candidates.length > 0 ? [{ key, candidates }] : [])),

@@ -30,6 +30,8 @@ export type NativeRow = Omit<ComparisonRow, keyof ErrorMeasures> & { total: Erro
 
 export interface NativeResult {
   rows: NativeRow[];
+  outputs?: NativeRow[];
+  missingOutputs?: string[];
   parameters: NativeRow[];
   nodes: number;
   layers: number | null;

@@ -148,6 +148,12 @@ export interface Comparison {
   first: string | null;
   /** In the order of evaluation. */
   rows: ComparisonRow[];
+  /** A row for each of our model's outputs that the other side has, in the model's order. `tensor` is the output's name. */
+  outputs: ComparisonRow[];
+  /** Our outputs that the other side lacks. */
+  missingOutputs: string[];
+  /** The names of the rows that have an error, by their own error: those at fault first, then by SNR, lowest first. */
+  ranking: string[];
   /** The other side's tensors that were not compared. */
   unmatched: string[];
   /** Why, for each of those. */
