@@ -39,6 +39,7 @@ class Comparison {
   std::string currentName() const;
 
   const Side& side() const { return ours_; }
+  const Pairing& pairing() const { return pairing_; }
   /// In the order of evaluation, once the last step is taken.
   const std::vector<Row>& rows() const { return rows_; }
   /// The inputs and weights that are not the same on both sides.

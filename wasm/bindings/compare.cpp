@@ -1,6 +1,7 @@
 // Bindings for comparing a trace with another, with named tensors or with a dump.
 #include "core/analysis/scan.h"
 #include "core/compare/comparison.h"
+#include "core/compare/premises.h"
 #include "wasm/bindings/trace.h"
 
 namespace relayscope::bindings {
@@ -148,6 +149,15 @@ val result(const ComparisonHandle& handle) {
                    {"unmatched", arrayOf(comparison.unmatched(), describeUnmatched)}});
 }
 
+val premises(const ComparisonHandle& handle) {
+  const compare::Comparison& comparison = *handle.comparison;
+  return arrayOf(premisesOf(comparison.side(), comparison.pairing(), comparison.rows()), [&](const auto& premise) {
+    return objectOf({{"name", comparison.side().nameOf(premise.parameter)},
+                     {"theirs", premise.theirs},
+                     {"feedsFirstFault", premise.feedsFirstFault}});
+  });
+}
+
 val comparedTensors(const TraceHandle& ours, const Record& record, const val& other, const val& row) {
   const val reading = row["reading"];
   const bool isTrace = !other["trace"].isUndefined();
@@ -170,6 +180,7 @@ EMSCRIPTEN_BINDINGS(compare) {
   emscripten::class_<ComparisonHandle>("Comparison")
       .function("advance", exposed<advance>)
       .function("progress", exposed<progress>)
+      .function("premises", exposed<premises>)
       .function("result", exposed<result>);
 }
 

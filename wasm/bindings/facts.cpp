@@ -1,5 +1,6 @@
-// Bindings for what the core works out about nodes and tensors: users, layout, quantisation and statistics.
+// Bindings for what the core works out about nodes and tensors: users, roles, layout, quantisation and statistics.
 #include "core/analysis/statistics.h"
+#include "core/facts/roles.h"
 #include "core/model/queries.h"
 #include "core/run/trace_facts.h"
 #include "wasm/bindings/trace.h"
@@ -11,6 +12,25 @@ std::string layerNameOf(const Model& model, NodeId id) {
   const Layer* layer = model.layers().of(id);
   return layer != nullptr ? layer->name : model.names().nameOf(id);
 }
+
+std::string_view wordFor(Role::Kind kind) {
+  if (kind == Role::Kind::Data || kind == Role::Kind::Index) return "data";
+  return kind == Role::Kind::Weight ? "weight" : "adjustment";
+}
+
+val parameterUses(const Model& model) {
+  const std::vector<NodeId>& parameters = model.program().parameters;
+  const std::vector<Role> roles = findRoles(model.program(), model.deductions(), parameters);
+  size_t next = 0;
+  return arrayOf(parameters, [&](NodeId id) {
+    const auto binding = model.bindings().find(id);
+    return objectOf({{"name", model.names().nameOf(id)},
+                     {"use", wordFor(roles[next++].kind)},
+                     {"isOpen", binding == model.bindings().end() || binding->second.generated}});
+  });
+}
+
+val parameterUsesIn(const TraceHandle& handle) { return parameterUses(handle.model()); }
 
 val layoutOf(const TraceHandle& handle, const val& name) {
   const LayoutFacts::Fact* found = layoutIn(*handle.trace, targetFrom(handle.model(), name));
@@ -51,6 +71,8 @@ val statsOfTensor(const NamedValues& record) { return describeStatistics(record.
 
 EMSCRIPTEN_BINDINGS(facts) {
   emscripten::function("usersOf", exposed<usersOf>);
+  emscripten::function("parameterUses", exposed<parameterUses>);
+  emscripten::function("parameterUsesIn", exposed<parameterUsesIn>);
   emscripten::function("layoutOf", exposed<layoutOf>);
   emscripten::function("quantizationOf", exposed<quantizationOf>);
   emscripten::function("dequantized", exposed<dequantized>);
