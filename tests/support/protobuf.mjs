@@ -13,15 +13,29 @@ export function withOutputs(model, names) {
   return Buffer.concat([model, field(7, ...names.map((name) => field(12, field(1, name))))]);
 }
 
-const integer = (number, value) => Buffer.from([...varint(number * 8), ...varint(value)]);
+/** A negative number is written in all 64 bits. */
+function integer(number, value) {
+  const bytes = varint(number * 8);
+  let rest = BigInt.asUintN(64, BigInt(value));
+  for (; rest >= 128n; rest >>= 7n) bytes.push(Number(rest % 128n) + 128);
+  return Buffer.from([...bytes, Number(rest)]);
+}
+
 const each = (number, items) => items.map((item) => field(number, item));
 
-/** An ONNX node. An attribute is a whole number or a graph, and `metadata` an object of strings. */
+function attributeFields(value) {
+  if (Array.isArray(value)) return [...value.map((item) => integer(8, item)), integer(20, 7)];
+  if (Number.isInteger(value)) return [integer(3, value), integer(20, 2)];
+  if (typeof value === "number") return [[2 * 8 + 5], Float32Array.of(value).buffer, integer(20, 1)];
+  return [field(6, value), integer(20, 5)];
+}
+
+/**
+ * An ONNX node. An attribute is a whole number, a list of those, a fraction or a graph, and `metadata` is an object of
+ * strings.
+ */
 export function onnxNode(op, inputs, outputs, { name = "", domain = "", metadata = {}, ...attributes } = {}) {
-  const attribute = ([key, value]) =>
-    typeof value === "number"
-      ? field(5, field(1, key), integer(3, value), integer(20, 2))
-      : field(5, field(1, key), field(6, value), integer(20, 5));
+  const attribute = ([key, value]) => field(5, field(1, key), ...attributeFields(value));
   return Buffer.concat([
     ...each(1, inputs),
     ...each(2, outputs),
@@ -33,22 +47,25 @@ export function onnxNode(op, inputs, outputs, { name = "", domain = "", metadata
   ]);
 }
 
-const ELEMENT_TYPES = { float32: 1, int64: 7, bool: 9 };
+export const ELEMENT_TYPES = { float32: 1, uint8: 2, int8: 3, int16: 5, int32: 6, int64: 7, bool: 9, float16: 10 };
 
-/** `inputs` has a shape of floats, or `{ dtype, shape }`, for each name, and `weights` has `{ shape, data }` of floats. */
+/**
+ * `inputs` has a shape of floats, or `{ dtype, shape }`, for each name. `weights` has `{ shape, data }` of floats, or a
+ * tensor with a `dtype` and a typed array.
+ */
 export function onnxGraph({ nodes, inputs = {}, outputs, weights = {} }) {
   const input = ([name, type]) => {
     const { dtype = "float32", shape } = Array.isArray(type) ? { shape: type } : type;
     const extents = shape.map((extent) => field(1, typeof extent === "string" ? field(2, extent) : integer(1, extent)));
     return field(11, field(1, name), field(2, field(1, integer(1, ELEMENT_TYPES[dtype]), field(2, ...extents))));
   };
-  const weight = ([name, { shape, data }]) =>
+  const weight = ([name, { dtype = "float32", shape, data }]) =>
     field(
       5,
       ...shape.map((extent) => integer(1, extent)),
-      integer(2, 1),
+      integer(2, ELEMENT_TYPES[dtype]),
       field(8, name),
-      field(9, Float32Array.from(data).buffer),
+      field(9, (dtype === "float32" ? Float32Array.from(data) : data.slice()).buffer),
     );
   return Buffer.concat([
     ...each(1, nodes),
