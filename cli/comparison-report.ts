@@ -1,17 +1,27 @@
 // A comparison, for people to read.
 import type { Comparison, ComparisonRow, Verdict } from "relayscope";
+import { generatedLines } from "./report.js";
 import { table } from "./table.js";
 import type { Line, Style, Styled } from "./terminal.js";
-import { listSome, numberText } from "./words.js";
+import { counted, listSome, numberText } from "./words.js";
 
+export interface View {
+  /** Whether every row is listed, in the model's order. */
+  all: boolean;
+  generated: string[];
+  /** False if the model is compared with itself. */
+  hasReference: boolean;
+}
+
+const mostRows = 10;
 const mostReasons = 10;
 
-const columns = [
-  { title: "name" },
-  { title: "operator" },
+const columnsFor = (subject: string) => [
+  { title: subject },
+  { title: "operator", optional: true },
   { title: "verdict" },
   ...["max abs", "max rel", "cosine", "SNR dB", "outside"].map((title) => ({ title, alignRight: true })),
-  { title: "own error", alignRight: true, optional: true },
+  ...["own max abs", "own SNR dB"].map((title) => ({ title, alignRight: true, optional: true })),
   { title: "reference", optional: true },
 ];
 
@@ -19,6 +29,7 @@ const verdictStyles: Record<Verdict, Style | undefined> = {
   same: "green",
   rounding: "green",
   inherited: "yellow",
+  random: "yellow",
   differs: "red",
   shape: "red",
   dtype: "red",
@@ -33,6 +44,7 @@ function cellsOf(row: ComparisonRow): Styled[] {
     fixed(row.snr, 1),
     row.size === 0 ? "-" : `${Number((100 * row.share).toPrecision(3))}%`,
     row.own ? numberText(row.own.maxAbs) : "",
+    row.own ? fixed(row.own.snr, 1) : "",
   ];
   const layout = row.reading.theirLayout ? ` (${row.reading.theirLayout})` : "";
   return [
@@ -44,18 +56,60 @@ function cellsOf(row: ComparisonRow): Styled[] {
   ];
 }
 
-function detailsOf({ tensor, worst, covers, verdict, atol, rtol, inSteps }: ComparisonRow): Line[] {
-  if (verdict !== "differs") return [];
-  const [ours, theirs] = [worst.ours, worst.theirs].map((value) => (inSteps ? value : Number(value.toPrecision(7))));
-  const tolerance = inSteps ? `${atol} steps` : `${numberText(atol)} + ${numberText(rtol)} × |value|`;
+const heading = (text: string): Line => [{ text, style: "bold" }];
+
+function outputLines({ outputs }: Comparison, { all }: View): Line[] {
+  if (outputs.length === 0) return [];
+  const isShort = all || outputs.length <= mostRows;
+  const shown = isShort
+    ? outputs
+    : outputs.toSorted((a, b) => Number(a.ok) - Number(b.ok) || a.snr - b.snr).slice(0, mostRows);
+  // An output is judged as the two sides ran. Its layer's own error is in the next table.
+  const cells = shown.map((row) => cellsOf({ ...row, name: row.tensor, op: "", own: null }));
+  const rest = isShort ? [] : [`and ${counted(outputs.length - mostRows, "more output")}, which --all lists`];
+  return [...table(columnsFor("output"), cells), ...rest];
+}
+
+function parameterLines({ parameters }: Comparison, { all }: View): Line[] {
+  if (parameters.length === 0) return [];
+  const shown = all ? parameters : parameters.slice(0, mostRows);
+  const cells = shown.map((row) => cellsOf({ ...row, op: "", own: null }));
+  const rest =
+    shown.length < parameters.length ? [`and ${parameters.length - shown.length} more, which --all lists`] : [];
+  return [...table(columnsFor("input or weight"), cells), ...rest];
+}
+
+/** The worst, and the first fault wherever it ranks. A small model's other rows follow them. */
+function worstRows({ rows, ranking, first }: Comparison): ComparisonRow[] {
+  const places = new Map(ranking.map((name, place) => [name, place]));
+  const placeOf = ({ name }: ComparisonRow) => places.get(name) ?? ranking.length;
+  const sorted = rows.toSorted((a, b) => placeOf(a) - placeOf(b));
+  if (rows.length <= 2 * mostRows) return sorted;
+  return sorted.filter(({ name }, place) => (place < mostRows && places.has(name)) || name === first);
+}
+
+function layerLines(comparison: Comparison, { all }: View): Line[] {
+  const { rows, layers, ranking } = comparison;
+  const unit = layers === null ? "node" : "layer";
+  if (all) return table(columnsFor(unit), rows.map(cellsOf));
+  const shown = new Set(worstRows(comparison));
+  const hidden = rows.filter((row) => !shown.has(row));
+  const differing = hidden.filter(({ ok }) => !ok).length;
+  const counts = [
+    ...(differing > 0 ? [`${differing} more ${differing === 1 ? "differs" : "differ"}`] : []),
+    ...(hidden.length > differing ? [agreeing(hidden.length - differing, shown.size > 0 ? "more" : `${unit}s`)] : []),
+  ];
   return [
-    `${tensor}[${worst.at.join(", ")}] is ${ours} here and ${theirs} in the reference; the tolerance is ${tolerance}.`,
-    ...(covers.length > 1 ? [`The fault may be in any of ${listSome(covers)}.`] : []),
+    ...(ranking.length > 0 ? [heading(`Worst first, by the error that each ${unit} makes itself:`)] : []),
+    ...(shown.size > 0 ? table(columnsFor(unit), [...shown].map(cellsOf)) : []),
+    ...(hidden.length > 0 ? [`${counts.join(" and ")}; --all lists every ${unit} in the model's order.`] : []),
   ];
 }
 
-function unmatchedLines({ unmatched, reasons }: Comparison): Line[] {
-  if (unmatched.length === 0) return [];
+const agreeing = (count: number, noun: string) => `${count} ${noun} ${count === 1 ? "agrees" : "agree"}`;
+
+function unmatchedLines({ unmatched, reasons, missingOutputs }: Comparison): Line[] {
+  if (unmatched.length + missingOutputs.length === 0) return [];
   const byReason = new Map<string, string[]>();
   for (const key of unmatched) {
     if (!byReason.has(reasons[key])) byReason.set(reasons[key], []);
@@ -64,16 +118,60 @@ function unmatchedLines({ unmatched, reasons }: Comparison): Line[] {
   }
   const lines = [...byReason].map(([reason, keys]) => `  ${listSome(keys, 3)}: ${reason}`);
   const rest = lines.length > mostReasons ? ["  and more, which --json lists"] : [];
-  return [[{ text: "Not compared:", style: "yellow" }], ...lines.slice(0, mostReasons), ...rest];
+  const outputs =
+    missingOutputs.length > 0
+      ? [
+          `  ${listSome(missingOutputs, 3)}: the reference lacks ${missingOutputs.length === 1 ? "this output" : "these outputs"}`,
+        ]
+      : [];
+  return [[{ text: "Not compared:", style: "yellow" }], ...outputs, ...lines.slice(0, mostReasons), ...rest];
 }
 
-/** The sections before the sentence that it comes to. */
-export function comparisonSections(comparison: Comparison): Line[][] {
-  const { rows, parameters } = comparison;
-  const first = rows.find(({ ok }) => !ok);
+function worstElementOf({ tensor, own, ...total }: ComparisonRow): string {
+  const isOwn = total.outside === 0 && own !== null;
+  const { worst, atol, rtol, inSteps } = isOwn ? own : total;
+  const [ours, theirs] = [worst.ours, worst.theirs].map((value) => (inSteps ? value : Number(value.toPrecision(7))));
+  const tolerance = inSteps ? counted(atol, "step") : `${numberText(atol)} + ${numberText(rtol)} × |value|`;
+  const here = isOwn ? "here, from the reference's inputs," : "here";
+  return `${tensor}[${worst.at.join(", ")}] is ${ours} ${here} and ${theirs} in the reference; the tolerance is ${tolerance}.`;
+}
+
+function detailsOf(row: ComparisonRow): Line[] {
+  const { name, covers, verdict, reason, note } = row;
+  if (verdict !== "differs") return [];
   return [
-    table(columns, [...parameters, ...rows].map(cellsOf)),
+    reason ? `At ${name}, ${reason}.` : worstElementOf(row),
+    ...(note ? [`Note: ${note}.`] : []),
+    ...(covers.length > 1 ? [`The fault may be in any of ${listSome(covers)}.`] : []),
+  ];
+}
+
+/** As a shell takes it. */
+const quoted = (name: string) => (/^[\w%./:@+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
+
+function nextSteps({ name, covers, coveredNodes }: ComparisonRow, { generated, hasReference }: View): Line[] {
+  const steps = [
+    generated.length > 0 &&
+      hasReference &&
+      "--input NAME=FILE and --params FILE give the values that the reference was made from",
+    covers.length > 1 && "a reference that holds the tensors between those layers would narrow it down",
+    covers.length === 1 && coveredNodes.length > 1 && !hasReference && "--nodes compares the steps inside the layer",
+    hasReference && "`relayscope open --reference FILE`, with this model and its values, shows both sides' tensors",
+    `\`relayscope reproduce --node ${quoted(name)}\`, with this model and its values, cuts it out for a bug report`,
+  ];
+  return [heading("What to do next:"), ...steps.flatMap((step) => (step ? [`  ${step}`] : []))];
+}
+
+/** The sections before the summary. */
+export function comparisonSections(comparison: Comparison, view: View): Line[][] {
+  const first = comparison.rows.find(({ ok }) => !ok);
+  return [
+    outputLines(comparison, view),
+    parameterLines(comparison, view),
+    layerLines(comparison, view),
     unmatchedLines(comparison),
+    generatedLines(view.generated),
     first ? detailsOf(first) : [],
+    first ? nextSteps(first, view) : [],
   ];
 }

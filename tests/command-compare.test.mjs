@@ -37,19 +37,19 @@ function assertVerdict(args, status, sentence, options) {
 
 test("TVM's tensors agree, and a changed one is named, with the element", (context) => {
   const sound = join(root, "tests/fixtures/examples/net-tensors.npz");
-  assertVerdict([...net, sound], 0, /^No difference.*; \d+ of 14 nodes were compared\.$/);
+  assertVerdict([...net, sound], 0, /No difference.*; \d+ of 14 nodes were compared\.$/);
   const { status, stdout } = relayscope(["compare", ...net, scratchFile(context, "faulty.npz", faulty)]);
   assert.equal(status, 1);
   assert.match(stdout, /^%5 +nn\.conv2d +differs +0\.5 /m);
   assert.match(stdout, /^%5\[0, 0, 1, 1\] is /m);
-  assert.match(stdout, /\nFirst difference at %5 \(nn\.conv2d\): 1 of 2048 .* of 14 nodes were compared\.\n$/);
+  assert.match(stdout, /First difference at %5 \(nn\.conv2d\): 1 of 2048 .* of 14 nodes were compared\.\n$/);
 });
 
 test("the reference may be standard input, and a tolerance can be given", () => {
   const { status, stdout } = relayscope(["compare", ...net, "-", "--json"], { input: faulty });
   assert.deepEqual([status, JSON.parse(stdout).first], [1, "%5"]);
   const { stdout: quiet } = relayscope(["compare", ...net, "-", "--atol", "0.6", "--quiet"], { input: faulty });
-  assert.match(quiet, /^No difference[^\n]*\n$/);
+  assert.match(quiet, /^[^\n]*No difference[^\n]*\n$/);
 });
 
 test("a folder of .npy and channels-last .bin files is read, with a mapping", (context) => {
@@ -63,7 +63,7 @@ test("a folder of .npy and channels-last .bin files is read, with a mapping", (c
   const mapping = scratchFile(context, "mapping.json", '\ufeff{ "first": "%4" }\r\n');
   const args = [...net, folder, "--mapping", mapping, "--rename", "second=%12"];
   assertVerdict([...args, "--layout", "nhwc"], 0, /; 2 of 14 nodes/);
-  assertVerdict([...args, "--layout", "NCHW"], 1, /^First difference at %4/);
+  assertVerdict([...args, "--layout", "NCHW"], 1, /First difference at %4/);
 });
 
 test("a dump's faulty kernel is found, here and by the reader of a link", async (context) => {
@@ -73,7 +73,7 @@ test("a dump's faulty kernel is found, here and by the reader of a link", async 
   copyFileSync(fixture("branches-O3-right.params"), join(dump, "output_tensors.params"));
   writeFileSync(join(dump, "notes.txt"), "private");
   const model = [fixture("branches.relay"), "--params", fixture("branches.npz")];
-  assertVerdict([...model, dump], 1, /^First difference at %8 .*in a kernel that begins at /);
+  assertVerdict([...model, dump], 1, /First difference at %8 .*in a kernel that begins at /);
 
   const scene = await decodeLink(jsonOf(["link", ...model, "--reference", dump, "--rtol", "0.001"]).url);
   assert.deepEqual([scene.selection, scene.reference.rtol, scene.reference.files.length], ["%8", 0.001, 2]);
@@ -84,7 +84,7 @@ test("an exported page carries a second model", async (context) => {
   const out = join(scratchFolder(context), "page.html");
   const changed = { input: readFileSync(net[0], "utf8").replace("nn.softmax(", "nn.log_softmax(") };
   const { stderr } = succeeds(["html", ...net, "--reference", "-", "--out", out], changed);
-  assert.match(stderr, /^First difference at output/m);
+  assert.match(stderr, /First difference at output/m);
   assert.match((await decodePage(readFileSync(out, "utf8"))).reference.model, /log_softmax/);
 });
 
@@ -96,7 +96,7 @@ test("a second model gets the same values, and --isolate tells the fault from wh
   assert.deepEqual([first, rows.find(({ name }) => name === "%7").verdict], ["%6", "inherited"]);
 
   const renamed = { input: readFileSync(net[0], "utf8").replaceAll("%input", "%image") };
-  assertVerdict([...boundNet, "-", "--fill", "4"], 0, /^No difference; /, renamed);
+  assertVerdict([...boundNet, "-", "--fill", "4"], 0, /No difference; /, renamed);
 });
 
 test("ONNX is compared by its names, on the reference's input, and with itself on other kernels", async (context) => {
@@ -119,10 +119,10 @@ test("what run saves of an ONNX model compares with it, as do the numbered tenso
   const [old, saved] = ["old.npz", "saved.npz"].map((name) => scratchFile(context, name, numbered));
   jsonOf(["run", onnx, "--fill", "0", "--out", saved]);
   for (const file of [old, saved]) {
-    assertVerdict([onnx, file, "--fill", "0"], 0, /^No difference; 3 of 3 layers/);
-    assertVerdict([onnx, file, "--fill", "1"], 1, /^First difference at \/0\/Conv \(Conv\): /);
+    assertVerdict([onnx, file, "--fill", "0"], 0, /No difference; 3 of 3 layers/);
+    assertVerdict([onnx, file, "--fill", "1"], 1, /First difference at \/0\/Conv \(Conv\): /);
   }
-  assertVerdict([onnx, old, "--fill", "1", "--nodes"], 1, /^First difference at %0 \(nn.conv2d\): .*4 of 4 nodes/);
+  assertVerdict([onnx, old, "--fill", "1", "--nodes"], 1, /First difference at %0 \(nn.conv2d\): .*4 of 4 nodes/);
 });
 
 test("what cannot be compared is an error, never a verdict", (context) => {

@@ -63,7 +63,7 @@ test("a kernel names the nodes that it covers, and its blocks are undone", async
   const { rows, summary, reasons } = await compare(trace, structuredClone(dump));
   assert.match(
     summary,
-    /^First difference at %8 \(tanh\), in a kernel that begins at %4: .*; \d+ of 25 nodes were compared\.$/,
+    /First difference at %8 \(tanh\), in a kernel that begins at %4: .*; \d+ of 25 nodes were compared, and \d+ of the other side's tensors matched nothing\./,
   );
   assert.ok(Object.values(reasons).some((reason) => reason.includes("%2 rescaled")));
   const stem = rows.find((row) => row.name === "%3");

@@ -31,13 +31,14 @@ test("each layer has one row, with its own name and operator", async () => {
     result.rows.map(({ name, op, covers }) => [name, op, covers]),
     separate.layers.map(({ name, op }) => [name, op, [name]]),
   );
-  assert.deepEqual([result.summary, result.unmatched], ["No difference; 7 of 7 layers were compared.", []]);
+  assert.match(result.summary, /No difference; 7 of 7 layers were compared\.$/);
+  assert.deepEqual(result.unmatched, []);
 });
 
 test("the nodes are compared on request", async () => {
   const { rows, layers, summary } = await compare(smallTrace, smallFaulty, { nodes: true });
   assert.deepEqual([rows.map(({ name }) => name), layers], [small.nodes.map(({ name }) => name), null]);
-  assert.match(summary, /^First difference at %0 \(nn.conv2d\): .*; 4 of 4 nodes were compared/);
+  assert.match(summary, /First difference at %0 \(nn.conv2d\): .*; 4 of 4 nodes were compared/);
   await assert.rejects(compare(smallTrace, smallFaulty, { nodes: "yes" }), /nodes must be/);
 });
 
@@ -69,7 +70,7 @@ test("a layer's own error is that of all its nodes", async () => {
     const { rows, summary } = await compare(smallTrace, other, { isolate: true });
     assert.deepEqual(rows.map(({ verdict }) => verdict).join(), "differs,inherited,inherited");
     assert.deepEqual([rows[0].own.maxAbs, rows[0].node, rows[0].coveredNodes], [rows[0].maxAbs, "%1", ["%0", "%1"]]);
-    assert.match(summary, /^First difference at \/0\/Conv \(Conv\): /);
+    assert.match(summary, /First difference at \/0\/Conv \(Conv\): /);
     assert.deepEqual(readCompared(smallTrace, other, rows[0]).theirs, smallFaulty.get("/0/Conv"));
   }
 });

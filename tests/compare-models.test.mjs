@@ -32,7 +32,7 @@ test("isolation tells a node's own error from what it inherits", async () => {
   );
   const heir = result.rows.find((row) => row.name === "%7");
   assert.deepEqual([heir.verdict, heir.own.maxAbs, heir.maxAbs > 0.1], ["inherited", 0, true]);
-  assert.equal((await compare(trace, await run(net))).summary, "No difference; 14 of 14 nodes were compared.");
+  assert.match((await compare(trace, await run(net))).summary, /No difference; 14 of 14 nodes were compared\.$/);
 });
 
 test("a tuple is one row, which names its worst field", async () => {

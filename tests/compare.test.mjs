@@ -134,7 +134,7 @@ describe("tolerances", () => {
     const theirs = { "%0": [0.9999999, 2], "%1": [0, 2], output: [-0, -2] };
     const { first, rows, summary } = await compare(trace, theirs);
     assert.deepEqual([first, ...rows.map((row) => row.verdict)], [null, "rounding", "inherited", "inherited"]);
-    assert.match(summary, /^No node is at fault, though rounding grows beyond the tolerance from %1 on; 3 of 3/);
+    assert.match(summary, /No node is at fault, though rounding grows beyond the tolerance from %1 on; 3 of 3/);
     assert.equal((await compare(trace, theirs, { rtol: 1e-4 })).first, "%1");
   });
 });
@@ -245,9 +245,9 @@ describe("files", async () => {
     for (const format of ["npz", "params", "safetensors"]) {
       const bytes = writeTensors(fromTvm, format);
       for (const other of [bytes, await readReference({ download: bytes })]) {
-        assert.equal(
+        assert.match(
           (await compare(trace, other)).summary,
-          "No difference beyond rounding; 13 of 14 nodes were compared.",
+          /No difference beyond rounding; 13 of 14 nodes were compared\.$/,
         );
       }
     }
@@ -263,7 +263,7 @@ describe("files", async () => {
     const reference = await readReferencePath(folder);
     const { rows, summary } = await compare(trace, reference);
     assert.deepEqual([reference.ignored, rows.map((row) => row.tensor)], [["notes.txt"], ["%2.0", "%4", "%7"]]);
-    assert.match(summary, /^First difference at %7 \(add\) or before it, from %5 on: /);
+    assert.match(summary, /First difference at %7 \(add\) or before it, from %5 on: /);
     await assert.rejects(readReferencePath(join(folder, "absent")), failure("file", "no such file"));
     await assert.rejects(
       readReference({ "a.txt": new Uint8Array(1), "b.txt": new Uint8Array(1) }),

@@ -161,7 +161,7 @@ pageTest("a comparison goes by layer, and by node with the switch", async (page)
   const reference = { files: [await sceneFile("theirs.npz", writeTensors(tensors, "npz"))], rename: {} };
   await open(page, { reference, view: { drawer: "compare" } });
   await drawer(page)
-    .getByText(/^First difference at \/1\/Relu \(Relu\)/)
+    .getByText(/First difference at \/1\/Relu \(Relu\)/)
     .waitFor();
   await click(page, "Go to the first difference");
   await tensorHeading(page, "/1/Relu").waitFor();
@@ -170,7 +170,7 @@ pageTest("a comparison goes by layer, and by node with the switch", async (page)
   await assertNoNumbers(page);
   await nodeSwitch(page).check();
   await drawer(page)
-    .getByText(/^First difference at %2 \(nn\.relu\)/)
+    .getByText(/First difference at %2 \(nn\.relu\)/)
     .waitFor();
   await drawer(page).locator("[aria-current=true]", { hasText: "%2" }).waitFor();
 });

@@ -9,7 +9,6 @@ import { NODES_OPTION } from "../naming.js";
 import { withProgress } from "../progress.js";
 import { checkUnmatched, inputsFrom, openReference, runnerForSecond } from "../reference.js";
 import { Renames } from "../renames.js";
-import { generatedLines } from "../report.js";
 import { kernelsOption, openRunner, type Runner, untilOf, untilOption, valueOptions } from "../running.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { printJson, stdout } from "../terminal.js";
@@ -30,13 +29,14 @@ export const command: Command = {
     ...kernelsOption,
     ...stageOptions,
     ...NODES_OPTION,
-    quiet: { help: "Print only the last sentence" },
+    all: { help: "List every layer in the model's order, and not only the worst" },
+    quiet: { help: "Print only the summary" },
   },
   examples: [
     ["Against onnxruntime's or PyTorch's tensors", "model.onnx tensors.npz --input image.npy"],
     ["Against TVM's debug executor, whose dump holds the input", "model.relay dump/ --params model.params"],
     ["Against a device's raw buffers", "model.onnx buffers/ --input image.npy --layout NHWC --rename out3=/1/Relu"],
-    ["Float against quantised, layer by layer", "float.onnx int8.onnx --input image.npy --rtol 0.05 --isolate"],
+    ["Float against quantised, layer by layer", "float.onnx int8.onnx --input image.npy"],
     ["Against itself after TVM's passes", "model.relay --params model.params --fill 0 --opt-level 3"],
   ],
   run,
@@ -64,9 +64,7 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<Sides> {
   const source =
     changed === runner.opened.model && !until ? trace : await runner.run(runner.opened.model, { keep: [] });
   const second = runnerForSecond(reference, runner, source);
-  const other = await second.run(reference.model, { kernels });
-  for (const name of second.generated) runner.generated.add(name);
-  return [trace, other];
+  return [trace, await second.run(reference.model, { kernels })];
 }
 
 /** The row of a file's layer goes without the Relay nodes behind it, which --nodes gives. */
@@ -86,15 +84,20 @@ async function run(args: Arguments): Promise<void> {
   const [trace, other, byPlace] = await runBothSides(runner, args);
   const options = { ...(await comparingOf(args)), nodes: args.has("nodes") };
   const rename = { ...byPlace, ...options.rename };
-  const comparison = await withProgress((onProgress) => compare(trace, other, { ...options, rename, onProgress }));
-  const generated = [...runner.generated];
+  const madeUp = [...runner.generated, ...runner.companions.keys()];
+  const comparison = await withProgress((onProgress) =>
+    compare(trace, other, { ...options, rename, generated: madeUp, onProgress }),
+  );
+  const generated = [...new Set([...runner.generated, ...("kind" in other ? [] : other.generated)])];
   const companions = [...runner.companions.values()];
-  if ("kind" in other && !runner.allowUnused)
-    checkUnmatched(comparison, other, runner.opened.model, [...generated, ...runner.companions.keys()]);
+  if ("kind" in other && !runner.allowUnused) checkUnmatched(comparison, other, runner.opened.model, madeUp);
   if (comparison.first !== null) signalFinding();
-  if (args.has("json"))
-    return printJson({ ...comparison, rows: comparison.rows.map(rowAsData), generated, companions, warnings });
-  const sections = args.has("quiet") ? [] : [...comparisonSections(comparison), generatedLines(generated)];
+  if (args.has("json")) {
+    const rows = { rows: comparison.rows.map(rowAsData), outputs: comparison.outputs.map(rowAsData) };
+    return printJson({ ...comparison, ...rows, generated, companions, warnings });
+  }
+  const view = { all: args.has("all"), generated, hasReference: args.operands.length > 1 };
+  const sections = args.has("quiet") ? [] : comparisonSections(comparison, view);
   stdout.printSections([
     ...sections,
     [[{ text: comparison.summary, style: comparison.first === null ? "green" : "red" }]],

@@ -8,7 +8,7 @@ import { checkChoice, checkNodeName, checkOptions, checkSeed, describe, entriesO
 import type { Engine } from "./engine.js";
 import { RelayScopeError } from "./errors.js";
 import { addEntries } from "./inputs.js";
-import type { NativeModel, NativeRun, NativeRunOptions } from "./native.js";
+import type { NativeModel, NativeRun, NativeRunOptions, NativeTrace } from "./native.js";
 import type { Owned } from "./owned.js";
 import { type Controls, checkControls, inSlices } from "./slices.js";
 import { Trace } from "./trace.js";
@@ -100,17 +100,17 @@ async function finishRun(engine: Engine, run: NativeRun, options: RunOptions): P
   }
 }
 
-export function runModel(
+function beginRun(
   model: Owned<NativeModel>,
   remarks: Remarks,
   nodes: () => readonly NodeInfo[],
   inputs: TensorRecord,
   options: RunOptions,
-): Promise<Trace> {
+): NativeRun {
   const { engine, handle } = model;
   const nativeOptions = nativeOptionsOf(options, engine, nodes);
   const settings = settingsOf(options);
-  const run = engine.holding((hold) => {
+  return engine.holding((hold) => {
     const offer = offerInputs(model, inputs, settings, hold);
     const replaced = entriesOf(options.set, "set");
     const ports = replaced.map(([name]) => ({ name, ...engine.take(handle.nodeType(name)) }));
@@ -131,5 +131,18 @@ export function runModel(
       throw error;
     }
   });
-  return finishRun(engine, run, options);
+}
+
+export function runModel(...request: Parameters<typeof beginRun>): Promise<Trace> {
+  const [{ engine }, , , , options] = request;
+  return finishRun(engine, beginRun(...request), options);
+}
+
+/** Without slices, for a run of a few nodes. */
+export function runAtOnce(...request: Parameters<typeof beginRun>): Trace {
+  const [{ engine }] = request;
+  return engine.holding((hold) => {
+    const run = hold(beginRun(...request));
+    return new Trace(engine, engine.take(run.advance(Number.POSITIVE_INFINITY)) as NativeTrace);
+  });
 }

@@ -9,7 +9,6 @@ import { RelayScopeError } from "../api/errors.js";
 import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
 import type { Controls } from "../api/slices.js";
 import { Trace } from "../api/trace.js";
-import { listSome } from "../api/words.js";
 import type { SceneFileReader } from "./bound.js";
 import { type Bound, companionsFor, wantsCompanions } from "./companions.js";
 import { bindScene, secondSceneOf } from "./files.js";
@@ -23,7 +22,7 @@ export interface SceneComparison extends Comparison {
   tensorsOf(row: ComparisonRow): ComparedTensors;
 }
 
-type ComparedRun = Bound & Pick<SceneRun, "trace" | "original" | "source">;
+type ComparedRun = Bound & Pick<SceneRun, "trace" | "original" | "source" | "companions">;
 
 interface OtherSide {
   other: Trace | Reference;
@@ -56,7 +55,8 @@ export class SceneComparer {
     }
     const { other, warnings } = this.#latest;
     const rename = { ...(other instanceof Trace ? {} : renameByPlace(other, run.model)), ...options.rename };
-    const comparison = await compare(run.trace, other, { ...options, rename, nodes, ...controls });
+    const generated = [...(run.source?.trace.generated ?? []), ...Object.keys(run.companions.inputs)];
+    const comparison = await compare(run.trace, other, { ...options, rename, nodes, generated, ...controls });
     return { ...comparison, warnings, tensorsOf: (row) => readCompared(run.trace, other, row) };
   }
 
@@ -95,10 +95,8 @@ export class SceneComparer {
       const first = run.source ?? { model: run.model, trace: run.original ?? run.trace };
       const { inputs, warnings } = inputsForSecond(first.model, first.trace, model, { companions: hasTokenIds });
       const other = await model.run(inputs, { fill: second.seed, ...controls });
-      const { generated } = other;
       warnings.push(...misfits.map(describeMisfit));
       warnings.push(...problems.map(({ file, message }) => `${file} is not used: ${message}`));
-      if (generated.length > 0) warnings.push(`the second model ran on generated values for ${listSome(generated, 4)}`);
       return { other, warnings };
     } finally {
       model.dispose();

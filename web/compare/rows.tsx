@@ -13,6 +13,7 @@ const VERDICTS: Record<Verdict, string> = {
   same: "same",
   rounding: "rounding",
   inherited: "inherited",
+  random: "random",
   differs: "differs",
   shape: "other shape",
   dtype: "other dtype",

@@ -9,6 +9,7 @@ import {
   describe,
   entriesOf,
   isRecord,
+  listOf,
   refuse,
 } from "../checks.js";
 import { checkControls, inSlices } from "../slices.js";
@@ -18,6 +19,7 @@ import { Trace } from "../trace.js";
 import type { BinarySource, Tensor, TensorRecord } from "../types.js";
 import type { NativeCompareOptions, NativeResult, NativeRow } from "./native.js";
 import { isReference, nativeOtherOf, type Other } from "./other.js";
+import { premisesOf } from "./premises.js";
 import { ranked } from "./ranking.js";
 import { summaryOf } from "./summary.js";
 import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorMeasures, Reference } from "./types.js";
@@ -25,7 +27,18 @@ import type { ComparedTensors, CompareOptions, Comparison, ComparisonRow, ErrorM
 /** What a trace can be set against. A `BinarySource` is one file of named tensors. */
 export type Comparand = Trace | TensorRecord | Reference | BinarySource;
 
-const OPTIONS = ["rtol", "atol", "steps", "rename", "layout", "isolate", "nodes", "signal", "onProgress"] as const;
+const OPTIONS = [
+  "rtol",
+  "atol",
+  "steps",
+  "rename",
+  "layout",
+  "isolate",
+  "nodes",
+  "generated",
+  "signal",
+  "onProgress",
+] as const;
 const LAYOUT = /^N(?=[A-Z]*C)(?:C?W|WC|C?HW|HWC|C?DHW|DHWC)(?:[1-9]\d{0,5}c)?$/;
 
 function nativeOptionsOf(options: CompareOptions, other: Comparand): NativeCompareOptions {
@@ -59,17 +72,25 @@ function unmeasured(): ErrorMeasures {
   const none = Number.NaN;
   const errors = { maxAbs: none, maxAbsAt: [], maxRel: none, maxRelAt: [], cosine: none, snr: none, share: 1 };
   const counts = { size: 0, outside: 0, rounded: 0, nonFinite: 0 };
-  return { ...errors, ...counts, worst: { at: [], ours: none, theirs: none }, rtol: 0, atol: 0, inSteps: false };
+  return {
+    ...errors,
+    ...counts,
+    worst: { at: [], ours: none, theirs: none },
+    rtol: 0,
+    atol: 0,
+    inSteps: false,
+    agrees: false,
+  };
 }
 
 function rowOf({ name, op, ok, verdict, total, ...rest }: NativeRow): ComparisonRow {
   return { name, op, ok, verdict, ...(total ?? unmeasured()), ...rest };
 }
 
-function comparisonOf(native: NativeResult): Comparison {
+function findingsOf(native: NativeResult): Omit<Comparison, "summary"> {
   const { outputs = [], missingOutputs = [], parameters, nodes, layers, unmatched } = native;
   const rows = native.rows.map(rowOf);
-  const result = {
+  return {
     first: rows.find((row) => !row.ok)?.name ?? null,
     rows,
     outputs: outputs.map(rowOf),
@@ -82,7 +103,6 @@ function comparisonOf(native: NativeResult): Comparison {
     nodes,
     layers,
   };
-  return { ...result, summary: summaryOf(result) };
 }
 
 /** Finds the first layer at which a trace and the other side differ by more than rounding. It fails if nothing matches. */
@@ -90,6 +110,7 @@ export async function compare(trace: Trace, other: Comparand, options: CompareOp
   const { owned } = checkTrace(trace, "compare");
   const { engine } = owned;
   const settings = nativeOptionsOf(options, other);
+  const generated = listOf(options.generated).map((name) => checkString(name, "each name in generated"));
   const theirs = isBinarySource(other) ? await readTensors(other) : other;
   const comparison = engine.holding((hold) => {
     const record = hold(new engine.native.Record());
@@ -100,7 +121,15 @@ export async function compare(trace: Trace, other: Comparand, options: CompareOp
   try {
     const advance = () => engine.take(comparison.advance());
     await inSlices("comparison", advance, () => engine.take(comparison.progress()), options);
-    return comparisonOf(engine.take(comparison.result()));
+    const findings = findingsOf(engine.take(comparison.result()));
+    const premises = premisesOf({
+      ours: trace,
+      theirs: theirs instanceof Trace ? theirs : undefined,
+      premises: engine.take(comparison.premises()),
+      differing: findings.parameters,
+      generated,
+    });
+    return { ...findings, summary: summaryOf(findings, premises) };
   } finally {
     comparison.delete();
   }

@@ -1,7 +1,8 @@
 // What wasm/bindings/compare.cpp exports.
 
-import type { Borrowed, Handle, NativeRecord, NativeTrace, Outcome } from "../native.js";
+import type { Borrowed, Handle, NativeModel, NativeRecord, NativeTrace, Outcome } from "../native.js";
 import type { DType, Progress } from "../types.js";
+import type { ParameterUse } from "./parameter-uses.js";
 import type { ComparisonRow, DumpNode, ErrorMeasures } from "./types.js";
 
 /** As in `Counterpart::Form`. */
@@ -38,10 +39,18 @@ export interface NativeResult {
   unmatched: { key: string; reason: string; candidates: string[] }[];
 }
 
+/** As in `compare::Premise`. */
+export interface NativePremise {
+  name: string;
+  theirs: string | null;
+  feedsFirstFault: boolean;
+}
+
 export interface NativeComparison extends Handle {
   /** Whether it is finished. */
   advance(): Outcome<boolean>;
   progress(): Outcome<Progress>;
+  premises(): Outcome<NativePremise[]>;
   result(): Outcome<NativeResult>;
 }
 
@@ -53,6 +62,8 @@ declare module "../native.js" {
       other: NativeOther,
       options: NativeCompareOptions,
     ): Outcome<NativeComparison>;
+    parameterUses(model: NativeModel): Outcome<ParameterUse[]>;
+    parameterUsesIn(trace: NativeTrace): Outcome<ParameterUse[]>;
     comparedTensors(ours: NativeTrace, record: NativeRecord, other: NativeOther, row: ComparisonRow): Outcome<Borrowed>;
   }
 }

@@ -3,8 +3,8 @@
 import type { ComparisonRow } from "./types.js";
 
 /** Whether the row is not `ok` for a reason of its own, and not only for what a fault before it passed on. */
-export function isOwnFault({ ok, own, note }: ComparisonRow): boolean {
-  return !ok && (own === null || own.outside > 0 || note !== null);
+export function isOwnFault({ ok, own }: ComparisonRow): boolean {
+  return !ok && !own?.agrees;
 }
 
 /** An error that cannot be measured, as between shapes that do not fit, is the worst. */
@@ -18,5 +18,5 @@ export function ranked(rows: readonly ComparisonRow[]): ComparisonRow[] {
   // Two infinite ratios differ by NaN, which is a tie.
   const order = (a: ComparisonRow, b: ComparisonRow) =>
     Number(isOwnFault(b)) - Number(isOwnFault(a)) || ownSnr(a) - ownSnr(b) || 0;
-  return rows.filter(({ verdict }) => verdict !== "same").sort(order);
+  return rows.filter(({ verdict }) => verdict !== "same" && verdict !== "random").sort(order);
 }

@@ -1,9 +1,72 @@
-// The one sentence that a comparison comes to.
+// The few sentences that a comparison comes to. They name no option, since the page and the command print them too.
 
-import type { Comparison, ComparisonRow } from "./types.js";
+import { counted, listSome } from "../words.js";
+import { named, type Premises } from "./premises.js";
+import { isOwnFault, ownSnr, ranked } from "./ranking.js";
+import type { Comparison, ComparisonRow, ErrorMeasures } from "./types.js";
+
+type Findings = Omit<Comparison, "summary">;
+
+/** In decibels, the default tolerance of float32. No layer that is more exact than this is worth naming. */
+const NEGLIGIBLE_SNR = 80;
 
 const brief = (value: number) =>
   String(Number.isInteger(value) && Math.abs(value) < 1e12 ? value : Number(value.toPrecision(3)));
+
+const amountOf = ({ maxAbs, inSteps }: ErrorMeasures) =>
+  brief(maxAbs) + (inSteps ? (maxAbs === 1 ? " step" : " steps") : "");
+
+const elementsOf = (count: number, size: number) =>
+  `${count} of ${counted(size, "element")} ${count === 1 ? "is" : "are"}`;
+
+const nonFiniteOf = ({ nonFinite, size }: ErrorMeasures) =>
+  `${elementsOf(nonFinite, size)} NaN or infinite on one side only`;
+
+const decibels = (snr: number) => `SNR ${snr.toFixed(1)} dB`;
+
+/** What follows "differs" or "agrees". */
+function extentOf(row: ComparisonRow): string {
+  if (row.verdict === "shape" || row.verdict === "dtype") return `: ${row.note}`;
+  if (row.nonFinite > 0) return `: ${nonFiniteOf(row)}`;
+  if (row.inSteps && !row.ok)
+    return ` in ${row.outside} of ${counted(row.size, "element")}, by up to ${brief(row.maxAbs)}`;
+  const measures = [
+    ...(Number.isFinite(row.snr) ? [decibels(row.snr)] : []),
+    ...(row.cosine < 0.99995 && row.size > 1 ? [`cosine ${row.cosine.toFixed(4)}`] : []),
+  ];
+  const amount = ` ${agrees(row) ? "to within" : "by up to"} ${amountOf(row)}`;
+  return measures.length > 0 ? `${amount} (${measures.join(", ")})` : amount;
+}
+
+const agrees = ({ verdict }: ComparisonRow) => verdict === "same" || verdict === "rounding";
+
+/** As the two sides ran, and not by own error. What cannot be measured is the worst. */
+const worseOf = (worst: ComparisonRow | undefined, row: ComparisonRow) =>
+  worst && (Number.isNaN(worst.snr) || worst.snr <= row.snr) ? worst : row;
+
+function comparedOutputs(outputs: ComparisonRow[], isWhole: boolean): string {
+  const differing = outputs.filter((row) => !agrees(row));
+  const unequal = outputs.filter(({ verdict }) => verdict !== "same");
+  const worst = (differing.length > 0 ? differing : unequal).reduce<ComparisonRow | undefined>(worseOf, undefined);
+  if (outputs.length === 1) {
+    const verb = !worst ? "is identical" : (agrees(worst) ? "agrees" : "differs") + extentOf(worst);
+    return `The ${named("output", [outputs[0].tensor])} ${verb}`;
+  }
+  const all = isWhole ? `The ${outputs.length} outputs` : `${outputs.length} outputs`;
+  if (!worst) return `${all} are identical`;
+  if (differing.length === 0) return `${all} agree, the worst of them, ${worst.tensor},${extentOf(worst)}`;
+  if (differing.length === 1) return `Of ${outputs.length} outputs, ${worst.tensor} differs${extentOf(worst)}`;
+  return `${differing.length} of ${outputs.length} outputs differ; the worst, ${worst.tensor}, differs${extentOf(worst)}`;
+}
+
+function outputSentences({ outputs, missingOutputs: missing }: Findings): string[] {
+  const lack =
+    missing.length === 1 ? "was not compared: the other side lacks it" : "were not compared: the other side lacks them";
+  if (outputs.length === 0)
+    return missing.length === 0 ? [] : [`The output${missing.length === 1 ? "" : "s"} ${lack}.`];
+  const rest = missing.length > 0 ? `; ${listSome(missing, 3)} ${lack}` : "";
+  return [`${comparedOutputs(outputs, missing.length === 0)}${rest}.`];
+}
 
 function placeOf({ name, op, covers }: ComparisonRow, isOneKernel: boolean): string {
   if (covers.length < 2) return `${name} (${op})`;
@@ -14,35 +77,54 @@ function placeOf({ name, op, covers }: ComparisonRow, isOneKernel: boolean): str
 
 function faultOf(row: ComparisonRow): string {
   if (row.verdict !== "differs") return `${row.note}`;
-  const { outside, size, nonFinite, maxAbs, inSteps } = row.outside === 0 && row.own ? row.own : row;
-  const elements = (count: number) =>
-    `${count} of ${size} ${size === 1 ? "element" : "elements"} ${count === 1 ? "is" : "are"}`;
-  if (nonFinite > 0) return `${elements(nonFinite)} NaN or infinite on one side only`;
-  return `${elements(outside)} off by up to ${brief(maxAbs)}${inSteps ? (maxAbs === 1 ? " step" : " steps") : ""}`;
+  if (row.reason) return row.reason;
+  const measures = row.outside === 0 && row.own ? row.own : row;
+  if (measures.nonFinite > 0) return nonFiniteOf(measures);
+  return `${elementsOf(measures.outside, measures.size)} off by up to ${amountOf(measures)}`;
 }
 
-export function summaryOf({ rows, parameters, nodes, layers, ambiguous }: Omit<Comparison, "summary">): string {
+function verdictOf({ rows, layers }: Findings, unit: string): string {
   const fault = rows.find((row) => !row.ok);
-  const drift = rows.find((row) => row.verdict === "inherited");
-  const unit = layers === null ? "node" : "layer";
-  const total = layers ?? nodes;
   // A layer may be spread over several kernels.
-  const isOneKernel = layers === null && Boolean(fault?.kernel);
-  const clauses = [];
-  if (fault) clauses.push(`First difference at ${placeOf(fault, isOneKernel)}: ${faultOf(fault)}`);
-  else if (drift)
-    clauses.push(`No ${unit} is at fault, though rounding grows beyond the tolerance from ${drift.name} on`);
-  else clauses.push(rows.every((row) => row.verdict === "same") ? "No difference" : "No difference beyond rounding");
+  if (fault)
+    return `First difference at ${placeOf(fault, layers === null && Boolean(fault.kernel))}: ${faultOf(fault)}`;
+  const random = rows.find((row) => row.verdict === "random");
+  if (random)
+    return `No difference but for the random numbers of ${random.name} (${random.op}), which were taken from the other side`;
+  const drift = rows.find((row) => row.verdict === "inherited");
+  if (drift) return `No ${unit} is at fault, though rounding grows beyond the tolerance from ${drift.name} on`;
+  return rows.every((row) => row.verdict === "same") ? "No difference" : "No difference beyond rounding";
+}
 
-  if (parameters.length === 1) clauses.push(`${parameters[0].name} is not the same on both sides`);
-  if (parameters.length > 1)
-    clauses.push(
-      `${parameters.length} inputs and weights, from ${parameters[0].name} on, are not the same on both sides`,
-    );
-  if (ambiguous.length > 0)
-    clauses.push(`${ambiguous.length} ambiguous ${ambiguous.length === 1 ? "name was" : "names were"} left out`);
-  clauses.push(
-    `${rows.length} of ${total} ${unit}${total === 1 ? "" : "s"} ${rows.length === 1 ? "was" : "were"} compared.`,
-  );
-  return clauses.join("; ");
+function weightClauses(weights: ComparisonRow[]): string[] {
+  if (weights.length < 2) return weights.map(({ name }) => `${name} is not the same on both sides`);
+  return [`${weights.length} weights, from ${weights[0].name} on, are not the same on both sides`];
+}
+
+function coverageOf({ rows, nodes, layers, unmatched, ambiguous }: Findings, unit: string): string[] {
+  const strays = unmatched.length - ambiguous.length;
+  const compared = `${rows.length} of ${counted(layers ?? nodes, unit)} ${rows.length === 1 ? "was" : "were"} compared`;
+  return [
+    ...(ambiguous.length > 0
+      ? [`${ambiguous.length} ambiguous ${ambiguous.length === 1 ? "name was" : "names were"} left out`]
+      : []),
+    strays > 0 ? `${compared}, and ${strays} of the other side's tensors matched nothing` : compared,
+  ];
+}
+
+/** Where there is a fault, it is said only of another one. Where there is none, only of a coarse format's rounding. */
+function blameSentences({ rows, first }: Findings): string[] {
+  const [worst] = ranked(rows);
+  if (!worst?.own || worst.name === first) return [];
+  const snr = ownSnr(worst);
+  if (first === null ? snr >= NEGLIGIBLE_SNR : !isOwnFault(worst)) return [];
+  const measure = Number.isFinite(snr) ? `, with ${decibels(snr)}` : "";
+  return [`The largest own error is at ${worst.name} (${worst.op})${measure}.`];
+}
+
+export function summaryOf(findings: Findings, { doubts, others }: Premises): string {
+  const unit = findings.layers === null ? "node" : "layer";
+  const clauses = [verdictOf(findings, unit), ...weightClauses(others), ...coverageOf(findings, unit)];
+  const blame = doubts.length > 0 ? [] : blameSentences(findings);
+  return [...doubts, ...outputSentences(findings), `${clauses.join("; ")}.`, ...blame].join(" ");
 }

@@ -59,6 +59,8 @@ export interface CompareOptions {
   isolate?: boolean;
   /** Gives a row to each Relay node, not to each layer of the model's file. */
   nodes?: boolean;
+  /** Parameters whose values were made up before the run and given to it, beside those in `trace.generated`. */
+  generated?: readonly string[];
   signal?: AbortSignal;
   /** `total` may fall once the other side's kernels have been matched. */
   onProgress?: (progress: Progress) => void;
@@ -66,6 +68,8 @@ export interface CompareOptions {
 
 /** Positions are coordinates in our tensor. Two NaNs are equal; any other error beside a NaN or infinity is infinite. */
 export interface ErrorMeasures {
+  /** Whether the error is no more than rounding. */
+  agrees: boolean;
   maxAbs: number;
   maxAbsAt: number[];
   /** Relative to ours, where that is not zero. */
@@ -91,10 +95,11 @@ export interface ErrorMeasures {
 }
 
 /**
- * The first three are `ok`. `inherited` is out of tolerance, but agrees when it is run on the other side's inputs.
+ * The first four are `ok`. `inherited` is out of tolerance, but agrees when it is run on the other side's inputs.
+ * `random` is a layer that draws random numbers, whose result is taken from the other side.
  * `shape` and `dtype` are mismatches, which `note` explains.
  */
-export type Verdict = "same" | "rounding" | "inherited" | "differs" | "shape" | "dtype";
+export type Verdict = "same" | "rounding" | "inherited" | "random" | "differs" | "shape" | "dtype";
 
 /** How the other side's tensor was brought into the form of ours. */
 export interface Reading {
@@ -138,7 +143,9 @@ export interface ComparisonRow extends ErrorMeasures {
   /** The same, as Relay nodes. */
   coveredNodes: string[];
   note: string | null;
-  /** With the whole layer run on the other side's inputs: under `isolate`, and wherever drift had to be ruled out. */
+  /** Why the row is at fault, where the count of elements out of tolerance does not tell. */
+  reason: string | null;
+  /** With the whole layer run on the other side's inputs: under `isolate`, out of tolerance, or coarser than float32. */
   own: ErrorMeasures | null;
   reading: Reading;
 }
@@ -166,7 +173,7 @@ export interface Comparison {
   nodes: number;
   /** How many layers have a tensor of their own, or `null` if the rows are nodes. */
   layers: number | null;
-  /** One sentence: the first difference, and how much of the model was compared. */
+  /** A few sentences: any doubt about the inputs, the outputs, the first difference, and how much was compared. */
   summary: string;
 }
 
