@@ -1,7 +1,7 @@
 // A run's profile, health and first NaN, for people to read.
 
 import type { Cost, Health, NonFiniteExplanation, Profile } from "relayscope";
-import { withPrefix } from "../common/amounts.js";
+import { shareText, withPrefix } from "../common/amounts.js";
 import { table } from "./table.js";
 import type { Line, Styled } from "./terminal.js";
 
@@ -16,10 +16,14 @@ const profileColumns = [
 const amountText = (amount: number) => withPrefix(amount).join("");
 
 export function profileTable({ nodes, total }: Profile): Line[] {
-  const costCells = ({ ms, operations, counted, bytesRead, bytesWritten }: Cost, isTimed = true): Styled[] =>
+  const costCells = (
+    { ms, operations, counted, bytesRead, bytesWritten }: Cost,
+    share: number,
+    isTimed = true,
+  ): Styled[] =>
     [
       isTimed ? ms.toFixed(3) : "",
-      isTimed && total.ms > 0 ? `${((100 * ms) / total.ms).toFixed(1)}%` : "",
+      isTimed && total.ms > 0 ? shareText(share) : "",
       counted ? amountText(operations) : operations > 0 ? `over ${amountText(operations)}` : "?",
       amountText(bytesRead),
       amountText(bytesWritten),
@@ -27,12 +31,19 @@ export function profileTable({ nodes, total }: Profile): Line[] {
   const rows = nodes.map((node): Styled[] => [
     { text: node.name, style: "cyan" },
     { text: node.op },
-    ...costCells(node, node.fusedInto === null && (node.within === null || node.ms > 0)),
+    ...costCells(
+      node,
+      node.share,
+      node.share > 0 || (node.fusedInto === null && (node.within === null || node.ms > 0)),
+    ),
     { text: node.calls === 1 ? "" : String(node.calls) },
     { text: node.fusedInto === null ? node.kernel : `in that of ${node.fusedInto}`, style: "dim" },
   ]);
   const blank = { text: "" };
-  return table(profileColumns, [...rows, [{ text: "total", style: "bold" }, blank, ...costCells(total), blank, blank]]);
+  return table(profileColumns, [
+    ...rows,
+    [{ text: "total", style: "bold" }, blank, ...costCells(total, 1), blank, blank],
+  ]);
 }
 
 export function healthLines({ dead, saturated, float16 }: Health): Line[] {

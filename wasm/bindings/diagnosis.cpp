@@ -80,6 +80,7 @@ val profile(const TraceHandle& handle, bool nodes) {
                      {"calls", row.calls},
                      {"kernel", row.kernel},
                      {"ms", row.milliseconds},
+                     {"share", row.share},
                      {"fusedInto", row.fusedInto},
                      {"multiplyAdds", row.cost.multiplyAdds},
                      {"operations", row.cost.operations},

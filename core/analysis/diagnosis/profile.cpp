@@ -12,6 +12,8 @@ struct NodeProfile {
   size_t calls = 0;
   Cost cost{};
   double milliseconds = 0;
+  /// The part of a statement's time that the nodes under it have too.
+  double innerMilliseconds = 0;
   std::string_view kernel{};
   NodeId fusedInto = kNoId;
   /// The statement of main under which it last ran.
@@ -34,18 +36,32 @@ void chargeFusedCall(const Program& program, NodeId call, std::vector<NodeProfil
     profiles[id].fusedInto = id == head ? kNoId : head;
   }
   profiles[call].fusedInto = head;
+  profiles[call].innerMilliseconds = profiles[call].milliseconds;
+}
+
+/// The run timed the statement whole, and a replay is slower, so `replayed` only tells how that time divides.
+void divideTime(NodeProfile& statement, const std::map<NodeId, double>& replayed, std::vector<NodeProfile>& profiles) {
+  double sum = 0;
+  for (const auto& entry : replayed) sum += entry.second;
+  if (sum == 0) return;
+  statement.innerMilliseconds = std::min(sum, statement.milliseconds);
+  for (const auto& [id, milliseconds] : replayed) {
+    profiles[id].milliseconds += milliseconds / sum * statement.innerMilliseconds;
+  }
 }
 
 std::vector<NodeProfile> profileNodes(const Trace& trace) {
   const Plan& plan = trace.plan();
   const Program& program = plan.program();
   std::vector<NodeProfile> profiles(program.nodes.size());
+  // By statement, since several may call one function.
+  std::map<NodeId, std::map<NodeId, double>> replayed;
   replay(trace, [&](const Evaluation& evaluation) {
     const ExprNode& expr = program.expr(evaluation.node);
     if (evaluation.isGiven || expr.kind == ExprKind::Function) return true;
     NodeProfile& profile = profiles[evaluation.node];
     profile.kernel = plan.kernelOf(evaluation.node);
-    profile.milliseconds += evaluation.milliseconds;
+    if (evaluation.milliseconds > 0) replayed[evaluation.statement][evaluation.node] += evaluation.milliseconds;
     profile.statement = evaluation.statement;
     ++profile.calls;
     if (expr.kind != ExprKind::Call) return true;
@@ -59,6 +75,7 @@ std::vector<NodeProfile> profileNodes(const Trace& trace) {
     profile.milliseconds = timing.milliseconds;
     profile.kernel = timing.kernel;
     if (timing.step != timing.node) profile.fusedInto = timing.step;
+    if (replayed.contains(timing.node)) divideTime(profile, replayed[timing.node], profiles);
     if (program.expr(timing.node).kind == ExprKind::Apply) chargeFusedCall(program, timing.node, profiles);
   }
   return profiles;
@@ -79,7 +96,7 @@ std::map<const Layer*, ProfileRow> sumByLayer(const Model& model, const std::vec
     const NodeProfile& profile = profiles[id];
     const Layer* own = model.layers().of(id);
     if (profile.calls == 0 || own == nullptr) continue;
-    // The run timed each statement whole, so a replay's times are only for the layers inside the statement's.
+    // The run timed each statement whole, so the times of its parts are only for the layers inside the statement's.
     const Layer* timed = profile.statement == id ? nullptr : model.layers().of(profile.statement);
     bool addsTime = profile.statement == id || liesIn(own, timed);
     for (const Layer* layer = own; layer != nullptr; layer = layer->parent) {
@@ -93,12 +110,25 @@ std::map<const Layer*, ProfileRow> sumByLayer(const Model& model, const std::vec
   return rows;
 }
 
+/// `inner` has, for each row, the part of its time that other rows have too.
+std::vector<ProfileRow> withShares(std::vector<ProfileRow> rows, const std::vector<double>& inner) {
+  const auto ownTime = [&](size_t i) { return std::max(rows[i].milliseconds - inner[i], 0.0); };
+  double total = 0;
+  for (size_t i = 0; i < rows.size(); ++i) total += ownTime(i);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].share = total > 0 ? ownTime(i) / total : 0;
+  return rows;
+}
+
 std::vector<ProfileRow> rowsByLayer(const Model& model, const std::vector<NodeProfile>& profiles) {
   std::map<const Layer*, ProfileRow> sums = sumByLayer(model, profiles);
+  std::map<const Layer*, double> ofChildren;
+  for (const auto& [layer, sum] : sums) ofChildren[layer->parent] += sum.milliseconds;
   std::vector<ProfileRow> rows;
+  std::vector<double> inner;
   for (const Layer& layer : model.layers().all()) {
     if (!sums.contains(&layer)) continue;
     ProfileRow& row = rows.emplace_back(std::move(sums[&layer]));
+    inner.push_back(ofChildren[&layer]);
     row.name = layer.name;
     row.op = layer.op;
     if (layer.parent != nullptr) row.within = layer.parent->name;
@@ -109,7 +139,7 @@ std::vector<ProfileRow> rowsByLayer(const Model& model, const std::vector<NodePr
     const Layer* host = model.layers().of(fusedInto != kNoId ? fusedInto : profiles[main].statement);
     if (host != nullptr && !liesIn(&layer, host)) row.fusedInto = host->name;
   }
-  return rows;
+  return withShares(std::move(rows), inner);
 }
 
 }  // namespace
@@ -120,14 +150,16 @@ std::vector<ProfileRow> profileOf(const Trace& trace, bool nodes) {
   const std::vector<NodeProfile> profiles = profileNodes(trace);
   if (subjects.byLayer()) return rowsByLayer(model, profiles);
   std::vector<ProfileRow> rows;
+  std::vector<double> inner;
   for (const NodeId id : model.names().listed()) {
     const NodeProfile& profile = profiles[id];
     if (profile.calls == 0) continue;
     rows.push_back({model.names().nameOf(id), operationName(model.program().expr(id)),
                     subjects.nameOf(model.program().nodes[id].enclosure), profile.calls, profile.cost,
-                    profile.milliseconds, profile.kernel, subjects.nameOf(profile.fusedInto)});
+                    profile.milliseconds, 0, profile.kernel, subjects.nameOf(profile.fusedInto)});
+    inner.push_back(profile.innerMilliseconds);
   }
-  return rows;
+  return withShares(std::move(rows), inner);
 }
 
 }  // namespace relayscope

@@ -18,8 +18,10 @@ struct ProfileRow {
   std::optional<std::string> within{};
   size_t calls = 0;
   Cost cost{};
-  /// The run's own, or the replay's inside a loop, a branch or a function that is not one kernel.
+  /// The run's own. A replay tells how it divides inside a loop, a branch or a function that is not one kernel.
   double milliseconds = 0;
+  /// Of the run's time, without that of the rows that it runs or holds. All rows' shares add up to 1.
+  double share = 0;
   std::string_view kernel{};
   /// The row whose kernel did the work.
   std::optional<std::string> fusedInto{};

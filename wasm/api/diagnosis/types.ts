@@ -149,6 +149,8 @@ export interface NodeProfile extends Cost {
   within: string | null;
   /** How often it was evaluated. The costs are sums. */
   calls: number;
+  /** Of the run's time, without that of the rows that it runs or holds. All rows' shares add up to 1. */
+  share: number;
   kernel: string;
   /** The row whose kernel computed this one too, and whose `ms` covers both. */
   fusedInto: string | null;
