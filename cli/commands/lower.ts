@@ -2,8 +2,9 @@
 import type { LoweredKernel, Model, NodeLines } from "relayscope";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { reportNote, reportWarning, warnings } from "../diagnostics.js";
-import { modelOperand, modelOptions, openModel } from "../model.js";
+import { modelOperand } from "../model.js";
 import { layerNameOf, layerNamesOf, NODES_OPTION } from "../naming.js";
+import { openRunner, Runner, valueOptions } from "../running.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { type Line, printJson, stdout } from "../terminal.js";
 import { listSome } from "../words.js";
@@ -20,11 +21,12 @@ export const command: Command = {
     tir: { help: "Show only the loops" },
     step: { value: "STEP", choices: forms.slice(1), repeats: true, help: "Which loops, by default the last" },
     ...NODES_OPTION,
-    ...modelOptions,
+    ...valueOptions,
     ...stageOptions,
   },
   examples: [
     ["The fused kernels of level 3", "model.onnx --opt-level 3"],
+    ["An open batch, with the shapes of a run", "model.onnx --opt-level 3 --input image.npy"],
     ["One operator's loops, before and after scheduling", "model.relay --node %0 --tir --step plain --step scheduled"],
   ],
   run,
@@ -84,11 +86,22 @@ function linesOf({ name, nodes, te, steps }: LoweredKernel, shown: string[]): Li
     ]);
 }
 
+const hasValues = (args: Arguments) => args.has("input") || args.has("fill");
+
+/** The model runs only if that may tell a shape. What was not given is generated, since no value is shown. */
+async function kernelsOf(model: Model, { opened, inputs, fill, allowUnused }: Runner, args: Arguments) {
+  const kernels = await opened.located(() => model.lower());
+  if (!hasValues(args) || kernels.every(({ note }) => note === null)) return kernels;
+  const trace = await new Runner(opened, inputs, fill ?? 0, allowUnused).run(model);
+  return opened.located(() => trace.lower());
+}
+
 async function run(args: Arguments): Promise<void> {
-  const opened = await openModel(args);
-  const model = await stagedModel(opened, args);
+  const runner = await openRunner(args);
+  const { opened } = runner;
+  const model = await stagedModel(opened, args, Object.keys(runner.inputs));
+  const all = await kernelsOf(model, runner, args);
   const kernels = await opened.located(() => {
-    const all = model.lower();
     const chosen = new Set(args.all("node").flatMap((name) => kernelsFor(name, all, opened.model, model)));
     const wanted = args.has("node") ? all.filter((kernel) => chosen.has(kernel)) : all;
     const results = new Map(
@@ -98,7 +111,8 @@ async function run(args: Arguments): Promise<void> {
     return asNodes ? wanted : wanted.map((kernel) => inLayers(kernel, model, results));
   });
   const skipped = kernels.filter(({ note }) => note !== null).map(({ name }) => name);
-  if (skipped.length > 0) reportWarning(`not lowered: ${listSome(skipped)}. If shapes are open, --shape pins them`);
+  const advice = hasValues(args) ? "" : ". If shapes are open, --shape pins them, and --input or --fill takes a run's";
+  if (skipped.length > 0) reportWarning(`not lowered: ${listSome(skipped)}${advice}`);
   if (args.has("json")) return printJson({ kernels, warnings });
 
   const wantsLoops = args.has("tir") || args.has("step") || !args.has("te");

@@ -7,6 +7,8 @@ import { explainNonFinite, firstNonFinite, healthOf, profileOf } from "./diagnos
 import { cutReproducer } from "./diagnosis/reproducer.js";
 import type * as diagnosis from "./diagnosis/types.js";
 import type { Engine } from "./engine.js";
+import { lowerRun } from "./lower/lower.js";
+import type { LoweredKernel } from "./lower/types.js";
 import type { NativeTrace } from "./native.js";
 import { Owned } from "./owned.js";
 import type { Layout, NodeName, Quantization, Stats, Tensor, Terms, Timing, Value } from "./types.js";
@@ -143,6 +145,11 @@ export class Trace {
   /** The smallest program that computes the layer, with the inputs that it had in this run. */
   reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}): diagnosis.Reproducer {
     return cutReproducer(this.owned, name, options);
+  }
+
+  /** As the model's `lower`, with the shapes of this run where the model leaves them open. In a loop, the last. */
+  lower(): LoweredKernel[] {
+    return lowerRun(this.owned);
   }
 
   /** Tensors for `writeTensors`, keyed as asked, with a tuple's fields as `%2.0`. By default all of `names`. */

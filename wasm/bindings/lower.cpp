@@ -1,6 +1,7 @@
 // Bindings for lowering a model, and for scheduling and evaluating one of its kernels.
 #include "core/backend/loops/kernels.h"
-#include "wasm/bindings/marshal.h"
+#include "core/run/shapes.h"
+#include "wasm/bindings/trace.h"
 
 namespace relayscope::bindings {
 namespace {
@@ -24,8 +25,8 @@ val describeInput(const loops::KernelInput& input) {
   return objectOf({{"node", input.source}}, describeArray(input.array));
 }
 
-val describeKernel(const Model& model, const loops::ModelKernel& kernel) {
-  const loops::KernelListings listed = listKernel(model, kernel);
+val describeKernel(const Model& model, const loops::ModelKernel& kernel, const loops::RunShapes* run) {
+  const loops::KernelListings listed = listKernel(model, kernel, run);
   const auto describeCall = [&](const loops::Stage& stage) {
     return objectOf({{"node", model.names().nameOf(stage.nodes[0])}, {"op", stage.external->call->symbol}});
   };
@@ -41,8 +42,15 @@ val describeKernel(const Model& model, const loops::ModelKernel& kernel) {
   });
 }
 
-val lowerModel(const Model& model) {
-  return arrayOf(loops::findKernels(model), [&](const auto& kernel) { return describeKernel(model, kernel); });
+val describeKernels(const Model& model, const loops::RunShapes* run) {
+  return arrayOf(loops::findKernels(model), [&](const auto& kernel) { return describeKernel(model, kernel, run); });
+}
+
+val lowerModel(const Model& model) { return describeKernels(model, nullptr); }
+
+val lowerRun(const TraceHandle& handle) {
+  const loops::RunShapes shapes = shapesOf(*handle.trace);
+  return describeKernels(handle.model(), &shapes);
 }
 
 loops::ScheduledKernel scheduleFrom(const Model& model, const val& recipe) {
@@ -82,6 +90,7 @@ val runSchedule(const Model& model, const val& recipe, const NamedValues& given)
 
 EMSCRIPTEN_BINDINGS(lower) {
   emscripten::function("lowerModel", exposed<lowerModel>);
+  emscripten::function("lowerRun", exposed<lowerRun>);
   emscripten::function("describeSchedule", exposed<describeSchedule>);
   emscripten::function("runSchedule", exposed<runSchedule>);
 }

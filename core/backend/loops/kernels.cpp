@@ -26,22 +26,43 @@ void nameKernels(const Program& program, std::vector<ModelKernel>& kernels) {
   }
 }
 
-std::vector<Deduction> deductionsOf(const Model& model, const ModelKernel& kernel) {
+/// About the kernel's inputs, given those about all nodes.
+std::vector<Deduction> deductionsOf(const ModelKernel& kernel, const std::vector<Deduction>& known) {
   std::vector<Deduction> deductions;
   for (size_t i = 0; i < kernel.arguments.size(); ++i) {
-    const Deduction& given = model.deductions()[kernel.arguments[i]];
-    const Type& declared = model.deductions()[kernel.nodes.inputs[i]].type;
+    const Deduction& given = known[kernel.arguments[i]];
+    const Type& declared = known[kernel.nodes.inputs[i]].type;
     deductions.push_back({typesAgree(given.type, declared) ? refine(given.type, declared) : given.type, given.value});
   }
   return deductions;
 }
 
-/// For the types that are known before a run. Fails, and says what can be done, if they leave an extent open.
-Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
-  const Program& program = model.program();
-  KernelRequest request = requestFor(program, kernel.nodes, [](NodeId) { return true; });
-  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
+KernelRequest requestWith(const Model& model, const ModelKernel& kernel, const std::vector<Deduction>& deductions) {
+  KernelRequest request = requestFor(model.program(), kernel.nodes, [](NodeId) { return true; });
   for (size_t i = 0; i < deductions.size(); ++i) static_cast<Deduction&>(request.inputs[i]) = deductions[i];
+  return request;
+}
+
+/// An extent may follow from values, as after `nonzero` or in a loop, and then only the run's tensors tell it.
+std::vector<Deduction> deductionsInRun(const Model& model, const ModelKernel& kernel, const RunShapes& run) {
+  std::vector<Deduction> deductions = deductionsOf(kernel, run.deductions);
+  KernelRequest request = requestWith(model, kernel, deductions);
+  if (!deduceMembers(request)) return deductions;
+  for (size_t m = 0; m < request.members.size(); ++m) {
+    const std::vector<Deduction> met = run.operandsOf(kernel.nodes.members[m]);
+    const std::vector<size_t>& places = request.members[m].operands;
+    for (size_t i = 0; i < std::min(met.size(), places.size()); ++i) {
+      if (places[i] < deductions.size()) deductions[places[i]] = met[i];
+    }
+  }
+  return deductions;
+}
+
+/// Fails if the deductions about its inputs leave an extent open, with `advice` if it is one of theirs.
+Compute lowerKernel(const Model& model, const ModelKernel& kernel, const std::vector<Deduction>& deductions,
+                    std::string_view advice) {
+  const Program& program = model.program();
+  KernelRequest request = requestWith(model, kernel, deductions);
   const std::optional<size_t> open = deduceMembers(request);
   if (!open) return lowerRequest(request);
   const bool isInput = *open < deductions.size();
@@ -52,8 +73,7 @@ Compute lowerKernel(const Model& model, const ModelKernel& kernel) {
   const Type& type = request.at(*open).type;
   fail(ErrorCode::Type, "loops need fixed extents, but ", model.layers().subject(obstacle),
        type.isUnknown() ? " has no known type" : concat(" is ", type), ". ",
-       isInput ? "Pin the shapes of the model's inputs" : "Its shape depends on values",
-       "; a run lowers for the shapes that it meets");
+       isInput ? advice : "Its shape depends on values");
 }
 
 void addInputs(const std::string& name, const Type& type, const Value& value, std::vector<KernelInput>& inputs) {
@@ -63,9 +83,9 @@ void addInputs(const std::string& name, const Type& type, const Value& value, st
   }
 }
 
-std::vector<KernelInput> inputsOf(const Model& model, const ModelKernel& kernel, const Compute& compute) {
+std::vector<KernelInput> inputsOf(const Model& model, const ModelKernel& kernel,
+                                  const std::vector<Deduction>& deductions, const Compute& compute) {
   std::vector<KernelInput> inputs;
-  const std::vector<Deduction> deductions = deductionsOf(model, kernel);
   for (size_t i = 0; i < deductions.size(); ++i) {
     const auto bound = model.bindings().find(kernel.arguments[i]);
     const Value& value = bound != model.bindings().end() ? bound->second.value : deductions[i].value;
@@ -136,10 +156,15 @@ ModelKernel findKernel(const Model& model, const std::string& name) {
        advice.empty() ? "; the model has " + listSome(names) : advice);
 }
 
-KernelListings listKernel(const Model& model, const ModelKernel& kernel) {
+KernelListings listKernel(const Model& model, const ModelKernel& kernel, const RunShapes* run) {
   try {
-    KernelListings shown{.compute = lowerKernel(model, kernel)};
-    shown.inputs = inputsOf(model, kernel, shown.compute);
+    const bool hasRun = run != nullptr;
+    const std::vector<Deduction> deductions =
+        hasRun ? deductionsInRun(model, kernel, *run) : deductionsOf(kernel, model.deductions());
+    const std::string_view advice = hasRun ? "The run did not come to this kernel"
+                                           : "Pin the shapes of the model's inputs, or run it and lower the run";
+    KernelListings shown{.compute = lowerKernel(model, kernel, deductions, advice)};
+    shown.inputs = inputsOf(model, kernel, deductions, shown.compute);
     for (const Stage& stage : shown.compute.stages) {
       if (stage.external) shown.externalCalls.push_back(stage);
     }
@@ -157,8 +182,10 @@ KernelListings listKernel(const Model& model, const ModelKernel& kernel) {
 ScheduledKernel::ScheduledKernel(const Model& model, const ModelKernel& kernel, LoweringStep from,
                                  const std::vector<ScheduleChange>& changes)
     : name(kernel.name),
-      scheduled(lowerKernel(model, kernel), from),
-      inputs(inputsOf(model, kernel, scheduled.compute)) {
+      scheduled(
+          lowerKernel(model, kernel, deductionsOf(kernel, model.deductions()), "Pin the shapes of the model's inputs"),
+          from),
+      inputs(inputsOf(model, kernel, deductionsOf(kernel, model.deductions()), scheduled.compute)) {
   for (const ScheduleChange& change : changes) scheduled.apply(change);
 }
 

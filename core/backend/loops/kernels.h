@@ -1,6 +1,8 @@
 // A model's kernels: its fused functions, and the operators outside them.
 #pragma once
 
+#include <functional>
+
 #include "core/backend/kernel_nodes.h"
 #include "core/backend/loops/te/schedule.h"
 #include "core/model/model.h"
@@ -43,7 +45,15 @@ struct KernelListings {
   std::vector<Listing> listings{};
 };
 
-KernelListings listKernel(const Model& model, const ModelKernel& kernel);
+/// What a run tells of the extents that its model leaves open.
+struct RunShapes {
+  /// By node, for the types of the run's inputs.
+  std::vector<Deduction> deductions;
+  /// A node's operands when it last ran, or none if it never did. This costs a replay, so the deductions go first.
+  std::function<std::vector<Deduction>(NodeId)> operandsOf;
+};
+
+KernelListings listKernel(const Model& model, const ModelKernel& kernel, const RunShapes* run = nullptr);
 
 /// One of a model's kernels under a schedule of the user's.
 struct ScheduledKernel {

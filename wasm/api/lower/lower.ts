@@ -1,6 +1,6 @@
 // A model's kernels as TE and TIR.
 
-import type { NativeModel } from "../native.js";
+import type { NativeModel, NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
 import type { NativeKernel, NativeListing } from "./native.js";
 import type { LoweredKernel, LoweringStep } from "./types.js";
@@ -24,12 +24,18 @@ function withListings(kernel: NativeKernel) {
   return { ...kernel, listings: [listing, ...STEPS.map(() => listing)] };
 }
 
+function describeKernel(kernel: NativeKernel): LoweredKernel {
+  const { listings, name, nodes, ...rest } = withListings(kernel);
+  const [te, ...texts] = listings.map(({ text, lines }) => ({ text, lines: Object.fromEntries(lines) }));
+  const steps = STEPS.map((step, index) => ({ ...step, ...texts[index] }));
+  const tir = texts[texts.length - 1];
+  return { name, nodes, te: te.text, tir: tir.text, lines: { te: te.lines, tir: tir.lines }, steps, ...rest };
+}
+
 export function lowerModel({ engine, handle }: Owned<NativeModel>): LoweredKernel[] {
-  return engine.take(engine.native.lowerModel(handle)).map((kernel) => {
-    const { listings, name, nodes, ...rest } = withListings(kernel);
-    const [te, ...texts] = listings.map(({ text, lines }) => ({ text, lines: Object.fromEntries(lines) }));
-    const steps = STEPS.map((step, index) => ({ ...step, ...texts[index] }));
-    const tir = texts[texts.length - 1];
-    return { name, nodes, te: te.text, tir: tir.text, lines: { te: te.lines, tir: tir.lines }, steps, ...rest };
-  });
+  return engine.take(engine.native.lowerModel(handle)).map(describeKernel);
+}
+
+export function lowerRun({ engine, handle }: Owned<NativeTrace>): LoweredKernel[] {
+  return engine.take(engine.native.lowerRun(handle)).map(describeKernel);
 }

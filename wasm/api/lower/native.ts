@@ -34,6 +34,7 @@ declare module "../native.js" {
 
   interface Native {
     lowerModel(model: NativeModel): Outcome<NativeKernel[]>;
+    lowerRun(trace: NativeTrace): Outcome<NativeKernel[]>;
     describeSchedule(
       model: NativeModel,
       recipe: ScheduleRecipe,
