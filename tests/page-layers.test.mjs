@@ -142,7 +142,7 @@ pageTest("the health report and the profile go by layer, and by node with the sw
   await page.keyboard.press("Escape");
 
   await click(page, "Profile");
-  await page.getByLabel("Sort by").selectOption("node");
+  await click(page, "Graph order");
   await eventually(async () => assert.deepEqual(await rowNames(page), ["/0/Conv", "/1/Relu", "/2/MaxPool"]));
   await drawer(page).locator("[aria-current=true]", { hasText: "/0/Conv" }).waitFor();
   await assertNoNumbers(page);
@@ -166,7 +166,7 @@ pageTest("a comparison goes by layer, and by node with the switch", async (page)
   await click(page, "Go to the first difference");
   await tensorHeading(page, "/1/Relu").waitFor();
   await drawer(page).getByRole("status", { name: "Index" }).getByText("[0, 0, 0, 5]").waitFor();
-  assert.deepEqual(await rowNames(page), ["/0/Conv", "/1/Relu"]);
+  assert.deepEqual(await rowNames(page), ["/1/Relu", "/0/Conv"]);
   await assertNoNumbers(page);
   await nodeSwitch(page).check();
   await drawer(page)

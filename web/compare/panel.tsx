@@ -1,4 +1,5 @@
-// The run against a reference: where they first part, the error by depth, and both tensors.
+// The run against a reference: the verdict, the outputs, the layers by their own error, and both tensors.
+import { useState } from "preact/hooks";
 import type { ComparisonRow } from "relayscope";
 import { sentence } from "../logic/words.js";
 import type { ComparisonResult } from "../protocol.js";
@@ -6,6 +7,7 @@ import { ReleaseButtons } from "../source/release.js";
 import { Button } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import { Invitation, ReferenceBar } from "./controls.js";
+import { Outputs } from "./outputs.js";
 import { Pair } from "./pair.js";
 import { ErrorPlot } from "./plot.js";
 import { RowTable } from "./rows.js";
@@ -51,45 +53,47 @@ function Outcome({ store }: ViewProps) {
 }
 
 function Findings({ store, run, result }: ViewProps & { run: number; result: ComparisonResult }) {
-  const { rows, parameters, summary, warnings } = result;
-  const selected = store.selected.value;
-  // A further output of a layer has no row of its own.
-  const name = (selected?.node && selected.layer) ?? selected?.name ?? "";
+  const { rows, parameters, outputs, summary, warnings } = result;
+  const name = store.subject.value;
   const first = rows.find(({ ok }) => !ok);
-  const current =
-    [...rows, ...parameters].find((row) => row.name === name) ?? rows.find(({ covers }) => covers.includes(name));
-  const show = (row: ComparisonRow) => store.selectElement(row.node, row.worst.at);
+  const isNamed = (row: ComparisonRow) => row.name === name;
+  const current = rows.find(isNamed) ?? parameters.find(isNamed) ?? rows.find(({ covers }) => covers.includes(name));
+  // A layer's row is of the worst of its tensors, which need not be the output that was asked for.
+  const [picked, setPicked] = useState<ComparisonRow>();
+  const paired = outputs.find((row) => row === picked && isNamed(row)) ?? current ?? outputs.find(isNamed);
+  const show = (row: ComparisonRow) => {
+    setPicked(row);
+    store.selectElement(row.node, row.worst.at);
+  };
   return (
-    <>
-      <div class="compare-summary">
-        <p role="status" data-differs={first !== undefined}>
-          {summary}
-        </p>
-        {first && <Button onClick={() => show(first)}>Go to the first difference</Button>}
-      </div>
-      <div class="compare-body">
-        <div class="compare-rows">
+    <div class="compare-body">
+      <div class="compare-rows">
+        <div class="compare-verdict">
+          <div class="compare-summary">
+            <p role="status" data-differs={first !== undefined}>
+              {summary}
+            </p>
+            {first && <Button onClick={() => show(first)}>Go to the first difference</Button>}
+          </div>
           {warnings.map((warning) => (
             <p class="notice" key={warning}>
               <strong>Warning</strong>
               {sentence(warning)}
             </p>
           ))}
-          <ErrorPlot rows={rows} current={current} onPick={show} />
-          <Unmatched store={store} result={result} />
-          <RowTable
-            noun={store.noun.value}
-            rows={parameters.length > 0 ? [...parameters, ...rows] : rows}
-            current={current}
-            onPick={show}
-          />
+          <Outputs result={result} onPick={show} />
         </div>
-        {current ? (
-          <Pair store={store} run={run} row={current} />
+        <RowTable store={store} result={result} current={current} onPick={show} />
+      </div>
+      <div class="compare-details">
+        <Unmatched store={store} result={result} />
+        <ErrorPlot rows={rows} current={current} onPick={show} />
+        {paired ? (
+          <Pair store={store} run={run} row={paired} />
         ) : (
           <p class="drawer-note">The reference has nothing for {name}. Choose a row.</p>
         )}
       </div>
-    </>
+    </div>
   );
 }

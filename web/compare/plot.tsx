@@ -1,9 +1,9 @@
-// The error against depth. The table below it has the same rows for the keyboard.
+// The error against depth. The table has the same rows for the keyboard.
 import { useMemo } from "preact/hooks";
 import type { ComparisonRow } from "relayscope";
 import { errorOf } from "../logic/comparing.js";
 import { briefNumber } from "../logic/numbers.js";
-import type { RowsProps } from "./rows.js";
+import type { Picking } from "./rows.js";
 import { errorScale } from "./scale.js";
 
 /** Only where most of the error is inherited: elsewhere its dot would lie under the other. */
@@ -29,7 +29,7 @@ function pathsOf(rows: readonly ComparisonRow[]) {
   };
 }
 
-export function ErrorPlot({ rows, current, onPick }: RowsProps) {
+export function ErrorPlot({ rows, current, onPick }: Picking & { rows: readonly ComparisonRow[] }) {
   const { ticks, line, sound, faulty, own } = useMemo(() => pathsOf(rows), [rows]);
   if (rows.length < 2) return null;
   const [first, last] = [rows[0], rows[rows.length - 1]];

@@ -2,23 +2,16 @@
 
 import { useMemo } from "preact/hooks";
 import type { Cost, NodeProfile, Profile } from "relayscope";
-import { withPrefix } from "../../common/amounts.js";
+import { shareText, withPrefix } from "../../common/amounts.js";
 import { listSome } from "../../common/basics.js";
 import { entry } from "../logic/maps.js";
 import { countText } from "../logic/numbers.js";
+import { naturalKey } from "../logic/table.js";
 import type { Item } from "../panels.js";
-import { Menu } from "../ui/choices.js";
 import { type Column, NodeTable } from "../ui/node-table.js";
 import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
 import { ReproduceButton } from "./reproduce.js";
-
-const ORDERS: Record<string, [title: string, measure: (cost: Cost) => number]> = {
-  time: ["Time", ({ ms }) => ms],
-  operations: ["Operations", ({ operations }) => operations],
-  bytes: ["Bytes", ({ bytesRead, bytesWritten }) => bytesRead + bytesWritten],
-  node: ["Place in the model", () => 0],
-};
 
 /** As in "1.81 G". */
 const amountText = (amount: number, unit = "") => `${withPrefix(amount).join(" ")}${unit}`.trim();
@@ -44,29 +37,61 @@ export function ProfilePanel({ store }: ViewProps) {
   );
 }
 
-function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { run: number; profile: Profile }) {
-  const setting = String(store.view.value["profile.order"]);
-  const order = Object.hasOwn(ORDERS, setting) ? setting : "time";
-  const [, measure] = ORDERS[order];
-  const rows = useMemo(() => nodes.toSorted((a, b) => measure(b) - measure(a)), [nodes, order]);
-  const current = rows.find(({ name }) => name === store.selected.value?.name);
-  const noun = store.noun.value;
-  const share = ORDERS[order === "node" ? "time" : order][1];
-  const called = useMemo(() => operatorsByCall(store.runs.items.peek()), [nodes]);
+function columnsFor(items: readonly Item[]): Column<NodeProfile>[] {
+  const called = operatorsByCall(items);
   const operatorText = ({ name, op, calls }: NodeProfile) =>
     (called.has(name) ? `call of ${called.get(name)}` : op) + (calls > 1 ? ` × ${countText(calls)}` : "");
-  const columns: Column<NodeProfile>[] = [
-    { title: "Operator", cell: operatorText },
-    { title: "Kernel", cell: ({ kernel }) => kernel },
-    { title: "Time", isNumber: true, cell: (row) => (row.fusedInto ? `in ${row.fusedInto}` : timeText(row)) },
-    { title: "Operations", hint: "A multiply-add is two", isNumber: true, cell: operationsText },
-    { title: "Read", isNumber: true, cell: ({ bytesRead }) => amountText(bytesRead, "B") },
-    { title: "Written", isNumber: true, cell: ({ bytesWritten }) => amountText(bytesWritten, "B") },
+  const amount = { isNumber: true, descends: true };
+  return [
+    { key: "op", title: "Operator", cell: operatorText, groupOf: ({ op }) => op, sortBy: ({ op }) => naturalKey(op) },
     {
+      key: "kernel",
+      title: "Kernel",
+      cell: ({ kernel }) => kernel,
+      groupOf: ({ kernel }) => kernel,
+      sortBy: ({ kernel }) => kernel,
+    },
+    {
+      ...amount,
+      key: "share",
       title: "Share",
-      cell: (row) => <progress aria-label={`The share of ${row.name}`} value={share(row)} max={share(total) || 1} />,
+      hint: "Of the run's time, without that of the rows that it runs or holds",
+      cell: ({ share }) => (
+        <>
+          <progress aria-hidden="true" value={share} max={1} /> <span class="profile-share">{shareText(share)}</span>
+        </>
+      ),
+      sortBy: ({ share }) => share,
+    },
+    {
+      ...amount,
+      key: "time",
+      title: "Time",
+      hint: "With that of the rows that it runs or holds",
+      cell: (row) => (row.fusedInto && row.share === 0 ? `in ${row.fusedInto}` : timeText(row)),
+      sortBy: ({ fusedInto, share, ms }) => (fusedInto && share === 0 ? 0 : ms),
+    },
+    {
+      ...amount,
+      key: "operations",
+      title: "Operations",
+      hint: "A multiply-add is two",
+      cell: operationsText,
+      sortBy: ({ operations }) => operations,
+    },
+    {
+      ...amount,
+      key: "bytes",
+      title: "Read + written",
+      cell: ({ bytesRead, bytesWritten }) => `${amountText(bytesRead, "B")} + ${amountText(bytesWritten, "B")}`,
+      sortBy: ({ bytesRead, bytesWritten }) => bytesRead + bytesWritten,
     },
   ];
+}
+
+function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { run: number; profile: Profile }) {
+  const current = nodes.find(({ name }) => name === store.subject.value);
+  const columns = useMemo(() => columnsFor(store.runs.items.peek()), [nodes]);
   return (
     <section class="profile" aria-label="Profile">
       <div class="compare-bar">
@@ -74,12 +99,6 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
           {timeText(total)}, {operationsText(total)} operations, {amountText(total.bytesRead, "B")} read and{" "}
           {amountText(total.bytesWritten, "B")} written
         </h2>
-        <Menu
-          label="Sort by"
-          options={Object.entries(ORDERS).map(([key, [title]]) => [key, title])}
-          value={order}
-          onChange={(key) => store.setView({ "profile.order": key })}
-        />
         {current && (
           <ReproduceButton
             name={current.name}
@@ -88,8 +107,11 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
         )}
       </div>
       <NodeTable
-        label={`Cost of each ${noun}`}
-        {...{ noun, rows, columns, current }}
+        label={`Cost of each ${store.noun.value}`}
+        setting="profile.order"
+        opening={["share", "Slowest first"]}
+        rows={nodes}
+        {...{ store, columns, current }}
         onPick={({ name }) => store.select(name)}
       />
     </section>

@@ -86,6 +86,11 @@ export abstract class Store {
     const { label } = this.resultOf(node);
     return this.shownItems.value.find(({ name }) => name === label) ?? node;
   });
+  /** The name of the selection's row in a report. A further output of a layer has no row of its own. */
+  readonly subject = computed(() => {
+    const selected = this.selected.value;
+    return (selected?.node && selected.layer) ?? selected?.name ?? "";
+  });
 
   constructor(
     readonly engine: Engine,
