@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { writeTensors } from "relayscope";
 import { printRows } from "../support/comparison-rows.mjs";
-import { casesOf, judge } from "../support/planted/trials.mjs";
+import { casesOf, judge, WAYS } from "../support/planted/trials.mjs";
 
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
@@ -41,12 +41,16 @@ for (let seed = 0; seed < Number(flags.seeds); seed++) {
   }
 }
 
-const countRight = (some) => some.filter(({ isRight }) => isRight).length;
-const rate = (some) => `${countRight(some)} of ${some.length}`;
-for (const kind of new Set(answers.map((answer) => answer.kind))) {
-  const by = (way) => `${rate(answers.filter((answer) => answer.kind === kind && answer.way === way))} by ${way}`;
-  console.log(`${kind.padEnd(10)} ${by("tensors")}, ${by("models")}`);
+function rate(isCounted) {
+  const counted = answers.filter(isCounted);
+  return `${counted.filter(({ isRight }) => isRight).length} of ${counted.length}`;
 }
-console.log(`Faults traced to their layer: ${rate(answers.filter(({ kind }) => kind !== "sound"))}.`);
-console.log(`Sound cases without an alarm: ${rate(answers.filter(({ kind }) => kind === "sound"))}.`);
-process.exitCode = answers.length > 0 && countRight(answers) === answers.length ? 0 : 1;
+
+for (const kind of new Set(answers.map((answer) => answer.kind))) {
+  const by = (way) => `${rate((answer) => answer.kind === kind && answer.way === way)} by ${way}`;
+  console.log(`${kind.padEnd(10)} ${WAYS.map(by).join(", ")}`);
+}
+console.log(`Faults traced to their layer: ${rate(({ kind, way }) => kind !== "sound" && way !== "outputs")}.`);
+console.log(`Faults seen in the outputs alone: ${rate(({ kind, way }) => kind !== "sound" && way === "outputs")}.`);
+console.log(`Sound cases without an alarm: ${rate(({ kind }) => kind === "sound")}.`);
+process.exitCode = answers.length > 0 && answers.every(({ isRight }) => isRight) ? 0 : 1;

@@ -19,8 +19,12 @@ const LEAST_CHANGE_OVER_NOISE = 3;
 // The input is not among the samples that calibrate, so some values lie outside their range. Another is drawn if cutting
 // them off would change any tensor by more than this share, which would be a fault of its own.
 const MOST_CLIPPED = 0.02;
+// With the outputs alone, the rounding of every layer has added up. A fault counts there if it moves them by this share.
+const LEAST_OUTPUT_CHANGE = { float32: 0.01, float16: 0.1, qdq: 0.5, dynamic: 0.5 };
 // A sound form's output is at most so far from the float network's.
 const MOST_SOUND_ERROR = 0.15;
+
+export const WAYS = ["tensors", "models", "outputs"];
 
 const FORMS = {
   float32: { options: () => ({}), convert: (network) => ({ ...copyOf(network), carriers: {} }) },
@@ -140,13 +144,16 @@ async function plantHalfOverflow({ float, sample, options }, { pick }) {
 /**
  * The cases of a seed whose names, such as `7-convolutional-qdq-scale-models`, match `pattern`. Each is
  * `{ name, kind, way, what, ours, theirs, layers }`, where `layers` has those that may be blamed: none for a sound case.
- * The way "tensors" holds our run of the sound form against onnxruntime's tensors, and "models" holds our run of the
- * float network against our run of the form.
+ *
+ * - The way "tensors" holds our run of the sound form against every tensor of onnxruntime's run.
+ * - "models" holds our run of the float network against our run of the form.
+ * - "outputs" is like "tensors" with the outputs alone, and with onnxruntime's optimiser. It can only tell that there is
+ *   a fault, not where.
  */
 export async function* casesOf(seed, pattern = /./) {
   const { network, form } = subjectOf(seed);
   const nameOf = (kind, way) => [seed, network, form, kind, way].join("-");
-  const waysOf = (kind) => ["tensors", "models"].filter((way) => pattern.test(nameOf(kind, way)));
+  const waysOf = (kind) => WAYS.filter((way) => pattern.test(nameOf(kind, way)));
   const kinds = ["sound", ...Object.keys(FAULTS)];
   if (kinds.flatMap(waysOf).length === 0) return;
 
@@ -161,11 +168,22 @@ export async function* casesOf(seed, pattern = /./) {
   for (const [stream, kind] of kinds.entries()) {
     if (waysOf(kind).length === 0) continue;
     const trial = await trialOf(kind, form, subject, randomOf(seed, 1 + stream));
+    if (!trial) continue;
+    const what = `${trial.what} ${JSON.stringify(options)}`;
     for (const way of waysOf(kind)) {
-      const what = `${trial?.what} ${JSON.stringify(options)}`;
-      if (trial) yield { name: nameOf(kind, way), kind, way, what, ...trial[way] };
+      const sides = way === "outputs" ? await outputsAlone(trial.tensors, form) : trial[way];
+      if (sides) yield { name: nameOf(kind, way), kind, way, what, ...sides };
     }
   }
+}
+
+/** Nothing if a fault does not move the outputs enough to count. */
+async function outputsAlone({ ours, theirs, layers }, form) {
+  const [tensors] = await runInOnnxruntime(theirs.bytes, [theirs.inputs]);
+  const sides = { ours, theirs: { ...theirs, tensors } };
+  if (layers.length === 0) return { ...sides, layers };
+  if (distance(tensors.output, ours.tensors.output) < LEAST_OUTPUT_CHANGE[form]) return;
+  return { ...sides, layers: [ours.graph.nodes.at(-1).name] };
 }
 
 function trialOf(kind, form, subject, random) {
