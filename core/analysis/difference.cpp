@@ -13,20 +13,6 @@ namespace relayscope {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-constexpr size_t kChunk = 512;
-
-template <class T, class Visit>
-void forEachPair(const Tensor& ours, const Tensor& theirs, Visit visit) {
-  std::array<T, kChunk> left;
-  std::array<T, kChunk> right;
-  const size_t size = ours.size();
-  for (size_t first = 0; first < size; first += kChunk) {
-    const size_t count = std::min(kChunk, size - first);
-    readElements<T>(ours, first, {left.data(), count});
-    readElements<T>(theirs, first, {right.data(), count});
-    for (size_t i = 0; i < count; ++i) visit(first + i, left[i], right[i]);
-  }
-}
 
 class Meter {
  public:
@@ -46,14 +32,22 @@ class Meter {
     products_ += left * right;
     if (error == 0) return;
     errorSquares_ += (error * perUnit_) * (error * perUnit_);
-    addError(index, error, result_.tolerance.absolute + result_.tolerance.relative * std::abs(ours), std::abs(ours));
+    errors_ += theirs < ours ? -error : error;
+    const double allowed = result_.tolerance.absolute + result_.tolerance.relative * std::abs(ours);
+    const double excess = allowed > 0 ? error / allowed : error;
+    result_.excess.largest = std::max(result_.excess.largest, excess);
+    excessSquares_ += excess * excess;
+    addError(index, error, allowed, std::abs(ours));
   }
 
-  Difference finish() {
+  Difference finish(size_t size) {
+    result_.size = size;
     const double norms = std::sqrt(ourSquares_) * std::sqrt(theirSquares_);
     if (errorSquares_ > 0) {
       result_.cosine = norms > 0 ? std::clamp(products_ / norms, -1.0, 1.0) : 0;
       result_.distance = std::sqrt(errorSquares_ / ourSquares_);
+      result_.bias = errors_ / static_cast<double>(size);
+      result_.excess.typical = std::sqrt(excessSquares_ / static_cast<double>(size));
     }
     return result_;
   }
@@ -78,6 +72,8 @@ class Meter {
   double theirSquares_ = 0;
   double errorSquares_ = 0;
   double products_ = 0;
+  double errors_ = 0;
+  double excessSquares_ = 0;
 };
 
 /// A double cannot tell large integers apart.
@@ -181,8 +177,7 @@ Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance
       meter.add(index, left, right, std::abs(left - right));
     });
   }
-  Difference difference = meter.finish();
-  difference.size = ours.size();
+  Difference difference = meter.finish(ours.size());
   if (difference.size == 0) return difference;
   difference.ours = elementAt<double>(ours, difference.worst);
   difference.theirs = elementAt<double>(theirs, difference.worst);

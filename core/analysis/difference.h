@@ -20,6 +20,13 @@ struct Extreme {
   size_t index = 0;
 };
 
+/// Finite errors as multiples of what each is allowed, or as they are if nothing is.
+struct Excess {
+  double largest = 0;
+  /// The root mean square.
+  double typical = 0;
+};
+
 /// Two NaNs are equal, as are two infinities of one sign. Any other pair that is not finite has an infinite error, and
 /// is left out of the sums.
 struct Difference {
@@ -41,6 +48,9 @@ struct Difference {
   double cosine = 1;
   /// The norm of the error over that of ours.
   double distance = 0;
+  /// The mean of `theirs - ours`.
+  double bias = 0;
+  Excess excess{};
 };
 
 /// The root mean square of the finite values, without masks and other outliers, which would hide the rest.

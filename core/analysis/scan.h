@@ -25,6 +25,21 @@ void forEachValue(const Tensor& view, Visit visit) {
   }
 }
 
+/// Calls `visit(index, ours, theirs)` for each element of two row-major tensors of one size.
+template <class T, class Visit>
+void forEachPair(const Tensor& ours, const Tensor& theirs, Visit visit) {
+  constexpr size_t kChunk = 512;
+  std::array<T, kChunk> left;
+  std::array<T, kChunk> right;
+  const size_t size = ours.size();
+  for (size_t first = 0; first < size; first += kChunk) {
+    const size_t count = std::min(kChunk, size - first);
+    readElements<T>(ours, first, {left.data(), count});
+    readElements<T>(theirs, first, {right.data(), count});
+    for (size_t i = 0; i < count; ++i) visit(first + i, left[i], right[i]);
+  }
+}
+
 /// Positions are row-major, and mean nothing where the count is 0.
 struct NonFiniteCounts {
   bool isFinite() const { return nans + infinities == 0; }

@@ -4,28 +4,23 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "core/compare/precision.h"
 
 namespace relayscope::compare {
 namespace {
 
-struct Precision {
-  /// The default tolerance, and the most by which it grows over nodes that are not compared.
-  double relative;
-  double growth;
-  double epsilon;
-  /// Below this, a device may flush to zero.
-  double smallest;
-};
-
-Precision precisionOf(DType dtype) {
-  if (dtype == DType::BFloat16) return {5e-2, 2, 0x1p-8, 0x1p-126};
-  if (dtype == DType::Float16) return {1e-2, 2, 0x1p-11, 0x1p-22};
-  if (dtype == DType::Float32) return {1e-4, 8, 0x1p-24, 0x1p-126};
-  return {1e-9, 8, 0x1p-53, 0x1p-1022};
+/// Rounding may miss by a level, but not everywhere in one direction, as a wrong zero point does.
+void refuseBias(Assessment& assessment, double step) {
+  constexpr size_t kFewest = 16;
+  constexpr double kMostBias = 0.75;
+  Difference& difference = assessment.difference;
+  if (!assessment.byDefault || step == 0 || !difference.agrees() || difference.size < kFewest) return;
+  if (std::abs(difference.bias) <= kMostBias * step) return;
+  const Tolerance tolerance = {.absolute = assessment.inSteps ? 0 : step / 2};
+  difference = measureDifference(assessment.alignment.ours, assessment.alignment.theirs, tolerance);
 }
 
-/// Weights of eight bits put about a hundredth of a layer's magnitude on each of its results, at times five.
-constexpr Precision kQuantizedWeights = {5e-2, 2, 0x1p-24, 0x1p-126};
+void addNote(Alignment& pair, const std::string& note) { pair.note += (pair.note.empty() ? "" : "; ") + note; }
 
 std::optional<Quantization> theirQuantization(const Counterpart& counterpart) {
   if (counterpart.side == nullptr) return std::nullopt;
@@ -64,7 +59,6 @@ Tensor Comparator::arranged(NodeId id, const Type& ours, const Counterpart& coun
 
 Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const {
   Alignment result{.ours = ours.rowMajor(), .note = counterpart.note};
-  const auto addNote = [&](const std::string& note) { result.note += (result.note.empty() ? "" : "; ") + note; };
   std::string problem;
   result.theirs = arranged(id, Type::of(ours), counterpart, problem);
   if (!result.theirs) return {.ours = result.ours, .mismatch = Mismatch::Shape, .note = problem};
@@ -78,12 +72,20 @@ Alignment Comparator::align(NodeId id, const Tensor& ours, const Counterpart& co
     if (mine) result.ours = dequantize(result.ours, *mine).rowMajor();
     if (other) result.theirs = arrange(dequantized(counterpart, *other), Type::of(ours), problem);
     result.step = std::max(mine ? largestStep(*mine) : 0, other ? largestStep(*other) : 0);
-    addNote(concat(ours.dtype(), " against ", theirDType, ", in real values"));
+    addNote(result, concat(ours.dtype(), " against ", theirDType, ", in real values"));
     return result;
   }
   if (isFloat(theirDType) != isFloat(ours.dtype())) result.mismatch = Mismatch::DType;
-  addNote(concat(counterpart.key, " is ", theirDType, ", not ", ours.dtype()));
+  addNote(result, concat(counterpart.key, " is ", theirDType, ", not ", ours.dtype()));
   return result;
+}
+
+Alignment Comparator::cleared(NodeId id, const Tensor& ours, const Counterpart& counterpart) const {
+  Alignment pair = align(id, ours, counterpart);
+  const std::string note = pair.theirs ? masks_.clear(id, pair.ours, pair.theirs) : "";
+  pair.masksDiffer = !note.empty();
+  if (pair.masksDiffer) addNote(pair, note);
+  return pair;
 }
 
 std::function<Value()> Comparator::substituteFor(NodeId id, std::vector<Counterpart> counterparts) const {
@@ -106,6 +108,11 @@ std::function<Value()> Comparator::substituteFor(NodeId id, std::vector<Counterp
 Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {
   std::string problem;
   Tensor theirs = arranged(id, ours, counterpart, problem);
+  if (!theirs && ours_.isAfterRandom(id)) {
+    // Other random numbers may have led to other extents.
+    const Tensor stored = counterpart.stored();
+    return stored && stored.dtype() == ours.dtype() && stored.rank() == ours.shape().size() ? stored : Tensor();
+  }
   if (!theirs || theirs.dtype() == ours.dtype()) return theirs;
   if (counterpart.centered || counterpart.form == Counterpart::Form::Numbers) return castTensor(theirs, ours.dtype());
   const std::optional<Quantization> mine = ours_.quantizationOf(id);
@@ -153,25 +160,27 @@ double Comparator::cancelledMagnitude(NodeId id) const {
   return magnitude * std::sqrt(terms);
 }
 
-Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const {
-  Assessment assessment{.alignment = align(id, ours, counterpart)};
+Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked,
+                              std::optional<bool> mixed) const {
+  Assessment assessment{.alignment = cleared(id, ours, counterpart)};
   const Alignment& pair = assessment.alignment;
   if (!pair.theirs) return assessment;
+  DType& format = assessment.format;
+  format = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.precisionOf(id));
+  if (counterpart.side != nullptr) format = coarser(format, counterpart.side->precisionOf(counterpart.node));
+  assessment.isMixed = mixed.value_or(pair.step > 0 || isMixed(id, counterpart));
   if (!isFloat(pair.ours.dtype())) {
     assessment.inSteps = true;
     assessment.byDefault = !tolerances_.steps;
     const double steps = pair.ours.dtype() == DType::Bool ? 0 : tolerances_.steps.value_or(ours_.isRounded(id) ? 1 : 0);
     assessment.difference = measureDifference(pair.ours, pair.theirs, {.absolute = steps});
+    refuseBias(assessment, steps);
     return assessment;
   }
 
-  DType dtype = coarser(coarser(pair.ours.dtype(), pair.theirs.dtype()), ours_.precisionOf(id));
   double step = std::max(pair.step, ours_.stepBehind(id));
-  if (counterpart.side != nullptr) {
-    dtype = coarser(dtype, counterpart.side->precisionOf(counterpart.node));
-    step = std::max(step, counterpart.side->stepBehind(counterpart.node));
-  }
-  const Precision precision = pair.step > 0 || isMixed(id, counterpart) ? kQuantizedWeights : precisionOf(dtype);
+  if (counterpart.side != nullptr) step = std::max(step, counterpart.side->stepBehind(counterpart.node));
+  const Precision precision = assessment.isMixed ? kQuantizedWeights : precisionOf(format);
   const double growth = std::clamp(std::sqrt(static_cast<double>(unchecked)), 1.0, precision.growth);
   assessment.byDefault = !tolerances_.relative && !tolerances_.absolute && !(step > 0 && tolerances_.steps);
   Tolerance tolerance{.relative = tolerances_.relative.value_or(precision.relative * growth)};
@@ -182,7 +191,10 @@ Assessment Comparator::assess(NodeId id, const Tensor& ours, const Counterpart& 
     tolerance.absolute += step * tolerances_.steps.value_or(1);
   }
   assessment.difference = measureDifference(pair.ours, pair.theirs, tolerance);
-  if (assessment.difference.agrees() || !assessment.byDefault) return assessment;
+  if (assessment.difference.agrees() || !assessment.byDefault) {
+    if (!assessment.isMixed) refuseBias(assessment, step);
+    return assessment;
+  }
 
   constexpr double kRoundings = 16;
   const double floor = kRoundings * precision.epsilon * cancelledInLayer(id);

@@ -6,6 +6,7 @@
 
 #include "core/analysis/difference.h"
 #include "core/compare/counterpart.h"
+#include "core/compare/masks.h"
 
 namespace relayscope::compare {
 
@@ -27,6 +28,8 @@ struct Alignment {
   std::string note{};
   /// The real value of one level, if either side was dequantised.
   double step = 0;
+  /// Whether the sides put different numbers in their masks.
+  bool masksDiffer = false;
 };
 
 struct Assessment {
@@ -38,15 +41,23 @@ struct Assessment {
   bool inSteps = false;
   /// Whether the tolerance is the default one.
   bool byDefault = true;
+  /// The least precise float dtype on the way to them, and whether only one side was quantised on that way.
+  DType format = DType::Float64;
+  bool isMixed = false;
 };
 
 class Comparator {
  public:
-  Comparator(const Side& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances) {}
+  Comparator(const Side& ours, Tolerances tolerances) : ours_(ours), tolerances_(tolerances), masks_(ours) {}
 
   Alignment align(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
-  /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up.
-  Assessment assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked) const;
+  /// The same, with zeros for the elements that both sides have masked.
+  Alignment cleared(NodeId id, const Tensor& ours, const Counterpart& counterpart) const;
+  /// `unchecked` is the number of nodes since the last that was compared, over which rounding adds up. `mixed` says
+  /// whether only one side quantised, where that is known better than from all that lies before them.
+  Assessment assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked,
+                    std::optional<bool> mixed = {}) const;
+  const Masks& masks() const { return masks_; }
   /// Makes the counterparts into a value that our node could have had, or no value.
   std::function<Value()> substituteFor(NodeId id, std::vector<Counterpart> counterparts) const;
 
@@ -61,6 +72,7 @@ class Comparator {
 
   const Side& ours_;
   Tolerances tolerances_;
+  Masks masks_;
 };
 
 }  // namespace relayscope::compare

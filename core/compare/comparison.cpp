@@ -5,22 +5,12 @@
 #include "core/ir/equality.h"
 
 namespace relayscope::compare {
-namespace {
-
-Verdict verdictOf(const Assessment& assessment) {
-  if (assessment.alignment.mismatch == Mismatch::Shape) return Verdict::Shape;
-  if (assessment.alignment.mismatch == Mismatch::DType) return Verdict::DType;
-  if (!assessment.agrees()) return Verdict::Differs;
-  return assessment.difference.unequal == 0 ? Verdict::Same : Verdict::Rounding;
-}
-
-}  // namespace
 
 Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
     : settings_(std::move(settings)),
       ours_(std::move(ours), settings_.byNode),
       comparator_(ours_, settings_.tolerances),
-      recomputation_(ours_.recomputation()) {}
+      outputs_(ours_) {}
 
 void Comparison::against(std::vector<Counterpart> tensors) {
   pairing_ = pairByName(side(), comparator_, std::move(tensors), settings_.names);
@@ -60,7 +50,7 @@ bool Comparison::advance() {
     findCovers(id, pair);
     rows_.push_back(compare(id, pair));
     foundFault_ = foundFault_ || !rows_.back().isOk();
-    if (compared_ == queue_.size()) keepOneRowPerLayer(side(), rows_);
+    if (compared_ == queue_.size()) finish();
   }
   return !queue_.empty() && compared_ == queue_.size();
 }
@@ -75,6 +65,13 @@ void Comparison::leaveOutInnerNodes() {
     for (const Counterpart& counterpart : pair.counterparts)
       pairing_.unmatched.push_back({counterpart.key, "it is no layer's result; comparing by nodes gives it a row"});
   }
+}
+
+/// ONNX left that mask open until its twelfth opset, and runtimes fill it with ones or with zeros.
+bool Comparison::isUndefined(NodeId id) const {
+  const Layer* layer = side().model().layers().of(id);
+  const auto draws = [&](NodeId node) { return side().draws(node); };
+  return !theirs_ && layer != nullptr && layer->op == "Dropout" && std::ranges::none_of(layer->nodes, draws);
 }
 
 void Comparison::beginRows() {
@@ -92,11 +89,14 @@ void Comparison::beginRows() {
       parameters.push_back(id);
       continue;
     }
-    queue_.push_back(id);
-    // Parameters stay ours, so that a wrong weight is the own error of the node that reads it.
-    recomputation_.substitute(id, comparator_.substituteFor(id, pair->second.counterparts));
+    if (!isUndefined(id)) {
+      queue_.push_back(id);
+      continue;
+    }
+    pairing_.unmatched.push_back({pair->second.counterparts[0].key, "a Dropout's mask means nothing outside training"});
   }
   if (queue_.empty()) refuseUnrelated();
+  judge_.emplace(ours_, theirs_ ? &*theirs_ : nullptr, pairing_, comparator_, settings_.isolate);
   for (const NodeId id : parameters) {
     const auto pair = pairing_.pairs.find(id);
     if (pair == pairing_.pairs.end()) continue;
@@ -148,55 +148,30 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
   const Value value = side().value(id);
   const std::vector<Tensor> leaves = flattenValue(value);
   const std::vector<std::string> paths = leafPaths(value);
-  std::optional<Value> recomputed;
   std::optional<Row> worst;
   for (const Counterpart& counterpart : pair.counterparts) {
-    Row row{.node = id, .verdict = Verdict::Shape, .counterpart = counterpart};
+    Row row{.node = id,
+            .verdict = Verdict::Shape,
+            .counterpart = counterpart,
+            .kernel = pair.kernel,
+            .covers = pair.covers};
     const bool lacksLeaves = counterpart.side != nullptr && pair.counterparts.size() != leaves.size();
     if (counterpart.ourLeaf >= leaves.size() || lacksLeaves) {
       row.note =
           concat("the other side has ", countOf(pair.counterparts.size(), "tensor"), " here, not ", leaves.size());
     } else {
       row.field = paths[counterpart.ourLeaf];
-      row = compareTensor(std::move(row), leaves[counterpart.ourLeaf], pair.covers.size(), recomputed);
+      judge_->judge(row, leaves[counterpart.ourLeaf], foundFault_);
     }
+    outputs_.note(row);
     if (!worst || row.verdict > worst->verdict) worst = std::move(row);
   }
-  Row row = std::move(worst).value_or(Row());
-  row.kernel = pair.kernel;
-  row.covers = pair.covers;
-  return row;
+  return std::move(worst).value_or(Row());
 }
 
-Row Comparison::compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& recomputed) {
-  const Assessment total = comparator_.assess(row.node, ours, row.counterpart, unchecked);
-  row.type = Type::of(ours);
-  row.verdict = verdictOf(total);
-  row.note = total.alignment.note;
-  row.inRealValues = total.alignment.step > 0;
-  if (!total.alignment.theirs) return row;
-  row.total = {total.difference, total.inSteps};
-
-  // Until a fault is found, whatever a node inherits is rounding, however much the node magnifies it.
-  const bool mayBeDrift =
-      row.verdict == Verdict::Differs && !foundFault_ && total.byDefault && total.difference.nonFinite == 0;
-  if (!(settings_.isolate || mayBeDrift) || total.alignment.mismatch != Mismatch::None) return row;
-  if (!recomputation_.affects(row.node)) {
-    if (settings_.isolate) row.own = row.total;
-    return row;
-  }
-  if (!recomputed) recomputed = recomputation_.evaluate(row.node);
-  const std::vector<Tensor> leaves = flattenValue(*recomputed);
-  if (row.counterpart.ourLeaf >= leaves.size()) return row;
-  const Assessment own = comparator_.assess(row.node, leaves[row.counterpart.ourLeaf], row.counterpart, unchecked);
-  if (!own.alignment.theirs) return row;
-  row.own = {own.difference, own.inSteps};
-  if (!own.agrees()) {
-    row.verdict = Verdict::Differs;
-  } else if (!total.agrees()) {
-    row.verdict = Verdict::Inherited;
-  }
-  return row;
+void Comparison::finish() {
+  if (!foundFault_) outputs_.blameLoss(*judge_, rows_);
+  keepOneRowPerLayer(side(), rows_);
 }
 
 Value comparedTensors(const std::shared_ptr<Trace>& ours, const std::string& node, const std::shared_ptr<Trace>& theirs,

@@ -7,7 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "core/compare/judge.h"
 #include "core/compare/matcher.h"
+#include "core/compare/output_rows.h"
 #include "core/compare/report.h"
 
 namespace relayscope::compare {
@@ -42,25 +44,28 @@ class Comparison {
   const Pairing& pairing() const { return pairing_; }
   /// In the order of evaluation, once the last step is taken.
   const std::vector<Row>& rows() const { return rows_; }
+  const OutputRows& outputs() const { return outputs_; }
   /// The inputs and weights that are not the same on both sides.
   const std::vector<Row>& differingParameters() const { return parameters_; }
   const std::vector<Unmatched>& unmatched() const { return pairing_.unmatched; }
 
  private:
   void leaveOutInnerNodes();
+  bool isUndefined(NodeId id) const;
   void beginRows();
   [[noreturn]] void refuseUnrelated() const;
   void findCovers(NodeId id, Pair& pair);
   Row compare(NodeId id, const Pair& pair);
-  Row compareTensor(Row row, const Tensor& ours, size_t unchecked, std::optional<Value>& recomputed);
+  void finish();
 
   Settings settings_;
   Side ours_;
   std::optional<Side> theirs_;
   Comparator comparator_;
-  Recomputation recomputation_;
   Pairing pairing_;
   std::optional<Matcher> matcher_;
+  std::optional<Judge> judge_;
+  OutputRows outputs_;
   /// The paired nodes, once they are all known.
   std::vector<NodeId> queue_;
   size_t compared_ = 0;

@@ -24,7 +24,8 @@ bool replaces(const Row& later, const Row& earlier) {
 }  // namespace
 
 std::string_view toString(Verdict verdict) {
-  constexpr std::array<std::string_view, 6> kNames = {"same", "rounding", "inherited", "differs", "shape", "dtype"};
+  constexpr std::array<std::string_view, 7> kNames = {"same",    "rounding", "inherited", "random",
+                                                      "differs", "shape",    "dtype"};
   return kNames[static_cast<size_t>(verdict)];
 }
 

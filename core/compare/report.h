@@ -18,6 +18,8 @@ enum class Verdict : uint8_t {
   Rounding,
   /// Out of tolerance, but only by what it inherits.
   Inherited,
+  /// It comes of random numbers, which no other implementation could repeat.
+  Random,
   Differs,
   Shape,
   DType,
@@ -35,11 +37,14 @@ struct Measures {
   size_t rounded() const { return difference.unequal - difference.outside; }
 
   Difference difference;
+  Shape shape;
   bool inSteps;
+  /// Whether rounding explains the error. Quantisation may do so for elements outside the tolerance, too.
+  bool agrees;
 };
 
 struct Row {
-  bool isOk() const { return verdict <= Verdict::Inherited; }
+  bool isOk() const { return verdict <= Verdict::Random; }
 
   NodeId node = kNoId;
   Verdict verdict = Verdict::Same;
@@ -52,6 +57,10 @@ struct Row {
   std::optional<Measures> total{};
   /// With the covered nodes run on the other side's inputs.
   std::optional<Measures> own{};
+  /// Why it is at fault, where the count of elements outside the tolerance does not tell.
+  std::string reason{};
+  /// As by Signal::loss(), for the own error of a format coarser than float32.
+  double loss = 0;
   std::string kernel{};
   /// In order, ending with the node.
   std::vector<NodeId> covers{};

@@ -1,5 +1,8 @@
 #include "core/compare/side.h"
 
+#include <algorithm>
+
+#include "core/base/elements.h"
 #include "core/run/trace_facts.h"
 
 namespace relayscope::compare {
@@ -36,7 +39,10 @@ Side::Side(std::shared_ptr<Trace> trace, bool byNode)
       nodes_(size()) {
   for (const NodeId id : trace_->readable()) nodes_[id].readable = true;
   if (isByLayer_) findLayers();
-  inferPrecision();
+  for (const NodeId id : order()) {
+    if (expr(id).kind == ExprKind::If) findTakenBranch(id);
+    findHistory(id);
+  }
 }
 
 void Side::findLayers() {
@@ -53,19 +59,61 @@ std::string Side::phraseFor(NodeId id) const {
   return isInner(id) && layerOf(id) != nullptr ? "a step inside " + layerOf(id)->name : labelOf(id);
 }
 
-void Side::inferPrecision() {
-  for (const NodeId id : order()) {
-    Note& node = nodes_[id];
-    const bool isCall = expr(id).kind == ExprKind::Call;
-    node.afterQuantization =
-        expr(id).op != nullptr && !is(expr(id).op, QuantizationRule::None, QuantizationRule::Keeps);
-    if (isCall && typeOf(id).isTensor() && !plan().precomputed[id])
-      node.precision = coarser(node.precision, typeOf(id).dtype());
-    for (const NodeId input : (*this)[id].inputs) {
-      node.precision = coarser(node.precision, nodes_[input].precision);
-      node.afterQuantization = node.afterQuantization || nodes_[input].afterQuantization;
-    }
+void Side::findTakenBranch(NodeId id) {
+  const Program& program = plan().program();
+  const NodeId condition = program.nodes[id].arguments[0];
+  if (program.nodes[id].function != program.main || plan().key.given.contains(id) || !has(condition)) return;
+  const bool holds = elementAt<int64_t>(leaf(condition, 0), 0) != 0;
+  nodes_[id].taken = program.blocks[program.graph.nodes[id].inner[holds ? 0 : 1]].result;
+}
+
+std::span<const NodeId> Side::sourcesOf(NodeId id) const {
+  return isBranch(id) ? std::span(&nodes_[id].taken, 1) : std::span<const NodeId>((*this)[id].inputs);
+}
+
+void Side::findHistory(NodeId id) {
+  Note& node = nodes_[id];
+  const Operator* op = expr(id).op;
+  const Type type = leadingType(typeOf(id));
+  const std::span<const NodeId> sources = sourcesOf(id);
+  node.afterQuantization = quantizes(id);
+  node.afterRandom = draws(id);
+  node.afterOrdering = is(op, Family::Sorting, Family::Detection) || is(op, Computation::Order);
+  node.afterThreshold = node.afterQuantization || node.afterOrdering ||
+                        is(op, Computation::Round, Computation::Compare, Computation::Remainder, Computation::Cast);
+  if (type.isTensor() && isInteger(type.dtype()) && bytesPerElement(type.dtype()) <= 2) {
+    const bool isWeight = sources.empty() && plan().invariant[id] && type.shape().size() > 1;
+    node.holdsLevels = isWeight || node.afterQuantization || (!sources.empty() && nodes_[sources[0]].holdsLevels);
   }
+  if (expr(id).kind == ExprKind::Call && typeOf(id).isTensor() && !plan().precomputed[id])
+    node.precision = coarser(node.precision, type.dtype());
+  for (const NodeId source : sources) {
+    const Note& before = nodes_[source];
+    node.precision = coarser(node.precision, before.precision);
+    node.afterQuantization = node.afterQuantization || before.afterQuantization;
+    node.afterRandom = node.afterRandom || before.afterRandom;
+    node.afterOrdering = node.afterOrdering || before.afterOrdering;
+    node.afterThreshold = node.afterThreshold || before.afterThreshold;
+  }
+}
+
+bool Side::quantizes(NodeId id) const {
+  const Operator* op = expr(id).op;
+  return op != nullptr && (!is(op, QuantizationRule::None, QuantizationRule::Keeps) || readsLevels(id, 0));
+}
+
+bool Side::readsLevels(NodeId id, size_t position) const {
+  const Operator* op = expr(id).op;
+  const std::vector<NodeId>& inputs = (*this)[id].inputs;
+  if (op == nullptr || position >= inputs.size()) return false;
+  const Type& operand = typeOf(inputs[position]);
+  if (!operand.isTensor() || !isInteger(operand.dtype()) || bytesPerElement(operand.dtype()) > 2) return false;
+  if (is(op, QuantizationRule::Dequantizes, QuantizationRule::Requantizes, QuantizationRule::Accumulates))
+    return op->operands[position] == OperandRole::Data || op->operands[position] == OperandRole::Weight;
+  // Blocks of weights are scaled by plain arithmetic. A single level is a zero point.
+  const bool widens = typeOf(id).isTensor() && bytesPerElement(typeOf(id).dtype()) > 1;
+  return is(op, Computation::Cast) && position == 0 && widens && nodes_[inputs[0]].holdsLevels &&
+         !operand.shape().empty();
 }
 
 bool Side::has(NodeId id) const {
@@ -87,6 +135,15 @@ std::string Side::layoutOf(NodeId id, const Shape& shape) const {
   // Converters move the inputs of a convolution's weights as they do an activation's channels.
   if (found != nullptr && found->letters.find('O') == std::string::npos) return found->letters;
   return shape.size() == 3 ? "NCW" : shape.size() == 4 ? "NCHW" : shape.size() == 5 ? "NCDHW" : "";
+}
+
+size_t Side::channelAxisOf(NodeId id, const Shape& shape) const {
+  if (shape.size() < 2) return shape.size();
+  const Strides steps = trace_->plan().facts().layout().channelStepsOf(id, shape);
+  const auto axis = std::ranges::find_if(steps, [](int64_t step) { return step != 0; });
+  if (axis != steps.end()) return static_cast<size_t>(axis - steps.begin());
+  // A sequence has its features last, and attention its heads second.
+  return shape.size() <= 3 ? shape.size() - 1 : 1;
 }
 
 std::optional<Quantization> Side::quantizationOf(NodeId id) const {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,7 @@ class Side : public FlatGraph {
   Side(std::shared_ptr<Trace> trace, bool byNode);
 
   const Plan& plan() const { return trace_->plan(); }
+  Trace& trace() const { return *trace_; }
   const Model& model() const { return *plan().model; }
   const ExprNode& expr(NodeId id) const { return plan().program().expr(id); }
   const std::string& nameOf(NodeId id) const { return model().names().nameOf(id); }
@@ -48,6 +50,20 @@ class Side : public FlatGraph {
   DType precisionOf(NodeId id) const { return nodes_[id].precision; }
   /// Whether anything on the way to it was quantised.
   bool isAfterQuantization(NodeId id) const { return nodes_[id].afterQuantization; }
+  /// Whether anything on the way to it drew random numbers, or went by the order of values.
+  bool isAfterRandom(NodeId id) const { return nodes_[id].afterRandom; }
+  bool isAfterOrdering(NodeId id) const { return nodes_[id].afterOrdering; }
+  /// Whether anything on the way to it jumps when a value crosses a threshold.
+  bool isAfterThreshold(NodeId id) const { return nodes_[id].afterThreshold; }
+
+  /// Its inputs, or for an `if` the result of the branch that was taken.
+  std::span<const NodeId> sourcesOf(NodeId id) const;
+  bool isBranch(NodeId id) const { return nodes_[id].taken != kNoId; }
+  /// Whether it draws numbers from a generator that each implementation chooses for itself.
+  bool draws(NodeId id) const { return is(expr(id).op, Family::Random) && is(expr(id).op, Dialect::Onnx); }
+  /// Whether it makes or reads quantised integers, and whether it reads that operand as such.
+  bool quantizes(NodeId id) const;
+  bool readsLevels(NodeId id, size_t position) const;
 
   /// Whether the run gave it a value that can still be had, kept or not.
   bool has(NodeId id) const;
@@ -60,6 +76,8 @@ class Side : public FlatGraph {
   /// The order of an activation's axes, which is channels first unless the layers around it say otherwise. Empty for a
   /// blocked layout, and for a rank that has no such order.
   std::string layoutOf(NodeId id, const Shape& shape) const;
+  /// Past the last axis for a list or a scalar.
+  size_t channelAxisOf(NodeId id, const Shape& shape) const;
   /// Nothing if the program does not say.
   std::optional<Quantization> quantizationOf(NodeId id) const;
   bool isRounded(NodeId id) const { return trace_->plan().facts().quantization().isRounded(id); }
@@ -72,10 +90,17 @@ class Side : public FlatGraph {
     bool readable = false;
     DType precision = DType::Float64;
     bool afterQuantization = false;
+    bool afterRandom = false;
+    bool afterOrdering = false;
+    bool afterThreshold = false;
+    /// Whether it holds narrow integers that a quantiser made, in this run or before the weights were saved.
+    bool holdsLevels = false;
+    NodeId taken = kNoId;
   };
 
   void findLayers();
-  void inferPrecision();
+  void findTakenBranch(NodeId id);
+  void findHistory(NodeId id);
 
   std::shared_ptr<Trace> trace_;
   bool isByLayer_;

@@ -80,10 +80,10 @@ val progress(const ComparisonHandle& handle) {
                    {"name", textOrNull(comparison.currentName())}});
 }
 
-val describeMeasures(const std::optional<compare::Measures>& measures, const Shape& shape) {
+val describeMeasures(const std::optional<compare::Measures>& measures) {
   if (!measures) return val::null();
   const Difference& difference = measures->difference;
-  const auto at = [&](size_t position) { return difference.size == 0 ? Shape() : indexAt(shape, position); };
+  const auto at = [&](size_t position) { return difference.size == 0 ? Shape() : indexAt(measures->shape, position); };
   const val worst = objectOf({{"at", at(difference.worst)}, {"ours", difference.ours}, {"theirs", difference.theirs}});
   return objectOf({{"maxAbs", difference.absolute.error},
                    {"maxAbsAt", at(difference.absolute.index)},
@@ -99,7 +99,8 @@ val describeMeasures(const std::optional<compare::Measures>& measures, const Sha
                    {"worst", worst},
                    {"rtol", difference.tolerance.relative},
                    {"atol", difference.tolerance.absolute},
-                   {"inSteps", measures->inSteps}});
+                   {"inSteps", measures->inSteps},
+                   {"agrees", measures->agrees}});
 }
 
 val describeReading(const compare::Row& row) {
@@ -128,8 +129,9 @@ val describeRow(const compare::Side& side, const compare::Row& row) {
                    {"covers", names.covers},
                    {"coveredNodes", arrayOf(row.covers, [&](NodeId id) { return side.nameOf(id); })},
                    {"note", textOrNull(row.note)},
-                   {"total", describeMeasures(row.total, row.type.shape())},
-                   {"own", describeMeasures(row.own, row.type.shape())},
+                   {"reason", textOrNull(row.reason)},
+                   {"total", describeMeasures(row.total)},
+                   {"own", describeMeasures(row.own)},
                    {"reading", describeReading(row)}},
                   describeType(row.type));
 }
@@ -142,7 +144,14 @@ val result(const ComparisonHandle& handle) {
   const compare::Comparison& comparison = *handle.comparison;
   const auto describe = [&](const compare::Row& row) { return describeRow(comparison.side(), row); };
   const compare::Totals totals = totalsOf(comparison.side());
+  const auto describeOutput = [&](const compare::OutputRows::Found& output) {
+    val row = describe(output.row);
+    row.set("tensor", output.name);
+    return row;
+  };
   return objectOf({{"rows", arrayOf(comparison.rows(), describe)},
+                   {"outputs", arrayOf(comparison.outputs().found(), describeOutput)},
+                   {"missingOutputs", comparison.outputs().missing()},
                    {"parameters", arrayOf(comparison.differingParameters(), describe)},
                    {"nodes", totals.nodes},
                    {"layers", totals.layers},

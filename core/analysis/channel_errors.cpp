@@ -1,0 +1,64 @@
+#include "core/analysis/channel_errors.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "core/analysis/scan.h"
+
+namespace relayscope {
+namespace {
+
+void takeRoots(Energies& squares, size_t count) {
+  const auto root = [&](double sum) { return std::sqrt(sum / static_cast<double>(count)); };
+  squares = {root(squares.signal), root(squares.error), root(squares.unclippedError)};
+}
+
+}  // namespace
+
+ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t axis) {
+  if (original.size() == 0) return {};
+  ChannelErrors result{.least = std::numeric_limits<double>::max(), .greatest = std::numeric_limits<double>::lowest()};
+  forEachValue(copy, [&](double value) {
+    if (!std::isfinite(value)) return;
+    result.least = std::min(result.least, value);
+    result.greatest = std::max(result.greatest, value);
+  });
+  const bool hasAxis = axis < original.rank();
+  result.channels.resize(hasAxis ? static_cast<size_t>(original.shape()[axis]) : 1);
+  const size_t run = hasAxis ? static_cast<size_t>(elementCount(original.shape(), axis + 1)) : original.size();
+
+  double overshoot = 0;
+  Energies* channel = result.channels.data();
+  size_t left = run;
+  forEachPair<double>(original, copy, [&](size_t, double exact, double rounded) {
+    if (left-- == 0) {
+      left = run - 1;
+      channel = channel == &result.channels.back() ? result.channels.data() : channel + 1;
+    }
+    if (!std::isfinite(exact) || !std::isfinite(rounded)) return;
+    const double error = std::abs(exact - rounded);
+    channel->signal += exact * exact;
+    channel->error += error * error;
+    // A tensor of zeros has lost its signal, but not by clipping.
+    const bool isClipped = result.least < result.greatest && ((rounded == result.least && exact < rounded) ||
+                                                              (rounded == result.greatest && exact > rounded));
+    if (!isClipped) {
+      channel->unclippedError += error * error;
+      return;
+    }
+    ++result.clipped;
+    if (error > overshoot) result.furthest = exact;
+    overshoot = std::max(overshoot, error);
+  });
+  for (Energies& each : result.channels) {
+    result.whole.signal += each.signal;
+    result.whole.error += each.error;
+    result.whole.unclippedError += each.unclippedError;
+    takeRoots(each, original.size() / result.channels.size());
+  }
+  takeRoots(result.whole, original.size());
+  return result;
+}
+
+}  // namespace relayscope

@@ -1,0 +1,70 @@
+#include "core/compare/masks.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/analysis/scan.h"
+#include "core/compare/words.h"
+
+namespace relayscope::compare {
+namespace {
+
+/// Its exponential is zero even in float64.
+constexpr double kMasked = -1e3;
+
+bool saturates(const Operator* op) {
+  return is(op, Computation::Softmax, Computation::Exp, Computation::Sigmoid, Computation::Tanh);
+}
+
+bool carries(const ExprNode& expr) {
+  return expr.kind != ExprKind::Call || is(expr.op, Family::Identity, Family::Movement, Family::Indexing) ||
+         is(expr.op, Computation::Fill, Computation::Add, Computation::Subtract, Computation::Multiply,
+            Computation::Divide, Computation::Negate, Computation::Clamp, Computation::Maximum, Computation::Minimum);
+}
+
+/// Whether the user learns no more than where the mask is, or only shows it.
+bool isIndifferent(const Side& side, NodeId user) {
+  const Operator* op = side.expr(user).op;
+  const Type& type = side.typeOf(user);
+  if (op == nullptr) return side.expr(user).kind == ExprKind::Tuple && side[user].users.empty();
+  return op->reads == Reads::Types || (type.isTensor() && type.dtype() == DType::Bool);
+}
+
+}  // namespace
+
+Masks::Masks(const Side& side) : side_(side), ends_(side.size()) {
+  for (auto id = side.order().rbegin(); id != side.order().rend(); ++id) {
+    const auto ends = [&](NodeId user) {
+      return saturates(side.expr(user).op) || (ends_[user] && carries(side.expr(user)) && side[user].computable);
+    };
+    const std::vector<NodeId>& users = side[*id].users;
+    ends_[*id] = std::ranges::any_of(users, ends) &&
+                 std::ranges::all_of(users, [&](NodeId user) { return ends(user) || isIndifferent(side, user); });
+  }
+}
+
+std::string Masks::clear(NodeId id, Tensor& ours, Tensor& theirs) const {
+  if (!ends_[id] || !carries(side_.expr(id)) || !isFloat(ours.dtype())) return "";
+  // A factor may get its sign from the mask that it multiplies.
+  const bool isFactor = ours.size() == 1 && side_[id].inputs.empty();
+  const auto isMasked = [&](double left, double right) {
+    return (left <= kMasked && right <= kMasked) || (isFactor && -left <= kMasked && -right <= kMasked);
+  };
+  std::vector<size_t> masked;
+  std::string note;
+  forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
+    if (!isMasked(left, right)) return;
+    masked.push_back(index);
+    if (note.empty() && left != right && !(std::abs(left - right) < std::min(std::abs(left), std::abs(right)) / 100))
+      note = concat("masks hold ", brief(left), " here and ", brief(right), " there");
+  });
+  if (masked.empty()) return "";
+  for (Tensor* tensor : {&ours, &theirs}) {
+    *tensor = Tensor::fromBytes(tensor->dtype(), tensor->shape(), tensor->bytes());
+    const size_t width = bytesPerElement(tensor->dtype());
+    for (const size_t index : masked) std::fill_n(tensor->data() + index * width, width, 0);
+  }
+  return note;
+}
+
+}  // namespace relayscope::compare

@@ -1,0 +1,25 @@
+// Masks, which put a large negative number where a softmax is to give zero. Which number that is makes no difference.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/compare/side.h"
+
+namespace relayscope::compare {
+
+class Masks {
+ public:
+  explicit Masks(const Side& side);
+
+  /// Sets the elements that both sides have masked to zero, so that they neither count as errors nor hide any. Gives a
+  /// note if the sides have different numbers there.
+  std::string clear(NodeId id, Tensor& ours, Tensor& theirs) const;
+
+ private:
+  const Side& side_;
+  /// By node: whether its large negative numbers end, wherever they go, in a function that they saturate.
+  std::vector<bool> ends_;
+};
+
+}  // namespace relayscope::compare

@@ -1,0 +1,112 @@
+#include "core/compare/signal.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/compare/precision.h"
+#include "core/compare/words.h"
+
+namespace relayscope::compare {
+namespace {
+
+/// A signal is lost if the error is more than this share of it, which leaves two bits.
+constexpr double kLost = 0.25;
+/// Fewer elements may all be near zero by chance, and then have no signal to keep.
+constexpr size_t kFewest = 4;
+/// A trial gives one sample of the noise. Among many channels some are further from it than the whole is.
+constexpr double kMargin = 3;
+constexpr double kChannelMargin = 6;
+
+std::string percent(double part, double whole) { return concat(brief(100 * part / whole), "%"); }
+
+/// Pools a trial into the root mean square of the `count` before it.
+void addTrial(ChannelErrors& pool, const ChannelErrors& trial, uint32_t count) {
+  const auto add = [&](Energies& pooled, const Energies& energies) {
+    // An error that is uniform within a level has a twelfth of the variance of a whole level.
+    pooled.error =
+        std::sqrt((pooled.error * pooled.error * count + energies.error * energies.error / 12) / (count + 1));
+  };
+  add(pool.whole, trial.whole);
+  for (size_t i = 0; i < pool.channels.size(); ++i) add(pool.channels[i], trial.channels[i]);
+}
+
+}  // namespace
+
+Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels)
+    : errors_(measureChannels(original, copy, axis)),
+      size_(original.size()),
+      hasChannels_(hasChannels && errors_.channels.size() > 1) {}
+
+std::string Signal::findBeyond(const ChannelErrors& noise, double step) const {
+  const auto errorOf = [&](const Energies& part) { return size_ < kFewest ? part.error : part.unclippedError; };
+  const double signal = errors_.whole.signal;
+  const double slack = kQuantizedWeights.relative * signal + step / 2;
+  const auto explained = [&](double error, double of) {
+    return error > 0 ? concat(", where quantisation explains about ", percent(error, of)) : "";
+  };
+  if (errorOf(errors_.whole) > kMargin * noise.whole.error + slack) {
+    if (signal == 0) return concat("the error is ", brief(errors_.whole.error), " where there should be only zeros");
+    return concat("the error is ", percent(errors_.whole.error, signal), " of the signal",
+                  explained(noise.whole.error, signal));
+  }
+  size_t count = 0;
+  size_t worst = 0;
+  double worstExcess = 1;
+  for (size_t channel = 0; channel < errors_.channels.size(); ++channel) {
+    const Energies& energies = errors_.channels[channel];
+    const double expected = std::max(noise.channels[channel].error, noise.whole.error);
+    const double allowed = kChannelMargin * expected + 2 * kQuantizedWeights.relative * energies.signal + slack;
+    if (errorOf(energies) <= allowed) continue;
+    ++count;
+    if (errorOf(energies) / allowed <= worstExcess) continue;
+    worstExcess = errorOf(energies) / allowed;
+    worst = channel;
+  }
+  if (count == 0) return "";
+  return concat(count, " of ", errors_.channels.size(), " channels ", count == 1 ? "is" : "are",
+                " off by more than quantisation explains, channel ", worst, " by ",
+                brief(errors_.channels[worst].error), " in a signal of ", brief(errors_.channels[worst].signal));
+}
+
+std::string Signal::findUnexplained(double step, const Trial& trial) const {
+  ChannelErrors noise{.channels = std::vector<Energies>(errors_.channels.size())};
+  std::string found = findBeyond(noise, step);
+  // A small tensor says little of the noise in one trial.
+  constexpr size_t kSmall = 64;
+  const uint32_t trials = size_ < kSmall ? 8 : 2;
+  for (uint32_t count = 0; count < trials && !found.empty(); ++count) {
+    const std::optional<ChannelErrors> errors = trial(count);
+    if (!errors) break;
+    addTrial(noise, *errors, count);
+    found = findBeyond(noise, step);
+  }
+  return found;
+}
+
+std::string Signal::findLost() const {
+  const auto isLost = [](const Energies& part) { return part.signal > 0 && part.error > kLost * part.signal; };
+  const Energies& whole = errors_.whole;
+  if (size_ < kFewest) return "";
+  if (isLost(whole) && 2 * whole.unclippedError < whole.error) {
+    return concat(errors_.clipped, " of ", size_, " elements are clipped to the range from ", brief(errors_.least),
+                  " to ", brief(errors_.greatest), " though they reach ", brief(errors_.furthest));
+  }
+  if (isLost(whole)) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
+  const auto live = std::ranges::count_if(errors_.channels, [](const Energies& part) { return part.signal > 0; });
+  const auto lost = std::ranges::count_if(errors_.channels, isLost);
+  if (!hasChannels_ || lost == 0 || 2 * lost < live) return "";
+  return concat("rounding wipes out ", lost, " of ", errors_.channels.size(),
+                " channels, which are too small for a scale that they share with the others");
+}
+
+double Signal::loss() const {
+  const auto lossOf = [](const Energies& part) {
+    return part.signal > 0 ? std::min(part.error / part.signal, 1.0) : 0;
+  };
+  if (!hasChannels_) return lossOf(errors_.whole);
+  double squares = 0;
+  for (const Energies& channel : errors_.channels) squares += lossOf(channel) * lossOf(channel);
+  return std::max(std::sqrt(squares / static_cast<double>(errors_.channels.size())), lossOf(errors_.whole));
+}
+
+}  // namespace relayscope::compare

@@ -1,0 +1,37 @@
+// Judges a tensor against a copy in a coarser format: whether the format explains the error, and whether it leaves the
+// signal standing.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "core/analysis/channel_errors.h"
+
+namespace relayscope::compare {
+
+class Signal {
+ public:
+  /// Both are in real values, row-major and of one shape. Where `hasChannels` is false, some may vanish by design or
+  /// are too small to tell, and only the whole must stand.
+  Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels);
+
+  /// The errors that result when each quantised integer moves by one level, in the given trial.
+  using Trial = std::function<std::optional<ChannelErrors>(uint32_t)>;
+
+  /// These give a clause that says what is wrong, or nothing. `step` is one level of the copy, if it is quantised.
+  std::string findUnexplained(double step, const Trial& trial) const;
+  std::string findLost() const;
+
+  /// The share of the signal that the error takes, from 0 to 1, where each channel counts alike.
+  double loss() const;
+
+ private:
+  std::string findBeyond(const ChannelErrors& noise, double step) const;
+
+  ChannelErrors errors_;
+  size_t size_;
+  bool hasChannels_;
+};
+
+}  // namespace relayscope::compare
