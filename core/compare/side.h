@@ -103,6 +103,8 @@ class Side : public FlatGraph {
   void findHistory(NodeId id);
 
   std::shared_ptr<Trace> trace_;
+  /// A comparison reads the trace in order.
+  std::shared_ptr<LiveValues> pass_ = trace_->beginPass(*this);
   bool isByLayer_;
   std::vector<Note> nodes_;
 };

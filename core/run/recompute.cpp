@@ -1,12 +1,19 @@
 #include "core/run/recompute.h"
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
+#include <unordered_set>
+
+#include "core/ir/equality.h"
 
 namespace relayscope {
 namespace {
 
-constexpr size_t kRecentValues = 8;
+/// Stands for a value that cannot be computed, so that the way to it is not tried again for each later node.
+Value lostValue() { return Value::compound(ValueKind::Closure, kNoId, {}); }
+
+bool isLost(const Value& value) { return !value || (value.kind() == ValueKind::Closure && value.tag() == kNoId); }
 
 }  // namespace
 
@@ -48,9 +55,15 @@ Value PartialGraph::computeAll(std::span<const NodeId> targets) {
   return last;
 }
 
+Recomputation::Recomputation(Trace& trace, const FlatGraph* graph) : trace_(trace), graph_(graph) {
+  if (graph == nullptr) return;
+  made_.emplace(*graph);
+  computed_.emplace(*graph);
+}
+
 void Recomputation::substitute(NodeId id, std::function<Value()> make) {
+  withdraw(id);
   substitutes_[id] = std::move(make);
-  recent_.clear();
   affected_.resize(graph_->size());
   for (std::vector<NodeId> pending = {id}; !pending.empty();) {
     const NodeId next = pending.back();
@@ -64,24 +77,80 @@ void Recomputation::substitute(NodeId id, std::function<Value()> make) {
 
 void Recomputation::withdraw(NodeId id) {
   substitutes_.erase(id);
-  recent_.clear();
+  made_->dropFrom(id);
+  computed_->dropFrom(id);
 }
 
 Value Recomputation::evaluate(NodeId id) {
-  const Value value = ownValue(id);
-  return value ? value : computeAll({&id, 1});
+  Value value = ownValue(id);
+  if (!value) {
+    if (graph_ == nullptr) {
+      trace_.moveTo(id);
+    } else {
+      made_->moveTo(id);
+      computed_->moveTo(id);
+      makeSubstitutesFor(id);
+    }
+    value = computeAll({&id, 1});
+    reading_.clear();
+  }
+  return isLost(value) ? Value() : value;
+}
+
+Value Recomputation::madeSubstitute(NodeId id) {
+  Value value = made_->find(id);
+  if (value) return value;
+  value = substitutes_.at(id)();
+  if (!value) value = lostValue();
+  made_->add(id, value);
+  return value;
+}
+
+void Recomputation::makeSubstitutesFor(NodeId target) {
+  reading_.clear();
+  std::unordered_set<NodeId> seen;
+  std::vector<NodeId> pending = {target};
+  // In the graph's order, since another trace may have to compute them again.
+  std::set<std::pair<uint32_t, NodeId>> wanted;
+  const auto awaitOwn = [&](NodeId id) {
+    if (const Value own = ownValue(id)) {
+      reading_.emplace(id, own);
+    } else if (affects(id)) {
+      pending.push_back(id);
+    }
+  };
+  while (!pending.empty() || !wanted.empty()) {
+    if (pending.empty()) {
+      const NodeId id = wanted.extract(wanted.begin()).value().second;
+      Value value = madeSubstitute(id);
+      if (isLost(value)) {
+        awaitOwn(id);
+      } else {
+        reading_.emplace(id, std::move(value));
+      }
+      continue;
+    }
+    const NodeId next = pending.back();
+    pending.pop_back();
+    for (const NodeId input : inputsOf(next)) {
+      if (!seen.insert(input).second) continue;
+      if (substitutes_.contains(input)) {
+        wanted.emplace((*graph_)[input].position, input);
+      } else {
+        awaitOwn(input);
+      }
+    }
+  }
 }
 
 Value Recomputation::ownValue(NodeId id) const {
-  if (!affects(id)) return trace_.stored(id);
-  const auto found = std::ranges::find(recent_, id, &std::pair<NodeId, Value>::first);
-  return found == recent_.end() ? Value() : found->second;
+  const Value stored = affects(id) ? Value() : trace_.stored(id);
+  return stored || graph_ == nullptr ? stored : computed_->find(id);
 }
 
 Value Recomputation::known(NodeId id) {
-  const auto substitute = substitutes_.find(id);
-  const Value value = substitute == substitutes_.end() ? Value() : substitute->second();
-  return value ? value : ownValue(id);
+  const auto substitute = reading_.find(id);
+  return substitute == reading_.end() ? ownValue(id) : substitute->second;
 }
 
 std::span<const NodeId> Recomputation::inputsOf(NodeId id) const {
@@ -90,22 +159,20 @@ std::span<const NodeId> Recomputation::inputsOf(NodeId id) const {
 }
 
 Value Recomputation::compute(NodeId id, std::span<const Value> inputs) {
-  const bool hasInputs = std::ranges::all_of(inputs, [](const Value& input) { return static_cast<bool>(input); });
-  if (!hasInputs || (graph_ != nullptr && !(*graph_)[id].computable)) return {};
-  Value value;
+  const bool hasInputs = std::ranges::none_of(inputs, isLost);
+  if (graph_ == nullptr) {
+    const Value value = hasInputs ? runKernel(id, inputs) : Value();
+    if (value) trace_.remember(id, value);
+    return value;
+  }
+  Value value = lostValue();
   try {
-    value = runKernel(id, inputs);
+    if (hasInputs && (*graph_)[id].computable) value = runKernel(id, inputs);
   } catch (const Error& error) {
     // A substitute may be a value that the operator refuses, such as an index out of range.
-    if (graph_ == nullptr || error.code == ErrorCode::Memory) throw;
-    return {};
+    if (error.code == ErrorCode::Memory) throw;
   }
-  if (affects(id)) {
-    recent_.emplace_back(id, value);
-    if (recent_.size() > kRecentValues) recent_.pop_front();
-  } else {
-    trace_.remember(id, value);
-  }
+  computed_->add(id, value);
   return value;
 }
 
@@ -113,15 +180,25 @@ Value Recomputation::runKernel(NodeId id, std::span<const Value> inputs) const {
   Plan& plan = trace_.plan();
   const ExprNode& expr = plan.program().expr(id);
   if (expr.kind == ExprKind::Apply) return inputs[0];
+  ++trace_.recomputed;
+  std::vector<Value> operands(inputs.begin(), inputs.end());
   std::vector<bool> invariant;
   bool weightsHold = true;
   for (const NodeId input : inputsOf(id)) {
-    invariant.push_back(plan.invariant[input] && !affects(input) && !substitutes_.contains(input));
-    weightsHold = weightsHold && invariant.back() == plan.invariant[input];
+    Value& operand = operands[invariant.size()];
+    bool holds = plan.invariant[input];
+    if (holds && (affects(input) || substitutes_.contains(input))) {
+      // The other side's weights are usually ours, which have been packed already.
+      const Value ours = trace_.stored(input);
+      holds = ours && haveSameBits(ours, operand);
+      if (holds) operand = ours;
+      weightsHold = weightsHold && holds;
+    }
+    invariant.push_back(holds);
   }
-  if (weightsHold || expr.kind != ExprKind::Call) return plan.evaluate(id, inputs);
+  if (weightsHold || expr.kind != ExprKind::Call) return plan.evaluate(id, operands);
   // The plan's kernel has packed the weights that it was made for.
-  return Dispatcher(expr, plan.key.backend, invariant).run(inputs);
+  return Dispatcher(expr, plan.key.backend, invariant).run(operands);
 }
 
 }  // namespace relayscope

@@ -1,13 +1,14 @@
 // Computes values of a run again: those that its trace did not store, and those that follow from substitutes.
 #pragma once
 
-#include <deque>
 #include <functional>
 #include <map>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "core/facts/flat_graph.h"
+#include "core/run/live_values.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -28,11 +29,12 @@ class PartialGraph {
   virtual Value compute(NodeId id, std::span<const Value> inputs) = 0;
 };
 
-/// It uses the run's own kernels, so a node with the same operands has the same bits as in the run.
+/// It uses the run's own kernels, so a node with the same operands has the same bits as in the run. Nodes that
+/// are evaluated in the graph's order cost one run between them, whatever is substituted.
 class Recomputation final : public PartialGraph {
  public:
   /// Without `graph`, it reaches only main's own statements, and takes no substitutes.
-  explicit Recomputation(Trace& trace, const FlatGraph* graph = nullptr) : trace_(trace), graph_(graph) {}
+  explicit Recomputation(Trace& trace, const FlatGraph* graph = nullptr);
 
   /// From now on, the node's users read what `make` gives in place of its own value, unless it gives none.
   void substitute(NodeId id, std::function<Value()> make);
@@ -46,6 +48,9 @@ class Recomputation final : public PartialGraph {
  private:
   /// If it need not be computed.
   Value ownValue(NodeId id) const;
+  Value madeSubstitute(NodeId id);
+  /// Makes the substitutes that the node's value follows from.
+  void makeSubstitutesFor(NodeId target);
   Value known(NodeId id) override;
   std::span<const NodeId> inputsOf(NodeId id) const override;
   Value compute(NodeId id, std::span<const Value> inputs) override;
@@ -55,8 +60,11 @@ class Recomputation final : public PartialGraph {
   const FlatGraph* graph_;
   std::map<NodeId, std::function<Value()>> substitutes_;
   std::vector<bool> affected_;
-  /// The last few affected values. The trace remembers the others.
-  std::deque<std::pair<NodeId, Value>> recent_;
+  /// The substitutes that have been made, and the nodes' own values. Without a graph, the trace remembers those.
+  std::optional<LiveValues> made_;
+  std::optional<LiveValues> computed_;
+  /// What the present evaluation starts from.
+  std::map<NodeId, Value> reading_;
 };
 
 }  // namespace relayscope

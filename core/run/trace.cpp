@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/base/limits.h"
+#include "core/run/live_values.h"
 #include "core/run/recompute.h"
 #include "core/run/sequence.h"
 
@@ -11,15 +12,6 @@ namespace relayscope {
 namespace {
 
 constexpr size_t kRecentValues = 6;
-
-double bytesOf(const Value& value) {
-  if (value.isTensor()) return static_cast<double>(value.tensor().byteSize());
-  double bytes = 0;
-  if (value.isTuple()) {
-    for (const Value& field : value.fields()) bytes += bytesOf(field);
-  }
-  return bytes;
-}
 
 bool isShowable(const Value& value) {
   if (value.isTuple()) return std::all_of(value.fields().begin(), value.fields().end(), isShowable);
@@ -89,8 +81,19 @@ void Trace::retire(NodeId id) {
 Value Trace::stored(NodeId id) const {
   if (const auto history = histories_.find(id); history != histories_.end()) return unpacked(history->second.last);
   if (values[id]) return values[id];
+  if (const std::shared_ptr<LiveValues> pass = pass_.lock()) return pass->find(id);
   const auto found = std::ranges::find(recent_, id, &std::pair<NodeId, Value>::first);
   return found == recent_.end() ? Value() : found->second;
+}
+
+std::shared_ptr<LiveValues> Trace::beginPass(const FlatGraph& graph) {
+  std::shared_ptr<LiveValues> pass = pass_.lock();
+  if (!pass) pass_ = pass = std::make_shared<LiveValues>(graph);
+  return pass;
+}
+
+void Trace::moveTo(NodeId id) {
+  if (const std::shared_ptr<LiveValues> pass = pass_.lock()) pass->moveTo(id);
 }
 
 void Trace::remember(NodeId id, const Value& value) {
@@ -100,6 +103,7 @@ void Trace::remember(NodeId id, const Value& value) {
     heldBytes_ += bytesOf(value);
     return;
   }
+  if (const std::shared_ptr<LiveValues> pass = pass_.lock()) return pass->add(id, value);
   recent_.emplace_back(id, value);
   double bytes = 0;
   for (const auto& entry : recent_) bytes += bytesOf(entry.second);

@@ -29,6 +29,9 @@ class Watcher {
   virtual void record(NodeId id, const Value& value, size_t times) = 0;
 };
 
+class FlatGraph;
+class LiveValues;
+
 class Trace {
  public:
   /// `budget` bounds the bytes that it stores beside inputs and outputs.
@@ -52,6 +55,10 @@ class Trace {
   /// The parameters whose values were generated.
   std::vector<NodeId> generated() const;
 
+  /// For a reader who goes through the graph in order. While the result is held, so are the values that were computed
+  /// again and that later nodes need, whatever the budget. Reading every node then costs one run at most.
+  std::shared_ptr<LiveValues> beginPass(const FlatGraph& graph);
+
   Plan& plan() const { return *plan_; }
   const std::shared_ptr<Plan>& sharedPlan() const { return plan_; }
 
@@ -61,6 +68,8 @@ class Trace {
   Value obtain(NodeId id);
   /// The node's last value if it is at hand, or else no value.
   Value stored(NodeId id) const;
+  /// The node is about to be computed again.
+  void moveTo(NodeId id);
   /// Holds a value that was computed again, for the next few reads.
   void remember(NodeId id, const Value& value);
   /// Notes a value of a node inside a function or branch.
@@ -78,6 +87,8 @@ class Trace {
   /// Nodes whose values were taken over from an earlier trace, stored or not.
   std::vector<bool> reused;
   std::vector<Timing> timings;
+  /// How many nodes have been computed again, for reads or from substitutes.
+  size_t recomputed = 0;
   Warnings warnings;
   Watcher* watcher = nullptr;
 
@@ -102,6 +113,7 @@ class Trace {
   std::map<NodeId, History> histories_;
   /// The last few values that were computed again, since reads tend to follow the graph.
   std::deque<std::pair<NodeId, Value>> recent_;
+  std::weak_ptr<LiveValues> pass_;
   std::vector<Value> references_;
 };
 

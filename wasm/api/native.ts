@@ -70,6 +70,8 @@ export interface NativeTrace extends Handle {
   generated(): Outcome<string[]>;
   warnings(): Outcome<string[]>;
   timings(): Outcome<api.Timing[]>;
+  /** How many nodes have been computed again. Tests count work by it. */
+  recomputed(): Outcome<number>;
 }
 
 export interface Native {

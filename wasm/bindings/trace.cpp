@@ -42,6 +42,8 @@ val namesOf(const TraceHandle& handle) {
 
 val warnings(const TraceHandle& handle) { return toJs(handle.trace->warnings); }
 
+size_t recomputed(const TraceHandle& handle) { return handle.trace->recomputed; }
+
 val timings(const TraceHandle& handle) {
   const NameTable& names = handle.model().names();
   return arrayOf(handle.trace->timings, [&](const Timing& timing) {
@@ -81,6 +83,7 @@ EMSCRIPTEN_BINDINGS(trace) {
       .function("executed", exposed<namesOf<&Trace::executed>>)
       .function("generated", exposed<namesOf<&Trace::generated>>)
       .function("warnings", exposed<warnings>)
+      .function("recomputed", exposed<recomputed>)
       .function("timings", exposed<timings>);
 }
 
