@@ -122,7 +122,8 @@ test("data and kernels move into the layouts that the second model names", async
   const conv = (layouts) => [`nn.conv2d(%x, %w, kernel_size=[1, 2], ${layouts})`];
   const first = await program({ x: [1, 2, 1, 3], w: [1, 2, 1, 2] }, conv('data_layout="NCHW", kernel_layout="OIHW"'));
   const second = await program({ x: [1, 1, 3, 2], w: [1, 2, 2, 1] }, conv('data_layout="NHWC", kernel_layout="HWIO"'));
-  const { inputs } = await share(first, { x: counting([1, 2, 1, 3]), w: counting([1, 2, 1, 2]) }, second);
+  const { inputs, trace } = await share(first, { x: counting([1, 2, 1, 3]), w: counting([1, 2, 1, 2]) }, second);
+  assert.deepEqual((await compare(trace, await second.run(inputs))).parameters, []);
   assert.deepEqual(inputs, { x: floats([1, 1, 3, 2], [0, 3, 1, 4, 2, 5]), w: floats([1, 2, 2, 1], [0, 2, 1, 3]) });
 });
 
@@ -134,4 +135,15 @@ test("pixels without a scale, and data of another shape, are not guessed at", as
     assert.deepEqual(inputs, {});
     assert.match(warnings.join(), /^the second model's x cannot take the value of x: /);
   }
+});
+
+test("inputs that were renamed and converted are known to be the same, though a weight comes first", async () => {
+  const first = await program({ w: [2, 2], a: [2, 2], b: [2, 2] }, ["%0 = add(%a, %b)", "nn.dense(%0, %w)"]);
+  const half = typeText([2, 2], "float16");
+  const second = await program({ p: half, q: half, w: half }, ["%0 = subtract(%p, %q)", "nn.dense(%0, %w)"]);
+  const { trace, inputs } = await share(first, {}, second);
+  const { first: fault, parameters, summary } = await compare(trace, await second.run(inputs));
+  assert.notEqual(fault, null);
+  assert.deepEqual(parameters, []);
+  assert.doesNotMatch(summary, /generated/);
 });

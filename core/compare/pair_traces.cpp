@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/compare/match_parameters.h"
 #include "core/compare/pairing.h"
 #include "core/ir/equality.h"
 #include "core/model/lineage.h"
@@ -99,28 +100,10 @@ void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, P
 }
 
 void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing) {
-  const std::vector<NodeId>& parameters = ours.plan().program().parameters;
-  const std::set<NodeId> ourParameters(parameters.begin(), parameters.end());
-  std::vector<NodeId> nameless;
-  for (const NodeId other : theirs.plan().program().parameters) {
-    if (theirs[other].users.empty() || !theirs.has(other)) continue;
-    const std::optional<Target> namesake = ours.model().names().tryFind(theirs.nameOf(other));
-    if (namesake && ourParameters.contains(namesake->node)) {
-      addPair(ours, namesake->node, theirs, other, pairing);
-    } else {
-      nameless.push_back(other);
-    }
-  }
-  for (const NodeId other : nameless) {
-    const Tensor tensor = theirs.leaf(other, 0);
-    std::vector<NodeId> equals;
-    for (const NodeId id : parameters) {
-      if (!pairing.pairs.contains(id) && ours.has(id) && haveSameBits(ours.leaf(id, 0), tensor)) equals.push_back(id);
-    }
-    // The first parameter is the input, which one side may have quantised or transposed.
-    const bool isFirst = other == theirs.plan().program().parameters[0] && !parameters.empty();
-    if (equals.empty() && isFirst) equals = {parameters[0]};
-    if (equals.size() == 1) addPair(ours, equals[0], theirs, other, pairing);
+  for (const ParameterPair& pair : matchParameters(ours, theirs, pairing)) {
+    addPair(ours, pair.ours, theirs, pair.theirs, pairing);
+    const auto added = pairing.pairs.find(pair.ours);
+    if (added != pairing.pairs.end()) added->second.counterparts[0].layouts = pair.layouts;
   }
 }
 

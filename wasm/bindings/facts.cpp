@@ -1,6 +1,8 @@
 // Bindings for what the core works out about nodes and tensors: users, roles, layout, quantisation and statistics.
+#include <array>
+
 #include "core/analysis/statistics.h"
-#include "core/facts/roles.h"
+#include "core/model/parameter_uses.h"
 #include "core/model/queries.h"
 #include "core/run/trace_facts.h"
 #include "wasm/bindings/trace.h"
@@ -13,20 +15,15 @@ std::string layerNameOf(const Model& model, NodeId id) {
   return layer != nullptr ? layer->name : model.names().nameOf(id);
 }
 
-std::string_view wordFor(Role::Kind kind) {
-  if (kind == Role::Kind::Data || kind == Role::Kind::Index) return "data";
-  return kind == Role::Kind::Weight ? "weight" : "adjustment";
-}
-
 val parameterUses(const Model& model) {
-  const std::vector<NodeId>& parameters = model.program().parameters;
-  const std::vector<Role> roles = findRoles(model.program(), model.deductions(), parameters);
-  size_t next = 0;
-  return arrayOf(parameters, [&](NodeId id) {
-    const auto binding = model.bindings().find(id);
+  static constexpr std::array<std::string_view, 3> kWords = {"data", "weight", "adjustment"};
+  const std::map<NodeId, ParameterUse> uses = usesOf(model);
+  return arrayOf(model.program().parameters, [&](NodeId id) {
+    const ParameterUse& use = uses.at(id);
     return objectOf({{"name", model.names().nameOf(id)},
-                     {"use", wordFor(roles[next++].kind)},
-                     {"isOpen", binding == model.bindings().end() || binding->second.generated}});
+                     {"use", kWords[static_cast<size_t>(use.kind)]},
+                     {"isOpen", use.isOpen},
+                     {"isInput", use.isInput}});
   });
 }
 

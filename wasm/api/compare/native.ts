@@ -2,7 +2,6 @@
 
 import type { Borrowed, Handle, NativeModel, NativeRecord, NativeTrace, Outcome } from "../native.js";
 import type { DType, Progress } from "../types.js";
-import type { ParameterUse } from "./parameter-uses.js";
 import type { ComparisonRow, DumpNode, ErrorMeasures } from "./types.js";
 
 /** As in `Counterpart::Form`. */
@@ -37,6 +36,14 @@ export interface NativeResult {
   nodes: number;
   layers: number | null;
   unmatched: { key: string; reason: string; candidates: string[] }[];
+}
+
+/** As in core/model/parameter_uses.h. */
+export interface ParameterUse {
+  name: string;
+  use: "data" | "weight" | "adjustment";
+  isOpen: boolean;
+  isInput: boolean;
 }
 
 /** As in `compare::Premise`. */

@@ -3,7 +3,6 @@
 import type { Trace } from "../trace.js";
 import { listSome } from "../words.js";
 import type { NativePremise } from "./native.js";
-import { dataInputsOf } from "./parameter-uses.js";
 import type { ComparisonRow } from "./types.js";
 
 export interface Premises {
@@ -51,11 +50,16 @@ export function premisesOf({ ours, theirs, premises, differing, generated }: Evi
   const shared = new Set(equal.map(({ theirs }) => theirs));
   const strange = theirs?.generated.filter((name) => !shared.has(name) && !made.has(name)) ?? [];
   const isUnknown = ({ theirs, feedsFirstFault }: NativePremise) => theirs === null && feedsFirstFault;
-  const suspects = premises.filter((one) => made.has(one.name) && (unequal.has(one.name) || isUnknown(one)));
+  const regenerated = new Set(strange);
+  const explained = new Set(premises.filter(({ theirs }) => regenerated.has(theirs ?? "")).map(({ name }) => name));
+  const suspects = premises.filter(
+    (one) => made.has(one.name) && !explained.has(one.name) && (unequal.has(one.name) || isUnknown(one)),
+  );
   if (strange.length + suspects.length + differing.length === 0) return { doubts: [], others: [] };
 
   const { engine, handle } = ours.owned;
-  const data = dataInputsOf(engine.take(engine.native.parameterUsesIn(handle)));
+  const uses = engine.take(engine.native.parameterUsesIn(handle));
+  const data = new Set(uses.filter(({ isInput }) => isInput).map(({ name }) => name));
   const doubts: string[] = [];
   if (strange.length > 0) {
     const values = strange.length === 1 ? "a generated value" : "generated values";
@@ -72,8 +76,6 @@ export function premisesOf({ ours, theirs, premises, differing, generated }: Evi
         `${isOne ? "another" : "others"}: ${advice} before you blame a layer.`,
     );
   }
-  const regenerated = new Set(strange);
-  const explained = new Set(premises.filter(({ theirs }) => regenerated.has(theirs ?? "")).map(({ name }) => name));
   const given = differing.filter(({ node }) => !made.has(node) && !explained.has(node));
   const inputs = given.map(({ node }) => node).filter((name) => data.has(name));
   if (inputs.length > 0) {

@@ -7,7 +7,7 @@ import { spellingsOf } from "../parameter-names.js";
 import type { Trace } from "../trace.js";
 import type { PortInfo, Tensor, Value } from "../types.js";
 import { listSome } from "../words.js";
-import type { ParameterUse } from "./parameter-uses.js";
+import type { ParameterUse } from "./native.js";
 import { type Handover, handOver, mayTake } from "./second-values.js";
 
 export interface SharedInputs {
@@ -152,7 +152,7 @@ export function inputsForSecond(model: Model, trace: Trace, second: Model, { com
   const theirs = usesOf(second);
   const namesakes = namesakesOf(ours, theirs);
   const uses = new Map(theirs.map((parameter) => [parameter.name, parameter]));
-  const ports = second.inputs.map((port): Port => ({ use: "data", isOpen: true, ...uses.get(port.name), ...port }));
+  const ports = second.inputs.map((port): Port => ({ ...(uses.get(port.name) as ParameterUse), ...port }));
   const accompany = (inputs: Record<string, Tensor>) =>
     companions ? companionsOf(second, inputs) : { inputs: {}, warnings: [] };
 
