@@ -28,6 +28,8 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
   result.channels.resize(hasAxis ? static_cast<size_t>(original.shape()[axis]) : 1);
   const size_t run = hasAxis ? static_cast<size_t>(elementCount(original.shape(), axis + 1)) : original.size();
 
+  // Two levels of eight bits.
+  const double rounding = (result.greatest - result.least) / 128;
   double overshoot = 0;
   Energies* channel = result.channels.data();
   size_t left = run;
@@ -40,10 +42,9 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
     const double error = std::abs(exact - rounded);
     channel->signal += exact * exact;
     channel->error += error * error;
+    const bool isAtEnd = rounded == (exact < rounded ? result.least : result.greatest);
     // A tensor of zeros has lost its signal, but not by clipping.
-    const bool isClipped = result.least < result.greatest && ((rounded == result.least && exact < rounded) ||
-                                                              (rounded == result.greatest && exact > rounded));
-    if (!isClipped) {
+    if (!isAtEnd || error <= rounding || rounding == 0) {
       channel->unclippedError += error * error;
       return;
     }

@@ -19,7 +19,7 @@ struct Energies {
 struct ChannelErrors {
   Energies whole{};
   std::vector<Energies> channels{};
-  /// The elements that are at the copy's least or greatest value, while the original's are beyond it.
+  /// The elements that are at the copy's least or greatest value, while the original's are well beyond it.
   size_t clipped = 0;
   double least = 0;
   double greatest = 0;

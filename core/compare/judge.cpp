@@ -230,11 +230,12 @@ std::string Judge::findLostOutput(const Row& row) const {
   // After a near tie, another order or choice is as right as ours.
   if (row.verdict == Verdict::Same || side_.isAfterRandom(row.node) || side_.isAfterOrdering(row.node)) return "";
   const Tensor ours = side_.leaf(row.node, row.counterpart.ourLeaf);
-  const Assessment total = comparator_.assess(row.node, ours, row.counterpart, row.covers.size());
+  Assessment total = comparator_.assess(row.node, ours, row.counterpart, row.covers.size());
   if (!total.alignment.theirs || total.inSteps || !total.byDefault || !(total.isMixed || isNarrow(total.format)))
     return "";
   const bool isOursCoarse = total.isMixed ? side_.isAfterQuantization(row.node) : isNarrow(side_.precisionOf(row.node));
-  return signalOf(row, total.alignment, isOursCoarse).findLost();
+  comparator_.masks().clearPadding(total.alignment.ours, total.alignment.theirs);
+  return signalOf(row, total.alignment, isOursCoarse).findRuined();
 }
 
 }  // namespace relayscope::compare

@@ -30,6 +30,14 @@ bool isIndifferent(const Side& side, NodeId user) {
   return op->reads == Reads::Types || (type.isTensor() && type.dtype() == DType::Bool);
 }
 
+/// A copy of a row-major tensor, cut into runs of `length` elements, of which these are zeros.
+Tensor withZeros(const Tensor& tensor, const std::vector<size_t>& runs, size_t length) {
+  Tensor copy = Tensor::fromBytes(tensor.dtype(), tensor.shape(), tensor.bytes());
+  const size_t bytes = length * bytesPerElement(tensor.dtype());
+  for (const size_t run : runs) std::fill_n(copy.data() + run * bytes, bytes, 0);
+  return copy;
+}
+
 }  // namespace
 
 Masks::Masks(const Side& side) : side_(side), ends_(side.size()) {
@@ -59,12 +67,27 @@ std::string Masks::clear(NodeId id, Tensor& ours, Tensor& theirs) const {
       note = concat("masks hold ", brief(left), " here and ", brief(right), " there");
   });
   if (masked.empty()) return "";
-  for (Tensor* tensor : {&ours, &theirs}) {
-    *tensor = Tensor::fromBytes(tensor->dtype(), tensor->shape(), tensor->bytes());
-    const size_t width = bytesPerElement(tensor->dtype());
-    for (const size_t index : masked) std::fill_n(tensor->data() + index * width, width, 0);
-  }
+  ours = withZeros(ours, masked, 1);
+  theirs = withZeros(theirs, masked, 1);
   return note;
+}
+
+void Masks::clearPadding(Tensor& ours, Tensor& theirs) const {
+  for (const NodeId id : side_.plan().program().parameters) {
+    if (side_.nameOf(id).find("mask") == std::string::npos || !side_.has(id)) continue;
+    const Tensor mask = side_.leaf(id, 0);
+    if (!mask || isFloat(mask.dtype()) || mask.size() == 0 || mask.rank() >= ours.rank()) continue;
+    if (!std::equal(mask.shape().begin(), mask.shape().end(), ours.shape().begin())) continue;
+    const std::vector<double> flags = elementsOf<double>(mask.rowMajor());
+    std::vector<size_t> padding;
+    for (size_t position = 0; position < flags.size(); ++position) {
+      if (flags[position] == 0) padding.push_back(position);
+    }
+    // It is one of those that mark the padding, of which there is none.
+    if (padding.size() == flags.size()) continue;
+    ours = withZeros(ours, padding, ours.size() / mask.size());
+    theirs = withZeros(theirs, padding, theirs.size() / mask.size());
+  }
 }
 
 }  // namespace relayscope::compare

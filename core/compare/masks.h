@@ -16,6 +16,9 @@ class Masks {
   /// note if the sides have different numbers there.
   std::string clear(NodeId id, Tensor& ours, Tensor& theirs) const;
 
+  /// The same for the positions of an output that an input such as `attention_mask` turns off. Nobody reads those.
+  void clearPadding(Tensor& ours, Tensor& theirs) const;
+
  private:
   const Side& side_;
   /// By node: whether its large negative numbers end, wherever they go, in a function that they saturate.

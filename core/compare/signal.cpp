@@ -3,19 +3,24 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/compare/precision.h"
 #include "core/compare/words.h"
 
 namespace relayscope::compare {
 namespace {
 
-/// A signal is lost if the error is more than this share of it, which leaves two bits.
+/// The shares of a signal that one layer's rounding may take, and that of all the layers together.
 constexpr double kLost = 0.25;
+constexpr double kRuined = 0.5;
+/// An input that calibration has not seen may carry a few elements out of range, and cost this share.
+constexpr double kClipped = 0.1;
+constexpr size_t kStrays = 2;
+/// For what a trial leaves out, such as a rounded bias or a stray input.
+constexpr double kSlack = 0.02;
 /// Fewer elements may all be near zero by chance, and then have no signal to keep.
 constexpr size_t kFewest = 4;
 /// A trial gives one sample of the noise. Among many channels some are further from it than the whole is.
-constexpr double kMargin = 3;
-constexpr double kChannelMargin = 6;
+constexpr double kMargin = 2.5;
+constexpr double kChannelMargin = 5;
 
 std::string percent(double part, double whole) { return concat(brief(100 * part / whole), "%"); }
 
@@ -40,22 +45,22 @@ Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool has
 std::string Signal::findBeyond(const ChannelErrors& noise, double step) const {
   const auto errorOf = [&](const Energies& part) { return size_ < kFewest ? part.error : part.unclippedError; };
   const double signal = errors_.whole.signal;
-  const double slack = kQuantizedWeights.relative * signal + step / 2;
+  const double slack = kSlack * signal;
+  const double expected = std::max(noise.whole.error, step / std::sqrt(12));
   const auto explained = [&](double error, double of) {
     return error > 0 ? concat(", where quantisation explains about ", percent(error, of)) : "";
   };
-  if (errorOf(errors_.whole) > kMargin * noise.whole.error + slack) {
+  if (errorOf(errors_.whole) > kMargin * expected + slack) {
     if (signal == 0) return concat("the error is ", brief(errors_.whole.error), " where there should be only zeros");
-    return concat("the error is ", percent(errors_.whole.error, signal), " of the signal",
-                  explained(noise.whole.error, signal));
+    return concat("the error is ", percent(errors_.whole.error, signal), " of the signal", explained(expected, signal));
   }
   size_t count = 0;
   size_t worst = 0;
   double worstExcess = 1;
   for (size_t channel = 0; channel < errors_.channels.size(); ++channel) {
     const Energies& energies = errors_.channels[channel];
-    const double expected = std::max(noise.channels[channel].error, noise.whole.error);
-    const double allowed = kChannelMargin * expected + 2 * kQuantizedWeights.relative * energies.signal + slack;
+    const double allowed =
+        kChannelMargin * std::max(noise.channels[channel].error, expected) + 2 * kSlack * energies.signal + slack;
     if (errorOf(energies) <= allowed) continue;
     ++count;
     if (errorOf(energies) / allowed <= worstExcess) continue;
@@ -73,7 +78,7 @@ std::string Signal::findUnexplained(double step, const Trial& trial) const {
   std::string found = findBeyond(noise, step);
   // A small tensor says little of the noise in one trial.
   constexpr size_t kSmall = 64;
-  const uint32_t trials = size_ < kSmall ? 8 : 2;
+  const uint32_t trials = size_ < kSmall ? 8 : 3;
   for (uint32_t count = 0; count < trials && !found.empty(); ++count) {
     const std::optional<ChannelErrors> errors = trial(count);
     if (!errors) break;
@@ -83,14 +88,26 @@ std::string Signal::findUnexplained(double step, const Trial& trial) const {
   return found;
 }
 
+std::string Signal::clipping() const {
+  return concat(errors_.clipped, " of ", size_, " elements ", errors_.clipped == 1 ? "is" : "are",
+                " clipped to the range from ", brief(errors_.least), " to ", brief(errors_.greatest),
+                ", though the values reach ", brief(errors_.furthest));
+}
+
 std::string Signal::findLost() const {
-  const auto isLost = [](const Energies& part) { return part.signal > 0 && part.error > kLost * part.signal; };
+  const Energies& whole = errors_.whole;
+  const double clipped = std::sqrt(whole.error * whole.error - whole.unclippedError * whole.unclippedError);
+  if (errors_.clipped > kStrays && clipped > std::max(kClipped * whole.signal, whole.unclippedError)) return clipping();
+  return findLoss(kLost);
+}
+
+std::string Signal::findRuined() const { return findLoss(kRuined); }
+
+std::string Signal::findLoss(double limit) const {
+  const auto isLost = [&](const Energies& part) { return part.signal > 0 && part.error > limit * part.signal; };
   const Energies& whole = errors_.whole;
   if (size_ < kFewest) return "";
-  if (isLost(whole) && 2 * whole.unclippedError < whole.error) {
-    return concat(errors_.clipped, " of ", size_, " elements are clipped to the range from ", brief(errors_.least),
-                  " to ", brief(errors_.greatest), " though they reach ", brief(errors_.furthest));
-  }
+  if (isLost(whole) && 2 * whole.unclippedError < whole.error) return clipping();
   if (isLost(whole)) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
   const auto live = std::ranges::count_if(errors_.channels, [](const Energies& part) { return part.signal > 0; });
   const auto lost = std::ranges::count_if(errors_.channels, isLost);

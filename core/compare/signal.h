@@ -22,11 +22,15 @@ class Signal {
   /// These give a clause that says what is wrong, or nothing. `step` is one level of the copy, if it is quantised.
   std::string findUnexplained(double step, const Trial& trial) const;
   std::string findLost() const;
+  /// For an output, whose error has added up over all the layers.
+  std::string findRuined() const;
 
   /// The share of the signal that the error takes, from 0 to 1, where each channel counts alike.
   double loss() const;
 
  private:
+  std::string findLoss(double limit) const;
+  std::string clipping() const;
   std::string findBeyond(const ChannelErrors& noise, double step) const;
 
   ChannelErrors errors_;
