@@ -74,7 +74,9 @@ std::string Masks::clear(NodeId id, Tensor& ours, Tensor& theirs) const {
 
 void Masks::clearPadding(Tensor& ours, Tensor& theirs) const {
   for (const NodeId id : side_.plan().program().parameters) {
-    if (side_.nameOf(id).find("mask") == std::string::npos || !side_.has(id)) continue;
+    // A padding mask has its ones where an attention mask has zeros.
+    const auto says = [&](const char* word) { return side_.nameOf(id).find(word) != std::string::npos; };
+    if (!says("mask") || says("pad") || !side_.has(id)) continue;
     const Tensor mask = side_.leaf(id, 0);
     if (!mask || isFloat(mask.dtype()) || mask.size() == 0 || mask.rank() >= ours.rank()) continue;
     if (!std::equal(mask.shape().begin(), mask.shape().end(), ours.shape().begin())) continue;
@@ -83,7 +85,6 @@ void Masks::clearPadding(Tensor& ours, Tensor& theirs) const {
     for (size_t position = 0; position < flags.size(); ++position) {
       if (flags[position] == 0) padding.push_back(position);
     }
-    // It is one of those that mark the padding, of which there is none.
     if (padding.size() == flags.size()) continue;
     ours = withZeros(ours, padding, ours.size() / mask.size());
     theirs = withZeros(theirs, padding, theirs.size() / mask.size());

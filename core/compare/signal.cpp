@@ -12,7 +12,7 @@ namespace {
 constexpr double kLost = 0.25;
 constexpr double kRuined = 0.5;
 /// An input that calibration has not seen may carry a few elements out of range, and cost this share.
-constexpr double kClipped = 0.1;
+constexpr double kClipped = 0.05;
 constexpr size_t kStrays = 2;
 /// For what a trial leaves out, such as a rounded bias or a stray input.
 constexpr double kSlack = 0.02;
