@@ -35,22 +35,28 @@ const verdictStyles: Record<Verdict, Style | undefined> = {
   dtype: "red",
 };
 
+/** Whether it differs only by what it inherits from a fault. */
+const passesOn = ({ ok, own }: ComparisonRow) => !ok && own?.agrees === true;
+
 function cellsOf(row: ComparisonRow): Styled[] {
   const fixed = (value: number, digits: number) => (Number.isFinite(value) ? value.toFixed(digits) : numberText(value));
+  const decibels = (snr: number) => (snr === Number.POSITIVE_INFINITY ? "exact" : fixed(snr, 1));
   const measures = [
     numberText(row.maxAbs),
     numberText(row.maxRel),
     fixed(row.cosine, 6),
-    fixed(row.snr, 1),
+    decibels(row.snr),
     row.size === 0 ? "-" : `${Number((100 * row.share).toPrecision(3))}%`,
     row.own ? numberText(row.own.maxAbs) : "",
-    row.own ? fixed(row.own.snr, 1) : "",
+    row.own ? decibels(row.own.snr) : "",
   ];
   const layout = row.reading.theirLayout ? ` (${row.reading.theirLayout})` : "";
   return [
     { text: row.name, style: "cyan" },
     { text: row.op },
-    { text: row.verdict, style: verdictStyles[row.verdict] },
+    passesOn(row)
+      ? { text: `${row.verdict} (inherited)`, style: "yellow" }
+      : { text: row.verdict, style: verdictStyles[row.verdict] },
     ...measures.map((text) => ({ text })),
     { text: ((row.kernel ?? (row.key === row.name ? "" : row.key)) + layout).trim(), style: "dim" },
   ];
@@ -63,7 +69,9 @@ function outputLines({ outputs }: Comparison, { all }: View): Line[] {
   const isShort = all || outputs.length <= mostRows;
   const shown = isShort
     ? outputs
-    : outputs.toSorted((a, b) => Number(a.ok) - Number(b.ok) || a.snr - b.snr).slice(0, mostRows);
+    : outputs
+        .toSorted((a, b) => Number(a.ok) - Number(b.ok) || b.nonFinite - a.nonFinite || a.snr - b.snr)
+        .slice(0, mostRows);
   // An output is judged as the two sides ran. Its layer's own error is in the next table.
   const cells = shown.map((row) => cellsOf({ ...row, name: row.tensor, op: "", own: null }));
   const rest = isShort ? [] : [`and ${counted(outputs.length - mostRows, "more output")}, which --all lists`];
@@ -94,19 +102,23 @@ function layerLines(comparison: Comparison, { all }: View): Line[] {
   if (all) return table(columnsFor(unit), rows.map(cellsOf));
   const shown = new Set(worstRows(comparison));
   const hidden = rows.filter((row) => !shown.has(row));
-  const differing = hidden.filter(({ ok }) => !ok).length;
-  const counts = [
-    ...(differing > 0 ? [`${differing} more ${differing === 1 ? "differs" : "differ"}`] : []),
-    ...(hidden.length > differing ? [agreeing(hidden.length - differing, shown.size > 0 ? "more" : `${unit}s`)] : []),
-  ];
+  const counts = {
+    "at fault": hidden.filter((row) => !row.ok && !passesOn(row)).length,
+    "passing on a fault": hidden.filter(passesOn).length,
+    "in agreement": hidden.filter(({ ok }) => ok).length,
+  };
+  const kinds = Object.entries(counts).flatMap(([kind, count]) => (count > 0 ? [`${count} ${kind}`] : []));
+  const more = counted(hidden.length, shown.size > 0 ? `more ${unit}` : unit);
+  const rest =
+    counts["in agreement"] === hidden.length
+      ? `${more} ${hidden.length === 1 ? "agrees" : "agree"}`
+      : `${more}: ${kinds.join(", ")}`;
   return [
     ...(ranking.length > 0 ? [heading(`Worst first, by the error that each ${unit} makes itself:`)] : []),
     ...(shown.size > 0 ? table(columnsFor(unit), [...shown].map(cellsOf)) : []),
-    ...(hidden.length > 0 ? [`${counts.join(" and ")}; --all lists every ${unit} in the model's order.`] : []),
+    ...(hidden.length > 0 ? [`${rest}; --all lists every ${unit} in the model's order.`] : []),
   ];
 }
-
-const agreeing = (count: number, noun: string) => `${count} ${noun} ${count === 1 ? "agrees" : "agree"}`;
 
 function unmatchedLines({ unmatched, reasons, missingOutputs }: Comparison): Line[] {
   if (unmatched.length + missingOutputs.length === 0) return [];
@@ -128,11 +140,10 @@ function unmatchedLines({ unmatched, reasons, missingOutputs }: Comparison): Lin
 }
 
 function worstElementOf({ tensor, own, ...total }: ComparisonRow): string {
-  const isOwn = total.outside === 0 && own !== null;
-  const { worst, atol, rtol, inSteps } = isOwn ? own : total;
+  const { worst, atol, rtol, inSteps } = own?.agrees === false ? own : total;
   const [ours, theirs] = [worst.ours, worst.theirs].map((value) => (inSteps ? value : Number(value.toPrecision(7))));
   const tolerance = inSteps ? counted(atol, "step") : `${numberText(atol)} + ${numberText(rtol)} × |value|`;
-  const here = isOwn ? "here, from the reference's inputs," : "here";
+  const here = own?.agrees === false && own.maxAbs !== total.maxAbs ? "here, from the reference's inputs," : "here";
   return `${tensor}[${worst.at.join(", ")}] is ${ours} ${here} and ${theirs} in the reference; the tolerance is ${tolerance}.`;
 }
 
@@ -149,13 +160,12 @@ function detailsOf(row: ComparisonRow): Line[] {
 /** As a shell takes it. */
 const quoted = (name: string) => (/^[\w%./:@+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
 
-function nextSteps({ name, covers, coveredNodes }: ComparisonRow, { generated, hasReference }: View): Line[] {
+function nextSteps({ name, covers }: ComparisonRow, { generated, hasReference }: View): Line[] {
   const steps = [
     generated.length > 0 &&
       hasReference &&
       "--input NAME=FILE and --params FILE give the values that the reference was made from",
     covers.length > 1 && "a reference that holds the tensors between those layers would narrow it down",
-    covers.length === 1 && coveredNodes.length > 1 && !hasReference && "--nodes compares the steps inside the layer",
     hasReference && "`relayscope open --reference FILE`, with this model and its values, shows both sides' tensors",
     `\`relayscope reproduce --node ${quoted(name)}\`, with this model and its values, cuts it out for a bug report`,
   ];

@@ -22,7 +22,7 @@ export interface SceneComparison extends Comparison {
   tensorsOf(row: ComparisonRow): ComparedTensors;
 }
 
-type ComparedRun = Bound & Pick<SceneRun, "trace" | "original" | "source" | "companions">;
+type ComparedRun = Bound & Pick<SceneRun, "trace" | "original" | "source"> & Partial<Pick<SceneRun, "companions">>;
 
 interface OtherSide {
   other: Trace | Reference;
@@ -55,7 +55,7 @@ export class SceneComparer {
     }
     const { other, warnings } = this.#latest;
     const rename = { ...(other instanceof Trace ? {} : renameByPlace(other, run.model)), ...options.rename };
-    const generated = [...(run.source?.trace.generated ?? []), ...Object.keys(run.companions.inputs)];
+    const generated = [...(run.source?.trace.generated ?? []), ...Object.keys(run.companions?.inputs ?? {})];
     const comparison = await compare(run.trace, other, { ...options, rename, nodes, generated, ...controls });
     return { ...comparison, warnings, tensorsOf: (row) => readCompared(run.trace, other, row) };
   }

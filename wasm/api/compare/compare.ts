@@ -88,7 +88,7 @@ function rowOf({ name, op, ok, verdict, total, ...rest }: NativeRow): Comparison
 }
 
 function findingsOf(native: NativeResult): Omit<Comparison, "summary"> {
-  const { outputs = [], missingOutputs = [], parameters, nodes, layers, unmatched } = native;
+  const { outputs, missingOutputs, parameters, nodes, layers, unmatched } = native;
   const rows = native.rows.map(rowOf);
   return {
     first: rows.find((row) => !row.ok)?.name ?? null,
@@ -136,7 +136,11 @@ export async function compare(trace: Trace, other: Comparand, options: CompareOp
 }
 
 /** The two tensors of a row as they were compared, and their difference. It fails for a row whose shapes do not fit. */
-export function readCompared(trace: Trace, other: Other, row: ComparisonRow): ComparedTensors {
+export function readCompared(
+  trace: Trace,
+  other: Other,
+  row: Pick<ComparisonRow, "node" | "key" | "reading">,
+): ComparedTensors {
   const { engine, handle } = checkTrace(trace, "readCompared").owned;
   if (!isRecord(row?.reading) || !Number.isInteger(row.reading.ourLeaf) || !Number.isInteger(row.reading.theirLeaf))
     refuse(`readCompared takes one of a comparison's rows, but is given ${describe(row)}`);

@@ -30,8 +30,8 @@ export type NativeRow = Omit<ComparisonRow, keyof ErrorMeasures> & { total: Erro
 
 export interface NativeResult {
   rows: NativeRow[];
-  outputs?: NativeRow[];
-  missingOutputs?: string[];
+  outputs: NativeRow[];
+  missingOutputs: string[];
   parameters: NativeRow[];
   nodes: number;
   layers: number | null;
@@ -71,6 +71,11 @@ declare module "../native.js" {
     ): Outcome<NativeComparison>;
     parameterUses(model: NativeModel): Outcome<ParameterUse[]>;
     parameterUsesIn(trace: NativeTrace): Outcome<ParameterUse[]>;
-    comparedTensors(ours: NativeTrace, record: NativeRecord, other: NativeOther, row: ComparisonRow): Outcome<Borrowed>;
+    comparedTensors(
+      ours: NativeTrace,
+      record: NativeRecord,
+      other: NativeOther,
+      row: Pick<ComparisonRow, "node" | "reading">,
+    ): Outcome<Borrowed>;
   }
 }

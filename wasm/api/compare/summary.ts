@@ -2,7 +2,7 @@
 
 import { counted, listSome } from "../words.js";
 import { named, type Premises } from "./premises.js";
-import { isOwnFault, ownSnr, ranked } from "./ranking.js";
+import { isOwnFault, ownSnr, ranked, snrOf } from "./ranking.js";
 import type { Comparison, ComparisonRow, ErrorMeasures } from "./types.js";
 
 type Findings = Omit<Comparison, "summary">;
@@ -40,9 +40,9 @@ function extentOf(row: ComparisonRow): string {
 
 const agrees = ({ verdict }: ComparisonRow) => verdict === "same" || verdict === "rounding";
 
-/** As the two sides ran, and not by own error. What cannot be measured is the worst. */
+/** As the two sides ran, and not by own error. */
 const worseOf = (worst: ComparisonRow | undefined, row: ComparisonRow) =>
-  worst && (Number.isNaN(worst.snr) || worst.snr <= row.snr) ? worst : row;
+  worst && snrOf(worst) <= snrOf(row) ? worst : row;
 
 function comparedOutputs(outputs: ComparisonRow[], isWhole: boolean): string {
   const differing = outputs.filter((row) => !agrees(row));
@@ -59,13 +59,15 @@ function comparedOutputs(outputs: ComparisonRow[], isWhole: boolean): string {
   return `${differing.length} of ${outputs.length} outputs differ; the worst, ${worst.tensor}, differs${extentOf(worst)}`;
 }
 
-function outputSentences({ outputs, missingOutputs: missing }: Findings): string[] {
+function outputSentences({ outputs, missingOutputs: missing, first, rows }: Findings): string[] {
   const lack =
     missing.length === 1 ? "was not compared: the other side lacks it" : "were not compared: the other side lacks them";
   if (outputs.length === 0)
     return missing.length === 0 ? [] : [`The output${missing.length === 1 ? "" : "s"} ${lack}.`];
   const rest = missing.length > 0 ? `; ${listSome(missing, 3)} ${lack}` : "";
-  return [`${comparedOutputs(outputs, missing.length === 0)}${rest}.`];
+  const isByChance = first === null && !outputs.every(agrees) && rows.some(({ verdict }) => verdict === "random");
+  const cause = isByChance ? ", since each side drew random numbers of its own" : "";
+  return [`${comparedOutputs(outputs, missing.length === 0)}${cause}${rest}.`];
 }
 
 function placeOf({ name, op, covers }: ComparisonRow, isOneKernel: boolean): string {
@@ -78,7 +80,7 @@ function placeOf({ name, op, covers }: ComparisonRow, isOneKernel: boolean): str
 function faultOf(row: ComparisonRow): string {
   if (row.verdict !== "differs") return `${row.note}`;
   if (row.reason) return row.reason;
-  const measures = row.outside === 0 && row.own ? row.own : row;
+  const measures = row.own?.agrees === false ? row.own : row;
   if (measures.nonFinite > 0) return nonFiniteOf(measures);
   return `${elementsOf(measures.outside, measures.size)} off by up to ${amountOf(measures)}`;
 }
@@ -112,19 +114,20 @@ function coverageOf({ rows, nodes, layers, unmatched, ambiguous }: Findings, uni
   ];
 }
 
-/** Where there is a fault, it is said only of another one. Where there is none, only of a coarse format's rounding. */
-function blameSentences({ rows, first }: Findings): string[] {
+/** It is said where there are several faults, or none but the rounding of a coarse format. */
+function blameSentences({ rows, first }: Findings, unit: string): string[] {
   const [worst] = ranked(rows);
-  if (!worst?.own || worst.name === first) return [];
+  if (!worst?.own || rows.length === 1) return [];
   const snr = ownSnr(worst);
-  if (first === null ? snr >= NEGLIGIBLE_SNR : !isOwnFault(worst)) return [];
-  const measure = Number.isFinite(snr) ? `, with ${decibels(snr)}` : "";
-  return [`The largest own error is at ${worst.name} (${worst.op})${measure}.`];
+  const faults = rows.filter(isOwnFault).length;
+  if (first === null ? snr >= NEGLIGIBLE_SNR : faults < 2) return [];
+  const place = `${worst.name} (${worst.op})${Number.isFinite(snr) ? `, with ${decibels(snr)}` : ""}`;
+  return [`${first === null ? "The" : `Of ${faults} ${unit}s at fault, the`} largest own error is at ${place}.`];
 }
 
 export function summaryOf(findings: Findings, { doubts, others }: Premises): string {
   const unit = findings.layers === null ? "node" : "layer";
   const clauses = [verdictOf(findings, unit), ...weightClauses(others), ...coverageOf(findings, unit)];
-  const blame = doubts.length > 0 ? [] : blameSentences(findings);
+  const blame = doubts.length > 0 ? [] : blameSentences(findings, unit);
   return [...doubts, ...outputSentences(findings), `${clauses.join("; ")}.`, ...blame].join(" ");
 }
