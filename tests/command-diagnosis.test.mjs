@@ -28,6 +28,16 @@ describe("run", () => {
     assert.match(succeeds(["run", ...net, "--check-finite"]).stdout, /Every value is finite\.\n$/);
   });
 
+  test("--check-finite exits with 1 only if the outputs depend on the value", (context) => {
+    const check = (...lines) => relayscope(["run", ...onTwoNumbers(context, ...lines), "--check-finite", "--json"]);
+    const discarded = check("%0 = log(%x)", "where(less(%x, 1f), %x, %0)");
+    assert.deepEqual([discarded.status, JSON.parse(discarded.stdout).nonFinite.benign], [0, true]);
+    const swallowed = check("%0 = exp(multiply(%x, 25f))", "%1 = log(%0)", "minimum(%1, 120f)");
+    const { benign, swallowed: where } = JSON.parse(swallowed.stdout).nonFinite;
+    assert.deepEqual([swallowed.status, benign], [1, false]);
+    assert.deepEqual(where.outputs[0].element, { index: [0], value: 120, expected: 100 });
+  });
+
   test("--health lists what would overflow float16", (context) => {
     const { stdout } = succeeds(["run", ...onTwoNumbers(context, "multiply(%x, 20000f)"), "--health"]);
     assert.match(stdout, /Dead channels: none\n.*\nOverflows of float16:\n {2}.*output/);

@@ -199,7 +199,8 @@ function checkReports(model, trace) {
   const first = trace.firstNonFinite();
   assert.doesNotMatch(JSON.stringify([first, found, health, trace.profile()]), /%\d/);
   for (const element of found ? [found, ...found.origins] : []) {
-    for (const { name, round = null, index, value } of [element, ...(element.round === null ? element.operands : [])]) {
+    const quoted = [...(element.inside ? [] : [element]), ...(element.round === null ? element.operands : [])];
+    for (const { name, round = null, index, value } of quoted) {
       if (model.layerOf(name)?.parent) continue;
       const whole = round === null ? trace.get(name) : trace.history(name)[round];
       const tensor = Array.isArray(whole) ? whole[element.field] : whole;

@@ -11,16 +11,24 @@ const folder = new URL("cases/", import.meta.url);
 /** Finite as float32, though its square is not. */
 const HUGE = 2 ** 100;
 
+const TESTS = /^is(nan|inf|finite)$/;
+const MASKS_AND_BOUNDS = /softmax|max_pool|^(max|min)(imum)?$|exp$|dilation|roi_pool|annotation.simulated/;
+/** They could change at some other number. */
+const UNSURE = /^(not_)?equal$|suppression|valid_counts|multibox_transform|proposal/;
 const SUMS = /conv|dense|matmul|einsum/;
 const NORMS = /batch_norm|layer_norm|instance_norm|group_norm/;
-/** Their formulas have several steps that could be the cause, so it is not named. */
+/** Their formulas have several steps that could be the cause. */
 const COMPOUND = /^(vision|random)\.|simulated|correlation|dft|stft|loss|cross_entropy|sparse_add|weight_transform$/;
 
-// For each kind of fault, the first row that matches an operator has its cause. An operator with no row must not have
-// that fault at all.
+// For each kind of fault, the first row that matches an operator has the causes that it may have. An operator with no row
+// must not have that fault at all.
 const CAUSES = {
   "a NaN from one infinity": [
-    [/winograd|resize|sampl/, "unknown"],
+    [/without_weight_transform/, "unknown"],
+    [/dft|stft|correlation|weight_transform/, "zero-times-infinity"],
+    // A neighbour has the weight zero, or the place to sample is infinite.
+    [/resize|sampl/, "zero-times-infinity", "out-of-domain", "unknown"],
+    [/roi_/, "zero-times-infinity", "unknown"],
     [COMPOUND, "unknown"],
     [/^log(2|10)?$/, "log-of-negative"],
     [/sqrt/, "negative-root"],
@@ -32,29 +40,30 @@ const CAUSES = {
     [/conv|einsum|dequantize/, "zero-times-infinity"],
   ],
   "a NaN from two infinities": [
-    [/without_weight_transform/, "infinity-minus-infinity"],
-    [COMPOUND, "unknown"],
+    [/simulated/, "unknown"],
+    [COMPOUND, "infinity-minus-infinity"],
     [/divide/, "infinity-by-infinity"],
     [/add$|sum|mean|avg_pool|dilation|scatter|resize|sampl/, "infinity-minus-infinity"],
     [SUMS, "infinity-minus-infinity"],
     [NORMS, "infinity-minus-infinity"],
   ],
   "a zero": [
-    [COMPOUND, "unknown"],
+    [COMPOUND, "out-of-domain"],
     [/^log(2|10)?$/, "log-of-zero"],
     [/divide|mod$|rsqrt/, "division-by-zero"],
     [/acosh/, "out-of-domain"],
   ],
   "a negative number": [
-    [COMPOUND, "unknown"],
+    [COMPOUND, "out-of-domain"],
     [/^log(2|10)?$/, "log-of-negative"],
     [/sqrt|power/, "negative-root"],
     [/batch_norm/, "negative-variance"],
     [/^a(sin|cos|cosh|tanh)$/, "out-of-domain"],
   ],
   "huge numbers": [
-    [/simulated|without_weight_transform/, "overflow"],
-    [COMPOUND, "unknown"],
+    // Its exponential may be beyond float64 too.
+    [/multibox/, "overflow", "unknown"],
+    [COMPOUND, "overflow"],
     [/^a(sin|cos|tanh)$/, "out-of-domain"],
     [/exp$|sinh|cosh|power|multiply|prod|variance|scatter|batch_norm/, "overflow"],
     [SUMS, "overflow"],
@@ -62,7 +71,8 @@ const CAUSES = {
 };
 
 function assertCause(fault, op, { found, label }) {
-  assert.equal(found.cause, CAUSES[fault].find(([pattern]) => pattern.test(op))?.[1], `${label}: ${found.message}`);
+  const causes = CAUSES[fault].find(([pattern]) => pattern.test(op))?.slice(1) ?? [];
+  assert.ok(causes.includes(found.cause), `${label}: ${found.cause}, in ${found.message}`);
 }
 
 const isFloat = ({ dtype }) => dtype.includes("float");
@@ -152,6 +162,18 @@ function valueLike(run, { outputs, worst }) {
   return `${tensor.shape}` === `${outputs[worst.output].shape}` ? numbersOf(tensor)[worst.position] : 0;
 }
 
+/** Finite outputs that change with the number in that place depend on it, unless it is a mask or a bound there. */
+async function checkVerdict(subject, planted, { outputs, found, label }) {
+  let moves = false;
+  for (const value of [-1e9, -0.7, 0.7, 1e9]) {
+    const other = await subject.runWith({ ...planted, value });
+    const plain = (tensors) => tensors?.map((tensor) => Array.from(numbersOf(tensor), (number) => Number(number) + 0));
+    moves ||= !isDeepStrictEqual(plain(other?.outputs), plain(outputs));
+  }
+  const isMeant = TESTS.test(subject.op) || (isInfinite(planted.value) && MASKS_AND_BOUNDS.test(subject.op));
+  if (!isMeant) assert.equal(found.benign, !moves && !UNSURE.test(subject.op), `${label}: ${found.summary}`);
+}
+
 async function checkOne(subject, planted) {
   const run = await subject.runWith(planted);
   if (!run) return;
@@ -160,8 +182,9 @@ async function checkOne(subject, planted) {
   assert.equal(found.reachesOutput, worst !== undefined, label);
   if (Number.isNaN(planted.value) || !Number.isNaN(worst?.value)) {
     assert.deepEqual(elementOf(found), planted, label);
-    assert.deepEqual([found.op, found.count, found.usedBy], [null, 1, worst ? subject.node : null], label);
-    assert.equal(found.benign, !worst && !Number.isNaN(planted.value), label);
+    assert.deepEqual([found.op, found.count, found.usedBy], [null, 1, found.benign ? null : subject.node], label);
+    if (worst) assert.equal(found.benign, false, label);
+    else await checkVerdict(subject, planted, run);
     return;
   }
   subject.assertMadeHere(run);

@@ -57,7 +57,7 @@ describe("firstNonFinite", () => {
   it("sees what a later node hides, and only what was run", async () => {
     const lines = ["%0 = abs(%x)", "%1 = log(%x)", "%2 = greater(%x, 0f)", "where(%2, %1, %0)"];
     const found = await run({ x: vector(1, -1) }, lines);
-    assert.deepEqual([found.first, found.name, found.reachesOutput, found.benign], ["%1", "%1", false, false]);
+    assert.deepEqual([found.first, found.name, found.reachesOutput, found.benign], ["%1", "%1", false, true]);
     const model = await program({ x: [2] }, lines);
     assert.equal((await model.run({ x: [1, -1] }, { until: "%0" })).firstNonFinite(), null);
   });

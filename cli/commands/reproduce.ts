@@ -37,7 +37,7 @@ export const command: Command = {
 function originOfNonFinite(trace: Trace, nodes: boolean): { node: string; round?: number } {
   const found = trace.explainNonFinite({ nodes });
   // A bad value that was given shows at the first layer to take it.
-  const node = found && !found.benign && (found.usedBy ?? found.name);
+  const node = found && (!found.benign || Number.isNaN(found.value)) && (found.usedBy ?? found.name);
   if (!node) throw new CommandError("no layer makes a NaN or a harmful infinity; say which to cut with --node NAME");
   stderr.print([found.summary]);
   return { node, round: found.usedBy ? undefined : (found.round ?? undefined) };

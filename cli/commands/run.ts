@@ -29,7 +29,7 @@ export const command: Command = {
       help: "Show and save only these layers, tensors or nodes; %0..%9 is a range",
     },
     out: { value: "FILE", help: "Save the kept tensors as .npz, .safetensors, .params or .npy" },
-    "check-finite": { help: "Explain where a NaN or infinity begins, and then exit with 1" },
+    "check-finite": { help: "Explain a NaN or infinity, and exit with 1 if the outputs depend on it" },
     health: { help: "List dead channels, saturated quantised tensors and overflows of float16" },
     profile: { help: "Show each layer's time, arithmetic and bytes instead of its range" },
     ...NODES_OPTION,

@@ -12,12 +12,14 @@ namespace {
 
 class Replay final : public PartialGraph, public Watcher {
  public:
-  Replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit)
+  Replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
+         const std::function<void(NodeId, const Value&)>& bind)
       : trace_(trace),
         plan_(trace.plan()),
         program_(plan_.program()),
         names_(plan_.model->names()),
         visit_(visit),
+        bind_(bind),
         scratch_(trace.sharedPlan(), 0),
         machine_(scratch_),
         rounds_(program_.nodes.size()) {
@@ -47,6 +49,7 @@ class Replay final : public PartialGraph, public Watcher {
   }
 
   void record(NodeId id, const Value& value, size_t times) override {
+    if (bind_ && program_.expr(id).kind == ExprKind::Var) bind_(id, value);
     if (!program_.isControl(id) || program_.expr(id).kind == ExprKind::Var || isGiven(id)) return;
     for (size_t i = 0; i < times; ++i) report(id, {}, value);
   }
@@ -111,6 +114,7 @@ class Replay final : public PartialGraph, public Watcher {
   const Program& program_;
   const NameTable& names_;
   const std::function<bool(const Evaluation&)>& visit_;
+  const std::function<void(NodeId, const Value&)>& bind_;
   Trace scratch_;
   Machine machine_;
   std::vector<size_t> rounds_;
@@ -136,7 +140,10 @@ bool holds(std::span<const Value> values, TensorKey key) {
 
 }  // namespace
 
-void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit) { Replay(trace, visit).run(); }
+void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
+            const std::function<void(NodeId, const Value&)>& bind) {
+  Replay(trace, visit, bind).run();
+}
 
 std::vector<Tensor> tensorsIn(std::span<const Value> values) {
   std::vector<Tensor> tensors;

@@ -32,8 +32,10 @@ struct Evaluation {
 };
 
 /// Visits the parameters and literals, and then the nodes in their order, until `visit` returns false. What the trace
-/// stores of main's own calls is not computed again.
-void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit);
+/// stores of main's own calls is not computed again. `bind` is told of each value that a function's parameter or a
+/// pattern's variable takes.
+void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
+            const std::function<void(NodeId, const Value&)>& bind = {});
 
 /// The tensors in a value and in the tuples within it. Those in data types were seen when they were made.
 std::vector<Tensor> tensorsIn(std::span<const Value> values);

@@ -20,6 +20,8 @@ val describeElement(const NonFiniteElement& element) {
                    {"op", element.op},
                    {"round", element.round},
                    {"field", element.field},
+                   {"inside", element.isInside},
+                   {"dtype", toString(element.dtype)},
                    {"index", element.index},
                    {"value", element.value},
                    {"count", element.count},
@@ -27,6 +29,24 @@ val describeElement(const NonFiniteElement& element) {
                    {"cause", element.cause},
                    {"operands", arrayOf(element.operands, describeOperand)},
                    {"usedBy", element.user}});
+}
+
+val describeWrong(const std::optional<WrongElement>& element) {
+  if (!element) return val::null();
+  return objectOf({{"index", element->index}, {"value", element->value}, {"expected", element->expected}});
+}
+
+val describeSwallowed(const SwallowedValue& swallowed) {
+  const auto describeOutput = [](const DependentOutput& output) {
+    return objectOf({{"name", output.name},
+                     {"count", output.count},
+                     {"size", output.size},
+                     {"element", describeWrong(output.worst)}});
+  };
+  return objectOf({{"subject", describe(swallowed.subject)},
+                   {"round", swallowed.round},
+                   {"element", describeWrong(swallowed.element)},
+                   {"outputs", arrayOf(swallowed.outputs, describeOutput)}});
 }
 
 std::optional<std::string> first(const TraceHandle& handle, bool nodes) { return firstNonFinite(*handle.trace, nodes); }
@@ -41,7 +61,8 @@ val explain(const TraceHandle& handle, bool nodes) {
                    {"origins", arrayOf(report->origins, describeElement)},
                    {"harmless", arrayOf(report->harmless, describeHarmless)},
                    {"reachesOutput", report->reachesOutput},
-                   {"benign", report->isBenign}});
+                   {"swallowed", report->swallowed ? describeSwallowed(*report->swallowed) : val::null()},
+                   {"benign", report->isBenign()}});
 }
 
 val health(const TraceHandle& handle, double saturation, bool nodes) {

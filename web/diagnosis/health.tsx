@@ -37,9 +37,11 @@ function Section({ title, children }: { title: string; children: ComponentChildr
   );
 }
 
+type Place = Pick<NonFiniteElement, "name" | "index" | "round"> & Partial<NonFiniteElement>;
+
 function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonFiniteExplanation }) {
-  const jump = (label: string, { name, usedBy, index, field, round }: NonFiniteElement) => {
-    const node = name ?? usedBy;
+  const jump = (label: string, { name, usedBy, index, field, round }: Place) => {
+    const node = name ?? usedBy ?? null;
     if (node === null) return null;
     const settings = { field: String(field ?? ""), step: String(round ?? "") };
     return (
@@ -48,7 +50,7 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
       </Button>
     );
   };
-  const { name, op, round, usedBy, value, benign, summary, origins } = found;
+  const { name, op, round, usedBy, value, benign, summary, origins, swallowed } = found;
   const maker = op === null ? usedBy : name;
   const cut = () =>
     store.engine.call("reproduce", {
@@ -62,10 +64,11 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
       <p class="health-finding" data-benign={benign}>
         {summary}
       </p>
-      {!benign && (
+      {(!benign || Number.isNaN(value)) && (
         <div class="health-actions">
           {jump(Number.isNaN(value) ? "Go to the first NaN" : "Go to the first infinity", found)}
           {origins.map((origin) => origin.name && jump(`Go to the infinity in ${origin.name}`, origin))}
+          {swallowed && jump("Go to where it turns finite", { ...swallowed, index: swallowed.element?.index ?? [] })}
           {maker !== null && <ReproduceButton name={maker} cut={cut} />}
         </div>
       )}

@@ -1,11 +1,16 @@
 #include "core/analysis/diagnosis/causes.h"
 
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
+#include <functional>
+#include <iterator>
 
+#include "core/analysis/diagnosis/shadow.h"
 #include "core/analysis/scan.h"
 #include "core/facts/roles.h"
 #include "core/ir/node.h"
+#include "core/run/replay.h"
 
 namespace relayscope {
 namespace {
@@ -68,6 +73,8 @@ Cause causeWithInfinities(const Operator* op, std::span<const Element> contribut
   if (is(op, DivideByNorm)) return "infinity-by-infinity";
   if (is(op, Standardize, Variance)) return "infinity-minus-infinity";
   if (is(op, Product)) return "zero-times-infinity";
+  // The operands after the data say where to sample.
+  if (is(op, Interpolate) && contributors[0].tensor > 0) return "out-of-domain";
   // Winograd's transforms may take one infinity from itself.
   if (contributors.size() == 1)
     return is(op, SumOfProducts) && !is(op, CostRule::Winograd) ? "zero-times-infinity" : "unknown";
@@ -88,6 +95,42 @@ Cause causeWithFinite(const ExprNode& call, std::span<const Value> operands, dou
   return grows && hasContributors ? "overflow" : "unknown";
 }
 
+// An operator whose formula has several steps shows its cause by how it behaves.
+
+/// For finite operands: only an overflow is cured by a wider dtype.
+Cause causeByWidening(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& made) {
+  std::vector<ShadowedOperand> plain;
+  for (size_t position = 0; position < operands.size(); ++position) {
+    for (const Tensor& tensor : tensorsIn(operands[position])) plain.push_back({tensor, {}, position, 0, {}});
+  }
+  const Shadows shadows = computeShadows(call, operands, plain, result, 0, nullptr);
+  if (!shadows) return "unknown";
+  const Tensor& wide = (*shadows)[made.tensor];
+  if (wide && std::isfinite(valueAt(wide, made.index))) return "overflow";
+  const auto mayOverflowFloat64 = [](const ShadowedOperand& operand) {
+    return findLargeValues(operand.actual, std::log(DBL_MAX)).count > 0;
+  };
+  return std::ranges::any_of(plain, mayOverflowFloat64) ? "unknown" : "out-of-domain";
+}
+
+/// For a NaN from infinities. Two that cancel do not once a sign is changed, and one that meets a zero could be any
+/// number.
+Cause causeByTrial(std::span<const Element> contributors,
+                   const std::function<double(std::span<const Element>)>& outcome) {
+  std::vector<Element> infinities;
+  std::ranges::copy_if(contributors, std::back_inserter(infinities),
+                       [](const Element& e) { return std::isinf(e.value); });
+  const auto withFirstAs = [&](double value) {
+    const Element change{infinities[0].tensor, infinities[0].index, value};
+    return outcome({&change, 1});
+  };
+  if (infinities.size() > 1)
+    return std::isnan(withFirstAs(-infinities[0].value)) ? "unknown" : "infinity-minus-infinity";
+  const double some = withFirstAs(1);
+  return std::isfinite(some) && some == withFirstAs(-1000) && some == withFirstAs(1000) ? "zero-times-infinity"
+                                                                                        : "unknown";
+}
+
 /// Whether it holds negative infinities and one finite value at most.
 bool looksLikeMask(const Tensor& tensor) {
   const size_t masked = countEqual(tensor, -INFINITY);
@@ -96,14 +139,20 @@ bool looksLikeMask(const Tensor& tensor) {
 
 }  // namespace
 
-Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
-              std::span<const Element> contributors) {
+Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Value& result,
+              const Element& made, std::span<const Element> contributors, const Backend* backend) {
   const ExprNode& expr = model.program().expr(call);
-  if (!contributors.empty() && made.tensor == 0 && is(expr.op, AxisRule::Elementwise, AxisRule::PerChannel)) {
-    return causeOfElementwise(model.program(), call, made.value, contributors);
-  }
-  if (anyInfinite(contributors)) return causeWithInfinities(expr.op, contributors);
-  return causeWithFinite(expr, operands, made.value, !contributors.empty());
+  const bool isElementwise =
+      !contributors.empty() && made.tensor == 0 && is(expr.op, AxisRule::Elementwise, AxisRule::PerChannel);
+  const Cause cause = isElementwise               ? causeOfElementwise(model.program(), call, made.value, contributors)
+                      : anyInfinite(contributors) ? causeWithInfinities(expr.op, contributors)
+                                                  : causeWithFinite(expr, operands, made.value, !contributors.empty());
+  // Winograd's transforms make an element independent of a value by taking it from itself.
+  if (cause != "unknown" || (is(expr.op, CostRule::Winograd) && anyInfinite(contributors))) return cause;
+  if (!anyInfinite(contributors)) return causeByWidening(expr, operands, result, made);
+  return causeByTrial(contributors, [&](std::span<const Element> changes) {
+    return outcomeWith(expr, operands, result, made, changes, backend);
+  });
 }
 
 Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value) {
@@ -119,8 +168,13 @@ Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double v
   return role == Role::Kind::Weight || model.bindings().contains(id) ? "weight" : "input";
 }
 
+bool isIntended(const Model& model, NodeId id, const Tensor& tensor) {
+  if (tensor.size() > 1) return looksLikeMask(tensor);
+  return model.program().expr(id).kind == ExprKind::Constant || model.bindings().contains(id);
+}
+
 std::string_view purposeOf(const ExprNode& absorber) {
-  if (is(absorber.op, Softmax, LogSoftmax, LogSumExp, Exp, Sigmoid)) return "mask";
+  if (is(absorber.op, Softmax, LogSoftmax, LogSumExp, Exp)) return "mask";
   return is(absorber.op, Maximum, Minimum, Clamp, Compare, Order) ? "bound" : "unused";
 }
 

@@ -12,13 +12,16 @@ namespace relayscope {
 using Cause = std::string_view;
 
 /// For an element that the call made itself, out of the operands' elements that findContributors() found.
-Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Element& made,
-              std::span<const Element> contributors);
+Cause causeOf(const Model& model, NodeId call, std::span<const Value> operands, const Value& result,
+              const Element& made, std::span<const Element> contributors, const Backend* backend);
 
 /// For a parameter, a constant or a node that was set, which holds `value`.
 Cause causeOfGiven(const Model& model, NodeId id, const Tensor& tensor, double value);
 
-/// What an infinity was for, going by the call that turned it into a finite value: "mask", "bound" or "unused".
+/// Whether the infinities of such a node look deliberate: it is a mask, or a single number in the program.
+bool isIntended(const Model& model, NodeId id, const Tensor& tensor);
+
+/// What a harmless infinity was for, going by the call that turned it into a finite value: "mask", "bound" or "unused".
 std::string_view purposeOf(const ExprNode& absorber);
 
 }  // namespace relayscope

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <numeric>
 
 #include "core/analysis/scan.h"
 #include "core/backend/dispatcher.h"
@@ -123,6 +124,17 @@ class Bisection {
     return found;
   }
 
+  double outcomeWith(std::span<const Element> changes) {
+    std::vector<Tensor> changed = tensors_;
+    for (const Element& change : changes) {
+      Tensor& tensor = changed[change.tensor] = copyOf(changed[change.tensor]);
+      const int64_t position =
+          std::inner_product(change.index.begin(), change.index.end(), tensor.strides().begin(), int64_t{0});
+      writeElements<double>(tensor, position, {&change.value, 1});
+    }
+    return outcome(changed);
+  }
+
  private:
   struct Place {
     size_t tensor;
@@ -177,6 +189,11 @@ std::vector<Element> findContributors(const ExprNode& call, std::span<const Valu
     return is(call.op, CostRule::Free) ? bisection.lastNeededElements(NAN) : std::vector<Element>();
   const std::vector<Element> contributors = bisection.nonFiniteContributors();
   return contributors.empty() ? bisection.lastNeededElements(is(call.op, Computation::Product) ? 1 : 0) : contributors;
+}
+
+double outcomeWith(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
+                   std::span<const Element> changes, const Backend* backend) {
+  return Bisection(call, operands, result, element, backend).outcomeWith(changes);
 }
 
 }  // namespace relayscope

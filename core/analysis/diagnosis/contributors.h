@@ -22,4 +22,8 @@ struct Element {
 std::vector<Element> findContributors(const ExprNode& call, std::span<const Value> operands, const Value& result,
                                       const Element& element, const Backend* backend);
 
+/// What the element would be if the operands held those values in those places.
+double outcomeWith(const ExprNode& call, std::span<const Value> operands, const Value& result, const Element& element,
+                   std::span<const Element> changes, const Backend* backend);
+
 }  // namespace relayscope

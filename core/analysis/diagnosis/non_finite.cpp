@@ -44,6 +44,8 @@ class ForwardPass {
     NodeId firstUser = kNoId;
     /// The first call to turn them into finite values.
     NodeId absorber = kNoId;
+    /// The ordinal of the last call to do so.
+    size_t absorbedAt = 0;
     /// Whether they lead to a NaN or an output.
     bool harms = false;
   };
@@ -64,6 +66,8 @@ class ForwardPass {
     }
   }
 
+  /// Whether every value is, those inside layers too.
+  bool isAllFinite = true;
   std::optional<TensorId> outputNan;
   std::optional<TensorId> outputInfinity;
   std::optional<TensorId> firstNan;
@@ -80,6 +84,7 @@ class ForwardPass {
  private:
   void follow(const Evaluation& evaluation) {
     const bool isFinite = propagation_.follow(evaluation);
+    isAllFinite = isAllFinite && isFinite;
     if (evaluation.edit != nullptr && propagation_.of(evaluation.value.tensor()).counts.infinities > 0) {
       edits[evaluation.ordinal] = {evaluation.edit->placement, propagation_.of(evaluation.edit->base).id};
     }
@@ -106,7 +111,10 @@ class ForwardPass {
       for (const NodeId origin : provenance.infinityOrigins) {
         InfinityUse& use = infinityUses[origin];
         if (use.firstUser == kNoId) use.firstUser = call.node;
-        if (absorbs && use.absorber == kNoId) use.absorber = call.node;
+        // A test such as isinf only prepares for the call that replaces them.
+        const bool isOpen = use.absorber == kNoId || is(program_.expr(use.absorber).op, Family::Logic);
+        if (absorbs && isOpen) use.absorber = call.node;
+        if (absorbs) use.absorbedAt = call.ordinal;
         use.harms = use.harms || makesNan;
       }
     }
@@ -159,46 +167,6 @@ class BackwardPass {
     return originOf(id, {id.tensor, index, valueAt(tensor, index)});
   }
 
-  /// Where the infinities that made a NaN began. One that its own layer made is taken for the NaN's cause instead.
-  std::vector<Origin> infinitiesBehind(Origin& nan) {
-    std::vector<Origin> origins;
-    const Origin start = nan;
-    for (const Element& operand : start.contributors) {
-      if (!std::isinf(operand.value)) continue;
-      const TensorId& source = start.event.sources[operand.tensor];
-      Origin origin = originOf(source, {source.tensor, operand.index, operand.value});
-      if (origin.tensor.holder == kNoId) {
-        if (!origin.event.isGiven) nan = {start.tensor, start.element, origin.event, origin.made, origin.contributors};
-      } else if (origins.empty() || origins.back().tensor.holder != origin.tensor.holder) {
-        origins.push_back(std::move(origin));
-      }
-    }
-    return origins;
-  }
-
-  NonFiniteElement describe(const Origin& origin) {
-    const auto& [id, element, event, made, contributors] = origin;
-    const Tensor tensor = tensorAt(id);
-    const NonFiniteCounts counts = countNonFinite(tensor);
-    NonFiniteElement found{.subject = subjects_.describe(id.holder),
-                           .field = id.field,
-                           .index = element.index,
-                           .value = element.value,
-                           .count = std::isnan(element.value) ? counts.nans : counts.infinities,
-                           .size = tensor.size()};
-    if (forward_.repeated.contains(id.holder)) found.round = id.round;
-    if (!event.isGiven || event.node != id.holder) found.op = found.subject.op;
-    if (event.isGiven) {
-      found.cause = causeOfGiven(model_, event.node, tensorsIn(event.value)[made.tensor], made.value);
-      if (forward_.users.contains(event.node)) found.user = subjects_.ownerOf(forward_.users.at(event.node));
-    } else {
-      found.cause = causeOf(model_, event.node, event.arguments, made, contributors);
-      found.operands = operandsOf(origin);
-    }
-    return found;
-  }
-
- private:
   Origin originOf(TensorId id, Element element) {
     std::pair<TensorId, Element> held = {id, element};
     for (;;) {
@@ -217,6 +185,52 @@ class BackwardPass {
     }
   }
 
+  /// Where the infinities that made a NaN began. One that its own layer made is taken for the NaN's cause instead.
+  std::vector<Origin> infinitiesBehind(Origin& nan) {
+    std::vector<Origin> origins;
+    const Origin start = nan;
+    for (const Element& operand : start.contributors) {
+      if (!std::isinf(operand.value)) continue;
+      const TensorId& source = start.event.sources[operand.tensor];
+      Origin origin = originOf(source, {source.tensor, operand.index, operand.value});
+      if (origin.tensor.holder == kNoId) {
+        if (!origin.event.isGiven) nan = {start.tensor, start.element, origin.event, origin.made, origin.contributors};
+      } else if (origins.empty() || origins.back().tensor.holder != origin.tensor.holder) {
+        origins.push_back(std::move(origin));
+      }
+    }
+    return origins;
+  }
+
+  /// `reader` is a node that reads it, which stands for a literal that no subject holds.
+  NonFiniteElement describe(const Origin& origin, NodeId reader = kNoId) {
+    const auto& [id, element, event, made, contributors] = origin;
+    const bool isInside = id.holder == kNoId;
+    const Tensor tensor = tensorAt(id);
+    const NonFiniteCounts counts = countNonFinite(tensor);
+    NonFiniteElement found{.subject = isInside ? subjects_.describeOwner(event.isGiven ? reader : event.node)
+                                               : subjects_.describe(id.holder),
+                           .field = id.field,
+                           .isInside = isInside,
+                           .dtype = tensorsIn(event.value)[made.tensor].dtype(),
+                           .index = isInside ? std::vector<int64_t>{} : element.index,
+                           .value = element.value,
+                           .count = std::isnan(element.value) ? counts.nans : counts.infinities,
+                           .size = tensor.size()};
+    if (forward_.repeated.contains(id.holder)) found.round = id.round;
+    if (!event.isGiven || event.node != id.holder) found.op = found.subject.op;
+    if (event.isGiven) {
+      found.cause = causeOfGiven(model_, event.node, tensorsIn(event.value)[made.tensor], made.value);
+      if (forward_.users.contains(event.node)) found.user = subjects_.ownerOf(forward_.users.at(event.node));
+    } else {
+      found.cause =
+          causeOf(model_, event.node, event.arguments, event.value, made, contributors, trace_.plan().key.backend);
+      found.operands = operandsOf(origin);
+    }
+    return found;
+  }
+
+ private:
   /// Goes back by one round of a loop, if that left the element as it was.
   bool skipEdit(TensorId& id, Element& element) const {
     const auto edit = forward_.edits.find(id.ordinal);
@@ -302,6 +316,13 @@ class BackwardPass {
   std::deque<Event> window_;
 };
 
+SwallowedValue describeSwallowing(const Swallowing& swallowing, const Subjects& subjects, const ForwardPass& forward) {
+  const bool isResult = subjects.includes(swallowing.node);
+  return {isResult ? subjects.describe(swallowing.node) : subjects.describeOwner(swallowing.node),
+          forward.repeated.contains(swallowing.node) ? std::optional(swallowing.round) : std::nullopt,
+          isResult ? swallowing.result : std::nullopt, swallowing.outputs};
+}
+
 }  // namespace
 
 std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
@@ -335,27 +356,40 @@ std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
 std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) {
   const Subjects subjects(trace.plan(), nodes);
   const ForwardPass forward(trace, subjects);
+  if (forward.isAllFinite) return std::nullopt;
   NonFiniteReport report{.reachesOutput = forward.outputNan || forward.outputInfinity};
   const std::optional<TensorId>& nan = report.reachesOutput ? forward.outputNan : forward.firstNan;
   const std::optional<TensorId>& infinity = report.reachesOutput            ? forward.outputInfinity
                                             : forward.firstComputedInfinity ? forward.firstComputedInfinity
                                                                             : forward.firstGivenInfinity;
-  if (!nan && !infinity) return std::nullopt;
-
   BackwardPass backward(trace, subjects, forward);
-  BackwardPass::Origin origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
-  for (const auto& behind : backward.infinitiesBehind(origin)) report.origins.push_back(backward.describe(behind));
-  report.element = backward.describe(origin);
+  std::optional<BackwardPass::Origin> origin;
+  if (report.reachesOutput) origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
 
-  bool isMask = false;
-  for (const auto& [source, use] : forward.infinityUses) {
-    if (use.harms || use.absorber == kNoId) continue;
-    const std::string_view purpose = purposeOf(trace.plan().program().expr(use.absorber));
-    report.harmless.push_back(
-        {subjects.nameOf(subjects.nameOf(source) ? source : use.firstUser), purpose, subjects.ownerOf(use.absorber)});
-    isMask = isMask || (source == origin.tensor.holder && purpose == "mask" && origin.element.value < 0);
+  // Once the verdict is settled, what comes after the fault is not worth computing again.
+  const Dependence dependence =
+      findDependence(trace, subjects, origin ? std::optional(origin->event.ordinal) : std::nullopt);
+  const std::optional<Swallowing>& swallowing = dependence.swallowing;
+  if (swallowing) {
+    origin = backward.originOf(swallowing->operand, swallowing->element);
+    report.swallowed = describeSwallowing(*swallowing, subjects, forward);
+  } else if (!origin) {
+    if (!nan && !infinity) return std::nullopt;
+    origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
   }
-  report.isBenign = !report.reachesOutput && !nan && (origin.event.isGiven || isMask);
+  for (const auto& behind : backward.infinitiesBehind(*origin)) report.origins.push_back(backward.describe(behind));
+  report.element = backward.describe(*origin, swallowing ? swallowing->node : kNoId);
+  if (swallowing && origin->event.isGiven && !report.element.user) {
+    report.element.user = subjects.ownerOf(swallowing->node);
+  }
+
+  for (const auto& [source, use] : forward.infinityUses) {
+    if (use.absorber == kNoId) continue;
+    const bool isFollowed = !report.reachesOutput || use.absorbedAt < origin->event.ordinal;
+    if (!report.isBenign() && (use.harms || !isFollowed || dependence.felt.contains(source))) continue;
+    report.harmless.push_back({subjects.nameOf(subjects.nameOf(source) ? source : use.firstUser),
+                               purposeOf(trace.plan().program().expr(use.absorber)), subjects.ownerOf(use.absorber)});
+  }
   return report;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/analysis/diagnosis/causes.h"
+#include "core/analysis/diagnosis/dependence.h"
 #include "core/analysis/diagnosis/subjects.h"
 
 namespace relayscope {
@@ -31,6 +32,9 @@ struct NonFiniteElement {
   /// Which of its values, if it took several, and which tensor, if that is a tuple.
   std::optional<size_t> round{};
   std::optional<size_t> field{};
+  /// Whether it is in a tensor that stays inside the layer. There is then no index.
+  bool isInside = false;
+  DType dtype{};
   std::vector<int64_t> index{};
   double value = 0;
   /// How many of that tensor's elements are NaN, if this one is, or else infinite; and how many it has.
@@ -42,7 +46,7 @@ struct NonFiniteElement {
   std::optional<std::string> user{};
 };
 
-/// Infinities that lead to no NaN and no output.
+/// Infinities that the outputs do not depend on.
 struct HarmlessInfinity {
   /// Where they begin. For a literal, the first node to hold them.
   std::optional<std::string> name;
@@ -51,15 +55,27 @@ struct HarmlessInfinity {
   std::optional<std::string> absorber;
 };
 
+/// Where a NaN or an infinity turned into finite numbers that the outputs depend on.
+struct SwallowedValue {
+  Subject subject;
+  std::optional<size_t> round;
+  /// Nothing if that happens inside the layer.
+  std::optional<WrongElement> element;
+  std::vector<DependentOutput> outputs;
+};
+
 struct NonFiniteReport {
-  /// The origin of a NaN in the outputs; else of an infinity in them; else the first NaN; else the first infinity.
+  /// The origin of a NaN in the outputs; else of an infinity in them; else of the first that they depend on; else the
+  /// first NaN; else the first infinity.
   NonFiniteElement element{};
   /// Where each infinity among its operands began.
   std::vector<NonFiniteElement> origins{};
   std::vector<HarmlessInfinity> harmless{};
   bool reachesOutput = false;
-  /// Whether there is nothing but masks and bounds.
-  bool isBenign = false;
+  std::optional<SwallowedValue> swallowed{};
+
+  /// Whether the outputs are finite, and depend on no NaN or infinity.
+  bool isBenign() const { return !reachesOutput && !swallowed; }
 };
 
 std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes);

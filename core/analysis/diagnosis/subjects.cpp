@@ -37,6 +37,11 @@ Subject Subjects::describe(NodeId id) const {
   return {name, layer->name, layer->op, layers_.describe(id) + (isOneOfSeveral ? concat(", in ", *name, ",") : "")};
 }
 
+Subject Subjects::describeOwner(NodeId id) const {
+  const Layer* layer = layerOf(id);
+  return layer == nullptr ? describe(id) : Subject{layer->name, layer->name, layer->op, layers_.describe(id)};
+}
+
 std::optional<std::string> Subjects::nameOf(NodeId id) const {
   if (id == kNoId) return std::nullopt;
   const std::string& name = byLayer_ ? layers_.nameOf(id) : plan_.model->names().nameOf(id);

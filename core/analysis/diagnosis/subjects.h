@@ -38,6 +38,8 @@ class Subjects {
   bool introduces(const Evaluation& evaluation, const Tensor& tensor);
 
   Subject describe(NodeId id) const;
+  /// The layer that a node lies inside, or else the node.
+  Subject describeOwner(NodeId id) const;
   /// The name of the node's value. Nothing for a literal, or for kNoId.
   std::optional<std::string> nameOf(NodeId id) const;
   /// The same for what does the node's work, which is its layer.

@@ -5,7 +5,14 @@ import type { NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
 import type { Subject, UnwordedElement } from "./native.js";
 import type * as api from "./types.js";
-import { describeDead, describeElement, describeOverflow, describeSaturation, summarise } from "./wording.js";
+import {
+  describeDead,
+  describeElement,
+  describeOverflow,
+  describeSaturation,
+  describeSwallowing,
+  summarise,
+} from "./wording.js";
 
 /** Checks the options of `call`, which takes `others` beside `nodes`. */
 export function wantsNodes<T extends api.DiagnosisOptions>(
@@ -33,9 +40,14 @@ export function explainNonFinite(
 ): api.NonFiniteExplanation | null {
   const report = engine.take(engine.native.explainNonFinite(handle, wantsNodes(options, "explainNonFinite")));
   if (!report) return null;
-  const { element, origins, ...outcome } = report;
+  const { element, origins, swallowed, ...outcome } = report;
   const word = (entry: UnwordedElement) => worded(entry, describeElement);
-  const explanation = { ...word(element), origins: origins.map(word), ...outcome };
+  const explanation = {
+    ...word(element),
+    origins: origins.map(word),
+    swallowed: swallowed && worded(swallowed, describeSwallowing),
+    ...outcome,
+  };
   return { ...explanation, summary: summarise(explanation) };
 }
 

@@ -13,6 +13,7 @@ export interface Subject {
 
 export type Unworded<T> = Omit<T, keyof api.HealthEntry> & { subject: Subject };
 export type UnwordedElement = Unworded<api.NonFiniteElement> & { op: string | null };
+export type UnwordedSwallowing = Unworded<api.SwallowedValue>;
 
 declare module "../native.js" {
   interface Native {
@@ -25,6 +26,7 @@ declare module "../native.js" {
       origins: UnwordedElement[];
       harmless: api.HarmlessInfinity[];
       reachesOutput: boolean;
+      swallowed: UnwordedSwallowing | null;
       benign: boolean;
     } | null>;
     healthOf(

@@ -49,6 +49,10 @@ export interface NonFiniteElement {
   round: number | null;
   /** Which tensor, if its value is a tuple. */
   field: number | null;
+  /** Whether the tensor stays inside its layer, so that `name` gives another one and `index` is empty. */
+  inside: boolean;
+  /** The dtype in which it arose. */
+  dtype: DType;
   index: number[];
   value: number;
   /** How many of the tensor's `size` elements are NaN, if this one is, or else infinite. */
@@ -63,7 +67,7 @@ export interface NonFiniteElement {
   message: string;
 }
 
-/** Infinities that lead to no NaN and reach no output. */
+/** Infinities that the outputs do not depend on. */
 export interface HarmlessInfinity {
   /** Where they begin. For a literal, the node that it is written in. */
   name: string;
@@ -72,13 +76,39 @@ export interface HarmlessInfinity {
   endsAt: string;
 }
 
+/** A finite element that a NaN or an infinity has made wrong. */
+export interface WrongElement {
+  index: number[];
+  value: number;
+  /** What it is without the overflow. `null` if what it depends on stands for no number. */
+  expected: number | null;
+}
+
+export interface DependentOutput {
+  name: string;
+  /** How many of its `size` elements are affected, and the worst. Both are `null` if a branch or a shape is. */
+  count: number | null;
+  size: number;
+  element: WrongElement | null;
+}
+
+/** Where a NaN or an infinity turned into finite numbers that the outputs depend on. */
+export interface SwallowedValue extends HealthEntry {
+  round: number | null;
+  /** An element of that layer's result. `null` if it happens further inside the layer, or in a tuple. */
+  element: WrongElement | null;
+  outputs: DependentOutput[];
+}
+
 export interface NonFiniteExplanation extends NonFiniteElement {
   /** If not, the outputs are finite. */
   reachesOutput: boolean;
   /** Where each infinity among `operands` began. */
   origins: NonFiniteElement[];
   harmless: HarmlessInfinity[];
-  /** Whether there is nothing but masks and bounds. */
+  /** `null` unless the outputs are finite and yet depend on the element. */
+  swallowed: SwallowedValue | null;
+  /** The verdict: whether the outputs are finite, and depend on no NaN or infinity. */
   benign: boolean;
   /** The element, its origins and what became of it, in a few sentences. */
   summary: string;

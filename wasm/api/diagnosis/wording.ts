@@ -1,6 +1,6 @@
 // The results of the analyses in words, the same for the page and the command.
 
-import type { Unworded, UnwordedElement } from "./native.js";
+import type { Unworded, UnwordedElement, UnwordedSwallowing } from "./native.js";
 import type * as api from "./types.js";
 
 const REASONS: Record<api.NonFiniteCause, string> = {
@@ -26,7 +26,9 @@ const REASONS: Record<api.NonFiniteCause, string> = {
   unknown: "",
 };
 
-const PURPOSES = { mask: "a mask", bound: "a bound", unused: "never used" };
+const MOST_LISTED = 3;
+
+const PURPOSES = { mask: "is a mask", bound: "is a bound", unused: "has no effect on the outputs" };
 
 function numberText(value: number): string {
   if (!Number.isFinite(value)) return Number.isNaN(value) ? "NaN" : value < 0 ? "-inf" : "inf";
@@ -43,7 +45,7 @@ function shareText(count: number, size: number): string {
 }
 
 export function describeElement(element: UnwordedElement): string {
-  const { subject, op, round, field, index, value, count, size, cause, operands, usedBy } = element;
+  const { subject, op, round, field, inside, index, value, count, size, cause, operands, usedBy } = element;
   const tensor = field === null || subject.name === null ? subject.title : `${subject.name}.${field}`;
   const operandTexts = operands.map((operand) =>
     operand.name === null
@@ -55,27 +57,71 @@ export function describeElement(element: UnwordedElement): string {
   const [what, how] =
     subject.layer === null
       ? [`${elementText(tensor, index)} is ${numberText(value)}`, op && `, in ${op}${from && ` of ${from}`}`]
-      : [`${subject.title} is ${numberText(value)}${place}`, from && `, from ${from}`];
+      : [
+          `${subject.title} ${inside ? `has ${numberText(value)} inside it` : `is ${numberText(value)}${place}`}`,
+          from && `, from ${from}`,
+        ];
   const parts = [
     what,
     round === null ? "" : ` in round ${round}`,
     REASONS[cause] && `: ${REASONS[cause]}`,
     how,
-    usedBy === null ? "" : `, which ${usedBy} takes on`,
-    count > 1 ? `. So are ${shareText(count, size)}` : "",
+    usedBy === null || inside ? "" : `, which ${usedBy} takes on`,
+    count > 1 && !inside ? `. So are ${shareText(count, size)}` : "",
   ];
   return `${parts.join("")}.`;
 }
 
+function wrongText({ index, value, expected }: api.WrongElement): string {
+  const place = index.length > 0 ? ` at ${elementText("", index)}` : "";
+  return `${numberText(value)}${place}${expected === null ? "" : ` where it should be ${numberText(expected)}`}`;
+}
+
+function outputText({ name, count, size, element }: api.DependentOutput): string {
+  if (count === null || element === null)
+    return `The output ${name} depends on it through a branch, an index or a shape.`;
+  return `The output ${name} depends on it${size > 1 ? ` in ${shareText(count, size)}` : ""}, and is ${wrongText(element)}.`;
+}
+
+export function describeSwallowing({ subject, round, element, outputs }: UnwordedSwallowing): string {
+  const where = `${subject.title}${subject.layer === null ? ` (${subject.op})` : ""}${round === null ? "" : ` in round ${round}`}`;
+  const kind = element?.expected === null ? "an ordinary" : "a wrong finite";
+  const sentences = [
+    `It turns into ${element ? kind : "a finite"} number in ${where}${element ? `, which is ${wrongText(element)}` : ""}.`,
+    ...outputs.slice(0, MOST_LISTED).map(outputText),
+  ];
+  const others = outputs.slice(MOST_LISTED).map(({ name }) => name);
+  if (others.length > 0) sentences.push(`So do ${others.length} more outputs, from ${others[0]} on.`);
+  return sentences.join(" ");
+}
+
+/** What to change, for the element where the fault begins. */
+function adviceFor({ name, layer, op, cause, dtype, inside }: api.NonFiniteElement, swallower: string): string {
+  const origin = layer ?? name ?? "the literal";
+  if (cause === "overflow") {
+    const layers = origin === swallower ? origin : `the layers from ${origin} to ${swallower}`;
+    const wider = dtype === "float16" ? "float32" : "float64";
+    if (dtype === "float64") return `Scale the operands of ${origin} down.`;
+    return `Compute ${layers} in ${wider}, or scale the operands of ${origin} down to fit ${dtype}.`;
+  }
+  if (op === null || (inside && cause === "constant")) return `Put a finite value in its place in ${origin}.`;
+  return `Keep the operands of ${origin} from such values, as an epsilon or a clip does, or discard the element with a where before ${swallower}.`;
+}
+
 export function summarise(explanation: Omit<api.NonFiniteExplanation, "summary">): string {
-  const { message, origins, harmless, benign, reachesOutput } = explanation;
+  const { message, value, origins, harmless, benign, swallowed } = explanation;
   const notes = harmless
-    .slice(0, 3)
-    .map(({ name, purpose, endsAt }) => `The infinity in ${name} is ${PURPOSES[purpose]}, and ends at ${endsAt}.`);
+    .slice(0, MOST_LISTED)
+    .map(({ name, purpose, endsAt }) => `The infinity in ${name} ${PURPOSES[purpose]}, and ends at ${endsAt}.`);
   if (harmless.length > notes.length) notes.push(`${harmless.length - notes.length} more are as harmless.`);
-  if (benign) return ["There is no NaN, and the outputs are finite.", ...notes].join(" ");
+  if (benign) {
+    const verdict = "The outputs are finite, and depend on no NaN or infinity.";
+    return [verdict, ...(Number.isNaN(value) ? [message] : []), ...notes].join(" ");
+  }
   const causes = origins.map((origin) => `The infinity begins where ${origin.message}`);
-  return [message, ...causes, ...(reachesOutput ? [] : ["The outputs are finite all the same."]), ...notes].join(" ");
+  if (!swallowed) return [message, ...causes, ...notes].join(" ");
+  const root = origins.find(({ cause }) => cause === "overflow") ?? explanation;
+  return [message, ...causes, swallowed.message, adviceFor(root, swallowed.layer ?? swallowed.name)].join(" ");
 }
 
 export function describeDead({ subject, axis, channels, total }: Unworded<api.DeadChannels>): string {
