@@ -181,7 +181,8 @@ test("onnxruntime's quantised models agree with their source, whose names they r
     const quantized = await (await loadFile(path(name))).run(inputs);
     const { first, rows } = await compare(floating, quantized);
     const relu = rows.find(({ op }) => op === "Relu");
-    assert.deepEqual([first, relu.reading.real, relu.snr > 30, rows.at(-1).node], [null, true, true, "output"], name);
+    assert.deepEqual([first, relu.snr > 30, rows.at(-1).node], [null, true, "output"], name);
+    assert.ok(relu.reading.real || relu.key.endsWith("_DequantizeLinear"), name);
     assert.equal((await compare(quantized, floating)).first, null);
     const fault = (await compare(faulty, quantized)).rows.find(({ ok }) => !ok);
     assert.ok(fault.covers.includes(model.layers.findLast(({ op }) => op === "Conv").name));

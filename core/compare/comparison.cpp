@@ -13,18 +13,19 @@ Comparison::Comparison(std::shared_ptr<Trace> ours, Settings settings)
       outputs_(ours_) {}
 
 void Comparison::against(std::vector<Counterpart> tensors) {
-  pairing_ = pairByName(side(), comparator_, std::move(tensors), settings_.names);
+  const NameRules rules = withNumberLikeTensors(side(), tensors, settings_.names);
+  pairing_ = pairByName(side(), comparator_, std::move(tensors), rules);
 }
 
 void Comparison::against(const std::vector<DumpNode>& dump) {
+  heads_ = headsOf(dump);
   matcher_.emplace(ours_, graphOfDump(side(), dump, settings_.names, pairing_), pairing_);
 }
 
 void Comparison::against(std::shared_ptr<Trace> theirs) {
   const Side& other = theirs_.emplace(std::move(theirs), settings_.byNode);
-  pairRenamed(side(), other, settings_.names, pairing_);
-  pairParameters(side(), other, pairing_);
-  if (!pairRelatives(side(), other, pairing_)) matcher_.emplace(ours_, graphOfTrace(side(), other, pairing_), pairing_);
+  std::vector<TheirNode> graph = second_.emplace(ours_, other, settings_.names, pairing_).graphToMatch();
+  if (!graph.empty()) matcher_.emplace(ours_, std::move(graph), second_->matched());
 }
 
 size_t Comparison::stepsDone() const { return (matcher_ ? matcher_->done() : 0) + compared_; }
@@ -75,11 +76,13 @@ bool Comparison::isUndefined(NodeId id) const {
 }
 
 void Comparison::beginRows() {
+  if (second_) second_->settle();
+  if (heads_) pairHeads(side(), *heads_, settings_.names, pairing_);
   leaveOutInnerNodes();
   // Constants alone must not make two unrelated models seem to agree.
   const auto isComputed = [&](const auto& pair) { return !side().isParameter(pair.first); };
   if (theirs_ && std::ranges::any_of(pairing_.pairs, isComputed)) pairConstantLayers(side(), *theirs_, pairing_);
-  if (theirs_) listUnpaired(*theirs_, pairing_);
+  if (second_) second_->listUnpaired();
   covered_.resize(side().size());
   std::vector<NodeId> parameters = side().plan().program().parameters;
   for (const NodeId id : side().order()) {

@@ -10,7 +10,9 @@
 #include "core/compare/judge.h"
 #include "core/compare/matcher.h"
 #include "core/compare/output_rows.h"
+#include "core/compare/pair_outputs.h"
 #include "core/compare/report.h"
+#include "core/compare/second_trace.h"
 
 namespace relayscope::compare {
 
@@ -63,6 +65,8 @@ class Comparison {
   std::optional<Side> theirs_;
   Comparator comparator_;
   Pairing pairing_;
+  std::optional<SecondTrace> second_;
+  std::optional<Heads> heads_;
   std::optional<Matcher> matcher_;
   std::optional<Judge> judge_;
   OutputRows outputs_;

@@ -12,19 +12,28 @@ size_t portCountOf(const Type& type) {
   return count;
 }
 
-/// Nothing unless it has a value that may be more than a tensor.
-std::vector<std::string> pathsIn(const Side& side, NodeId id) {
-  if (side.typeOf(id).isTensor() || !side.isReadable(id)) return {};
-  try {
-    return leafPaths(side.value(id));
-  } catch (const Error& error) {
-    // A function or a mutable cell has no tensors to give.
-    if (error.code == ErrorCode::Memory) throw;
-    return {};
-  }
+void appendPaths(const Type& type, const std::string& path, std::vector<std::string>& paths) {
+  if (type.isTensor()) paths.push_back(path);
+  for (size_t i = 0; i < type.parts().size(); ++i) appendPaths(type.parts()[i], concat(path, ".", i), paths);
 }
 
 }  // namespace
+
+std::vector<std::string> pathsIn(const Side& side, NodeId id) {
+  std::vector<std::string> paths;
+  if (side.isListed(id) ? !side.isReadable(id) : !side.has(id)) return paths;
+  if (side.typeOf(id).isTensorial()) {
+    appendPaths(side.typeOf(id), "", paths);
+    return paths;
+  }
+  try {
+    return leafPaths(side.value(id));
+  } catch (const Error& error) {
+    // It is or holds a function or a mutable cell, which only its value may show.
+    if (error.code == ErrorCode::Memory) throw;
+    return paths;
+  }
+}
 
 std::vector<Output> outputsOf(const Side& side) {
   const Program& program = side.plan().program();

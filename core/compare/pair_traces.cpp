@@ -1,8 +1,13 @@
 // Pairs the nodes of two traces where that takes no search.
 #include <algorithm>
+#include <limits>
 #include <set>
 
+#include "core/base/elements.h"
+#include "core/compare/comparator.h"
+#include "core/compare/file_names.h"
 #include "core/compare/match_parameters.h"
+#include "core/compare/outputs.h"
 #include "core/compare/pairing.h"
 #include "core/ir/equality.h"
 #include "core/model/lineage.h"
@@ -10,39 +15,32 @@
 namespace relayscope::compare {
 namespace {
 
-void appendPaths(const Type& type, const std::string& path, std::vector<std::string>& paths) {
-  if (type.isTensor()) paths.push_back(path);
-  for (size_t i = 0; i < type.parts().size(); ++i) appendPaths(type.parts()[i], concat(path, ".", i), paths);
-}
-
-/// Not if it is or holds a function or a mutable cell, which only its value may show.
-bool holdsOnlyTensors(const Side& side, NodeId id) {
-  if (side.typeOf(id).isTensorial()) return true;
-  try {
-    side.value(id);
-    return true;
-  } catch (const Error& error) {
-    if (error.code == ErrorCode::Memory) throw;
-    return false;
-  }
-}
-
-/// Leaves a pair that is there already.
-void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pairing& pairing) {
-  const auto isAvailable = [](const Side& side, NodeId node) {
-    return side.isListed(node) ? side.isReadable(node) : side.has(node);
+std::vector<Layouts> layoutsFor(const Side& ours, NodeId id, const Counterpart& counterpart) {
+  const auto shapeOf = [](const Side& side, NodeId node, size_t leaf) {
+    const Type& type = side.typeOf(node);
+    if (type.isTensor() && type.isStatic()) return std::optional(type.shape());
+    const Tensor tensor = side.leaf(node, leaf);
+    return tensor ? std::optional(tensor.shape()) : std::nullopt;
   };
-  if (pairing.pairs.contains(id) || !isAvailable(ours, id) || !isAvailable(theirs, other)) return;
-  if (!holdsOnlyTensors(ours, id) || !holdsOnlyTensors(theirs, other)) return;
-  std::vector<std::string> paths;
-  if (theirs.typeOf(other).isTensorial()) {
-    appendPaths(theirs.typeOf(other), "", paths);
-  } else {
-    paths = leafPaths(theirs.value(other));
+  const std::optional<Shape> shape = shapeOf(ours, id, counterpart.ourLeaf);
+  const std::optional<Shape> other = counterpart.side == nullptr
+                                         ? counterpart.tensor.shape()
+                                         : shapeOf(*counterpart.side, counterpart.node, counterpart.theirLeaf);
+  return shape && other ? layoutsThatFit(*shape, ours.layoutOf(id, *shape), *other) : std::vector<Layouts>();
+}
+
+/// The layout in which the counterpart is nearest to our tensor, and its distance in that layout.
+std::pair<Layouts, double> nearestReading(const Side& ours, NodeId id, Counterpart counterpart) {
+  std::pair<Layouts, double> nearest = {{}, std::numeric_limits<double>::infinity()};
+  for (const Layouts& layouts : layoutsFor(ours, id, counterpart)) {
+    counterpart.layouts = layouts;
+    const Alignment pair = Comparator(ours, {}).align(id, ours.leaf(id, counterpart.ourLeaf), counterpart);
+    if (pair.mismatch != Mismatch::None) continue;
+    // The plain order comes first, and a faulty tensor must not leave it for one that is hardly nearer.
+    const double distance = measureDifference(pair.ours, pair.theirs, {}).distance;
+    if (2 * distance < nearest.second) nearest = {layouts, distance};
   }
-  for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
-    pairing.pairs[id].counterparts.push_back(Counterpart::of(theirs, other, leaf, paths[leaf]));
-  }
+  return nearest;
 }
 
 bool pairByLineage(const Side& ours, const Side& theirs, Pairing& pairing) {
@@ -84,6 +82,8 @@ bool areAlike(const Side& ours, const Side& theirs) {
       const std::optional<Target> namesake = ours.model().names().tryFind(right.symbol);
       return !namesake || namesake->node == id || left.symbol == right.symbol;
     }
+    // The steps inside a fused layer may be those of several layers, and yet hold other values.
+    if (ours.isByLayer() && theirs.isByLayer() && ours.isInner(id) != theirs.isInner(other)) return false;
     const auto samePlace = [&](NodeId a, NodeId b) { return ours[a].position == theirs[b].position; };
     return left.kind == right.kind && (left.op == right.op || (left.op && left.symbol == right.symbol)) &&
            left.index == right.index && std::ranges::equal(ours[id].inputs, theirs[other].inputs, samePlace);
@@ -91,12 +91,43 @@ bool areAlike(const Side& ours, const Side& theirs) {
   return std::ranges::equal(ours.order(), theirs.order(), isAlike);
 }
 
+/// Two parallel layers that are written in the other order may have nothing but their names to tell them apart.
+bool haveNamesInPlace(const Side& ours, const Side& theirs) {
+  const FileNames names(ours);
+  return std::ranges::all_of(theirs.order(), [&](NodeId other) {
+    return std::ranges::all_of(theirs.expr(other).origin.tensors, [&](const std::string& name) {
+      const NodeId id = names.findTensor(name);
+      if (id == kNoId || ours[id].position == theirs[other].position) return true;
+      // A numbering that is merely shifted puts the name on another operator.
+      return names.isCounted(name) && ours.expr(id).op != theirs.expr(other).op;
+    });
+  });
+}
+
+/// Whether they are equal, in the coarser format if one model was converted to another.
+bool areOneConstant(const Tensor& ours, const Tensor& theirs) {
+  if (!ours || !isFloat(ours.dtype()) || !isFloat(theirs.dtype())) return haveSameBits(ours, theirs);
+  const DType dtype = coarser(ours.dtype(), theirs.dtype());
+  return haveSameBits(castTensor(ours, dtype), castTensor(theirs, dtype));
+}
+
 }  // namespace
 
-void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, Pairing& pairing) {
-  for (const auto& [key, name] : rules.rename) {
-    addPair(ours, ours.model().findNode(name), theirs, theirs.model().findNode(key), pairing);
+void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pairing& pairing) {
+  if (pairing.pairs.contains(id) || pathsIn(ours, id).empty()) return;
+  const std::vector<std::string> paths = pathsIn(theirs, other);
+  for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
+    pairing.pairs[id].counterparts.push_back(Counterpart::of(theirs, other, leaf, paths[leaf]));
   }
+}
+
+double distanceTo(const Side& ours, NodeId id, const Counterpart& counterpart) {
+  return nearestReading(ours, id, counterpart).second;
+}
+
+void chooseLayout(const Side& ours, NodeId id, Counterpart& counterpart) {
+  const std::vector<Layouts> fits = layoutsFor(ours, id, counterpart);
+  if (!fits.empty()) counterpart.layouts = fits.size() == 1 ? fits[0] : nearestReading(ours, id, counterpart).first;
 }
 
 void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing) {
@@ -107,16 +138,16 @@ void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing) {
   }
 }
 
-bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing) {
+Kinship pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing) {
   if (&ours.plan().program() == &theirs.plan().program()) {
     for (const NodeId id : ours.model().names().listed()) addPair(ours, id, theirs, id, pairing);
-    return true;
+    return Kinship::Lineage;
   }
-  if (pairByLineage(ours, theirs, pairing)) return true;
-  if (!areAlike(ours, theirs)) return false;
+  if (pairByLineage(ours, theirs, pairing)) return Kinship::Lineage;
+  if (!areAlike(ours, theirs) || !haveNamesInPlace(ours, theirs)) return Kinship::None;
   for (const NodeId id : ours.model().names().listed())
     addPair(ours, id, theirs, theirs.order()[ours[id].position], pairing);
-  return true;
+  return Kinship::Alike;
 }
 
 void pairConstantLayers(const Side& ours, const Side& theirs, Pairing& pairing) {
@@ -124,24 +155,8 @@ void pairConstantLayers(const Side& ours, const Side& theirs, Pairing& pairing) 
     const Tensor& value = theirs.expr(other).value;
     if (!value || theirs.layerOf(other) == nullptr) continue;
     const std::optional<Target> namesake = ours.model().names().tryFind(theirs.labelOf(other));
-    if (namesake && ours.layerOf(namesake->node) != nullptr && haveSameBits(ours.expr(namesake->node).value, value))
+    if (namesake && ours.layerOf(namesake->node) != nullptr && areOneConstant(ours.expr(namesake->node).value, value))
       addPair(ours, namesake->node, theirs, other, pairing);
-  }
-}
-
-void listUnpaired(const Side& theirs, Pairing& pairing) {
-  std::vector<bool> paired(theirs.size());
-  std::set<const Layer*> mentioned = {nullptr};
-  for (const auto& [id, pair] : pairing.pairs) {
-    paired[pair.counterparts[0].node] = true;
-    mentioned.insert(theirs.layerOf(pair.counterparts[0].node));
-  }
-  const char* reason =
-      theirs.isByLayer() ? "no layer that was kept has its value" : "no node that was kept has its value";
-  for (const NodeId id : theirs.model().names().listed()) {
-    if (!theirs.isReadable(id) || paired[id] || theirs.isInner(id)) continue;
-    if (!theirs.isByLayer() || mentioned.insert(theirs.layerOf(id)).second)
-      pairing.unmatched.push_back({theirs.labelOf(id), reason});
   }
 }
 

@@ -24,6 +24,8 @@ struct Unmatched {
   std::string reason;
   /// If it is ambiguous: the nodes that it could be, or the one that others want too.
   std::vector<std::string> candidates{};
+  /// Whether it only serves a quantisation or a cast, so that no layer of ours should have matched it.
+  bool isAuxiliary = false;
 };
 
 struct Pairing {
@@ -47,15 +49,28 @@ class Comparator;
 Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<Counterpart> tensors,
                    const NameRules& rules);
 
-/// The pairs that `rename` asks for between two traces.
-void pairRenamed(const Side& ours, const Side& theirs, const NameRules& rules, Pairing& pairing);
+/// Pairs two nodes if both traces can give them. It leaves a pair that is there already.
+void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pairing& pairing);
+
+/// Reads the counterpart with its channels moved, if only that fits our node's shape or its values.
+void chooseLayout(const Side& ours, NodeId id, Counterpart& counterpart);
+
+/// The norm of the error over that of our tensor, in the layout that fits best. It is infinite if none fits.
+double distanceTo(const Side& ours, NodeId id, const Counterpart& counterpart);
 
 /// Pairs the parameters of two traces, by name or else by value.
 void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing);
 
-/// Pairs the nodes of one program, of two with a common ancestor, or of two that are alike node for node. False if they
-/// are none of these.
-bool pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing);
+enum class Kinship : uint8_t {
+  None,
+  /// The two programs are alike node for node.
+  Alike,
+  /// They are one program, or have a common ancestor.
+  Lineage,
+};
+
+/// Pairs the nodes of two programs that are akin.
+Kinship pairRelatives(const Side& ours, const Side& theirs, Pairing& pairing);
 
 /// Pairs the layers that are constants of one name and value, which no search from the inputs reaches. Exporters number
 /// their constants, so two of one name and different values need not be the same constant.
@@ -65,8 +80,5 @@ void pairConstantLayers(const Side& ours, const Side& theirs, Pairing& pairing);
 /// result is paired, and all stay if nothing else is.
 std::map<NodeId, Pair> takeInnerPairs(const Side& ours, const std::function<bool(NodeId)>& isAskedFor,
                                       Pairing& pairing);
-
-/// Lists the other trace's layers, or its nodes, that are in no pair.
-void listUnpaired(const Side& theirs, Pairing& pairing);
 
 }  // namespace relayscope::compare

@@ -75,27 +75,6 @@ void applyRenaming(const Side& ours, const NameRules& rules, const std::vector<s
   }
 }
 
-/// Ours with the same tensor name in its file.
-NodeId findByAlias(const Side& ours, const ExprNode& theirs) {
-  for (const std::string& name : theirs.origin.tensors) {
-    const std::optional<Target> target = ours.model().names().tryFind(name);
-    if (!target || !ours.isListed(target->node) || !ours.typeOf(target->node).isTensor()) continue;
-    const std::vector<std::string>& same = ours.expr(target->node).origin.tensors;
-    if (std::find(same.begin(), same.end(), name) != same.end()) return target->node;
-  }
-  return kNoId;
-}
-
-NodeId findBySpan(const Side& ours, const Side& theirs, NodeId id) {
-  for (const std::string& name : theirs.model().names().aliasesOf(id)) {
-    const std::optional<Target> owner = theirs.model().names().tryFind(name);
-    if (name.starts_with('%') || !owner || owner->node != id) continue;
-    const std::optional<Target> target = ours.model().names().tryFind(name);
-    if (target && ours.isListed(target->node) && ours.has(target->node)) return target->node;
-  }
-  return kNoId;
-}
-
 }  // namespace
 
 std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
@@ -136,35 +115,6 @@ std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>
   applyRenaming(ours, rules, names, graph);
   for (const TheirNode& entry : graph) {
     if (entry.isParameter && entry.node != kNoId && entry.result.tensor) pairing.pairs[entry.node] = {{entry.result}};
-  }
-  return graph;
-}
-
-std::vector<TheirNode> graphOfTrace(const Side& ours, const Side& theirs, Pairing& pairing) {
-  std::vector<TheirNode> graph;
-  for (const NodeId id : theirs.order()) {
-    TheirNode& entry =
-        graph.emplace_back(TheirNode{.work = Work::of(theirs.expr(id)), .isParameter = theirs[id].inputs.empty()});
-    for (const NodeId input : theirs[id].inputs) {
-      if (theirs[input].position < theirs[id].position) entry.inputs.push_back(theirs[input].position);
-    }
-    if (entry.isParameter || !theirs.has(id) || theirs.typeOf(id).isTuple()) continue;
-    // Two layers may reach one result by different steps, so the work of those is added to the result's.
-    if (ours.isByLayer() && theirs.isInner(id)) continue;
-    entry.type = theirs.typeOf(id).isStatic() ? theirs.typeOf(id) : theirs.value(id).type();
-    if (!entry.type.isTensor()) continue;
-    entry.result = Counterpart::of(theirs, id);
-    entry.isOutput = theirs[id].users.empty() || std::ranges::any_of(theirs[id].users, [&](NodeId user) {
-                       return theirs.expr(user).kind == ExprKind::Tuple && theirs[user].users.empty();
-                     });
-    entry.sameSpan = findBySpan(ours, theirs, id);
-    // A quantiser drops an activation, and gives its name to the tensor before it.
-    const NodeId named = findByAlias(ours, theirs.expr(id));
-    if (named != kNoId && ours.isAfterQuantization(named) == theirs.isAfterQuantization(id)) entry.node = named;
-  }
-  for (const auto& [id, pair] : pairing.pairs) {
-    const uint32_t position = theirs[pair.counterparts[0].node].position;
-    if (position != kNoId) graph[position].node = id;
   }
   return graph;
 }

@@ -1,6 +1,7 @@
 // The other side as a graph of kernels, from a compiler's dump or from another program.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct DumpNode {
     Type type;
     /// No tensor if it has been lost.
     Tensor tensor;
+    /// Among the model's outputs, if it is one and the dump says which.
+    std::optional<size_t> place{};
   };
 
   std::string name;
@@ -46,9 +49,8 @@ struct DumpNode {
   bool isOutput = false;
 };
 
-/// These pair the parameters, and what `rename` names, on the way.
+/// Pairs the parameters, and what `rename` names, on the way.
 std::vector<TheirNode> graphOfDump(const Side& ours, const std::vector<DumpNode>& dump, const NameRules& rules,
                                    Pairing& pairing);
-std::vector<TheirNode> graphOfTrace(const Side& ours, const Side& theirs, Pairing& pairing);
 
 }  // namespace relayscope::compare

@@ -52,6 +52,8 @@ std::vector<compare::DumpNode> dumpFrom(const Record& record, const val& nodes) 
       const DType dtype = parseDType(textOf(output, "dtype")).value_or(DType::Float32);
       dump.back().outputs.push_back(
           {textOf(output, "key"), tensor ? Type::of(tensor) : Type::tensor(dtype, shapeFrom(output["shape"])), tensor});
+      if (const std::optional<double> place = numberOf(output, "place"))
+        dump.back().outputs.back().place = static_cast<size_t>(*place);
     }
   }
   return dump;
@@ -137,7 +139,10 @@ val describeRow(const compare::Side& side, const compare::Row& row) {
 }
 
 val describeUnmatched(const compare::Unmatched& tensor) {
-  return objectOf({{"key", tensor.key}, {"reason", tensor.reason}, {"candidates", tensor.candidates}});
+  return objectOf({{"key", tensor.key},
+                   {"reason", tensor.reason},
+                   {"candidates", tensor.candidates},
+                   {"auxiliary", tensor.isAuxiliary}});
 }
 
 val result(const ComparisonHandle& handle) {

@@ -48,7 +48,9 @@ function parseGraph(bytes: Uint8Array): Graph {
 }
 
 function nodesOf({ nodes, heads, attrs }: Graph): DumpNode[] {
-  const results = new Set(Array.isArray(heads) ? heads.map((head) => head?.[0]) : []);
+  const places = new Map(
+    Array.isArray(heads) ? heads.map((head, place) => [`${head?.[0]}:${head?.[1] ?? 0}`, place]) : [],
+  );
   let entry = 0;
   return nodes.map(({ name, op, inputs, attrs: own }, index) => {
     const stated = own?.num_outputs ?? 1;
@@ -61,11 +63,13 @@ function nodesOf({ nodes, heads, attrs }: Graph): DumpNode[] {
       if (!Array.isArray(shape) || !shape.every((extent) => Number.isInteger(extent) && extent >= 0))
         damaged(`it has no shape for ${describe(name)}`);
       const dtype = attrs.dltype[1][entry++];
+      const place = places.get(`${index}:${output}`);
       return {
         key: `${name}____topo-index:${index}____output-num:${output}`,
         dtype: checkDType(dtype === "uint1" ? "bool" : dtype),
         shape,
         tensor: null,
+        ...(place === undefined ? {} : { place }),
       };
     });
     return {
@@ -73,7 +77,7 @@ function nodesOf({ nodes, heads, attrs }: Graph): DumpNode[] {
       function: op === "param" || op === "null" ? null : op,
       inputs,
       outputs,
-      isOutput: results.has(index),
+      isOutput: outputs.some(({ place }) => place !== undefined),
     };
   });
 }

@@ -9,7 +9,7 @@ export const FORMS = { typed: 0, numbers: 1, bytes: 2 } as const;
 
 export interface NativeDumpNode extends Omit<DumpNode, "outputs"> {
   /** `entry` is the tensor's place in the record. */
-  outputs: { key: string; dtype: DType; shape: number[]; entry: number | undefined }[];
+  outputs: { key: string; dtype: DType; shape: number[]; place?: number; entry: number | undefined }[];
 }
 
 /** `forms` has an item for each entry of the record that goes with it. */
@@ -35,7 +35,7 @@ export interface NativeResult {
   parameters: NativeRow[];
   nodes: number;
   layers: number | null;
-  unmatched: { key: string; reason: string; candidates: string[] }[];
+  unmatched: { key: string; reason: string; candidates: string[]; auxiliary: boolean }[];
 }
 
 /** As in core/model/parameter_uses.h. */

@@ -103,8 +103,8 @@ function weightClauses(weights: ComparisonRow[]): string[] {
   return [`${weights.length} weights, from ${weights[0].name} on, are not the same on both sides`];
 }
 
-function coverageOf({ rows, nodes, layers, unmatched, ambiguous }: Findings, unit: string): string[] {
-  const strays = unmatched.length - ambiguous.length;
+function coverageOf({ rows, nodes, layers, unmatched, auxiliary, ambiguous }: Findings, unit: string): string[] {
+  const strays = unmatched.length - auxiliary.length - ambiguous.length;
   const compared = `${rows.length} of ${counted(layers ?? nodes, unit)} ${rows.length === 1 ? "was" : "were"} compared`;
   return [
     ...(ambiguous.length > 0

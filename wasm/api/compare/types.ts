@@ -10,6 +10,8 @@ export interface DumpOutput {
   shape: number[];
   /** `null` if TVM 0.8 or earlier overwrote it before saving it. */
   tensor: Tensor | null;
+  /** Its place among the model's outputs, if it is one. */
+  place?: number;
 }
 
 export interface DumpNode {
@@ -165,6 +167,8 @@ export interface Comparison {
   unmatched: string[];
   /** Why, for each of those. */
   reasons: Record<string, string>;
+  /** Those of them that only serve a second model's quantisation or casts, and so stand for no layer of ours. */
+  auxiliary: string[];
   /** Those of them that could be several nodes, or that contradict another tensor about one. `rename` settles it. */
   ambiguous: { key: string; candidates: string[] }[];
   /** The inputs and weights that both sides have, and that differ. */
