@@ -25,16 +25,20 @@ const TITLES = ["Ours", "Reference", "Difference"];
 const TALLEST = 150;
 
 function remarksOn(
-  { name, key, kernel, covers, note, reading, own, ok, verdict, size }: ComparisonRow,
+  { name, key, kernel, covers, note, reason, reading, own, ok, verdict, size }: ComparisonRow,
   noun: string,
 ): string {
   const remarks = [
     (kernel ?? key) !== name && `Against ${kernel ?? key}.`,
+    reason && sentence(reason),
     note && sentence(note),
     covers.length > 1 && `It answers for ${covers.length} ${noun}s, from ${covers[0]} on.`,
     reading.theirLayout && `Theirs was ${reading.theirLayout}.`,
     reading.real && "In real values.",
-    own && size > 0 && (!ok || verdict === "inherited") && `On their inputs it is off by ${briefNumber(own.maxAbs)}.`,
+    own &&
+      size > 0 &&
+      (!ok || verdict === "inherited") &&
+      `On their inputs it ${own.maxAbs === 0 ? "is the same" : `is off by ${briefNumber(own.maxAbs)}`}.`,
   ];
   return remarks.filter(Boolean).join(" ");
 }

@@ -66,34 +66,37 @@ function Findings({ store, run, result }: ViewProps & { run: number; result: Com
     store.selectElement(row.node, row.worst.at);
   };
   return (
-    <div class="compare-body">
-      <div class="compare-rows">
-        <div class="compare-verdict">
-          <div class="compare-summary">
-            <p role="status" data-differs={first !== undefined}>
-              {summary}
-            </p>
-            {first && <Button onClick={() => show(first)}>Go to the first difference</Button>}
+    <>
+      {" "}
+      <div class="compare-summary">
+        <p role="status" data-differs={first !== undefined}>
+          {summary}
+        </p>
+        {first && <Button onClick={() => show(first)}>Go to the first difference</Button>}
+      </div>
+      <div class="compare-body">
+        <div class="compare-rows">
+          <div class="compare-verdict">
+            {warnings.map((warning) => (
+              <p class="notice" key={warning}>
+                <strong>Warning</strong>
+                {sentence(warning)}
+              </p>
+            ))}
+            <Outputs result={result} onPick={show} />
           </div>
-          {warnings.map((warning) => (
-            <p class="notice" key={warning}>
-              <strong>Warning</strong>
-              {sentence(warning)}
-            </p>
-          ))}
-          <Outputs result={result} onPick={show} />
+          <RowTable store={store} result={result} current={current} onPick={show} />
         </div>
-        <RowTable store={store} result={result} current={current} onPick={show} />
+        <div class="compare-details">
+          <Unmatched store={store} result={result} />
+          <ErrorPlot rows={rows} current={current} onPick={show} />
+          {paired ? (
+            <Pair store={store} run={run} row={paired} />
+          ) : (
+            <p class="drawer-note">The reference has nothing for {name}. Choose a row.</p>
+          )}
+        </div>
       </div>
-      <div class="compare-details">
-        <Unmatched store={store} result={result} />
-        <ErrorPlot rows={rows} current={current} onPick={show} />
-        {paired ? (
-          <Pair store={store} run={run} row={paired} />
-        ) : (
-          <p class="drawer-note">The reference has nothing for {name}. Choose a row.</p>
-        )}
-      </div>
-    </div>
+    </>
   );
 }

@@ -77,6 +77,11 @@ function columnsFor({ parameters, ranking }: ComparisonResult): Column<Compariso
   ];
 }
 
+function faultOf({ ok, reason, note }: ComparisonRow): string | undefined {
+  const clause = reason ?? note;
+  return ok || clause === null ? undefined : sentence(clause);
+}
+
 export function RowTable({ result, ...props }: ViewProps & Picking & { result: ComparisonResult }) {
   const rows = useMemo(() => [...result.parameters, ...result.rows], [result]);
   const columns = useMemo(() => columnsFor(result), [result]);
@@ -85,7 +90,7 @@ export function RowTable({ result, ...props }: ViewProps & Picking & { result: C
       label={`Compared ${props.store.noun.value}s`}
       setting="compare.order"
       opening={["own", "Worst first"]}
-      remarkOn={({ ok, note }) => (ok || note === null ? undefined : sentence(note))}
+      remarkOn={faultOf}
       {...{ rows, columns }}
       {...props}
     />

@@ -45,6 +45,13 @@ export function home(layout: Layout, screen: Size): Camera {
   return { ...centreOn({ x, y: 0 }, scale, screen), y: 0 };
 }
 
+/** A small graph lies in the middle of its pane, where a drawer that opens would hide it. */
+export function resize(camera: Camera, layout: Layout, before: Size, after: Size): Camera {
+  const bottom = camera.y + layout.height * camera.scale;
+  const isCutOff = camera.y >= 0 && bottom <= before.height && bottom > after.height;
+  return isCutOff ? home(layout, after) : { ...camera, x: camera.x + (after.width - before.width) / 2 };
+}
+
 /** `at` is on the screen, and stays where it is. */
 export function zoom(camera: Camera, factor: number, at: Point, graph: Size, screen: Size): Camera {
   const least = Math.min(camera.scale, LEGIBLE_SCALE / 2, fittingScale(graph, screen));

@@ -62,7 +62,7 @@ interface Shot extends Pick<CanvasProps, "layout" | "model" | "summons"> {
 function nextCamera(last: Shot | undefined, { layout, model, summons, focus }: CanvasProps, screen: Size): Camera {
   const isNew = !last || last.model !== model;
   let camera = isNew ? cameras.home(layout, screen) : last.camera;
-  if (!isNew && last.screen !== screen) camera = { ...camera, x: camera.x + (screen.width - last.screen.width) / 2 };
+  if (!isNew && last.screen !== screen) camera = cameras.resize(camera, last.layout, last.screen, screen);
   if (!isNew && last.layout !== layout) {
     camera = cameras.follow(camera, last.layout, layout, screen, last.anchor);
   }
