@@ -4,14 +4,13 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <string>
-#include <vector>
+#include <utility>
 
+#include "core/compare/coarse.h"
 #include "core/compare/comparator.h"
 #include "core/compare/pairing.h"
 #include "core/compare/probe.h"
 #include "core/compare/report.h"
-#include "core/compare/signal.h"
 
 namespace relayscope::compare {
 
@@ -24,30 +23,29 @@ class Judge {
   /// evaluation, and `afterFault` tells whether one has been at fault.
   void judge(Row& row, const Tensor& ours, bool afterFault);
 
-  /// If a coarse format has cost an output its signal, a clause that says so.
-  std::string findLostOutput(const Row& row) const;
+  const CoarseFormats& coarse() const { return coarse_; }
 
  private:
+  bool drawsItself(const Row& row) const;
+  bool needsOwnError(const Row& row, const Assessment& total) const;
   /// The node's value from the other side's inputs, or no tensor.
   Tensor ownResult(const Row& row, const Tensor& ours);
   Value probed(NodeId id, Disturbance disturbance) const;
-  /// The side that alone quantises in the row's stretch, or null.
-  const Stretches* quantizedSideOf(const Row& row) const;
-  bool drawsItself(const Row& row) const;
-
-  /// These set the row's `own`, and `reason` if it has one.
-  void examineQuantized(Row& row, const Assessment& own, const Stretches& quantized) const;
-  void examineRounding(Row& row, const Assessment& own) const;
-
+  /// Whether numbers that the other side drew and did not save may have given it another shape.
+  bool hasRandomShape(const Row& row, const Shape& shape) const;
+  /// Sets the row's `own`, `loss` and `reason`.
+  void examine(Row& row, const Assessment& own, const Stretches* quantized) const;
+  /// A tolerance that covers the own error, if other rounding in the row's stretch can make one so large.
   std::optional<Tolerance> toleranceByProbe(const Row& row, const Assessment& own) const;
-  Signal signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const;
-  std::optional<ChannelErrors> quantizationNoise(const Row& row, const Stretches& quantized, uint32_t trial) const;
+  /// Gives its verdict to a row that is out of tolerance, though it is not at fault.
+  void excuse(Row& row, const Assessment& total, const Assessment& own) const;
 
   const Side& side_;
   const Comparator& comparator_;
   bool isolate_;
   Stretches ours_;
   std::optional<Stretches> theirs_;
+  CoarseFormats coarse_;
   std::map<NodeId, std::function<Value()>> substitutes_;
   Recomputation recomputation_;
   /// The last node that was computed again, for its other tensors.

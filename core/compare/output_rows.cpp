@@ -35,10 +35,10 @@ void OutputRows::note(const Row& row) {
   for (auto holder = first; holder != last; ++holder) rows_.emplace(holder->second, row);
 }
 
-void OutputRows::blameLoss(const Judge& judge, std::vector<Row>& rows) {
+void OutputRows::blameLoss(const CoarseFormats& coarse, std::vector<Row>& rows) {
   bool isBlamed = false;
   for (auto& [place, output] : rows_) {
-    const std::string lost = judge.findLostOutput(output);
+    const std::string lost = coarse.findRuinedOutput(output);
     if (lost.empty()) continue;
     output.verdict = Verdict::Differs;
     output.reason = lost;

@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/compare/judge.h"
+#include "core/compare/coarse.h"
 #include "core/compare/outputs.h"
 
 namespace relayscope::compare {
@@ -24,7 +24,7 @@ class OutputRows {
   void note(const Row& row);
   /// For when no layer is at fault by itself. If an output has lost its signal all the same, the layer before it that
   /// loses the most is.
-  void blameLoss(const Judge& judge, std::vector<Row>& rows);
+  void blameLoss(const CoarseFormats& coarse, std::vector<Row>& rows);
 
   /// In the model's order.
   std::vector<Found> found() const;

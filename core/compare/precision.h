@@ -16,6 +16,8 @@ struct Precision {
   double smallest;
 };
 
+constexpr bool isNarrow(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
+
 constexpr Precision precisionOf(DType dtype) {
   if (dtype == DType::BFloat16) return {5e-2, 2, 0x1p-8, 0x1p-7, 0x1p-126};
   if (dtype == DType::Float16) return {1e-2, 2, 0x1p-11, 0x1p-10, 0x1p-22};

@@ -25,6 +25,11 @@ std::vector<std::string> leafPaths(const Value& value) {
   return paths;
 }
 
+Tensor leafOf(const Value& value, size_t index) {
+  const std::vector<Tensor> leaves = value ? flattenValue(value) : std::vector<Tensor>();
+  return index < leaves.size() ? leaves[index] : Tensor();
+}
+
 DType coarser(DType left, DType right) {
   for (const DType dtype : {DType::BFloat16, DType::Float16, DType::Float32}) {
     if (left == dtype || right == dtype) return dtype;
@@ -124,10 +129,7 @@ bool Side::has(NodeId id) const {
 
 Value Side::value(NodeId id) const { return nodes_[id].readable ? trace_->get({id}) : trace_->obtain(id); }
 
-Tensor Side::leaf(NodeId id, size_t index) const {
-  const std::vector<Tensor> leaves = flattenValue(value(id));
-  return index < leaves.size() ? leaves[index] : Tensor();
-}
+Tensor Side::leaf(NodeId id, size_t index) const { return leafOf(value(id), index); }
 
 std::string Side::layoutOf(NodeId id, const Shape& shape) const {
   const LayoutFacts::Fact* found = trace_->plan().facts().layout().of(id, shape);

@@ -112,6 +112,9 @@ class Side : public FlatGraph {
 /// The paths of the tensors in a value, such as ".0", in the order of flattenValue().
 std::vector<std::string> leafPaths(const Value& value);
 
+/// One of the tensors in a value, in the same order, or no tensor.
+Tensor leafOf(const Value& value, size_t index);
+
 /// Whichever rounds more. An integer dtype does not round.
 DType coarser(DType left, DType right);
 

@@ -14,7 +14,7 @@ constexpr double kRuined = 0.5;
 /// An input that calibration has not seen may carry a few elements out of range, and cost this share.
 constexpr double kClipped = 0.05;
 constexpr size_t kStrays = 2;
-/// For what a trial leaves out, such as a rounded bias or a stray input.
+/// For what a trial leaves out, such as a rounded bias.
 constexpr double kSlack = 0.02;
 /// Fewer elements may all be near zero by chance, and then have no signal to keep.
 constexpr size_t kFewest = 4;
@@ -42,10 +42,10 @@ Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool has
       size_(original.size()),
       hasChannels_(hasChannels && errors_.channels.size() > 1) {}
 
-std::string Signal::findBeyond(const ChannelErrors& noise, double step) const {
+std::string Signal::findBeyond(const ChannelErrors& noise, double step, double clipped) const {
   const auto errorOf = [&](const Energies& part) { return size_ < kFewest ? part.error : part.unclippedError; };
   const double signal = errors_.whole.signal;
-  const double slack = kSlack * signal;
+  const double slack = (kSlack + kMargin * clipped) * signal;
   const double expected = std::max(noise.whole.error, step / std::sqrt(12));
   const auto explained = [&](double error, double of) {
     return error > 0 ? concat(", where quantisation explains about ", percent(error, of)) : "";
@@ -73,9 +73,9 @@ std::string Signal::findBeyond(const ChannelErrors& noise, double step) const {
                 brief(errors_.channels[worst].error), " in a signal of ", brief(errors_.channels[worst].signal));
 }
 
-std::string Signal::findUnexplained(double step, const Trial& trial) const {
+std::string Signal::findUnexplained(double step, double clipped, const Trial& trial) const {
   ChannelErrors noise{.channels = std::vector<Energies>(errors_.channels.size())};
-  std::string found = findBeyond(noise, step);
+  std::string found = findBeyond(noise, step, clipped);
   // A small tensor says little of the noise in one trial.
   constexpr size_t kSmall = 64;
   const uint32_t trials = size_ < kSmall ? 8 : 3;
@@ -83,7 +83,7 @@ std::string Signal::findUnexplained(double step, const Trial& trial) const {
     const std::optional<ChannelErrors> errors = trial(count);
     if (!errors) break;
     addTrial(noise, *errors, count);
-    found = findBeyond(noise, step);
+    found = findBeyond(noise, step, clipped);
   }
   return found;
 }
@@ -94,11 +94,15 @@ std::string Signal::clipping() const {
                 ", though the values reach ", brief(errors_.furthest));
 }
 
-std::string Signal::findLost() const {
+double Signal::clippedShare() const {
   const Energies& whole = errors_.whole;
-  const double clipped = std::sqrt(whole.error * whole.error - whole.unclippedError * whole.unclippedError);
-  if (errors_.clipped > kStrays && clipped > std::max(kClipped * whole.signal, whole.unclippedError)) return clipping();
-  return findLoss(kLost);
+  const double squares = whole.error * whole.error - whole.unclippedError * whole.unclippedError;
+  return squares > 0 && whole.signal > 0 ? std::sqrt(squares) / whole.signal : 0;
+}
+
+std::string Signal::findLost() const {
+  const bool exceedsRounding = clippedShare() * errors_.whole.signal > errors_.whole.unclippedError;
+  return errors_.clipped > kStrays && clippedShare() > kClipped && exceedsRounding ? clipping() : findLoss(kLost);
 }
 
 std::string Signal::findRuined() const { return findLoss(kRuined); }

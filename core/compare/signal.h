@@ -19,19 +19,22 @@ class Signal {
   /// The errors that result when each quantised integer moves by one level, in the given trial.
   using Trial = std::function<std::optional<ChannelErrors>(uint32_t)>;
 
-  /// These give a clause that says what is wrong, or nothing. `step` is one level of the copy, if it is quantised.
-  std::string findUnexplained(double step, const Trial& trial) const;
+  /// These give a clause that says what is wrong, or nothing. `step` is one level of the copy, if it is quantised,
+  /// and `clipped` the share of its input's signal that was clipped.
+  std::string findUnexplained(double step, double clipped, const Trial& trial) const;
   std::string findLost() const;
   /// For an output, whose error has added up over all the layers.
   std::string findRuined() const;
 
   /// The share of the signal that the error takes, from 0 to 1, where each channel counts alike.
   double loss() const;
+  /// The share of the whole that clipping takes.
+  double clippedShare() const;
 
  private:
   std::string findLoss(double limit) const;
   std::string clipping() const;
-  std::string findBeyond(const ChannelErrors& noise, double step) const;
+  std::string findBeyond(const ChannelErrors& noise, double step, double clipped) const;
 
   ChannelErrors errors_;
   size_t size_;

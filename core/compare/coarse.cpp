@@ -1,0 +1,121 @@
+#include "core/compare/coarse.h"
+
+#include <set>
+
+#include "core/compare/precision.h"
+#include "core/compare/probe.h"
+
+namespace relayscope::compare {
+namespace {
+
+/// The calls in the node's stretch that quantise an input of the model. No row shows what they do by themselves.
+std::vector<NodeId> inputQuantizersOf(const Stretches& stretches, NodeId last) {
+  const Side& side = stretches.side();
+  std::vector<NodeId> found;
+  std::set<NodeId> seen;
+  for (std::vector<NodeId> pending = {last}; !pending.empty();) {
+    const NodeId id = pending.back();
+    pending.pop_back();
+    const std::span<const NodeId> sources = side.sourcesOf(id);
+    if (is(side.expr(id).op, QuantizationRule::Quantizes) && !sources.empty() && side.isParameter(sources[0]))
+      found.push_back(id);
+    for (const NodeId source : sources) {
+      if (!stretches.isShared(source) && stretches.quantizes(source) && seen.insert(source).second)
+        pending.push_back(source);
+    }
+  }
+  return found;
+}
+
+/// In real values, if it is one of the node's tensors and is quantised.
+Tensor realValuesOf(const Side& side, NodeId id, const Tensor& tensor) {
+  const std::optional<Quantization> quantization = side.quantizationOf(id);
+  return !tensor ? tensor : quantization ? dequantize(tensor, *quantization).rowMajor() : tensor.rowMajor();
+}
+
+}  // namespace
+
+const Stretches* CoarseFormats::quantizedSideOf(const Row& row) const {
+  const Counterpart& counterpart = row.counterpart;
+  // A file does not say how its floats were computed, so they are taken to come from a model like ours.
+  if (counterpart.side == nullptr) {
+    const bool holdsReals = counterpart.form == Counterpart::Form::Typed && isFloat(counterpart.tensor.dtype());
+    return holdsReals && side_.quantizationOf(row.node) ? &ours_ : nullptr;
+  }
+  const auto quantizes = [](const Stretches& stretches, NodeId id) {
+    return stretches.quantizes(id) || stretches.side().quantizationOf(id).has_value();
+  };
+  const bool isOurs = quantizes(ours_, row.node);
+  if (isOurs == quantizes(*theirs_, counterpart.node)) return nullptr;
+  return isOurs ? &ours_ : theirs_;
+}
+
+std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretches& quantized) const {
+  const bool isOurs = &quantized == &ours_;
+  const Side& side = quantized.side();
+  const Signal signal = signalOf(row, own, isOurs);
+  row.loss = signal.loss();
+  double clipped = 0;
+  for (const NodeId id : inputQuantizersOf(quantized, isOurs ? row.node : row.counterpart.node)) {
+    const NodeId input = side[id].inputs[0];
+    if (!side.has(id) || !side.has(input) || !side.quantizationOf(id) || side.plan().invariant[input]) continue;
+    const Tensor given = side.leaf(input, 0).rowMajor();
+    const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)), given.rank(), false);
+    if (const std::string lost = entering.findLost(); !lost.empty())
+      return concat("in quantising the input ", side.labelOf(input), ", ", lost);
+    clipped = std::max(clipped, entering.clippedShare());
+  }
+  const auto trial = [&](uint32_t count) { return noiseOf(row, quantized, count); };
+  const std::string unexplained = signal.findUnexplained(own.step, clipped, trial);
+  return unexplained.empty() ? signal.findLost() : unexplained;
+}
+
+double CoarseFormats::narrowLoss(const Row& row, const Alignment& own) const {
+  return signalOf(row, own, isNarrow(side_.precisionOf(row.node))).loss();
+}
+
+Signal CoarseFormats::signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const {
+  // A few elements of a channel may be small by chance, unless they are sums of many products.
+  constexpr int64_t kFewest = 4;
+  const Shape& shape = pair.ours.shape();
+  const size_t axis = side_.channelAxisOf(row.node, shape);
+  const bool isEvident =
+      axis < shape.size() && (elementCount(shape) >= kFewest * shape[axis] || ours_.multiplies(row.node));
+  const bool hasChannels = isEvident && !ours_.vanishes(row.node);
+  return isOursCoarse ? Signal(pair.theirs, pair.ours, axis, hasChannels)
+                      : Signal(pair.ours, pair.theirs, axis, hasChannels);
+}
+
+std::optional<ChannelErrors> CoarseFormats::noiseOf(const Row& row, const Stretches& quantized, uint32_t trial) const {
+  const bool isOurs = &quantized == &ours_;
+  const Side& side = quantized.side();
+  const Counterpart& counterpart = row.counterpart;
+  const NodeId id = isOurs ? row.node : counterpart.node;
+  const auto inOurForm = [&](const Value& value) {
+    Tensor tensor = realValuesOf(side, id, leafOf(value, isOurs ? counterpart.ourLeaf : counterpart.theirLeaf));
+    if (!tensor || isOurs) return tensor;
+    std::string problem;
+    return arrange({.tensor = tensor, .layouts = counterpart.layouts, .reshaped = counterpart.reshaped}, row.type,
+                   problem);
+  };
+  Tensor before = inOurForm(side.value(id));
+  Tensor after = inOurForm(Probe(quantized, {.kind = Disturbance::Kind::Levels, .trial = 2 * trial}).evaluate(id));
+  if (!before || !after || before.shape() != row.own->shape || after.shape() != before.shape()) return std::nullopt;
+  comparator_.masks().clear(row.node, before, after);
+  return measureChannels(before, after, side_.channelAxisOf(row.node, before.shape()));
+}
+
+std::string CoarseFormats::findRuinedOutput(const Row& row) const {
+  // After a near tie, another order or choice is as right as ours.
+  if (row.verdict == Verdict::Same || side_.isAfterRandom(row.node) || side_.isAfterOrdering(row.node)) return "";
+  if (side_.isParameter(row.node)) return "";
+  const Tensor ours = side_.leaf(row.node, row.counterpart.ourLeaf);
+  Assessment total = comparator_.assess(row.node, ours, row.counterpart, row.covers.size());
+  if (!total.alignment.theirs || total.inSteps || !total.byDefault || !(total.isMixed || isNarrow(total.format)))
+    return "";
+  const bool isOursCoarse = total.isMixed ? side_.isAfterQuantization(row.node) : isNarrow(side_.precisionOf(row.node));
+  comparator_.masks().clearPadding(total.alignment.ours, total.alignment.theirs);
+  return signalOf(row, total.alignment, isOursCoarse).findRuined();
+}
+
+}  // namespace relayscope::compare

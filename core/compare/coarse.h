@@ -1,0 +1,40 @@
+// Judges the rows in which one side has a much coarser format than the other, as a quantised model has beside its
+// source.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/compare/comparator.h"
+#include "core/compare/report.h"
+#include "core/compare/signal.h"
+#include "core/compare/stretches.h"
+
+namespace relayscope::compare {
+
+class CoarseFormats {
+ public:
+  /// `theirs` is null unless the other side is a trace.
+  CoarseFormats(const Stretches& ours, const Stretches* theirs, const Comparator& comparator)
+      : ours_(ours), theirs_(theirs), side_(ours.side()), comparator_(comparator) {}
+
+  /// The side that alone quantises in the row's stretch, or null.
+  const Stretches* quantizedSideOf(const Row& row) const;
+  /// Sets the row's `loss`, and gives a clause that says what is wrong with its own error, or nothing.
+  std::string examine(Row& row, const Alignment& own, const Stretches& quantized) const;
+  /// As by Signal::loss(), where floats are narrower than float32.
+  double narrowLoss(const Row& row, const Alignment& own) const;
+  /// If a coarse format has cost an output its signal, a clause that says so.
+  std::string findRuinedOutput(const Row& row) const;
+
+ private:
+  Signal signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const;
+  std::optional<ChannelErrors> noiseOf(const Row& row, const Stretches& quantized, uint32_t trial) const;
+
+  const Stretches& ours_;
+  const Stretches* theirs_;
+  const Side& side_;
+  const Comparator& comparator_;
+};
+
+}  // namespace relayscope::compare
