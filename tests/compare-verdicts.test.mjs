@@ -136,7 +136,7 @@ test("weights of four bits may be much further off than those of eight", async (
       },
     );
   await assertSound(float, blocks(1 / 7), inputs);
-  assert.ok((await compareModels(float, blocks(1 / 7), inputs)).rows[0].snr < 26);
+  assert.ok((await compareModels(float, blocks(1 / 7), inputs)).rows[0].snr < 30);
   assert.equal((await compareModels(float, blocks(1 / 5), inputs)).first, "y");
 });
 

@@ -69,6 +69,7 @@ export function onnxGraph({ nodes, inputs = {}, outputs, weights = {} }) {
     );
   return Buffer.concat([
     ...each(1, nodes),
+    field(2, "graph"),
     ...Object.entries(weights).map(weight),
     ...Object.entries(inputs).map(input),
     ...outputs.map((name) => field(12, field(1, name))),
