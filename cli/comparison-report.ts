@@ -133,7 +133,7 @@ function unmatchedLines({ unmatched, reasons, missingOutputs }: Comparison): Lin
   const outputs =
     missingOutputs.length > 0
       ? [
-          `  ${listSome(missingOutputs, 3)}: the reference lacks ${missingOutputs.length === 1 ? "this output" : "these outputs"}`,
+          `  ${listSome(missingOutputs, 3)}: only one side has ${missingOutputs.length === 1 ? "this output" : "these outputs"}`,
         ]
       : [];
   return [[{ text: "Not compared:", style: "yellow" }], ...outputs, ...lines.slice(0, mostReasons), ...rest];

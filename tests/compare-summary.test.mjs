@@ -37,7 +37,7 @@ test("the summary begins with the outputs, and says which were not compared", as
   );
   assert.match(
     await summaryOf(trace, { size: pair(3, 4 + 2 ** -20) }),
-    /^The output size agrees to within 9\.54e-7 \(SNR 134\.4 dB\); twice was not compared: the other side lacks it\. /,
+    /^The output size agrees to within 9\.54e-7 \(SNR 134\.4 dB\); twice was not compared: only one side has it\. /,
   );
   assert.match(
     await summaryOf(trace, { negated: sound.negated }),

@@ -39,7 +39,8 @@ function subjectOf(names: string[], data: Set<string>) {
   return {
     subject: `The ${text}`,
     isOne: names.length === 1,
-    advice: `give both sides the same ${nouns.join(" and ")}`,
+    // There may be more generated weights than the first fault reads.
+    advice: `give both sides the same ${nouns.map((noun) => (noun === "weight" ? "weights" : noun)).join(" and ")}`,
   };
 }
 

@@ -60,8 +60,9 @@ function comparedOutputs(outputs: ComparisonRow[], isWhole: boolean): string {
 }
 
 function outputSentences({ outputs, missingOutputs: missing, first, rows }: Findings): string[] {
+  // It may be our run that stopped before it.
   const lack =
-    missing.length === 1 ? "was not compared: the other side lacks it" : "were not compared: the other side lacks them";
+    missing.length === 1 ? "was not compared: only one side has it" : "were not compared: only one side has them";
   if (outputs.length === 0)
     return missing.length === 0 ? [] : [`The output${missing.length === 1 ? "" : "s"} ${lack}.`];
   const rest = missing.length > 0 ? `; ${listSome(missing, 3)} ${lack}` : "";

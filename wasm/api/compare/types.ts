@@ -159,7 +159,7 @@ export interface Comparison {
   rows: ComparisonRow[];
   /** A row for each of our model's outputs that the other side has, in the model's order. `tensor` is the output's name. */
   outputs: ComparisonRow[];
-  /** Our outputs that the other side lacks. */
+  /** Our outputs that the other side lacks, or that our run stopped before. */
   missingOutputs: string[];
   /** The names of the rows that have an error, by their own error: those at fault first, then by SNR, lowest first. */
   ranking: string[];
