@@ -103,8 +103,9 @@ void Judge::excuse(Row& row, const Assessment& total, const Assessment& own) con
   row.verdict = Verdict::Inherited;
   if (own.agrees()) return;
   const Layer* layer = side_.layerOf(row.node);
-  const bool isOneLayer = std::ranges::all_of(
-      row.covers, [&](NodeId id) { return id == row.node || (layer != nullptr && side_.layerOf(id) == layer); });
+  const bool isOneLayer = !side_.isBranch(row.node) && std::ranges::all_of(row.covers, [&](NodeId id) {
+    return id == row.node || (layer != nullptr && side_.layerOf(id) == layer);
+  });
   if (ours_.draws(row.node)) {
     row.verdict = Verdict::Random;
   } else if (row.total && (isOneLayer || own.isMixed) &&
