@@ -1,7 +1,7 @@
 // The faults that can be planted in a form of a network.
 //
 // Each kind lists its candidates. A candidate changes the graph that the list was made from, and gives `{ node, what }`,
-// where `node` is the first node whose result is wrong.
+// where `node` is the first node whose result is wrong. `sharers` has all the nodes with that fault, if there are more.
 import { ELEMENT_TYPES } from "../protobuf.mjs";
 import { INTEGER_RANGES } from "./forms.mjs";
 import { clamp, largestOf, readersOf, sizeOf } from "./graph.mjs";
@@ -120,7 +120,7 @@ function overflows(graph, { pick }) {
     () => {
       const factor = pick(2, 3, 4, 8);
       graph.weights[name] = { ...weight, values: [weight.values[0] / factor] };
-      return { node, what: `${name} covers 1/${factor} of the calibrated range` };
+      return { node, sharers: readersOf(graph, name), what: `${name} covers 1/${factor} of the calibrated range` };
     };
   const wrapped = (node) => () => {
     const casts = ["int16", "int32"].map((dtype) => ["Cast", { to: ELEMENT_TYPES[dtype] }]);

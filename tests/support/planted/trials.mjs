@@ -114,7 +114,7 @@ async function plant(kind, { float, sound, sample }, random) {
     const graph = copyOf(sound.graph);
     const candidates = FAULTS[kind](graph, random, sound.tensors);
     if (candidates.length === 0) return;
-    const { node, what } = random.pick(...candidates)();
+    const { node, sharers, what } = random.pick(...candidates)();
     const faulty = await ran(graph, sample);
     const shown = node.shows ?? float.graph.nodes.find(({ name }) => name === node.layers.at(-1)).outputs[0];
     const change = distance(carried(faulty, shown), carried(sound, shown));
@@ -123,7 +123,7 @@ async function plant(kind, { float, sound, sample }, random) {
     const size = `${(100 * change).toFixed(1)}% beside ${(100 * noise).toFixed(2)}% of noise`;
     return {
       what: `${what} (${size})`,
-      tensors: { ours: sound, theirs: faulty, layers: [node.name] },
+      tensors: { ours: sound, theirs: faulty, layers: [node.name], worst: sharers?.map(({ name }) => name) },
       models: { ours: float, theirs: faulty, layers: node.layers },
     };
   }
@@ -144,6 +144,7 @@ async function plantHalfOverflow({ float, sample, options }, { pick }) {
 /**
  * The cases of a seed whose names, such as `7-convolutional-qdq-scale-models`, match `pattern`. Each is
  * `{ name, kind, way, what, ours, theirs, layers }`, where `layers` has those that may be blamed: none for a sound case.
+ * If several layers share the fault, `worst` has those that may lead the ranking.
  *
  * - The way "tensors" holds our run of the sound form against every tensor of onnxruntime's run.
  * - "models" holds our run of the float network against our run of the form.
@@ -200,20 +201,20 @@ function trialOf(kind, form, subject, random) {
 }
 
 /** Compares the two sides of a case as a user would. `mistake` says what is wrong with the `result`, if anything. */
-export async function judge({ way, ours, theirs, layers }, options) {
+export async function judge({ way, ours, theirs, layers, worst = layers }, options) {
   const model = await load(ours.bytes);
   const trace = await model.run(ours.inputs);
   const second = way === "models" ? await load(theirs.bytes) : undefined;
   const other = await second?.run(inputsForSecond(model, trace, second).inputs);
   const result = await compare(trace, other ?? theirs.tensors, options);
   for (const owned of [model, trace, second, other]) owned?.dispose();
-  return { result, mistake: mistakeIn(result, layers) };
+  return { result, mistake: mistakeIn(result, layers, worst) };
 }
 
-function mistakeIn({ first, ranking }, layers) {
+function mistakeIn({ first, ranking }, layers, worst) {
   if (layers.length === 0) return first === null ? undefined : `a false alarm at ${first}`;
   const expected = layers.join(" or ");
   if (first === null) return `missed the fault at ${expected}`;
   if (!layers.includes(first)) return `the first difference is at ${first}, not at ${expected}`;
-  if (!layers.includes(ranking[0])) return `the ranking begins with ${ranking[0]}, not with ${expected}`;
+  if (!worst.includes(ranking[0])) return `the ranking begins with ${ranking[0]}, not with ${expected}`;
 }
