@@ -2,6 +2,7 @@
 //
 // Each kind lists its candidates. A candidate changes the graph that the list was made from, and gives `{ node, what }`,
 // where `node` is the first node whose result is wrong. `sharers` has all the nodes with that fault, if there are more.
+// `layers` has the float network's layers that answer for it, if those are not just the node's.
 import { ELEMENT_TYPES } from "../protobuf.mjs";
 import { INTEGER_RANGES } from "./forms.mjs";
 import { clamp, largestOf, readersOf, sizeOf } from "./graph.mjs";
@@ -107,7 +108,9 @@ function wrongLayouts(graph, { pick }, tensors) {
       ["Transpose", { perm: [0, 2, 3, 1] }],
       ["Reshape", {}, "hidden_shape"],
     ];
-    return spoilResult(graph, node, `${node.name} writes its second axis last`, steps);
+    // In a second model the layer itself is right, and the added steps lie between it and its readers.
+    const layers = [...node.layers, ...readersOf(graph, node.outputs[0]).flatMap((reader) => reader.layers)];
+    return { ...spoilResult(graph, node, `${node.name} writes its second axis last`, steps), layers };
   };
   const writers = graph.nodes.filter(({ op }) => ["Conv", "ConvInteger", "MaxPool", "Transpose"].includes(op));
   return [...readings(graph, "weight").map(misread), ...writers.map(channelsLast)];

@@ -114,7 +114,7 @@ async function plant(kind, { float, sound, sample }, random) {
     const graph = copyOf(sound.graph);
     const candidates = FAULTS[kind](graph, random, sound.tensors);
     if (candidates.length === 0) return;
-    const { node, sharers, what } = random.pick(...candidates)();
+    const { node, sharers, layers = node.layers, what } = random.pick(...candidates)();
     const faulty = await ran(graph, sample);
     const shown = node.shows ?? float.graph.nodes.find(({ name }) => name === node.layers.at(-1)).outputs[0];
     const change = distance(carried(faulty, shown), carried(sound, shown));
@@ -124,7 +124,7 @@ async function plant(kind, { float, sound, sample }, random) {
     return {
       what: `${what} (${size})`,
       tensors: { ours: sound, theirs: faulty, layers: [node.name], worst: sharers?.map(({ name }) => name) },
-      models: { ours: float, theirs: faulty, layers: node.layers },
+      models: { ours: float, theirs: faulty, layers },
     };
   }
 }
@@ -213,7 +213,7 @@ export async function judge({ way, ours, theirs, layers, worst = layers }, optio
 
 function mistakeIn({ first, ranking }, layers, worst) {
   if (layers.length === 0) return first === null ? undefined : `a false alarm at ${first}`;
-  const expected = layers.join(" or ");
+  const expected = [...new Set(layers)].join(" or ");
   if (first === null) return `missed the fault at ${expected}`;
   if (!layers.includes(first)) return `the first difference is at ${first}, not at ${expected}`;
   if (!worst.includes(ranking[0])) return `the ranking begins with ${ranking[0]}, not with ${expected}`;
