@@ -138,7 +138,7 @@ pageTest("a row that has no element out of tolerance says why it is at fault", a
 
 pageTest("a small graph stays in sight when a tab opens below it", async (page) => {
   await open(page, { model: programText({ x: [4] }, ["%0 = abs(%x)", "%1 = exp(%0)", "negative(%1)"]) });
-  const last = page.locator(".pane-graph svg").getByText("negative");
+  const last = page.locator(".pane-graph").getByRole("button", { name: /^output, negative/ });
   await last.waitFor();
   await click(page, "Profile");
   await eventually(async () => assert.ok((await last.boundingBox()).y < (await drawer(page).boundingBox()).y - 20));
