@@ -120,23 +120,22 @@ function layerLines(comparison: Comparison, { all }: View): Line[] {
   ];
 }
 
-function unmatchedLines({ unmatched, reasons, missingOutputs }: Comparison): Line[] {
-  if (unmatched.length + missingOutputs.length === 0) return [];
+function unmatchedLines({ unmatched, auxiliary, reasons, missingOutputs }: Comparison, { all }: View): Line[] {
+  const folded = new Set(all ? [] : auxiliary);
   const byReason = new Map<string, string[]>();
-  for (const key of unmatched) {
+  for (const key of unmatched.filter((one) => !folded.has(one))) {
     if (!byReason.has(reasons[key])) byReason.set(reasons[key], []);
     // A dump's keys end in the node's place, which only lengthens them.
     byReason.get(reasons[key])?.push(key.replace(/____topo-index:.*/, ""));
   }
-  const lines = [...byReason].map(([reason, keys]) => `  ${listSome(keys, 3)}: ${reason}`);
-  const rest = lines.length > mostReasons ? ["  and more, which --json lists"] : [];
-  const outputs =
-    missingOutputs.length > 0
-      ? [
-          `  ${listSome(missingOutputs, 3)}: only one side has ${missingOutputs.length === 1 ? "this output" : "these outputs"}`,
-        ]
-      : [];
-  return [[{ text: "Not compared:", style: "yellow" }], ...outputs, ...lines.slice(0, mostReasons), ...rest];
+  const groups = [...byReason].map(([reason, keys]) => `${listSome(keys, 3)}: ${reason}`);
+  const outputs = missingOutputs.length === 1 ? "this output" : "these outputs";
+  const lines = [
+    ...(missingOutputs.length > 0 ? [`${listSome(missingOutputs, 3)}: only one side has ${outputs}`] : []),
+    ...(all || groups.length <= mostReasons ? groups : [...groups.slice(0, mostReasons), "and more; --all says why"]),
+    ...(folded.size > 0 ? [`${counted(folded.size, "auxiliary tensor")}, such as conversions; --all says why`] : []),
+  ];
+  return lines.length > 0 ? [[{ text: "Not compared:", style: "yellow" }], ...lines.map((line) => `  ${line}`)] : [];
 }
 
 function worstElementOf({ tensor, own, ...total }: ComparisonRow): string {
@@ -179,7 +178,7 @@ export function comparisonSections(comparison: Comparison, view: View): Line[][]
     outputLines(comparison, view),
     parameterLines(comparison, view),
     layerLines(comparison, view),
-    unmatchedLines(comparison),
+    unmatchedLines(comparison, view),
     generatedLines(view.generated),
     first ? detailsOf(first) : [],
     first ? nextSteps(first, view) : [],
