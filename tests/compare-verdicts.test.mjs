@@ -191,6 +191,14 @@ test("a level may be missed by rounding, but not everywhere in one direction", a
   assert.equal(await firstWith((level) => level + 1), "y_q");
 });
 
+test("nor may float16 be too large throughout, by as much as one element may be", async () => {
+  const model = modelOf([layer("Cast", ["x"], "half", { to: 10 }), layer("Cast", ["half"], "y", { to: 1 })], image);
+  const trace = await run(model, image);
+  const firstWith = async (change) => (await compare(trace, { y: changed(image.x, change) })).first;
+  assert.equal(await firstWith((value, index) => value * (index % 2 ? 1.015 : 0.985)), null);
+  assert.equal(await firstWith((value) => value * 1.015), "y");
+});
+
 test("a sigmoid's tail has no digits of its own, but is not anything at all", async () => {
   const x = made([32], (index) => -16 + index / 4);
   const model = modelOf([layer("Sigmoid", ["x"], "gate"), layer("Mul", ["x", "gate"], "y")], { x });

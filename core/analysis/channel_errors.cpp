@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "core/analysis/scan.h"
 
@@ -16,20 +15,13 @@ void takeRoots(Energies& squares, size_t count) {
 
 }  // namespace
 
-ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t axis) {
+ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t axis, Span span) {
   if (original.size() == 0) return {};
-  ChannelErrors result{.least = std::numeric_limits<double>::max(), .greatest = std::numeric_limits<double>::lowest()};
-  forEachValue(copy, [&](double value) {
-    if (!std::isfinite(value)) return;
-    result.least = std::min(result.least, value);
-    result.greatest = std::max(result.greatest, value);
-  });
+  ChannelErrors result;
   const bool hasAxis = axis < original.rank();
   result.channels.resize(hasAxis ? static_cast<size_t>(original.shape()[axis]) : 1);
   const size_t run = hasAxis ? static_cast<size_t>(elementCount(original.shape(), axis + 1)) : original.size();
 
-  // Two levels of eight bits.
-  const double rounding = (result.greatest - result.least) / 128;
   double overshoot = 0;
   Energies* channel = result.channels.data();
   size_t left = run;
@@ -42,9 +34,9 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
     const double error = std::abs(exact - rounded);
     channel->signal += exact * exact;
     channel->error += error * error;
-    const bool isAtEnd = rounded == (exact < rounded ? result.least : result.greatest);
-    // A tensor of zeros has lost its signal, but not by clipping.
-    if (!isAtEnd || error <= rounding || rounding == 0) {
+    const bool isAtEnd =
+        exact < rounded ? rounded < span.least + span.step / 2 : rounded > span.greatest - span.step / 2;
+    if (!isAtEnd || error <= span.step) {
       channel->unclippedError += error * error;
       return;
     }

@@ -2,11 +2,19 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <vector>
 
 #include "core/base/tensor.h"
 
 namespace relayscope {
+
+/// The real values that a quantised tensor can hold, and the size of one level.
+struct Span {
+  double least = -std::numeric_limits<double>::infinity();
+  double greatest = std::numeric_limits<double>::infinity();
+  double step = 0;
+};
 
 /// Root mean squares, over the elements that are finite in both tensors.
 struct Energies {
@@ -19,15 +27,13 @@ struct Energies {
 struct ChannelErrors {
   Energies whole{};
   std::vector<Energies> channels{};
-  /// The elements that are at the copy's least or greatest value, while the original's are well beyond it.
+  /// The elements that lie beyond the span in the original, and at its end in the copy.
   size_t clipped = 0;
-  double least = 0;
-  double greatest = 0;
   /// The original's element that is furthest beyond.
   double furthest = 0;
 };
 
 /// For row-major tensors of one shape. Without such an axis, the tensor is one channel.
-ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t axis);
+ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t axis, Span span = {});
 
 }  // namespace relayscope

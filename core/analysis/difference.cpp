@@ -46,6 +46,7 @@ class Meter {
     if (errorSquares_ > 0) {
       result_.cosine = norms > 0 ? std::clamp(products_ / norms, -1.0, 1.0) : 0;
       result_.distance = std::sqrt(errorSquares_ / ourSquares_);
+      result_.gain = ourSquares_ > 0 ? products_ / ourSquares_ - 1 : 0;
       result_.bias = errors_ / static_cast<double>(size);
       result_.excess.typical = std::sqrt(excessSquares_ / static_cast<double>(size));
     }

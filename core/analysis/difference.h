@@ -50,6 +50,8 @@ struct Difference {
   double distance = 0;
   /// The mean of `theirs - ours`.
   double bias = 0;
+  /// The share of ours that must be added to it to come closest to theirs.
+  double gain = 0;
   Excess excess{};
 };
 

@@ -8,8 +8,8 @@
 namespace relayscope::compare {
 namespace {
 
-/// The calls in the node's stretch that quantise an input of the model. No row shows what they do by themselves.
-std::vector<NodeId> inputQuantizersOf(const Stretches& stretches, NodeId last) {
+/// Where values enter the node's stretch as integers: the calls that quantise an input of the model, and shared nodes.
+std::vector<NodeId> quantizedEntriesOf(const Stretches& stretches, NodeId last) {
   const Side& side = stretches.side();
   std::vector<NodeId> found;
   std::set<NodeId> seen;
@@ -20,11 +20,29 @@ std::vector<NodeId> inputQuantizersOf(const Stretches& stretches, NodeId last) {
     if (is(side.expr(id).op, QuantizationRule::Quantizes) && !sources.empty() && side.isParameter(sources[0]))
       found.push_back(id);
     for (const NodeId source : sources) {
-      if (!stretches.isShared(source) && stretches.quantizes(source) && seen.insert(source).second)
-        pending.push_back(source);
+      if (!side.isAfterQuantization(source) || side.plan().invariant[source] || !seen.insert(source).second) continue;
+      (stretches.isShared(source) ? found : pending).push_back(source);
     }
   }
   return found;
+}
+
+/// Unbounded unless the node holds quantised integers with one scale, or has only dequantised and moved them.
+Span spanOf(const Side& side, NodeId id) {
+  const auto passesOn = [](const Operator* op) {
+    return is(op, QuantizationRule::Dequantizes) || is(op, Computation::Copy, Computation::Cast);
+  };
+  std::optional<Quantization> quantization = side.quantizationOf(id);
+  while (!quantization && passesOn(side.expr(id).op) && !side[id].inputs.empty()) {
+    id = side[id].inputs[0];
+    quantization = side.quantizationOf(id);
+  }
+  if (!quantization || quantization->scales.values.size() != 1 || quantization->zeroPoints.values.size() != 1)
+    return {};
+  const double step = quantization->scales.values[0];
+  const double zero = quantization->zeroPoints.values[0];
+  const DType dtype = side.typeOf(id).dtype();
+  return {(lowestValue(dtype) - zero) * step, (highestValue(dtype) - zero) * step, step};
 }
 
 /// In real values, if it is one of the node's tensors and is quantised.
@@ -50,17 +68,23 @@ const Stretches* CoarseFormats::quantizedSideOf(const Row& row) const {
   return isOurs ? &ours_ : theirs_;
 }
 
-std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretches& quantized) const {
+std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretches& quantized) {
   const bool isOurs = &quantized == &ours_;
   const Side& side = quantized.side();
+  const NodeId last = isOurs ? row.node : row.counterpart.node;
   const Signal signal = signalOf(row, own, isOurs);
   row.loss = signal.loss();
   double clipped = 0;
-  for (const NodeId id : inputQuantizersOf(quantized, isOurs ? row.node : row.counterpart.node)) {
+  if (isOurs && own.step > 0) clippedShares_[row.node] = signal.clippedShare();
+  for (const NodeId id : quantizedEntriesOf(quantized, last)) {
+    if (quantized.isShared(id) && id != last) {
+      if (isOurs && clippedShares_.contains(id)) clipped = std::max(clipped, clippedShares_[id]);
+      continue;
+    }
     const NodeId input = side[id].inputs[0];
     if (!side.has(id) || !side.has(input) || !side.quantizationOf(id) || side.plan().invariant[input]) continue;
     const Tensor given = side.leaf(input, 0).rowMajor();
-    const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)), given.rank(), false);
+    const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)), given.rank(), false, spanOf(side, id));
     if (const std::string lost = entering.findLost(); !lost.empty())
       return concat("in quantising the input ", side.labelOf(input), ", ", lost);
     clipped = std::max(clipped, entering.clippedShare());
@@ -82,8 +106,10 @@ Signal CoarseFormats::signalOf(const Row& row, const Alignment& pair, bool isOur
   const bool isEvident =
       axis < shape.size() && (elementCount(shape) >= kFewest * shape[axis] || ours_.multiplies(row.node));
   const bool hasChannels = isEvident && !ours_.vanishes(row.node);
-  return isOursCoarse ? Signal(pair.theirs, pair.ours, axis, hasChannels)
-                      : Signal(pair.ours, pair.theirs, axis, hasChannels);
+  if (isOursCoarse) return {pair.theirs, pair.ours, axis, hasChannels, spanOf(side_, row.node)};
+  const Side* theirs = row.counterpart.side;
+  return {pair.ours, pair.theirs, axis, hasChannels,
+          theirs != nullptr ? spanOf(*theirs, row.counterpart.node) : Span()};
 }
 
 std::optional<ChannelErrors> CoarseFormats::noiseOf(const Row& row, const Stretches& quantized, uint32_t trial) const {

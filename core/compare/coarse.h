@@ -2,6 +2,7 @@
 // source.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 
@@ -21,7 +22,7 @@ class CoarseFormats {
   /// The side that alone quantises in the row's stretch, or null.
   const Stretches* quantizedSideOf(const Row& row) const;
   /// Sets the row's `loss`, and gives a clause that says what is wrong with its own error, or nothing.
-  std::string examine(Row& row, const Alignment& own, const Stretches& quantized) const;
+  std::string examine(Row& row, const Alignment& own, const Stretches& quantized);
   /// As by Signal::loss(), where floats are narrower than float32.
   double narrowLoss(const Row& row, const Alignment& own) const;
   /// If a coarse format has cost an output its signal, a clause that says so.
@@ -35,6 +36,8 @@ class CoarseFormats {
   const Stretches* theirs_;
   const Side& side_;
   const Comparator& comparator_;
+  /// What our integers clip of the other side's floats, which the next layer then lacks when it runs on those.
+  std::map<NodeId, double> clippedShares_;
 };
 
 }  // namespace relayscope::compare

@@ -9,14 +9,21 @@
 namespace relayscope::compare {
 namespace {
 
-/// Rounding may miss by a level, but not everywhere in one direction, as a wrong zero point does.
+/// Rounding may use up its tolerance, but not everywhere in one direction, as a wrong zero point or scale does.
 void refuseBias(Assessment& assessment, double step) {
   constexpr size_t kFewest = 16;
   constexpr double kMostBias = 0.75;
   Difference& difference = assessment.difference;
-  if (!assessment.byDefault || step == 0 || !difference.agrees() || difference.size < kFewest) return;
-  if (std::abs(difference.bias) <= kMostBias * step) return;
-  const Tolerance tolerance = {.absolute = assessment.inSteps ? 0 : step / 2};
+  if (!assessment.byDefault || !difference.agrees() || difference.size < kFewest) return;
+  const Precision precision = precisionOf(assessment.format);
+  Tolerance tolerance;
+  if (step > 0 && std::abs(difference.bias) > kMostBias * step) {
+    tolerance.absolute = assessment.inSteps ? 0 : step / 2;
+  } else if (step == 0 && isNarrow(assessment.format) && std::abs(difference.gain) > precision.relative) {
+    tolerance = {precision.relative, precision.smallest};
+  } else {
+    return;
+  }
   difference = measureDifference(assessment.alignment.ours, assessment.alignment.theirs, tolerance);
 }
 

@@ -144,7 +144,7 @@ bool Judge::drawsItself(const Row& row) const {
   return std::ranges::any_of(layer->nodes, [&](NodeId id) { return side_.draws(id); }) && ours_.draws(row.node);
 }
 
-void Judge::examine(Row& row, const Assessment& own, const Stretches* quantized) const {
+void Judge::examine(Row& row, const Assessment& own, const Stretches* quantized) {
   row.own = measuresOf(own);
   if (!own.byDefault || own.difference.nonFinite > 0) return;
   if (quantized != nullptr && !own.inSteps) {

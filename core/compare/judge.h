@@ -34,7 +34,7 @@ class Judge {
   /// Whether numbers that the other side drew and did not save may have given it another shape.
   bool hasRandomShape(const Row& row, const Shape& shape) const;
   /// Sets the row's `own`, `loss` and `reason`.
-  void examine(Row& row, const Assessment& own, const Stretches* quantized) const;
+  void examine(Row& row, const Assessment& own, const Stretches* quantized);
   /// A tolerance that covers the own error, if other rounding in the row's stretch can make one so large.
   std::optional<Tolerance> toleranceByProbe(const Row& row, const Assessment& own) const;
   /// Gives its verdict to a row that is out of tolerance, though it is not at fault.

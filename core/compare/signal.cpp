@@ -37,20 +37,20 @@ void addTrial(ChannelErrors& pool, const ChannelErrors& trial, uint32_t count) {
 
 }  // namespace
 
-Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels)
-    : errors_(measureChannels(original, copy, axis)),
+Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels, Span span)
+    : errors_(measureChannels(original, copy, axis, span)),
+      span_(span),
       size_(original.size()),
       hasChannels_(hasChannels && errors_.channels.size() > 1) {}
 
 std::string Signal::findBeyond(const ChannelErrors& noise, double step, double clipped) const {
-  const auto errorOf = [&](const Energies& part) { return size_ < kFewest ? part.error : part.unclippedError; };
   const double signal = errors_.whole.signal;
   const double slack = (kSlack + kMargin * clipped) * signal;
   const double expected = std::max(noise.whole.error, step / std::sqrt(12));
   const auto explained = [&](double error, double of) {
     return error > 0 ? concat(", where quantisation explains about ", percent(error, of)) : "";
   };
-  if (errorOf(errors_.whole) > kMargin * expected + slack) {
+  if (errors_.whole.unclippedError > kMargin * expected + slack) {
     if (signal == 0) return concat("the error is ", brief(errors_.whole.error), " where there should be only zeros");
     return concat("the error is ", percent(errors_.whole.error, signal), " of the signal", explained(expected, signal));
   }
@@ -61,10 +61,10 @@ std::string Signal::findBeyond(const ChannelErrors& noise, double step, double c
     const Energies& energies = errors_.channels[channel];
     const double allowed =
         kChannelMargin * std::max(noise.channels[channel].error, expected) + 2 * kSlack * energies.signal + slack;
-    if (errorOf(energies) <= allowed) continue;
+    if (energies.unclippedError <= allowed) continue;
     ++count;
-    if (errorOf(energies) / allowed <= worstExcess) continue;
-    worstExcess = errorOf(energies) / allowed;
+    if (energies.unclippedError / allowed <= worstExcess) continue;
+    worstExcess = energies.unclippedError / allowed;
     worst = channel;
   }
   if (count == 0) return "";
@@ -90,7 +90,7 @@ std::string Signal::findUnexplained(double step, double clipped, const Trial& tr
 
 std::string Signal::clipping() const {
   return concat(errors_.clipped, " of ", size_, " elements ", errors_.clipped == 1 ? "is" : "are",
-                " clipped to the range from ", brief(errors_.least), " to ", brief(errors_.greatest),
+                " clipped to the range from ", brief(span_.least), " to ", brief(span_.greatest),
                 ", though the values reach ", brief(errors_.furthest));
 }
 
@@ -110,8 +110,8 @@ std::string Signal::findRuined() const { return findLoss(kRuined); }
 std::string Signal::findLoss(double limit) const {
   const auto isLost = [&](const Energies& part) { return part.signal > 0 && part.error > limit * part.signal; };
   const Energies& whole = errors_.whole;
-  if (size_ < kFewest) return "";
   if (isLost(whole) && 2 * whole.unclippedError < whole.error) return clipping();
+  if (size_ < kFewest) return "";
   if (isLost(whole)) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
   const auto live = std::ranges::count_if(errors_.channels, [](const Energies& part) { return part.signal > 0; });
   const auto lost = std::ranges::count_if(errors_.channels, isLost);

@@ -14,7 +14,7 @@ class Signal {
  public:
   /// Both are in real values, row-major and of one shape. Where `hasChannels` is false, some may vanish by design or
   /// are too small to tell, and only the whole must stand.
-  Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels);
+  Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels, Span span);
 
   /// The errors that result when each quantised integer moves by one level, in the given trial.
   using Trial = std::function<std::optional<ChannelErrors>(uint32_t)>;
@@ -37,6 +37,7 @@ class Signal {
   std::string findBeyond(const ChannelErrors& noise, double step, double clipped) const;
 
   ChannelErrors errors_;
+  Span span_;
   size_t size_;
   bool hasChannels_;
 };
