@@ -54,13 +54,15 @@ std::string Signal::findBeyond(const ChannelErrors& noise, double step, double c
     if (signal == 0) return concat("the error is ", brief(errors_.whole.error), " where there should be only zeros");
     return concat("the error is ", percent(errors_.whole.error, signal), " of the signal", explained(expected, signal));
   }
+  // All that was clipped may fall on one channel.
+  const double channelSlack = slack + clipped * signal * std::sqrt(static_cast<double>(errors_.channels.size()));
   size_t count = 0;
   size_t worst = 0;
   double worstExcess = 1;
   for (size_t channel = 0; channel < errors_.channels.size(); ++channel) {
     const Energies& energies = errors_.channels[channel];
-    const double allowed =
-        kChannelMargin * std::max(noise.channels[channel].error, expected) + 2 * kSlack * energies.signal + slack;
+    const double allowed = kChannelMargin * std::max(noise.channels[channel].error, expected) +
+                           2 * kSlack * energies.signal + channelSlack;
     if (energies.unclippedError <= allowed) continue;
     ++count;
     if (energies.unclippedError / allowed <= worstExcess) continue;
@@ -89,7 +91,7 @@ std::string Signal::findUnexplained(double step, double clipped, const Trial& tr
 }
 
 std::string Signal::clipping() const {
-  return concat(errors_.clipped, " of ", size_, " elements ", errors_.clipped == 1 ? "is" : "are",
+  return concat(errors_.clipped, " of ", countOf(size_, "element"), errors_.clipped == 1 ? " is" : " are",
                 " clipped to the range from ", brief(span_.least), " to ", brief(span_.greatest),
                 ", though the values reach ", brief(errors_.furthest));
 }
