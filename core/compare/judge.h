@@ -1,4 +1,4 @@
-// Gives each row its verdict, by the rules in docs/compare.md.
+// Gives each row its verdict, by the rules in docs/verdicts.md.
 #pragma once
 
 #include <functional>

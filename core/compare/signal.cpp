@@ -8,7 +8,7 @@
 namespace relayscope::compare {
 namespace {
 
-/// The shares of a signal that one layer's rounding may take, and that of all the layers together.
+/// The share of its signal that one layer's rounding may take, and the share at which a channel or an output is gone.
 constexpr double kLost = 0.25;
 constexpr double kRuined = 0.5;
 /// An input that calibration has not seen may carry a few elements out of range, and cost this share.
@@ -110,16 +110,19 @@ std::string Signal::findLost() const {
 std::string Signal::findRuined() const { return findLoss(kRuined); }
 
 std::string Signal::findLoss(double limit) const {
-  const auto isLost = [&](const Energies& part) { return part.signal > 0 && part.error > limit * part.signal; };
   const Energies& whole = errors_.whole;
-  if (isLost(whole) && 2 * whole.unclippedError < whole.error) return clipping();
+  const bool isLost = whole.signal > 0 && whole.error > limit * whole.signal;
+  if (isLost && 2 * whole.unclippedError < whole.error) return clipping();
   if (size_ < kFewest) return "";
-  if (isLost(whole)) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
-  const auto live = std::ranges::count_if(errors_.channels, [](const Energies& part) { return part.signal > 0; });
-  const auto lost = std::ranges::count_if(errors_.channels, isLost);
-  if (!hasChannels_ || lost == 0 || 2 * lost < live) return "";
-  return concat("rounding wipes out ", lost, " of ", errors_.channels.size(),
-                " channels, which are too small for a scale that they share with the others");
+  if (isLost) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
+  const auto isLive = [](const Energies& channel) { return channel.signal > 0; };
+  const auto isGone = [&](const Energies& channel) {
+    return isLive(channel) && channel.error > kRuined * channel.signal;
+  };
+  const auto gone = std::ranges::count_if(errors_.channels, isGone);
+  if (!hasChannels_ || gone == 0 || 2 * gone < std::ranges::count_if(errors_.channels, isLive)) return "";
+  return concat("rounding wipes out ", gone, " of ", errors_.channels.size(),
+                " channels, which are too small for a scale that they share with larger values");
 }
 
 double Signal::loss() const {
