@@ -156,7 +156,7 @@ test("a stray element may be clipped, in an input or an output, but not the rang
   await assertSound(float, quantized(1, 2 * reach.at(-1)), { x });
   await assertSound(float, quantized(1.5, reach.at(-2)), { x });
   const reasonFor = async (...limits) => faultOf(await compareModels(float, quantized(...limits), { x })).reason;
-  assert.match(await reasonFor(0.5, reach.at(-1)), /^in quantising the input x, \d+ of 32 elements are clipped/);
+  assert.match(await reasonFor(0.5, reach.at(-1)), /^in quantising x, \d+ of 32 elements are clipped/);
   assert.match(await reasonFor(1.5, reach.at(-1) / 3), /^\d+ of 32 elements are clipped/);
 });
 

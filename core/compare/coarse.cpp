@@ -86,7 +86,7 @@ std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretch
     const Tensor given = side.leaf(input, 0).rowMajor();
     const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)), given.rank(), false, spanOf(side, id));
     if (const std::string lost = entering.findLost(); !lost.empty())
-      return concat("in quantising the input ", side.labelOf(input), ", ", lost);
+      return concat("in quantising ", side.labelOf(input), ", ", lost);
     clipped = std::max(clipped, entering.clippedShare());
   }
   const auto trial = [&](uint32_t count) { return noiseOf(row, quantized, count); };
