@@ -45,6 +45,11 @@ const WEIGHTS = {
   zero: scalar(0),
   root: scalar(Math.SQRT2),
   epsilon: scalar(1e-5),
+  halves: floats([16], new Float32Array(16).fill(0.5)),
+  zeros: floats([16], new Float32Array(16)),
+  ones: floats([16], new Float32Array(16).fill(1)),
+  halved: wave([16, 16], 2, 0.125),
+  sizes: { dtype: "int64", shape: [2], data: BigInt64Array.of(6n, 16n) },
   last: { dtype: "int64", shape: [1], data: BigInt64Array.of(-1n) },
 };
 
@@ -364,5 +369,47 @@ test("a tensor that is named like a Relay node is that tensor", async () => {
   for (const other of [expected, ours.toRecord(ours.names), await run(copy, ["%2"])]) {
     const result = await compare(ours, other);
     assert.deepEqual([result.rows.map(({ op }) => op), result.first], [["Gemm", "Tanh", "Gemm", "Sin"], null]);
+  }
+});
+
+test("a layer answers for those that a tool added before its tensor's name", async () => {
+  const ours = await run(["dense: t1 = MatMul x w", "tanh: y = Tanh t1"]);
+  const theirs = await run([
+    "dense: raw = MatMul x w",
+    "turn: turned = Transpose raw",
+    "fill: t1 = Reshape turned sizes",
+    "tanh: y = Tanh t1",
+  ]);
+  const result = await compare(ours, theirs);
+  assert.deepEqual([pairsOf(result), result.first], [{ dense: "fill", tanh: "tanh" }, "dense"]);
+  assert.equal((await compare(theirs, ours)).first, "fill");
+});
+
+test("a product into which a batch norm or a factor was folded is that layer, though it keeps its own name", async () => {
+  for (const after of ["BatchNormalization product halves zeros zeros ones", "Mul product halves"]) {
+    const ours = await run(["dense: product = MatMul x w", `after: r = ${after}`, "tanh: y = Tanh r"]);
+    const theirs = await run(["dense: product = MatMul x halved", "tanh: y = Tanh product"]);
+    const [there, back] = [await compare(ours, theirs), await compare(theirs, ours)];
+    assert.deepEqual([pairsOf(there), there.first], [{ after: "dense", tanh: "tanh" }, null]);
+    assert.deepEqual([pairsOf(back), back.first], [{ dense: "after", tanh: "tanh" }, null]);
+  }
+});
+
+test("a quantised model without a name in common is paired by its work", async () => {
+  const ours = await run(["A: p = MatMul x w", "B: q = Add p bias", "C: s = Relu q", "D: z = MatMul s v"], ["z"]);
+  const lines = (product) => [
+    "a = MatMul x w",
+    ...roundTrip("a", product, "middle"),
+    "b = Add a_DequantizeLinear_Output bias",
+    ...roundTrip("b", "step", "least"),
+    "y = MatMul b_DequantizeLinear_Output v",
+  ];
+  const pairs = { A: "a_DequantizeLinear", B: "b", C: "b_DequantizeLinear", D: "y" };
+  for (const [scale, first] of [
+    ["step", null],
+    ["fine", "A"],
+  ]) {
+    const result = await compare(ours, await run(lines(scale)));
+    assert.deepEqual([pairsOf(result), result.first], [pairs, first]);
   }
 });

@@ -41,6 +41,7 @@ Conversions::Conversions(const Side& side) : side_(side), nodes_(side.size()) {
     if (!side.model().layers().fromFile() || !side.isListed(id)) continue;
     findConversion(id);
     findIntegerStep(id);
+    findWeightProduct(id);
     hasAuxiliaries_ = hasAuxiliaries_ || isAuxiliary(id);
   }
 }
@@ -87,6 +88,16 @@ void Conversions::findIntegerStep(NodeId id) {
     node.isScale = std::ranges::all_of(data, isScale);
     node.isSums = std::ranges::all_of(data, isSums) && (holdsIntegers(side_, id) || is(op, Computation::Cast));
   }
+}
+
+void Conversions::findWeightProduct(NodeId id) {
+  const std::vector<NodeId>& inputs = side_[id].inputs;
+  const auto isUnfinished = [&](NodeId input) {
+    return isWeightProduct(input) && (!side_.model().layers().isResult(input) || isIntegerStep(input));
+  };
+  nodes_[id].isWeightProduct = is(side_.expr(id).op, Family::Convolution, Family::Product)
+                                   ? inputs.size() > 1 && isLive(inputs[0]) != isLive(inputs[1])
+                                   : isWeightProduct(originOf(id)) || std::ranges::any_of(inputs, isUnfinished);
 }
 
 NodeId Conversions::deliveredFrom(NodeId origin) const {

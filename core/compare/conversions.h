@@ -30,6 +30,9 @@ class Conversions {
   NodeId sourceOf(NodeId id) const { return nodes_[id].source; }
   /// Whether it is a step of a product on integers: its quantised operand, a scale, or its sums before their scale.
   bool isIntegerStep(NodeId id) const { return nodes_[id].isScale || nodes_[id].isSums; }
+  /// Whether it is a convolution or a product with weights, or finishes one, however many layers a quantiser made of
+  /// it.
+  bool isWeightProduct(NodeId id) const { return nodes_[id].isWeightProduct; }
   bool isAuxiliary(NodeId id) const { return sourceOf(id) != kNoId || isIntegerStep(id); }
   bool hasAuxiliaries() const { return hasAuxiliaries_; }
 
@@ -49,10 +52,12 @@ class Conversions {
     bool isLive = false;
     bool isScale = false;
     bool isSums = false;
+    bool isWeightProduct = false;
   };
 
   void findConversion(NodeId id);
   void findIntegerStep(NodeId id);
+  void findWeightProduct(NodeId id);
 
   const Side& side_;
   std::vector<Note> nodes_;

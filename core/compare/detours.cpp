@@ -15,29 +15,6 @@ namespace {
 constexpr double kJump = 4;
 constexpr double kRecovery = 2;
 
-/// About the distance that rounding alone puts between two tensors.
-double noiseAt(const Side& side, NodeId id) {
-  if (side.isAfterQuantization(id) || side.precisionOf(id) == DType::BFloat16) return 1e-2;
-  return side.precisionOf(id) == DType::Float16 ? 1e-3 : kEqual;
-}
-
-/// Marks the results of the layers that multiply by weights. Those are no detail of an expansion.
-std::vector<bool> findWeightProducts(const PairedModel& model) {
-  const Side& side = model.side;
-  std::vector<bool> marks(side.size());
-  for (const NodeId id : side.order()) {
-    const Operator* op = side.expr(id).op;
-    if (is(op, Family::Convolution, Family::Product))
-      marks[id] = side[id].inputs.size() > 1 && !model.conversions.isLive(side[id].inputs[1]);
-    for (const NodeId input : model.conversions.dataOf(id)) {
-      const bool continues = !side.model().layers().isResult(input) || model.conversions.isIntegerStep(input) ||
-                             model.conversions.originOf(id) != id;
-      marks[id] = marks[id] || (marks[input] && continues);
-    }
-  }
-  return marks;
-}
-
 /// The values that the node's layer reads.
 std::set<NodeId> operandsOf(const PairedModel& model, NodeId id) {
   std::set<NodeId> operands;
@@ -90,7 +67,7 @@ void measure(const ModelPair& models, std::vector<Note>& notes) {
       note.followsRewiring = note.followsRewiring || (!notes[input].isSettled() && notes[input].followsRewiring);
     }
     if (note.counterpart == nullptr) continue;
-    note.level = std::max({note.level, noiseAt(ours, id), noiseAt(models.theirs.side, note.counterpart->node)});
+    note.level = std::max({note.level, models.noiseAt({id, note.counterpart->node})});
     const double distance = distanceTo(ours, id, *note.counterpart);
     note.standsOut = distance > kJump * note.level;
     note.recovers = distance <= kRecovery * note.level;
@@ -102,17 +79,18 @@ void measure(const ModelPair& models, std::vector<Note>& notes) {
 
 void dropDetours(const ModelPair& models, const std::set<NodeId>& kept, Pairing& pairing) {
   const Side& ours = models.ours.side;
-  const std::vector<bool> ourProducts = findWeightProducts(models.ours);
-  const std::vector<bool> theirProducts = findWeightProducts(models.theirs);
   std::vector<Note> notes(ours.size());
   for (const auto& [id, pair] : pairing.pairs) {
     if (!ours.isListed(id) || pair.counterparts.size() != 1) continue;
     const NodeId other = pair.counterparts[0].node;
     Note& note = notes[id];
     note.counterpart = pair.counterparts.data();
-    note.isFixed = kept.contains(id) || ourProducts[id] || theirProducts[other];
+    // A layer that multiplies by weights is no detail of an expansion.
+    const bool isProduct =
+        models.ours.conversions.isWeightProduct(id) || models.theirs.conversions.isWeightProduct(other);
+    note.isFixed = kept.contains(id) || isProduct;
     const Link values{models.ours.conversions.originOf(id), models.theirs.conversions.originOf(other)};
-    note.isRewired = !ourProducts[id] && !theirProducts[other] && !isWiredAlike(models, values);
+    note.isRewired = !isProduct && !isWiredAlike(models, values);
   }
   // Reading every pair once more is worth it only then.
   if (std::ranges::none_of(notes, &Note::isRewired)) return;

@@ -22,6 +22,24 @@ NodeId beforeQuantization(const PairedModel& model, NodeId value, const PairedMo
   return model.isValue(value) && !holdsIntegers(model.side, value) ? value : kNoId;
 }
 
+/// A layer that only scales or shifts a value by constants, which an exporter may fold into the weights before it.
+struct Affine {
+  NodeId result = kNoId;
+  const Operator* op = nullptr;
+};
+
+Affine affineAfter(const PairedModel& model, NodeId value) {
+  const std::vector<NodeId>& readers = model.conversions.readersOf(model.conversions.deliveredFrom(value));
+  if (readers.size() != 1) return {};
+  const Operator* op = model.side.expr(readers[0]).op;
+  const Layer* layer = model.side.model().layers().of(readers[0]);
+  const bool isAffine = is(op, CostRule::GivenStatistics) ||
+                        is(op, Computation::Add, Computation::Subtract, Computation::Multiply, Computation::Divide);
+  if (!isAffine || layer == nullptr || model.conversions.dataOf(readers[0]).size() != 1) return {};
+  const bool isOpen = !layer->results.empty() && model.isValue(layer->results[0]) && !model.isTaken(layer->results[0]);
+  return {isOpen ? layer->results[0] : kNoId, op};
+}
+
 }  // namespace
 
 bool PairedModel::isValue(NodeId id) const {
@@ -38,8 +56,43 @@ ModelPair::ModelPair(const Side& ourSide, const Side& theirSide, const Pairing& 
   }
 }
 
+Link ModelPair::afterFoldedWeights(Link values) const {
+  // Such as a batch norm, and a scale and a shift after it.
+  constexpr int kMostFolded = 3;
+  const Affine mine = affineAfter(ours, values.ours);
+  const Affine other = affineAfter(theirs, values.theirs);
+  if (mine.op == other.op || !ours.conversions.isWeightProduct(values.ours) ||
+      !theirs.conversions.isWeightProduct(values.theirs))
+    return values;
+  Link best = values;
+  double least = distance(values);
+  for (const auto member : {&Link::ours, &Link::theirs}) {
+    const PairedModel& model = member == &Link::ours ? ours : theirs;
+    Link moved = values;
+    for (int step = 0; step < kMostFolded && least > kEqual; ++step) {
+      const Affine next = affineAfter(model, moved.*member);
+      if (next.result == kNoId) break;
+      moved.*member = next.result;
+      const double gap = distance(moved);
+      // Where faulty values cannot tell, a batch norm that the other model has nothing like was folded.
+      const bool isLone = is(next.op, CostRule::GivenStatistics) && (mine.op == nullptr || other.op == nullptr);
+      if (2 * gap >= least && !(isLone && 2 * least >= gap)) continue;
+      best = moved;
+      least = gap;
+    }
+  }
+  return best;
+}
+
+double ModelPair::noiseAt(Link nodes) const {
+  const DType dtype = coarser(ours.side.precisionOf(nodes.ours), theirs.side.precisionOf(nodes.theirs));
+  const bool isQuantized = ours.side.isAfterQuantization(nodes.ours) || theirs.side.isAfterQuantization(nodes.theirs);
+  return isQuantized || dtype == DType::BFloat16 ? 1e-2 : dtype == DType::Float16 ? 1e-3 : kEqual;
+}
+
 Link ModelPair::valuesOf(Link nodes) const {
-  const Link origins{ours.conversions.originOf(nodes.ours), theirs.conversions.originOf(nodes.theirs)};
+  const Link origins =
+      afterFoldedWeights({ours.conversions.originOf(nodes.ours), theirs.conversions.originOf(nodes.theirs)});
   return {afterFoldedClamp(ours, origins.ours, theirs, origins.theirs),
           afterFoldedClamp(theirs, origins.theirs, ours, origins.ours)};
 }

@@ -41,11 +41,13 @@ class ModelPair {
   /// The pairs that `pairing` has already are taken as known.
   ModelPair(const Side& ourSide, const Side& theirSide, const Pairing& pairing);
 
-  /// The origins of the two values. If one model has folded a ReLU or a clip into the range of its integers, the
-  /// other's value is the result of that layer.
+  /// The origins of the two values. If one model has folded a batch norm or a factor into its weights, or a ReLU into
+  /// the range of its integers, the other's value is the result of that layer.
   Link valuesOf(Link nodes) const;
   /// How far apart two values are as their readers get them. See distanceTo().
   double distance(Link values) const;
+  /// About the distance that rounding alone puts between two tensors there.
+  double noiseAt(Link nodes) const;
   /// Makes two values partners, and pairs those of their forms that should be equal.
   void join(Link values, Pairing& pairing);
 
@@ -53,13 +55,15 @@ class ModelPair {
   PairedModel theirs;
 
  private:
+  Link afterFoldedWeights(Link values) const;
   /// Pairs the conversions that both models have, and tells whether there are any.
   bool pairSharedForms(Link values, Pairing& pairing) const;
   void add(Link nodes, Pairing& pairing) const;
 };
 
-/// Joins the values that have one name in both files, unless the name is the same by chance.
-void pairNamesakes(ModelPair& models, Pairing& pairing);
+/// Joins the values that have one name in both files, unless it is the same by chance, and those that the same work
+/// leads to from there.
+void pairValues(ModelPair& models, Pairing& pairing);
 
 /// Takes out the pairs that differ only because the models reach one result by different steps, but for those of our
 /// nodes in `kept`.

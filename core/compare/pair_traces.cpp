@@ -1,7 +1,8 @@
 // Pairs the nodes of two traces where that takes no search.
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <limits>
-#include <set>
 
 #include "core/base/elements.h"
 #include "core/compare/comparator.h"
@@ -29,6 +30,32 @@ std::vector<Layouts> layoutsFor(const Side& ours, NodeId id, const Counterpart& 
   return shape && other ? layoutsThatFit(*shape, ours.layoutOf(id, *shape), *other) : std::vector<Layouts>();
 }
 
+/// What both sides have masked is left out, or any two tensors with one mask would seem equal.
+double distanceBetween(const Tensor& ours, const Tensor& theirs) {
+  constexpr double kMasked = -1e3;
+  // Infinity is kept for tensors whose shapes do not fit.
+  constexpr double kFurthest = 1e30;
+  constexpr size_t kBatch = 1024;
+  std::array<double, kBatch> left{};
+  std::array<double, kBatch> right{};
+  double errors = 0;
+  double squares = 0;
+  for (size_t first = 0; first < ours.size(); first += kBatch) {
+    const size_t count = std::min(kBatch, ours.size() - first);
+    readElements<double>(ours, first, {left.data(), count});
+    readElements<double>(theirs, first, {right.data(), count});
+    for (size_t i = 0; i < count; ++i) {
+      const bool isMasked = left[i] < kMasked && right[i] < kMasked;
+      const bool isFinite = std::isfinite(left[i]);
+      if (isMasked || (!isFinite && !std::isfinite(right[i]))) continue;
+      if (!isFinite || !std::isfinite(right[i])) return kFurthest;
+      errors += (left[i] - right[i]) * (left[i] - right[i]);
+      squares += left[i] * left[i];
+    }
+  }
+  return errors == 0 ? 0 : std::fmin(std::sqrt(errors / squares), kFurthest);
+}
+
 /// The layout in which the counterpart is nearest to our tensor, and its distance in that layout.
 std::pair<Layouts, double> nearestReading(const Side& ours, NodeId id, Counterpart counterpart) {
   std::pair<Layouts, double> nearest = {{}, std::numeric_limits<double>::infinity()};
@@ -37,7 +64,7 @@ std::pair<Layouts, double> nearestReading(const Side& ours, NodeId id, Counterpa
     const Alignment pair = Comparator(ours, {}).align(id, ours.leaf(id, counterpart.ourLeaf), counterpart);
     if (pair.mismatch != Mismatch::None) continue;
     // The plain order comes first, and a faulty tensor must not leave it for one that is hardly nearer.
-    const double distance = measureDifference(pair.ours, pair.theirs, {}).distance;
+    const double distance = distanceBetween(pair.ours, pair.theirs);
     if (2 * distance < nearest.second) nearest = {layouts, distance};
   }
   return nearest;

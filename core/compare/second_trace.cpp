@@ -79,7 +79,7 @@ SecondTrace::SecondTrace(const Side& ours, const Side& theirs, const NameRules& 
       rules_(rules),
       kinship_(pairWithoutNames(ours, theirs, rules, pairing)),
       models_(ours, theirs, pairing) {
-  if (kinship_ == Kinship::None) pairNamesakes(models_, pairing);
+  if (kinship_ == Kinship::None) pairValues(models_, pairing);
 }
 
 std::vector<TheirNode> SecondTrace::graphToMatch() const {
@@ -163,7 +163,8 @@ void SecondTrace::noteQuantizedInputs() const {
   }
   for (auto& [id, pair] : pairing_.pairs) {
     Counterpart& counterpart = pair.counterparts[0];
-    const NodeId quantizer = quantizers[conversions.originOf(counterpart.node)];
+    const NodeId origin = conversions.originOf(counterpart.node);
+    const NodeId quantizer = owners[origin] == kNoId || owners[origin] == id ? quantizers[origin] : kNoId;
     if (quantizer == kNoId || !counterpart.note.empty() || models_.ours.side.isAfterQuantization(id)) continue;
     counterpart.note = concat("this includes the error of ", theirs.labelOf(quantizer), ", which quantises ",
                               theirs.labelOf(conversions.sourceOf(quantizer)), " on the other side");
