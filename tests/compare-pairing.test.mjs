@@ -49,6 +49,7 @@ const WEIGHTS = {
   zeros: floats([16], new Float32Array(16)),
   ones: floats([16], new Float32Array(16).fill(1)),
   halved: wave([16, 16], 2, 0.125),
+  cube: { dtype: "int64", shape: [3], data: BigInt64Array.of(6n, 4n, 4n) },
   sizes: { dtype: "int64", shape: [2], data: BigInt64Array.of(6n, 16n) },
   last: { dtype: "int64", shape: [1], data: BigInt64Array.of(-1n) },
 };
@@ -412,4 +413,11 @@ test("a quantised model without a name in common is paired by its work", async (
     const result = await compare(ours, await run(lines(scale)));
     assert.deepEqual([pairsOf(result), result.first], [pairs, first]);
   }
+});
+
+test("channels that were moved are a fault, though the shape hides it", async () => {
+  const cube = ["a = Reshape x cube", "b = Tanh a"];
+  const ours = await run([...cube, "y = Sin b"]);
+  const theirs = await run([...cube, "c = Sin b", ["d = Transpose c", { perm: [0, 2, 1] }], "y = Reshape d cube"]);
+  assert.equal((await compare(ours, theirs)).first, "y");
 });

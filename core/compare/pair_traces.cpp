@@ -27,7 +27,13 @@ std::vector<Layouts> layoutsFor(const Side& ours, NodeId id, const Counterpart& 
   const std::optional<Shape> other = counterpart.side == nullptr
                                          ? counterpart.tensor.shape()
                                          : shapeOf(*counterpart.side, counterpart.node, counterpart.theirLeaf);
-  return shape && other ? layoutsThatFit(*shape, ours.layoutOf(id, *shape), *other) : std::vector<Layouts>();
+  if (!shape || !other) return {};
+  std::vector<Layouts> fits = layoutsThatFit(*shape, ours.layoutOf(id, *shape), *other);
+  // Where the shapes are equal, moved channels are a fault unless the other program has them there.
+  const std::string stated = counterpart.side == nullptr ? "" : counterpart.side->layoutOf(counterpart.node, *other);
+  std::erase_if(fits,
+                [&](const Layouts& fit) { return shape == other && !fit.theirs.empty() && fit.theirs != stated; });
+  return fits;
 }
 
 /// What both sides have masked is left out, or any two tensors with one mask would seem equal.
