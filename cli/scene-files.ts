@@ -63,14 +63,14 @@ export async function readSceneReference(args: Arguments): Promise<Pick<SceneRef
   const files: SceneFile[] = [];
   for (const [name, path] of Object.entries(await listReferenceFiles(paths))) {
     // What else lies in the folder is not the reader's to see.
-    if (isReferenceFile(name)) files.push(await readSceneFile(path, { name }));
+    if (isReferenceFile(name) || /\.json$/i.test(name)) files.push(await readSceneFile(path, { name }));
   }
   if (files.length === 0) throw new CommandError(`there are no tensors to compare with in ${paths.join(", ")}`, "file");
   const reference = await readCarriedReference(files);
   const ignored = new Set(reference.kind === "files" ? reference.ignored : []);
   // A dump has its own files, whatever tables lie beside it.
   const isWanted = ({ name }: SceneFile) =>
-    reference.kind === "dump" ? !/\.(pb|csv|tsv)$/i.test(name) : !ignored.has(name);
+    reference.kind === "dump" ? isReferenceFile(name) && !/\.(pb|csv|tsv)$/i.test(name) : !ignored.has(name);
   return { files: files.filter(isWanted) };
 }
 

@@ -59,6 +59,7 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<Sides> {
   if (!isModel) {
     const ignored = reference.kind === "files" ? reference.ignored : [];
     if (ignored.length > 0) reportWarning(`these files hold no tensors, and are left out: ${listSome(ignored)}`);
+    if (reference.kind === "files") reference.warnings?.forEach(reportWarning);
     return [trace, reference, renameByPlace(reference, changed)];
   }
   const source =

@@ -31,6 +31,8 @@ struct TensorFile {
   std::vector<std::string> skipped{};
   /// Whether the format holds just one tensor, whose name may be empty.
   bool isSingle = false;
+  /// Says which run these are from, if the file holds others.
+  std::string choice{};
 };
 
 struct FileKind {

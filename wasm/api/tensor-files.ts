@@ -20,12 +20,17 @@ export interface ReadTensorOptions {
   onWarning?: (warning: string) => void;
 }
 
-/** From `.params`, `.npz`, `.safetensors` or an ONNX model's initializers, told apart by content. */
-export async function readTensors(source: BinarySource): Promise<Record<string, Tensor>> {
+/** From `.params`, `.npz`, `.safetensors`, Polygraphy's JSON or an ONNX model's initializers, told apart by content. */
+export async function readTensors(
+  source: BinarySource,
+  options: Pick<ReadTensorOptions, "onWarning"> = {},
+): Promise<Record<string, Tensor>> {
+  checkOptions(options, ["onWarning"], "readTensors");
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
-  return usingContents(openBinary(engine, engine.take(engine.native.readTensors(bytes))), ({ entries }) =>
-    Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)])),
-  );
+  return usingContents(openBinary(engine, engine.take(engine.native.readTensors(bytes))), ({ entries, warnings }) => {
+    for (const warning of warnings) options.onWarning?.(warning);
+    return Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)]));
+  });
 }
 
 /** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */

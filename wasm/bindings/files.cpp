@@ -47,7 +47,10 @@ val identify(const val& start, double size, const std::string& name) {
 }
 
 val describe(const TensorFile& file) {
-  return objectOf({{"record", recordOf(file.tensors)}, {"skipped", file.skipped}, {"isSingle", file.isSingle}});
+  return objectOf({{"record", recordOf(file.tensors)},
+                   {"skipped", file.skipped},
+                   {"isSingle", file.isSingle},
+                   {"choice", file.choice}});
 }
 
 val readTensors(const val& bytes) { return describe(loadTensors(InputFile(fileOf(bytes)))); }

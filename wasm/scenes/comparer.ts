@@ -81,7 +81,8 @@ export class SceneComparer {
     const read = async (file: SceneFile) => [file.name, file.bytes ?? (await this.#readFile(file))] as const;
     const other = await readReference(Object.fromEntries(await Promise.all(files.map(read))));
     const ignored = other.kind === "files" ? other.ignored : [];
-    return { other, warnings: ignored.map((name) => `${name} holds no tensors, and was left out`) };
+    const choices = (other.kind === "files" && other.warnings) || [];
+    return { other, warnings: [...ignored.map((name) => `${name} holds no tensors, and was left out`), ...choices] };
   }
 
   async #runSecond(second: Scene, run: ComparedRun, hasTokenIds: boolean, controls: Controls): Promise<OtherSide> {

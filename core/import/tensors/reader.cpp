@@ -1,5 +1,6 @@
 // The readers of .npy files, and of .params, .safetensors and .npz files.
 #include "core/formats/npy.h"
+#include "core/formats/polygraphy.h"
 #include "core/formats/safetensors.h"
 #include "core/formats/tensor_files.h"
 #include "core/formats/tvm_params.h"
@@ -25,6 +26,12 @@ TensorFile readNamedTensors(const InputFile& file) {
   return read;
 }
 
+TensorFile readPolygraphyRun(const InputFile& file) {
+  PolygraphyRun run = readPolygraphy(file.bytes());
+  const bool isSingle = run.tensors.size() == 1 && run.tensors[0].first.empty();
+  return {std::move(run.tensors), std::move(run.skipped), isSingle, std::move(run.choice)};
+}
+
 }  // namespace
 
 const Reader kNpyReader = {
@@ -33,5 +40,10 @@ const Reader kNpyReader = {
 };
 
 const Reader kNamedTensorsReader = {.matches = holdsNamedTensors, .readTensors = readNamedTensors};
+
+const Reader kPolygraphyReader = {
+    .matches = [](const InputFile& file) { return looksLikePolygraphy(file.head()); },
+    .readTensors = readPolygraphyRun,
+};
 
 }  // namespace relayscope

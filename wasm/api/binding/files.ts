@@ -58,7 +58,8 @@ class Merger {
     const { engine } = this.model.owned;
     if (source instanceof Uint8Array) {
       // The tensors stay in WebAssembly's memory, since weights are large.
-      const { record, skipped } = engine.take(engine.native.readTensors(source));
+      const { record, skipped, choice } = engine.take(engine.native.readTensors(source));
+      if (choice) this.offer.notes.push(choice);
       return { record: this.hold(record), skipped };
     }
     const given = entriesOf(source ?? null, "the record to bind");

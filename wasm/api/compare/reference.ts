@@ -2,20 +2,18 @@
 
 import { describe } from "../checks.js";
 import { RelayScopeError } from "../errors.js";
-import { readContents } from "../files/contents.js";
-import { DOUBTFUL, GRAPH_FILE, isReferenceFile, NAMED, RAW, SINGLE } from "../files/endings.js";
+import { readContents, readTypedContents } from "../files/contents.js";
+import { DOUBTFUL, GRAPH_FILE, isReferenceFile, JSON_FILE, RAW } from "../files/endings.js";
 import type { Contents } from "../files/entries.js";
+import { identifyFile } from "../files/identify.js";
 import { placeOfTestFile, type TestPlace } from "../files/test-data.js";
 import { bytesOf } from "../sources.js";
-import { readTensor, readTensors } from "../tensor-files.js";
 import type { Tensor } from "../types.js";
 import { readDump } from "./dump.js";
 import { damaged, type Files, inFile, namesOf } from "./files.js";
 import type { Reference } from "./types.js";
 
 const DUMP_KEY = /____topo-index:\d+____output-num:\d+$/;
-
-const hasNpyHeader = (bytes: Uint8Array) => String.fromCharCode(...bytes.subarray(0, 6)) === "\x93NUMPY";
 
 const stemOf = (name: string) => name.replaceAll("\\", "/").replace(/\.(npy|bin|raw|csv|tsv|txt|json)$/i, "");
 
@@ -24,14 +22,19 @@ class Collector {
   readonly headerless = new Map<string, Uint8Array>();
   readonly untyped: string[] = [];
   readonly places = new Map<string, TestPlace>();
+  readonly warnings: string[] = [];
   readonly #origins = new Map<string, string>();
 
   async read(name: string, bytes: Uint8Array): Promise<void> {
-    if (SINGLE.test(name) || hasNpyHeader(bytes)) this.#add(this.tensors, stemOf(name), await readTensor(bytes), name);
-    else if (RAW.test(name)) this.#add(this.headerless, stemOf(name), new Uint8Array(bytes), name);
-    else if (NAMED.test(name)) {
-      for (const [key, tensor] of Object.entries(await readTensors(bytes))) this.#add(this.tensors, key, tensor, name);
-    } else this.#addContents(name, await readContents(bytes));
+    const contents = RAW.test(name) ? await readTypedContents(bytes, name) : await readContents(bytes);
+    if (contents) this.#addContents(name, contents);
+    else this.#add(this.headerless, stemOf(name), new Uint8Array(bytes), name);
+  }
+
+  async readIfPolygraphy(name: string, bytes: Uint8Array): Promise<boolean> {
+    const contents = (await identifyFile(bytes)).kind === "tensors" && (await readTypedContents(bytes, name));
+    if (contents) this.#addContents(name, contents);
+    return Boolean(contents);
   }
 
   /** Passes over what is not one tensor, or repeats another file's. Only ONNX's test data must be readable. */
@@ -47,14 +50,16 @@ class Collector {
     }
   }
 
-  #addContents(name: string, { entries, isText }: Contents): void {
+  #addContents(name: string, { entries, isText, isSingle, warnings }: Contents): void {
     const place = placeOfTestFile(name);
     for (const entry of entries) {
-      const key = entry.key || stemOf(name);
+      // A hook on a whole network is saved under the key "".
+      const key = isSingle ? entry.key || stemOf(name) : entry.key;
       this.#add(this.tensors, key, entry.read(undefined), name);
       if (isText) this.untyped.push(key);
       if (place) this.places.set(key, place);
     }
+    if (!isText) this.warnings.push(...warnings.map((warning) => `${name}: ${warning}`));
   }
 
   #add<T>(map: Map<string, T>, key: string, value: T, name: string): void {
@@ -81,6 +86,9 @@ export async function readReference(files: Files): Promise<Reference> {
   for (const name of names.filter((one) => !used.has(one) && DOUBTFUL.test(one))) {
     if (await inFile(name, async () => found.readIfTensor(name, await bytesOf(files[name], "it")))) used.add(name);
   }
+  for (const name of names.filter((one) => !used.has(one) && JSON_FILE.test(one))) {
+    if (await inFile(name, async () => found.readIfPolygraphy(name, await bytesOf(files[name], "it")))) used.add(name);
+  }
   if (used.size === 0) {
     const listed = names.length === 0 ? "there are no files" : `the files are ${names.slice(0, 6).join(", ")}`;
     damaged(
@@ -94,5 +102,6 @@ export async function readReference(files: Files): Promise<Reference> {
     untyped: found.untyped,
     places: Object.fromEntries(found.places),
     ignored: names.filter((name) => !used.has(name)),
+    warnings: found.warnings,
   };
 }

@@ -42,6 +42,8 @@ export interface TensorFiles {
   places?: Record<string, TestPlace>;
   /** The files that hold no tensors. */
   ignored: string[];
+  /** Which run was read from each file that holds several. */
+  warnings?: string[];
 }
 
 export type Reference = Dump | TensorFiles;

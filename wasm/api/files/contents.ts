@@ -6,26 +6,35 @@ import { currentEngine } from "../init.js";
 import { bytesOf, nameOfSource } from "../sources.js";
 import type { BinarySource, Tensor } from "../types.js";
 import { listSome } from "../words.js";
+import { asUtf8 } from "./decode.js";
 import { RAW } from "./endings.js";
 import { type Contents, type Entry, HeldTensor, type OpenContents } from "./entries.js";
 import type { NativeTensorFile } from "./native.js";
 import { readRaw } from "./raw.js";
 import { readText } from "./text.js";
 
-export function openBinary(engine: Engine, { record, isSingle, skipped }: NativeTensorFile): OpenContents {
+export function openBinary(engine: Engine, { record, isSingle, skipped, choice }: NativeTensorFile): OpenContents {
   const types = engine.take(engine.native.entryTypes(record)) as Pick<Tensor, "dtype" | "shape">[];
   const entries = engine.take(record.keys()).map((key, index) => ({
     key,
     read: () => engine.takeValue(record.valueAt(index)) as Tensor,
     held: new HeldTensor(record, index, types[index].dtype, types[index].shape),
   }));
-  return { entries, isSingle, skipped, warnings: [], close: () => record.delete() };
+  const hasOtherRuns = choice !== "";
+  return {
+    entries,
+    isSingle,
+    skipped,
+    hasOtherRuns,
+    warnings: hasOtherRuns ? [choice] : [],
+    close: () => record.delete(),
+  };
 }
 
 export async function openContents(source: BinarySource, name?: string): Promise<OpenContents> {
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
   const called = name ?? nameOfSource(source);
-  const file = engine.take(engine.native.readAnyTensors(bytes, called));
+  const file = engine.take(engine.native.readAnyTensors(asUtf8(bytes), called));
   if (!file && RAW.test(called)) return readRaw(bytes);
   const contents: OpenContents = file ? openBinary(engine, file) : { ...(await readText(engine, bytes)), isText: true };
   if (contents.entries.length > 0) return contents;
@@ -44,16 +53,27 @@ export function usingContents<T>(contents: OpenContents, use: (contents: Content
   }
 }
 
-/** With every tensor copied out, so that there is nothing to close. */
-export async function readContents(source: BinarySource, name?: string): Promise<Contents> {
+function copyOut(open: OpenContents): Contents {
   const copied = ({ key, read }: Entry) => {
     const tensor = read(undefined);
     return { key, read: () => tensor };
   };
-  return usingContents(await openContents(source, name), (contents) => ({
+  return usingContents(open, (contents) => ({
     ...contents,
     entries: contents.entries.map((entry) => (entry.held ? copied(entry) : entry)),
   }));
+}
+
+/** With every tensor copied out, so that there is nothing to close. */
+export async function readContents(source: BinarySource, name?: string): Promise<Contents> {
+  return copyOut(await openContents(source, name));
+}
+
+/** The same for a file that states its tensors' types. Nothing for raw data, a table or plain JSON. */
+export async function readTypedContents(bytes: Uint8Array, name: string): Promise<Contents | undefined> {
+  const engine = await currentEngine();
+  const file = bytes.length > 0 ? engine.take(engine.native.readAnyTensors(asUtf8(bytes), name)) : undefined;
+  return file && copyOut(openBinary(engine, file));
 }
 
 /** The only tensor, or the one of that name. */

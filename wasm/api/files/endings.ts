@@ -6,6 +6,8 @@ export const RAW = /\.(bin|raw)$/i;
 export const GRAPH_FILE = /graph_dump[^/\\]*\.json$/i;
 /** A folder may also hold a model or a log under these endings. */
 export const DOUBTFUL = /\.(pb|csv|tsv)$/i;
+/** Among other files, only Polygraphy's are read. */
+export const JSON_FILE = /\.json$/i;
 
 /** Whether `readReference` may have a use for a file of that name, when it is one of several. */
 export function isReferenceFile(name: string): boolean {

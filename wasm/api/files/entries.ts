@@ -28,6 +28,8 @@ export interface Contents {
   entries: Entry[];
   isSingle: boolean;
   isText?: boolean;
+  /** Whether the file holds other runs than the one that was read. */
+  hasOtherRuns?: boolean;
   /** The names of entries that hold no numbers. */
   skipped: string[];
   /** Reading an entry may add to them. */

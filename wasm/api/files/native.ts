@@ -17,6 +17,8 @@ export interface NativeTensorFile {
   skipped: string[];
   /** Whether the format holds just one tensor, whose name may be empty. */
   isSingle: boolean;
+  /** Says which run these are from, if the file holds others. Otherwise it is empty. */
+  choice: string;
 }
 
 export interface FileKind {

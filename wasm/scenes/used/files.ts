@@ -45,13 +45,14 @@ async function withEntries(file: SceneFile, entries: Taken[], { rename }: Side, 
   const size = entries.reduce((sum, entry) => sum + bytesTakenBy(entry), 0);
   if (Math.min(size, file.size) > sifting.largest) return named;
 
-  const { entries: all, skipped, isSingle } = await readContents(await sifting.read(file), file.name);
+  const { entries: all, skipped, isSingle, hasOtherRuns } = await readContents(await sifting.read(file), file.name);
   if (isSingle || (all.length + skipped.length === 1 && nameOf(entries[0]) !== entries[0].key)) return pinned;
   // A file that is given for one parameter may hold its only tensor under any name.
   const taken = new Map(entries.map((entry) => [all.length === 1 ? all[0].key : entry.key, entry]));
   for (const { key } of all.filter((entry) => POSITIONAL.test(entry.key)))
     sifting.place(key, file.convert ? (taken.get(key)?.parameter ?? "") : undefined);
   const others = [...all.flatMap(({ key }) => (taken.has(key) ? [] : key)), ...skipped];
+  if (hasOtherRuns) others.push("the other runs");
   if (others.length === 0) return named;
   sifting.leave(`${listSome(others, 4)} in ${named.name}`, "the run uses only the rest of that file");
   const kept = all.flatMap((entry) => {
