@@ -133,7 +133,9 @@ function unmatchedLines({ unmatched, auxiliary, reasons, missingOutputs }: Compa
   const lines = [
     ...(missingOutputs.length > 0 ? [`${listSome(missingOutputs, 3)}: only one side has ${outputs}`] : []),
     ...(all || groups.length <= mostReasons ? groups : [...groups.slice(0, mostReasons), "and more; --all says why"]),
-    ...(folded.size > 0 ? [`${counted(folded.size, "auxiliary tensor")}, such as conversions; --all says why`] : []),
+    ...(folded.size > 0
+      ? [`${counted(folded.size, "auxiliary tensor")}, such as conversions and repeats; --all says why`]
+      : []),
   ];
   return lines.length > 0 ? [[{ text: "Not compared:", style: "yellow" }], ...lines.map((line) => `  ${line}`)] : [];
 }

@@ -70,7 +70,7 @@ export function checkUnmatched(comparison: Comparison, reference: Reference, mod
   if (comparison.first === null || reference.kind !== "files") return;
   const names = new Set(generated);
   const ports = model.inputs.filter(({ name }) => names.has(name));
-  for (const key of comparison.unmatched.filter((one) => comparison.reasons[one] === "no node has that name")) {
+  for (const key of comparison.unknown) {
     const tensor = Object.hasOwn(reference.tensors, key) && reference.tensors[key];
     const meant = ports.filter((port) => tensor && mayBeFor(tensor, port)).map(({ name }) => name);
     if (meant.length === 0) continue;

@@ -126,7 +126,7 @@ test("what run saves of an ONNX model compares with it, as do the numbered tenso
 });
 
 test("what cannot be compared is an error, never a verdict", (context) => {
-  const strangers = scratchFile(context, "other.npz", writeTensors({ stranger: tvm.output }, "npz"));
+  const strangers = scratchFile(context, "other.npz", writeTensors({ stranger: tvm["%0"] }, "npz"));
   fails(["compare", ...net, strangers], /stranger/);
   fails(["compare", ...net], /REFERENCE is missing/);
   fails(["compare", ...net, "absent"], /cannot read absent/);

@@ -229,7 +229,10 @@ describe("names", () => {
 
   it("must match something", async () => {
     const trace = await traceOf(one);
-    await assert.rejects(compare(trace, { other: one }), failure("name", "nothing can be compared", "other", "%0"));
+    await assert.rejects(
+      compare(trace, { other: counting([7]) }),
+      failure("name", "nothing can be compared", "other", "%0"),
+    );
     await assert.rejects(compare(trace, { x: one }), failure("name", "only inputs and weights"));
     await assert.rejects(compare(trace, {}), failure("name", "no tensors"));
   });

@@ -4,6 +4,9 @@
 
 #include "core/base/suggest.h"
 #include "core/compare/comparator.h"
+#include "core/compare/hooks/pair_hooks.h"
+#include "core/compare/likeness.h"
+#include "core/compare/pair_places.h"
 #include "core/compare/pairing.h"
 #include "core/ir/equality.h"
 #include "core/ops/network/layout.h"
@@ -170,9 +173,26 @@ std::optional<Counterpart> settle(const std::string& name, std::span<const std::
   return contradicted ? std::nullopt : std::optional(best.counterpart);
 }
 
-Shape shapeOf(const Side& side, NodeId id, size_t leaf) {
-  const Type& type = side.typeOf(id);
-  return type.isTensor() && type.isStatic() ? type.shape() : side.leaf(id, leaf).shape();
+void pairMatches(const Side& side, std::map<Leaf, std::vector<KeyMatch>>& matches, Pairing& pairing) {
+  for (auto& [leaf, rivals] : matches) {
+    const std::string& name = side.labelOf(leaf.node);
+    std::optional<Counterpart> counterpart =
+        settle(name + leaf.path, side.expr(leaf.node).origin.tensors, rivals, pairing);
+    if (!counterpart) continue;
+    if (side.isListed(leaf.node) ? !side.isReadable(leaf.node) : !side.has(leaf.node)) {
+      pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});
+      continue;
+    }
+    const std::vector<std::string> paths =
+        side.typeOf(leaf.node).isTensor() ? std::vector<std::string>{""} : leafPaths(side.value(leaf.node));
+    counterpart->ourLeaf = static_cast<size_t>(std::find(paths.begin(), paths.end(), leaf.path) - paths.begin());
+    if (counterpart->ourLeaf < paths.size()) {
+      pairing.pairs[leaf.node].counterparts.push_back(std::move(*counterpart));
+    } else {
+      pairing.unmatched.push_back({counterpart->key, concat(name, leaf.path, " is not a tensor: ", name, " is ",
+                                                            side.value(leaf.node).type())});
+    }
+  }
 }
 
 /// Settles each counterpart's layout. Where its shape fits in two ways, the other tensors of its rank tell which.
@@ -192,7 +212,7 @@ void chooseLayouts(const Side& side, const Comparator& comparator, const std::st
       const Shape ours = shapeOf(side, id, counterpart.ourLeaf);
       const Shape& theirs = counterpart.tensor.shape();
       const std::string layout = side.layoutOf(id, ours);
-      counterpart.reshaped = theirs.size() == 1;
+      counterpart.reshaped |= theirs.size() == 1;
       if (statedRank > 0 && layout.size() == statedRank) {
         if (stated != layout) counterpart.layouts = {stated, layout};
         counterpart.reshaped |= differInUnitAxes(theirs, Layout(stated, layout).storedShape(ours));
@@ -227,38 +247,36 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
                    const NameRules& rules) {
   checkRenamedKeys(tensors, rules);
   const NameMatcher matcher(side, rules);
+  std::vector<std::pair<Spelling, std::vector<Leaf>>> resolved;
+  std::vector<NamedAs> named;
+  for (const Counterpart& tensor : tensors) {
+    const auto& [spelling, leaves] = resolved.emplace_back(matcher.resolve(tensor.key));
+    const NodeId node = leaves.empty() ? kNoId : leaves[0].node;
+    const bool isExact = spelling == Spelling::Exact;
+    named.push_back({node, isExact, node != kNoId && (spelling == Spelling::Renamed || side.isParameter(node))});
+  }
+  const Gauge gauge(side);
+  const HookedFile hooked(gauge, tensors, named);
   Pairing pairing;
   std::map<Leaf, std::vector<KeyMatch>> matches;
-  for (Counterpart& tensor : tensors) {
-    const auto [spelling, leaves] = matcher.resolve(tensor.key);
+  std::vector<Counterpart> unknown;
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    if (hooked.takes(i)) continue;
+    const auto& [spelling, leaves] = resolved[i];
     std::vector<std::string> names;
     for (const Leaf& leaf : leaves) names.push_back(side.labelOf(leaf.node) + leaf.path);
-    if (leaves.size() == 1) {
-      matches[leaves[0]].push_back({spelling, std::move(tensor)});
+    if (leaves.empty()) {
+      unknown.push_back(tensors[i]);
+    } else if (leaves.size() == 1) {
+      matches[leaves[0]].push_back({spelling, tensors[i]});
     } else {
-      pairing.unmatched.push_back(
-          {tensor.key, leaves.empty() ? "no node has that name" : "it could be any of " + listSome(names), names});
+      pairing.unmatched.push_back({tensors[i].key, "it could be any of " + listSome(names), names});
     }
   }
-  for (auto& [leaf, rivals] : matches) {
-    const std::string& name = side.labelOf(leaf.node);
-    std::optional<Counterpart> counterpart =
-        settle(name + leaf.path, side.expr(leaf.node).origin.tensors, rivals, pairing);
-    if (!counterpart) continue;
-    if (side.isListed(leaf.node) ? !side.isReadable(leaf.node) : !side.has(leaf.node)) {
-      pairing.unmatched.push_back({counterpart->key, concat(name, " was not run, or not kept")});
-      continue;
-    }
-    const std::vector<std::string> paths =
-        side.typeOf(leaf.node).isTensor() ? std::vector<std::string>{""} : leafPaths(side.value(leaf.node));
-    counterpart->ourLeaf = static_cast<size_t>(std::find(paths.begin(), paths.end(), leaf.path) - paths.begin());
-    if (counterpart->ourLeaf < paths.size()) {
-      pairing.pairs[leaf.node].counterparts.push_back(std::move(*counterpart));
-    } else {
-      pairing.unmatched.push_back({counterpart->key, concat(name, leaf.path, " is not a tensor: ", name, " is ",
-                                                            side.value(leaf.node).type())});
-    }
-  }
+  pairMatches(side, matches, pairing);
+  for (Counterpart& tensor : hooked.pair(pairing)) unknown.push_back(std::move(tensor));
+  for (const Counterpart& tensor : pairByPlace(gauge, std::move(unknown), pairing))
+    pairing.unmatched.push_back({.key = tensor.key, .reason = "no node has that name", .isUnknown = true});
   chooseLayouts(side, comparator, rules.layout, pairing);
   return pairing;
 }

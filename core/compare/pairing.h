@@ -24,8 +24,11 @@ struct Unmatched {
   std::string reason;
   /// If it is ambiguous: the nodes that it could be, or the one that others want too.
   std::vector<std::string> candidates{};
-  /// Whether it only serves a quantisation or a cast, so that no layer of ours should have matched it.
+  /// Whether it only serves a quantisation or a cast, or another hook stands for it, so that no layer of ours should
+  /// have matched it.
   bool isAuxiliary = false;
+  /// Whether it is a file's, and its name means nothing in our model.
+  bool isUnknown = false;
 };
 
 struct Pairing {

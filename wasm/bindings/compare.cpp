@@ -142,7 +142,8 @@ val describeUnmatched(const compare::Unmatched& tensor) {
   return objectOf({{"key", tensor.key},
                    {"reason", tensor.reason},
                    {"candidates", tensor.candidates},
-                   {"auxiliary", tensor.isAuxiliary}});
+                   {"auxiliary", tensor.isAuxiliary},
+                   {"unknown", tensor.isUnknown}});
 }
 
 val result(const ComparisonHandle& handle) {

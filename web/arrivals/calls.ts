@@ -19,6 +19,6 @@ export interface Survey {
   /** The parameters with one. */
   held: PortInfo[];
   outputs: string[];
-  /** Every name of every node and output. */
+  /** Every name of every node and output, and the paths of PyTorch's modules. */
   nodes: Set<string>;
 }

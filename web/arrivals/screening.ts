@@ -41,8 +41,13 @@ function holdsResults({ survey, isNew }: Screening, trial: Trial, file: SceneFil
   if (!survey) return false;
   const { bound, unused } = entriesOf(trial, file);
   const { nodes } = survey;
-  const isResult = ({ key, isSingle }: FileEntry) =>
-    !isSingle && (nodes.has(key) || nodes.has(key.replace(/(\.\d+)+$/, "")));
+  // A key may end in the field of a tuple, or begin with what PyTorch wrapped the network in.
+  const readingsOf = (key: string) => [
+    key,
+    key.replace(/(\.\d+)+$/, ""),
+    key.replace(/^((module|model|_orig_mod)\.)+/, ""),
+  ];
+  const isResult = ({ key, isSingle }: FileEntry) => !isSingle && readingsOf(key).some((name) => nodes.has(name));
   const results = unused.filter(isResult).length;
   return results > 0 && bound.length <= (isNew ? results : 0);
 }

@@ -40,7 +40,12 @@ export async function survey({ scene, files }: SceneRequest): Promise<Survey | u
       inputs: [...model.inputs],
       held: model.parameters.filter(({ bound }) => bound),
       outputs,
-      nodes: new Set(["output", ...outputs, ...model.nodes.flatMap(({ name, aliases }) => [name, ...aliases])]),
+      nodes: new Set([
+        "output",
+        ...outputs,
+        ...model.layers.flatMap(({ scope }) => scope ?? []),
+        ...model.nodes.flatMap(({ name, aliases }) => [name, ...aliases]),
+      ]),
     };
   } finally {
     model.dispose();

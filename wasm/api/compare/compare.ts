@@ -98,6 +98,7 @@ function findingsOf(native: NativeResult): Omit<Comparison, "summary"> {
     ranking: ranked(rows).map(({ name }) => name),
     unmatched: unmatched.map(({ key }) => key),
     reasons: Object.fromEntries(unmatched.map(({ key, reason }) => [key, reason])),
+    unknown: unmatched.flatMap(({ key, unknown }) => (unknown ? [key] : [])),
     auxiliary: unmatched.flatMap(({ key, auxiliary }) => (auxiliary ? [key] : [])),
     ambiguous: unmatched.flatMap(({ key, candidates }) => (candidates.length > 0 ? [{ key, candidates }] : [])),
     parameters: parameters.map(rowOf),

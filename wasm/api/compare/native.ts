@@ -35,7 +35,7 @@ export interface NativeResult {
   parameters: NativeRow[];
   nodes: number;
   layers: number | null;
-  unmatched: { key: string; reason: string; candidates: string[]; auxiliary: boolean }[];
+  unmatched: { key: string; reason: string; candidates: string[]; auxiliary: boolean; unknown: boolean }[];
 }
 
 /** As in core/model/parameter_uses.h. */

@@ -169,8 +169,10 @@ export interface Comparison {
   unmatched: string[];
   /** Why, for each of those. */
   reasons: Record<string, string>;
-  /** Those of them that only serve a second model's quantisation or casts, and so stand for no layer of ours. */
+  /** Those of them that should have no row: a second model's quantisation and casts, and hooks that another stands for. */
   auxiliary: string[];
+  /** Those of them that are a file's, and whose names mean nothing in our model. */
+  unknown: string[];
   /** Those of them that could be several nodes, or that contradict another tensor about one. `rename` settles it. */
   ambiguous: { key: string; candidates: string[] }[];
   /** The inputs and weights that both sides have, and that differ. */

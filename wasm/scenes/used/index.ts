@@ -2,7 +2,6 @@
 
 import { typeNamed } from "../../api/binding/leftovers.js";
 import { parametersNamed } from "../../api/binding/placing.js";
-import type { Comparison } from "../../api/compare/types.js";
 import { RelayScopeError } from "../../api/errors.js";
 import type { Model } from "../../api/model.js";
 import type { Scene, SceneReference } from "../../api/scene.js";
@@ -15,7 +14,7 @@ import { unsettledMisfits } from "../misfits.js";
 import type { SceneRun } from "../runner.js";
 import { withPlainAddress } from "./addresses.js";
 import { usedFiles, usedRenames } from "./files.js";
-import { usedReference } from "./reference.js";
+import { type Leftovers, usedReference } from "./reference.js";
 import { type LeftOut, Sifting } from "./sifting.js";
 import { usedSource } from "./source.js";
 import { usedView } from "./view.js";
@@ -26,7 +25,7 @@ export interface UsedPartOptions {
   /** The scene's run, if it succeeded. Without it the model is loaded and bound, and nothing is run. */
   run?: SceneRun;
   /** That run's comparison. Without it the reference was not used. */
-  comparison?: Pick<Comparison, "unmatched" | "ambiguous">;
+  comparison?: Leftovers;
   /** The hashes of the files that `readFile` cannot give. */
   missing?: readonly string[];
   /** No `part` of more bytes is made; by default, what a page holds. */

@@ -12,6 +12,8 @@ import type { SceneFile, SceneReference } from "../../api/scene.js";
 import { listSome } from "../../api/words.js";
 import { type Sifting, withOnly } from "./sifting.js";
 
+export type Leftovers = Pick<Comparison, "unmatched" | "ambiguous"> & Partial<Pick<Comparison, "auxiliary">>;
+
 const keysOf = ({ tensors, headerless }: TensorFiles) => [...Object.keys(tensors), ...Object.keys(headerless)];
 
 /** A tensor goes by its file's path, so a folder that the model's names have stays, with all that follows it. */
@@ -48,7 +50,7 @@ function withoutFolders(compared: Compared[], model: Model): Map<string, string>
 
 export async function usedReference(
   reference: SceneReference,
-  { unmatched, ambiguous }: Pick<Comparison, "unmatched" | "ambiguous">,
+  { unmatched, ambiguous, auxiliary = [] }: Leftovers,
   model: Model,
   sifting: Sifting,
 ): Promise<SceneReference> {
@@ -59,6 +61,8 @@ export async function usedReference(
   const stray = new Set(unmatched);
   // These belong to the model's nodes, and the reader may settle which.
   for (const { key } of ambiguous) stray.delete(key);
+  // These tell where other hooks belong.
+  for (const key of auxiliary) stray.delete(key);
   const leave = ({ name }: SceneFile) => sifting.leave(`the reference's ${name}`, "nothing in it was compared");
 
   if (whole.kind === "dump") {
@@ -91,6 +95,7 @@ export async function usedReference(
     const isArray = SINGLE.test(file.name) || RAW.test(file.name);
     const held = isArray ? undefined : await readContents(sources[file.name]);
     others.push(...(held?.skipped ?? []));
+    if (held?.hasOtherRuns) others.push("the other runs");
     if (held && others.length > 0) {
       sifting.leave(`${listSome(others, 4)} in the reference's ${name}`, "only the rest was compared");
       files.push(
