@@ -181,7 +181,7 @@ const computingLayers = (model, trace) =>
   model.layers.filter(({ parent, nodes, result }) => parent === null && nodes.includes(result) && trace.has(result));
 
 async function checkReproducers(model, trace) {
-  for (const { name } of computingLayers(model, trace)) {
+  for (const { name, outputs } of computingLayers(model, trace)) {
     let cut;
     try {
       cut = trace.reproducer(name);
@@ -190,7 +190,10 @@ async function checkReproducers(model, trace) {
       continue;
     }
     const again = await (await load(cut.text)).run(cut.inputs);
-    assert.deepEqual(again.outputs, [trace.get(name)].flat(Infinity), name);
+    // An output that is only an input passed on is no work of the layer.
+    const own = outputs.filter((tensor) => tensor !== "" && trace.has(tensor) && model.layerOf(tensor)?.name === name);
+    const all = (outputs.length > 1 ? own : [name]).map((tensor) => trace.get(tensor));
+    assert.deepEqual(again.outputs, all.flat(Infinity), name);
   }
 }
 

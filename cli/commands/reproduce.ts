@@ -1,10 +1,10 @@
 // relayscope reproduce: cuts the smallest program that shows a layer, with the inputs that it had.
-import { fingerprintOf, SceneRunner, type Trace } from "relayscope";
+import { fingerprintOf, type Model, SceneRunner, type Trace } from "relayscope";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand } from "../model.js";
-import { NODES_OPTION } from "../naming.js";
+import { layerOutputs, NODES_OPTION } from "../naming.js";
 import { kernelsOption, openRunner, valueOptions } from "../running.js";
 import { baseOption, printLink, readCarried, savePage } from "../sharing.js";
 import { stagedModel, stageOptions } from "../stages.js";
@@ -37,10 +37,16 @@ export const command: Command = {
 function originOfNonFinite(trace: Trace, nodes: boolean): { node: string; round?: number } {
   const found = trace.explainNonFinite({ nodes });
   // A bad value that was given shows at the first layer to take it.
-  const node = found && (!found.benign || Number.isNaN(found.value)) && (found.usedBy ?? found.name);
+  const node = found && (!found.benign || Number.isNaN(found.value)) && (found.usedBy ?? found.layer ?? found.name);
   if (!node) throw new CommandError("no layer makes a NaN or a harmful infinity; say which to cut with --node NAME");
   stderr.print([found.summary]);
   return { node, round: found.usedBy ? undefined : (found.round ?? undefined) };
+}
+
+/** A reproducer has all the outputs of its layer, so the run must not stop at the first. */
+function outputsOfLayer(model: Model, name: string): string[] {
+  const outputs = layerOutputs(model).filter(({ layer }) => layer.name === name && layer.outputs.length > 1);
+  return [name, ...outputs.map(({ tensor }) => tensor)];
 }
 
 async function run(args: Arguments): Promise<void> {
@@ -50,7 +56,10 @@ async function run(args: Arguments): Promise<void> {
   const nodes = args.has("nodes");
   const output = out === undefined ? undefined : new Output(out, contentsNamedBy(out) === "HTML" ? "HTML" : "a folder");
   const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
-  const trace = await runner.run(model, { until: asked, kernels: args.text("kernels") });
+  const trace = await runner.run(model, {
+    until: asked === undefined || nodes ? asked : outputsOfLayer(model, asked),
+    kernels: args.text("kernels"),
+  });
   const reproducer = await located(() => {
     const { node, round } = asked === undefined ? originOfNonFinite(trace, nodes) : { node: asked, round: undefined };
     return trace.reproducer(node, { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes });

@@ -14,7 +14,9 @@ val describe(const Subject& subject) {
 
 val describeElement(const NonFiniteElement& element) {
   const auto describeOperand = [](const NonFiniteElement::Operand& operand) {
-    return objectOf({{"name", operand.name}, {"index", operand.index}, {"value", operand.value}});
+    val described = objectOf({{"name", operand.name}, {"index", operand.index}, {"value", operand.value}});
+    if (operand.layer) described.set("layer", *operand.layer);
+    return described;
   };
   return objectOf({{"subject", describe(element.subject)},
                    {"op", element.op},

@@ -50,8 +50,8 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
       </Button>
     );
   };
-  const { name, op, round, usedBy, value, benign, summary, origins, swallowed } = found;
-  const maker = op === null ? usedBy : name;
+  const { name, layer, op, round, usedBy, value, benign, summary, origins, swallowed } = found;
+  const maker = op === null ? usedBy : (layer ?? name);
   const cut = () =>
     store.engine.call("reproduce", {
       run,

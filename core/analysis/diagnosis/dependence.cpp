@@ -16,6 +16,7 @@ constexpr size_t kAll = SIZE_MAX;
 /// A loop changes a few elements of a large tensor in each round, where a shadow may have to be computed whole. After
 /// this many elements of such work, the shadow is given up.
 constexpr double kMostExtraElements = 1 << 24;
+constexpr size_t kSmallTensor = 1024;
 /// Each step of a search is a replay. Their number is bounded, so that the cost stays in proportion to the run's.
 constexpr int kMostSearchSteps = 12;
 
@@ -190,7 +191,8 @@ class ShadowRun {
       if (!made[i]) continue;
       Tensor shadow = (*shadows)[i];
       // A loop must not have all of a large tensor compared in each round.
-      const bool isCheap = evaluation.edit == nullptr && viewedBy(evaluation, made[i]) == nullptr;
+      const bool isCheap =
+          made[i].size() <= kSmallTensor || (evaluation.edit == nullptr && viewedBy(evaluation, made[i]) == nullptr);
       if (shadow && !computes && isCheap && !differs(made[i], shadow, true)) shadow = {};
       changesFinite = changesFinite || (shadow && computes && nonFinite > 0 && differs(made[i], shadow, false));
       store(made[i], state, shadow);

@@ -262,6 +262,7 @@ class BackwardPass {
       pending.pop_back();
       if (id.holder != kNoId) {
         NonFiniteElement::Operand operand{subjects_.nameOf(id.holder), element.index, element.value};
+        if (subjects_.isNameless(id.holder)) operand.layer = subjects_.ownerOf(id.holder);
         if (operand.name && id.field) operand.name = concat(*operand.name, ".", *id.field);
         if (followed == 0 || std::ranges::count(operands, operand) == 0) operands.push_back(std::move(operand));
       } else if (followed < kMostInnerElements) {
@@ -350,6 +351,7 @@ std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
     found = weights.contains(layer) ? weights[layer] : id;
     return false;
   });
+  if (subjects.isNameless(found)) return subjects.ownerOf(found);
   return subjects.nameOf(found == kNoId ? idleNan : found);
 }
 
@@ -387,7 +389,8 @@ std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) 
     if (use.absorber == kNoId) continue;
     const bool isFollowed = !report.reachesOutput || use.absorbedAt < origin->event.ordinal;
     if (!report.isBenign() && (use.harms || !isFollowed || dependence.felt.contains(source))) continue;
-    report.harmless.push_back({subjects.nameOf(subjects.nameOf(source) ? source : use.firstUser),
+    const NodeId named = subjects.nameOf(source) ? source : use.firstUser;
+    report.harmless.push_back({subjects.isNameless(named) ? subjects.ownerOf(named) : subjects.nameOf(named),
                                purposeOf(trace.plan().program().expr(use.absorber)), subjects.ownerOf(use.absorber)});
   }
   return report;

@@ -22,6 +22,8 @@ struct NonFiniteElement {
     std::optional<std::string> name;
     std::vector<int64_t> index;
     double value;
+    /// The layer that it is from, if a pass has left it without a name in the user's file.
+    std::optional<std::string> layer{};
 
     bool operator==(const Operand&) const = default;
   };

@@ -1,6 +1,7 @@
 #include "core/analysis/diagnosis/reproducer.h"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 
 #include "core/analysis/diagnosis/subjects.h"
@@ -14,6 +15,17 @@
 namespace relayscope {
 namespace {
 
+/// The node of that name or, for a layer whose result a pass took away, the last call that is left of it.
+NodeId nodeToCut(const Model& model, const std::string& name) {
+  for (const Layer& layer : model.layers().all()) {
+    if (layer.name != name || layer.result != kNoId) continue;
+    const auto last = std::find_if(layer.nodes.rbegin(), layer.nodes.rend(),
+                                   [&](NodeId id) { return model.program().expr(id).kind == ExprKind::Call; });
+    if (last != layer.nodes.rend()) return *last;
+  }
+  return model.names().find(name).node;
+}
+
 class Cutter {
  public:
   Cutter(const Trace& trace, const ReproducerRequest& request)
@@ -22,7 +34,7 @@ class Cutter {
         program_(model_.program()),
         request_(request),
         subjects_(trace.plan(), request.nodes || request.name.starts_with('%')),
-        node_(model_.names().find(request.name).node),
+        node_(nodeToCut(model_, request.name)),
         name_(subjects_.nameOf(node_).value_or(request.name)),
         layer_(subjects_.layerOf(node_)) {
     // The result of a function's last layer is also that of the layer that calls the function.
@@ -38,6 +50,7 @@ class Cutter {
     if (kind == ExprKind::Var || kind == ExprKind::Constant || trace_.plan().key.given.contains(node_)) {
       fail(ErrorCode::Argument, name_, " is given and not computed; name a node that uses it");
     }
+    findTargets();
     const std::vector<NodeId> members = findMembers();
     const bool isPlain = std::ranges::none_of(members, [&](NodeId id) { return program_.isControl(id); });
     return isPlain && request_.from.empty() && (layer_ != nullptr || kind == ExprKind::Call) ? copy(members)
@@ -49,16 +62,47 @@ class Cutter {
     return liesIn(subjects_.layerOf(id), layer_) && !trace_.plan().key.given.contains(id);
   }
 
-  /// The node and what it needs of its layer, in evaluation order.
+  /// A layer's name stands for all its outputs that the run computed.
+  void findTargets() {
+    if (layer_ != nullptr && name_ == layer_->name && std::ranges::count(layer_->results, node_) > 0) {
+      std::ranges::copy_if(layer_->results, std::back_inserter(targets_), [&](NodeId id) {
+        const NodeId enclosure = program_.nodes[id].enclosure;
+        return isInside(id) && trace_.plan().selection.needed[enclosure == kNoId ? id : enclosure];
+      });
+    }
+    if (std::ranges::count(targets_, node_) == 0) targets_ = {node_};
+  }
+
+  /// What computes an argument's value. Fusion may have spread a layer over several functions.
+  NodeId sourceOf(NodeId id) const {
+    while (layer_ != nullptr && !trace_.plan().key.given.contains(id)) {
+      const NodeId function = program_.nodes[id].function;
+      const bool isVariable = program_.expr(id).kind == ExprKind::Var && function != kNoId;
+      const NodeId call = isVariable ? program_.soleCallOf(function) : kNoId;
+      if (const NodeId callee = fusedCalleeOf(program_, id); callee != kNoId) {
+        id = program_.resultOf(callee);
+      } else if (call != kNoId && fusedCalleeOf(program_, call) == function) {
+        const std::vector<NodeId>& parameters = program_.graph.bodyOf(function).variables;
+        const auto position = static_cast<size_t>(std::ranges::find(parameters, id) - parameters.begin());
+        if (position == parameters.size()) break;
+        id = program_.nodes[call].arguments.at(position + 1);
+      } else {
+        break;
+      }
+    }
+    return id;
+  }
+
+  /// The targets and what they need of their layer.
   std::vector<NodeId> findMembers() const {
-    std::set<NodeId> seen = {node_};
-    std::vector<NodeId> members = {node_};
+    std::set<NodeId> seen(targets_.begin(), targets_.end());
+    std::vector<NodeId> members(seen.begin(), seen.end());
     for (size_t next = 0; next < members.size(); ++next) {
-      for (const NodeId id : program_.nodes[members[next]].arguments) {
+      for (const NodeId argument : program_.nodes[members[next]].arguments) {
+        const NodeId id = sourceOf(argument);
         if (isInside(id) && seen.insert(id).second) members.push_back(id);
       }
     }
-    std::ranges::sort(members, {}, [&](NodeId id) { return model_.names().indexOf(id); });
     return members;
   }
 
@@ -70,28 +114,37 @@ class Cutter {
     return subjects_.nameOf(id).value_or("");
   }
 
-  /// Replays the run up to the node's round, for its value and for what `note` takes from each evaluation.
+  /// Replays the run up to the targets' round, for their value and for what `note` takes from each evaluation.
   Value capture(const std::function<void(const Evaluation&)>& note) const {
     std::optional<size_t> round = request_.round;
     if (!round && program_.nodes[node_].enclosure == kNoId) round = 0;
     size_t rounds = 0;
-    Value value;
+    std::map<NodeId, Value> values;
+    for (const NodeId id : targets_) values[id];
+    size_t awaited = values.size();
     replay(trace_, [&](const Evaluation& evaluation) {
       note(evaluation);
-      if (evaluation.node != node_) return true;
-      rounds = evaluation.round + 1;
-      value = evaluation.value;
-      return evaluation.round != round;
+      const auto target = values.find(evaluation.node);
+      if (target == values.end()) return true;
+      if (evaluation.node == node_) rounds = evaluation.round + 1;
+      target->second = evaluation.value;
+      return evaluation.round != round || --awaited > 0;
     });
     if (rounds == 0) fail(ErrorCode::MissingValue, name_, " was not run, so there is nothing to reproduce");
     if (round && *round >= rounds) {
       fail(ErrorCode::Argument, name_, " has no round ", *round, ": it took ", countOf(rounds, "value"));
     }
-    return unpacked(value);
+    std::vector<Value> results;
+    for (const NodeId id : targets_) {
+      if (!values[id]) fail(ErrorCode::MissingValue, inputName(id), " was not run, so there is nothing to reproduce");
+      results.push_back(unpacked(values[id]));
+    }
+    return results.size() == 1 ? results[0] : Value::tuple(std::move(results));
   }
 
   /// The members over parameters of the very types that their operands had. They may lie anywhere.
-  Reproducer copy(const std::vector<NodeId>& members) {
+  Reproducer copy(std::vector<NodeId> members) {
+    std::map<NodeId, size_t> ordinals;
     std::map<NodeId, std::vector<Value>> arguments;
     for (const NodeId id : members) arguments[id];
     const Value result = capture([&](const Evaluation& evaluation) {
@@ -100,20 +153,27 @@ class Cutter {
           holders_[keyOf(tensor)] = evaluation.node;
       }
       const auto wanted = arguments.find(evaluation.node);
-      if (wanted != arguments.end()) wanted->second.assign(evaluation.arguments.begin(), evaluation.arguments.end());
+      if (wanted == arguments.end()) return;
+      wanted->second.assign(evaluation.arguments.begin(), evaluation.arguments.end());
+      ordinals[evaluation.node] = evaluation.ordinal;
     });
+    std::ranges::sort(members, {}, [&](NodeId id) { return ordinals[id]; });
     std::map<NodeId, Expr> copies;
     for (const NodeId id : members) {
       std::vector<Expr> operands;
       for (const NodeId argument : program_.nodes[id].arguments) {
-        operands.push_back(copies.contains(argument) ? copies[argument]
-                                                     : standIn(unpacked(arguments[id].at(operands.size()))));
+        const NodeId source = sourceOf(argument);
+        operands.push_back(copies.contains(source) ? copies[source]
+                                                   : standIn(unpacked(arguments[id].at(operands.size()))));
       }
       const std::shared_ptr<ExprNode> copy = copyNode(program_.expr(id), std::move(operands));
       if (layer_ == nullptr) copy->origin = {};
       copies[id] = copy;
     }
-    return finish({.functions = {{"main", makeFunction(parameters_, copies[node_])}}}, result);
+    std::vector<Expr> results;
+    for (const NodeId id : targets_) results.push_back(copies[id]);
+    const Expr body = results.size() == 1 ? results[0] : makeTuple(std::move(results));
+    return finish({.functions = {{"main", makeFunction(parameters_, body)}}}, result);
   }
 
   Expr standIn(const Value& value) {
@@ -140,7 +200,7 @@ class Cutter {
     const Plan& plan = trace_.plan();
     std::vector<NodeId> boundary = request_.from;
     std::set<NodeId> seen(boundary.begin(), boundary.end());
-    for (std::vector<NodeId> pending = {node_}; !pending.empty();) {
+    for (std::vector<NodeId> pending = targets_; !pending.empty();) {
       const NodeId next = pending.back();
       pending.pop_back();
       for (const NodeId id : program_.nodes[next].dependencies) {
@@ -158,7 +218,10 @@ class Cutter {
     std::map<std::string, NodeId> bySymbol;
     for (const NodeId id : program_.parameters) bySymbol[program_.expr(id).symbol] = id;
     for (const NodeId id : findBoundary()) bySymbol[inputNameFor(model_, names.emplace_back(inputName(id)))] = id;
-    const Model part = slice(model_, names, {name_});
+    std::vector<std::string> ends;
+    for (const NodeId id : targets_)
+      ends.push_back(id == node_ && !subjects_.isNameless(id) ? name_ : model_.names().nameOf(id));
+    const Model part = slice(model_, names, ends);
     for (const auto& entry : trace_.plan().key.given) {
       if (program_.nodes[entry.first].enclosure == kNoId || part.program().blocks.size() == 1) continue;
       fail(ErrorCode::Argument, "the run set ", inputName(entry.first),
@@ -183,7 +246,9 @@ class Cutter {
     for (size_t i = 0; i < inputs_.size(); ++i) {
       const std::string& own = module.main()->parameters()[i]->symbol;
       const std::string& printed = model.names().nameOf(model.program().parameters.at(i));
-      const std::string& name = layer_ != nullptr && printed == printedForm(own) ? own : printed;
+      const auto isNamesake = [&](const Expr& other) { return other->symbol == own; };
+      const bool isSole = std::ranges::count_if(module.main()->parameters(), isNamesake) == 1;
+      const std::string& name = layer_ != nullptr && printed == printedForm(own) && isSole ? own : printed;
       if (!inputs_[i].isTensor()) {
         fail(ErrorCode::Argument, "the reproducer would take ", name,
              ", which is not a tensor; begin before or after it");
@@ -200,6 +265,8 @@ class Cutter {
   Subjects subjects_;
   NodeId node_;
   std::string name_;
+  /// The node, or all the outputs of its layer.
+  std::vector<NodeId> targets_;
   /// Null if only the node is to be cut.
   const Layer* layer_;
   /// The node whose name each tensor that is alive goes by.

@@ -9,17 +9,33 @@ bool liesIn(const Layer* layer, const Layer* outer) {
   return layer != nullptr;
 }
 
+NodeId fusedCalleeOf(const Program& program, NodeId id) {
+  if (program.expr(id).kind != ExprKind::Apply) return kNoId;
+  const NodeId callee = program.nodes[id].arguments[0];
+  return isPrimitive(program.graph.nodes[callee].expr) && program.soleCallOf(callee) == id ? callee : kNoId;
+}
+
 bool Subjects::includes(NodeId id) const {
   if (!byLayer_ || plan_.key.given.contains(id)) return true;
-  const Layer* layer = layers_.of(id);
+  const Program& program = plan_.program();
+  // The call of a fused function has the value of that function's last layer, whichever layer the call belongs to.
+  const NodeId fused = fusedCalleeOf(program, id);
+  const Layer* last = fused == kNoId ? nullptr : layers_.of(program.resultOf(fused));
+  const Layer* layer = last != nullptr ? last : layers_.of(id);
   // Several outputs go by their own names, and not as the fields of their layer's tuple.
   const bool holdsSeveral = layer != nullptr && id == layer->result && std::ranges::count(layer->results, id) == 0;
   if (layers_.isResult(id) && !holdsSeveral) return true;
-  if (layer == nullptr) return plan_.program().expr(id).kind != ExprKind::Constant && nameOf(id);
+  if (layer == nullptr) return program.expr(id).kind != ExprKind::Constant && nameOf(id);
   // A pass may have taken the layer's result away, and a run may stop inside a layer.
   const auto isOutside = [&](const Use& use) { return layers_.of(use.user) != layer; };
-  return std::ranges::any_of(plan_.program().uses[id], isOutside) ||
-         std::ranges::count(plan_.selection.outputs, id) > 0;
+  // A fused function may begin with the rest of this layer.
+  const auto leaves = [&](const Use& use) {
+    const NodeId callee = fusedCalleeOf(program, use.user);
+    if (callee == kNoId || use.position == 0) return isOutside(use);
+    const std::vector<NodeId>& parameters = program.graph.bodyOf(callee).variables;
+    return std::ranges::any_of(program.uses[parameters.at(use.position - 1)], isOutside);
+  };
+  return std::ranges::any_of(program.uses[id], leaves) || std::ranges::count(plan_.selection.outputs, id) > 0;
 }
 
 bool Subjects::introduces(const Evaluation& evaluation, const Tensor& tensor) {

@@ -12,6 +12,9 @@ namespace relayscope {
 /// Whether the layer is the outer one, or inside it at any depth. Null is neither.
 bool liesIn(const Layer* layer, const Layer* outer);
 
+/// The fused function that the node calls, if nothing else calls it. Otherwise kNoId.
+NodeId fusedCalleeOf(const Program& program, NodeId id);
+
 struct Subject {
   /// What the trace gives its value under. Nothing for a literal.
   std::optional<std::string> name;
@@ -44,6 +47,8 @@ class Subjects {
   std::optional<std::string> nameOf(NodeId id) const;
   /// The same for what does the node's work, which is its layer.
   std::optional<std::string> ownerOf(NodeId id) const { return layerOf(id) ? layerOf(id)->name : nameOf(id); }
+  /// Whether it is in a layer, and the user's file has no name for its value.
+  bool isNameless(NodeId id) const { return layerOf(id) != nullptr && !layers_.isResult(id); }
 
  private:
   const Plan& plan_;

@@ -33,6 +33,8 @@ export type NonFiniteCause =
 export interface OperandElement {
   /** The layer or parameter that made the tensor, or `null` for a literal. */
   name: string | null;
+  /** Its layer, if a pass has left the tensor with only a node's name. */
+  layer?: string;
   index: number[];
   value: number;
 }
@@ -86,7 +88,7 @@ export interface WrongElement {
 
 export interface DependentOutput {
   name: string;
-  /** How many of its `size` elements are affected, and the worst. Both are `null` if a branch or a shape is. */
+  /** How many of its `size` elements are affected, and the worst. Both are `null` if that cannot be followed. */
   count: number | null;
   size: number;
   element: WrongElement | null;

@@ -50,7 +50,7 @@ export function describeElement(element: UnwordedElement): string {
   const operandTexts = operands.map((operand) =>
     operand.name === null
       ? numberText(operand.value)
-      : `${elementText(operand.name, operand.index)} = ${numberText(operand.value)}`,
+      : `${elementText(operand.name, operand.index)} = ${numberText(operand.value)}${operand.layer ? ` (in ${operand.layer})` : ""}`,
   );
   const from = operandTexts.join(" and ");
   const place = `${index.length > 0 ? ` at ${elementText("", index)}` : ""}${field === null ? "" : ` of its output ${field}`}`;
@@ -78,9 +78,10 @@ function wrongText({ index, value, expected }: api.WrongElement): string {
 }
 
 function outputText({ name, count, size, element }: api.DependentOutput): string {
+  const output = name === "output" ? "The output" : `The output ${name}`;
   if (count === null || element === null)
-    return `The output ${name} depends on it through a branch, an index or a shape.`;
-  return `The output ${name} depends on it${size > 1 ? ` in ${shareText(count, size)}` : ""}, and is ${wrongText(element)}.`;
+    return `${output} depends on it in a way that cannot be followed, such as through a branch or a shape.`;
+  return `${output} depends on it${size > 1 ? ` in ${shareText(count, size)}` : ""}, and is ${wrongText(element)}.`;
 }
 
 export function describeSwallowing({ subject, round, element, outputs }: UnwordedSwallowing): string {
