@@ -16,7 +16,9 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
   if (!reference) return null;
   const candidates = new Map(result?.ambiguous.map(({ key, candidates }) => [key, candidates]));
   const mapped = Object.keys(reference.rename);
-  const keys = [...new Set([...mapped, ...candidates.keys(), ...(result?.unmatched ?? [])])];
+  const auxiliary = new Set(result?.auxiliary);
+  const lost = result?.unmatched.filter((key) => !auxiliary.has(key)) ?? [];
+  const keys = [...new Set([...mapped, ...candidates.keys(), ...lost, ...auxiliary])];
   if (result && keys.length === 0) return null;
   const nodeOf = (key: string) => (mapped.includes(key) ? reference.rename[key] : "");
   const map = (key: string, node: string) =>
@@ -25,7 +27,8 @@ export function Unmatched({ store, result }: ViewProps & { result?: ComparisonRe
       rename: node === "" ? without(reference.rename, key) : { ...reference.rename, [key]: node },
     });
   const counts = [
-    result && result.unmatched.length > 0 && `${countOf(result.unmatched.length, "tensor")} not compared`,
+    lost.length > 0 && `${countOf(lost.length, "tensor")} not compared`,
+    auxiliary.size > 0 && `${countOf(auxiliary.size, "auxiliary tensor")} left out`,
     candidates.size > 0 && `${candidates.size} ambiguous`,
     mapped.length > 0 && `${mapped.length} mapped by hand`,
   ];
