@@ -1,12 +1,14 @@
 // The tables of Compare and Profile: their orders, their filters, and how they follow the selection.
 
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { test } from "node:test";
 import { encodeLink, load, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { importBundled } from "./support/bundle.mjs";
 import { eventually } from "./support/chromium.mjs";
-import { click, fileOf, pageTests, tensorHeading } from "./support/page.mjs";
+import { root } from "./support/files.mjs";
+import { click, dropFiles, fileOf, pageTests, tensorHeading } from "./support/page.mjs";
 import { floats, programText } from "./support/programs.mjs";
 import { sceneFile } from "./support/scenes.mjs";
 
@@ -142,4 +144,15 @@ pageTest("a small graph stays in sight when a tab opens below it", async (page) 
   await last.waitFor();
   await click(page, "Profile");
   await eventually(async () => assert.ok((await last.boundingBox()).y < (await drawer(page).boundingBox()).y - 20));
+});
+
+pageTest("Polygraphy's inputs and outputs can be dropped on the tab, and the run takes those inputs", async (page) => {
+  const pathOf = (name) => join(root, "tests/fixtures/polygraphy", name);
+  await dropFiles(page, [pathOf("model.onnx")]);
+  await page.getByText(/Ran \d+ layers/).waitFor();
+  await click(page, "Compare");
+  await dropFiles(page, ["inputs.json", "outputs.json"].map(pathOf), ".compare");
+  await drawer(page)
+    .getByText(/No difference/)
+    .waitFor();
 });

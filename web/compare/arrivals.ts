@@ -83,13 +83,44 @@ export function comparingWith(store: Store, reference: SceneReference): Plan {
   };
 }
 
+/** Those that are read as one of several. Of JSON that is only Polygraphy's, which is told without its name. */
+async function readAmongOthers(batch: Batch, arrivals: Arrival[]): Promise<Set<Blob>> {
+  const read = new Set<Blob>();
+  const holdsTensors = async (contents: Blob) =>
+    (await batch.ask("identify", { name: "", contents })).kind === "tensors";
+  for (const { name, contents } of arrivals) {
+    if (isReferenceFile(name) || (/\.json$/i.test(name) && (await holdsTensors(contents)))) read.add(contents);
+  }
+  return read;
+}
+
+/** On generated inputs every node would differ, so a parameter without a value takes the one that the files hold. */
+async function comparingWithFiles(batch: Batch, files: SceneFile[]): Promise<Plan> {
+  const { store } = batch;
+  const reference = referenceOf(files, undefined);
+  const lacksValues = store.runs.items.value.some(({ generated }) => generated);
+  const held = lacksValues ? await batch.ask("referenceInputs", batch.about({ ...store.scene.value, reference })) : {};
+  if (Object.keys(held).length === 0) return comparingWith(store, reference);
+  return {
+    apply() {
+      const { inputs, view } = store.scene.value;
+      store.change({
+        inputs: { ...held, ...inputs },
+        reference: withTolerances(store, reference),
+        view: { ...view, ...comparingView },
+      });
+    },
+  };
+}
+
 /** For files that can only be meant as a reference. */
 export async function planReference(batch: Batch, arrivals: Arrival[]): Promise<Plan> {
   const { store } = batch;
   const { dump } = takeDump(arrivals);
-  if (dump.length > 0) return comparingWith(store, referenceOf(await batch.cacheAll(dump), undefined));
+  if (dump.length > 0) return comparingWithFiles(batch, await batch.cacheAll(dump));
+  const read = await readAmongOthers(batch, arrivals);
   // A folder of tensors may have a log or a copy of the model in it.
-  const inFolders = arrivals.filter((one) => isInFolder(one) && isReferenceFile(one.name));
+  const inFolders = arrivals.filter((one) => isInFolder(one) && read.has(one.contents));
   const loose = await sortByKind(
     batch,
     arrivals.filter((one) => !isInFolder(one)),
@@ -108,12 +139,12 @@ export async function planReference(batch: Batch, arrivals: Arrival[]): Promise<
   }
   const wanted = "a model, a debug dump, or a .npz, .params, .safetensors, .npy, .bin, .pb or .csv file";
   const tensors = onlyTensors(batch, loose).filter((one) => {
-    const isRead = arrivals.length === 1 || isReferenceFile(one.name);
+    const isRead = arrivals.length === 1 || read.has(one.contents);
     if (!isRead) batch.refuse(one, "a reference of this kind must be given by itself");
     return isRead;
   });
   const files = await batch.cacheAll([...inFolders, ...tensors]);
-  if (files.length > 0) return comparingWith(store, referenceOf(files, undefined));
+  if (files.length > 0) return comparingWithFiles(batch, files);
   for (const one of arrivals.filter(isInFolder)) batch.refuse(one, `it is not ${wanted}`);
   return {};
 }
