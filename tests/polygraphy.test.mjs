@@ -106,6 +106,7 @@ describe("Polygraphy's JSON", () => {
       [text.slice(0, 900), "cut short"],
       [text.replace('"outputs":', '"outputs"'), "line 7"],
       [text.replace("k05VTVBZ", "k05V*VBZ"), 'the tensor "h"', "not base64"],
+      [text.replace("LazyArray", "Unheard"), 'the tensor "h"', "Unheard"],
       [text.replace('"values"', '"value"'), 'lacks its "values"'],
       ['{"lst": [["a"]], "polygraphy_class": "RunResults"}', "runner 1"],
       ['{"lst": [["a", []]], "polygraphy_class": "RunResults"}', "no iteration"],

@@ -61,7 +61,8 @@ Tensor tensorOf(const Json& given) {
   if (classOf(*value).starts_with("Lazy")) value = &memberOf(*value, "values", Json::value_t::object);
   if (classOf(*value) == "FormattedArray") value = &memberOf(*value, "array", Json::value_t::object);
   if (classOf(*value) == "Tensor") return parseTorchTensor(bytesIn(*value, "tensor"));
-  if (classOf(*value) != "ndarray") return {};
+  if (classOf(*value).empty()) return {};
+  if (classOf(*value) != "ndarray") fail(ErrorCode::File, "it holds ", quotedText(classOf(*value)), ", not inputs or outputs");
   const std::vector<uint8_t> bytes = bytesIn(*value, "array");
   if (!looksLikeZip(bytes)) return holdsNoNumbers(bytes) ? Tensor() : parseNpy(bytes);
   const NamedTensors archived = readTensorFile(bytes);
@@ -177,10 +178,10 @@ PolygraphyRun readPolygraphy(Bytes file) {
       run = readFirstIteration(root);
     } else if (classOf(root) == "RunResults") {
       run = readResults(memberOf(root, "lst", Json::value_t::array));
+    } else if (classOf(root).empty() || classOf(root) == "IterationResult") {
+      run = readIteration(root);
     } else if (const Tensor tensor = tensorOf(root)) {
       run.tensors = {{"", tensor}};
-    } else {
-      run = readIteration(root);
     }
   });
   return run;
