@@ -62,7 +62,8 @@ Tensor tensorOf(const Json& given) {
   if (classOf(*value) == "FormattedArray") value = &memberOf(*value, "array", Json::value_t::object);
   if (classOf(*value) == "Tensor") return parseTorchTensor(bytesIn(*value, "tensor"));
   if (classOf(*value).empty()) return {};
-  if (classOf(*value) != "ndarray") fail(ErrorCode::File, "it holds ", quotedText(classOf(*value)), ", not inputs or outputs");
+  if (classOf(*value) != "ndarray")
+    fail(ErrorCode::File, "it holds ", quotedText(classOf(*value)), ", not inputs or outputs");
   const std::vector<uint8_t> bytes = bytesIn(*value, "array");
   if (!looksLikeZip(bytes)) return holdsNoNumbers(bytes) ? Tensor() : parseNpy(bytes);
   const NamedTensors archived = readTensorFile(bytes);
