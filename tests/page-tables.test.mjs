@@ -97,13 +97,20 @@ pageTest("Profile opens on the slowest, with shares that add up, or in the order
   const model = programText({ x: [512, 512] }, ["%0 = sum(nn.dense(%x, %x))", ...lines, "abs(%120)"]);
   await open(page, { model, view: { drawer: "profile" } });
   await drawer(page).getByText("1 to 100 of 123").waitFor();
-  await drawer(page).getByRole("row").nth(1).getByRole("cell", { name: "nn.dense" }).waitFor();
+  const sharesShown = async () =>
+    (await drawer(page).locator(".profile-share").allTextContents()).map(Number.parseFloat);
+  const opening = await sharesShown();
+  assert.ok(opening[0] > 0);
+  assert.deepEqual(
+    opening,
+    opening.toSorted((a, b) => b - a),
+  );
 
   const stage = { optLevel: 3, disable: [], pass: "FuseOps", occurrence: 1 };
   const small = programText({ x: [256, 256] }, ["%0 = nn.dense(%x, %x)", "%1 = nn.softmax(%0)", "exp(%1)"]);
   await open(page, { model: small, stage, view: { drawer: "profile", "profile.order": "operations" } });
   assert.equal(await heading(page, "Operations").getAttribute("aria-sort"), "descending");
-  const shares = (await drawer(page).locator(".profile-share").allTextContents()).map(Number.parseFloat);
+  const shares = await sharesShown();
   assert.ok(Math.abs(shares.reduce((a, b) => a + b) - 100) <= 0.05 * shares.length, String(shares));
 });
 

@@ -55,7 +55,7 @@ function Outcome({ store }: ViewProps) {
 function Findings({ store, run, result }: ViewProps & { run: number; result: ComparisonResult }) {
   const { rows, parameters, outputs, summary, warnings } = result;
   const name = store.subject.value;
-  const first = rows.find(({ ok }) => !ok);
+  const first = rows.find(({ ok }) => !ok) ?? outputs.find(({ ok }) => !ok);
   const isNamed = (row: ComparisonRow) => row.name === name;
   const current = rows.find(isNamed) ?? parameters.find(isNamed) ?? rows.find(({ covers }) => covers.includes(name));
   // A layer's row is of the worst of its tensors, which need not be the output that was asked for.
