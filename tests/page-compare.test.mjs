@@ -142,6 +142,16 @@ pageTest("a link that only names its reference runs, and compares once the file 
   await says(page, "First difference at %1");
 });
 
+pageTest("an overflow that ends in a wrong number leads to where it turns finite", async (page) => {
+  const lines = ["%0 = exp(multiply(%x, 40f))", "%1 = log(%0)", "%2 = divide(1f, maximum(%1, 1f))", "negative(%2)"];
+  await openLink(page, await encodeLink(sceneOf({ model: programText({ x: [4] }, lines) }), { base: page.url() }));
+  await click(page, /^Health/);
+  await page.getByText("which is 0 at [2] where it should be 0.00833333").waitFor();
+  await click(page, "Go to where it turns finite");
+  await tensorHeading(page, "%2").waitFor();
+  await page.getByRole("status", { name: "Element" }).filter({ hasText: "[2] = 0" }).waitFor();
+});
+
 pageTest("the first NaN is explained, shown and cut out, and each node has its cost", async (page) => {
   await openLink(page, await encodeLink(sceneOf({ model: text.replace("abs", "sqrt") }), { base: page.url() }));
   await click(page, "Health NaN");

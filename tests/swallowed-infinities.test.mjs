@@ -144,6 +144,12 @@ const VERDICTS = {
     "nn.softmax(add(%x, add(%m, %m)))",
     "mask",
   ],
+  "a mask that is read by a comparison": [
+    "float32",
+    { x: [1, 5], m: [0, -inf] },
+    "where(less(%m, 0f), 0f, %x)",
+    "bound",
+  ],
   "a mask before an argmax": ["float32", { x: [1, 5, 3], m: [0, -inf, 0] }, "argmax(add(%x, %m))", "bound"],
   "padding for a max pool": [
     "float32",
@@ -325,4 +331,55 @@ describe("in an ONNX model", () => {
     assert.match(found.summary, /^norm \(LpNormalization\) has inf inside it: an overflow, from x\[0\]/);
     assert.doesNotMatch(found.summary, /%\d/);
   });
+});
+
+it("random float16 programs are harmless just where they give what float64 gives", async () => {
+  let seed = 1;
+  const pick = (items) => {
+    seed = (seed * 48271) % 2147483647;
+    return items[seed % items.length];
+  };
+  const steps = [
+    "multiply(A, B)",
+    "multiply(A, A)",
+    "add(A, B)",
+    "divide(A, B)",
+    "divide(B, A)",
+    "divide(%x, sqrt(A))",
+    "tanh(A)",
+    "minimum(A, B)",
+    "sqrt(A)",
+    "reverse(A, axis=0)",
+    "where(less(A, B), %x, %y)",
+    "add(A, mean(B))",
+    "clip(A, a_min=1f, a_max=900f)",
+  ];
+  const verdicts = [];
+  for (let trial = 0; trial < 150; trial++) {
+    const names = ["%x", "%y"];
+    const lines = Array.from({ length: 5 }, (_, i) => {
+      const [a, b] = [names.at(-1), pick(names)];
+      names.push(`%${i}`);
+      return `%${i} = ${(i === 0 ? "multiply(A, B)" : pick(steps)).replaceAll("A", a).replaceAll("B", b)};`;
+    }).join(" ");
+    const inputs = { x: [0, 1, 2].map(() => pick([3, 7, 290, 1100])), y: [0, 1, 2].map(() => pick([2, 5, 410, 730])) };
+    const runIn = async (dtype) => {
+      const type = `Tensor[(3), ${dtype}]`;
+      return (await load(`def @main(%x: ${type}, %y: ${type}) { ${lines} cast(%4, dtype="float64") }`)).run(inputs);
+    };
+    const [narrow, wide] = [await runIn("float16"), await runIn("float64")];
+    const found = narrow.explainNonFinite();
+    if (found === null || found.reachesOutput) continue;
+    const [actual, expected] = [narrow.outputs[0].data, wide.outputs[0].data];
+    const error = Math.max(...actual.map((value, i) => Math.abs(value - expected[i])));
+    const label = `${lines} on ${JSON.stringify(inputs)}: ${actual} for ${expected}`;
+    if (found.benign) assert.ok(error <= 0.01 * Math.max(...expected) + 1e-4, label);
+    for (const { element } of found.swallowed?.outputs ?? []) {
+      const truth = expected[element.index[0]];
+      assert.ok(Math.abs(element.value - truth) > 2 ** -10 * truth, label);
+      assertNear(element.expected, truth, 0.01);
+    }
+    verdicts.push(found.benign);
+  }
+  for (const verdict of [true, false]) assert.ok(verdicts.filter((one) => one === verdict).length >= 10, `${verdicts}`);
 });

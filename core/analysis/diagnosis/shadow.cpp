@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
+#include <map>
 
 #include "core/analysis/scan.h"
 #include "core/backend/dispatcher.h"
@@ -115,6 +116,7 @@ class CallShadow {
     const Operator* op = call_.op;
     const bool isData = operand.source == InfinitySource::Data;
     if (op->operands[operand.position] == OperandRole::Setting) return true;
+    if (is(op, Compare)) return operand.source == InfinitySource::Intended;
     if (is(op, Clamp)) return operand.position > 0 || !isData;
     if (is(op, Maximum, Minimum)) {
       // Against a smaller operand, it is what is clamped.
