@@ -5,7 +5,10 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <optional>
+#include <span>
 
+#include "core/analysis/block_sums.h"
 #include "core/analysis/scan.h"
 #include "core/base/elements.h"
 
@@ -23,6 +26,7 @@ class Meter {
     if (!std::isfinite(ours) || !std::isfinite(theirs)) {
       if (areEqual(ours, theirs)) return;
       ++result_.nonFinite;
+      ++result_.unequal;
       return addError(index, kInfinity, 0, 1);
     }
     const double left = ours * perUnit_;
@@ -33,11 +37,32 @@ class Meter {
     if (error == 0) return;
     errorSquares_ += (error * perUnit_) * (error * perUnit_);
     errors_ += theirs < ours ? -error : error;
-    const double allowed = result_.tolerance.absolute + result_.tolerance.relative * std::abs(ours);
+    const double allowed = allowedAt(ours);
     const double excess = allowed > 0 ? error / allowed : error;
     result_.excess.largest = std::max(result_.excess.largest, excess);
     excessSquares_ += excess * excess;
+    ++result_.unequal;
     addError(index, error, allowed, std::abs(ours));
+  }
+
+  /// Up to a block of elements, of which the first has that index.
+  template <class T>
+  void addBlock(size_t first, const T* ours, const T* theirs, size_t count) {
+    const std::optional<BlockSums> sums = count == kBlockSize ? sumBlock(ours, theirs, result_) : std::nullopt;
+    if (sums) addSums(*sums);
+    if (sums && !sums->standsOut) return;
+    for (size_t i = 0; i < count; ++i) {
+      const double our = ours[i];
+      const double their = theirs[i];
+      const double error = std::abs(our - their);
+      if (sums) {
+        const double allowed = allowedAt(our);
+        result_.excess.largest = std::max(result_.excess.largest, error / allowed);
+        addError(first + i, error, allowed, std::abs(our));
+      } else {
+        add(first + i, our, their, error);
+      }
+    }
   }
 
   Difference finish(size_t size) {
@@ -54,8 +79,22 @@ class Meter {
   }
 
  private:
+  double allowedAt(double ours) const {
+    return result_.tolerance.absolute + result_.tolerance.relative * std::abs(ours);
+  }
+
+  void addSums(const BlockSums& sums) {
+    const auto inUnits = [&](double squares) { return squares * perUnit_ * perUnit_; };
+    ourSquares_ += inUnits(sums.ourSquares);
+    theirSquares_ += inUnits(sums.ourSquares + 2 * sums.errorsTimesOurs + sums.errorSquares);
+    products_ += inUnits(sums.ourSquares + sums.errorsTimesOurs);
+    errorSquares_ += inUnits(sums.errorSquares);
+    errors_ += sums.errors;
+    excessSquares_ += sums.excessSquares;
+    result_.unequal += sums.unequal;
+  }
+
   void addError(size_t index, double error, double allowed, double magnitude) {
-    ++result_.unequal;
     result_.outside += error > allowed ? 1 : 0;
     if (error > result_.absolute.error) result_.absolute = {error, index};
     if (magnitude > 0 && error > result_.relative.error * magnitude) result_.relative = {error / magnitude, index};
@@ -84,6 +123,38 @@ void measureIntegers(const Tensor& ours, const Tensor& theirs, Meter& meter) {
     const uint64_t gap = static_cast<uint64_t>(std::max(left, right)) - static_cast<uint64_t>(std::min(left, right));
     meter.add(index, static_cast<double>(left), static_cast<double>(right), static_cast<double>(gap));
   });
+}
+
+void measureReals(const Tensor& ours, const Tensor& theirs, Meter& meter) {
+  const bool areFloats = ours.dtype() == DType::Float32 && theirs.dtype() == DType::Float32;
+  std::array<double, kBlockSize> left;
+  std::array<double, kBlockSize> right;
+  for (size_t first = 0, size = ours.size(); first < size; first += kBlockSize) {
+    const size_t count = std::min(kBlockSize, size - first);
+    if (areFloats) {
+      meter.addBlock(first, ours.data<float>() + first, theirs.data<float>() + first, count);
+      continue;
+    }
+    readElements<double>(ours, first, {left.data(), count});
+    readElements<double>(theirs, first, {right.data(), count});
+    meter.addBlock(first, left.data(), right.data(), count);
+  }
+}
+
+/// Values that are this many powers of two above the median are outliers.
+constexpr int kOutlierBins = 10;
+
+/// The root mean square of the values other than zero, if it is quick to see that none is a mask or an outlier.
+std::optional<double> magnitudeWithoutOutliers(const Tensor& view) {
+  if (view.dtype() != DType::Float32 || view.size() < kBlockSize) return std::nullopt;
+  const Tensor tensor = view.rowMajor();
+  const std::span<const float> values(tensor.data<float>(), tensor.size());
+  const auto [squares, largest] = magnitudesOf(values);
+  if (!std::isfinite(squares) || largest < 1e-12) return std::nullopt;
+  const size_t nonZero = countAtLeast(values, std::numeric_limits<float>::denorm_min());
+  const float leastMedian = std::ldexp(1.0F, std::ilogb(largest) - kOutlierBins);
+  if (largest >= 2 && 2 * countAtLeast(values, leastMedian) <= nonZero) return std::nullopt;
+  return std::sqrt(squares / static_cast<double>(nonZero));
 }
 
 bool isRescaledAlong(const Tensor& ours, const Tensor& theirs, size_t axis, bool mayBeUniform) {
@@ -129,8 +200,8 @@ double typicalMagnitude(const Tensor& tensor) {
   // One bin for each power of two that float32 has, counted from the largest value if the dtype has more.
   constexpr int kBins = 256;
   constexpr int kBinOfOne = 127;
-  constexpr int kOutlierBins = 10;
   constexpr double kMask = -1e30;
+  if (const std::optional<double> magnitude = magnitudeWithoutOutliers(tensor)) return *magnitude;
   double unit = 1;
   if (tensor.dtype() == DType::Float64) {
     double largest = 0;
@@ -169,14 +240,13 @@ Difference measureDifference(const Tensor& ours, const Tensor& theirs, Tolerance
   const auto fitsInt64 = [](const Tensor& tensor) {
     return !isFloat(tensor.dtype()) && tensor.dtype() != DType::UInt64;
   };
-  if (fitsInt64(ours) && fitsInt64(theirs)) {
+  const bool isWide = std::max(bytesPerElement(ours.dtype()), bytesPerElement(theirs.dtype())) > 4;
+  if (isWide && fitsInt64(ours) && fitsInt64(theirs)) {
     measureIntegers<int64_t>(ours, theirs, meter);
-  } else if (isUnsignedInteger(ours.dtype()) && isUnsignedInteger(theirs.dtype())) {
+  } else if (isWide && isUnsignedInteger(ours.dtype()) && isUnsignedInteger(theirs.dtype())) {
     measureIntegers<uint64_t>(ours, theirs, meter);
   } else {
-    forEachPair<double>(ours, theirs, [&](size_t index, double left, double right) {
-      meter.add(index, left, right, std::abs(left - right));
-    });
+    measureReals(ours, theirs, meter);
   }
   Difference difference = meter.finish(ours.size());
   if (difference.size == 0) return difference;
