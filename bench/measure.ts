@@ -3,6 +3,7 @@ import { noise } from "./graph.js";
 import { buildNetwork } from "./networks.js";
 
 export { measureChain } from "./chain.js";
+export { measureComparison } from "./compare.js";
 export { measurePeak } from "./peak.js";
 
 /** `inspect` keeps every tensor and reads one, `capture` reads them all, and `cold` ends with the first result. */

@@ -76,6 +76,17 @@ async function chain({ host }: Settings): Promise<void> {
   printRow(`${short.toFixed(0)} ms`, `${long.toFixed(0)} ms`, (long / short).toFixed(1));
 }
 
+async function comparison({ host, networks }: Settings): Promise<void> {
+  printHeader("Network", "A run", "`compare`, in runs", "With `isolate`, in runs");
+  for (const network of networks) {
+    for (const depth of [1, 10]) {
+      const { run, compare, isolate } = await host.call("measureComparison", host.ownUrl, network, depth);
+      const name = depth === 1 ? network : `${network}, ${depth} times the blocks`;
+      printRow(name, `${run.toFixed(0)} ms`, (compare / run).toFixed(1), (isolate / run).toFixed(1));
+    }
+  }
+}
+
 async function size(): Promise<void> {
   printHeader("File", "Gzipped");
   const own = readdirSync("dist/wasm")
@@ -106,6 +117,7 @@ export const SUITES: Record<string, (settings: Settings) => Promise<void>> = {
     compareAll(settings, { usual: {}, "batch of 10": { batch: 10 }, "10 times the blocks": { depth: 10 } }),
   peak,
   chain,
+  compare: comparison,
   size,
   page,
 };
