@@ -48,9 +48,8 @@ function parseGraph(bytes: Uint8Array): Graph {
 }
 
 function nodesOf({ nodes, heads, attrs }: Graph): DumpNode[] {
-  const places = new Map(
-    Array.isArray(heads) ? heads.map((head, place) => [`${head?.[0]}:${head?.[1] ?? 0}`, place]) : [],
-  );
+  const keyOf = (head: number[]) => [head?.[0], head?.[1] ?? 0].filter(Number.isInteger).join(":");
+  const places = new Map(Array.isArray(heads) ? heads.map((head, place) => [keyOf(head), place]) : []);
   let entry = 0;
   return nodes.map(({ name, op, inputs, attrs: own }, index) => {
     const stated = own?.num_outputs ?? 1;
