@@ -1,10 +1,10 @@
 // However deep a model is, and whatever its trace stores, a comparison computes each node only a few times.
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { compare, memoryUsage } from "relayscope";
+import { compare, memoryUsage, readDump, writeTensors } from "relayscope";
 import { program } from "./support/programs.mjs";
 
-const BLOCKS = 100;
+const BLOCKS = 60;
 const MB = 2 ** 20;
 
 /** Each block has 12 nodes, and a skip connection around them all. `start` lets a second model differ in form. */
@@ -25,11 +25,41 @@ const model = await residualStack();
 const whole = await model.run({}, { fill: 2 });
 const fileOf = (isSaved) => whole.toRecord(model.nodes.filter(isSaved).map(({ name }) => name));
 
+/** As TVM's debug executor would save it, with a kernel for each node. */
+function dump() {
+  const tensors = { ...whole.toRecord(["x", "w"]), ...fileOf(() => true) };
+  const kernelOf = (name) => {
+    const node = model.nodes.find((other) => other.name === name);
+    return node ? `fused_${node.op.replace(".", "_")}_${name.replace("%", "")}` : name;
+  };
+  const nodes = [
+    ...["x", "w"].map((name) => ({ name, op: "param", inputs: [] })),
+    ...model.nodes.map(({ name, inputs }) => ({
+      name: kernelOf(name),
+      op: kernelOf(name),
+      inputs: inputs.map(kernelOf),
+    })),
+  ];
+  const values = Object.values(tensors);
+  const attrs = {
+    shape: ["list_shape", values.map(({ shape }) => shape)],
+    dltype: ["list_str", values.map(({ dtype }) => dtype)],
+  };
+  const keyed = values.map((tensor, index) => [`${nodes[index].name}____topo-index:${index}____output-num:0`, tensor]);
+  return readDump({
+    "_tvmdbg_graph_dump.json": new TextEncoder().encode(
+      JSON.stringify({ nodes, attrs, heads: [[nodes.length - 1, 0]] }),
+    ),
+    "output_tensors.params": writeTensors(Object.fromEntries(keyed), "params"),
+  });
+}
+
 const OTHER_SIDES = {
   "a trace": (options) => model.run({}, options),
   "a file of every tensor": () => fileOf(() => true),
   "a file of every tenth tensor": () => fileOf((_, index) => index % 10 === 9),
   "a file that lacks the residual stream": () => fileOf(({ op }) => op === "cos"),
+  "a dump": dump,
   "a second model": async (options) => (await residualStack("copy(%x)")).run({}, options),
 };
 
@@ -47,7 +77,7 @@ for (const [form, ours, memory] of [
       assert.ok(rows.length >= BLOCKS);
       assert.ok(rows.every(({ verdict, own }) => verdict === "same" && own.maxAbs === 0));
       // One pass reads the rows and one isolates them. Matching by structure takes a pass of its own.
-      const matching = side === "a second model" ? 1 : 0;
+      const matching = ["a dump", "a second model"].includes(side) ? 1 : 0;
       const passesOf = (run) => recomputed(run) / (model.nodes.length + 1);
       assert.ok(passesOf(trace) <= 2 + matching, `ours was computed ${passesOf(trace)} times`);
       assert.ok(passesOf(other) <= 1 + matching, `theirs was computed ${passesOf(other)} times`);

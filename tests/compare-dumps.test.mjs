@@ -25,8 +25,8 @@ const filesOf = (build, fault = "sound") => ({
 });
 const namesOf = (rows) => rows.map((row) => row.name);
 
-async function traceOf(network, options, changes = {}) {
-  const model = await load(fixture(`${network}.relay`));
+async function traceOf(network, options, changes = {}, passes = []) {
+  const model = passes.reduce((source, pass) => source.apply(pass), await load(fixture(`${network}.relay`)));
   return model.run({ ...(await readTensors(fixture(`${network}.npz`))), ...changes }, options);
 }
 
@@ -37,6 +37,9 @@ const BUILDS = {
   "branches-unbound": { right: ["%5", "%5"], keys: ["%20", "%20"] },
   "integers-O1": { first: ["%1", "%4"], second: ["%5", "%6"] },
   "integers-O3": { first: ["%1", "%4"], second: ["%5", "%6"] },
+  "residual-O0": { right: ["%1", "%1"], inner: ["%6", "%6"] },
+  "residual-O3": { right: ["%1", "%5"], inner: ["%6", "%10"] },
+  "residual-vnni": { right: ["%1", "%5"], inner: ["%6", "%10"] },
 };
 
 for (const [build, faults] of Object.entries(BUILDS)) {
@@ -56,6 +59,39 @@ for (const [build, faults] of Object.entries(BUILDS)) {
     }
   });
 }
+
+for (const passes of [["FuseOps"], ["SimplifyInference", "FoldConstant", "FuseOps"]]) {
+  for (const [build, faults] of Object.entries(BUILDS)) {
+    test(`${build}, against the model after ${passes.join(", ")}: the same kernels are at fault`, async () => {
+      const [network] = build.split("-");
+      const [plain, fused] = [await traceOf(network), await traceOf(network, {}, {}, passes)];
+      for (const fault of ["sound", ...Object.keys(faults)]) {
+        const dump = await readDump(filesOf(build, fault));
+        const faulty = async (trace) => {
+          const { rows, outputs } = await compare(trace, dump, { isolate: true });
+          assert.equal(outputs.length, 1);
+          return rows.filter(({ ok }) => !ok).map(({ name, kernel }) => [name, kernel]);
+        };
+        assert.deepEqual(await faulty(fused), await faulty(plain), fault);
+      }
+    });
+  }
+}
+
+test("a kernel that ends inside a quantised sum or join is not compared, and the next row answers for it", async () => {
+  const { rows, unmatched } = await compare(await traceOf("residual"), await readDump(filesOf("residual-O3")));
+  assert.equal(unmatched.filter((key) => key.includes("conv2d")).length, 2);
+  assert.deepEqual(rows[0].covers, ["%0", "%1", "%2", "%3", "%4", "%5"]);
+});
+
+test("int8 that the compiler moved to uint8 is moved back", async () => {
+  const trace = await traceOf("residual");
+  const dump = await readDump(filesOf("residual-vnni"));
+  const row = (await compare(trace, dump)).rows.find(({ reading }) => reading.centered);
+  const stored = dump.nodes.flatMap(({ outputs }) => outputs).find(({ key }) => key === row.key).tensor;
+  assert.equal(stored.dtype, "uint8");
+  assertTensorClose(readCompared(trace, dump, row).theirs, trace.get(row.name));
+});
 
 test("a kernel names the nodes that it covers, and its blocks are undone", async () => {
   const trace = await traceOf("branches");

@@ -34,6 +34,14 @@ std::optional<Quantization> theirQuantization(const Counterpart& counterpart) {
   return counterpart.side->quantizationOf(counterpart.node);
 }
 
+/// The same levels as uint8 if they are int8, and as int8 if they are uint8.
+Tensor withOtherSign(const Tensor& levels) {
+  const bool isSigned = levels.dtype() == DType::Int8;
+  std::vector<int64_t> values = elementsOf<int64_t>(levels);
+  for (int64_t& value : values) value += isSigned ? 128 : -128;
+  return tensorOf(isSigned ? DType::UInt8 : DType::Int8, levels.shape(), values);
+}
+
 /// In real values, if it is a quantised tensor of a trace.
 Counterpart dequantized(Counterpart counterpart, const Quantization& quantization) {
   counterpart.tensor = dequantize(counterpart.stored(), quantization);
@@ -59,6 +67,7 @@ Tensor Comparator::arranged(NodeId id, const Type& ours, const Counterpart& coun
   Tensor theirs = arrange(counterpart, ours, problem);
   const std::optional<Quantization> quantization = counterpart.centered ? ours_.quantizationOf(id) : std::nullopt;
   if (!theirs || !quantization) return theirs;
+  if (bytesPerElement(theirs.dtype()) == 1) return withOtherSign(theirs);
   ByChannel<int32_t> negated = quantization->zeroPoints;
   for (int32_t& zero : negated.values) zero = static_cast<int32_t>(-int64_t{zero});
   return subtractZeroPoints(theirs, negated, quantization->axis);
@@ -113,6 +122,11 @@ std::function<Value()> Comparator::substituteFor(NodeId id, std::vector<Counterp
 }
 
 Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counterpart) const {
+  if (counterpart.side != nullptr && counterpart.layouts.theirs.empty()) {
+    // Another trace's tensor keeps its strides, which are those that the kernels want.
+    const Tensor stored = counterpart.stored();
+    if (stored && Type::of(stored) == ours) return stored;
+  }
   std::string problem;
   Tensor theirs = arranged(id, ours, counterpart, problem);
   if (!theirs && ours_.isAfterRandom(id)) {

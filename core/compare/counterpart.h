@@ -42,7 +42,8 @@ struct Counterpart {
   Layouts layouts{};
   /// Whether it has any shape with as many elements as ours.
   bool reshaped = false;
-  /// Whether our zero point has been subtracted from it, as TVM does before a quantised convolution.
+  /// Whether our zero point has been subtracted from it, as TVM does before a quantised convolution. If it is
+  /// int8 for uint8 or the reverse, it has been moved by 128 instead, for a processor that multiplies only that dtype.
   bool centered = false;
   std::string note{};
 };

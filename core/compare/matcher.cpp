@@ -1,6 +1,7 @@
 #include "core/compare/matcher.h"
 
 #include <algorithm>
+#include <span>
 
 namespace relayscope::compare {
 namespace {
@@ -38,6 +39,12 @@ Matcher::Matcher(const Side& ours, std::vector<TheirNode> graph, Pairing& pairin
   for (size_t index = 0; index < graph_.size(); ++index) {
     for (const size_t input : graph_[index].inputs) states_[input].readers.push_back(index);
   }
+  for (const NodeId output : ours.plan().selection.outputs) {
+    const NodeId id = frontier_.original(output);
+    outputs_.insert(id);
+    if (ours.expr(id).kind != ExprKind::Tuple) continue;
+    for (const NodeId field : ours[id].inputs) outputs_.insert(frontier_.original(field));
+  }
 }
 
 void Matcher::advance() {
@@ -71,7 +78,18 @@ Work Matcher::trackInputs(size_t index) {
   return work;
 }
 
+bool Matcher::agreesGiven(const Candidate& assumed, const Candidates& later) {
+  const NodeId id = assumed.subgraph.end;
+  recomputation_.substitute(id, comparator_.substituteFor(id, {assumed.counterpart}));
+  const bool agrees = search_.findAgreeing(later, id) != nullptr;
+  recomputation_.withdraw(id);
+  return agrees;
+}
+
 bool Matcher::confirmTentative(size_t index, const Candidates& candidates) {
+  // A copy of a quantised operator's step agrees with any clip or cast that leaves the step as it is.
+  const Work& work = graph_[index].work;
+  if (work.isTrivial() && isInteger(graph_[index].type.dtype()) && !graph_[index].name.empty()) return false;
   std::vector<size_t> unplaced = states_[index].unplaced;
   // Too many nodes would agree with a tensor of zeros.
   if (unplaced.size() < 2 || typicalMagnitude(graph_[index].result.stored().rowMajor()) == 0) return false;
@@ -79,11 +97,7 @@ bool Matcher::confirmTentative(size_t index, const Candidates& candidates) {
   for (const size_t earlier : unplaced) {
     const std::optional<Candidate> tentative = states_[earlier].tentative;
     if (!tentative || frontier_.isPlaced(tentative->subgraph.end)) continue;
-    recomputation_.substitute(tentative->subgraph.end,
-                              comparator_.substituteFor(tentative->subgraph.end, {tentative->counterpart}));
-    const bool explains = search_.findAgreeing(candidates) != nullptr;
-    recomputation_.withdraw(tentative->subgraph.end);
-    if (!explains) continue;
+    if (!agreesGiven(*tentative, candidates)) continue;
     place(earlier, *tentative);
     for (const size_t later : unplaced) {
       if (later > earlier && !states_[later].unplaced.empty()) match(later);
@@ -141,38 +155,86 @@ void Matcher::match(size_t index) {
   if (!confirmTentative(index, candidates)) placeDisagreeing(index, work, candidates);
 }
 
-void Matcher::placeDisagreeing(size_t index, const Work& work, const Candidates& candidates) {
-  const TheirNode& theirs = graph_[index];
-  State& state = states_[index];
+bool Matcher::mustBeOurs(size_t index, const Work& work, const Candidates& nearest, bool isAlike) const {
   bool feedsProduct = false;
   bool feedsFunction = false;
-  for (const size_t reader : state.readers) {
+  for (const size_t reader : states_[index].readers) {
     feedsProduct = feedsProduct || !graph_[reader].work.products.empty();
     feedsFunction = feedsFunction || !graph_[reader].work.functions.empty();
   }
-  const std::optional<Candidate> alike = search_.findNearest(candidates, true);
-  const std::optional<Candidate> nearest = alike ? alike : search_.findNearest(candidates, false);
-  if (!nearest) return placeOutput(index);
+  const DType dtype = graph_[index].type.dtype();
+  const Candidate& first = nearest[0];
+  if (!isAlike && (!feedsProduct || work.products.empty())) return false;
+  if (work.isTrivial()) return false;
   // Passes rewrite the arithmetic between products and functions, but what those read keeps its value.
-  const bool isLowered = nearest->subgraph.work.isComposite != work.isComposite;
-  // A quantised operator is lowered to wide integers, and is narrow again only when it is done.
-  const DType dtype = theirs.type.dtype();
-  const bool isNarrowed =
-      isLowered && !nearest->isOtherKind && (bytesPerElement(dtype) == 1 || nearest->counterpart.centered);
-  const bool isRead =
-      !work.isTrivial() && (feedsProduct || (isLowered ? isNarrowed && dtype != DType::Bool : feedsFunction));
-  const bool isCertain = alike ? isRead || search_.hasSameWork(candidates) : feedsProduct && !work.products.empty();
-  if (!theirs.isOutput && !isCertain) {
-    state.tentative = nearest;
+  if (!first.isLowered) return feedsProduct || feedsFunction;
+  if (first.isOtherKind || isFloat(dtype)) return feedsProduct;
+  // A quantised sum or join rescales each operand first, and that step is fused with whatever makes the operand. The
+  // steps of a sum are wide, so even a product's kernel may read one. Those of a join are as narrow as our tensors.
+  if (bytesPerElement(dtype) > 2 || dtype == DType::Bool) return false;
+  const auto isJoined = [&](const Candidate& candidate) { return frontier_.isRescaledForJoin(candidate.subgraph.end); };
+  return feedsProduct || (dtype == ours_.typeOf(first.subgraph.end).dtype() && std::ranges::none_of(nearest, isJoined));
+}
+
+const Candidate& Matcher::chooseByReaders(size_t index, Work work, const Candidates& nearest) {
+  constexpr size_t kMostChoices = 4;
+  constexpr size_t kFurthest = 4;
+  if (nearest.size() == 1 || graph_[index].name.empty()) return nearest[0];
+  const Candidate* best = nearest.data();
+  std::vector<NodeId> starts = states_[index].starts;
+  for (size_t step = 0, products = 0; step < kFurthest && !states_[index].readers.empty(); ++step) {
+    index = states_[index].readers[0];
+    const TheirNode& reader = graph_[index];
+    work.add(reader.work);
+    products += reader.work.products.size();
+    for (const size_t input : reader.inputs) merge(starts, states_[input].starts);
+    if (reader.work.isTrivial() || !hasTensor(reader) || !reader.type.isTensor()) continue;
+    const Candidates later = search_.candidatesFor(reader, frontier_.subgraphsAfter(starts, work), work);
+    const Candidate* chosen = nullptr;
+    for (const Candidate& choice : std::span(nearest).first(std::min(nearest.size(), kMostChoices))) {
+      // The readers cannot tell whether a clip is done once or twice.
+      const bool goesOn = chosen != nullptr && std::ranges::count(choice.subgraph.nodes, chosen->subgraph.end) > 0;
+      if ((chosen == nullptr || goesOn) && agreesGiven(choice, later)) chosen = &choice;
+    }
+    if (chosen != nullptr) best = chosen;
+    // A reader that ends inside an operator agrees with nothing, so the next one is asked.
+    if (products > (chosen == nullptr ? 1U : 0U)) break;
+  }
+  return *best;
+}
+
+void Matcher::placeDisagreeing(size_t index, const Work& work, Candidates candidates) {
+  const TheirNode& theirs = graph_[index];
+  const auto isInside = [&](const Candidate& candidate) { return !outputs_.contains(candidate.subgraph.end); };
+  if (theirs.isOutput && !theirs.name.empty() && !std::ranges::all_of(candidates, isInside))
+    std::erase_if(candidates, isInside);
+  Candidates nearest = search_.findNearest(candidates, true);
+  const bool isAlike = !nearest.empty();
+  if (!isAlike) nearest = search_.findNearest(candidates, false);
+  if (nearest.empty()) return placeOutput(index);
+  if (!theirs.isOutput && !(isAlike && search_.hasSameWork(candidates)) && !mustBeOurs(index, work, nearest, isAlike)) {
+    states_[index].tentative = nearest[0];
     return;
   }
-  place(index, *nearest);
-  disagreeing_.emplace(nearest->subgraph.end, std::pair(index, nearest->subgraph));
+  const Candidate& chosen = chooseByReaders(index, work, nearest);
+  place(index, chosen);
+  disagreeing_.emplace(chosen.subgraph.end, std::pair(index, chosen.subgraph));
+}
+
+const std::string& Matcher::kernelBehind(size_t index) const {
+  const auto computes = [&](size_t kernel) {
+    return !graph_[kernel].work.products.empty() || !graph_[kernel].work.functions.empty();
+  };
+  const std::vector<size_t>& unplaced = states_[index].unplaced;
+  const auto product =
+      std::ranges::find_if(unplaced, [&](size_t kernel) { return !graph_[kernel].work.products.empty(); });
+  return graph_[computes(index) || product == unplaced.end() ? index : *product].name;
 }
 
 bool Matcher::replaceDisagreeing(size_t index, Candidate agreeing) {
   const auto disagreeing = disagreeing_.find(agreeing.subgraph.end);
-  if (disagreeing == disagreeing_.end() || graph_[index].work.arithmetic.empty()) return false;
+  if (disagreeing == disagreeing_.end() || graph_[index].work.arithmetic.empty() || !search_.agrees(agreeing))
+    return false;
   State& earlier = states_[disagreeing->second.first];
   earlier.isPaired = false;
   earlier.unplaced = {disagreeing->second.first};
@@ -194,6 +256,7 @@ void Matcher::placeOutput(size_t index) {
 void Matcher::place(size_t index, const Candidate& candidate) {
   const TheirNode& theirs = graph_[index];
   const NodeId original = frontier_.original(candidate.subgraph.end);
+  const std::string& kernel = kernelBehind(index);
   State& state = states_[index];
   state.starts = {original};
   state.unplaced.clear();
@@ -213,7 +276,8 @@ void Matcher::place(size_t index, const Candidate& candidate) {
   const Side* side = theirs.result.side;
   if (!ours_.isReadable(*free) || (side != nullptr && !side->isReadable(theirs.result.node))) return;
   state.isPaired = true;
-  Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, theirs.name, candidate.subgraph.nodes};
+  Pair& pair = pairing_.pairs[*free] = {{candidate.counterpart}, kernel, candidate.subgraph.nodes};
+  if (ours_.expr(*free).kind == ExprKind::Apply) pair.covers.push_back(pair.covers[0]);
   pair.covers[0] = *free;
 }
 

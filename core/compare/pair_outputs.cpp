@@ -250,7 +250,9 @@ void pairHeads(const Side& side, const Heads& heads, const NameRules& rules, Pai
     if (pair == pairing.pairs.end()) continue;
     for (const Counterpart& counterpart : pair->second.counterparts) {
       compared.insert(counterpart.key);
-      if (const std::optional<size_t> place = placeOf(counterpart)) pair->second.kernel = heads.pairs[*place].kernel;
+      // The kernel that computed it says more than one that only changed its layout.
+      const std::optional<size_t> place = placeOf(counterpart);
+      if (place && pair->second.kernel.empty()) pair->second.kernel = heads.pairs[*place].kernel;
     }
   }
   std::erase_if(pairing.unmatched, [&](const Unmatched& tensor) { return compared.contains(tensor.key); });

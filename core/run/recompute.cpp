@@ -106,6 +106,11 @@ Value Recomputation::madeSubstitute(NodeId id) {
   return value;
 }
 
+Value Recomputation::substituteOf(NodeId id) {
+  const Value value = substitutes_.contains(id) ? madeSubstitute(id) : Value();
+  return isLost(value) ? Value() : value;
+}
+
 void Recomputation::makeSubstitutesFor(NodeId target) {
   reading_.clear();
   std::unordered_set<NodeId> seen;

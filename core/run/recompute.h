@@ -39,6 +39,8 @@ class Recomputation final : public PartialGraph {
   /// From now on, the node's users read what `make` gives in place of its own value, unless it gives none.
   void substitute(NodeId id, std::function<Value()> make);
   void withdraw(NodeId id);
+  /// What the node's users read in place of its own value, if anything.
+  Value substituteOf(NodeId id);
   /// Whether anything on the way to the node has been substituted.
   bool affects(NodeId id) const { return id < affected_.size() && affected_[id]; }
 

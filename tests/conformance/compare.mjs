@@ -1,4 +1,4 @@
-// Checks compare() on the conformance cases: the four dumps, no alarm between the fast and the reference kernels on any
+// Checks compare() on the conformance cases: the four dumps, also after passes, no alarm between the fast and the reference kernels on any
 // network, and seeded faults in the larger ones.
 // Usage: node tests/conformance/compare.mjs FOLDER [FAULTS], where FOLDER holds corpus/ and check/
 import assert from "node:assert/strict";
@@ -21,15 +21,19 @@ const FIRST_KERNELS = {
 };
 const FAULTED = /^relay\/(resnet18|mobilenetv2|bert|unet|mobilenetv1-int8)$/;
 
-async function checkDumps() {
-  const model = await loadFile(at("corpus/files/net.relay"), { params: at("corpus/files/net.params") });
+async function checkDumps(passes) {
+  const loaded = await loadFile(at("corpus/files/net.relay"), { params: at("corpus/files/net.params") });
+  const model = passes.reduce((source, pass) => source.apply(pass), loaded);
   const trace = await model.run({ input: await readTensor(readFileSync(at("corpus/files/input.npy"))) });
   for (const [name, covers] of Object.entries(FIRST_KERNELS)) {
-    const { first, rows, summary } = await compare(trace, await readReferencePath(at("corpus/files", name)));
-    console.log(`${name}: ${summary}`);
+    const { first, rows, outputs, summary } = await compare(trace, await readReferencePath(at("corpus/files", name)));
+    console.log(`${[name, ...passes].join(", ")}: ${summary}`);
     assert.equal(first, covers?.at(-1) ?? null);
-    assert.deepEqual(rows.find((row) => !row.ok)?.covers, covers);
-    assert.equal(rows.at(-1).name, "output");
+    // The nodes that a pass makes have other names.
+    const covered = rows.find((row) => !row.ok)?.covers;
+    if (passes.includes("SimplifyInference")) assert.equal(covered?.[0], covers?.[0]);
+    else assert.deepEqual(covered, covers);
+    assert.equal(outputs.length, 1);
   }
 }
 
@@ -67,5 +71,5 @@ async function checkNetwork(test) {
   loaded.dispose();
 }
 
-await checkDumps();
+for (const passes of [[], ["FuseOps"], ["SimplifyInference", "FoldConstant", "FuseOps"]]) await checkDumps(passes);
 for (const test of readCases(at("corpus/models"))) await checkNetwork(test);

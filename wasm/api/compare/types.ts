@@ -112,7 +112,7 @@ export interface Reading {
   ourLayout: string | null;
   /** Whether it may have another shape of the same size. */
   reshaped: boolean;
-  /** Whether the zero point, which the compiler had subtracted, was added back. */
+  /** Whether the zero point, which the compiler had subtracted or moved by 128, was put back. */
   centered: boolean;
   /** Whether quantised integers were turned into real values. */
   real: boolean;
