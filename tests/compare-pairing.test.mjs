@@ -416,8 +416,18 @@ test("a quantised model without a name in common is paired by its work", async (
 });
 
 test("channels that were moved are a fault, though the shape hides it", async () => {
-  const cube = ["a = Reshape x cube", "b = Tanh a"];
+  const cube = ["a = Reshape x cube", ["b = MaxPool a", { kernel_shape: [1] }]];
   const ours = await run([...cube, "y = Sin b"]);
   const theirs = await run([...cube, "c = Sin b", ["d = Transpose c", { perm: [0, 2, 1] }], "y = Reshape d cube"]);
   assert.equal((await compare(ours, theirs)).first, "y");
+});
+
+test("weights that two exports number differently are not taken for each other", async () => {
+  const model = async (first, second) => {
+    const nodes = [onnxNode("MatMul", ["x", first], ["a"]), onnxNode("MatMul", ["a", second], ["y"])];
+    const weights = { [first]: WEIGHTS.w, [second]: WEIGHTS.v };
+    return (await load(onnxModel({ nodes, inputs: { x: x.shape }, outputs: ["y"], weights }))).run({ x });
+  };
+  const { first, parameters } = await compare(await model("val_1", "val_2"), await model("val_2", "val_3"));
+  assert.deepEqual([first, parameters], [null, []]);
 });

@@ -34,10 +34,7 @@ Conversions::Conversions(const Side& side) : side_(side), nodes_(side.size()) {
   for (const NodeId id : side.plan().program().parameters)
     nodes_[id].isLive = id == side.plan().program().parameters[0] || !side.plan().precomputed[id];
   for (const NodeId id : side.order()) {
-    for (const NodeId input : dataOf(id)) {
-      nodes_[id].isLive = true;
-      nodes_[input].readers.push_back(id);
-    }
+    findData(id);
     if (!side.model().layers().fromFile() || !side.isListed(id)) continue;
     findConversion(id);
     findIntegerStep(id);
@@ -46,15 +43,16 @@ Conversions::Conversions(const Side& side) : side_(side), nodes_(side.size()) {
   }
 }
 
-std::vector<NodeId> Conversions::dataOf(NodeId id) const {
+void Conversions::findData(NodeId id) {
   const Operator* op = side_.expr(id).op;
   const std::vector<NodeId>& inputs = side_[id].inputs;
-  std::vector<NodeId> data;
   for (size_t i = 0; i < inputs.size(); ++i) {
     const OperandRole role = op != nullptr && i < op->operands.size() ? op->operands[i] : OperandRole::Data;
-    if (isLive(inputs[i]) && role != OperandRole::Like && role != OperandRole::Shape) data.push_back(inputs[i]);
+    if (!isLive(inputs[i]) || role == OperandRole::Like || role == OperandRole::Shape) continue;
+    nodes_[id].isLive = true;
+    nodes_[id].data.push_back(inputs[i]);
+    nodes_[inputs[i]].readers.push_back(id);
   }
-  return data;
 }
 
 void Conversions::findConversion(NodeId id) {
@@ -76,7 +74,7 @@ void Conversions::findConversion(NodeId id) {
 
 void Conversions::findIntegerStep(NodeId id) {
   const Operator* op = side_.expr(id).op;
-  const std::vector<NodeId> data = dataOf(id);
+  const std::vector<NodeId>& data = dataOf(id);
   const auto isScale = [&](NodeId input) { return nodes_[input].isScale; };
   const auto isSums = [&](NodeId input) { return nodes_[input].isSums; };
   Note& node = nodes_[id];

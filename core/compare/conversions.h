@@ -41,13 +41,14 @@ class Conversions {
   /// The nodes that read its elements, if it is live.
   const std::vector<NodeId>& readersOf(NodeId id) const { return nodes_[id].readers; }
   /// Its live inputs, without those that only give it a shape.
-  std::vector<NodeId> dataOf(NodeId id) const;
+  const std::vector<NodeId>& dataOf(NodeId id) const { return nodes_[id].data; }
 
  private:
   struct Note {
     NodeId origin = kNoId;
     NodeId source = kNoId;
     std::vector<NodeId> forms{};
+    std::vector<NodeId> data{};
     std::vector<NodeId> readers{};
     bool isLive = false;
     bool isScale = false;
@@ -55,6 +56,7 @@ class Conversions {
     bool isWeightProduct = false;
   };
 
+  void findData(NodeId id);
   void findConversion(NodeId id);
   void findIntegerStep(NodeId id);
   void findWeightProduct(NodeId id);

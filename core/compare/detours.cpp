@@ -68,7 +68,7 @@ void measure(const ModelPair& models, std::vector<Note>& notes) {
     }
     if (note.counterpart == nullptr) continue;
     note.level = std::max({note.level, models.noiseAt({id, note.counterpart->node})});
-    const double distance = distanceTo(ours, id, *note.counterpart);
+    const double distance = models.nearness.distance(id, *note.counterpart);
     note.standsOut = distance > kJump * note.level;
     note.recovers = distance <= kRecovery * note.level;
     if (!note.standsOut) note.level = std::max(note.level, distance);

@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 
+#include "core/base/characters.h"
 #include "core/ir/equality.h"
 #include "core/model/parameter_uses.h"
 #include "core/ops/network/layout.h"
@@ -52,14 +53,23 @@ class ParameterMatcher {
   std::vector<ParameterPair> run() {
     const std::set<NodeId> all(parametersOf(ours_).begin(), parametersOf(ours_).end());
     std::vector<NodeId> left;
+    std::vector<std::pair<NodeId, NodeId>> doubtful;
     for (const NodeId other : parametersOf(theirs_)) {
       if (theirs_[other].users.empty() || !theirs_.has(other)) continue;
       const std::optional<Target> namesake = ours_.model().names().tryFind(theirs_.nameOf(other));
-      if (namesake && all.contains(namesake->node)) {
-        add(namesake->node, other);
-      } else {
+      if (!namesake || !all.contains(namesake->node)) {
         left.push_back(other);
+      } else if (isNumbered(other) && !haveSameBits(tensorOf(ours_, namesake->node), theirs_.leaf(other, 0))) {
+        doubtful.emplace_back(namesake->node, other);
+      } else {
+        add(namesake->node, other);
       }
+    }
+    // If one export has a val_7 that the other lacks, their val_5 need not be the same weight either.
+    if (std::ranges::any_of(left, [&](NodeId other) { return isNumbered(other); }))
+      std::erase_if(doubtful, [&](const auto& pair) { return addByValue(pair.second); });
+    for (const auto& [id, other] : doubtful) {
+      if (!holdsAnother(id, left)) add(id, other);
     }
     std::erase_if(left, [&](NodeId other) { return addByValue(other); });
     if (!left.empty()) addByPlace(left);
@@ -69,6 +79,18 @@ class ParameterMatcher {
  private:
   void add(NodeId id, NodeId other) {
     if (free_.erase(id) > 0) pairs_.push_back({id, other, layoutsOf(ours_, id, theirs_, other)});
+  }
+
+  bool isNumbered(NodeId other) const {
+    const std::string& name = theirs_.nameOf(other);
+    return !name.empty() && text::isDigit(name.back());
+  }
+
+  /// Whether our parameter has the value of one of their numbered ones that has no namesake.
+  bool holdsAnother(NodeId id, const std::vector<NodeId>& left) const {
+    return std::ranges::any_of(left, [&](NodeId other) {
+      return isNumbered(other) && haveSameBits(tensorOf(ours_, id), theirs_.leaf(other, 0));
+    });
   }
 
   bool addByValue(NodeId other) {

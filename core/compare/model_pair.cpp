@@ -48,7 +48,7 @@ bool PairedModel::isValue(NodeId id) const {
 }
 
 ModelPair::ModelPair(const Side& ourSide, const Side& theirSide, const Pairing& pairing)
-    : ours(ourSide), theirs(theirSide) {
+    : ours(ourSide), theirs(theirSide), nearness(ourSide) {
   for (const auto& [id, pair] : pairing.pairs) {
     const Link values{ours.conversions.originOf(id), theirs.conversions.originOf(pair.counterparts[0].node)};
     ours.partners[values.ours] = values.theirs;
@@ -98,8 +98,8 @@ Link ModelPair::valuesOf(Link nodes) const {
 }
 
 double ModelPair::distance(Link values) const {
-  return distanceTo(ours.side, ours.conversions.deliveredFrom(values.ours),
-                    Counterpart::of(theirs.side, theirs.conversions.deliveredFrom(values.theirs)));
+  return nearness.distance(ours.conversions.deliveredFrom(values.ours),
+                           Counterpart::of(theirs.side, theirs.conversions.deliveredFrom(values.theirs)));
 }
 
 void ModelPair::add(Link nodes, Pairing& pairing) const {
@@ -107,7 +107,7 @@ void ModelPair::add(Link nodes, Pairing& pairing) const {
   addPair(ours.side, nodes.ours, theirs.side, nodes.theirs, pairing);
   const auto pair = pairing.pairs.find(nodes.ours);
   if (pair == pairing.pairs.end()) return;
-  for (Counterpart& counterpart : pair->second.counterparts) chooseLayout(ours.side, nodes.ours, counterpart);
+  for (Counterpart& counterpart : pair->second.counterparts) nearness.chooseLayout(nodes.ours, counterpart);
 }
 
 bool ModelPair::pairSharedForms(Link values, Pairing& pairing) const {

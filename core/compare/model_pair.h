@@ -6,6 +6,7 @@
 
 #include "core/compare/conversions.h"
 #include "core/compare/file_names.h"
+#include "core/compare/nearness.h"
 #include "core/compare/pairing.h"
 
 namespace relayscope::compare {
@@ -26,10 +27,6 @@ struct PairedModel {
   std::vector<NodeId> partners;
 };
 
-/// Distances between tensors: float32's rounding stays below the first, and that of bytes below the second.
-inline constexpr double kEqual = 1e-5;
-inline constexpr double kAlike = 0.25;
-
 /// A node of each model.
 struct Link {
   NodeId ours;
@@ -44,7 +41,7 @@ class ModelPair {
   /// The origins of the two values. If one model has folded a batch norm or a factor into its weights, or a ReLU into
   /// the range of its integers, the other's value is the result of that layer.
   Link valuesOf(Link nodes) const;
-  /// How far apart two values are as their readers get them. See distanceTo().
+  /// How far apart two values are as their readers get them.
   double distance(Link values) const;
   /// About the distance that rounding alone puts between two tensors there.
   double noiseAt(Link nodes) const;
@@ -53,6 +50,7 @@ class ModelPair {
 
   PairedModel ours;
   PairedModel theirs;
+  Nearness nearness;
 
  private:
   Link afterFoldedWeights(Link values) const;

@@ -97,19 +97,19 @@ void linkPaired(const std::vector<Output>& ours, const Pairing& pairing, PlaceOf
 
 /// Links the outputs whose values are alike, the nearest first.
 template <class CounterpartAt>
-void linkAlike(const Side& side, const std::vector<Output>& ours, size_t theirCount, CounterpartAt counterpartAt,
-               Places& places) {
+void linkAlike(const Nearness& nearness, const std::vector<Output>& ours, size_t theirCount,
+               CounterpartAt counterpartAt, Places& places) {
   // Outputs that have moved further are left to the pairs that structure has found.
   constexpr size_t kFurthest = 16;
   std::multimap<double, std::pair<size_t, size_t>> byDistance;
   for (size_t place = 0; place < ours.size(); ++place) {
-    if (!side.isReadable(ours[place].node)) continue;
+    if (!nearness.side().isReadable(ours[place].node)) continue;
     const size_t end = std::min(theirCount, place + kFurthest);
     for (size_t other = place - std::min(place, kFurthest); other < end; ++other) {
       std::optional<Counterpart> theirs = places.areOpen(place, other) ? counterpartAt(other) : std::nullopt;
       if (!theirs) continue;
       theirs->ourLeaf = ours[place].leaf;
-      const double distance = distanceTo(side, ours[place].node, *theirs);
+      const double distance = nearness.distance(ours[place].node, *theirs);
       if (distance < kAlike) byDistance.emplace(distance, std::pair(place, other));
     }
   }
@@ -143,7 +143,7 @@ std::optional<size_t> placeIn(const std::map<Key, size_t>& places, const Key& ke
 /// Gives each output its counterpart, and returns those that it had before. `counterpartAt` gives none for an output
 /// whose tensor is lost.
 template <class CounterpartAt>
-std::vector<Counterpart> assign(const Side& side, const std::vector<Output>& ours, const Places& places,
+std::vector<Counterpart> assign(const Nearness& nearness, const std::vector<Output>& ours, const Places& places,
                                 CounterpartAt counterpartAt, Pairing& pairing) {
   std::vector<Counterpart> replaced;
   std::set<std::pair<NodeId, size_t>> assigned;
@@ -151,16 +151,16 @@ std::vector<Counterpart> assign(const Side& side, const std::vector<Output>& our
     const NodeId id = ours[place].node;
     const size_t leaf = ours[place].leaf;
     std::optional<Counterpart> theirs = places.of(place) ? counterpartAt(*places.of(place)) : std::nullopt;
-    if (!theirs || !side.isReadable(id) || side.isParameter(id)) continue;
+    if (!theirs || !nearness.side().isReadable(id) || nearness.side().isParameter(id)) continue;
     theirs->ourLeaf = leaf;
     std::vector<Counterpart>& counterparts = pairing.pairs[id].counterparts;
     const auto old = std::ranges::find(counterparts, leaf, &Counterpart::ourLeaf);
     const bool repeats = !assigned.emplace(id, leaf).second;
     if (old != counterparts.end() && old->key == theirs->key) continue;
-    chooseLayout(side, id, *theirs);
+    nearness.chooseLayout(id, *theirs);
     if (old == counterparts.end()) {
       counterparts.push_back(std::move(*theirs));
-    } else if (!repeats || distanceTo(side, id, *theirs) > distanceTo(side, id, *old)) {
+    } else if (!repeats || nearness.distance(id, *theirs) > nearness.distance(id, *old)) {
       // Of two outputs that are one tensor here, the worse is compared.
       replaced.push_back(std::exchange(*old, std::move(*theirs)));
       pairing.pairs[id].covers.clear();
@@ -201,11 +201,11 @@ void pairOutputs(const ModelPair& models, const NameRules& rules, Pairing& pairi
   };
   // Where one side has more outputs, places alone cannot tell which are the extra ones.
   if (!places.areEven()) {
-    linkAlike(models.ours.side, ours, theirs.size(), counterpartAt, places);
+    linkAlike(models.nearness, ours, theirs.size(), counterpartAt, places);
     linkPaired(ours, pairing, placeOf, places);
   }
   places.linkInOrder();
-  assign(models.ours.side, ours, places, counterpartAt, pairing);
+  assign(models.nearness, ours, places, counterpartAt, pairing);
 }
 
 Heads headsOf(const std::vector<DumpNode>& dump) {
@@ -241,7 +241,7 @@ void pairHeads(const Side& side, const Heads& heads, const NameRules& rules, Pai
     const Counterpart& head = heads.pairs[place].counterparts[0];
     return head.tensor ? std::optional(head) : std::nullopt;
   };
-  for (const Counterpart& old : assign(side, ours, places, counterpartAt, pairing))
+  for (const Counterpart& old : assign(Nearness(side), ours, places, counterpartAt, pairing))
     pairing.unmatched.push_back({old.key, "the output that it holds is compared with the dump's own output"});
 
   std::set<std::string> compared;

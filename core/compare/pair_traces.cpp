@@ -1,11 +1,7 @@
 // Pairs the nodes of two traces where that takes no search.
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
 
 #include "core/base/elements.h"
-#include "core/compare/comparator.h"
 #include "core/compare/file_names.h"
 #include "core/compare/match_parameters.h"
 #include "core/compare/outputs.h"
@@ -15,66 +11,6 @@
 
 namespace relayscope::compare {
 namespace {
-
-std::vector<Layouts> layoutsFor(const Side& ours, NodeId id, const Counterpart& counterpart) {
-  const auto shapeOf = [](const Side& side, NodeId node, size_t leaf) {
-    const Type& type = side.typeOf(node);
-    if (type.isTensor() && type.isStatic()) return std::optional(type.shape());
-    const Tensor tensor = side.leaf(node, leaf);
-    return tensor ? std::optional(tensor.shape()) : std::nullopt;
-  };
-  const std::optional<Shape> shape = shapeOf(ours, id, counterpart.ourLeaf);
-  const std::optional<Shape> other = counterpart.side == nullptr
-                                         ? counterpart.tensor.shape()
-                                         : shapeOf(*counterpart.side, counterpart.node, counterpart.theirLeaf);
-  if (!shape || !other) return {};
-  std::vector<Layouts> fits = layoutsThatFit(*shape, ours.layoutOf(id, *shape), *other);
-  // Where the shapes are equal, moved channels are a fault unless the other program has them there.
-  const std::string stated = counterpart.side == nullptr ? "" : counterpart.side->layoutOf(counterpart.node, *other);
-  std::erase_if(fits,
-                [&](const Layouts& fit) { return shape == other && !fit.theirs.empty() && fit.theirs != stated; });
-  return fits;
-}
-
-/// What both sides have masked is left out, or any two tensors with one mask would seem equal.
-double distanceBetween(const Tensor& ours, const Tensor& theirs) {
-  constexpr double kMasked = -1e3;
-  // Infinity is kept for tensors whose shapes do not fit.
-  constexpr double kFurthest = 1e30;
-  constexpr size_t kBatch = 1024;
-  std::array<double, kBatch> left{};
-  std::array<double, kBatch> right{};
-  double errors = 0;
-  double squares = 0;
-  for (size_t first = 0; first < ours.size(); first += kBatch) {
-    const size_t count = std::min(kBatch, ours.size() - first);
-    readElements<double>(ours, first, {left.data(), count});
-    readElements<double>(theirs, first, {right.data(), count});
-    for (size_t i = 0; i < count; ++i) {
-      const bool isMasked = left[i] < kMasked && right[i] < kMasked;
-      const bool isFinite = std::isfinite(left[i]);
-      if (isMasked || (!isFinite && !std::isfinite(right[i]))) continue;
-      if (!isFinite || !std::isfinite(right[i])) return kFurthest;
-      errors += (left[i] - right[i]) * (left[i] - right[i]);
-      squares += left[i] * left[i];
-    }
-  }
-  return errors == 0 ? 0 : std::fmin(std::sqrt(errors / squares), kFurthest);
-}
-
-/// The layout in which the counterpart is nearest to our tensor, and its distance in that layout.
-std::pair<Layouts, double> nearestReading(const Side& ours, NodeId id, Counterpart counterpart) {
-  std::pair<Layouts, double> nearest = {{}, std::numeric_limits<double>::infinity()};
-  for (const Layouts& layouts : layoutsFor(ours, id, counterpart)) {
-    counterpart.layouts = layouts;
-    const Alignment pair = Comparator(ours, {}).align(id, ours.leaf(id, counterpart.ourLeaf), counterpart);
-    if (pair.mismatch != Mismatch::None) continue;
-    // The plain order comes first, and a faulty tensor must not leave it for one that is hardly nearer.
-    const double distance = distanceBetween(pair.ours, pair.theirs);
-    if (2 * distance < nearest.second) nearest = {layouts, distance};
-  }
-  return nearest;
-}
 
 bool pairByLineage(const Side& ours, const Side& theirs, Pairing& pairing) {
   std::map<uint64_t, std::vector<NodeId>> holders;
@@ -152,15 +88,6 @@ void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pair
   for (size_t leaf = 0; leaf < paths.size(); ++leaf) {
     pairing.pairs[id].counterparts.push_back(Counterpart::of(theirs, other, leaf, paths[leaf]));
   }
-}
-
-double distanceTo(const Side& ours, NodeId id, const Counterpart& counterpart) {
-  return nearestReading(ours, id, counterpart).second;
-}
-
-void chooseLayout(const Side& ours, NodeId id, Counterpart& counterpart) {
-  const std::vector<Layouts> fits = layoutsFor(ours, id, counterpart);
-  if (!fits.empty()) counterpart.layouts = fits.size() == 1 ? fits[0] : nearestReading(ours, id, counterpart).first;
 }
 
 void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing) {

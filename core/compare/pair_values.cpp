@@ -34,7 +34,7 @@ NodeId lastAddedAfter(const PairedModel& model, NodeId head, const PairedModel& 
     NodeId id = last;
     for (int step = 0; step < kLongestChain && id != head; ++step) {
       const Layer* layer = model.side.model().layers().of(id);
-      const std::vector<NodeId> data = model.conversions.dataOf(id);
+      const std::vector<NodeId>& data = model.conversions.dataOf(id);
       if (layer == nullptr || data.size() != 1 || other.names.findLayer(layer->name) != kNoId) break;
       id = data[0];
     }

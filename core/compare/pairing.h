@@ -55,12 +55,6 @@ Pairing pairByName(const Side& side, const Comparator& comparator, std::vector<C
 /// Pairs two nodes if both traces can give them. It leaves a pair that is there already.
 void addPair(const Side& ours, NodeId id, const Side& theirs, NodeId other, Pairing& pairing);
 
-/// Reads the counterpart with its channels moved, if only that fits our node's shape or its values.
-void chooseLayout(const Side& ours, NodeId id, Counterpart& counterpart);
-
-/// The norm of the error over that of our tensor, in the layout that fits best. It is infinite if none fits.
-double distanceTo(const Side& ours, NodeId id, const Counterpart& counterpart);
-
 /// Pairs the parameters of two traces, by name or else by value.
 void pairParameters(const Side& ours, const Side& theirs, Pairing& pairing);
 

@@ -64,7 +64,9 @@ std::string auxiliaryReason(const PairedModel& model, NodeId id, const std::vect
   for (const NodeId form : {conversions.deliveredFrom(origin), origin}) {
     if (owners[form] != kNoId) return concat("its value is compared in another format, at ", model.side.labelOf(form));
   }
-  if (conversions.sourceOf(id) != kNoId) return "it only quantises, dequantises or casts a tensor";
+  const Layer* layer = model.side.layerOf(id);
+  const bool isCast = layer != nullptr && layer->nodes.size() == 1 && is(model.side.expr(id).op, Computation::Cast);
+  if (conversions.sourceOf(id) != kNoId || isCast) return "it only quantises, dequantises or casts a tensor";
   const auto isIntegerStep = [&](NodeId node) { return conversions.isIntegerStep(node); };
   if (isIntegerStep(id) || std::ranges::any_of(model.side[id].inputs, isIntegerStep))
     return "it is a step of a product on integers, whose result stands for the layer";

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <utility>
 
 #include "core/compare/work.h"
 
@@ -40,7 +41,11 @@ bool haveSameWork(const Step& left, const Step& right) {
 }
 
 Steps::Steps(const PairedModel& model, bool isOurs)
-    : model_(model), isOurs_(isOurs), tallies_(model.side.size()), depths_(model.side.size()) {
+    : model_(model),
+      isOurs_(isOurs),
+      tallies_(model.side.size()),
+      depths_(model.side.size()),
+      visits_(model.side.size()) {
   for (const NodeId id : model.side.order()) {
     if (model.conversions.isLive(id) && model.conversions.originOf(id) == id) tallies_[id] = tallyOf(model, id);
     for (const NodeId input : model.conversions.dataOf(id)) depths_[id] = std::max(depths_[id], depths_[input]);
@@ -51,6 +56,7 @@ Steps::Steps(const PairedModel& model, bool isOurs)
 Step Steps::to(NodeId value) const {
   Step step{.endsQuantized = model_.conversions.isQuantized(value)};
   NodeId last = kNoId;
+  ++walks_;
   std::vector<NodeId> nodes = {value};
   for (size_t next = 0; next < nodes.size() && step.isComplete; ++next) {
     const NodeId id = nodes[next];
@@ -63,7 +69,7 @@ Step Steps::to(NodeId value) const {
       step.tally.add(tallies_[id]);
       for (const NodeId input : model_.conversions.dataOf(id)) {
         step.isComplete = nodes.size() < kLongestStep;
-        if (step.isComplete && std::ranges::find(nodes, input) == nodes.end()) nodes.push_back(input);
+        if (step.isComplete && std::exchange(visits_[input], walks_) != walks_) nodes.push_back(input);
       }
     }
   }

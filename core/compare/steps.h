@@ -58,6 +58,9 @@ class Steps {
   bool isOurs_;
   std::vector<Tally> tallies_;
   std::vector<size_t> depths_;
+  /// By node: the last of the walks that reached it.
+  mutable std::vector<size_t> visits_;
+  mutable size_t walks_ = 0;
 };
 
 }  // namespace relayscope::compare
