@@ -106,11 +106,15 @@ test("outputs go by name, and else by place", async () => {
   assert.deepEqual(await against(["q = Sin x"], ["q"]), [{ z: "q" }, null]);
 });
 
-test("a model that was cut short is compared as far as it goes", async () => {
+test("a layer that one model has after the other's output is a difference", async () => {
   const whole = await run(["a = MatMul x w", "y = Tanh a"]);
   const part = await run(["a = MatMul x w"], ["a"]);
-  for (const result of [await compare(whole, part), await compare(part, whole)])
-    assert.deepEqual([pairsOf(result), result.first], [{ a: "a" }, null]);
+  const [there, back] = [await compare(whole, part), await compare(part, whole)];
+  assert.deepEqual([pairsOf(there), there.first], [{ a: "a", y: "a" }, "y"]);
+  assert.deepEqual([pairsOf(back), back.first], [{ a: "y" }, "a"]);
+  assert.equal((await compare(part, whole, { rename: { a: "a" } })).first, null);
+  const both = await run(["a = MatMul x w", "z = Tanh a"], ["a", "z"]);
+  assert.deepEqual(pairsOf(await compare(whole, both)), { a: "a", y: "z" });
 });
 
 test("a dump's outputs go by their places", async () => {

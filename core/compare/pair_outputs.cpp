@@ -67,7 +67,7 @@ void linkByName(const ModelPair& models, const std::vector<Output>& ours, const 
   }
 }
 
-/// Whether the other model has the output, under its name, as an inner tensor. One model is then a part of the other.
+/// Whether the other model has the output, under its name, as an inner tensor.
 bool isInside(const PairedModel& model, const Output& output, const PairedModel& other,
               const std::set<NodeId>& otherOutputs) {
   const NodeId namesake = other.names.findTensor(output.name);
@@ -80,6 +80,19 @@ std::set<NodeId> valuesOf(const PairedModel& model, const std::vector<Output>& o
   std::set<NodeId> values;
   for (const Output& output : outputs) values.insert(model.conversions.originOf(output.node));
   return values;
+}
+
+/// Where one model has more outputs, those that the other has as inner tensors are the extra ones.
+void closeInside(const ModelPair& models, const std::vector<Output>& ours, const std::vector<Output>& theirs,
+                 Places& places) {
+  const std::set<NodeId> ourValues = valuesOf(models.ours, ours);
+  const std::set<NodeId> theirValues = valuesOf(models.theirs, theirs);
+  for (size_t place = 0; place < ours.size(); ++place) {
+    if (isInside(models.ours, ours[place], models.theirs, theirValues)) places.closeOurs(place);
+  }
+  for (size_t place = 0; place < theirs.size(); ++place) {
+    if (isInside(models.theirs, theirs[place], models.ours, ourValues)) places.closeTheirs(place);
+  }
 }
 
 /// Links the outputs that are paired already. `placeOf` gives that of a counterpart among the other side's outputs.
@@ -185,14 +198,6 @@ void pairOutputs(const ModelPair& models, const NameRules& rules, Pairing& pairi
   Places places(ours.size(), theirs.size());
   closeRenamed(models.ours.side, ours, rules, pairing, placeOf, places);
   linkByName(models, ours, theirs, places);
-  const std::set<NodeId> ourValues = valuesOf(models.ours, ours);
-  const std::set<NodeId> theirValues = valuesOf(models.theirs, theirs);
-  for (size_t place = 0; place < ours.size(); ++place) {
-    if (isInside(models.ours, ours[place], models.theirs, theirValues)) places.closeOurs(place);
-  }
-  for (size_t place = 0; place < theirs.size(); ++place) {
-    if (isInside(models.theirs, theirs[place], models.ours, ourValues)) places.closeTheirs(place);
-  }
   const auto counterpartAt = [&](size_t place) -> std::optional<Counterpart> {
     const Output& output = theirs[place];
     const std::vector<std::string> paths = pathsIn(theirSide, output.node);
@@ -200,6 +205,7 @@ void pairOutputs(const ModelPair& models, const NameRules& rules, Pairing& pairi
     return Counterpart::of(theirSide, output.node, output.leaf, paths[output.leaf]);
   };
   // Where one side has more outputs, places alone cannot tell which are the extra ones.
+  if (!places.areEven()) closeInside(models, ours, theirs, places);
   if (!places.areEven()) {
     linkAlike(models.nearness, ours, theirs.size(), counterpartAt, places);
     linkPaired(ours, pairing, placeOf, places);
