@@ -234,6 +234,31 @@ describe("module paths", () => {
   });
 });
 
+describe("a quantised model", () => {
+  const size = 256;
+  const input = floats(
+    [1, size],
+    Array.from({ length: size }, (_, index) => Math.sin(index)),
+  );
+  const hooks = { scale: changed(input, (value) => 2 * value), "": changed(input, (value) => Math.max(2 * value, 0)) };
+  /** As onnxruntime's quantiser leaves it: the range of the levels does the work of the ReLU. */
+  async function traceOf(factor) {
+    const nodes = [
+      onnxNode("Mul", ["x", "factor"], ["scaled"], { name: "/scale/Mul" }),
+      onnxNode("QuantizeLinear", ["scaled", "step"], ["levels"], { name: "y_QuantizeLinear" }),
+      onnxNode("DequantizeLinear", ["levels", "step"], ["y"], { name: "y_DequantizeLinear" }),
+    ];
+    const weights = { factor: floats([], [factor]), step: floats([], [2 / 255]) };
+    return (await load(onnxModel({ nodes, inputs: { x: [1, size] }, outputs: ["y"], weights }))).run({ x: input });
+  }
+
+  it("is judged against the hooks of its network in floats, up to its output", async () => {
+    const { first, outputs, rows, summary } = await compare(await traceOf(2), hooks);
+    assert.deepEqual([first, outputs.length, rows[0].name], [null, 1, "/scale/Mul"], summary);
+    assert.equal((await compare(await traceOf(1.5), hooks)).first, "/scale/Mul");
+  });
+});
+
 describe("outputs without a name", () => {
   const input = floats([2], [1, 4]);
   const [roots, negated] = [floats([2], [1, 2]), floats([2], [-1, -4])];

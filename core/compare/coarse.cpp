@@ -58,7 +58,8 @@ const Stretches* CoarseFormats::quantizedSideOf(const Row& row) const {
   // A file does not say how its floats were computed, so they are taken to come from a model like ours.
   if (counterpart.side == nullptr) {
     const bool holdsReals = counterpart.form == Counterpart::Form::Typed && isFloat(counterpart.tensor.dtype());
-    return holdsReals && side_.quantizationOf(row.node) ? &ours_ : nullptr;
+    const bool isMixed = side_.quantizationOf(row.node) || (counterpart.isUnquantized && ours_.quantizes(row.node));
+    return holdsReals && isMixed ? &ours_ : nullptr;
   }
   const auto quantizes = [](const Stretches& stretches, NodeId id) {
     return stretches.quantizes(id) || stretches.side().quantizationOf(id).has_value();

@@ -144,8 +144,8 @@ Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counter
 }
 
 bool Comparator::isMixed(NodeId id, const Counterpart& counterpart) const {
-  return counterpart.side != nullptr &&
-         counterpart.side->isAfterQuantization(counterpart.node) != ours_.isAfterQuantization(id);
+  if (counterpart.side == nullptr) return counterpart.isUnquantized && ours_.isAfterQuantization(id);
+  return counterpart.side->isAfterQuantization(counterpart.node) != ours_.isAfterQuantization(id);
 }
 
 double Comparator::cancelledInLayer(NodeId id) const {

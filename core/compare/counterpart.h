@@ -45,6 +45,8 @@ struct Counterpart {
   /// Whether our zero point has been subtracted from it, as TVM does before a quantised convolution. If it is
   /// int8 for uint8 or the reverse, it has been moved by 128 instead, for a processor that multiplies only that dtype.
   bool centered = false;
+  /// Whether a file's tensor is known to come from a network in floats, as those of PyTorch's hooks do.
+  bool isUnquantized = false;
   std::string note{};
 };
 

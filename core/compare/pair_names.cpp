@@ -167,7 +167,9 @@ std::optional<Counterpart> settle(const std::string& name, std::span<const std::
     if (contradicted) {
       pairing.unmatched.push_back({key, concat("another tensor, with other values, is also named as ", name), {name}});
     } else if (key != best.counterpart.key) {
-      pairing.unmatched.push_back({key, concat(name, " is compared with ", best.counterpart.key)});
+      pairing.unmatched.push_back({.key = key,
+                                   .reason = concat(name, " is compared with ", best.counterpart.key),
+                                   .isAuxiliary = haveSameBits(match.counterpart.tensor, best.counterpart.tensor)});
     }
   }
   return contradicted ? std::nullopt : std::optional(best.counterpart);

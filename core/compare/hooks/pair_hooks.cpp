@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "core/compare/hooks/hook.h"
-#include "core/ir/equality.h"
+#include "core/compare/outputs.h"
 
 namespace relayscope::compare {
 namespace {
@@ -35,6 +35,28 @@ void placeAtEquals(const Gauge& gauge, const ModuleTree& tree, std::vector<Hook>
                                                    shapeOf(side, hook.node) != hook.tensor.tensor.shape());
       if (likeness.agrees && isBetter) hook.place(id, likeness, false);
     }
+  }
+}
+
+/// A quantiser puts a pair of layers after an output, and lets such a pair do the work of a ReLU.
+void placeAtDequantized(const Gauge& gauge, std::vector<Hook>& hooks) {
+  const Side& side = gauge.side();
+  constexpr double kRoundingShare = 0.1;
+  const auto userOf = [&](NodeId id, QuantizationRule rule) {
+    if (id == kNoId) return kNoId;
+    const auto user = std::ranges::find_if(side[id].users, [&](NodeId one) { return is(side.expr(one).op, rule); });
+    return user == side[id].users.end() ? kNoId : *user;
+  };
+  std::set<NodeId> outputs;
+  for (const Output& output : outputsOf(side)) outputs.insert(output.node);
+  for (Hook& hook : hooks) {
+    const NodeId restored = userOf(userOf(hook.node, QuantizationRule::Quantizes), QuantizationRule::Dequantizes);
+    if (restored == kNoId) continue;
+    const Likeness likeness = gauge.likenessOf(restored, hook.tensor);
+    // An output is always compared, unless the hook is from before the ReLU.
+    const bool isOutput = outputs.contains(restored) && likeness.distance < hook.likeness.distance + kRoundingShare;
+    if (likeness.fits && (isOutput || likeness.distance < hook.likeness.distance))
+      hook.place(restored, likeness, hook.isFirm);
   }
 }
 
@@ -114,6 +136,7 @@ std::vector<Counterpart> HookedFile::pair(Pairing& pairing) const {
   placeAtCalls(gauge_, tree_, hooks);
   if (isOfHooks_) placeAtEquals(gauge_, tree_, hooks);
   placeAtFoldedNorms(gauge_, tree_, hooks);
+  placeAtDequantized(gauge_, hooks);
   placeAtOverwriters(gauge_, hooks);
 
   std::map<NodeId, std::vector<Hook*>> rivals;
@@ -133,6 +156,7 @@ std::vector<Counterpart> HookedFile::pair(Pairing& pairing) const {
     }
     const Shape ours = shapeOf(side_, id);
     paired.push_back(chosen.tensor);
+    paired[0].isUnquantized = isOfHooks_;
     paired[0].reshaped =
         chosen.likeness.agrees && layoutsThatFit(ours, side_.layoutOf(id, ours), chosen.tensor.tensor.shape()).empty();
   }
