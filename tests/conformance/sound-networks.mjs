@@ -49,7 +49,7 @@ async function check(network) {
     const [theirs] = await runInOnnxruntime(source, [inputs], { inner, externalData });
     if (flags.write) save(network, { [`${way}.npz`]: writeTensors(theirs, "npz") });
     const result = await compare(trace, theirs);
-    const isQuiet = result.first === null && !result.missingOutputs?.length;
+    const isQuiet = result.first === null && result.missingOutputs.length === 0;
     console.log(`${isQuiet ? "ok   " : "ALARM"} ${network.name}, ${way}: ${result.summary}`);
     if (flags.rows) printRows(result);
     passed.push(isQuiet);

@@ -8,5 +8,5 @@ export function printRows({ rows, ranking }) {
     const cells = [row.verdict.padEnd(9), decibels(row).padStart(11), `${row.outside} outside`.padStart(14)];
     console.log(`  ${cells.join(" ")}  ${own.padEnd(28)} ${row.name} (${row.op}) = ${row.key}  ${row.note ?? ""}`);
   }
-  console.log(`  Ranking: ${ranking?.slice(0, 5).join(", ")}`);
+  console.log(`  Ranking: ${ranking.slice(0, 5).join(", ")}`);
 }
