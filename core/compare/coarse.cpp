@@ -85,7 +85,8 @@ std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretch
     const NodeId input = side[id].inputs[0];
     if (!side.has(id) || !side.has(input) || !side.quantizationOf(id) || side.plan().invariant[input]) continue;
     const Tensor given = side.leaf(input, 0).rowMajor();
-    const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)), given.rank(), false, spanOf(side, id));
+    const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)),
+                          {.axis = given.rank(), .span = spanOf(side, id)});
     if (const std::string lost = entering.findLost(); !lost.empty())
       return concat("in quantising ", side.labelOf(input), ", ", lost);
     clipped = std::max(clipped, entering.clippedShare());
@@ -100,17 +101,23 @@ double CoarseFormats::narrowLoss(const Row& row, const Alignment& own) const {
 }
 
 Signal CoarseFormats::signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const {
-  // A few elements of a channel may be small by chance, unless they are sums of many products.
-  constexpr int64_t kFewest = 4;
   const Shape& shape = pair.ours.shape();
-  const size_t axis = side_.channelAxisOf(row.node, shape);
-  const bool isEvident =
-      axis < shape.size() && (elementCount(shape) >= kFewest * shape[axis] || ours_.multiplies(row.node));
-  const bool hasChannels = isEvident && !ours_.vanishes(row.node);
-  if (isOursCoarse) return {pair.theirs, pair.ours, axis, hasChannels, spanOf(side_, row.node)};
-  const Side* theirs = row.counterpart.side;
-  return {pair.ours, pair.theirs, axis, hasChannels,
-          theirs != nullptr ? spanOf(*theirs, row.counterpart.node) : Span()};
+  Signal::Form form{.axis = side_.channelAxisOf(row.node, shape)};
+  const size_t channels = form.axis < shape.size() ? static_cast<size_t>(shape[form.axis]) : 1;
+  // A few elements of a channel may be small by chance, unless they are sums of many products.
+  const bool isEvident = pair.ours.size() >= Signal::kFewest * channels || ours_.multiplies(row.node);
+  if (ours_.holdsProbabilities(row.node)) {
+    form.parts = Signal::Parts::Probabilities;
+  } else if (channels > 1 && isEvident && !ours_.vanishes(row.node)) {
+    form.parts = Signal::Parts::Channels;
+  }
+  if (isOursCoarse) {
+    form.span = spanOf(side_, row.node);
+    return {pair.theirs, pair.ours, form};
+  }
+  if (row.counterpart.side != nullptr) form.span = spanOf(*row.counterpart.side, row.counterpart.node);
+  if (pair.ours.size() < Signal::kFewest) form.usual = comparator_.cancelledInLayer(row.node);
+  return {pair.ours, pair.theirs, form};
 }
 
 std::optional<ChannelErrors> CoarseFormats::noiseOf(const Row& row, const Stretches& quantized, uint32_t trial) const {
@@ -138,8 +145,14 @@ std::string CoarseFormats::findRuinedOutput(const Row& row) const {
   if (side_.isParameter(row.node)) return "";
   const Tensor ours = side_.leaf(row.node, row.counterpart.ourLeaf);
   Assessment total = comparator_.assess(row.node, ours, row.counterpart, row.covers.size());
-  if (!total.alignment.theirs || total.inSteps || !total.byDefault || !(total.isMixed || isNarrow(total.format)))
-    return "";
+  if (!total.alignment.theirs || !total.byDefault || !(total.isMixed || isNarrow(total.format))) return "";
+  if (total.inSteps) {
+    // Near ties change a few labels, but not most of many.
+    constexpr size_t kFewest = 16;
+    const Difference& labels = total.difference;
+    if (labels.size < kFewest || 2 * labels.outside <= labels.size || side_.quantizationOf(row.node)) return "";
+    return concat("rounding changes ", labels.outside, " of ", labels.size, " elements");
+  }
   const bool isOursCoarse = total.isMixed ? side_.isAfterQuantization(row.node) : isNarrow(side_.precisionOf(row.node));
   comparator_.masks().clearPadding(total.alignment.ours, total.alignment.theirs);
   return signalOf(row, total.alignment, isOursCoarse).findRuined();

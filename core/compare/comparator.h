@@ -57,6 +57,8 @@ class Comparator {
   /// whether only one side quantised, where that is known better than from all that lies before them.
   Assessment assess(NodeId id, const Tensor& ours, const Counterpart& counterpart, size_t unchecked,
                     std::optional<bool> mixed = {}) const;
+  /// The size that the terms of its layer's sums add up to as a rule, or 0 if it has none.
+  double cancelledInLayer(NodeId id) const;
   const Masks& masks() const { return masks_; }
   /// Makes the counterparts into a value that our node could have had, or no value.
   std::function<Value()> substituteFor(NodeId id, std::vector<Counterpart> counterparts) const;
@@ -68,7 +70,6 @@ class Comparator {
   bool isMixed(NodeId id, const Counterpart& counterpart) const;
   /// The error that rounding leaves when a node's operands cancel, in units of the dtype's precision.
   double cancelledMagnitude(NodeId id) const;
-  double cancelledInLayer(NodeId id) const;
 
   const Side& ours_;
   Tolerances tolerances_;

@@ -173,7 +173,7 @@ Row Comparison::compare(NodeId id, const Pair& pair) {
 }
 
 void Comparison::finish() {
-  if (!foundFault_) outputs_.blameLoss(judge_->coarse(), rows_);
+  if (!foundFault_) outputs_.blame(*judge_, rows_);
   keepOneRowPerLayer(side(), rows_);
 }
 

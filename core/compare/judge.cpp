@@ -3,18 +3,10 @@
 #include <algorithm>
 
 #include "core/compare/precision.h"
+#include "core/compare/words.h"
 
 namespace relayscope::compare {
 namespace {
-
-using Kind = Disturbance::Kind;
-
-/// How far beyond a probe's errors those of a correct implementation may lie: on the whole, and in one element.
-constexpr double kMargin = 3;
-constexpr double kElementMargin = 6;
-constexpr uint32_t kTrials = 4;
-/// More trials would not explain an error that is this much larger than the first two gave.
-constexpr double kHopeless = 30;
 
 Verdict verdictOf(const Assessment& assessment) {
   if (assessment.alignment.mismatch == Mismatch::Shape) return Verdict::Shape;
@@ -54,6 +46,7 @@ Judge::Judge(const Side& ours, const Side* theirs, const Pairing& pairing, const
       ours_(ours, sharedNodes(ours, nullptr, pairing)),
       theirs_(stretchesOf(ours, theirs, pairing)),
       coarse_(ours_, theirs_ ? &*theirs_ : nullptr, comparator),
+      leeway_(ours_, comparator, [this](NodeId shared) { return substitutes_.at(shared)(); }),
       recomputation_(ours.recomputation()) {
   for (const NodeId id : ours.order()) {
     if (!ours_.isShared(id)) continue;
@@ -69,14 +62,15 @@ void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
   row.note = total.alignment.note;
   row.inRealValues = total.alignment.step > 0;
   if (total.alignment.theirs) row.total = measuresOf(total);
-  if (row.verdict == Verdict::Differs && drawsItself(row)) row.verdict = Verdict::Random;
+  row.strain = total.alignment.masksDiffer ? 1 : total.difference.excess.typical;
   if (!needsOwnError(row, total)) return;
 
   const Tensor result = ownResult(row, ours);
   if (!result) return;
   const Stretches* quantized = coarse_.quantizedSideOf(row);
   const Assessment own = comparator_.assess(row.node, result, row.counterpart, row.covers.size(), quantized != nullptr);
-  if (!own.agrees() && hasRandomShape(row, result.shape())) {
+  const bool isDrawn = !own.agrees() && own.alignment.theirs && drawsItself(row) && leeway_.mayBeDrawn(row, own);
+  if (isDrawn || (!own.agrees() && leeway_.hasRandomShape(row, result.shape()))) {
     row.verdict = Verdict::Random;
     return;
   }
@@ -92,7 +86,7 @@ void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
 }
 
 bool Judge::needsOwnError(const Row& row, const Assessment& total) const {
-  if (side_.isParameter(row.node) || row.verdict == Verdict::Random || row.verdict == Verdict::DType) return false;
+  if (side_.isParameter(row.node) || row.verdict == Verdict::DType) return false;
   // Random numbers may decide even a shape, as they do the length of a spoken word.
   if (row.verdict == Verdict::Shape) return side_.isAfterRandom(row.node);
   const bool isCoarse = total.isMixed || isNarrow(total.format);
@@ -117,25 +111,12 @@ void Judge::excuse(Row& row, const Assessment& total, const Assessment& own) con
   }
 }
 
-bool Judge::hasRandomShape(const Row& row, const Shape& shape) const {
-  for (uint32_t trial = 0; trial < kTrials && ours_.draws(row.node); ++trial) {
-    const Tensor result =
-        leafOf(probed(row.node, {.kind = Kind::Implementation, .trial = trial}), row.counterpart.ourLeaf);
-    if (result && result.shape() != shape) return true;
-  }
-  return false;
-}
-
 Tensor Judge::ownResult(const Row& row, const Tensor& ours) {
   if (!recomputation_.affects(row.node)) return ours;
   if (recomputed_.first != row.node) recomputed_ = {row.node, recomputation_.evaluate(row.node)};
   // Only a probe sees through a branch.
-  if (!recomputed_.second) recomputed_.second = probed(row.node, {});
+  if (!recomputed_.second) recomputed_.second = leeway_.probe(row.node, {});
   return leafOf(recomputed_.second, row.counterpart.ourLeaf);
-}
-
-Value Judge::probed(NodeId id, Disturbance disturbance) const {
-  return Probe(ours_, disturbance, [this](NodeId shared) { return substitutes_.at(shared)(); }).evaluate(id);
 }
 
 bool Judge::drawsItself(const Row& row) const {
@@ -146,38 +127,38 @@ bool Judge::drawsItself(const Row& row) const {
 
 void Judge::examine(Row& row, const Assessment& own, const Stretches* quantized) {
   row.own = measuresOf(own);
+  if (!own.alignment.masksDiffer) row.strain = own.difference.excess.typical;
   if (!own.byDefault || own.difference.nonFinite > 0) return;
   if (quantized != nullptr && !own.inSteps) {
+    hasQuantizedRows_ = true;
     row.reason = coarse_.examine(row, own.alignment, *quantized);
     row.own->agrees = row.reason.empty();
     if (!ours_.draws(row.node)) return;
   } else if (isNarrow(own.format) && !own.inSteps) {
     row.loss = coarse_.narrowLoss(row, own.alignment);
   }
-  const std::optional<Tolerance> tolerance = row.own->agrees ? std::nullopt : toleranceByProbe(row, own);
+  const std::optional<Tolerance> tolerance = row.own->agrees ? std::nullopt : leeway_.toleranceFor(row, own);
   if (!tolerance) return;
   row.own->difference = measureDifference(own.alignment.ours, own.alignment.theirs, *tolerance);
   row.own->agrees = true;
   row.reason.clear();
 }
 
-std::optional<Tolerance> Judge::toleranceByProbe(const Row& row, const Assessment& own) const {
-  const Difference& found = own.difference;
-  Excess most;
-  for (uint32_t trial = 0; trial < kTrials; ++trial) {
-    if (trial == 2 && found.excess.typical > kHopeless * most.typical && !side_.isAfterThreshold(row.node)) break;
-    const Value value = probed(row.node, {Kind::Implementation, own.format, trial});
-    const Tensor result = leafOf(value, row.counterpart.ourLeaf);
-    const Alignment pair = result ? comparator_.cleared(row.node, result, row.counterpart) : Alignment();
-    if (!pair.theirs) continue;
-    const Excess excess = measureDifference(own.alignment.ours, pair.ours, found.tolerance).excess;
-    most = {std::max(most.largest, excess.largest), std::max(most.typical, excess.typical)};
-    if (found.excess.typical > kMargin * most.typical || found.excess.largest > kElementMargin * most.largest) continue;
-    const double factor = kElementMargin * most.largest;
-    if (found.tolerance.absolute == 0 && found.tolerance.relative == 0) return Tolerance{.absolute = factor};
-    return Tolerance{factor * found.tolerance.relative, factor * found.tolerance.absolute};
-  }
-  return std::nullopt;
+std::string Judge::findUnexplainedOutput(const Row& row) const {
+  // Smaller errors are left to the tolerances, which allow for more than a probe puts in.
+  const double least = side_.isAfterQuantization(row.node) ? 0.25 : 0.01;
+  if (row.verdict != Verdict::Inherited || !row.total || row.total->difference.distance < least) return "";
+  if (hasQuantizedRows_ || side_.isAfterOrdering(row.node) || !recomputation_.affects(row.node)) return "";
+  Assessment total = comparator_.assess(row.node, side_.leaf(row.node, row.counterpart.ourLeaf), row.counterpart,
+                                        side_.order().size());
+  if (total.agrees() || !total.byDefault || total.inSteps || total.isMixed || total.difference.nonFinite > 0) return "";
+  Alignment read = total.alignment;
+  comparator_.masks().clearPadding(read.ours, read.theirs);
+  const double distance = measureDifference(read.ours, read.theirs, {}).distance;
+  const Stretches whole(side_, std::vector<bool>(side_.size()));
+  const Leeway leeway(whole, comparator_);
+  if (distance < least || leeway.toleranceFor(row, total) || leeway.hasRandomShape(row, row.type.shape())) return "";
+  return concat("the error is ", percent(distance), " of the signal, which is more than rounding explains");
 }
 
 }  // namespace relayscope::compare

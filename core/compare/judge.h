@@ -8,8 +8,8 @@
 
 #include "core/compare/coarse.h"
 #include "core/compare/comparator.h"
+#include "core/compare/leeway.h"
 #include "core/compare/pairing.h"
-#include "core/compare/probe.h"
 #include "core/compare/report.h"
 
 namespace relayscope::compare {
@@ -23,6 +23,9 @@ class Judge {
   /// evaluation, and `afterFault` tells whether one has been at fault.
   void judge(Row& row, const Tensor& ours, bool afterFault);
 
+  /// For an output, once all rows are judged: a clause if errors that each passed for rounding have led to one that
+  /// rounding cannot make.
+  std::string findUnexplainedOutput(const Row& row) const;
   const CoarseFormats& coarse() const { return coarse_; }
 
  private:
@@ -30,13 +33,10 @@ class Judge {
   bool needsOwnError(const Row& row, const Assessment& total) const;
   /// The node's value from the other side's inputs, or no tensor.
   Tensor ownResult(const Row& row, const Tensor& ours);
-  Value probed(NodeId id, Disturbance disturbance) const;
-  /// Whether numbers that the other side drew and did not save may have given it another shape.
-  bool hasRandomShape(const Row& row, const Shape& shape) const;
+
   /// Sets the row's `own`, `loss` and `reason`.
   void examine(Row& row, const Assessment& own, const Stretches* quantized);
-  /// A tolerance that covers the own error, if other rounding in the row's stretch can make one so large.
-  std::optional<Tolerance> toleranceByProbe(const Row& row, const Assessment& own) const;
+
   /// Gives its verdict to a row that is out of tolerance, though it is not at fault.
   void excuse(Row& row, const Assessment& total, const Assessment& own) const;
 
@@ -46,6 +46,8 @@ class Judge {
   Stretches ours_;
   std::optional<Stretches> theirs_;
   CoarseFormats coarse_;
+  Leeway leeway_;
+  bool hasQuantizedRows_ = false;
   std::map<NodeId, std::function<Value()>> substitutes_;
   Recomputation recomputation_;
   /// The last node that was computed again, for its other tensors.

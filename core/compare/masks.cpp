@@ -30,6 +30,11 @@ bool isIndifferent(const Side& side, NodeId user) {
   return op->reads == Reads::Types || (type.isTensor() && type.dtype() == DType::Bool);
 }
 
+bool statesLargeNumber(const Side& side, NodeId id) {
+  const Tensor tensor = side.typeOf(id).isTensor() && side.has(id) ? side.leaf(id, 0) : Tensor();
+  return tensor && (findLargeValues(tensor, -kMasked).count > 0 || countNonFinite(tensor).infinities > 0);
+}
+
 /// A copy of a row-major tensor, cut into runs of `length` elements, of which these are zeros.
 Tensor withZeros(const Tensor& tensor, const std::vector<size_t>& runs, size_t length) {
   Tensor copy = Tensor::fromBytes(tensor.dtype(), tensor.shape(), tensor.bytes());
@@ -40,19 +45,27 @@ Tensor withZeros(const Tensor& tensor, const std::vector<size_t>& runs, size_t l
 
 }  // namespace
 
-Masks::Masks(const Side& side) : side_(side), ends_(side.size()) {
+Masks::Masks(const Side& side) : side_(side), isMask_(side.size()) {
   for (auto id = side.order().rbegin(); id != side.order().rend(); ++id) {
     const auto ends = [&](NodeId user) {
-      return saturates(side.expr(user).op) || (ends_[user] && carries(side.expr(user)) && side[user].computable);
+      return saturates(side.expr(user).op) || (isMask_[user] && carries(side.expr(user)) && side[user].computable);
     };
     const std::vector<NodeId>& users = side[*id].users;
-    ends_[*id] = std::ranges::any_of(users, ends) &&
-                 std::ranges::all_of(users, [&](NodeId user) { return ends(user) || isIndifferent(side, user); });
+    isMask_[*id] = std::ranges::any_of(users, ends) &&
+                   std::ranges::all_of(users, [&](NodeId user) { return ends(user) || isIndifferent(side, user); });
+  }
+  // Scores may be as low by themselves, as distances and log-likelihoods are. A mask's number is stated somewhere.
+  for (const NodeId id : side.order()) {
+    if (!isMask_[id]) continue;
+    const std::vector<NodeId>& inputs = side[id].inputs;
+    const auto isMask = [&](NodeId input) { return static_cast<bool>(isMask_[input]); };
+    isMask_[id] =
+        inputs.empty() ? statesLargeNumber(side, id) : carries(side.expr(id)) && std::ranges::any_of(inputs, isMask);
   }
 }
 
 std::string Masks::clear(NodeId id, Tensor& ours, Tensor& theirs) const {
-  if (!ends_[id] || !carries(side_.expr(id)) || !isFloat(ours.dtype())) return "";
+  if (!isMask_[id] || !isFloat(ours.dtype())) return "";
   // A factor may get its sign from the mask that it multiplies.
   const bool isFactor = ours.size() == 1 && side_[id].inputs.empty();
   const auto isMasked = [&](double left, double right) {

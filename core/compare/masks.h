@@ -21,8 +21,9 @@ class Masks {
 
  private:
   const Side& side_;
-  /// By node: whether its large negative numbers end, wherever they go, in a function that they saturate.
-  std::vector<bool> ends_;
+  /// By node: whether it may hold a large number that the model states, and that ends, wherever it goes, in a function
+  /// that it saturates.
+  std::vector<bool> isMask_;
 };
 
 }  // namespace relayscope::compare

@@ -35,22 +35,25 @@ void OutputRows::note(const Row& row) {
   for (auto holder = first; holder != last; ++holder) rows_.emplace(holder->second, row);
 }
 
-void OutputRows::blameLoss(const CoarseFormats& coarse, std::vector<Row>& rows) {
+void OutputRows::blame(const Judge& judge, std::vector<Row>& rows) {
   bool isBlamed = false;
   for (auto& [place, output] : rows_) {
-    const std::string lost = coarse.findRuinedOutput(output);
-    if (lost.empty()) continue;
+    const std::string ruin = judge.coarse().findRuinedOutput(output);
+    const std::string reason = ruin.empty() && !isBlamed ? judge.findUnexplainedOutput(output) : ruin;
+    if (reason.empty()) continue;
     output.verdict = Verdict::Differs;
-    output.reason = lost;
+    output.reason = reason;
     if (std::exchange(isBlamed, true)) continue;
     const std::vector<bool> leadsToIt = ancestorsOf(side_, output.node);
+    const double Row::* measure = ruin.empty() ? &Row::strain : &Row::loss;
     Row* worst = nullptr;
     for (Row& row : rows) {
-      if (leadsToIt[row.node] && (worst == nullptr || row.loss > worst->loss)) worst = &row;
+      if (leadsToIt[row.node] && (worst == nullptr || row.*measure > worst->*measure)) worst = &row;
     }
     if (worst == nullptr) continue;
     worst->verdict = Verdict::Differs;
-    worst->reason = concat("it loses the most to rounding on the way to ", outputs_[place].name, ", where ", lost);
+    worst->reason = concat(ruin.empty() ? "it comes closest to its tolerance" : "it loses the most to rounding",
+                           " on the way to ", outputs_[place].name, ", where ", reason);
     if (worst->own) worst->own->agrees = false;
   }
 }

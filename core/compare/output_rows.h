@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "core/compare/coarse.h"
+#include "core/compare/judge.h"
 #include "core/compare/outputs.h"
 
 namespace relayscope::compare {
@@ -22,9 +22,9 @@ class OutputRows {
 
   /// Keeps the row if its tensor is an output.
   void note(const Row& row);
-  /// For when no layer is at fault by itself. If an output has lost its signal all the same, the layer before it that
-  /// loses the most is.
-  void blameLoss(const CoarseFormats& coarse, std::vector<Row>& rows);
+  /// For when no layer is at fault by itself. If an output is wrong all the same, the layer before it that comes
+  /// closest is.
+  void blame(const Judge& judge, std::vector<Row>& rows);
 
   /// In the model's order.
   std::vector<Found> found() const;

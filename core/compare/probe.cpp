@@ -32,7 +32,7 @@ bool addsTerms(const Operator* op) {
 /// Libraries approximate it to a few digits after the point, and not to as many significant ones.
 bool isApproximated(const Operator* op) {
   return is(op, Computation::Sigmoid, Computation::Tanh, Computation::Erf, Computation::LimitedDomain,
-            Computation::LogSumExp);
+            Computation::LogSumExp, Computation::LogSoftmax);
 }
 
 bool holdsFloats(const Value& value) { return value.isTensor() && isFloat(value.tensor().dtype()); }

@@ -61,6 +61,8 @@ struct Row {
   std::string reason{};
   /// As by Signal::loss(), for the own error of a format coarser than float32.
   double loss = 0;
+  /// How much of its tolerance the own error uses, as far as that is known.
+  double strain = 0;
   std::string kernel{};
   /// In order, ending with the node.
   std::vector<NodeId> covers{};

@@ -83,15 +83,20 @@ void Side::findHistory(NodeId id) {
   const std::span<const NodeId> sources = sourcesOf(id);
   node.afterQuantization = quantizes(id);
   node.afterRandom = draws(id);
-  node.afterOrdering = is(op, Family::Sorting, Family::Detection) || is(op, Computation::Order);
-  node.afterThreshold = node.afterQuantization || node.afterOrdering ||
-                        is(op, Computation::Round, Computation::Compare, Computation::Remainder, Computation::Cast);
+  node.afterOrdering = is(op, Family::Sorting, Family::Detection);
+  node.afterThreshold =
+      node.afterQuantization || node.afterOrdering ||
+      is(op, Computation::Order, Computation::Round, Computation::Compare, Computation::Remainder, Computation::Cast);
   if (type.isTensor() && isInteger(type.dtype()) && bytesPerElement(type.dtype()) <= 2) {
     const bool isWeight = sources.empty() && plan().invariant[id] && type.shape().size() > 1;
     node.holdsLevels = isWeight || node.afterQuantization || (!sources.empty() && nodes_[sources[0]].holdsLevels);
   }
   if (expr(id).kind == ExprKind::Call && typeOf(id).isTensor() && !plan().precomputed[id])
     node.precision = coarser(node.precision, type.dtype());
+  // No probe reaches into a loop, so one that quantises is taken to compute with eight significant bits.
+  const NodeId enclosure = plan().program().nodes[id].enclosure;
+  if (!(*this)[id].computable && enclosure != kNoId && is(op, QuantizationRule::Quantizes, QuantizationRule::Rounds))
+    nodes_[enclosure].precision = DType::BFloat16;
   for (const NodeId source : sources) {
     const Note& before = nodes_[source];
     node.precision = coarser(node.precision, before.precision);

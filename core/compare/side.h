@@ -50,7 +50,7 @@ class Side : public FlatGraph {
   DType precisionOf(NodeId id) const { return nodes_[id].precision; }
   /// Whether anything on the way to it was quantised.
   bool isAfterQuantization(NodeId id) const { return nodes_[id].afterQuantization; }
-  /// Whether anything on the way to it drew random numbers, or went by the order of values.
+  /// Whether anything on the way to it drew random numbers, or sorted values.
   bool isAfterRandom(NodeId id) const { return nodes_[id].afterRandom; }
   bool isAfterOrdering(NodeId id) const { return nodes_[id].afterOrdering; }
   /// Whether anything on the way to it jumps when a value crosses a threshold.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/analysis/scan.h"
 #include "core/compare/words.h"
 
 namespace relayscope::compare {
@@ -16,13 +17,11 @@ constexpr double kClipped = 0.05;
 constexpr size_t kStrays = 2;
 /// For what a trial leaves out, such as a rounded bias.
 constexpr double kSlack = 0.02;
-/// Fewer elements may all be near zero by chance, and then have no signal to keep.
-constexpr size_t kFewest = 4;
+/// A smaller probability is meant to vanish.
+constexpr double kLikely = 0.1;
 /// A trial gives one sample of the noise. Among many channels some are further from it than the whole is.
 constexpr double kMargin = 2.5;
 constexpr double kChannelMargin = 5;
-
-std::string percent(double part, double whole) { return concat(brief(100 * part / whole), "%"); }
 
 /// Pools a trial into the root mean square of the `count` before it.
 void addTrial(ChannelErrors& pool, const ChannelErrors& trial, uint32_t count) {
@@ -37,22 +36,27 @@ void addTrial(ChannelErrors& pool, const ChannelErrors& trial, uint32_t count) {
 
 }  // namespace
 
-Signal::Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels, Span span)
-    : errors_(measureChannels(original, copy, axis, span)),
-      span_(span),
-      size_(original.size()),
-      hasChannels_(hasChannels && errors_.channels.size() > 1) {}
+Signal::Signal(const Tensor& original, const Tensor& copy, Form form)
+    : errors_(measureChannels(original, copy, form.axis, form.span)), form_(form), size_(original.size()) {
+  if (form.parts != Parts::Probabilities) return;
+  forEachPair<double>(original, copy, [&](size_t, double exact, double rounded) {
+    if (!(exact >= kLikely && exact <= 1)) return;
+    ++likely_;
+    likelyGone_ += std::abs(rounded - exact) > kRuined * exact ? 1 : 0;
+  });
+}
 
 std::string Signal::findBeyond(const ChannelErrors& noise, double step, double clipped) const {
   const double signal = errors_.whole.signal;
   const double slack = (kSlack + kMargin * clipped) * signal;
   const double expected = std::max(noise.whole.error, step / std::sqrt(12));
   const auto explained = [&](double error, double of) {
-    return error > 0 ? concat(", where quantisation explains about ", percent(error, of)) : "";
+    return error > 0 ? concat(", where quantisation explains about ", percent(error / of)) : "";
   };
   if (errors_.whole.unclippedError > kMargin * expected + slack) {
     if (signal == 0) return concat("the error is ", brief(errors_.whole.error), " where there should be only zeros");
-    return concat("the error is ", percent(errors_.whole.error, signal), " of the signal", explained(expected, signal));
+    return concat("the error is ", percent(errors_.whole.error / signal), " of the signal",
+                  explained(expected, signal));
   }
   // All that was clipped may fall on one channel.
   const double channelSlack = slack + clipped * signal * std::sqrt(static_cast<double>(errors_.channels.size()));
@@ -92,7 +96,7 @@ std::string Signal::findUnexplained(double step, double clipped, const Trial& tr
 
 std::string Signal::clipping() const {
   return concat(errors_.clipped, " of ", countOf(size_, "element"), errors_.clipped == 1 ? " is" : " are",
-                " clipped to the range from ", brief(span_.least), " to ", brief(span_.greatest),
+                " clipped to the range from ", brief(form_.span.least), " to ", brief(form_.span.greatest),
                 ", though the values reach ", brief(errors_.furthest));
 }
 
@@ -104,7 +108,11 @@ double Signal::clippedShare() const {
 
 std::string Signal::findLost() const {
   const bool exceedsRounding = clippedShare() * errors_.whole.signal > errors_.whole.unclippedError;
-  return errors_.clipped > kStrays && clippedShare() > kClipped && exceedsRounding ? clipping() : findLoss(kLost);
+  if (errors_.clipped > kStrays && clippedShare() > kClipped && exceedsRounding) return clipping();
+  // Only a level of that size can do this to one layer's own result.
+  if (2 * likelyGone_ > likely_ && form_.span.step > kLikely)
+    return concat("rounding wipes out its probabilities, since one level of their scale is ", brief(form_.span.step));
+  return findLoss(kLost);
 }
 
 std::string Signal::findRuined() const { return findLoss(kRuined); }
@@ -113,14 +121,15 @@ std::string Signal::findLoss(double limit) const {
   const Energies& whole = errors_.whole;
   const bool isLost = whole.signal > 0 && whole.error > limit * whole.signal;
   if (isLost && 2 * whole.unclippedError < whole.error) return clipping();
-  if (size_ < kFewest) return "";
-  if (isLost) return concat("rounding takes ", percent(whole.error, whole.signal), " of the signal");
+  if (size_ < kFewest && !(form_.usual > 0 && whole.error > limit * form_.usual)) return "";
+  if (isLost) return concat("rounding takes ", percent(whole.error / whole.signal), " of the signal");
   const auto isLive = [](const Energies& channel) { return channel.signal > 0; };
   const auto isGone = [&](const Energies& channel) {
     return isLive(channel) && channel.error > kRuined * channel.signal;
   };
   const auto gone = std::ranges::count_if(errors_.channels, isGone);
-  if (!hasChannels_ || gone == 0 || 2 * gone < std::ranges::count_if(errors_.channels, isLive)) return "";
+  if (form_.parts != Parts::Channels || gone == 0 || 2 * gone < std::ranges::count_if(errors_.channels, isLive))
+    return "";
   return concat("rounding wipes out ", gone, " of ", errors_.channels.size(),
                 " channels, which are too small for a scale that they share with larger values");
 }
@@ -129,7 +138,7 @@ double Signal::loss() const {
   const auto lossOf = [](const Energies& part) {
     return part.signal > 0 ? std::min(part.error / part.signal, 1.0) : 0;
   };
-  if (!hasChannels_) return lossOf(errors_.whole);
+  if (form_.parts != Parts::Channels) return lossOf(errors_.whole);
   double squares = 0;
   for (const Energies& channel : errors_.channels) squares += lossOf(channel) * lossOf(channel);
   return std::max(std::sqrt(squares / static_cast<double>(errors_.channels.size())), lossOf(errors_.whole));

@@ -12,9 +12,22 @@ namespace relayscope::compare {
 
 class Signal {
  public:
-  /// Both are in real values, row-major and of one shape. Where `hasChannels` is false, some may vanish by design or
-  /// are too small to tell, and only the whole must stand.
-  Signal(const Tensor& original, const Tensor& copy, size_t axis, bool hasChannels, Span span);
+  /// What must stand beside the whole tensor.
+  enum class Parts : uint8_t { None, Channels, Probabilities };
+
+  struct Form {
+    size_t axis = 0;
+    Parts parts = Parts::None;
+    Span span{};
+    /// The size that a sum of its terms has as a rule, or 0 if that is not known.
+    double usual = 0;
+  };
+
+  /// Fewer elements may all be near zero by chance, and then have no signal to keep.
+  static constexpr size_t kFewest = 4;
+
+  /// Both are in real values, row-major and of one shape.
+  Signal(const Tensor& original, const Tensor& copy, Form form);
 
   /// The errors that result when each quantised integer moves by one level, in the given trial.
   using Trial = std::function<std::optional<ChannelErrors>(uint32_t)>;
@@ -37,9 +50,11 @@ class Signal {
   std::string findBeyond(const ChannelErrors& noise, double step, double clipped) const;
 
   ChannelErrors errors_;
-  Span span_;
+  Form form_;
   size_t size_;
-  bool hasChannels_;
+  /// The probabilities that are large enough to be read, and those of them that are gone.
+  size_t likely_ = 0;
+  size_t likelyGone_ = 0;
 };
 
 }  // namespace relayscope::compare

@@ -12,11 +12,18 @@ Stretches::Stretches(const Side& side, std::vector<bool> shared)
               .multiplies = isProduct,
               .vanishes = is(op, Computation::Softmax, Computation::Sigmoid, Computation::Erf, Computation::Tanh,
                              Computation::Exp)};
+    note.holdsProbabilities = is(op, Computation::Softmax, Computation::Sigmoid);
+    const bool keepsValues = op == nullptr || is(op, Family::Identity, Family::Movement, Family::Quantization);
     for (const NodeId input : side.sourcesOf(id)) {
-      if (shared_[input]) continue;
       const Note& before = notes_[input];
-      note = {note.quantizes || before.quantizes, note.draws || before.draws, note.multiplies || before.multiplies,
-              note.vanishes || (before.vanishes && !isProduct)};
+      note.holdsProbabilities = note.holdsProbabilities || (keepsValues && before.holdsProbabilities);
+      // A quantiser that has a row of its own rounds what the layer before it let vanish.
+      const bool isQuantizer = is(op, Family::Quantization) && side.sourcesOf(id)[0] == input;
+      note.vanishes = note.vanishes || (before.vanishes && !isProduct && (!shared_[input] || isQuantizer));
+      if (shared_[input]) continue;
+      note.quantizes = note.quantizes || before.quantizes;
+      note.draws = note.draws || before.draws;
+      note.multiplies = note.multiplies || before.multiplies;
     }
     notes_[id] = note;
   }

@@ -20,8 +20,10 @@ class Stretches {
   bool quantizes(NodeId id) const { return notes_[id].quantizes; }
   bool draws(NodeId id) const { return notes_[id].draws; }
   bool multiplies(NodeId id) const { return notes_[id].multiplies; }
-  /// Whether it ends in a function, such as a softmax, whose results are meant to vanish for some of its inputs.
+  /// Whether it ends in a function, such as a GELU, whose results are meant to vanish for some of its inputs.
   bool vanishes(NodeId id) const { return notes_[id].vanishes; }
+  /// Whether results of a softmax or a sigmoid are among its elements, from within the stretch or not.
+  bool holdsProbabilities(NodeId id) const { return notes_[id].holdsProbabilities; }
 
  private:
   struct Note {
@@ -29,6 +31,7 @@ class Stretches {
     bool draws = false;
     bool multiplies = false;
     bool vanishes = false;
+    bool holdsProbabilities = false;
   };
 
   const Side& side_;

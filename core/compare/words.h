@@ -17,4 +17,6 @@ inline std::string brief(double value) {
   return concat(std::strtod(digits.data(), nullptr));
 }
 
+inline std::string percent(double share) { return brief(100 * share) + "%"; }
+
 }  // namespace relayscope::compare
