@@ -10,7 +10,8 @@ namespace {
 
 void takeRoots(Energies& squares, size_t count) {
   const auto root = [&](double sum) { return std::sqrt(sum / static_cast<double>(count)); };
-  squares = {root(squares.signal), root(squares.error), root(squares.unclippedError)};
+  squares = {root(squares.signal), root(squares.error), root(squares.unclippedError),
+             squares.mean / static_cast<double>(count)};
 }
 
 }  // namespace
@@ -32,6 +33,7 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
     }
     if (!std::isfinite(exact) || !std::isfinite(rounded)) return;
     const double error = std::abs(exact - rounded);
+    channel->mean += exact;
     channel->signal += exact * exact;
     channel->error += error * error;
     const bool isAtEnd =
@@ -45,6 +47,7 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
     overshoot = std::max(overshoot, error);
   });
   for (Energies& each : result.channels) {
+    result.whole.mean += each.mean;
     result.whole.signal += each.signal;
     result.whole.error += each.error;
     result.whole.unclippedError += each.unclippedError;

@@ -22,6 +22,8 @@ struct Energies {
   double error = 0;
   /// The error without that of the clipped elements.
   double unclippedError = 0;
+  /// The plain mean of the original.
+  double mean = 0;
 };
 
 struct ChannelErrors {

@@ -1,7 +1,9 @@
 #include "core/compare/coarse.h"
 
+#include <algorithm>
 #include <set>
 
+#include "core/compare/outputs.h"
 #include "core/compare/precision.h"
 #include "core/compare/probe.h"
 
@@ -53,6 +55,24 @@ Tensor realValuesOf(const Side& side, NodeId id, const Tensor& tensor) {
 
 }  // namespace
 
+void CoarseFormats::checkOutputs(const Pairing& pairing) {
+  constexpr double kUnharmed = 0.1;
+  const auto stands = [&](const Output& output) {
+    const auto pair = pairing.pairs.find(output.node);
+    if (pair == pairing.pairs.end()) return false;
+    const auto counterpart = std::ranges::find(pair->second.counterparts, output.leaf, &Counterpart::ourLeaf);
+    const Tensor ours = side_.leaf(output.node, output.leaf);
+    if (counterpart == pair->second.counterparts.end() || !ours || counterpart->side == nullptr) return false;
+    const bool isOursCoarse = side_.isAfterQuantization(output.node);
+    if (isOursCoarse == counterpart->side->isAfterQuantization(counterpart->node)) return false;
+    Alignment read = comparator_.cleared(output.node, ours, *counterpart);
+    if (!read.theirs) return false;
+    comparator_.masks().clearPadding(read.ours, read.theirs);
+    return signalOf({.node = output.node, .counterpart = *counterpart}, read, isOursCoarse).loss() < kUnharmed;
+  };
+  outputsStand_ = std::ranges::all_of(outputsOf(side_), stands);
+}
+
 const Stretches* CoarseFormats::quantizedSideOf(const Row& row) const {
   const Counterpart& counterpart = row.counterpart;
   // A file does not say how its floats were computed, so they are taken to come from a model like ours.
@@ -103,19 +123,22 @@ double CoarseFormats::narrowLoss(const Row& row, const Alignment& own) const {
 Signal CoarseFormats::signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const {
   const Shape& shape = pair.ours.shape();
   Signal::Form form{.axis = side_.channelAxisOf(row.node, shape)};
+  const Side* theirs = row.counterpart.side;
+  form.isQuantized =
+      side_.isAfterQuantization(row.node) || (theirs != nullptr && theirs->isAfterQuantization(row.counterpart.node));
   const size_t channels = form.axis < shape.size() ? static_cast<size_t>(shape[form.axis]) : 1;
   // A few elements of a channel may be small by chance, unless they are sums of many products.
   const bool isEvident = pair.ours.size() >= Signal::kFewest * channels || ours_.multiplies(row.node);
-  if (ours_.holdsProbabilities(row.node)) {
-    form.parts = Signal::Parts::Probabilities;
-  } else if (channels > 1 && isEvident && !ours_.vanishes(row.node)) {
+  if (ours_.holdsSoftmax(row.node) || ours_.holdsSigmoid(row.node)) {
+    form.parts = ours_.holdsSoftmax(row.node) ? Signal::Parts::Probabilities : Signal::Parts::Scores;
+  } else if (channels > 1 && isEvident && !ours_.vanishes(row.node) && !outputsStand_) {
     form.parts = Signal::Parts::Channels;
   }
   if (isOursCoarse) {
     form.span = spanOf(side_, row.node);
     return {pair.theirs, pair.ours, form};
   }
-  if (row.counterpart.side != nullptr) form.span = spanOf(*row.counterpart.side, row.counterpart.node);
+  if (theirs != nullptr) form.span = spanOf(*theirs, row.counterpart.node);
   if (pair.ours.size() < Signal::kFewest) form.usual = comparator_.cancelledInLayer(row.node);
   return {pair.ours, pair.theirs, form};
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "core/compare/comparator.h"
+#include "core/compare/pairing.h"
 #include "core/compare/report.h"
 #include "core/compare/signal.h"
 #include "core/compare/stretches.h"
@@ -18,6 +19,9 @@ class CoarseFormats {
   /// `theirs` is null unless the other side is a trace.
   CoarseFormats(const Stretches& ours, const Stretches* theirs, const Comparator& comparator)
       : ours_(ours), theirs_(theirs), side_(ours.side()), comparator_(comparator) {}
+
+  /// Before any row. A channel that is wiped out was dead if the outputs do not miss it.
+  void checkOutputs(const Pairing& pairing);
 
   /// The side that alone quantises in the row's stretch, or null.
   const Stretches* quantizedSideOf(const Row& row) const;
@@ -38,6 +42,7 @@ class CoarseFormats {
   const Comparator& comparator_;
   /// What our integers clip of the other side's floats, which the next layer then lacks when it runs on those.
   std::map<NodeId, double> clippedShares_;
+  bool outputsStand_ = false;
 };
 
 }  // namespace relayscope::compare

@@ -129,8 +129,7 @@ Tensor Comparator::adopt(NodeId id, const Type& ours, const Counterpart& counter
   }
   std::string problem;
   Tensor theirs = arranged(id, ours, counterpart, problem);
-  if (!theirs && ours_.isAfterRandom(id)) {
-    // Other random numbers may have led to other extents.
+  if (!theirs && ours_.mayVaryInShape(id)) {
     const Tensor stored = counterpart.stored();
     return stored && stored.dtype() == ours.dtype() && stored.rank() == ours.shape().size() ? stored : Tensor();
   }

@@ -47,7 +47,10 @@ Judge::Judge(const Side& ours, const Side* theirs, const Pairing& pairing, const
       theirs_(stretchesOf(ours, theirs, pairing)),
       coarse_(ours_, theirs_ ? &*theirs_ : nullptr, comparator),
       leeway_(ours_, comparator, [this](NodeId shared) { return substitutes_.at(shared)(); }),
+      whole_(ours, std::vector<bool>(ours.size())),
+      wholeLeeway_(whole_, comparator),
       recomputation_(ours.recomputation()) {
+  coarse_.checkOutputs(pairing);
   for (const NodeId id : ours.order()) {
     if (!ours_.isShared(id)) continue;
     substitutes_[id] = comparator.substituteFor(id, pairing.pairs.at(id).counterparts);
@@ -64,14 +67,17 @@ void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
   if (total.alignment.theirs) row.total = measuresOf(total);
   row.strain = total.alignment.masksDiffer ? 1 : total.difference.excess.typical;
   if (!needsOwnError(row, total)) return;
+  if (!total.agrees() && ours_.hidesDraws(row.node)) {
+    row.verdict = Verdict::Random;
+    return;
+  }
 
   const Tensor result = ownResult(row, ours);
   if (!result) return;
   const Stretches* quantized = coarse_.quantizedSideOf(row);
   const Assessment own = comparator_.assess(row.node, result, row.counterpart, row.covers.size(), quantized != nullptr);
-  const bool isDrawn = !own.agrees() && own.alignment.theirs && drawsItself(row) && leeway_.mayBeDrawn(row, own);
-  if (isDrawn || (!own.agrees() && leeway_.hasRandomShape(row, result.shape()))) {
-    row.verdict = Verdict::Random;
+  if (!own.agrees() && isByChance(row, own)) {
+    row.verdict = ours_.draws(row.node) ? Verdict::Random : Verdict::Inherited;
     return;
   }
   if (!own.alignment.theirs) return;
@@ -85,10 +91,14 @@ void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
   if (!total.agrees() && (isolate_ || (!afterFault && own.byDefault && isFinite))) excuse(row, total, own);
 }
 
+bool Judge::isByChance(const Row& row, const Assessment& own) const {
+  if (own.alignment.theirs && drawsItself(row)) return leeway_.mayBeDrawn(row, own);
+  return (!own.alignment.theirs || ours_.draws(row.node)) && leeway_.variesInShape(row, own.alignment.ours.shape());
+}
+
 bool Judge::needsOwnError(const Row& row, const Assessment& total) const {
   if (side_.isParameter(row.node) || row.verdict == Verdict::DType) return false;
-  // Random numbers may decide even a shape, as they do the length of a spoken word.
-  if (row.verdict == Verdict::Shape) return side_.isAfterRandom(row.node);
+  if (row.verdict == Verdict::Shape) return side_.mayVaryInShape(row.node);
   const bool isCoarse = total.isMixed || isNarrow(total.format);
   return isolate_ || row.verdict == Verdict::Differs || (row.verdict == Verdict::Rounding && isCoarse);
 }
@@ -155,9 +165,8 @@ std::string Judge::findUnexplainedOutput(const Row& row) const {
   Alignment read = total.alignment;
   comparator_.masks().clearPadding(read.ours, read.theirs);
   const double distance = measureDifference(read.ours, read.theirs, {}).distance;
-  const Stretches whole(side_, std::vector<bool>(side_.size()));
-  const Leeway leeway(whole, comparator_);
-  if (distance < least || leeway.toleranceFor(row, total) || leeway.hasRandomShape(row, row.type.shape())) return "";
+  if (distance < least || whole_.hidesDraws(row.node) || wholeLeeway_.toleranceFor(row, total)) return "";
+  if (side_.mayVaryInShape(row.node) && wholeLeeway_.variesInShape(row, row.type.shape())) return "";
   return concat("the error is ", percent(distance), " of the signal, which is more than rounding explains");
 }
 

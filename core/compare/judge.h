@@ -30,6 +30,8 @@ class Judge {
 
  private:
   bool drawsItself(const Row& row) const;
+  /// Whether the layer draws the numbers that differ, or its very shape is a matter of chance.
+  bool isByChance(const Row& row, const Assessment& own) const;
   bool needsOwnError(const Row& row, const Assessment& total) const;
   /// The node's value from the other side's inputs, or no tensor.
   Tensor ownResult(const Row& row, const Tensor& ours);
@@ -47,6 +49,9 @@ class Judge {
   std::optional<Stretches> theirs_;
   CoarseFormats coarse_;
   Leeway leeway_;
+  /// The same from the model's inputs on.
+  Stretches whole_;
+  Leeway wholeLeeway_;
   bool hasQuantizedRows_ = false;
   std::map<NodeId, std::function<Value()>> substitutes_;
   Recomputation recomputation_;

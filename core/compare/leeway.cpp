@@ -15,7 +15,7 @@ constexpr double kHopeless = 30;
 }  // namespace
 
 Value Leeway::probe(NodeId id, Disturbance disturbance) const {
-  return Probe(stretches_, disturbance, start_).evaluate(id);
+  return probes_.try_emplace(disturbance, stretches_, disturbance, start_).first->second.evaluate(id);
 }
 
 Excess Leeway::spreadOf(const Row& row, const Assessment& found, uint32_t trial) const {
@@ -55,9 +55,10 @@ bool Leeway::mayBeDrawn(const Row& row, const Assessment& found) const {
   return false;
 }
 
-bool Leeway::hasRandomShape(const Row& row, const Shape& shape) const {
-  for (uint32_t trial = 0; trial < kTrials && stretches_.draws(row.node); ++trial) {
-    const Value value = probe(row.node, {.kind = Disturbance::Kind::Implementation, .trial = trial});
+bool Leeway::variesInShape(const Row& row, const Shape& shape) const {
+  for (uint32_t trial = 0; trial < kTrials; ++trial) {
+    const Value value = probe(row.node, {Disturbance::Kind::Implementation,
+                                         coarser(stretches_.side().precisionOf(row.node), DType::Float32), trial});
     const Tensor result = leafOf(value, row.counterpart.ourLeaf);
     if (result && result.shape() != shape) return true;
   }

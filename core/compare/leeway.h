@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
 #include "core/compare/comparator.h"
@@ -22,8 +23,8 @@ class Leeway {
   std::optional<Tolerance> toleranceFor(const Row& row, const Assessment& found) const;
   /// Whether the other side's numbers may be another draw of the row's layer.
   bool mayBeDrawn(const Row& row, const Assessment& found) const;
-  /// Whether numbers that the other side drew and did not save may have given it another shape.
-  bool hasRandomShape(const Row& row, const Shape& shape) const;
+  /// Whether other rounding or other random numbers in the row's stretch can give it another shape than this.
+  bool variesInShape(const Row& row, const Shape& shape) const;
 
  private:
   /// How far a trial lies from our side of what was found, in that tolerance.
@@ -32,6 +33,7 @@ class Leeway {
   const Stretches& stretches_;
   const Comparator& comparator_;
   std::function<Value(NodeId)> start_;
+  mutable std::map<Disturbance, Probe> probes_;
 };
 
 }  // namespace relayscope::compare

@@ -40,11 +40,7 @@ bool holdsFloats(const Value& value) { return value.isTensor() && isFloat(value.
 }  // namespace
 
 Probe::Probe(const Stretches& stretches, Disturbance disturbance, std::function<Value(NodeId)> start)
-    : stretches_(stretches),
-      side_(stretches.side()),
-      disturbance_(disturbance),
-      start_(std::move(start)),
-      random_(disturbance.trial / 2) {}
+    : stretches_(stretches), side_(stretches.side()), disturbance_(disturbance), start_(std::move(start)) {}
 
 Value Probe::evaluate(NodeId id) {
   if (inputsOf(id).empty() && !side_[id].computable) return {};
@@ -52,15 +48,20 @@ Value Probe::evaluate(NodeId id) {
 }
 
 Value Probe::known(NodeId id) {
+  const auto fork = std::ranges::find(forks_, id, &std::pair<NodeId, Value>::first);
+  if (fork != forks_.end()) return fork->second;
   const bool isDisturbed = disturbance_.kind == Kind::Levels ? stretches_.quantizes(id)
                                                              : !side_.plan().invariant[id] || side_.isAfterRandom(id);
   if (!stretches_.isShared(id) && isDisturbed && !inputsOf(id).empty()) return {};
   Value value = start_ && stretches_.isShared(id) ? start_(id) : Value();
   if (!value && side_.has(id)) value = side_.value(id);
   if (disturbance_.kind != Kind::Implementation || !isDisturbed || !holdsFloats(value)) return value;
-  // A side that computes in a narrower dtype has cast its inputs to it.
   const DType dtype = value.tensor().dtype();
-  return castTensor(castTensor(value.tensor(), coarser(dtype, disturbance_.format)), dtype);
+  if (!isNarrow(disturbance_.format))
+    return castTensor(castTensor(value.tensor(), coarser(dtype, disturbance_.format)), dtype);
+  // One side may have read it rounded to the narrow dtype, and the other not.
+  seed(id);
+  return jittered(value.tensor(), 0);
 }
 
 std::span<const NodeId> Probe::inputsOf(NodeId id) const {
@@ -68,6 +69,16 @@ std::span<const NodeId> Probe::inputsOf(NodeId id) const {
 }
 
 Value Probe::compute(NodeId id, std::span<const Value> inputs) {
+  constexpr size_t kForks = 8;
+  Value value = run(id, inputs);
+  if (value && side_[id].users.size() > 1 && !stretches_.isShared(id)) {
+    forks_.emplace_back(id, value);
+    if (forks_.size() > kForks) forks_.pop_front();
+  }
+  return value;
+}
+
+Value Probe::run(NodeId id, std::span<const Value> inputs) {
   const bool hasInputs = std::ranges::all_of(inputs, [](const Value& input) { return static_cast<bool>(input); });
   if (!hasInputs || !(side_[id].computable || side_.isBranch(id))) return {};
   const ExprKind kind = side_.expr(id).kind;
@@ -84,6 +95,7 @@ Value Probe::compute(NodeId id, std::span<const Value> inputs) {
 
 Value Probe::call(NodeId id, std::vector<Value> operands) {
   const ExprNode& expr = side_.expr(id);
+  seed(id);
   const bool variesRounding = disturbance_.kind == Kind::Implementation;
   for (size_t position = 0; position < operands.size(); ++position) {
     if (disturbance_.kind == Kind::Levels && side_.readsLevels(id, position) && operands[position].isTensor())
@@ -118,8 +130,10 @@ Tensor Probe::roundedOtherwise(NodeId id, const Tensor& result) {
   return jittered(result, addsTerms(op) ? typicalMagnitude(result) : 0);
 }
 
+void Probe::seed(NodeId id) { random_.seed((uint64_t{id} * 64 + disturbance_.trial / 2 + 1) * 0x9e3779b97f4a7c15); }
+
 double Probe::noise() {
-  const double value = static_cast<double>(random_()) * 0x1p-31 - 1;
+  const double value = static_cast<double>(static_cast<uint32_t>(random_() >> 32U)) * 0x1p-31 - 1;
   return disturbance_.trial % 2 == 0 ? value : -value;
 }
 

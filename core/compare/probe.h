@@ -1,6 +1,8 @@
 // Finds out what rounding can do to a node, by computing its stretch again with errors of that size put in.
 #pragma once
 
+#include <compare>
+#include <deque>
 #include <functional>
 #include <random>
 
@@ -23,6 +25,8 @@ struct Disturbance {
   DType format = DType::Float32;
   /// An odd trial has the opposite errors of the one before it, so that one of the two tips a value near a tie.
   uint32_t trial = 0;
+
+  auto operator<=>(const Disturbance&) const = default;
 };
 
 class Probe final : PartialGraph {
@@ -37,8 +41,11 @@ class Probe final : PartialGraph {
   Value known(NodeId id) override;
   std::span<const NodeId> inputsOf(NodeId id) const override;
   Value compute(NodeId id, std::span<const Value> inputs) override;
+  Value run(NodeId id, std::span<const Value> inputs);
   Value call(NodeId id, std::vector<Value> operands);
 
+  /// A node has the same errors whatever was computed before it.
+  void seed(NodeId id);
   /// Between -1 and 1.
   double noise();
   /// Each element moves by a rounding error of its own size and `floor` together.
@@ -51,7 +58,10 @@ class Probe final : PartialGraph {
   const Side& side_;
   Disturbance disturbance_;
   std::function<Value(NodeId)> start_;
-  std::mt19937 random_;
+  /// Knuth's, of which only the high bits are read. Weights have millions of elements, so it must be quick.
+  std::linear_congruential_engine<uint64_t, 6364136223846793005U, 1442695040888963407U, 0> random_;
+  /// The last few values with several users, so that rows along one stretch do not each go back to its start.
+  std::deque<std::pair<NodeId, Value>> forks_;
 };
 
 }  // namespace relayscope::compare

@@ -82,7 +82,7 @@ void Side::findHistory(NodeId id) {
   const Type type = leadingType(typeOf(id));
   const std::span<const NodeId> sources = sourcesOf(id);
   node.afterQuantization = quantizes(id);
-  node.afterRandom = draws(id);
+  node.afterRandom = draws(id) || node.hidesDraws;
   node.afterOrdering = is(op, Family::Sorting, Family::Detection);
   node.afterThreshold =
       node.afterQuantization || node.afterOrdering ||
@@ -95,8 +95,10 @@ void Side::findHistory(NodeId id) {
     node.precision = coarser(node.precision, type.dtype());
   // No probe reaches into a loop, so one that quantises is taken to compute with eight significant bits.
   const NodeId enclosure = plan().program().nodes[id].enclosure;
-  if (!(*this)[id].computable && enclosure != kNoId && is(op, QuantizationRule::Quantizes, QuantizationRule::Rounds))
-    nodes_[enclosure].precision = DType::BFloat16;
+  if (!(*this)[id].computable && enclosure != kNoId) {
+    if (is(op, QuantizationRule::Quantizes, QuantizationRule::Rounds)) nodes_[enclosure].precision = DType::BFloat16;
+    if (draws(id)) nodes_[enclosure].hidesDraws = true;
+  }
   for (const NodeId source : sources) {
     const Note& before = nodes_[source];
     node.precision = coarser(node.precision, before.precision);

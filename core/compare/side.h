@@ -56,6 +56,11 @@ class Side : public FlatGraph {
   /// Whether anything on the way to it jumps when a value crosses a threshold.
   bool isAfterThreshold(NodeId id) const { return nodes_[id].afterThreshold; }
 
+  /// Whether chance or a near tie may decide its shape, as they do a spoken word's length and the count of boxes.
+  bool mayVaryInShape(NodeId id) const { return isAfterRandom(id) || (isAfterThreshold(id) && !typeOf(id).isStatic()); }
+  /// Whether it is a loop or a function that draws random numbers, where no probe reaches.
+  bool hidesDraws(NodeId id) const { return nodes_[id].hidesDraws; }
+
   /// Its inputs, or for an `if` the result of the branch that was taken.
   std::span<const NodeId> sourcesOf(NodeId id) const;
   bool isBranch(NodeId id) const { return nodes_[id].taken != kNoId; }
@@ -91,6 +96,7 @@ class Side : public FlatGraph {
     DType precision = DType::Float64;
     bool afterQuantization = false;
     bool afterRandom = false;
+    bool hidesDraws = false;
     bool afterOrdering = false;
     bool afterThreshold = false;
     /// Whether it holds narrow integers that a quantiser made, in this run or before the weights were saved.

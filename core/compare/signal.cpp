@@ -38,7 +38,7 @@ void addTrial(ChannelErrors& pool, const ChannelErrors& trial, uint32_t count) {
 
 Signal::Signal(const Tensor& original, const Tensor& copy, Form form)
     : errors_(measureChannels(original, copy, form.axis, form.span)), form_(form), size_(original.size()) {
-  if (form.parts != Parts::Probabilities) return;
+  if (form.parts != Parts::Probabilities && form.parts != Parts::Scores) return;
   forEachPair<double>(original, copy, [&](size_t, double exact, double rounded) {
     if (!(exact >= kLikely && exact <= 1)) return;
     ++likely_;
@@ -115,10 +115,11 @@ std::string Signal::findLost() const {
   return findLoss(kLost);
 }
 
-std::string Signal::findRuined() const { return findLoss(kRuined); }
+std::string Signal::findRuined() const { return findLoss(form_.isQuantized ? kRuined : kLost); }
 
 std::string Signal::findLoss(double limit) const {
   const Energies& whole = errors_.whole;
+  if (form_.parts == Parts::Scores && likely_ == 0 && errors_.whole.error < kLikely) return "";
   const bool isLost = whole.signal > 0 && whole.error > limit * whole.signal;
   if (isLost && 2 * whole.unclippedError < whole.error) return clipping();
   if (size_ < kFewest && !(form_.usual > 0 && whole.error > limit * form_.usual)) return "";
@@ -130,18 +131,27 @@ std::string Signal::findLoss(double limit) const {
   const auto gone = std::ranges::count_if(errors_.channels, isGone);
   if (form_.parts != Parts::Channels || gone == 0 || 2 * gone < std::ranges::count_if(errors_.channels, isLive))
     return "";
-  return concat("rounding wipes out ", gone, " of ", errors_.channels.size(),
-                " channels, which are too small for a scale that they share with larger values");
+  return concat("rounding wipes out ", gone, " of ", errors_.channels.size(), " channels, which are too small for ",
+                form_.isQuantized ? "a scale that they share with larger values" : "the dtype");
 }
 
 double Signal::loss() const {
   const auto lossOf = [](const Energies& part) {
     return part.signal > 0 ? std::min(part.error / part.signal, 1.0) : 0;
   };
-  if (form_.parts != Parts::Channels) return lossOf(errors_.whole);
-  double squares = 0;
-  for (const Energies& channel : errors_.channels) squares += lossOf(channel) * lossOf(channel);
-  return std::max(std::sqrt(squares / static_cast<double>(errors_.channels.size())), lossOf(errors_.whole));
+  const auto count = static_cast<double>(errors_.channels.size());
+  double losses = 0;
+  double offsets = 0;
+  for (const Energies& channel : errors_.channels) {
+    losses += lossOf(channel) * lossOf(channel) / count;
+    offsets += channel.mean * channel.mean / count;
+  }
+  // An offset uses up digits, and carries nothing.
+  Energies whole = errors_.whole;
+  if (size_ < kFewest * errors_.channels.size()) offsets = whole.mean * whole.mean;
+  const double variance = whole.signal * whole.signal - offsets;
+  if (size_ >= kFewest && variance > 1e-12 * offsets) whole.signal = std::sqrt(variance);
+  return std::max(lossOf(whole), form_.parts == Parts::Channels ? std::sqrt(losses) : 0);
 }
 
 }  // namespace relayscope::compare

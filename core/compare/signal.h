@@ -13,7 +13,14 @@ namespace relayscope::compare {
 class Signal {
  public:
   /// What must stand beside the whole tensor.
-  enum class Parts : uint8_t { None, Channels, Probabilities };
+  enum class Parts : uint8_t {
+    None,
+    Channels,
+    /// The results of a softmax.
+    Probabilities,
+    /// Those of a sigmoid, which may all vanish.
+    Scores,
+  };
 
   struct Form {
     size_t axis = 0;
@@ -21,6 +28,7 @@ class Signal {
     Span span{};
     /// The size that a sum of its terms has as a rule, or 0 if that is not known.
     double usual = 0;
+    bool isQuantized = true;
   };
 
   /// Fewer elements may all be near zero by chance, and then have no signal to keep.

@@ -9,20 +9,22 @@ Stretches::Stretches(const Side& side, std::vector<bool> shared)
     const bool isProduct = is(op, Computation::SumOfProducts);
     Note note{.quantizes = side.quantizes(id),
               .draws = side.draws(id),
+              .hidesDraws = side.hidesDraws(id),
               .multiplies = isProduct,
               .vanishes = is(op, Computation::Softmax, Computation::Sigmoid, Computation::Erf, Computation::Tanh,
-                             Computation::Exp)};
-    note.holdsProbabilities = is(op, Computation::Softmax, Computation::Sigmoid);
+                             Computation::Exp),
+              .holdsSoftmax = is(op, Computation::Softmax),
+              .holdsSigmoid = is(op, Computation::Sigmoid)};
     const bool keepsValues = op == nullptr || is(op, Family::Identity, Family::Movement, Family::Quantization);
     for (const NodeId input : side.sourcesOf(id)) {
       const Note& before = notes_[input];
-      note.holdsProbabilities = note.holdsProbabilities || (keepsValues && before.holdsProbabilities);
-      // A quantiser that has a row of its own rounds what the layer before it let vanish.
-      const bool isQuantizer = is(op, Family::Quantization) && side.sourcesOf(id)[0] == input;
-      note.vanishes = note.vanishes || (before.vanishes && !isProduct && (!shared_[input] || isQuantizer));
+      note.holdsSoftmax = note.holdsSoftmax || (keepsValues && before.holdsSoftmax);
+      note.holdsSigmoid = note.holdsSigmoid || (keepsValues && before.holdsSigmoid);
+      note.vanishes = note.vanishes || (before.vanishes && !isProduct);
       if (shared_[input]) continue;
       note.quantizes = note.quantizes || before.quantizes;
       note.draws = note.draws || before.draws;
+      note.hidesDraws = note.hidesDraws || before.hidesDraws;
       note.multiplies = note.multiplies || before.multiplies;
     }
     notes_[id] = note;

@@ -19,19 +19,25 @@ class Stretches {
   /// Whether anything in the node's stretch does this.
   bool quantizes(NodeId id) const { return notes_[id].quantizes; }
   bool draws(NodeId id) const { return notes_[id].draws; }
+  bool hidesDraws(NodeId id) const { return notes_[id].hidesDraws; }
   bool multiplies(NodeId id) const { return notes_[id].multiplies; }
-  /// Whether it ends in a function, such as a GELU, whose results are meant to vanish for some of its inputs.
+
+  /// These look beyond the stretch. Whether a function whose results are meant to vanish for some of its inputs, such
+  /// as a sigmoid, has come since the last product.
   bool vanishes(NodeId id) const { return notes_[id].vanishes; }
-  /// Whether results of a softmax or a sigmoid are among its elements, from within the stretch or not.
-  bool holdsProbabilities(NodeId id) const { return notes_[id].holdsProbabilities; }
+  /// Whether results of these are among its elements.
+  bool holdsSoftmax(NodeId id) const { return notes_[id].holdsSoftmax; }
+  bool holdsSigmoid(NodeId id) const { return notes_[id].holdsSigmoid; }
 
  private:
   struct Note {
     bool quantizes = false;
     bool draws = false;
+    bool hidesDraws = false;
     bool multiplies = false;
     bool vanishes = false;
-    bool holdsProbabilities = false;
+    bool holdsSoftmax = false;
+    bool holdsSigmoid = false;
   };
 
   const Side& side_;
