@@ -29,7 +29,7 @@ const ALLOWED = [
   // The name of a parameter.
   'core/analysis/diagnosis/causes.cpp: symbol.find("variance")',
   // Words for kinds of arithmetic and of terms.
-  'core/compare/work.cpp: "add", "add", "sqrt", "multiply"',
+  'core/compare/matching/work.cpp: "add", "add", "sqrt", "multiply"',
   'wasm/bindings/inspection.cpp: "sum", "mean", "maximum"',
   // The calls that the importer folds. One more would change the count of a model's nodes, by which links name them.
   'core/import/onnx/term.cpp: "concatenate", "expand_dims", "reshape", "squeeze", "strided_slice", "take"',

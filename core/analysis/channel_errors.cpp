@@ -24,6 +24,7 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
   const size_t run = hasAxis ? static_cast<size_t>(elementCount(original.shape(), axis + 1)) : original.size();
 
   double overshoot = 0;
+  double products = 0;
   Energies* channel = result.channels.data();
   size_t left = run;
   forEachPair<double>(original, copy, [&](size_t, double exact, double rounded) {
@@ -40,6 +41,7 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
         exact < rounded ? rounded < span.least + span.step / 2 : rounded > span.greatest - span.step / 2;
     if (!isAtEnd || error <= span.step) {
       channel->unclippedError += error * error;
+      products += exact * (rounded - exact);
       return;
     }
     ++result.clipped;
@@ -54,6 +56,8 @@ ChannelErrors measureChannels(const Tensor& original, const Tensor& copy, size_t
     takeRoots(each, original.size() / result.channels.size());
   }
   takeRoots(result.whole, original.size());
+  if (result.whole.signal > 0)
+    result.alongSignal = products / static_cast<double>(original.size()) / result.whole.signal;
   return result;
 }
 

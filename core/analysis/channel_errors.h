@@ -29,6 +29,8 @@ struct Energies {
 struct ChannelErrors {
   Energies whole{};
   std::vector<Energies> channels{};
+  /// The part of the whole's unclipped error that is a multiple of the original, with its sign.
+  double alongSignal = 0;
   /// The elements that lie beyond the span in the original, and at its end in the copy.
   size_t clipped = 0;
   /// The original's element that is furthest beyond.

@@ -7,12 +7,12 @@
 #include <string>
 #include <vector>
 
-#include "core/compare/judge.h"
-#include "core/compare/matcher.h"
-#include "core/compare/output_rows.h"
-#include "core/compare/pair_outputs.h"
+#include "core/compare/judging/judge.h"
+#include "core/compare/judging/output_rows.h"
+#include "core/compare/matching/matcher.h"
+#include "core/compare/models/pair_outputs.h"
+#include "core/compare/models/second_trace.h"
 #include "core/compare/report.h"
-#include "core/compare/second_trace.h"
 
 namespace relayscope::compare {
 

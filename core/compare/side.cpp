@@ -93,6 +93,8 @@ void Side::findHistory(NodeId id) {
   }
   if (expr(id).kind == ExprKind::Call && typeOf(id).isTensor() && !plan().precomputed[id])
     node.precision = coarser(node.precision, type.dtype());
+  if (const Layer* layer = model().layers().of(id); layer != nullptr && !plan().invariant[id])
+    node.precision = coarser(node.precision, layer->precision);
   // No probe reaches into a loop, so one that quantises is taken to compute with eight significant bits.
   const NodeId enclosure = plan().program().nodes[id].enclosure;
   if (!(*this)[id].computable && enclosure != kNoId) {

@@ -25,6 +25,8 @@ struct LayerRecord {
   std::string scope{};
   /// The layer whose branch, body or function it lies in.
   LayerRef parent{};
+  /// The least precise floats that the file lets an implementation compute it in, whatever its dtypes are.
+  DType precision = DType::Float64;
   /// From the count of the nodes' serials, so it gives the layers' order, and the layer's own nodes have greater ones.
   uint64_t serial = 0;
 };

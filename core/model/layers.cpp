@@ -78,7 +78,7 @@ void LayerTable::addLayers() {
       const auto parent = record->parent ? mentions.find(record->parent->serial) : mentions.end();
       mention.layer =
           &layers_.emplace_back(Layer{record->name, record->op, record->inputs, record->outputs, record->scope,
-                                      parent == mentions.end() ? nullptr : parent->second.layer});
+                                      parent == mentions.end() ? nullptr : parent->second.layer, record->precision});
     }
     for (const NodeId id : mention.followers) owners_[id] = &layers_.emplace_back(lineAsLayer(program_, names_, id));
   }

@@ -22,6 +22,8 @@ struct Layer {
   std::string scope{};
   /// The layer whose branch, body or function it lies in.
   const Layer* parent = nullptr;
+  /// As in its record.
+  DType precision = DType::Float64;
   /// The listed nodes that it became, in evaluation order, without those of the layers inside it. A layer that only
   /// passes a value on has none.
   std::vector<NodeId> nodes{};

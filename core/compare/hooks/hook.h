@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "core/compare/files/likeness.h"
 #include "core/compare/hooks/paths.h"
-#include "core/compare/likeness.h"
 
 namespace relayscope::compare {
 

@@ -4,8 +4,8 @@
 #include <set>
 #include <vector>
 
+#include "core/compare/files/likeness.h"
 #include "core/compare/hooks/paths.h"
-#include "core/compare/likeness.h"
 #include "core/compare/pairing.h"
 
 namespace relayscope::compare {

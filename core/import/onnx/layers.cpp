@@ -38,13 +38,22 @@ std::vector<std::string> tensorNames(const Names& names, std::string_view prefix
   return given;
 }
 
+/// Activations of eight bits are about as precise as bfloat16, which has eight significant ones.
+DType precisionOf(const NodeProto& node) {
+  if (node.opType == "DynamicQuantizeLSTM") return DType::BFloat16;
+  const auto level = std::ranges::find(node.attributes, "accuracy_level", &AttributeProto::name);
+  if (level == node.attributes.end() || level->ints.empty() || level->ints[0] < 2) return DType::Float64;
+  return level->ints[0] == 2 ? DType::Float16 : DType::BFloat16;
+}
+
 }  // namespace
 
 LayerRecord layerOf(const NodeProto& node, std::string_view prefix) {
   LayerRecord layer{.name = concat(prefix, node.name),
                     .op = std::string(node.opType),
                     .inputs = tensorNames(node.inputs, prefix),
-                    .outputs = tensorNames(node.outputs, prefix)};
+                    .outputs = tensorNames(node.outputs, prefix),
+                    .precision = precisionOf(node)};
   if (node.name.empty()) layer.name = layer.outputs.empty() ? layer.op : layer.outputs[0];
   // What a function's nodes say of their scope holds for only one of its calls.
   if (prefix.empty()) layer.scope = node.nameScopes.empty() ? scopeFromName(node.name) : scopeFromList(node.nameScopes);
