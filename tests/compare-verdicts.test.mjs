@@ -365,3 +365,153 @@ test("each output has a row under its own name, and those that were not compared
   );
   assert.deepEqual([result.rows.length, result.missingOutputs], [1, ["y"]]);
 });
+
+test("wiped-out channels that the outputs do not miss were dead", async () => {
+  const w = changed(noise([8, 8, 1, 1], 2), (value, index) => (index < 16 ? value : 1e-6 * value));
+  const k = noise([4, 8, 1, 1], 3);
+  const network = (weight) => [layer("Conv", ["x", weight], "first"), layer("Conv", ["first", "k"], "y")];
+  const { node, weights } = quantizedWeight("w", w, false);
+  await assertSound(
+    modelOf(network("w"), image, { w, k }),
+    modelOf([node, ...network("w_real")], image, { ...weights, k }),
+    image,
+  );
+});
+
+test("scores may vanish, but not because they share a scale with boxes", async () => {
+  const detector = (bias, limit) => {
+    const { nodes, weights } = quantizedActivation("joined", "y", limit);
+    const head = (output) => [
+      layer("Mul", ["x", "extent"], "boxes"),
+      layer("Add", ["x", "bias"], "logits"),
+      layer("Sigmoid", ["logits"], "scores"),
+      layer("Concat", ["boxes", "boxes", "scores"], output, { axis: 1 }),
+    ];
+    const shared = { extent: scalar(limit), bias: scalar(bias) };
+    return [
+      modelOf(head("y"), image, shared),
+      modelOf([...head("joined"), ...nodes], image, { ...shared, ...weights }),
+    ];
+  };
+  await assertSound(...detector(0, 1), image);
+  await assertSound(...detector(-12, 640), image);
+  assert.match(faultOf(await compareModels(...detector(0, 640), image)).reason, /wipes out its probabilities/);
+});
+
+/** `x + offset` in a float model, and in one that rounds the sum to float16. The offset is then taken off again. */
+function offsetModels(offset, ...last) {
+  const weights = { offset: scalar(offset), w: noise([6, 6], 2) };
+  const start = [layer("MatMul", ["x", "w"], "product"), layer("Add", ["product", "offset"], "sum")];
+  const casts = [layer("Cast", ["sum"], "half", { to: 10 }), layer("Cast", ["half"], "full", { to: 1 })];
+  const end = (sum) => [layer("Sub", [sum, "offset"], "back"), layer(last[0] ?? "Neg", ["back"], "y", last[1])];
+  return [
+    modelOf([...start, ...end("sum")], image, weights),
+    modelOf([...start, ...casts, ...end("full")], image, weights),
+  ];
+}
+
+test("float16 may round a few labels away, but not most, and the layer with the offset is blamed", async () => {
+  for (const last of [[], ["ArgMax", { axis: 3 }]]) {
+    await assertSound(...offsetModels(20, ...last), image);
+    assert.equal((await compareModels(...offsetModels(20000, ...last), image)).first, "sum");
+  }
+});
+
+test("an error within the tolerance fails if it grows into one that rounding cannot make", async () => {
+  const [ours] = offsetModels(10000);
+  const trace = await run(ours, image);
+  const sum = changed(trace.get("sum"), (value) => value + 1);
+  const y = changed(sum, (value) => 10000 - value);
+  const fault = faultOf(await compare(trace, { product: trace.get("product"), sum, y }));
+  assert.deepEqual([fault.name, fault.outside], ["sum", 0]);
+  assert.match(fault.reason, /more than rounding explains/);
+});
+
+test("low scores are no mask", async () => {
+  const x = changed(image.x, (value) => 40 + value / 10);
+  const scores = (factor) =>
+    modelOf(
+      [
+        layer("Mul", ["x", "x"], "squares"),
+        layer("Mul", ["squares", "factor"], "scores"),
+        layer("Softmax", ["scores"], "y"),
+      ],
+      { x },
+      { factor: scalar(factor) },
+    );
+  assert.equal((await compareModels(scores(-1), scores(-3), { x })).first, "scores");
+});
+
+test("a layer that draws must give finite numbers of about our size", async () => {
+  const trace = await run(modelOf([layer("RandomNormalLike", ["x"], "y")], image), image);
+  const firstWith = async (change) => (await compare(trace, { y: changed(image.x, change) })).first;
+  assert.deepEqual(
+    [await firstWith((value) => value), await firstWith((value) => 100 * value), await firstWith(() => Number.NaN)],
+    [null, "y", "y"],
+  );
+});
+
+test("a count may differ after a near tie, if the layer is right on the other side's inputs", async () => {
+  const nodes = [layer("Exp", ["x"], "e"), layer("Greater", ["e", "limit"], "over"), layer("NonZero", ["over"], "y")];
+  const x = made([4], (index) => index - 1);
+  const trace = await run(modelOf(nodes, { x }, { limit: scalar(1) }), { x });
+  const e = changed(trace.get("e"), (value) => value * (1 + 1e-6));
+  const places = (...data) => ({ dtype: "int64", shape: [1, data.length], data: BigInt64Array.from(data, BigInt) });
+  assert.equal((await compare(trace, { e, y: places(1, 2, 3) })).first, null);
+  assert.equal((await compare(trace, { e, y: places(3) })).first, "y");
+});
+
+test("floats that all fit float16 were computed in it", async () => {
+  const [float, half] = offsetModels(1);
+  const [trace, full] = [await run(float, image), (await run(half, image)).get("full")];
+  const { first, rows } = await compare(trace, { sum: full });
+  assert.deepEqual([first, rows[0].note], [null, "sum holds only float16 values"]);
+  assert.equal((await compare(trace, { sum: changed(full, (value) => value * (1 + 1e-6)) })).first, "sum");
+});
+
+test("a product may be as coarse as its accuracy_level says", async () => {
+  const inputs = { x: noise([4, 64], 1) };
+  const q = {
+    dtype: "uint8",
+    shape: [32, 2, 16],
+    data: Uint8Array.from(noise([1024], 2).data, (value) => 128 + 127 * value),
+  };
+  const product = (accuracy_level) =>
+    modelOf(
+      [
+        layer("MatMulNBits", ["x", "q", "s"], "y", {
+          domain: "com.microsoft",
+          K: 64,
+          N: 32,
+          bits: 4,
+          block_size: 32,
+          accuracy_level,
+        }),
+      ],
+      inputs,
+      { q, s: made([64], () => 0.1) },
+    );
+  const inBytes = { x: changed(inputs.x, (value) => Math.round(127 * value) / 127) };
+  const [theirs] = await runInOnnxruntime(product(0), [inBytes]);
+  const firstAt = async (level) => (await compare(await run(product(level), inputs), theirs)).first;
+  assert.deepEqual([await firstAt(0), await firstAt(4)], ["y", null]);
+});
+
+test("a loop that quantises is judged by its signal, and one that draws is not judged", async () => {
+  const count = { dtype: "int64", shape: [], data: BigInt64Array.of(4n) };
+  const loop = (nodes, weights) => {
+    const inputs = { round: { dtype: "int64", shape: [] }, go: { dtype: "bool", shape: [] }, state: image.x };
+    const body = onnxGraph({ nodes: [...nodes, layer("Sin", ["read"], "next")], inputs, outputs: ["go", "next"] });
+    return modelOf([layer("Loop", ["count", "", "x"], "y", { body })], image, { count, ...weights });
+  };
+  const float = loop([layer("Neg", ["state"], "read")]);
+  const quantized = (limit) => {
+    const { nodes, weights } = quantizedActivation("negated", "read", limit);
+    return loop([layer("Neg", ["state"], "negated"), ...nodes], weights);
+  };
+  await assertSound(float, quantized(4), image);
+  assert.notEqual((await compareModels(float, quantized(200), image)).first, null);
+
+  const trace = await run(loop([layer("RandomNormalLike", ["state"], "read")]), image);
+  assert.deepEqual(verdictsOf(await compare(trace, { y: image.x })), { y: "random" });
+});

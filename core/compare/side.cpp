@@ -81,7 +81,7 @@ void Side::findHistory(NodeId id) {
   const Operator* op = expr(id).op;
   const Type type = leadingType(typeOf(id));
   const std::span<const NodeId> sources = sourcesOf(id);
-  node.afterQuantization = quantizes(id);
+  node.afterQuantization = quantizes(id) || node.hidesQuantizer;
   node.afterRandom = draws(id) || node.hidesDraws;
   node.afterOrdering = is(op, Family::Sorting, Family::Detection);
   node.afterThreshold =
@@ -96,9 +96,10 @@ void Side::findHistory(NodeId id) {
   if (const Layer* layer = model().layers().of(id); layer != nullptr && !plan().invariant[id])
     node.precision = coarser(node.precision, layer->precision);
   // No probe reaches into a loop, so one that quantises is taken to compute with eight significant bits.
+  if (node.hidesQuantizer) node.precision = DType::BFloat16;
   const NodeId enclosure = plan().program().nodes[id].enclosure;
   if (!(*this)[id].computable && enclosure != kNoId) {
-    if (is(op, QuantizationRule::Quantizes, QuantizationRule::Rounds)) nodes_[enclosure].precision = DType::BFloat16;
+    if (is(op, QuantizationRule::Quantizes, QuantizationRule::Rounds)) nodes_[enclosure].hidesQuantizer = true;
     if (draws(id)) nodes_[enclosure].hidesDraws = true;
   }
   for (const NodeId source : sources) {
@@ -109,6 +110,11 @@ void Side::findHistory(NodeId id) {
     node.afterOrdering = node.afterOrdering || before.afterOrdering;
     node.afterThreshold = node.afterThreshold || before.afterThreshold;
   }
+}
+
+bool Side::isInQuantizingLoop(NodeId id) const {
+  const NodeId enclosure = plan().program().nodes[id].enclosure;
+  return !(*this)[id].computable && enclosure != kNoId && nodes_[enclosure].hidesQuantizer;
 }
 
 bool Side::quantizes(NodeId id) const {

@@ -58,8 +58,11 @@ class Side : public FlatGraph {
 
   /// Whether chance or a near tie may decide its shape, as they do a spoken word's length and the count of boxes.
   bool mayVaryInShape(NodeId id) const { return isAfterRandom(id) || (isAfterThreshold(id) && !typeOf(id).isStatic()); }
-  /// Whether it is a loop or a function that draws random numbers, where no probe reaches.
+  /// Whether it is a loop or a function that draws random numbers, or quantises, where no probe reaches.
   bool hidesDraws(NodeId id) const { return nodes_[id].hidesDraws; }
+  bool hidesQuantizer(NodeId id) const { return nodes_[id].hidesQuantizer; }
+  /// Whether it lies in one that quantises, so that each round reads what the last has rounded.
+  bool isInQuantizingLoop(NodeId id) const;
 
   /// Its inputs, or for an `if` the result of the branch that was taken.
   std::span<const NodeId> sourcesOf(NodeId id) const;
@@ -97,6 +100,7 @@ class Side : public FlatGraph {
     bool afterQuantization = false;
     bool afterRandom = false;
     bool hidesDraws = false;
+    bool hidesQuantizer = false;
     bool afterOrdering = false;
     bool afterThreshold = false;
     /// Whether it holds narrow integers that a quantiser made, in this run or before the weights were saved.

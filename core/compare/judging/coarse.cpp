@@ -82,7 +82,8 @@ const Stretches* CoarseFormats::quantizedSideOf(const Row& row) const {
     return holdsReals && isMixed ? &ours_ : nullptr;
   }
   const auto quantizes = [](const Stretches& stretches, NodeId id) {
-    return stretches.quantizes(id) || stretches.side().quantizationOf(id).has_value();
+    return stretches.quantizes(id) || stretches.side().isInQuantizingLoop(id) ||
+           stretches.side().quantizationOf(id).has_value();
   };
   const bool isOurs = quantizes(ours_, row.node);
   if (isOurs == quantizes(*theirs_, counterpart.node)) return nullptr;
@@ -106,7 +107,7 @@ std::string CoarseFormats::examine(Row& row, const Alignment& own, const Stretch
     if (!side.has(id) || !side.has(input) || !side.quantizationOf(id) || side.plan().invariant[input]) continue;
     const Tensor given = side.leaf(input, 0).rowMajor();
     const Signal entering(given, realValuesOf(side, id, side.leaf(id, 0)),
-                          {.axis = given.rank(), .span = spanOf(side, id)});
+                          {.axis = given.rank(), .span = spanOf(side, id), .outputsStand = outputsStand_});
     if (const std::string lost = entering.findLost(); !lost.empty())
       return concat("in quantising ", side.labelOf(input), ", ", lost);
     clipped = std::max(clipped, entering.clippedShare());
@@ -122,7 +123,7 @@ double CoarseFormats::narrowLoss(const Row& row, const Alignment& own) const {
 
 Signal CoarseFormats::signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const {
   const Shape& shape = pair.ours.shape();
-  Signal::Form form{.axis = side_.channelAxisOf(row.node, shape)};
+  Signal::Form form{.axis = side_.channelAxisOf(row.node, shape), .outputsStand = outputsStand_};
   const Side* theirs = row.counterpart.side;
   form.isQuantized =
       side_.isAfterQuantization(row.node) || (theirs != nullptr && theirs->isAfterQuantization(row.counterpart.node));
@@ -155,6 +156,7 @@ std::optional<ChannelErrors> CoarseFormats::noiseOf(const Row& row, const Stretc
     return arrange({.tensor = tensor, .layouts = counterpart.layouts, .reshaped = counterpart.reshaped}, row.type,
                    problem);
   };
+  if (quantized.hidesQuantizer(id)) return std::nullopt;
   Tensor before = inOurForm(side.value(id));
   Tensor after = inOurForm(Probe(quantized, {.kind = Disturbance::Kind::Levels, .trial = 2 * trial}).evaluate(id));
   if (!before || !after || before.shape() != row.own->shape || after.shape() != before.shape()) return std::nullopt;
@@ -176,6 +178,10 @@ std::string CoarseFormats::findRuinedOutput(const Row& row) const {
     if (labels.size < kFewest || 2 * labels.outside <= labels.size || side_.quantizationOf(row.node)) return "";
     return concat("rounding changes ", labels.outside, " of ", labels.size, " elements");
   }
+  return findRuined(row, std::move(total));
+}
+
+std::string CoarseFormats::findRuined(const Row& row, Assessment total) const {
   const bool isOursCoarse = total.isMixed ? side_.isAfterQuantization(row.node) : isNarrow(side_.precisionOf(row.node));
   comparator_.masks().clearPadding(total.alignment.ours, total.alignment.theirs);
   return signalOf(row, total.alignment, isOursCoarse).findRuined();

@@ -20,7 +20,7 @@ class CoarseFormats {
   CoarseFormats(const Stretches& ours, const Stretches* theirs, const Comparator& comparator)
       : ours_(ours), theirs_(theirs), side_(ours.side()), comparator_(comparator) {}
 
-  /// Before any row. A channel that is wiped out was dead if the outputs do not miss it.
+  /// Before any row. Dead channels and clipped strays are no fault if the outputs do not miss them.
   void checkOutputs(const Pairing& pairing);
 
   /// The side that alone quantises in the row's stretch, or null.
@@ -31,6 +31,8 @@ class CoarseFormats {
   double narrowLoss(const Row& row, const Alignment& own) const;
   /// If a coarse format has cost an output its signal, a clause that says so.
   std::string findRuinedOutput(const Row& row) const;
+  /// The same for any tensor of floats, given all its error.
+  std::string findRuined(const Row& row, Assessment total) const;
 
  private:
   Signal signalOf(const Row& row, const Alignment& pair, bool isOursCoarse) const;

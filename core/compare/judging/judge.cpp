@@ -73,7 +73,14 @@ void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
   }
 
   const Tensor result = ownResult(row, ours);
-  if (!result) return;
+  if (!result) {
+    // A loop cannot be run on the other side's inputs, so after quantisation its result only has to stand.
+    const bool isMeasured = total.byDefault && !total.inSteps && total.difference.nonFinite == 0;
+    if (row.verdict != Verdict::Differs || afterFault || !total.isMixed || !isMeasured) return;
+    row.reason = coarse_.findRuined(row, total);
+    if (row.reason.empty()) row.verdict = Verdict::Inherited;
+    return;
+  }
   const Stretches* quantized = coarse_.quantizedSideOf(row);
   const Assessment own = comparator_.assess(row.node, result, row.counterpart, row.covers.size(), quantized != nullptr);
   if (!own.agrees() && isByChance(row, own)) {

@@ -70,8 +70,8 @@ std::string Signal::findBeyond(const ChannelErrors& noise, double step, double c
   double worstExcess = 1;
   for (size_t channel = 0; channel < errors_.channels.size(); ++channel) {
     const Energies& energies = errors_.channels[channel];
-    const double allowed = kChannelMargin * std::max(noise.channels[channel].error, expected) +
-                           2 * kSlack * energies.signal + channelSlack;
+    const double allowed =
+        kChannelMargin * std::max(noise.channels[channel].error, expected) + kSlack * energies.signal + channelSlack;
     if (energies.unclippedError <= allowed) continue;
     ++count;
     if (energies.unclippedError / allowed <= worstExcess) continue;
@@ -114,7 +114,9 @@ double Signal::clippedShare() const {
 
 std::string Signal::findLost() const {
   const bool exceedsRounding = clippedShare() * errors_.whole.signal > errors_.whole.unclippedError;
-  if (clippedShare() > (errors_.clipped > kStrays ? kClipped : kClippedStrays) && exceedsRounding) return clipping();
+  const bool areStrays = errors_.clipped <= kStrays;
+  if (clippedShare() > (areStrays ? kClippedStrays : kClipped) && exceedsRounding && !(areStrays && form_.outputsStand))
+    return clipping();
   // Only a level of that size can do this to one layer's own result.
   if (2 * likelyGone_ > likely_ && form_.span.step > kLikely)
     return concat("rounding wipes out its probabilities, since one level of their scale is ", brief(form_.span.step));

@@ -28,6 +28,8 @@ class Signal {
     Span span{};
 
     bool isQuantized = true;
+    /// Whether the outputs are known to have come to no harm.
+    bool outputsStand = false;
   };
 
   /// Fewer elements may all be near zero by chance, and then have no signal to keep.

@@ -7,9 +7,10 @@ Stretches::Stretches(const Side& side, std::vector<bool> shared)
   for (const NodeId id : side.order()) {
     const Operator* op = side.expr(id).op;
     const bool isProduct = is(op, Computation::SumOfProducts);
-    Note note{.quantizes = side.quantizes(id),
+    Note note{.quantizes = side.quantizes(id) || side.hidesQuantizer(id),
               .draws = side.draws(id),
               .hidesDraws = side.hidesDraws(id),
+              .hidesQuantizer = side.hidesQuantizer(id),
               .multiplies = isProduct,
               .vanishes = is(op, Computation::Softmax, Computation::Sigmoid, Computation::Erf, Computation::Tanh,
                              Computation::Exp),
@@ -25,6 +26,7 @@ Stretches::Stretches(const Side& side, std::vector<bool> shared)
       note.quantizes = note.quantizes || before.quantizes;
       note.draws = note.draws || before.draws;
       note.hidesDraws = note.hidesDraws || before.hidesDraws;
+      note.hidesQuantizer = note.hidesQuantizer || before.hidesQuantizer;
       note.multiplies = note.multiplies || before.multiplies;
     }
     notes_[id] = note;

@@ -20,6 +20,7 @@ class Stretches {
   bool quantizes(NodeId id) const { return notes_[id].quantizes; }
   bool draws(NodeId id) const { return notes_[id].draws; }
   bool hidesDraws(NodeId id) const { return notes_[id].hidesDraws; }
+  bool hidesQuantizer(NodeId id) const { return notes_[id].hidesQuantizer; }
   bool multiplies(NodeId id) const { return notes_[id].multiplies; }
 
   /// These look beyond the stretch. Whether a function whose results are meant to vanish for some of its inputs, such
@@ -34,6 +35,7 @@ class Stretches {
     bool quantizes = false;
     bool draws = false;
     bool hidesDraws = false;
+    bool hidesQuantizer = false;
     bool multiplies = false;
     bool vanishes = false;
     bool holdsSoftmax = false;
