@@ -40,7 +40,11 @@ bool holdsFloats(const Value& value) { return value.isTensor() && isFloat(value.
 }  // namespace
 
 Probe::Probe(const Stretches& stretches, Disturbance disturbance, std::function<Value(NodeId)> start)
-    : stretches_(stretches), side_(stretches.side()), disturbance_(disturbance), start_(std::move(start)) {}
+    : stretches_(stretches),
+      side_(stretches.side()),
+      disturbance_(disturbance),
+      start_(std::move(start)),
+      random_(disturbance.trial) {}
 
 Value Probe::evaluate(NodeId id) {
   if (inputsOf(id).empty() && !side_[id].computable) return {};

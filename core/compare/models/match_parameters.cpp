@@ -34,7 +34,7 @@ Layouts layoutsOf(const Side& ours, NodeId id, const Side& theirs, NodeId other)
   const Tensor mine = tensorOf(ours, id);
   const Tensor their = tensorOf(theirs, other);
   if (!mine || !their || mine.shape() == their.shape()) return {};
-  const Layouts named = {namedLayoutOf(theirs, other, their.shape()), namedLayoutOf(ours, id, mine.shape())};
+  Layouts named = {namedLayoutOf(theirs, other, their.shape()), namedLayoutOf(ours, id, mine.shape())};
   const bool areOrders = named.ours.size() == mine.rank() && std::ranges::is_permutation(named.ours, named.theirs);
   if (areOrders && mine.rank() > 0 && Layout(named.theirs, named.ours).storedShape(mine.shape()) == their.shape())
     return named;
