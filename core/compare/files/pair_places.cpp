@@ -65,7 +65,6 @@ class Placer {
   }
 
   void placeByShape(std::vector<Counterpart>& tensors) {
-    constexpr double kResembles = 0.5;
     const auto isParameter = [&](const auto& pair) { return side_.isParameter(pair.first); };
     const bool isAlone = tensors.size() == 1 && std::ranges::all_of(pairing_.pairs, isParameter);
     std::map<NodeId, const Output*> free;
@@ -88,7 +87,7 @@ class Placer {
       // Beside other tensors it may be a label, a misnamed input, or a misnamed tensor from inside the model.
       const bool isMeant = isNamedAsOutput(tensor.key) || numberOf(tensor) ||
                            (isAlone && (pairing_.pairs.empty() || fittingAmong(inputs, tensor).empty())) ||
-                           gauge_.likenessOf(fitting[0], tensor).distance < kResembles;
+                           resemblesMost(fitting[0], results, tensor);
       if (isMeant && equalAmong(results, tensor) == kNoId) suitors[fitting[0]].push_back(&tensor);
     }
     for (const auto& [id, fitting] : suitors) {
@@ -115,6 +114,18 @@ class Placer {
     std::vector<NodeId> fitting = nodes.of(tensor);
     std::erase_if(fitting, [&](NodeId id) { return !gauge_.likenessOf(id, tensor).fits; });
     return fitting;
+  }
+
+  /// Whether it is like the output, and less like any of the other nodes.
+  bool resemblesMost(NodeId output, Lookalikes& nodes, const Counterpart& tensor) const {
+    constexpr double kResembles = 0.5;
+    const double distance = gauge_.likenessOf(output, tensor).distance;
+    return distance < kResembles && std::ranges::none_of(
+                                        nodes.of(tensor),
+                                        [&](NodeId id) {
+                                          return id != output && !side_.isInner(id) &&
+                                                 gauge_.likenessOf(id, tensor).distance <= distance;
+                                        });
   }
 
   void place(const Counterpart& tensor, const Output& output, std::string_view evidence) {

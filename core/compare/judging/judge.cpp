@@ -59,6 +59,11 @@ Judge::Judge(const Side& ours, const Side* theirs, const Pairing& pairing, const
 }
 
 void Judge::judge(Row& row, const Tensor& ours, bool afterFault) {
+  decide(row, ours, afterFault);
+  if (row.verdict != Verdict::Random) mostStrain_ = std::max(mostStrain_, row.strain);
+}
+
+void Judge::decide(Row& row, const Tensor& ours, bool afterFault) {
   const Assessment total = comparator_.assess(row.node, ours, row.counterpart, row.covers.size());
   row.type = Type::of(ours);
   row.verdict = verdictOf(total);
@@ -165,6 +170,9 @@ std::string Judge::findUnexplainedOutput(const Row& row) const {
   // Smaller errors are left to the tolerances, which allow for more than a probe puts in.
   const double least = side_.isAfterQuantization(row.node) ? 0.25 : 0.01;
   if (row.verdict != Verdict::Inherited || !row.total || row.total->difference.distance < least) return "";
+  // Where no layer is further off than a probe would put it, what follows is rounding, even where no probe reaches.
+  constexpr double kProbeStrain = 0.05;
+  if (mostStrain_ < kProbeStrain) return "";
   if (hasQuantizedRows_ || side_.isAfterOrdering(row.node) || !recomputation_.affects(row.node)) return "";
   Assessment total = comparator_.assess(row.node, side_.leaf(row.node, row.counterpart.ourLeaf), row.counterpart,
                                         side_.order().size());

@@ -29,6 +29,7 @@ class Judge {
   const CoarseFormats& coarse() const { return coarse_; }
 
  private:
+  void decide(Row& row, const Tensor& ours, bool afterFault);
   bool drawsItself(const Row& row) const;
   /// Whether the layer draws the numbers that differ, or its very shape is a matter of chance.
   bool isByChance(const Row& row, const Assessment& own) const;
@@ -53,6 +54,7 @@ class Judge {
   Stretches whole_;
   Leeway wholeLeeway_;
   bool hasQuantizedRows_ = false;
+  double mostStrain_ = 0;
   std::map<NodeId, std::function<Value()>> substitutes_;
   Recomputation recomputation_;
   /// The last node that was computed again, for its other tensors.
