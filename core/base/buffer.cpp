@@ -54,8 +54,23 @@ Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
 }
 
 Buffer::~Buffer() {
+  if (source_) return;
   live -= static_cast<int64_t>(size_);
   release(data_, size_);
+}
+
+std::shared_ptr<Buffer> Buffer::loaded() const {
+  std::shared_ptr<Buffer> contents = loaded_.lock();
+  if (contents) return contents;
+  contents = std::make_shared<Buffer>(size_);
+  source_->read({contents->data_, size_});
+  loaded_ = contents;
+  return contents;
+}
+
+uint8_t* Buffer::settle() const {
+  settled_ = loaded();
+  return data_ = settled_->data_;
 }
 
 std::shared_ptr<const void> Buffer::derivedForm(const FormKey& key,

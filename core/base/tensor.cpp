@@ -54,18 +54,30 @@ std::optional<Strides> stridesAfterReshape(const Shape& shape, const Strides& st
 
 }  // namespace
 
-Tensor::Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer> buffer, uint8_t* first) {
+Tensor::Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer> buffer, size_t offset) {
   const size_t size = checkedSize(dtype, shape);
   const bool rowMajor = size == 0 || areRowMajor(shape, strides);
+  uint8_t* first = buffer->source() == nullptr ? buffer->data() + offset : nullptr;
   view_ = std::make_shared<const View>(
-      View{dtype, rowMajor, size, std::move(shape), std::move(strides), std::move(buffer), first});
+      View{dtype, rowMajor, size, std::move(shape), std::move(strides), std::move(buffer), offset, first});
+}
+
+uint8_t* Tensor::settle() const { return buffer().data() + offset(); }
+
+Tensor Tensor::deferred(DType dtype, Shape shape, std::shared_ptr<const BufferSource> source) {
+  auto buffer = std::make_shared<Buffer>(checkedSize(dtype, shape) * bytesPerElement(dtype), std::move(source));
+  Strides strides = rowMajorStrides(shape);
+  return {dtype, std::move(shape), std::move(strides), std::move(buffer), 0};
+}
+
+Tensor Tensor::loaded() const {
+  return isDeferred() ? Tensor(dtype(), shape(), strides(), buffer().loaded(), offset()) : *this;
 }
 
 Tensor Tensor::uninitialized(DType dtype, Shape shape) {
   auto buffer = std::make_shared<Buffer>(checkedSize(dtype, shape) * bytesPerElement(dtype));
-  uint8_t* first = buffer->data();
   Strides strides = rowMajorStrides(shape);
-  return {dtype, std::move(shape), std::move(strides), std::move(buffer), first};
+  return {dtype, std::move(shape), std::move(strides), std::move(buffer), 0};
 }
 
 Tensor Tensor::zeros(DType dtype, Shape shape) {
@@ -89,9 +101,9 @@ Tensor Tensor::fromBytes(DType dtype, Shape shape, Bytes bytes) {
 }
 
 Tensor Tensor::rowMajor() const {
-  if (isRowMajor()) return *this;
+  if (isRowMajor()) return loaded();
   Tensor copy = uninitialized(dtype(), shape());
-  copyElements(*this, copy);
+  copyElements(loaded(), copy);
   return copy;
 }
 
@@ -101,7 +113,7 @@ Tensor Tensor::reshaped(Shape shape) const {
     if (auto kept = stridesAfterReshape(this->shape(), strides(), shape)) return view(std::move(shape), *kept);
   }
   Strides strides = rowMajorStrides(shape);
-  return rowMajor().view(std::move(shape), std::move(strides));
+  return (isRowMajor() ? *this : rowMajor()).view(std::move(shape), std::move(strides));
 }
 
 Tensor Tensor::transposed(const std::vector<int64_t>& order) const {
@@ -110,15 +122,15 @@ Tensor Tensor::transposed(const std::vector<int64_t>& order) const {
 
 Tensor Tensor::view(Shape shape, Strides strides, int64_t offset) const {
   const bool empty = std::find(shape.begin(), shape.end(), 0) != shape.end();
-  uint8_t* first = empty ? data() : data() + offset * static_cast<int64_t>(bytesPerElement(dtype()));
-  return {dtype(), std::move(shape), std::move(strides), view_->buffer, first};
+  const int64_t skipped = empty ? 0 : offset * static_cast<int64_t>(bytesPerElement(dtype()));
+  return {dtype(), std::move(shape), std::move(strides), view_->buffer, view_->offset + static_cast<size_t>(skipped)};
 }
 
 Tensor Tensor::reinterpreted(DType dtype) const {
   if (bytesPerElement(dtype) != bytesPerElement(this->dtype())) {
     fail(ErrorCode::Type, "cannot reinterpret ", this->dtype(), " as ", dtype, ", which has another width");
   }
-  return {dtype, shape(), strides(), view_->buffer, data()};
+  return {dtype, shape(), strides(), view_->buffer, offset()};
 }
 
 }  // namespace relayscope

@@ -26,6 +26,9 @@ class Tensor {
   /// Copies little-endian, row-major bytes, of which there must be just enough. Booleans become 0 or 1.
   static Tensor fromBytes(DType dtype, Shape shape, Bytes bytes);
 
+  /// One whose row-major elements are read only when they are needed. Its views are deferred too.
+  static Tensor deferred(DType dtype, Shape shape, std::shared_ptr<const BufferSource> source);
+
   explicit operator bool() const { return view_ != nullptr; }
 
   DType dtype() const { return view_->dtype; }
@@ -36,18 +39,23 @@ class Tensor {
   size_t byteSize() const { return size() * bytesPerElement(dtype()); }
   bool isRowMajor() const { return view_->rowMajor; }
   Buffer& buffer() const { return *view_->buffer; }
+  /// Of the first element in the buffer, in bytes.
+  size_t offset() const { return view_->offset; }
+  bool isDeferred() const { return view_->buffer->source() != nullptr; }
   /// Whether no other view of its buffer is alive. Copies of one handle are one view.
   bool isSoleView() const { return view_->buffer.use_count() == 1; }
 
   /// The first element. Only the tensor's maker may write.
   template <class T = uint8_t>
   T* data() const {
-    return reinterpret_cast<T*>(view_->first);
+    return reinterpret_cast<T*>(firstByte());
   }
   /// For a row-major tensor.
   Bytes bytes() const { return {data(), byteSize()}; }
 
-  /// This tensor if it is row-major, else a copy that is.
+  /// This tensor, or for a deferred one the same view of its contents, which last as long as the result does.
+  Tensor loaded() const;
+  /// The same if it is row-major, else a copy that is.
   Tensor rowMajor() const;
 
   /// The same elements under another shape: a view where the strides allow one, as they always do if row-major.
@@ -68,10 +76,15 @@ class Tensor {
     Shape shape;
     Strides strides;
     std::shared_ptr<Buffer> buffer;
+    size_t offset;
+    /// Null if it is deferred.
     uint8_t* first;
   };
 
-  Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer> buffer, uint8_t* first);
+  Tensor(DType dtype, Shape shape, Strides strides, std::shared_ptr<Buffer> buffer, size_t offset);
+
+  uint8_t* firstByte() const { return view_->first != nullptr ? view_->first : settle(); }
+  uint8_t* settle() const;
 
   std::shared_ptr<const View> view_;
 };

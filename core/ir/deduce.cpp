@@ -86,7 +86,9 @@ Deduction deduce(const ExprNode& node, std::span<const Deduction> operands) {
 Value runPlainKernel(const ExprNode& node, std::span<const Type> types, std::span<const Value> operands,
                      const Type& result) {
   std::vector<Value> converted;
-  const auto isReady = [](const Value& operand) { return operand.isTensor() && operand.tensor().isRowMajor(); };
+  const auto isReady = [](const Value& operand) {
+    return operand.isTensor() && operand.tensor().isRowMajor() && !operand.tensor().isDeferred();
+  };
   if (node.op->reads == Reads::Elements && !std::all_of(operands.begin(), operands.end(), isReady)) {
     for (const Value& operand : operands) converted.push_back(operand.rowMajor());
     operands = converted;

@@ -109,7 +109,7 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, 
   details.insert(details.end(), weights.shape().begin(), weights.shape().end());
   details.insert(details.end(), weights.strides().begin(), weights.strides().end());
   details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
-                                 static_cast<int64_t>(weights.rank()), weights.data() - weights.buffer().data()});
+                                 static_cast<int64_t>(weights.rank()), static_cast<int64_t>(weights.offset())});
   const auto cached = std::static_pointer_cast<const CachedForm>(
       weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
   if (cached->packed) return cached->packed;
