@@ -36,6 +36,7 @@ enum class ExprKind : uint8_t {
 struct ExprNode;
 using Expr = std::shared_ptr<const ExprNode>;
 
+struct Composite;
 struct LayerRecord;
 using LayerRef = std::shared_ptr<const LayerRecord>;
 
@@ -67,6 +68,8 @@ struct Origin {
   /// The layer of that file whose work it does, and the layers whose names select it.
   LayerRef layer{};
   std::vector<LayerRef> resultOf{};
+  /// If it is the first result of one.
+  std::shared_ptr<const Composite> composite{};
   /// From Relay text, without its line and column.
   std::string span{};
   /// What the source says the type is. It is evidence, not truth.
