@@ -5,7 +5,7 @@ import { pathToFileURL } from "node:url";
 import { build } from "esbuild";
 import { type Browser, chromium } from "playwright-core";
 import { serve } from "../cli/server.js";
-import { capture, engineFlags, findProgram, ToolError } from "../tools/lib/process.js";
+import { capture, findProgram, ToolError } from "../tools/lib/process.js";
 import type * as measurements from "./measure.js";
 
 type Measurements = typeof measurements;
@@ -37,7 +37,7 @@ export async function nodeHost(): Promise<Host> {
      process.stdout.write(JSON.stringify(await all[name](...args)), () => process.exit());`,
   );
   const call = async (name: string, ...args: unknown[]) =>
-    JSON.parse(capture(process.execPath, [...engineFlags(), script, JSON.stringify([name, args])]));
+    JSON.parse(capture(process.execPath, [script, JSON.stringify([name, args])]));
   return {
     name: `Node ${process.versions.node}`,
     ownUrl: pathToFileURL("dist/lib/node.js").href,

@@ -56,7 +56,9 @@ function peakModule(): Uint8Array<ArrayBuffer> {
 }
 
 /** In billions. */
-export async function measurePeak(): Promise<number> {
+export async function measurePeak(url: string): Promise<number> {
+  // The package turns relaxed SIMD on in Node 20.
+  await import(url);
   const { instance } = await WebAssembly.instantiate(peakModule());
   const run = instance.exports.run as (count: number, seed: number) => number;
   const [count, bitsOfOne] = [1e6, 0x3f800000];

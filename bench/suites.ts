@@ -62,7 +62,7 @@ async function compareAll(settings: Settings, columns: Record<string, Partial<Tr
 }
 
 async function peak({ host, networks }: Settings): Promise<void> {
-  const most = await host.call("measurePeak");
+  const most = await host.call("measurePeak", host.ownUrl);
   printHeader("Network", "G multiply-adds", `Share of the peak, ${most.toFixed(1)} G a second`);
   for (const network of networks) {
     const { ms, multiplyAdds } = await host.call("measure", false, host.ownUrl, { ...USUAL, network });

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
 // The `relayscope` command: picks a subcommand, and turns whatever it throws into a message and exit status 2.
 import { readFileSync } from "node:fs";
-import { setFlagsFromString } from "node:v8";
 import { asksForJson, parseArguments } from "./arguments.js";
 import { type Command, CommandError } from "./command.js";
 import { helpFor, overview } from "./help.js";
@@ -56,9 +55,6 @@ async function fail(error: unknown): Promise<void> {
   reportError(error);
   if (usesJson && process.stdout.writable) printJson({ error: errorAsData(error) });
 }
-
-// Node 20 keeps the faster builds behind a flag. A library must not set it, but this process is the command's own.
-if (process.versions.node.startsWith("20.")) setFlagsFromString("--experimental-wasm-relaxed-simd");
 
 // A reader such as `head` may close the pipe early.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { init, listOperators, load, relay } from "relayscope";
 import { root } from "./support/files.mjs";
-import { engineFlags, outputOf } from "./support/processes.mjs";
+import { outputOf } from "./support/processes.mjs";
 import { failure, floats, valuesOf } from "./support/programs.mjs";
 
 await init({ threads: 1 });
@@ -14,7 +14,7 @@ const integer = (value) => relay.const(value, "int32");
 const INTEGER = { shape: [], dtype: "int32" };
 const results = async (fn, inputs, options) => (await (await load(fn, options)).run(inputs)).outputs.map(valuesOf);
 
-const runNode = (...args) => outputOf(process.execPath, [...engineFlags, ...args], { cwd: root }).trim();
+const runNode = (...args) => outputOf(process.execPath, args, { cwd: root }).trim();
 
 test("the operators' declarations are current", () => {
   runNode(join(root, "tools/bootstrap.mjs"), "declare-operators", "--check");

@@ -6,7 +6,7 @@ import { test } from "node:test";
 import { transformSync } from "esbuild";
 import { modelPath, root, scratchFolder } from "./support/files.mjs";
 import { anchorsOf, blocksOf, commandsOf, firstMissing, linksOf, scriptOf } from "./support/markdown.mjs";
-import { engineFlags, runProgram } from "./support/processes.mjs";
+import { runProgram } from "./support/processes.mjs";
 
 const pagesIn = (folder) =>
   readdirSync(join(root, folder)).flatMap((name) => (name.endsWith(".md") ? `${folder}/${name}` : []));
@@ -27,7 +27,7 @@ function readersFolder(context) {
 
 function runScript(script, cwd) {
   writeFileSync(join(cwd, "page.mjs"), transformSync(script, { loader: "ts", target: "node20" }).code);
-  const { status, stderr } = runProgram(process.execPath, [...engineFlags, "page.mjs"], { cwd });
+  const { status, stderr } = runProgram(process.execPath, ["page.mjs"], { cwd });
   assert.equal(status, 0, stderr.slice(stderr.lastIndexOf("The block at line")));
 }
 

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import { assertTensorClose, expectedTensors, readTensorFile, root, scratchFolder } from "./support/files.mjs";
-import { engineFlags, outputOf } from "./support/processes.mjs";
+import { outputOf } from "./support/processes.mjs";
 
 async function importExample(context, name) {
   const log = context.mock.method(console, "log", () => {});
@@ -13,7 +13,7 @@ async function importExample(context, name) {
 
 test("save-tensors writes exactly %0 to %9", async (context) => {
   const out = join(scratchFolder(context), "head.npz");
-  outputOf(process.execPath, [...engineFlags, join(root, "examples/save-tensors.mjs"), out]);
+  outputOf(process.execPath, [join(root, "examples/save-tensors.mjs"), out]);
   const [saved, expected] = [await readTensorFile(out), await expectedTensors("mobilenet-head")];
   assert.deepEqual(Object.keys(saved), ["%0", "%1", "%2", "%3", "%4", "%5", "%6", "%7", "%8", "%9"]);
   for (const name of Object.keys(saved)) assertTensorClose(saved[name], expected[name], name);

@@ -4,11 +4,11 @@ import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { fileURLToPath } from "node:url";
 import { listOperators } from "relayscope";
-import { engineFlags, outputOf } from "./support/processes.mjs";
+import { outputOf } from "./support/processes.mjs";
 
 test("the table of operators is current", () => {
   const tool = fileURLToPath(new URL("../tools/bootstrap.mjs", import.meta.url));
-  outputOf(process.execPath, [...engineFlags, tool, "document-operators", "--check"]);
+  outputOf(process.execPath, [tool, "document-operators", "--check"]);
 });
 
 test("no operator that is listed as left out exists", async () => {

@@ -1,17 +1,18 @@
 // Choosing a build, and scripts ending, by themselves or abruptly.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { it } from "node:test";
 import { promisify } from "node:util";
 import { init } from "relayscope";
 import { root } from "./support/files.mjs";
-import { engineFlags, HANG_MS } from "./support/processes.mjs";
+import { HANG_MS } from "./support/processes.mjs";
 import { failure } from "./support/programs.mjs";
 
 const STARTS = Number(process.env.RELAYSCOPE_STARTS ?? 5);
 
-function runNode(source, flags = engineFlags) {
+function runNode(source, flags = []) {
   const script = `import("relayscope").then(async ({ init, load }) => { ${source} })`;
   return promisify(execFile)(process.execPath, [...flags, "-e", script], { cwd: root, timeout: HANG_MS });
 }
@@ -28,6 +29,24 @@ it("a script that uses threads ends by itself", async () => {
       console.log(JSON.stringify([build, trace.stats("output").min]));`);
     assert.deepEqual(printed, [{ simd: "relaxed", threads: 3 }, 128]);
   }
+});
+
+const printFastest = `const build = await init(); ${product} console.log(JSON.stringify([build, trace.stats("output").min]));`;
+const fastest = [{ simd: "relaxed", threads: Math.min(availableParallelism(), 8) }, 128];
+
+it("a script that only imports the package gets the fastest build, and no warning", async () => {
+  const { stdout, stderr } = await runNode(printFastest);
+  assert.deepEqual([JSON.parse(stdout), stderr], [fastest, ""]);
+});
+
+it("so does a worker whose parent never imported the package", async () => {
+  const script = `import("relayscope").then(async ({ init, load }) => { ${printFastest} })`;
+  const parent = `new worker_threads.Worker(${JSON.stringify(script)}, { eval: true })`;
+  const { stdout, stderr } = await promisify(execFile)(process.execPath, ["-e", parent], {
+    cwd: root,
+    timeout: HANG_MS,
+  });
+  assert.deepEqual([JSON.parse(stdout), stderr], [fastest, ""]);
 });
 
 // Whether Node hangs without the collection depends on the heap's layout, so this looks for the collection itself.
@@ -54,10 +73,7 @@ it("a worker that ends abruptly leaves V8's flags alone", async () => {
 });
 
 it("threads start in a script that is given on the command line as a module", async () => {
-  const printed = await runScript("console.log((await init({ threads: 2 })).threads)", [
-    ...engineFlags,
-    "--input-type=module",
-  ]);
+  const printed = await runScript("console.log((await init({ threads: 2 })).threads)", ["--input-type=module"]);
   assert.equal(printed, 2);
 });
 

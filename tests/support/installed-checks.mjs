@@ -2,13 +2,9 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { startInstalledServer } from "./browser.mjs";
-import { isBuilt } from "./installed.mjs";
-import { engineFlags, outputOf } from "./processes.mjs";
+import { outputOf } from "./processes.mjs";
 
-/** Node 20 needs a flag for the quick build's only variant. A full build must work without. */
-const flags = isBuilt("strict") ? [] : engineFlags;
-
-export const nodeOutput = ({ folder }, ...args) => outputOf(process.execPath, [...flags, ...args], { cwd: folder });
+export const nodeOutput = ({ folder }, ...args) => outputOf(process.execPath, args, { cwd: folder });
 
 export function checkLibrary(project) {
   assert.deepEqual(JSON.parse(nodeOutput(project, "script.js")), [-1, 2, -3, 4]);

@@ -5,9 +5,6 @@ import { spawnSync } from "node:child_process";
 /** Far longer than any of them takes on a busy machine. */
 export const HANG_MS = 180_000;
 
-/** What this Node was given to run the relaxed builds, which another one needs too. */
-export const engineFlags = process.execArgv.filter((flag) => flag.startsWith("--experimental-wasm"));
-
 /** The status and the printed text of a program that has ended. */
 export function runProgram(program, args, options) {
   const result = spawnSync(program, args, { encoding: "utf8", timeout: HANG_MS, killSignal: "SIGKILL", ...options });

@@ -3,7 +3,7 @@ import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { remove } from "../lib/cache.js";
 import { build } from "../lib/cmake.js";
-import { engineFlags, run, step } from "../lib/process.js";
+import { run, step } from "../lib/process.js";
 import { buildTypeScript } from "../lib/typescript.js";
 import { wasmProject } from "../lib/wasm.js";
 
@@ -22,6 +22,6 @@ export async function main(files: string[]): Promise<void> {
   cpSync(join(project.folder, "sanitized"), join(copy, "dist/wasm"), { recursive: true });
 
   step("Running the kernels' tests");
-  const args = [...engineFlags(), "--test", "--test-reporter=spec", ...(files.length > 0 ? files : kernelTests)];
+  const args = ["--test", "--test-reporter=spec", ...(files.length > 0 ? files : kernelTests)];
   run(process.execPath, args, { cwd: copy, env: { RELAYSCOPE_BUILD: "relaxed-1" } });
 }

@@ -1,7 +1,7 @@
 // npm test [-- [--dev] [--no-build] FILE...]
 import { parseArgs } from "node:util";
 import { filesBelow } from "../lib/files.js";
-import { engineFlags, run, step } from "../lib/process.js";
+import { run, step } from "../lib/process.js";
 import { buildAll, buildOptions, buildScripts } from "./build.js";
 
 export async function main(args: string[]): Promise<void> {
@@ -12,5 +12,5 @@ export async function main(args: string[]): Promise<void> {
   if (values["no-build"] || values.dev) await buildScripts();
   const files = positionals.length > 0 ? positionals : filesBelow(["tests"], /\.test\.mjs$/);
   step("Running the tests");
-  run(process.execPath, [...engineFlags(), "--test", "--test-reporter=spec", ...files]);
+  run(process.execPath, ["--test", "--test-reporter=spec", ...files]);
 }

@@ -56,12 +56,6 @@ export function capture(program: string, args: string[], options: RunOptions = {
   throw new ToolError(`${basename(program)} failed (${cause})\n${result.stdout ?? ""}${result.stderr ?? ""}`.trim());
 }
 
-/** Node 20 keeps relaxed SIMD behind a flag, which later versions may not know. */
-export function engineFlags(): string[] {
-  const flag = "--experimental-wasm-relaxed-simd";
-  return capture(process.execPath, ["--v8-options"]).includes(flag) ? [flag] : [];
-}
-
 /** Tries each way in turn until one works; if none does, says why each failed. */
 export async function firstThatWorks<Result>(
   failure: string,

@@ -48,10 +48,7 @@ function chooseBuild({ simd, threads, wasmUrl }: InitOptions): Build {
     );
   }
   if (simd === "relaxed" && !hasRelaxedSimd()) {
-    throw new RelayScopeError(
-      "engine",
-      "this engine has no relaxed SIMD; Node 20 needs --experimental-wasm-relaxed-simd for it",
-    );
+    throw new RelayScopeError("engine", 'this engine has no relaxed SIMD: leave simd out, or ask for "strict"');
   }
   const named = /relayscope-(strict|relaxed|threads)\b[^/]*\.wasm/.exec(String(wasmUrl))?.[1];
   const chosen = simd ?? (hasRelaxedSimd() && named !== "strict" ? "relaxed" : "strict");
