@@ -85,6 +85,9 @@ class RoleFinder {
     // Integers that become floats are masks or pixels, whatever is done with them then.
     if (call.symbol == "cast" && !isFloat(operandType(use, 0).dtype()) && isFloat(deductions_[use.user].type.dtype()))
       return false;
+    // These read views too, but what they give is another tensor.
+    if (is(call.op, Family::Resampling) || (is(call.op, Family::Indexing) && is(call.op, Computation::Pick)))
+      return false;
     return use.position == 0 && (call.op->reads == Reads::Views || is(call.op, Computation::Negate));
   }
 

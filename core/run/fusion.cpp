@@ -70,7 +70,8 @@ class Grouper {
     if (role != FusionRole::Elementwise) return false;
     const Type& type = deductions_[id].type.isTuple() ? deductions_[id].type.parts()[0] : deductions_[id].type;
     return std::all_of(arguments.begin(), arguments.end(), [&](NodeId argument) {
-      return groupOf_[argument] != index || deductions_[argument].type == type;
+      const Type& operand = deductions_[argument].type;
+      return groupOf_[argument] != index || (operand.isTensor() && operand.shape() == type.shape());
     });
   }
 

@@ -74,7 +74,9 @@ class StepLayout {
 
   bool isFreeToRedo(NodeId id) const {
     const Operator* op = program_.expr(id).op;
-    const bool isView = op == nullptr || (op->reads == Reads::Views && !is(op, Computation::Cast));
+    const bool computes =
+        is(op, Computation::Cast, Family::Resampling) || (is(op, Family::Indexing) && is(op, Computation::Pick));
+    const bool isView = op == nullptr || (op->reads == Reads::Views && !computes);
     return isView && redoLength_[id] < kLongestRedo;
   }
 
