@@ -44,7 +44,7 @@ struct Packed {
 Packed packMatrices(const Tensor& weights, size_t panelColumns = kPanelColumns);
 
 /// Tells the packed forms of one tensor apart.
-enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck };
+enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck, Levels };
 
 /// What `pack` gives. For invariant weights it is kept with their buffer, under `kind`, the tensor's geometry and
 /// `details`, which must hold all else that it depends on. For large ones that begins with their second use.
