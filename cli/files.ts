@@ -1,15 +1,20 @@
 // Reading the files that a command line names.
-import { existsSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
+import { pathToFileURL } from "node:url";
 import { getSystemErrorMap } from "node:util";
 import { describeFolder } from "../common/basics.js";
 import { CommandError } from "./command.js";
 import { recordUse, useOf } from "./file-uses.js";
 
+const tooLarge =
+  "it is larger than 2 GiB, which only weights may be, and not for a link, a page or `open`; drop them on the inspector";
+
 /** The system's own words for why a file could not be used. */
 export function causeOf(error: unknown, path: string): string {
   const { code, errno, message } = error as NodeJS.ErrnoException;
+  if (code === "ERR_FS_FILE_TOO_LARGE") return tooLarge;
   return code === "EISDIR" ? describeFolder(path) : (getSystemErrorMap().get(errno ?? 0)?.[1] ?? message);
 }
 
@@ -20,7 +25,7 @@ export const isFolder = (path: string): boolean => existsSync(path) && statSync(
 let hasReadStandardInput = false;
 
 /** "-" is standard input. A file that is read here can no longer be written. */
-export async function readBytes(path: string): Promise<Uint8Array> {
+async function reading<T>(path: string, read: () => Promise<T>): Promise<T> {
   if (path === "-" && hasReadStandardInput) throw new CommandError("only one file can come from standard input");
   hasReadStandardInput ||= path === "-";
   const cannotRead = (cause: string) => new CommandError(`cannot read ${nameOf(path)}: ${cause}`, "file");
@@ -29,8 +34,21 @@ export async function readBytes(path: string): Promise<Uint8Array> {
   if (use?.kind === "written") throw cannotRead(`it is also ${use.name}`);
   recordUse(place, "read", nameOf(path));
   try {
-    return await (path === "-" ? buffer(process.stdin) : readFile(path));
+    return await read();
   } catch (error) {
     throw cannotRead(causeOf(error, path));
   }
+}
+
+export function readBytes(path: string): Promise<Uint8Array> {
+  return reading(path, () => (path === "-" ? buffer(process.stdin) : readFile(path)));
+}
+
+/** A regular file is left for the library, which reads it by ranges and so at any size. */
+export async function sourceOf(path: string): Promise<Uint8Array | URL> {
+  if (path === "-" || !existsSync(path) || !statSync(path).isFile()) return readBytes(path);
+  return reading(path, async () => {
+    accessSync(path, constants.R_OK);
+    return pathToFileURL(path);
+  });
 }

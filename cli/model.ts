@@ -12,7 +12,7 @@ import {
 } from "relayscope";
 import { type Arguments, CommandError, type Option } from "./command.js";
 import { blaming, reportWarning } from "./diagnostics.js";
-import { nameOf, readBytes } from "./files.js";
+import { nameOf, readBytes, sourceOf } from "./files.js";
 import { Renames } from "./renames.js";
 
 export const modelOperand = { MODEL: "A model's file, such as Relay text or ONNX; - is standard input" };
@@ -60,12 +60,12 @@ function shapesOf(args: Arguments): Loading["shapes"] {
 
 export interface ReadParams extends ParamsFile {
   path: string;
-  source: Uint8Array;
+  source: Uint8Array | URL;
 }
 
 export async function readParams(paths: string[]): Promise<ReadParams[]> {
   const files: ReadParams[] = [];
-  for (const path of paths) files.push({ path, name: nameOf(path), source: await readBytes(path) });
+  for (const path of paths) files.push({ path, name: nameOf(path), source: await sourceOf(path) });
   return files;
 }
 

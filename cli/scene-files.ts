@@ -33,7 +33,7 @@ export async function readValuesFile(path: string, bytes?: Uint8Array): Promise<
 }
 
 export const valuesFilesOf = (params: ReadParams[]): Promise<SceneFile[]> =>
-  Promise.all(params.map(({ path, source }) => readValuesFile(path, source)));
+  Promise.all(params.map(({ path, source }) => readValuesFile(path, source instanceof URL ? undefined : source)));
 
 /** With ONNX's external data. */
 export async function readSceneModel(path: string, bytes: Uint8Array): Promise<Pick<Scene, "model" | "files">> {

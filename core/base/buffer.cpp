@@ -4,6 +4,7 @@
 #include <cstdlib>
 
 #include "core/base/error.h"
+#include "core/base/stored.h"
 
 namespace relayscope {
 namespace {
@@ -49,6 +50,7 @@ void release(uint8_t* data, size_t /*size*/) { std::free(data); }
 int64_t Buffer::liveBytes() { return live; }
 
 Buffer::Buffer(size_t size) : data_(allocate(size)), size_(size) {
+  while (data_ == nullptr && dropKeptWeight()) data_ = allocate(size);
   if (data_ == nullptr) fail(ErrorCode::Memory, "out of memory for ", size, " more bytes");
   live += static_cast<int64_t>(size);
 }
@@ -65,6 +67,7 @@ std::shared_ptr<Buffer> Buffer::loaded() const {
   contents = std::make_shared<Buffer>(size_);
   source_->read({contents->data_, size_});
   loaded_ = contents;
+  offerToKeep(*source_, contents);
   return contents;
 }
 

@@ -43,6 +43,19 @@ uint64_t storedBytes(DType dtype, const Shape& shape) {
   return static_cast<uint64_t>(elementCount(shape)) * bytesPerElement(dtype);
 }
 
+void checkRemaining(uint64_t offset, uint64_t end, uint64_t count, std::string_view what) {
+  if (count <= end - offset) return;
+  fail(ErrorCode::File, "cut short or corrupt: ", what, " at byte ", offset, " should take ", count,
+       " bytes, but the end is at byte ", end);
+}
+
+void checkEnd(uint64_t offset, uint64_t end) {
+  if (offset == end) return;
+  fail(ErrorCode::File, "the data ends at byte ", offset, " but is followed by ", end - offset,
+       end - offset == 1 ? " more byte" : " more bytes",
+       ": the file is corrupt, was copied as text, or is several files joined");
+}
+
 void ByteReader::seek(uint64_t offset, std::string_view what) {
   if (offset > bytes_.size()) {
     fail(ErrorCode::File, "cut short or corrupt: ", what, " should be at byte ", offset, ", but the end is at byte ",
@@ -52,10 +65,7 @@ void ByteReader::seek(uint64_t offset, std::string_view what) {
 }
 
 Bytes ByteReader::take(uint64_t count, std::string_view what) {
-  if (count > remaining()) {
-    fail(ErrorCode::File, "cut short or corrupt: ", what, " at byte ", offset_, " should take ", count,
-         " bytes, but the end is at byte ", bytes_.size());
-  }
+  checkRemaining(offset_, bytes_.size(), count, what);
   const Bytes taken = bytes_.subspan(offset_, static_cast<size_t>(count));
   offset_ += taken.size();
   return taken;
@@ -65,12 +75,6 @@ Tensor ByteReader::takeTensor(DType dtype, Shape shape) {
   const uint64_t size = storedBytes(dtype, shape);
   const Bytes elements = take(size, concat("the ", dtype, " data of shape ", shape));
   return Tensor::fromBytes(dtype, std::move(shape), elements);
-}
-
-void ByteReader::expectEnd() const {
-  if (remaining() == 0) return;
-  fail(ErrorCode::File, "the data ends at byte ", offset_, " but is followed by ", countOf(remaining(), "more byte"),
-       ": the file is corrupt, was copied as text, or is several files joined");
 }
 
 ByteWriter::ByteWriter(const NamedTensors& contents) {

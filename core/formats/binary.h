@@ -27,6 +27,12 @@ void inContext(std::string_view context, const std::function<void()>& body);
 /// The bytes that the elements of a tensor take. Refuses a shape that no tensor can have.
 uint64_t storedBytes(DType dtype, const Shape& shape);
 
+/// Fails unless `count` bytes lie between `offset` and `end`.
+void checkRemaining(uint64_t offset, uint64_t end, uint64_t count, std::string_view what);
+
+/// Bytes left over mean that a size was wrong, and so perhaps the values too.
+void checkEnd(uint64_t offset, uint64_t end);
+
 /// A cursor that never leaves its bytes. Each `what` names the thing read, for the error if the bytes end first.
 class ByteReader {
  public:
@@ -46,8 +52,7 @@ class ByteReader {
     return value;
   }
 
-  /// Bytes left over mean that a size was wrong, and so perhaps the values too.
-  void expectEnd() const;
+  void expectEnd() const { checkEnd(offset_, bytes_.size()); }
 
  private:
   Bytes bytes_;

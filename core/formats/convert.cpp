@@ -6,6 +6,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/error.h"
+#include "core/base/stored.h"
 
 namespace relayscope {
 namespace {
@@ -22,10 +23,7 @@ bool survives(double before, double after, DType from, DType to) {
   fail(ErrorCode::Binding, "element ", index, " is ", value, ", which ", dtype, " cannot hold");
 }
 
-}  // namespace
-
-Tensor convertTensor(const Tensor& tensor, DType dtype) {
-  if (tensor.dtype() == dtype) return tensor;
+Tensor convertNow(const Tensor& tensor, DType dtype) {
   constexpr size_t kBlock = 512;
   const Tensor source = tensor.rowMajor();
   Tensor converted = castTensor(source, dtype);
@@ -40,6 +38,19 @@ Tensor convertTensor(const Tensor& tensor, DType dtype) {
     }
   }
   return converted;
+}
+
+}  // namespace
+
+Tensor convertTensor(const Tensor& tensor, DType dtype) {
+  if (tensor.dtype() == dtype) return tensor;
+  if (!staysInFile(tensor)) return convertNow(tensor, dtype);
+  // A value that does not survive must be refused now, and not in the middle of a run.
+  const bool widens =
+      isFloat(tensor.dtype()) && isFloat(dtype) && bytesPerElement(dtype) > bytesPerElement(tensor.dtype());
+  if (!widens) convertNow(tensor, dtype);
+  return convertedInFile(tensor, dtype, tensor.shape(),
+                         [dtype](const Tensor& read) { return castTensor(read, dtype); });
 }
 
 }  // namespace relayscope

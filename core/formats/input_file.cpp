@@ -17,6 +17,14 @@ size_t RangedFile::sizeInMemory() const {
   return static_cast<size_t>(size);
 }
 
+Tensor RangedFile::tensorAt(uint64_t offset, DType dtype, Shape shape) const {
+  return storedTensor(dtype, std::move(shape), budget, [read = read, offset, dtype](std::span<uint8_t> target) {
+    read(offset, target);
+    if (dtype != DType::Bool) return;
+    for (uint8_t& byte : target) byte = byte != 0 ? 1 : 0;
+  });
+}
+
 InputFile::InputFile(RangedFile file)
     : file_(std::move(file)), head_(static_cast<size_t>(std::min<uint64_t>(file_.size, kHeadSize))) {
   file_.read(0, {head_.data(), head_.size()});

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "core/base/buffer.h"
+#include "core/base/stored.h"
 
 namespace relayscope {
 
@@ -15,8 +15,13 @@ struct RangedFile {
   /// Fails if the file would not fit the memory.
   size_t sizeInMemory() const;
 
+  /// The tensor whose row-major elements begin at `offset`. It may stay in the file.
+  Tensor tensorAt(uint64_t offset, DType dtype, Shape shape) const;
+
   uint64_t size = 0;
   std::function<void(uint64_t offset, std::span<uint8_t> target)> read;
+  /// Only for a file that can be read for as long as a copy of `read` lives.
+  std::shared_ptr<WeightBudget> budget{};
 };
 
 class InputFile {

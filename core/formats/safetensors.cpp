@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
+#include "core/formats/file_cursor.h"
 
 namespace relayscope {
 namespace {
@@ -63,11 +64,12 @@ Entry readEntry(const std::string& name, const Json& description) {
   return entry;
 }
 
-Json parseHeader(ByteReader& in) {
+Json parseHeader(FileCursor& in) {
   const auto size = in.read<uint64_t>("the header's size");
-  const size_t start = in.offset();
-  const std::string_view text = asText(in.take(size, "the header"));
+  const uint64_t start = in.offset();
+  in.require(size, "the header");
   if (size > kHeaderLimit) fail(ErrorCode::Limit, "the header takes ", size, " bytes, beyond the limit of 16 MiB");
+  const std::string_view text = asText(in.take(size, "the header"));
   try {
     return Json::parse(text.data(), text.data() + text.size());
   } catch (const Json::parse_error& error) {
@@ -78,7 +80,7 @@ Json parseHeader(ByteReader& in) {
 }
 
 /// In the order of their data.
-std::vector<Entry> readEntries(ByteReader& in) {
+std::vector<Entry> readEntries(FileCursor& in) {
   const Json header = parseHeader(in);
   if (!header.is_object()) fail(ErrorCode::File, "corrupt: the header is not a JSON object");
   std::vector<Entry> entries;
@@ -107,10 +109,10 @@ bool looksLikeSafetensors(Bytes file) {
          ByteReader(file).read<uint64_t>("the header's size") <= UINT32_MAX;
 }
 
-NamedTensors readSafetensors(Bytes file) {
-  ByteReader in(file);
+NamedTensors readSafetensors(const RangedFile& file) {
+  FileCursor in(file);
   const std::vector<Entry> entries = readEntries(in);
-  const size_t dataStart = in.offset();
+  const uint64_t dataStart = in.offset();
   NamedTensors tensors;
   for (const Entry& entry : entries) {
     inContext("tensor " + quotedText(entry.name), [&] {

@@ -2,11 +2,12 @@
 #pragma once
 
 #include "core/formats/binary.h"
+#include "core/formats/input_file.h"
 
 namespace relayscope {
 
 bool looksLikeSafetensors(Bytes file);
-NamedTensors readSafetensors(Bytes file);
+NamedTensors readSafetensors(const RangedFile& file);
 void appendSafetensors(ByteWriter& out, const NamedTensors& tensors);
 
 }  // namespace relayscope

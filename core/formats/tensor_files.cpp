@@ -16,7 +16,8 @@ namespace {
 
 constexpr std::string_view kNpySuffix = ".npy";
 
-NamedTensors readNpz(Bytes archive, std::vector<std::string>* skipped) {
+NamedTensors readNpz(const InputFile& file, std::vector<std::string>* skipped) {
+  const Bytes archive = file.bytes();
   const std::vector<ZipEntry> entries = listZip(archive);
   checkExpansion(archive, entries);
   NamedTensors tensors;
@@ -49,13 +50,15 @@ void appendNpz(ByteWriter& out, const NamedTensors& tensors) {
 struct Format {
   std::string_view name;
   bool (*recognises)(Bytes);
-  NamedTensors (*read)(Bytes, std::vector<std::string>* skipped);
+  NamedTensors (*read)(const InputFile&, std::vector<std::string>* skipped);
   void (*append)(ByteWriter&, const NamedTensors&);
 };
 
 constexpr std::array<Format, 3> kFormats = {{
-    {"params", looksLikeTvmParams, [](Bytes file, auto*) { return readTvmParams(file); }, appendTvmParams},
-    {"safetensors", looksLikeSafetensors, [](Bytes file, auto*) { return readSafetensors(file); }, appendSafetensors},
+    {"params", looksLikeTvmParams, [](const InputFile& file, auto*) { return readTvmParams(file.ranges()); },
+     appendTvmParams},
+    {"safetensors", looksLikeSafetensors, [](const InputFile& file, auto*) { return readSafetensors(file.ranges()); },
+     appendSafetensors},
     {"npz", looksLikeZip, readNpz, appendNpz},
 }};
 
@@ -73,9 +76,9 @@ void checkNames(const NamedTensors& tensors, ErrorCode code) {
 
 }  // namespace
 
-NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped) {
+NamedTensors readTensorFile(const InputFile& file, std::vector<std::string>* skipped) {
   for (const Format& format : kFormats) {
-    if (!format.recognises(file)) continue;
+    if (!format.recognises(file.head())) continue;
     NamedTensors tensors;
     inContext(concat("cannot read the .", format.name, " file"), [&] {
       tensors = format.read(file, skipped);
@@ -83,7 +86,7 @@ NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped) {
     });
     return tensors;
   }
-  refuseAsNamedTensors(file);
+  refuseAsNamedTensors(file.head());
 }
 
 void refuseAsNamedTensors(Bytes file) {

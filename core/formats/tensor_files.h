@@ -7,12 +7,16 @@
 #include <vector>
 
 #include "core/base/tensor.h"
+#include "core/formats/input_file.h"
 
 namespace relayscope {
 
 /// Reads a .params, .npz or .safetensors file, told apart by content. The names are distinct and valid UTF-8.
 /// The entries of an .npz file that hold no numbers are passed over, and listed in `skipped`.
-NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped = nullptr);
+NamedTensors readTensorFile(const InputFile& file, std::vector<std::string>* skipped = nullptr);
+inline NamedTensors readTensorFile(Bytes file, std::vector<std::string>* skipped = nullptr) {
+  return readTensorFile(InputFile(file), skipped);
+}
 
 /// For a file of none of those formats.
 [[noreturn]] void refuseAsNamedTensors(Bytes file);

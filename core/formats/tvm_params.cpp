@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/formats/binary.h"
+#include "core/formats/file_cursor.h"
 
 namespace relayscope {
 namespace {
@@ -39,8 +39,8 @@ constexpr std::array<ElementCode, 14> kElementCodes = {{
     {DType::Bool, 6, 8},  // DLPack's own code for it, which is read but not written.
 }};
 
-DType readDType(ByteReader& in) {
-  const size_t offset = in.offset();
+DType readDType(FileCursor& in) {
+  const uint64_t offset = in.offset();
   const auto code = in.read<uint8_t>("the dtype");
   const auto bits = in.read<uint8_t>("the dtype");
   const auto lanes = in.read<uint16_t>("the dtype");
@@ -51,8 +51,8 @@ DType readDType(ByteReader& in) {
        ") is not supported");
 }
 
-Tensor readRecord(ByteReader& in) {
-  const size_t start = in.offset();
+Tensor readRecord(FileCursor& in) {
+  const uint64_t start = in.offset();
   if (in.read<uint64_t>("the tensor's signature") != kRecordMagic) {
     fail(ErrorCode::File, "corrupt: no TVM tensor begins at byte ", start);
   }
@@ -96,13 +96,13 @@ bool looksLikeTvmParams(Bytes file) {
   return file.size() >= sizeof kListMagic && ByteReader(file).read<uint64_t>("the signature") == kListMagic;
 }
 
-NamedTensors readTvmParams(Bytes file) {
-  ByteReader in(file);
+NamedTensors readTvmParams(const RangedFile& file) {
+  FileCursor in(file);
   in.take(16, "the header");
   const auto nameCount = in.read<uint64_t>("the number of names");
   if (nameCount > in.remaining() / sizeof(uint64_t)) {
     fail(ErrorCode::File, "cut short or corrupt: the count at byte 16 says ", nameCount,
-         " names, but the end is at byte ", file.size());
+         " names, but the end is at byte ", file.size);
   }
   NamedTensors tensors;
   for (uint64_t i = 0; i < nameCount; ++i) {
@@ -135,7 +135,7 @@ void appendTvmParams(ByteWriter& out, const NamedTensors& tensors) {
 }
 
 Tensor readTvmRecord(Bytes record) {
-  ByteReader in(record);
+  FileCursor in(RangedFile::of(record));
   Tensor tensor = readRecord(in);
   in.expectEnd();
   return tensor;

@@ -5,13 +5,14 @@
 #include <vector>
 
 #include "core/base/tensor.h"
+#include "core/formats/input_file.h"
 
 namespace relayscope {
 
 class ByteWriter;
 
 bool looksLikeTvmParams(Bytes file);
-NamedTensors readTvmParams(Bytes file);
+NamedTensors readTvmParams(const RangedFile& file);
 void appendTvmParams(ByteWriter& out, const NamedTensors& tensors);
 
 Tensor readTvmRecord(Bytes record);

@@ -11,6 +11,10 @@
 namespace relayscope {
 namespace {
 
+bool beginAlike(const Tensor& left, const Tensor& right) {
+  return &left.buffer() == &right.buffer() && left.offset() == right.offset();
+}
+
 /// Empty unless it is a call that can be run. The text's reader has copies of some operators, with further checks.
 std::string_view operatorName(const ExprNode& node) { return node.op == nullptr ? std::string_view() : node.op->name; }
 
@@ -133,9 +137,12 @@ class Comparison {
     });
   }
 
-  bool sameElements(const Tensor& left, const Tensor& right) const {
-    if (!left || !right) return !left && !right;
-    if (left.data() == right.data() || std::memcmp(left.data(), right.data(), left.byteSize()) == 0) return true;
+  bool sameElements(const Tensor& first, const Tensor& second) const {
+    if (!first || !second) return !first && !second;
+    if (beginAlike(first, second)) return true;
+    const Tensor left = first.loaded();
+    const Tensor right = second.loaded();
+    if (std::memcmp(left.data(), right.data(), left.byteSize()) == 0) return true;
     if (!isFloat(left.dtype())) return false;
     for (size_t i = 0; i < left.size(); ++i) {
       if (!close(elementAt<double>(left, i), elementAt<double>(right, i))) return false;
@@ -207,7 +214,7 @@ bool haveSameBits(const Value& left, const Value& right) {
   if (!left.isTensor() || !right.hasType(left.type())) return false;
   const Tensor& first = left.tensor();
   const Tensor& second = right.tensor();
-  if (first.data() == second.data() && first.strides() == second.strides()) return true;
+  if (beginAlike(first, second) && first.strides() == second.strides()) return true;
   return std::ranges::equal(first.rowMajor().bytes(), second.rowMajor().bytes());
 }
 

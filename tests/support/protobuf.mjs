@@ -47,11 +47,21 @@ export function onnxNode(op, inputs, outputs, { name = "", domain = "", metadata
   ]);
 }
 
-export const ELEMENT_TYPES = { float32: 1, uint8: 2, int8: 3, int16: 5, int32: 6, int64: 7, bool: 9, float16: 10 };
+export const ELEMENT_TYPES = {
+  float32: 1,
+  uint8: 2,
+  int8: 3,
+  int16: 5,
+  int32: 6,
+  int64: 7,
+  bool: 9,
+  float16: 10,
+  int4: 22,
+};
 
 /**
  * `inputs` has a shape of floats, or `{ dtype, shape }`, for each name. `weights` has `{ shape, data }` of floats, or a
- * tensor with a `dtype` and a typed array.
+ * tensor with a `dtype` and a typed array. In place of `data` it may have `external: { location, offset }`.
  */
 export function onnxGraph({ nodes, inputs = {}, outputs, weights = {} }) {
   const input = ([name, type]) => {
@@ -59,13 +69,18 @@ export function onnxGraph({ nodes, inputs = {}, outputs, weights = {} }) {
     const extents = shape.map((extent) => field(1, typeof extent === "string" ? field(2, extent) : integer(1, extent)));
     return field(11, field(1, name), field(2, field(1, integer(1, ELEMENT_TYPES[dtype]), field(2, ...extents))));
   };
-  const weight = ([name, { dtype = "float32", shape, data }]) =>
+  const weight = ([name, { dtype = "float32", shape, data, external }]) =>
     field(
       5,
       ...shape.map((extent) => integer(1, extent)),
       integer(2, ELEMENT_TYPES[dtype]),
       field(8, name),
-      field(9, (dtype === "float32" ? Float32Array.from(data) : data.slice()).buffer),
+      ...(external
+        ? [
+            ...Object.entries(external).map(([key, value]) => field(13, field(1, key), field(2, `${value}`))),
+            integer(14, 1),
+          ]
+        : [field(9, (dtype === "float32" ? Float32Array.from(data) : data.slice()).buffer)]),
     );
   return Buffer.concat([
     ...each(1, nodes),

@@ -1,15 +1,14 @@
 // Loading a model from paths, in Node.
 
-import { channel } from "node:diagnostics_channel";
-import { readFile, realpath } from "node:fs/promises";
+import { realpath } from "node:fs/promises";
 import { basename, dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { withParams } from "./binding/files.js";
 import { checkOptions, describe, entriesOf, listOf, refuse } from "./checks.js";
-import { messageOf, RelayScopeError } from "./errors.js";
-import { describeFolder } from "./files/folders.js";
-import { currentEngine } from "./init.js";
-import { listExternalData, load } from "./load.js";
+import { RelayScopeError } from "./errors.js";
+import { openPath } from "./files/disk.js";
+import { withOpenFiles } from "./files/opening.js";
+import { loadOpened } from "./load.js";
 import type { Model } from "./model.js";
 import type { BinarySource, LoadOptions, TensorRecord } from "./types.js";
 
@@ -17,26 +16,6 @@ export interface LoadFileOptions extends Omit<LoadOptions, "params" | "externalD
   params?: string | TensorRecord | BinarySource | readonly (string | TensorRecord | BinarySource)[];
   /** What is not given here is looked for beside the model. */
   externalData?: Readonly<Record<string, string | BinarySource>>;
-}
-
-const READ_FAILURES: Readonly<Record<string, string>> = {
-  ENOENT: "there is no such file",
-  EACCES: "permission is denied",
-  ERR_FS_FILE_TOO_LARGE: "it is larger than 2 GiB",
-};
-
-/** Tells the command of each file that is read, so that it never writes over one. */
-const reads = channel("relayscope:read");
-
-export async function readPath(path: string | URL): Promise<Uint8Array> {
-  reads.publish(path);
-  try {
-    return await readFile(path);
-  } catch (cause) {
-    const { code = "" } = cause as NodeJS.ErrnoException;
-    const reason = code === "EISDIR" ? describeFolder(path) : (READ_FAILURES[code] ?? messageOf(cause));
-    throw new RelayScopeError("file", `cannot read ${path}: ${reason}`, { cause });
-  }
 }
 
 function isWithin(folder: string, path: string): boolean {
@@ -63,23 +42,27 @@ export async function findExternalData(model: string, location: string): Promise
 
 /** As `load`, with paths for the model and its options. */
 export async function loadFile(path: string | URL, options: LoadFileOptions = {}): Promise<Model> {
-  checkOptions(options, ["params", "rename", "externalData", "shapes", "module", "tvm"], "loadFile");
+  checkOptions(options, ["params", "rename", "externalData", "shapes", "module", "tvm", "weightMemory"], "loadFile");
   if (typeof path !== "string" && !(path instanceof URL && path.protocol === "file:")) {
     refuse(
       `loadFile takes a path or a file: URL, but is given ${describe(path)}; load takes text, bytes and other URLs`,
     );
   }
-  const [, bytes] = await Promise.all([currentEngine(), readPath(path)]);
-  const external = new Map(entriesOf(options.externalData, "externalData"));
-  for (const location of await listExternalData(bytes)) {
-    if (external.has(location)) continue;
-    const found = await findExternalData(typeof path === "string" ? path : fileURLToPath(path), location);
-    if (found !== undefined) external.set(location, found);
-  }
-  const read = async <T>(source: string | T) => (typeof source === "string" ? readPath(source) : source);
-  const files = await Promise.all([...external].map(async ([name, source]) => [name, await read(source)] as const));
-  const { params, rename, ...rest } = options;
-  const sources = await Promise.all(listOf(params).map(read));
-  const model = await load(bytes, { ...rest, externalData: Object.fromEntries(files) });
-  return withParams(model, { params: Array.isArray(params) ? sources : sources[0], rename }, listOf(params));
+  return withOpenFiles({ weightMemory: options.weightMemory }, async (files) => {
+    const { engine } = files;
+    const open = async <T>(source: string | T) =>
+      typeof source === "string" ? files.adopt(source, () => openPath(source)) : source;
+    const file = await files.openModel(await open(path));
+    const external = new Map<string, unknown>(entriesOf(options.externalData, "externalData"));
+    for (const location of engine.take(engine.native.externalFiles(file))) {
+      if (external.has(location)) continue;
+      const found = await findExternalData(typeof path === "string" ? path : fileURLToPath(path), location);
+      if (found !== undefined) external.set(location, found);
+    }
+    for (const [location, source] of external) external.set(location, await open(source));
+    const { params, rename } = options;
+    const sources = await Promise.all(listOf(params).map(open));
+    const model = await loadOpened(files, file, [...external], options);
+    return withParams(model, files, { params: Array.isArray(params) ? sources : sources[0], rename }, listOf(params));
+  });
 }

@@ -2,27 +2,36 @@
 
 import { describe, refuse } from "./checks.js";
 import { messageOf, RelayScopeError } from "./errors.js";
+import { openBlob } from "./files/blobs.js";
 import { asUtf8 } from "./files/decode.js";
+import type { NativeFile } from "./files/ranged.js";
 import type { BinarySource } from "./types.js";
 
-type FileReader = (url: URL) => Promise<Uint8Array>;
-
-let readFileUrl: FileReader | undefined;
-
-/** Node's fetch does not take `file:` URLs, so its entry point supplies a reader. */
-export function setFileReader(reader: FileReader): void {
-  readFileUrl = reader;
+interface Disk {
+  read(url: URL): Promise<Uint8Array>;
+  open(url: URL): Promise<NativeFile>;
 }
 
+let disk: Disk | undefined;
+
+/** Node's fetch does not take `file:` URLs, so its entry point supplies the means. */
+export function setDisk(means: Disk): void {
+  disk = means;
+}
+
+const kindOf = (source: unknown) => Object.prototype.toString.call(source).slice("[object ".length, -1);
+
+const isFileUrl = (source: unknown) => source instanceof URL && source.protocol === "file:";
+
 export function isBinarySource(source: unknown): source is BinarySource {
-  const kind = Object.prototype.toString.call(source).slice("[object ".length, -1);
+  const kind = kindOf(source);
   return (
     ArrayBuffer.isView(source) || ["ArrayBuffer", "SharedArrayBuffer", "Blob", "File", "Response", "URL"].includes(kind)
   );
 }
 
 async function download(source: Blob | Response | URL): Promise<Uint8Array> {
-  if (source instanceof URL && source.protocol === "file:" && readFileUrl) return readFileUrl(source);
+  if (disk && isFileUrl(source)) return disk.read(source as URL);
   const name =
     source instanceof URL ? source.href : source instanceof Response ? source.url || "the response" : "the blob";
   try {
@@ -43,6 +52,12 @@ export async function bytesOf(source: unknown, what: string): Promise<Uint8Array
   }
   if (ArrayBuffer.isView(source)) return new Uint8Array(source.buffer, source.byteOffset, source.byteLength);
   return "byteLength" in source ? new Uint8Array(source) : download(source);
+}
+
+/** As `bytesOf`, but a file on disk or a Blob may be of any size, and must be released. */
+export async function openSource(source: unknown, what: string): Promise<NativeFile> {
+  if (disk && isFileUrl(source)) return disk.open(source as URL);
+  return ["Blob", "File"].includes(kindOf(source)) ? openBlob(source as Blob) : bytesOf(source, what);
 }
 
 /** Of a URL or a File. Other sources have none. */

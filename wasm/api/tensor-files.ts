@@ -27,10 +27,13 @@ export async function readTensors(
 ): Promise<Record<string, Tensor>> {
   checkOptions(options, ["onWarning"], "readTensors");
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
-  return usingContents(openBinary(engine, engine.take(engine.native.readTensors(bytes))), ({ entries, warnings }) => {
-    for (const warning of warnings) options.onWarning?.(warning);
-    return Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)]));
-  });
+  return usingContents(
+    openBinary(engine, engine.take(engine.native.readTensors(bytes, undefined))),
+    ({ entries, warnings }) => {
+      for (const warning of warnings) options.onWarning?.(warning);
+      return Object.fromEntries(entries.map(({ key, read }) => [key, read(undefined)]));
+    },
+  );
 }
 
 /** From `.npy`, an ONNX tensor, CSV or other text, JSON or raw data, or one of a file of named tensors. */

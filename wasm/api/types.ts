@@ -149,6 +149,11 @@ export interface LoadOptions {
   module?: number;
   /** The release of TVM that printed the text, such as `"0.7"`, for calls that it leaves with two readings. */
   tvm?: string;
+  /**
+   * The bytes of weights to hold. Larger files stay open, and the rest is read from them when it is needed. By default
+   * that happens only to weights that do not fit the memory.
+   */
+  weightMemory?: number;
 }
 
 export interface ModuleListing {

@@ -1,15 +1,19 @@
 // Binds a scene's files. Nothing stops a scene: the page shows what is left over, and offers to place it.
 
+import { expectGrowth } from "../api/binding/files.js";
 import { type FileInputs, readEachInput } from "../api/binding/inputs.js";
 import { parametersNamed } from "../api/binding/placing.js";
 import { bindOffer, matchesOf, offerRecord, settingsOf } from "../api/binding/records.js";
 import { fitsType } from "../api/dtypes.js";
 import { RelayScopeError } from "../api/errors.js";
-import { openBinary, openContents } from "../api/files/contents.js";
+import { contentsOf, openBinary } from "../api/files/contents.js";
 import { SINGLE, stemOf } from "../api/files/endings.js";
 import type { Entry, HeldTensor, OpenContents } from "../api/files/entries.js";
+import type { OpenFiles } from "../api/files/opening.js";
+import { bytesIn, type NativeFile, release } from "../api/files/ranged.js";
 import { Model } from "../api/model.js";
 import type { Scene, SceneFile } from "../api/scene.js";
+import { openSource } from "../api/sources.js";
 import type { Tensor, TypeInfo } from "../api/types.js";
 import type { BoundScene, Misfit, SceneFileReader } from "./bound.js";
 
@@ -23,13 +27,13 @@ function keyOfArray({ inputs, params }: Model, file: SceneFile): string {
 }
 
 /** Without `convert`, a scene ran without some forms of file, and must give what it gave. */
-async function openFile({ engine }: Model["owned"], file: SceneFile, bytes: Uint8Array): Promise<OpenContents> {
-  if (file.convert) return openContents(bytes, file.name);
+async function openFile({ engine, budget }: OpenFiles, file: SceneFile, source: NativeFile): Promise<OpenContents> {
+  if (file.convert) return contentsOf(engine, source, file.name, budget);
   const isArray = SINGLE.test(file.name);
   const contents = isArray
-    ? await openContents(bytes)
-    : openBinary(engine, engine.take(engine.native.readTensors(bytes)));
-  const hasSpacedHeader = /^.{4}\0{4}\s/s.test(String.fromCharCode(...bytes.subarray(0, 9)));
+    ? await contentsOf(engine, source, "", budget)
+    : openBinary(engine, engine.take(engine.native.readTensors(source, budget)));
+  const hasSpacedHeader = /^.{4}\0{4}\s/s.test(String.fromCharCode(...bytesIn(source, 9)));
   if (contents.isSingle === isArray && contents.skipped.length === 0 && !hasSpacedHeader) return contents;
   contents.close?.();
   throw new RelayScopeError("file", "it could not be read when this was saved; add the file again to use it");
@@ -160,14 +164,24 @@ function bindFile(bound: BoundScene, turn: Turn): void {
 export async function bindSceneFiles(
   bound: BoundScene,
   files: SceneFile[],
-  read: SceneFileReader,
+  { read, opened }: { read: SceneFileReader; opened: OpenFiles },
   { files: all, rename }: Scene,
 ) {
+  // The first of several shards must not take the room of the others, so all are counted before one is read.
+  const fileBytes = files.reduce((sum, { size }) => sum + size, 0);
+  opened.budget.expect(fileBytes);
+  expectGrowth(bound.model, opened, fileBytes);
+  const contentsFor = async (file: SceneFile) => {
+    const source = await openSource(await read(file), file.name);
+    try {
+      return await openFile(opened, file, source).catch((error) => noteProblem(bound, file, error));
+    } finally {
+      release(source);
+    }
+  };
   const open = new Map<SceneFile, OpenContents>();
   const bind = async (file: SceneFile, isLate: boolean) => {
-    const contents =
-      open.get(file) ??
-      (await openFile(bound.model.owned, file, await read(file)).catch((error) => noteProblem(bound, file, error)));
+    const contents = open.get(file) ?? (await contentsFor(file));
     if (!contents) return;
     open.set(file, contents);
     bindFile(bound, { file, fileIndex: all.indexOf(file), contents, rename, isLate });

@@ -4,8 +4,8 @@ import type { Model } from "../api/model.js";
 import type { SceneFile } from "../api/scene.js";
 import type { DType } from "../api/types.js";
 
-/** Gives the bytes of a file that a scene does not carry. */
-export type SceneFileReader = (file: SceneFile) => Promise<Uint8Array>;
+/** Gives a file that a scene does not carry. Weights that do not fit the memory can stay in a Blob. */
+export type SceneFileReader = (file: SceneFile) => Promise<Uint8Array | Blob>;
 
 /** One tensor of one of a scene's files. */
 export interface FileEntry {

@@ -1,6 +1,9 @@
 // Compressing, hashing and spelling out bytes, with what Node and browsers have in common.
 
 import { RelayScopeError } from "../api/errors.js";
+import { piecesOf } from "../api/files/blobs.js";
+import { bytesOf } from "../api/sources.js";
+import { LARGEST_WHOLE_FILE } from "./limits.js";
 
 /** Input is fed in pieces, since a stream expands each piece whole before it can be stopped. */
 const PIECE = 3 << 12;
@@ -67,11 +70,23 @@ export function fromBase64(text: string): Uint8Array {
   return bytes;
 }
 
+const digestOf = async (bytes: Uint8Array) =>
+  new Uint8Array(await crypto.subtle.digest("SHA-256", bytes as Uint8Array<ArrayBuffer>));
+
+/** The platform hashes only whole buffers, so a file that no buffer holds is known by the hashes of its pieces. */
+async function digestOfFile(contents: Uint8Array | Blob): Promise<Uint8Array> {
+  const size = "size" in contents ? contents.size : contents.length;
+  if (size <= LARGEST_WHOLE_FILE) return digestOf(await bytesOf(contents, "the file"));
+  const digests: Uint8Array[] = [];
+  const blob = "size" in contents ? contents : new Blob([contents as Uint8Array<ArrayBuffer>]);
+  for await (const piece of piecesOf(blob)) digests.push(await digestOf(piece));
+  return digestOf(joinBytes(digests));
+}
+
 /** In hexadecimal, as a scene's files have it. */
-export async function sha256Of(bytes: Uint8Array): Promise<string> {
+export async function sha256Of(contents: Uint8Array | Blob): Promise<string> {
   if (!globalThis.crypto?.subtle) {
     throw new RelayScopeError("engine", "files can be checked only on a page at an https:, local or file: address");
   }
-  const digest = await crypto.subtle.digest("SHA-256", bytes as Uint8Array<ArrayBuffer>);
-  return Array.from(new Uint8Array(digest), (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return Array.from(await digestOfFile(contents), (byte) => byte.toString(16).padStart(2, "0")).join("");
 }

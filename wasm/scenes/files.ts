@@ -1,7 +1,9 @@
 // Loading a scene's model, and binding its tensor files to it.
 
-import { listExternalData, load } from "../api/load.js";
+import { type OpenFiles, withOpenFiles } from "../api/files/opening.js";
+import { listExternalData, loadOpened } from "../api/load.js";
 import type { Scene, SceneFile, SceneReference } from "../api/scene.js";
+import { bytesOf } from "../api/sources.js";
 import { bindSceneFiles } from "./bind-files.js";
 import type { BoundScene, SceneFileReader } from "./bound.js";
 import { oldTextOf } from "./old-text.js";
@@ -9,7 +11,7 @@ import { oldTextOf } from "./old-text.js";
 /** The file for each location that an ONNX model names, where the scene has one. */
 export async function externalFilesOf(
   { files }: Pick<Scene, "files">,
-  source: string | Uint8Array,
+  source: string | Uint8Array | Blob,
 ): Promise<Map<string, SceneFile>> {
   const found = new Map<string, SceneFile>();
   for (const location of typeof source === "string" || files.length === 0 ? [] : await listExternalData(source)) {
@@ -26,24 +28,30 @@ export function secondSceneOf(scene: Scene, model: Scene["model"], { tvm, files 
   return { ...scene, model, module: undefined, tvm, files, rename };
 }
 
-export async function bindScene(scene: Scene, readFile: SceneFileReader): Promise<BoundScene> {
+export function bindScene(scene: Scene, readFile: SceneFileReader): Promise<BoundScene> {
+  return withOpenFiles({}, (opened) => bindOpened(scene, readFile, opened));
+}
+
+async function bindOpened(scene: Scene, readFile: SceneFileReader, opened: OpenFiles): Promise<BoundScene> {
   const read = async (file: SceneFile) => file.bytes ?? readFile(file);
   const source = typeof scene.model === "string" ? scene.model : await read(scene.model);
-  const externalData = new Map<string, Uint8Array>();
+  const externalData = new Map<string, Uint8Array | Blob>();
   const toBind = new Set(scene.files);
   for (const [location, file] of await externalFilesOf(scene, source)) {
     externalData.set(location, await read(file));
     toBind.delete(file);
   }
-  const options = { externalData: Object.fromEntries(externalData), module: scene.module, tvm: scene.tvm };
-  const model = await load(source, options).catch((error) => {
+  const load = (file: unknown) => loadOpened(opened, file, [...externalData], scene);
+  const model = await load(source).catch(async (error) => {
     // Only scenes of version 1 have "guess".
     if (scene.tvm !== "guess" || typeof source === "string" || error.code !== "file") throw error;
-    return load(oldTextOf(source), options).catch((later) => Promise.reject(later.line ? later : error));
+    return load(oldTextOf(await bytesOf(source, "the model"))).catch((later) =>
+      Promise.reject(later.line ? later : error),
+    );
   });
   const bound: BoundScene = { model, bindings: [], unused: [], problems: [], misfits: [] };
   try {
-    await bindSceneFiles(bound, [...toBind], read, scene);
+    await bindSceneFiles(bound, [...toBind], { read, opened }, scene);
     return bound;
   } catch (error) {
     bound.model.dispose();

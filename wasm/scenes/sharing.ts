@@ -2,6 +2,7 @@
 
 import { RelayScopeError } from "../api/errors.js";
 import type { Scene, SceneFile } from "../api/scene.js";
+import { bytesOf } from "../api/sources.js";
 import type { SceneFileReader } from "./bound.js";
 import { LARGEST_SMALL_FILE, PAGE_LIMIT } from "./limits.js";
 import { decodeLink, encodeLink } from "./link.js";
@@ -44,7 +45,7 @@ export async function withCarriedFiles(
     if (!isCarried(part ?? file)) return named;
     // The part of a text is its chosen module alone.
     if (part && file === scene.model) module = undefined;
-    return part ?? { ...named, bytes: bytes ?? (await readFile(file)) };
+    return part ?? { ...named, bytes: bytes ?? (await bytesOf(await readFile(file), file.name)) };
   });
   return module === scene.module ? carrying : { ...carrying, module };
 }

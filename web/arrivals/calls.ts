@@ -8,7 +8,7 @@ export interface KindRequest {
 
 export interface SceneRequest {
   scene: Scene;
-  /** The scene's files, by SHA-256. The worker reads a Blob only with `readBlob`. */
+  /** The scene's files, by SHA-256. The worker reads a Blob only through worker/blobs.ts. */
   files: Map<string, Blob>;
 }
 

@@ -144,6 +144,7 @@ export class Desk {
     const { store } = this;
     job.signal.throwIfAborted();
     const asked = this.asked.get(job) as Moment;
+    store.files.expect(request.arrivals.map(({ contents }) => contents));
     const batch = new Batch(store, job.signal);
     if (store.missingFiles.value.length > 0 && asked.opening === store.openings.value) {
       const rest = (await supplyMissing(batch, request.arrivals)).filter((one) => !isLitter(one));

@@ -1,5 +1,6 @@
 // The contents of the files that scenes name, by SHA-256.
 import { filesOf, type Scene, type SceneFile, sha256Of } from "relayscope";
+import { LARGEST_WHOLE_FILE } from "../../common/basics.js";
 import type { SceneRequest } from "../arrivals/calls.js";
 
 export type FileContents = Uint8Array | Blob;
@@ -15,8 +16,12 @@ export interface DownloadOptions {
 const blobOf = (contents: FileContents) =>
   contents instanceof Blob ? contents : new Blob([contents as Uint8Array<ArrayBuffer>]);
 
+/** Smaller files are copied whatever they come with. */
+const leastLeftOnDisk = 2 ** 20;
+
 export class FileCache {
   private readonly blobs = new Map<string, Blob>();
+  private readonly onDisk = new WeakSet<Blob>();
 
   /** How `gather` downloads. The inspector puts one here that shows its progress. */
   fetchOwn = (url: string, _name: string): Promise<Blob> => this.download(url, { agreed: false });
@@ -43,12 +48,25 @@ export class FileCache {
     return { scene, files: this.select(filesOf(scene)) };
   }
 
+  /** Tells of files that arrive together. If they are too large to copy, they are read from where they lie. */
+  expect(arriving: Blob[]): void {
+    if (arriving.reduce((sum, { size }) => sum + size, 0) <= LARGEST_WHOLE_FILE) return;
+    for (const blob of arriving) if (blob.size >= leastLeftOnDisk) this.onDisk.add(blob);
+  }
+
+  /** Whether it is the user's own file, and no copy. */
+  isOnDisk(blob: Blob): boolean {
+    return this.onDisk.has(blob) || blob.size > LARGEST_WHOLE_FILE;
+  }
+
   async add(name: string, contents: FileContents): Promise<SceneFile> {
-    // A picked file is copied, since it becomes unreadable once it changes on disk.
-    const bytes = await blobOf(contents).arrayBuffer();
-    const sha256 = await sha256Of(new Uint8Array(bytes));
-    if (!this.blobs.has(sha256)) this.blobs.set(sha256, new Blob([bytes]));
-    return { name, size: bytes.byteLength, sha256, convert: true };
+    const blob = blobOf(contents);
+    // A picked file is copied if it can be, since it becomes unreadable once it changes on disk.
+    const read = this.isOnDisk(blob) ? blob : new Uint8Array(await blob.arrayBuffer());
+    const sha256 = await sha256Of(read);
+    const earlier = this.blobs.get(sha256);
+    if (!earlier || this.isOnDisk(earlier)) this.blobs.set(sha256, blobOf(read));
+    return { name, size: blob.size, sha256, convert: true };
   }
 
   async provide(file: SceneFile, contents: FileContents): Promise<void> {

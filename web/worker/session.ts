@@ -27,7 +27,7 @@ import type { SceneRequest } from "../arrivals/calls.js";
 import type { ArchiveVersion, Item } from "../panels.js";
 import type { RunOutcome, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
-import { readBlob } from "./blobs.js";
+import { contentsOf, readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
 import { identify } from "./file-kinds.js";
 import { listItems } from "./items.js";
@@ -261,10 +261,10 @@ export class Session {
     }
   }
 
-  private async readFile({ name, sha256 }: SceneFile, files = this.files): Promise<Uint8Array> {
+  private async readFile({ name, sha256 }: SceneFile, files = this.files): Promise<Uint8Array | Blob> {
     const blob = files.get(sha256);
     if (!blob) throw new Error(`${name} is missing.`);
-    return readBlob(blob, name);
+    return contentsOf(blob, name, files);
   }
 }
 

@@ -10,12 +10,12 @@ import {
 } from "relayscope";
 import { inputsHeldBy } from "../../common/reference-inputs.js";
 import type { SceneRequest, Survey } from "../arrivals/calls.js";
-import { readBlob } from "./blobs.js";
+import { contentsOf } from "./blobs.js";
 
 const readerOf = (files: Map<string, Blob>) => async (file: SceneFile) => {
   const blob = files.get(file.sha256);
   if (!blob) throw new RelayScopeError("file", `${file.name} is missing`);
-  return readBlob(blob, file.name);
+  return contentsOf(blob, file.name, files);
 };
 
 /** The run, or the comparison, will say what is wrong. */

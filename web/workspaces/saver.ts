@@ -85,7 +85,8 @@ export class Saver {
     this.fileWrites.set(workspace, writes);
     const files = [...workspace.history.files].flatMap((sha256) => {
       const contents = this.files.get({ sha256 });
-      return contents && !writes.has(sha256) ? { sha256, contents } : [];
+      // What was too large to copy is not stored either, and is asked for after a reload.
+      return contents && !writes.has(sha256) && !this.files.isOnDisk(contents) ? { sha256, contents } : [];
     });
     const atRisk = isKept ? files.length : 0;
     this.filesUnderWay += atRisk;

@@ -97,6 +97,7 @@ Imported importWith(const ModelProto& model, const OnnxOptions& options, Default
 LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
   if (model.graph.outputs.empty()) fail(ErrorCode::File, "the ONNX graph has no outputs");
   checkExpansion(model);
+  for (const TensorProto& initializer : model.graph.initializers) expectWidening(initializer, options);
   Imported open = importWith(model, options, Defaults::Open);
   if (open.leftDefaultsOpen) {
     try {

@@ -22,7 +22,7 @@ bool holdsNamedTensors(const InputFile& file) {
 
 TensorFile readNamedTensors(const InputFile& file) {
   TensorFile read;
-  read.tensors = readTensorFile(file.bytes(), &read.skipped);
+  read.tensors = readTensorFile(file, &read.skipped);
   return read;
 }
 

@@ -24,9 +24,10 @@ constexpr int64_t kMostFoldedBytes = int64_t{1536} << 20;
 
 Expr withoutDevice(const Expr& expr) { return isCall(expr, "on_device") ? expr->operands[0] : expr; }
 
-/// Of a constant or a tuple of such. Anything else has none.
+/// Of a constant or a tuple of such. Anything else has none, nor has a weight that stays in its file: what is folded
+/// from those would not fit the memory either.
 Value valueOf(const Expr& expr) {
-  if (const Tensor* tensor = constantIn(expr)) return *tensor;
+  if (const Tensor* tensor = constantIn(expr)) return tensor->isDeferred() ? Value() : Value(*tensor);
   if (withoutDevice(expr)->kind != ExprKind::Tuple) return {};
   std::vector<Value> fields;
   for (const Expr& field : withoutDevice(expr)->operands) {

@@ -1,16 +1,20 @@
 // Binds several files as one, such as the shards of a checkpoint.
 
-import { describe, entriesOf } from "../checks.js";
+import { checkOptions, describe, entriesOf } from "../checks.js";
+import { ARRAYS, sizeOf } from "../dtypes.js";
 import type { Hold } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
+import type { NativeBudget } from "../files/native.js";
+import { type OpenFiles, withOpenFiles } from "../files/opening.js";
+import { type NativeFile, RangedFile } from "../files/ranged.js";
 import { Model } from "../model.js";
 import type { NativeRecord } from "../native.js";
-import { bytesOf, isBinarySource } from "../sources.js";
-import type { BinarySource, BindOptions, LoadOptions, TensorRecord } from "../types.js";
+import { isBinarySource } from "../sources.js";
+import type { BinarySource, BindOptions, LoadOptions, PortInfo, TensorRecord } from "../types.js";
 import { noteSkipped } from "./inputs.js";
 import type { Offer } from "./placing.js";
 import { placeRecord, type Rename } from "./placing.js";
-import { bindOffer, bindSettingsOf, copyRecord } from "./records.js";
+import { bindOffer, copyRecord, type Settings, settingsOf } from "./records.js";
 
 export interface ParamsFile {
   /** For messages. */
@@ -32,12 +36,13 @@ class Merger {
   constructor(
     readonly model: Model,
     readonly rename: Rename,
+    readonly budget: NativeBudget,
     readonly hold: Hold,
   ) {
     this.offer = { record: hold(new model.owned.engine.native.Record()), entries: [], unused: [], notes: [] };
   }
 
-  add(file: string, source: Uint8Array | TensorRecord): void {
+  add(file: string, source: NativeFile | TensorRecord): void {
     const { owned } = this.model;
     const { engine } = owned;
     const { record, bare, skipped } = this.#read(source);
@@ -54,11 +59,11 @@ class Merger {
     }
   }
 
-  #read(source: Uint8Array | TensorRecord): { record: NativeRecord; bare?: Set<string>; skipped: string[] } {
+  #read(source: NativeFile | TensorRecord): { record: NativeRecord; bare?: Set<string>; skipped: string[] } {
     const { engine } = this.model.owned;
-    if (source instanceof Uint8Array) {
+    if (source instanceof Uint8Array || source instanceof RangedFile) {
       // The tensors stay in WebAssembly's memory, since weights are large.
-      const { record, skipped, choice } = engine.take(engine.native.readTensors(source));
+      const { record, skipped, choice } = engine.take(engine.native.readTensors(source, this.budget));
       if (choice) this.offer.notes.push(choice);
       return { record: this.hold(record), skipped };
     }
@@ -87,19 +92,31 @@ class Merger {
   }
 }
 
-/** Each file must match some parameter, and two that give one parameter different values are an error. */
-export async function bindFiles(
+const isFile = (source: unknown) =>
+  isBinarySource(source) || typeof source === "string" || source instanceof RangedFile;
+
+/** Weights grow when they are converted, as those of a bfloat16 checkpoint do for a float32 model. */
+export function expectGrowth({ inputs }: Model, { budget }: OpenFiles, fileBytes: number): void {
+  const bytesOfPort = ({ dtype, shape }: PortInfo) =>
+    dtype && shape?.every((extent) => typeof extent === "number") ? sizeOf(shape) * ARRAYS[dtype].BYTES_PER_ELEMENT : 0;
+  const wanted = inputs.reduce((sum, port) => sum + bytesOfPort(port), 0);
+  budget.expect(Math.min(Math.max(wanted - fileBytes, 0), fileBytes));
+}
+
+async function bindOpened(
   model: Model,
-  files: readonly ParamsFile[],
-  options: BindOptions = {},
+  opened: OpenFiles,
+  files: readonly { name: string; source: unknown }[],
+  settings: Settings,
 ): Promise<BoundFiles> {
-  const settings = bindSettingsOf(options, "bindFiles");
-  const read = ({ name, source }: ParamsFile) =>
-    isBinarySource(source) || typeof source === "string" ? bytesOf(source, name) : source;
-  const sources = await Promise.all(files.map(read));
+  const sources = await Promise.all(
+    files.map(({ name, source }) => (isFile(source) ? opened.open(source, name) : (source as TensorRecord))),
+  );
+  const fileBytes = sources.reduce((sum, source) => sum + (source instanceof RangedFile ? source.length : 0), 0);
+  if (fileBytes > 0) expectGrowth(model, opened, fileBytes);
   const { engine } = model.owned;
   return engine.holding((hold) => {
-    const merger = new Merger(model, settings.rename, hold);
+    const merger = new Merger(model, settings.rename, opened.budget, hold);
     for (const [index, { name }] of files.entries()) {
       try {
         merger.add(name, sources[index]);
@@ -113,20 +130,33 @@ export async function bindFiles(
   });
 }
 
+/** Each file must match some parameter, and two that give one parameter different values are an error. */
+export async function bindFiles(
+  model: Model,
+  files: readonly ParamsFile[],
+  options: BindOptions & Pick<LoadOptions, "weightMemory"> = {},
+): Promise<BoundFiles> {
+  checkOptions(options, ["rename", "allowUnused", "weightMemory"], "bindFiles");
+  const settings = settingsOf(options);
+  return withOpenFiles({ weightMemory: options.weightMemory, engine: model.owned.engine }, (opened) =>
+    bindOpened(model, opened, files, settings),
+  );
+}
+
 /** `load`'s options. `names` are what messages call the files of a list. It disposes of the model that it is given. */
 export async function withParams(
   model: Model,
-  { params, rename }: LoadOptions,
+  opened: OpenFiles,
+  { params, rename }: Pick<LoadOptions, "rename"> & { params?: unknown },
   names: readonly unknown[] = [],
 ): Promise<Model> {
   if (params === undefined && rename === undefined) return model;
   try {
     const isList = Array.isArray(params);
-    if (!isList && !isBinarySource(params) && typeof params !== "string")
-      return model.bind((params === undefined ? {} : params) as TensorRecord, { rename });
+    if (!isList && !isFile(params)) return model.bind((params === undefined ? {} : params) as TensorRecord, { rename });
     const nameAt = (i: number) => (typeof names[i] === "string" ? names[i] : isList ? `params[${i}]` : "params");
     const files = (isList ? params : [params]).map((source, index) => ({ name: nameAt(index), source }));
-    const bound = await bindFiles(model, files, { rename });
+    const bound = await bindOpened(model, opened, files, settingsOf({ rename }));
     const stray = Object.keys(rename ?? {}).find((key) => !bound.renamed.includes(key));
     if (stray === undefined) return bound.model;
     bound.model.dispose();

@@ -9,7 +9,9 @@ import { listSome } from "../words.js";
 import { asUtf8 } from "./decode.js";
 import { RAW } from "./endings.js";
 import { type Contents, type Entry, HeldTensor, type OpenContents } from "./entries.js";
-import type { NativeTensorFile } from "./native.js";
+import type { NativeBudget, NativeTensorFile } from "./native.js";
+import { fileAsUtf8 } from "./opening.js";
+import { bytesIn, type NativeFile } from "./ranged.js";
 import { readRaw } from "./raw.js";
 import { readText } from "./text.js";
 
@@ -33,10 +35,21 @@ export function openBinary(engine: Engine, { record, isSingle, skipped, choice }
 
 export async function openContents(source: BinarySource, name?: string): Promise<OpenContents> {
   const [bytes, engine] = await Promise.all([bytesOf(source, "the tensor file"), currentEngine()]);
-  const called = name ?? nameOfSource(source);
-  const file = engine.take(engine.native.readAnyTensors(asUtf8(bytes), called));
-  if (!file && RAW.test(called)) return readRaw(bytes);
-  const contents: OpenContents = file ? openBinary(engine, file) : { ...(await readText(engine, bytes)), isText: true };
+  return contentsOf(engine, bytes, name ?? nameOfSource(source));
+}
+
+/** With a budget, large tensors may stay in the file. */
+export async function contentsOf(
+  engine: Engine,
+  source: NativeFile,
+  name: string,
+  budget?: NativeBudget,
+): Promise<OpenContents> {
+  const file = engine.take(engine.native.readAnyTensors(fileAsUtf8(source), name, budget));
+  if (!file && RAW.test(name)) return readRaw(bytesIn(source));
+  const contents: OpenContents = file
+    ? openBinary(engine, file)
+    : { ...(await readText(engine, bytesIn(source))), isText: true };
   if (contents.entries.length > 0) return contents;
   contents.close?.();
   const { skipped } = contents;
@@ -72,7 +85,7 @@ export async function readContents(source: BinarySource, name?: string): Promise
 /** The same for a file that states its tensors' types. Nothing for raw data, a table or plain JSON. */
 export async function readTypedContents(bytes: Uint8Array, name: string): Promise<Contents | undefined> {
   const engine = await currentEngine();
-  const file = bytes.length > 0 ? engine.take(engine.native.readAnyTensors(asUtf8(bytes), name)) : undefined;
+  const file = bytes.length > 0 ? engine.take(engine.native.readAnyTensors(asUtf8(bytes), name, undefined)) : undefined;
   return file && copyOut(openBinary(engine, file));
 }
 

@@ -1,10 +1,17 @@
-// What wasm/bindings/files.cpp exports. It reads a Uint8Array where it lies, and only as far as it needs.
+// What wasm/bindings/files.cpp exports. It reads a file where it lies, and only as far as it needs.
 
-import type { NativeModel, NativeRecord, Outcome } from "../native.js";
+import type { Handle, NativeModel, NativeRecord, Outcome } from "../native.js";
 import type { ModuleListing } from "../types.js";
+import type { NativeFile } from "./ranged.js";
+
+export interface NativeBudget extends Handle {
+  /** Tells of weights that are about to be read. */
+  expect(bytes: number): void;
+}
 
 export interface NativeLoadOptions {
-  externalData: [string, Uint8Array][];
+  externalData: [string, NativeFile][];
+  budget: NativeBudget;
   shapes: [string, number[]][];
   extents: [string, number][];
   module: number | undefined;
@@ -32,13 +39,19 @@ export interface FileKind {
 
 declare module "../native.js" {
   interface Native {
-    load(file: Uint8Array, options: NativeLoadOptions): Outcome<NativeModel>;
-    externalFiles(file: Uint8Array): Outcome<string[]>;
+    WeightBudget: new (limit: number | undefined) => NativeBudget;
+    load(file: NativeFile, options: NativeLoadOptions): Outcome<NativeModel>;
+    externalFiles(file: NativeFile): Outcome<string[]>;
     listModules(file: Uint8Array): Outcome<ModuleListing[]>;
     identifyFile(start: Uint8Array, size: number, name: string): Outcome<FileKind | undefined>;
-    readTensors(file: Uint8Array): Outcome<NativeTensorFile>;
+    /** Without a budget, no tensor stays in the file. */
+    readTensors(file: NativeFile, budget: NativeBudget | undefined): Outcome<NativeTensorFile>;
     /** Gives nothing for text and raw data. */
-    readAnyTensors(file: Uint8Array, name: string): Outcome<NativeTensorFile | undefined>;
+    readAnyTensors(
+      file: NativeFile,
+      name: string,
+      budget: NativeBudget | undefined,
+    ): Outcome<NativeTensorFile | undefined>;
     writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
     writeTensor(record: NativeRecord): Outcome<{ address: number; length: number }>;
   }

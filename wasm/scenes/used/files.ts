@@ -17,9 +17,9 @@ type Side = Pick<Scene, "model" | "files" | "rename">;
 export type Taken = Pick<FileEntry, "fileIndex" | "key"> & Partial<FileEntry> & { parameter: string };
 
 /** A page is not told a file's folder, but the model's own name for its data is no secret. */
-async function externalData(side: Side, { read }: Sifting): Promise<Map<SceneFile, SceneFile>> {
+async function externalData(side: Side, { open }: Sifting): Promise<Map<SceneFile, SceneFile>> {
   if (typeof side.model === "string" || side.files.length === 0) return new Map();
-  const found = await externalFilesOf(side, await read(side.model)).catch(() => new Map<string, SceneFile>());
+  const found = await externalFilesOf(side, await open(side.model)).catch(() => new Map<string, SceneFile>());
   const named = (location: string, { name }: SceneFile) => (location.endsWith(name) ? name : location);
   return new Map([...found].map(([location, file]) => [file, { ...file, name: named(location, file) }]));
 }

@@ -40,8 +40,8 @@ export interface UsedPart {
 }
 
 /** `bound` is undefined if the model does not load. */
-async function withBound<T>(scene: Scene, { read }: Sifting, body: (bound?: BoundScene) => Promise<T>): Promise<T> {
-  const bound = await bindScene(scene, read).catch((error) => {
+async function withBound<T>(scene: Scene, { open }: Sifting, body: (bound?: BoundScene) => Promise<T>): Promise<T> {
+  const bound = await bindScene(scene, open).catch((error) => {
     if (error instanceof RelayScopeError && !["memory", "engine"].includes(error.code)) return undefined;
     throw error;
   });

@@ -2,6 +2,7 @@
 
 import type { Entry } from "../../api/files/entries.js";
 import type { SceneFile } from "../../api/scene.js";
+import { bytesOf } from "../../api/sources.js";
 import { writeTensors } from "../../api/tensor-files.js";
 import type { SceneFileReader } from "../bound.js";
 import { sha256Of } from "../bytes.js";
@@ -22,7 +23,9 @@ export class Sifting {
     readonly largest: number,
   ) {}
 
-  readonly read: SceneFileReader = async (file) => file.bytes ?? this.readFile(file);
+  readonly open: SceneFileReader = async (file) => file.bytes ?? this.readFile(file);
+
+  readonly read = async (file: SceneFile): Promise<Uint8Array> => bytesOf(await this.open(file), file.name);
 
   leave(what: string, why: string): void {
     this.leftOut.push({ what, why });

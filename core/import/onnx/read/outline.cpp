@@ -27,12 +27,9 @@ Outline::Outline(RangedFile file) : file_(std::move(file)), copy_(file_.sizeInMe
   copyUpTo(copy_.size());
 }
 
-void Outline::read(Bytes place, uint8_t* target) const {
-  if (place.size() < kLeastRange) {
-    std::copy(place.begin(), place.end(), target);
-  } else {
-    file_.read(static_cast<size_t>(place.data() - copy_.data()), {target, place.size()});
-  }
+Tensor Outline::tensorAt(Bytes place, DType dtype, Shape shape) const {
+  if (place.size() < kLeastRange) return Tensor::fromBytes(dtype, std::move(shape), place);
+  return file_.tensorAt(static_cast<size_t>(place.data() - copy_.data()), dtype, std::move(shape));
 }
 
 void Outline::copyUpTo(size_t end) {

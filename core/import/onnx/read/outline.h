@@ -11,8 +11,9 @@ class Outline {
   explicit Outline(RangedFile file);
 
   Bytes bytes() const { return {copy_.data(), copy_.size()}; }
-  /// What the file has at `place`, a part of bytes() that may have been left out.
-  void read(Bytes place, uint8_t* target) const;
+  /// The tensor whose elements the file has at `place`, a part of bytes() that may have been left out.
+  Tensor tensorAt(Bytes place, DType dtype, Shape shape) const;
+  const RangedFile& file() const { return file_; }
 
  private:
   void copyUpTo(size_t end);

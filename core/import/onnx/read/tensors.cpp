@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "core/base/error.h"
+#include "core/base/stored.h"
 #include "core/formats/binary.h"
 #include "core/import/onnx/read/wire.h"
 
@@ -55,14 +56,6 @@ uint64_t externalOffset(const TensorProto& proto, const RangedFile& file, uint64
   return offset;
 }
 
-/// `write` gives the tensor its bytes.
-template <class Write>
-Tensor writtenTensor(DType dtype, const Shape& shape, Write&& write) {
-  Tensor tensor = Tensor::uninitialized(dtype, shape);
-  write(std::span(tensor.data(), tensor.byteSize()));
-  return dtype == DType::Bool ? Tensor::fromBytes(dtype, shape, tensor.bytes()) : tensor;
-}
-
 /// Calls `take` with the little-endian bytes of the elements in the lists float_data, int32_data and so on.
 template <class Take>
 void forEachListedRun(const TensorProto& proto, DType dtype, Take&& take) {
@@ -93,14 +86,13 @@ Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, con
   if (proto.external) {
     const auto file = files.externalData.find(std::string(proto.location));
     if (file == files.externalData.end()) return {};
-    const uint64_t offset = externalOffset(proto, file->second, needed);
-    return writtenTensor(dtype, shape, [&](std::span<uint8_t> target) { file->second.read(offset, target); });
+    return file->second.tensorAt(externalOffset(proto, file->second, needed), dtype, shape);
   }
   if (proto.rawData) {
     const Bytes bytes = asBytes(*proto.rawData);
     checkSize(proto, bytes.size(), needed);
     if (files.outline == nullptr) return Tensor::fromBytes(dtype, shape, bytes);
-    return writtenTensor(dtype, shape, [&](std::span<uint8_t> target) { files.outline->read(bytes, target.data()); });
+    return files.outline->tensorAt(bytes, dtype, shape);
   }
   uint64_t found = 0;
   forEachListedRun(proto, dtype, [&](Bytes run) { found += run.size(); });
@@ -111,15 +103,25 @@ Tensor readStored(const TensorProto& proto, DType dtype, const Shape& shape, con
   return tensor;
 }
 
+Tensor widenFourBit(const Tensor& pairs, DType dtype, const Shape& shape) {
+  Tensor tensor = Tensor::uninitialized(dtype, shape);
+  const uint8_t* from = pairs.data();
+  const int sign = dtype == DType::Int8 ? 8 : 0;
+  const auto widen = [sign](int nibble) { return static_cast<uint8_t>((nibble ^ sign) - sign); };
+  const std::span<uint8_t> to(tensor.data(), tensor.size());
+  for (size_t i = 0; i < to.size() / 2; ++i) {
+    to[2 * i] = widen(from[i] & 15);
+    to[2 * i + 1] = widen(from[i] >> 4);
+  }
+  if (to.size() % 2 != 0) to.back() = widen(from[to.size() / 2] & 15);
+  return tensor;
+}
+
 Tensor readFourBit(const TensorProto& proto, DType dtype, const OnnxOptions& files) {
   const Tensor pairs = readStored(proto, DType::UInt8, {(elementCount(proto.dims) + 1) / 2}, files);
   if (!pairs) return {};
-  Tensor tensor = Tensor::uninitialized(dtype, proto.dims);
-  for (size_t i = 0; i < tensor.size(); ++i) {
-    const int nibble = (pairs.data()[i / 2] >> (i % 2 * 4)) & 15;
-    tensor.data()[i] = static_cast<uint8_t>(dtype == DType::Int8 && nibble > 7 ? nibble - 16 : nibble);
-  }
-  return tensor;
+  const auto widen = [dtype, shape = proto.dims](const Tensor& read) { return widenFourBit(read, dtype, shape); };
+  return staysInFile(pairs) ? convertedInFile(pairs, dtype, proto.dims, widen) : widen(pairs);
 }
 
 /// Each value has one flat index, or one for each axis.
@@ -160,6 +162,17 @@ bool isFourBit(int64_t elementType) { return elementType == kUInt4 || elementTyp
 std::optional<DType> storedDTypeOf(int64_t elementType) {
   if (isFourBit(elementType)) return elementType == kInt4 ? DType::Int8 : DType::UInt8;
   return dtypeOf(elementType);
+}
+
+void expectWidening(const TensorProto& proto, const OnnxOptions& files) {
+  if (!isFourBit(proto.elementType) || std::ranges::any_of(proto.dims, [](int64_t extent) { return extent < 0; }))
+    return;
+  checkShape(proto.dims);
+  const auto external = files.externalData.find(std::string(proto.location));
+  const RangedFile* file = files.outline != nullptr ? &files.outline->file() : nullptr;
+  if (proto.external) file = external != files.externalData.end() ? &external->second : nullptr;
+  if (file != nullptr && file->budget)
+    file->budget->expect(std::min<uint64_t>(elementCount(proto.dims) / 2, file->size));
 }
 
 void checkLocation(const TensorProto& proto) {

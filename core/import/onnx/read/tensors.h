@@ -19,6 +19,9 @@ bool isFourBit(int64_t elementType);
 
 std::string elementTypeName(int64_t elementType);
 
+/// Tells the budget of its file, if it is a 4-bit tensor, that it takes twice as much in memory.
+void expectWidening(const TensorProto& proto, const OnnxOptions& files);
+
 /// Fails unless the location of an external tensor stays within the model's folder.
 void checkLocation(const TensorProto& proto);
 
