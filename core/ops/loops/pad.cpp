@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
+#include "core/base/elements.h"
 #include "core/base/limits.h"
 #include "core/ir/call.h"
-#include "core/ops/loops/indexing.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/loops/views.h"
 
 namespace relayscope {
@@ -12,6 +13,7 @@ namespace {
 
 /// The position within an axis of `extent` that stands in for one outside it.
 int64_t sourcePosition(int64_t position, int64_t extent, PadMode mode) {
+  if (position >= 0 && position < extent) return position;
   if (mode == PadMode::Edge || extent == 1) return std::clamp<int64_t>(position, 0, extent - 1);
   const int64_t period = mode == PadMode::Wrap ? extent : mode == PadMode::Reflect ? 2 * extent - 2 : 2 * extent;
   const int64_t phase = (position % period + period) % period;
@@ -20,13 +22,23 @@ int64_t sourcePosition(int64_t position, int64_t extent, PadMode mode) {
 }
 
 Tensor padWithConstant(Tensor input, const std::vector<PadWidth>& widths, const Shape& shape, const Tensor& value) {
-  Tensor result = filledWith(value, input.dtype(), shape);
+  Tensor result = allocateInOrder(input.dtype(), shape, orderLike(input));
+  const Tensor element = castTensor(value, input.dtype());
+  const auto fill = [&](const Tensor& part) {
+    copyElements(element.view(part.shape(), Strides(shape.size(), 0)), part);
+  };
   Tensor inside = result;
   for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (widths[axis].before == 0 && widths[axis].after == 0) continue;
     const int64_t cropped = std::max<int64_t>(-widths[axis].before, 0);
     const int64_t added = std::max<int64_t>(widths[axis].before, 0);
     const int64_t count = std::min(input.shape()[axis] - cropped, shape[axis] - added);
-    if (count <= 0) return result;
+    if (count <= 0) {
+      fill(inside);
+      return result;
+    }
+    fill(sliceAxis(inside, axis, {0, added}));
+    fill(sliceAxis(inside, axis, {added + count, shape[axis] - added - count}));
     input = sliceAxis(input, axis, {cropped, count});
     inside = sliceAxis(inside, axis, {added, count});
   }
@@ -37,12 +49,13 @@ Tensor padWithConstant(Tensor input, const std::vector<PadWidth>& widths, const 
 Tensor extendAxis(const Tensor& input, size_t axis, PadWidth width, PadMode mode) {
   Shape shape = input.shape();
   shape[axis] += width.before + width.after;
-  const Tensor result = Tensor::uninitialized(input.dtype(), shape);
+  // This refuses a result that is too large, before any table is made for it.
+  Tensor::uninitialized(input.dtype(), shape);
   std::vector<int64_t> positions(static_cast<size_t>(shape[axis]));
   for (size_t i = 0; i < positions.size(); ++i) {
     positions[i] = sourcePosition(static_cast<int64_t>(i) - width.before, input.shape()[axis], mode);
   }
-  return takeAlongAxis(result, input, axis, positions);
+  return pickAlongAxis(input, axis, positions);
 }
 
 }  // namespace
@@ -72,7 +85,7 @@ Tensor padTensor(const Tensor& input, const std::vector<PadWidth>& widths, PadMo
   checkShape(shape);
   if (elementCount(shape) == 0) return Tensor::uninitialized(input.dtype(), shape);
   if (mode == PadMode::Constant) return padWithConstant(input, widths, shape, value);
-  Tensor result = input.rowMajor();
+  Tensor result = input;
   for (size_t axis = shape.size(); axis-- > 0;) {
     if (widths[axis].before != 0 || widths[axis].after != 0) result = extendAxis(result, axis, widths[axis], mode);
   }

@@ -4,24 +4,49 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/network/lanes.h"
 
 namespace relayscope {
 namespace {
 
+/// One output for each group of taps, from a lane whose elements are neighbours.
+template <class T>
+void resampleLane(const T* lane, const AxisSampling& sampling, const std::vector<T>& weights, T* target) {
+  const size_t* indices = sampling.indices.data();
+  for (size_t first = 0; first < weights.size(); first += sampling.taps) {
+    T sum = lane[indices[first]] * weights[first];
+    for (size_t tap = first + 1; tap < first + sampling.taps; ++tap) sum += lane[indices[tap]] * weights[tap];
+    *target++ = sum;
+  }
+}
+
+/// The same from rows of `length` elements.
+template <class T>
+void resampleRows(const T* rows, size_t length, const AxisSampling& sampling, const std::vector<T>& weights,
+                  T* target) {
+  for (size_t first = 0; first < weights.size(); first += sampling.taps, target += length) {
+    for (size_t tap = first; tap < first + sampling.taps; ++tap) {
+      const T* row = rows + sampling.indices[tap] * length;
+      const T weight = weights[tap];
+      if (tap == first) {
+        for (size_t i = 0; i < length; ++i) target[i] = row[i] * weight;
+      } else {
+        for (size_t i = 0; i < length; ++i) target[i] += row[i] * weight;
+      }
+    }
+  }
+}
+
 template <class T>
 void resample(const Tensor& source, size_t axis, const AxisSampling& sampling, const Tensor& result) {
   const AroundAxis around(source.shape(), axis);
-  T* target = result.data<T>();
+  const std::vector<T> weights(sampling.weights.begin(), sampling.weights.end());
   for (size_t outer = 0; outer < around.outer; ++outer) {
-    for (size_t first = 0; first < sampling.indices.size(); first += sampling.taps, target += around.inner) {
-      for (size_t tap = first; tap < first + sampling.taps; ++tap) {
-        const T* row = source.data<T>() + (outer * around.extent + sampling.indices[tap]) * around.inner;
-        const auto weight = static_cast<T>(sampling.weights[tap]);
-        for (size_t i = 0; i < around.inner; ++i)
-          target[i] = tap == first ? row[i] * weight : target[i] + row[i] * weight;
-      }
-    }
+    const T* from = source.data<T>() + outer * around.extent * around.inner;
+    T* to = result.data<T>() + outer * (result.size() / around.outer);
+    around.inner == 1 ? resampleLane(from, sampling, weights, to)
+                      : resampleRows(from, around.inner, sampling, weights, to);
   }
 }
 
@@ -33,12 +58,14 @@ void AxisSampling::addTap(double index, double weight, int64_t extent) {
 }
 
 Tensor resampleAxis(const Tensor& tensor, size_t axis, const AxisSampling& sampling) {
-  Shape shape = tensor.shape();
-  shape[axis] = static_cast<int64_t>(sampling.indices.size() / sampling.taps);
-  Tensor result = Tensor::uninitialized(tensor.dtype(), shape);
-  if (result.size() == 0) return result;
-  (tensor.dtype() == DType::Float64 ? resample<double> : resample<float>)(tensor.rowMajor(), axis, sampling, result);
-  return result;
+  return changeAlongAxis(tensor, axis, [&](const Tensor& dense, size_t position) {
+    Shape shape = dense.shape();
+    shape[position] = static_cast<int64_t>(sampling.indices.size() / sampling.taps);
+    Tensor result = Tensor::uninitialized(dense.dtype(), shape);
+    if (result.size() == 0) return result;
+    (dense.dtype() == DType::Float64 ? resample<double> : resample<float>)(dense, position, sampling, result);
+    return result;
+  });
 }
 
 void fillOutside(const Tensor& tensor, size_t axis, const AxisSampling& sampling, double fill) {
@@ -46,9 +73,12 @@ void fillOutside(const Tensor& tensor, size_t axis, const AxisSampling& sampling
       std::find(sampling.outside.begin(), sampling.outside.end(), true) == sampling.outside.end()) {
     return;
   }
-  AroundAxis(tensor.shape(), axis).forEach([&](size_t index, size_t position) {
-    if (sampling.outside[position]) writeElements<double>(tensor, index, {&fill, 1});
-  });
+  const Tensor value = scalarOf(tensor.dtype(), fill);
+  for (size_t position = 0; position < sampling.outside.size(); ++position) {
+    if (!sampling.outside[position]) continue;
+    const Tensor slice = sliceAxis(tensor, axis, {static_cast<int64_t>(position), 1});
+    copyElements(broadcastView(value, slice.shape()), slice);
+  }
 }
 
 std::vector<float> cubicWeights(float fraction, float alpha) {

@@ -3,6 +3,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/limits.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/network/families.h"
@@ -140,9 +141,9 @@ Tensor run(const Call& call, const Resize& resize) {
   if (Tensor result = call.allocate(); result.size() == 0) return result;
   std::vector<AxisSampling> samplings;
   for (const Stretch& axis : resize.axes) samplings.push_back(samplingOf(resize.how, axis));
-  const Tensor data = castTensor(resize.layout.toCanonical(call.tensor(0)), DType::Float32);
+  const Tensor data = castInOrder(resize.layout.toCanonical(call.tensor(0).loaded()), DType::Float32);
   const Tensor resized = resampleSpatial(data, samplings, resize.how.fill);
-  return castTensor(resize.layout.fromCanonical(resized), resize.dtype).rowMajor();
+  return castInOrder(resize.layout.fromCanonical(resized), resize.dtype);
 }
 
 // image.crop_and_resize
@@ -193,7 +194,7 @@ Type resizeType(const Call& call) {
 
 template <Resize (*kRead)(const Call&)>
 void addResize(Registry& registry, const char* name, OperandRoles operands, std::string_view attributes) {
-  declare(registry, {name, operands, traits::kResample, attributes, resizeType<kRead>,
+  declare(registry, {name, operands, traits::kResample.with(Reads::Views), attributes, resizeType<kRead>,
                      [](const Call& call) -> Value { return run(call, kRead(call)); }});
 }
 

@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/ops/loops/elementwise.h"
-#include "core/ops/loops/indexing.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/loops/scalar.h"
 #include "core/ops/network/resample.h"
 #include "core/ops/onnx/families.h"
@@ -198,8 +198,8 @@ AxisSampling samplingOf(const Stretch& stretch, const Method& method) {
 }
 
 Tensor narrowTo(DType dtype, const Tensor& values) {
-  if (isFloat(dtype) || values.dtype() == dtype) return castTensor(values, dtype);
-  return mapAs<double>(dtype, values,
+  if (isFloat(dtype) || values.dtype() == dtype) return castInOrder(values, dtype);
+  return mapAs<double>(dtype, values.rowMajor(),
                        [dtype](double x) { return scalar::saturated<int64_t>(dtype, std::nearbyint(x)); });
 }
 
@@ -212,21 +212,21 @@ Value resize(const Call& call) {
   const DType dtype = call.dtype(kData);
   const DType working = copies || dtype == DType::Float32 ? dtype : DType::Float64;
   std::vector<Stretch> stretches = stretchesOf(call);
-  Tensor values = castTensor(call.tensor(kData), working);
+  const std::vector<double> region = crops ? elementsOf<double>(call.tensor(kRegion)) : std::vector<double>();
+  Tensor values = castInOrder(call.tensor(kData).loaded(), working);
   for (size_t i = 0; i < stretches.size(); ++i) {
     Stretch& stretch = stretches[i];
     if (crops) {
-      stretch.regionStart = static_cast<float>(roundTo(DType::Float32, elementAt<double>(call.tensor(kRegion), i)));
-      const double end = elementAt<double>(call.tensor(kRegion), i + stretches.size());
+      stretch.regionStart = static_cast<float>(roundTo(DType::Float32, region[i]));
+      const double end = region[i + stretches.size()];
       stretch.regionEnd = static_cast<float>(roundTo(DType::Float32, end));
     }
     if (stretch.scale == 1 && stretch.output == stretch.input && stretch.regionStart == 0 && stretch.regionEnd == 1)
       continue;
     const AxisSampling sampling = samplingOf(stretch, method);
     if (copies) {
-      const Tensor next = Tensor::uninitialized(working, withExtent(values.shape(), stretch.axis, stretch.output));
-      values = takeAlongAxis(next, values, stretch.axis,
-                             std::vector<int64_t>(sampling.indices.begin(), sampling.indices.end()));
+      values =
+          pickAlongAxis(values, stretch.axis, std::vector<int64_t>(sampling.indices.begin(), sampling.indices.end()));
     } else {
       values = resampleAxis(values, stretch.axis, sampling);
       fillOutside(values, stretch.axis, sampling, call.real("extrapolation_value"));
@@ -236,7 +236,7 @@ Value resize(const Call& call) {
 }
 
 constexpr Declaration kOperators[] = {
-    {"onnx.resize", "data setting shape shape?", traits::kResample.with(AxisRule::Kept),
+    {"onnx.resize", "data setting shape shape?", traits::kResample.with(AxisRule::Kept).with(Reads::Views),
      "mode: string = nearest; coordinate_transformation_mode: string = half_pixel; "
      "nearest_mode: string = round_prefer_floor; cubic_coeff_a: float = -0.75; exclude_outside: bool = false; "
      "extrapolation_value: float = 0; antialias: bool = false; keep_aspect_ratio_policy: string = stretch; "

@@ -3,6 +3,7 @@
 
 #include "core/ops/loops/indexing.h"
 #include "core/ops/loops/rules.h"
+#include "core/ops/loops/views.h"
 #include "core/ops/tensor/families.h"
 
 namespace relayscope {
@@ -40,16 +41,33 @@ Type takeRule(const Call& call) {
   return Type::tensor(call.dtype(0), joinShapes(front, axesOf(data, axis + 1)));
 }
 
+/// Copies slice after slice from a view, such as the transpose of a table of embeddings that is also a product's
+/// weight.
+Tensor takeFromView(Tensor result, const Tensor& data, size_t axis, const std::vector<int64_t>& positions) {
+  const Tensor slices = result.reshaped(withExtent(data.shape(), axis, std::ssize(positions)));
+  for (size_t i = 0; i < positions.size(); ++i) {
+    copyElements(sliceAxis(data, axis, {positions[i], 1}), sliceAxis(slices, axis, {static_cast<int64_t>(i), 1}));
+  }
+  return result;
+}
+
 Value take(const Call& call) {
-  const Tensor& data = call.tensor(0);
   Tensor result = call.allocate();
   if (result.size() == 0) return result;
+  const Tensor data = call.tensor(0).loaded();
   if (!call.has("axis")) {
-    return gatherBlocks(result, data, resolveIndices(call.tensor(1), elementCount(data.shape()), takeMode(call)));
+    return gatherBlocks(result, data.rowMajor(),
+                        resolveIndices(call.tensor(1), elementCount(data.shape()), takeMode(call)));
   }
   const size_t axis = call.axis("axis", data.rank());
+  const size_t batchAxes = takeBatchAxes(call, axis);
   const std::vector<int64_t> positions = resolveIndices(call.tensor(1), data.shape()[axis], takeMode(call));
-  return takeAlongAxis(result, data, axis, positions, takeBatchAxes(call, axis));
+  // Setting up the copy of a slice costs about as much as copying this many elements.
+  constexpr uint64_t kSliceCost = 256;
+  if (!data.isRowMajor() && batchAxes == 0 && result.size() + kSliceCost * positions.size() < data.size()) {
+    return takeFromView(result, data, axis, positions);
+  }
+  return takeAlongAxis(result, data.rowMajor(), axis, positions, batchAxes);
 }
 
 Type gatherRule(const Call& call) {
@@ -119,8 +137,8 @@ Value advancedIndex(const Call& call) {
 
 void addGatherOperators(Registry& registry) {
   const Declaration rows[] = {
-      {"take", "data indices", traits::kGather, "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule,
-       take},
+      {"take", "data indices", traits::kGather.with(Reads::Views),
+       "batch_dims: int = 0; axis: int = None; mode: string = clip", takeRule, take},
       {"gather", "data indices", traits::kGather.with(AxisRule::Kept), "axis: int = None", gatherRule, gather},
       {"gather_nd", "data indices", traits::kGather, "batch_dims: int = 0; index_rank: int = None", gatherNdRule,
        gatherNd},

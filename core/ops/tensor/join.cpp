@@ -1,5 +1,8 @@
 // Joining tensors along an axis, and splitting them again.
+#include <algorithm>
+
 #include "core/base/limits.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/loops/rules.h"
 #include "core/ops/loops/views.h"
 #include "core/ops/tensor/families.h"
@@ -37,8 +40,14 @@ Type concatenateRule(const Call& call) {
   return Type::tensor(parts[0].dtype(), std::move(shape));
 }
 
+/// The result lies as the largest part does.
 Value concatenate(const Call& call) {
-  return concatenateInto(call.allocate(), call.tensors(0), call.axis("axis", call.result().shape().size()));
+  const std::vector<Tensor> parts = call.tensors(0);
+  const auto isSmaller = [](const Tensor& left, const Tensor& right) { return left.size() < right.size(); };
+  const AxisOrder order = orderLike(*std::max_element(parts.begin(), parts.end(), isSmaller));
+  const Type& result = call.result();
+  return concatenateInto(allocateInOrder(result.dtype(), result.shape(), order), parts,
+                         call.axis("axis", result.shape().size()));
 }
 
 Type stackRule(const Call& call) {
