@@ -5,6 +5,7 @@
 
 #include "core/base/error.h"
 #include "core/base/half.h"
+#include "core/base/half_arrays.h"
 
 namespace relayscope {
 namespace {
@@ -47,8 +48,6 @@ void withNativeType(DType dtype, Body&& body) {
       return body(uint8_t{});
   }
 }
-
-bool isHalf(DType dtype) { return dtype == DType::Float16 || dtype == DType::BFloat16; }
 
 }  // namespace
 
@@ -118,6 +117,14 @@ Tensor castTensor(const Tensor& tensor, DType dtype) {
   if (tensor.dtype() == dtype) return tensor;
   const Tensor source = tensor.rowMajor();
   Tensor result = Tensor::uninitialized(dtype, tensor.shape());
+  if (isHalf(source.dtype()) && dtype == DType::Float32) {
+    widenHalves(source.dtype(), source.data<uint16_t>(), result.data<float>(), source.size());
+    return result;
+  }
+  if (source.dtype() == DType::Float32 && isHalf(dtype)) {
+    narrowToHalves(dtype, source.data<float>(), result.data<uint16_t>(), source.size());
+    return result;
+  }
   withWideType(tensor.dtype(), [&]<class T>(T) {
     std::array<T, 512> chunk;
     for (size_t first = 0; first < source.size(); first += chunk.size()) {

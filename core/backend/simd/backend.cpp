@@ -5,6 +5,9 @@
 
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/requests.h"
+#include "core/backend/simd/tile_conversions.h"
+#include "core/backend/simd/tile_members.h"
+#include "core/base/half_arrays.h"
 
 namespace relayscope::simd {
 namespace {
@@ -21,6 +24,22 @@ bool isProduct(const Operator* op) { return is(op, CostRule::Product) && isDataT
 bool hasBlockedResult(const Call& call) {
   const std::string& layout = call.text(call.has("out_layout") ? "out_layout" : "data_layout");
   return layout.find_first_of("0123456789") != std::string::npos;
+}
+
+/// For a call that can be computed in float32, whatever its own dtype.
+std::unique_ptr<Kernel> makeFloatKernel(const Call& call, std::span<const Type> operands) {
+  const Operator* op = &call.op();
+  const DType dtype = call.result().dtype();
+  const bool picksBytes = is(op, Computation::Maximum) && isInteger(dtype) && bytesPerElement(dtype) == 1;
+  if (dtype != DType::Float32 && !isHalf(dtype) && !picksBytes) return nullptr;
+  if (std::any_of(operands.begin(), operands.end(), [&](const Type& type) { return type.dtype() != dtype; }))
+    return nullptr;
+  if (is(op, Family::Pooling)) return makePool(call);
+  // A sum of 16-bit floats rounds at every step.
+  if (is(op, Family::Reduction)) return dtype == DType::Float32 ? makeReduction(call) : nullptr;
+  if (op->name == "nn.softmax") return makeSoftmax(call);
+  if (is(op, Computation::Standardize) && is(op, CostRule::OwnStatistics)) return makeNormalization(call);
+  return nullptr;
 }
 
 class FunctionKernel final : public Kernel {
@@ -44,8 +63,10 @@ class SimdBackend final : public Backend {
 
   FusionRole roleOf(const ExprNode& call, std::span<const Type> operands, const Type& result) const override {
     if (isElementwise(call, operands, result)) return FusionRole::Elementwise;
-    if (!isFloats(result)) return FusionRole::None;
-    if (is(call.op, AxisRule::Reshaped)) return FusionRole::Reshape;
+    if (!hasElements(result) || !tiles::holds(result.dtype())) return FusionRole::None;
+    const bool castsNothing = is(call.op, Computation::Cast) && operands[0].dtype() == result.dtype();
+    if (is(call.op, AxisRule::Reshaped) || castsNothing) return FusionRole::Reshape;
+    if (bytesPerElement(result.dtype()) != sizeof(float)) return FusionRole::None;
     if (isProduct(call.op)) return FusionRole::Product;
     const bool convolves = isConvolution(call.op) && !hasBlockedResult(Call(*call.op, call.attributes, operands, {}));
     return convolves ? FusionRole::Convolution : FusionRole::None;
@@ -55,7 +76,12 @@ class SimdBackend final : public Backend {
     const KernelRequest::Member& first = request.members[0];
     const Operator* op = first.expr->op;
     const MemberCall call(request, first);
-    if (isElementwise(*first.expr, call.types(), first.type)) return makeGroupKernel(request, nullptr);
+    if (isElementwise(*first.expr, call.types(), first.type)) {
+      // A single element is quicker in the plain kernel.
+      const bool isSingle =
+          request.members.size() == 1 && first.type.isTensor() && elementCount(first.type.shape()) == 1;
+      return isSingle ? nullptr : makeGroupKernel(request, nullptr);
+    }
     const auto isInvariant = [&](size_t operand) { return request.inputs[operand].invariant; };
     if (isConvolution(op) || isProduct(op)) {
       // Quantised weights are packed less their zero point.
@@ -65,17 +91,13 @@ class SimdBackend final : public Backend {
       auto producer = (isProduct(op) ? makeProduct : makeConvolution)(*call, invariantWeights);
       return producer ? makeGroupKernel(request, std::move(producer)) : nullptr;
     }
-    if (first.operands.empty()) return nullptr;
-    if (!isFloats(first.type)) {
-      return makeIntegerKernel(*first.expr, *call,
-                               std::all_of(first.operands.begin() + 1, first.operands.end(), isInvariant));
+    if (first.operands.empty() || !std::all_of(call.types().begin(), call.types().end(), hasElements)) return nullptr;
+    if (op->name == "onnx.dynamic_quantize") return makeDynamicQuantize();
+    if (op->name == "qnn.requantize") {
+      return makeRequantize(*first.expr, *call,
+                            std::all_of(first.operands.begin() + 1, first.operands.end(), isInvariant));
     }
-    if (!std::all_of(call.types().begin(), call.types().end(), isFloats)) return nullptr;
-    if (is(op, Family::Pooling)) return makePool(*call);
-    if (is(op, Family::Reduction)) return makeReduction(*call);
-    if (op->name == "nn.softmax") return makeSoftmax(*call);
-    if (is(op, Computation::Standardize) && is(op, CostRule::OwnStatistics)) return makeNormalization(*call);
-    return nullptr;
+    return hasElements(first.type) ? throughFloats(makeFloatKernel(*call, call.types()), first.type.dtype()) : nullptr;
   }
 };
 

@@ -11,9 +11,6 @@ std::vector<Tensor> operandsOf(const std::vector<size_t>& indices, std::span<con
   return operands;
 }
 
-/// Empty for row-major, which suits members of any shape.
-AxisOrder orderLike(const Tensor& tensor) { return tensor.isRowMajor() ? AxisOrder() : axisOrderOf(tensor.strides()); }
-
 class LoneProducer final : public Kernel {
  public:
   LoneProducer(const KernelRequest::Member& member, std::unique_ptr<Producer> producer)
@@ -36,23 +33,21 @@ class TiledGroup final : public Kernel {
  public:
   TiledGroup(const KernelRequest& request, std::unique_ptr<Producer> producer)
       : program_(request, producer != nullptr),
-        firstOperands_(request.members[0].operands),
+        firstOperands_(producer ? request.members[0].operands : std::vector<size_t>()),
         producer_(std::move(producer)) {
     // A view reads nothing, so one without memory shows how the producer lays out its result.
-    const int64_t size = elementCount(program_.outputs[0].shape);
-    if (producer_)
-      producedOrder_ = orderLike(producer_->shaped(Tensor::uninitialized(DType::Float32, {}).view({size}, {1})));
+    const int64_t size = elementCount(program_.outputs[0].type.shape());
+    if (producer_) order_ = orderLike(producer_->shaped(Tensor::uninitialized(DType::Float32, {}).view({size}, {1})));
   }
 
   std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
-    const TilePass pass(program_, inputs, producer_ ? producedOrder_ : orderOfInputs(inputs));
-    if (!pass.isPossible()) return {};
-    std::string_view name;
+    if (!producer_) order_ = orderOfInputs(inputs);
+    const TilePass pass(program_, inputs, order_);
+    std::string_view name = "simd.elementwise";
     if (producer_) {
-      name = producer_->produce(operandsOf(firstOperands_, inputs), Destination(pass.produced().data<float>(), &pass));
+      name = producer_->produce(operandsOf(firstOperands_, inputs), Destination(pass.produced(), &pass));
     } else {
       pass.finishAll();
-      name = program_.instructions[0].function->kernel;
     }
     if (!name.empty()) pass.collect(inputs, outputs);
     return name;
@@ -61,8 +56,10 @@ class TiledGroup final : public Kernel {
  private:
   /// The result lies as its first full-sized operand does, so that channels stay last between convolutions.
   AxisOrder orderOfInputs(std::span<const Value> inputs) const {
-    for (const size_t index : firstOperands_) {
-      if (inputs[index].tensor().shape() == program_.outputs[0].shape) return orderLike(inputs[index].tensor());
+    for (const TileProgram::Register& each : program_.registers) {
+      if (!each.isSource()) continue;
+      const Tensor& operand = inputs[each.source.input].tensor();
+      if (operand.shape() == each.type.shape()) return orderLike(operand);
     }
     return {};
   }
@@ -70,7 +67,7 @@ class TiledGroup final : public Kernel {
   TileProgram program_;
   std::vector<size_t> firstOperands_;
   std::unique_ptr<Producer> producer_;
-  AxisOrder producedOrder_;
+  AxisOrder order_;
 };
 
 }  // namespace

@@ -16,8 +16,12 @@ std::unique_ptr<Kernel> makePool(const Call& call);
 std::unique_ptr<Kernel> makeReduction(const Call& call);
 std::unique_ptr<Kernel> makeSoftmax(const Call& call);
 std::unique_ptr<Kernel> makeNormalization(const Call& call);
+/// Lets one of those take and give a narrower dtype.
+std::unique_ptr<Kernel> throughFloats(std::unique_ptr<Kernel> kernel, DType dtype);
+
+std::unique_ptr<Kernel> makeDynamicQuantize();
 /// `invariantParameters` says that the operands after the first are the same in every run.
-std::unique_ptr<Kernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool invariantParameters);
+std::unique_ptr<Kernel> makeRequantize(const ExprNode& node, const Call& call, bool invariantParameters);
 
 /// A kernel from a function of the call's operands, which gives no tensor if these values need the plain kernel.
 std::unique_ptr<Kernel> kernelOf(std::string_view name, std::function<Tensor(std::span<const Value>)> compute);

@@ -24,8 +24,9 @@ size_t paddedTaps(size_t taps) { return kFirstTaps + (taps > kFirstTaps ? roundU
 
 class PoolKernel final : public Kernel {
  public:
-  explicit PoolKernel(Pooling pooling)
+  PoolKernel(Pooling pooling, DType dtype)
       : pooling_(std::move(pooling)),
+        least_(pooling_.fromInfinity ? -kInfinity : static_cast<float>(lowestValue(dtype))),
         channels_(static_cast<size_t>(pooling_.channels)),
         taps_(productOf(pooling_.window, &WindowAxis::size)),
         pixels_(productOf(pooling_.window, &WindowAxis::output)),
@@ -62,8 +63,7 @@ class PoolKernel final : public Kernel {
 
  private:
   void takeMaxima(size_t pixel, size_t count, size_t offset, bool finite, float* output) const {
-    const xnn_f32_minmax_params bounds = {
-        {pooling_.fromInfinity ? -kInfinity : std::numeric_limits<float>::lowest(), kInfinity}};
+    const xnn_f32_minmax_params bounds = {{least_, kInfinity}};
     (finite ? xnn::kMaxPoolWithoutNaN : xnn::kMaxPool)(count, taps_, channels_, table_.at(pixel), offset, output, 0, 0,
                                                        &bounds);
   }
@@ -87,6 +87,8 @@ class PoolKernel final : public Kernel {
   }
 
   Pooling pooling_;
+  /// What a maximum starts from.
+  float least_;
   size_t channels_;
   size_t taps_;
   size_t pixels_;
@@ -105,7 +107,7 @@ std::unique_ptr<Kernel> makePool(const Call& call) {
   if (std::any_of(window.begin(), window.end(), [](const WindowAxis& axis) { return axis.adaptive; }) ||
       !isTableAffordable(window))
     return nullptr;
-  return std::make_unique<PoolKernel>(std::move(*pooling));
+  return std::make_unique<PoolKernel>(std::move(*pooling), call.dtype(0));
 }
 
 }  // namespace relayscope::simd

@@ -3,7 +3,7 @@
 
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/rows.h"
-#include "core/backend/simd/tile_reader.h"
+#include "core/ops/loops/memory_order.h"
 #include "core/ops/loops/reduce.h"
 
 namespace relayscope::simd {

@@ -10,13 +10,15 @@
 
 namespace relayscope::simd {
 
-/// A float32 tensor with at least one element. One beyond the limit, whose size may not even fit a size_t, is left for
-/// the plain kernel to refuse.
-inline bool isFloats(const Type& type) {
-  if (!type.isTensor() || type.dtype() != DType::Float32) return false;
+/// A tensor with at least one element. One that as float32 is beyond the limit, and whose size may not even fit a
+/// size_t, is left to the plain kernel.
+inline bool hasElements(const Type& type) {
+  if (!type.isTensor()) return false;
   const int64_t count = elementCount(type.shape());
   return count > 0 && count <= limits::kTensorBytes / static_cast<int64_t>(sizeof(float));
 }
+
+inline bool isFloats(const Type& type) { return hasElements(type) && type.dtype() == DType::Float32; }
 
 /// For a clip or a relu: what the plain kernel makes of the two extremes, so that both kernels have the same bounds.
 inline std::pair<double, double> clampBounds(const ExprNode& call, DType dtype) {

@@ -12,13 +12,11 @@ namespace relayscope::simd {
 
 class TilePass {
  public:
-  /// Results are stored in `order`, which is empty for row-major.
-  TilePass(const TileProgram& program, std::span<const Value> inputs, AxisOrder order);
+  /// Results are stored in `order`, which must outlive the pass.
+  TilePass(const TileProgram& program, std::span<const Value> inputs, const AxisOrder& order);
 
-  /// False if these values need the plain kernels.
-  bool isPossible() const { return possible_; }
-  /// The flat tensor that a producer fills.
-  const Tensor& produced() const { return stored_[0]; }
+  /// The dense array that a producer fills.
+  float* produced() const { return reinterpret_cast<float*>(places_[0].data); }
 
   /// Runs the program on a range of the result, whose producer has finished with it. Threads may take ranges at once.
   void finish(size_t first, size_t count, size_t thread) const;
@@ -27,13 +25,21 @@ class TilePass {
   void collect(std::span<const Value> inputs, std::span<Value> outputs) const;
 
  private:
+  /// Where a register's lanes are, if not in its tile.
+  struct Place {
+    void store(Tensor tensor);
+
+    std::optional<TileReader> reader;
+    Tensor stored;
+    uint8_t* data = nullptr;
+    size_t width = 0;
+  };
+
   const TileProgram& program_;
-  AxisOrder order_;
+  const AxisOrder& order_;
   size_t size_;
-  bool possible_ = true;
   /// By register.
-  std::vector<std::optional<TileReader>> readers_;
-  std::vector<Tensor> stored_;
+  std::vector<Place> places_;
   Scratch scratch_;
 };
 

@@ -4,124 +4,160 @@
 #include <cmath>
 
 #include "core/backend/simd/requests.h"
+#include "core/backend/simd/tile_conversions.h"
+#include "core/backend/simd/tile_functions.h"
+#include "core/backend/simd/tile_members.h"
 #include "core/base/elements.h"
+#include "core/base/half_arrays.h"
 
 namespace relayscope::simd {
 namespace {
 
-using Reader = std::function<Tensor(std::span<const Value>)>;
+using Member = KernelRequest::Member;
+constexpr size_t kNone = TileProgram::kNone;
 
-/// The shape in which a value for each channel broadcasts along the call's `axis`.
-Shape columnShape(const Call& call) {
-  const size_t axis = call.axis("axis", call.rank(0));
-  Shape column(call.rank(0) - axis, 1);
-  column[0] = call.shape(0)[axis];
-  return column;
-}
+const Type& tensorTypeOf(const Member& member) { return member.type.isTuple() ? member.type.parts()[0] : member.type; }
 
 class Compiler {
  public:
   Compiler(const KernelRequest& request, TileProgram& program) : request_(request), program_(program) {}
 
   void run() {
-    for (const KernelRequest::Member& member : request_.members) {
-      shape_ = (member.type.isTuple() ? member.type.parts()[0] : member.type).shape();
-      results_.push_back(program_.hasProducer && results_.empty() ? addRegister() : compile(member));
+    constexpr size_t kUsualRegisters = 3;
+    results_.reserve(request_.members.size());
+    program_.registers.reserve(kUsualRegisters * request_.members.size() + 1);
+    program_.instructions.reserve(kUsualRegisters * request_.members.size() + 1);
+    for (const Member& member : request_.members) {
+      member_ = &member;
+      const size_t computed = program_.hasProducer && results_.empty() ? addRegister({}) : compile();
+      results_.push_back({computed, isHalf(tensorTypeOf(member).dtype()) ? kNone : computed});
     }
-    for (const size_t output : request_.outputs) {
-      const size_t index = output - request_.inputs.size();
-      addOutput(request_.members[index], results_[index]);
+    for (const size_t output : request_.outputs) addOutput(output - request_.inputs.size());
+    uses_.resize(program_.registers.size());
+    for (const TileProgram::Instruction& instruction : program_.instructions) {
+      for (const size_t source : instruction.used()) ++uses_[source];
     }
     mergeAddsAndClamps();
     assignTiles();
+    if (program_.hasProducer) placeProduced();
   }
 
  private:
-  size_t addRegister(Reader read = {}) {
-    program_.registers.push_back({std::move(read), shape_});
+  /// A member's registers. A 16-bit float is rounded only if another member uses it, since storing it rounds too.
+  struct Result {
+    size_t computed;
+    size_t rounded;
+  };
+
+  size_t addRegister(const TileProgram::Source& source) {
+    program_.registers.push_back({source, tensorTypeOf(*member_)});
     return program_.registers.size() - 1;
   }
 
-  size_t emit(const TileFunction* function, std::vector<size_t> operands) {
-    program_.instructions.push_back({function, std::move(operands), addRegister()});
+  size_t emit(TileFunction function, std::span<const size_t> operands, double low = 0, double high = 0) {
+    program_.instructions.push_back({function, operands.size(), {}, addRegister({}), low, high});
+    std::copy(operands.begin(), operands.end(), program_.instructions.back().operands.begin());
     return program_.instructions.back().result;
   }
 
-  bool isMember(size_t operand) const { return operand >= request_.inputs.size(); }
-
-  size_t operand(const KernelRequest::Member& member, size_t position) {
-    const size_t index = member.operands[position];
-    if (isMember(index)) return results_[index - request_.inputs.size()];
-    return addRegister(
-        [index](std::span<const Value> inputs) { return castTensor(inputs[index].tensor(), DType::Float32); });
+  size_t emit(TileFunction function, std::initializer_list<size_t> operands, double low = 0, double high = 0) {
+    return emit(function, std::span(operands), low, high);
   }
 
-  size_t byChannel(const KernelRequest::Member& member, size_t position, const Call& call) {
-    return addRegister([index = member.operands[position], column = columnShape(call)](std::span<const Value> inputs) {
-      const Tensor& values = inputs[index].tensor();
-      return values.reshaped(values.size() == 1 ? Shape() : column);
-    });
-  }
-
-  size_t compile(const KernelRequest::Member& member) {
-    const ExprNode& expr = *member.expr;
-    const std::string& name = expr.symbol;
-    if (expr.kind == ExprKind::Field || is(expr.op, AxisRule::Reshaped)) return operand(member, 0);
-    const MemberCall call(request_, member);
-    if (name == "nn.batch_norm") return compileBatchNorm(member, *call);
-    if (name == "nn.bias_add") return emit(findTileFunction("add"), {operand(member, 0), byChannel(member, 1, *call)});
-    if (name == "nn.prelu") return emit(&kLeakTile, {operand(member, 0), byChannel(member, 1, *call)});
-    if (name == "nn.leaky_relu") {
-      const Tensor slope = scalarOf(DType::Float32, call->real("alpha"));
-      return emit(&kLeakTile,
-                  {operand(member, 0), addRegister([slope](std::span<const Value>) { return Tensor(slope); })});
+  size_t read(const TileProgram::Source& source) {
+    for (size_t i = 0; i < program_.registers.size(); ++i) {
+      const TileProgram::Register& known = program_.registers[i];
+      if (known.source == source && known.type.shape() == tensorTypeOf(*member_).shape()) return i;
     }
-    if (name == "power") return emit(&kSmallPowerTile, {operand(member, 0), smallExponent(member.operands[1])});
-    std::vector<size_t> operands;
-    for (size_t i = 0; i < member.operands.size(); ++i) operands.push_back(operand(member, i));
-    if (name == "where") return emit(&kSelectTile, operands);
-    if (const TileFunction* function = findTileFunction(name)) return emit(function, operands);
-    const size_t result = emit(&kClampTile, operands);
-    const auto [low, high] = clampBounds(expr, DType::Float32);
-    program_.instructions.back().low = static_cast<float>(low);
-    program_.instructions.back().high = static_cast<float>(high);
-    return result;
+    program_.instructions.push_back({nullptr, 0, {}, addRegister(source), 0, 0});
+    return program_.instructions.back().result;
   }
 
-  size_t smallExponent(size_t index) {
-    return addRegister([index](std::span<const Value> inputs) {
-      const auto exponent = elementAt<double>(inputs[index].tensor(), 0);
-      return exponent == 2 || exponent == 3 ? inputs[index].tensor() : Tensor();
-    });
+  const Type& operandType(size_t position) const { return request_.at(member_->operands[position]).type; }
+
+  size_t axesAfterChannels() const {
+    const MemberCall call(request_, *member_);
+    return call->rank(0) - 1 - call->axis("axis", call->rank(0));
   }
 
-  size_t compileBatchNorm(const KernelRequest::Member& member, const Call& call) {
-    const size_t centered = emit(findTileFunction("subtract"), {operand(member, 0), byChannel(member, 3, call)});
-    const size_t factors =
-        addRegister([gamma = member.operands[1], variance = member.operands[4], column = columnShape(call),
-                     epsilon = call.real("epsilon"), scales = call.flag("scale")](std::span<const Value> inputs) {
-          std::vector<double> values = elementsOf<double>(inputs[variance].tensor());
-          const std::vector<double> gammas = elementsOf<double>(inputs[gamma].tensor());
-          for (size_t i = 0; i < values.size(); ++i)
-            values[i] = (scales ? gammas[i] : 1) / std::sqrt(values[i] + epsilon);
-          return tensorOf(DType::Float32, column, values);
-        });
-    const size_t scaled = emit(findTileFunction("multiply"), {centered, factors});
-    return call.flag("center") ? emit(findTileFunction("add"), {scaled, byChannel(member, 2, call)}) : scaled;
+  size_t operand(size_t position) {
+    const size_t index = member_->operands[position];
+    if (index >= request_.inputs.size()) {
+      Result& result = results_[index - request_.inputs.size()];
+      if (result.rounded == kNone) {
+        const DType dtype = tensorTypeOf(request_.members[index - request_.inputs.size()]).dtype();
+        result.rounded = emit(tiles::rounderFor(dtype), {result.computed});
+      }
+      return result.rounded;
+    }
+    // An operand that is another member has the result's shape, and so needs no axis.
+    const bool byChannel = position > 0 && !is(member_->expr->op, AxisRule::Elementwise) &&
+                           elementCount(operandType(position).shape()) > 1;
+    return read({index, byChannel ? axesAfterChannels() : kNone});
   }
 
-  void addOutput(const KernelRequest::Member& member, size_t source) {
+  size_t compile() {
+    const ExprNode& expr = *member_->expr;
+    const TileMember* found = findTileMember(expr);
+    // A field or a reshape.
+    if (found == nullptr) return operand(0);
+    const DType dtype = tensorTypeOf(*member_).dtype();
+    if (found->form == TileForm::Cast) return compileCast(operandType(0).dtype(), dtype);
+    if (found->form == TileForm::BatchNorm) return compileBatchNorm();
+    std::array<size_t, 3> registers{};
+    for (size_t i = 0; i < member_->operands.size(); ++i) registers[i] = operand(i);
+    const std::span<const size_t> operands(registers.data(), member_->operands.size());
+    switch (found->form) {
+      case TileForm::Add:
+        return emit(isFloat(dtype) ? tiles::add : tiles::addIntegers, operands);
+      case TileForm::Clamp: {
+        const auto [low, high] = clampBounds(expr, dtype);
+        return emit(isFloat(dtype) ? tiles::clamp : tiles::clampIntegers, operands, low, high);
+      }
+      case TileForm::LeakByConstant:
+        return emit(found->function, operands, roundTo(dtype, MemberCall(request_, *member_)->real("alpha")));
+      case TileForm::Quantize:
+        return emit(found->function, operands, lowestValue(dtype), highestValue(dtype));
+      case TileForm::Dequantize: {
+        const size_t reals = emit(found->function, operands);
+        return isHalf(dtype) ? emit(tiles::clamp, {reals}, lowestValue(dtype), highestValue(dtype)) : reals;
+      }
+      default:
+        return emit(found->function, operands);
+    }
+  }
+
+  size_t compileCast(DType from, DType to) {
+    const size_t source = operand(0);
+    if (from == to) return source;
+    if (isFloat(to)) return isFloat(from) ? source : emit(tiles::integersToFloats, {source});
+    if (to == DType::Bool) return emit(isFloat(from) ? tiles::floatsToBooleans : tiles::integersToBooleans, {source});
+    const size_t whole = isFloat(from) ? emit(tiles::floatsToIntegers, {source}) : source;
+    return to == DType::Int32 ? whole : emit(tiles::wrapInByte, {whole}, lowestValue(to));
+  }
+
+  size_t compileBatchNorm() {
+    const MemberCall call(request_, *member_);
+    const size_t centered = emit(tiles::subtract, {operand(0), operand(3)});
+    const size_t gain = call->flag("scale") ? member_->operands[1] : kNone;
+    const size_t factors = read({member_->operands[4], axesAfterChannels(), true, gain, call->real("epsilon")});
+    const size_t scaled = emit(tiles::multiply, {centered, factors});
+    return call->flag("center") ? emit(tiles::add, {scaled, operand(2)}) : scaled;
+  }
+
+  void addOutput(size_t index) {
+    member_ = &request_.members[index];
+    const Type& type = tensorTypeOf(*member_);
+    size_t source = results_[index].computed;
+    if (bytesPerElement(type.dtype()) < sizeof(float)) {
+      source = emit(tiles::narrowerFor(type.dtype()), {source});
+    } else if (program_.registers[source].isSource()) {
+      source = emit(tiles::copy, {source});
+    }
     program_.registers[source].isStored = true;
-    if (!member.type.isTuple()) return program_.outputs.push_back({source, member.type.shape(), {}});
-    program_.outputs.push_back({source, member.type.parts()[0].shape(), {member.operands[3], member.operands[4]}});
-  }
-
-  size_t countUses(size_t source) const {
-    size_t uses = 0;
-    for (const TileProgram::Instruction& each : program_.instructions) {
-      uses += static_cast<size_t>(std::count(each.operands.begin(), each.operands.end(), source));
-    }
-    return uses;
+    program_.registers[source].type = type;
+    program_.outputs.push_back({source, type, {}});
+    if (member_->type.isTuple()) program_.outputs.back().passedInputs = {member_->operands[3], member_->operands[4]};
   }
 
   /// A bias and an activation follow nearly every convolution.
@@ -129,11 +165,12 @@ class Compiler {
     std::vector<TileProgram::Instruction>& code = program_.instructions;
     for (size_t i = 1; i < code.size(); ++i) {
       const size_t sum = code[i - 1].result;
-      if (code[i].function != &kClampTile || code[i - 1].function != findTileFunction("add") ||
-          code[i].operands[0] != sum || program_.registers[sum].isStored || countUses(sum) > 1) {
+      if (code[i].function != tiles::clamp || code[i - 1].function != tiles::add || code[i].operands[0] != sum ||
+          program_.registers[sum].isStored || uses_[sum] > 1) {
         continue;
       }
-      code[i].function = &kAddClampTile;
+      code[i].function = tiles::addClamp;
+      code[i].operandCount = 2;
       code[i].operands = code[i - 1].operands;
       code.erase(code.begin() + static_cast<ptrdiff_t>(i) - 1);
     }
@@ -141,51 +178,63 @@ class Compiler {
 
   void assignTiles() {
     std::vector<size_t> free;
-    std::vector<size_t> remainingUses;
-    for (size_t i = 0; i < program_.registers.size(); ++i) remainingUses.push_back(countUses(i));
-    const auto take = [&](TileProgram::Register& target) {
-      if (free.empty()) free.push_back(program_.tileCount++);
-      target.tile = free.back();
-      free.pop_back();
-    };
+    free.reserve(program_.registers.size());
     for (const TileProgram::Instruction& instruction : program_.instructions) {
-      for (const size_t source : instruction.operands) {
-        if (program_.registers[source].read) take(program_.registers[source]);
-      }
-      for (const size_t source : instruction.operands) {
+      for (const size_t source : instruction.used()) {
         const size_t tile = program_.registers[source].tile;
-        if (--remainingUses[source] == 0 && tile != TileProgram::kNone) free.push_back(tile);
+        if (--uses_[source] == 0 && tile != kNone) free.push_back(tile);
       }
-      if (!program_.registers[instruction.result].isStored) take(program_.registers[instruction.result]);
+      TileProgram::Register& result = program_.registers[instruction.result];
+      if (result.isStored) continue;
+      if (free.empty()) free.push_back(program_.tileCount++);
+      result.tile = free.back();
+      free.pop_back();
+    }
+  }
+
+  /// An instruction can write over the producer's result if nothing reads that after it.
+  void placeProduced() {
+    if (program_.registers[0].isStored) {
+      program_.producedIn = 0;
+      return;
+    }
+    for (auto step = program_.instructions.rbegin(); step != program_.instructions.rend(); ++step) {
+      const TileProgram::Register& result = program_.registers[step->result];
+      if (result.isStored && bytesPerElement(result.type.dtype()) == sizeof(float)) {
+        program_.producedIn = step->result;
+        return;
+      }
+      if (std::ranges::count(step->used(), 0) > 0) return;
     }
   }
 
   const KernelRequest& request_;
   TileProgram& program_;
-  /// The register of each member so far.
-  std::vector<size_t> results_;
-  /// Of the member being compiled.
-  Shape shape_;
+  /// Of each member so far.
+  std::vector<Result> results_;
+  /// The one being compiled.
+  const Member* member_ = nullptr;
+  /// Of each register, by instructions.
+  std::vector<size_t> uses_;
 };
 
 }  // namespace
 
-TileProgram::TileProgram(const KernelRequest& request, bool hasProducer) : hasProducer(hasProducer) {
-  Compiler(request, *this).run();
+Tensor TileProgram::Source::read(std::span<const Value> inputs) const {
+  const Tensor& given = inputs[input].tensor();
+  if (axesAfter == kNone) return given;
+  Shape column(axesAfter + 1, 1);
+  column[0] = static_cast<int64_t>(given.size());
+  if (!isVariance) return given.reshaped(std::move(column));
+  std::vector<double> factors = elementsOf<double>(given);
+  const std::vector<double> gains = gain == kNone ? std::vector<double>() : elementsOf<double>(inputs[gain].tensor());
+  for (size_t i = 0; i < factors.size(); ++i)
+    factors[i] = (gains.empty() ? 1 : gains[i]) / std::sqrt(factors[i] + epsilon);
+  return tensorOf(DType::Float32, std::move(column), factors);
 }
 
-bool isElementwise(const ExprNode& call, std::span<const Type> operands, const Type& result) {
-  const std::string& name = call.symbol;
-  const Type& first = result.isTuple() && name == "nn.batch_norm" ? result.parts()[0] : result;
-  // A single element is quicker in the plain kernel.
-  if (!isFloats(first) || elementCount(first.shape()) == 1) return false;
-  if (!std::all_of(operands.begin() + (name == "where" ? 1 : 0), operands.end(), isFloats)) return false;
-  // An operand that is read by channel or only once must come from outside the group, so it cannot have the group's
-  // shape.
-  if (name == "nn.batch_norm" || name == "nn.bias_add" || name == "nn.prelu") return first.shape().size() > 1;
-  if (name == "power") return elementCount(operands[1].shape()) == 1;
-  if (name == "where") return operands[0].dtype() == DType::Bool;
-  return name == "nn.relu" || name == "clip" || name == "nn.leaky_relu" || findTileFunction(name) != nullptr;
+TileProgram::TileProgram(const KernelRequest& request, bool hasProducer) : hasProducer(hasProducer) {
+  Compiler(request, *this).run();
 }
 
 }  // namespace relayscope::simd

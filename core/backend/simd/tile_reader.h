@@ -1,32 +1,31 @@
 // Reads an operand as if it were broadcast to a result's shape and stored in the result's order, a tile at a time.
 #pragma once
 
+#include <array>
 #include <vector>
 
+#include "core/backend/simd/tile_loops.h"
 #include "core/base/tensor.h"
+#include "core/ops/loops/memory_order.h"
 
 namespace relayscope::simd {
 
-/// Small enough that a group's tiles stay in the first-level cache.
-inline constexpr size_t kTileFloats = 1024;
-
-/// A tensor's axes from the outermost in memory to the innermost.
-using AxisOrder = std::vector<int64_t>;
-
-AxisOrder axisOrderOf(const Strides& strides);
-/// The strides of a dense tensor of that shape and order.
-Strides stridesInOrder(const Shape& shape, const AxisOrder& order);
-
 class TileReader {
  public:
-  /// An empty `order` is row-major.
-  TileReader(const Tensor& operand, const Shape& shape, const AxisOrder& order);
+  /// The operand has a dtype that lanes hold. `size` is the count of `shape`.
+  TileReader(const Tensor& operand, const Shape& shape, size_t size, const AxisOrder& order);
 
-  /// The `count` floats from `first` on, which are put in `scratch` unless they lie in a row somewhere already.
-  const float* read(size_t first, size_t count, float* scratch) const {
-    if (period_ == 0) return gather(first, count, scratch);
-    return data_ + (first < period_ ? first : first % period_);
+  /// Whether the operand has one element, which at() gives kRepeatedLanes times.
+  bool isSingle() const { return isSingle_; }
+  /// Whether any tile's lanes lie in a row somewhere already, so that at() will do.
+  bool isInPlace() const { return period_ != 0; }
+
+  const float* at(size_t first) const {
+    if (isSingle_) return single_.data();
+    return reinterpret_cast<const float*>(data_) + (first < period_ ? first : first % period_);
   }
+  /// Writes the `count` lanes from `first` on.
+  void gather(size_t first, size_t count, float* to) const;
 
  private:
   struct Axis {
@@ -34,15 +33,21 @@ class TileReader {
     ptrdiff_t stride;
   };
 
-  const float* gather(size_t first, size_t count, float* scratch) const;
+  void findAxes(const Shape& shape, const AxisOrder& order);
+  void readDense(Tensor dense, size_t period);
+  void readRow(const uint8_t* from, size_t count, float* to) const;
 
   /// Holds the memory at `data_`.
   Tensor source_;
-  const float* data_;
-  /// Innermost first.
+  const uint8_t* data_;
+  DType dtype_;
+  ptrdiff_t width_;
+  /// Innermost first, and none if the source is dense.
   std::vector<Axis> axes_;
-  /// After how many floats the values repeat, if they can be read in place.
+  /// After how many lanes the values repeat, if they can be read in place.
   size_t period_ = 0;
+  bool isSingle_;
+  std::array<float, kRepeatedLanes> single_;
 };
 
 }  // namespace relayscope::simd

@@ -1,4 +1,4 @@
-// What follows each quantised convolution: a bias on the int32 sums, requantisation to bytes, and a clip.
+// Requantising the int32 sums of a quantised convolution or product to bytes.
 #include <algorithm>
 #include <optional>
 
@@ -24,19 +24,6 @@ struct Rows {
   size_t size;
   size_t length;
 };
-
-Tensor addBias(std::span<const Value> operands) {
-  const Tensor sums = operands[0].tensor().rowMajor();
-  const Tensor bias = operands[1].tensor().rowMajor();
-  Tensor result = Tensor::uninitialized(DType::Int32, sums.shape());
-  Rows(sums, bias.size()).forEach([&](size_t first, size_t count) {
-    forEachVector(count, result.data<float>() + first,
-                  [from = sums.data<float>() + first, terms = bias.data<float>()](size_t i) {
-                    return floatsOf(wasm_i32x4_add(wasm_v128_load(from + i), wasm_v128_load(terms + i)));
-                  });
-  });
-  return result;
-}
 
 /// `(x * factor + bias) >> 31` in 64 bits.
 v128_t multiplyHigh(v128_t x, v128_t factor, v128_t bias) {
@@ -138,35 +125,13 @@ class Requantize final : public Kernel {
   std::optional<Requantizer> requantizer_;
 };
 
-template <class Byte>
-Tensor clipBytes(const Tensor& data, Byte low, Byte high) {
-  const Tensor bytes = data.rowMajor();
-  Tensor result = Tensor::uninitialized(data.dtype(), data.shape());
-  std::transform(bytes.data<Byte>(), bytes.data<Byte>() + bytes.size(), result.data<Byte>(),
-                 [=](Byte x) { return std::clamp(x, low, high); });
-  return result;
-}
-
 }  // namespace
 
-std::unique_ptr<Kernel> makeIntegerKernel(const ExprNode& node, const Call& call, bool invariantParameters) {
+std::unique_ptr<Kernel> makeRequantize(const ExprNode& node, const Call& call, bool invariantParameters) {
   const Type& result = call.result();
-  if (!result.isTensor() || elementCount(result.shape()) < 2) return nullptr;
-  const bool givesBytes = result.dtype() == DType::Int8 || result.dtype() == DType::UInt8;
-  if (node.symbol == "qnn.requantize" && givesBytes && call.dtype(0) == DType::Int32) {
-    return std::make_unique<Requantize>(node, result, invariantParameters);
-  }
-  if (node.symbol == "nn.bias_add" && result.dtype() == DType::Int32 &&
-      call.axis("axis", call.rank(0)) + 1 == call.rank(0) && call.shape(1)[0] > 1) {
-    return kernelOf("simd.int-bias", addBias);
-  }
-  if (node.symbol != "clip" || !givesBytes) return nullptr;
-  return kernelOf("simd.int-clip", [bounds = clampBounds(node, result.dtype())](std::span<const Value> operands) {
-    const Tensor& data = operands[0].tensor();
-    return data.dtype() == DType::Int8
-               ? clipBytes(data, static_cast<int8_t>(bounds.first), static_cast<int8_t>(bounds.second))
-               : clipBytes(data, static_cast<uint8_t>(bounds.first), static_cast<uint8_t>(bounds.second));
-  });
+  if (elementCount(result.shape()) < 2 || bytesPerElement(result.dtype()) > 1 || call.dtype(0) != DType::Int32)
+    return nullptr;
+  return std::make_unique<Requantize>(node, result, invariantParameters);
 }
 
 }  // namespace relayscope::simd
