@@ -27,9 +27,9 @@ for (const build of BUILDS) {
         for (const { kernel } of fast.timings) kernels.add(kernel);
         assertTracesMatch(fast, await run({ kernels: "reference" }));
       });
-      for (const kernel of ["gemm", "igemm", "dwconv", "gemm-winograd", "gemm-transposed", "maxpool", "softmax"])
+      for (const kernel of ["gemm", "igemm", "gemm-winograd", "gemm-transposed", "maxpool", "softmax"])
         assert.ok(kernels.has(`xnnpack.${kernel}`), `no network used ${kernel}`);
-      assert.ok(kernels.has("simd.avgpool"));
+      for (const kernel of ["avgpool", "dwconv"]) assert.ok(kernels.has(`simd.${kernel}`), kernel);
     });
 
     it("spreads a NaN to the same places", () =>
@@ -122,13 +122,14 @@ for (const build of BUILDS) {
     });
 
     for (const name of ["mobilenetv2", "resnet18", "bert"]) {
-      it(`runs the convolutions and products of ${name} on XNNPACK, finite and alive with generated weights`, async () => {
+      it(`runs the convolutions and products of ${name} on SIMD kernels, finite and alive with generated weights`, async () => {
         const model = await load(readFileSync(new URL(`fixtures/networks/${name}.relay`, import.meta.url)));
         const trace = await model.run({}, { fill: 1, keep: [] });
         const kernels = new Map(trace.timings.map((timing) => [timing.name, timing.kernel]));
         const heavy = model.nodes.filter(({ op }) => /conv|dense|matmul|max_pool/.test(op));
         assert.ok(heavy.length > 20);
-        for (const node of heavy) assert.match(kernels.get(node.name), /^xnnpack/, `${node.name} (${node.op})`);
+        for (const node of heavy)
+          assert.match(kernels.get(node.name), /^(xnnpack|simd)\./, `${node.name} (${node.op})`);
         const { nans, infs, std } = trace.stats("output");
         assert.ok(nans + infs === 0 && std > 0.01 && std < 1000, `the deviation is ${std}`);
         trace.dispose();

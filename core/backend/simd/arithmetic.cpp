@@ -80,29 +80,6 @@ void integerIndirectGemm(size_t rows, size_t columns, size_t depthBytes, size_t 
   multiplyIntegers(rows, columns, depthBytes, tableBytes / sizeof(Rows), rowsAt, weights, output, rowBytes);
 }
 
-void integerDepthwise(size_t channels, size_t pixels, const float** table, const float* weights, float* output,
-                      intptr_t /*lastPassBytes*/, size_t /*outputStep*/, size_t offset, const float* zero, size_t taps,
-                      float* /*sums*/, const xnn_f32_default_params* /*unused*/) {
-  for (; pixels > 0; --pixels, table += taps, output += channels) {
-    const float* row = weights;
-    for (size_t channel = 0; channel < channels; channel += kPanelColumns) {
-      std::array<v128_t, 2> sums{};
-      row += kPanelColumns;
-      // A second half that is not stored reads the first again, and so stays within a vector of the input's end.
-      const size_t halfStep = channels - channel > kLanes ? kLanes : 0;
-      for (size_t tap = 0; tap < taps; ++tap, row += kPanelColumns) {
-        const float* input = (table[tap] == zero ? zero : advanced(table[tap], offset)) + channel;
-        for (size_t half = 0; half < 2; ++half) {
-          const v128_t products =
-              wasm_i32x4_dot_i16x8(wasm_v128_load(input + half * halfStep), wasm_v128_load(row + half * kLanes));
-          sums[half] = wasm_i32x4_add(sums[half], products);
-        }
-      }
-      storeSums(output + channel, sums, channels - channel);
-    }
-  }
-}
-
 bool isBytes(const Type& type) {
   return isInteger(type.dtype()) && bytesPerElement(type.dtype()) == 1 && elementCount(type.shape()) > 0;
 }
@@ -114,10 +91,8 @@ void subtractInto(const Byte* from, size_t count, int zeroPoint, Word* to) {
 
 }  // namespace
 
-const Arithmetic kFloatArithmetic = {xnn::kGemm,     xnn::kIndirectGemm, xnn::kDepthwise,
-                                     "xnnpack.gemm", "xnnpack.igemm",    "xnnpack.dwconv"};
-const Arithmetic kIntegerArithmetic = {integerGemm,     integerIndirectGemm, integerDepthwise,
-                                       "simd.int-gemm", "simd.int-igemm",    "simd.int-dwconv"};
+const Arithmetic kFloatArithmetic = {xnn::kGemm, xnn::kIndirectGemm, "xnnpack.gemm", "xnnpack.igemm"};
+const Arithmetic kIntegerArithmetic = {integerGemm, integerIndirectGemm, "simd.int-gemm", "simd.int-igemm"};
 
 const Arithmetic* arithmeticFor(const Call& call) {
   if (elementCount(call.result().shape()) == 0) return nullptr;

@@ -13,14 +13,12 @@ namespace relayscope::simd {
 struct Arithmetic {
   std::remove_const_t<decltype(xnn::kGemm)> gemm;
   std::remove_const_t<decltype(xnn::kIndirectGemm)> indirectGemm;
-  std::remove_const_t<decltype(xnn::kDepthwise)> depthwise;
   std::string_view gemmName;
   std::string_view indirectGemmName;
-  std::string_view depthwiseName;
 };
 
 extern const Arithmetic kFloatArithmetic;
-/// A word is two int16s, and a result an int32. Its depthwise kernel reads weights packed as a matrix.
+/// A word is two int16s, and a result an int32.
 extern const Arithmetic kIntegerArithmetic;
 
 /// The arithmetic for a convolution's or product's operands, or null if there is none.

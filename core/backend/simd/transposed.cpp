@@ -21,8 +21,8 @@ class Transposed final : public ConvolutionMethod {
         outputs_(static_cast<size_t>(geometry.outputChannels)),
         taps_(productOf(geometry.window, &WindowAxis::size)) {}
 
-  std::string_view run(const Tensor& image, const WeightSource& source, const Destination& destination) override {
-    const auto weights = source(Packing::Transposed, [&](const Tensor& filters) {
+  std::string_view run(const ConvolutionOperands& operands, const Destination& destination) override {
+    const auto weights = operands.weights(Packing::Transposed, 0, [&](const Tensor& filters) {
       const auto taps = static_cast<int64_t>(taps_);
       const int64_t outputs = geometry_.outputChannels / geometry_.groups;
       const int64_t inputs = geometry_.inputChannels / geometry_.groups;
@@ -34,7 +34,7 @@ class Transposed final : public ConvolutionMethod {
       for (WindowAxis& axis : reversed) std::swap(axis.input, axis.output);
       table_.emplace(reversed, outputs_, 1, taps_);
     }
-    const Tensor dense = image.rowMajor();
+    const Tensor dense = operands.image.rowMajor();
     const size_t pixels = productOf(geometry_.window, &WindowAxis::input);
     const size_t resultFloats = productOf(geometry_.window, &WindowAxis::output) * outputs_;
     const size_t block = std::min(pixels, roundUp(divideUp(kBlockFloats, taps_ * outputs_), kTileRows));

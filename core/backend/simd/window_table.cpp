@@ -24,6 +24,14 @@ void addAxis(const std::vector<int32_t>& earlier, const WindowAxis& axis, int64_
   }
 }
 
+void writeOffsets(const float** entries, size_t entryStep, size_t count, size_t offset, size_t step) {
+#pragma clang loop unroll(disable) vectorize(disable)
+  for (; count > 0; --count, entries += entryStep, offset += step) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the microkernels take offsets in the form of pointers.
+    *entries = reinterpret_cast<const float*>(offset);
+  }
+}
+
 }  // namespace
 
 Tensor channelsLast(const Tensor& canonical) {
@@ -57,30 +65,42 @@ bool isTableAffordable(const Window& window, int64_t WindowAxis::* positions) {
   return entries <= kMostEntries;
 }
 
-WindowTable::WindowTable(const Window& window, size_t channels, size_t interleave, size_t taps, size_t tapWords)
+WindowTable::WindowTable(const Window& window, size_t channels, size_t interleave, size_t taps, size_t tapWords,
+                         size_t elementBytes)
     : taps_(taps),
       zero_(Tensor::zeros(DType::Float32, {static_cast<int64_t>(roundUp(std::max(channels, tapWords), 2 * kLanes))})) {
-  const Shape outputs = shapeOf({}, window, &WindowAxis::output);
   const size_t windows = productOf(window, &WindowAxis::output);
   entries_.assign(roundUp(windows, interleave) * taps, zero());
-  std::vector<int64_t> position(window.size());
-  // The taps over the first `n` axes, which change only when one of those positions does.
-  std::vector<std::vector<int32_t>> pixels(window.size() + 1, {0});
-  for (size_t index = 0; index < roundUp(windows, interleave); ++index) {
-    if (index < windows) {
-      size_t changed = window.size() - 1;
-      while (changed > 0 && position[changed] == 0) --changed;
-      for (; changed < window.size(); ++changed)
-        addAxis(pixels[changed], window[changed], position[changed], pixels[changed + 1]);
-      nextIndex(position, outputs);
+  const auto entriesOf = [&](size_t index) {
+    return entries_.data() + index / interleave * interleave * taps + index % interleave;
+  };
+  const WindowAxis last = window.back();
+  const size_t pixelBytes = channels * elementBytes;
+  const Shape lines = shapeOf({}, Window(window.begin(), window.end() - 1), &WindowAxis::output);
+  std::vector<int64_t> position(lines.size());
+  // The taps over the first `n` axes.
+  std::vector<std::vector<int32_t>> pixels(window.size(), {0});
+  for (size_t index = 0; index < windows; nextIndex(position, lines)) {
+    for (size_t axis = 0; axis < lines.size(); ++axis)
+      addAxis(pixels[axis], window[axis], position[axis], pixels[axis + 1]);
+    for (int64_t place = 0; place < last.output; ++place) {
+      const int64_t start = place * last.stride - last.before;
+      const Reach reach =
+          start >= 0 && start + last.span() <= last.input ? Reach{start, 0, last.size} : last.reach(place);
+      const float** entry = entriesOf(index++) + static_cast<size_t>(reach.firstTap) * interleave;
+      for (const int32_t row : pixels.back()) {
+        if (row != kOutside) {
+          writeOffsets(entry, interleave, static_cast<size_t>(reach.count),
+                       static_cast<size_t>(row * last.input + reach.firstInput) * pixelBytes + kBias,
+                       static_cast<size_t>(last.dilation) * pixelBytes);
+        }
+        entry += static_cast<size_t>(last.size) * interleave;
+      }
     }
-    const float** entry = entries_.data() + index / interleave * interleave * taps + index % interleave;
-    for (const int32_t pixel : pixels.back()) {
-      const size_t offset = static_cast<size_t>(pixel) * channels * sizeof(float) + kBias;
-      // NOLINTNEXTLINE(performance-no-int-to-ptr): the microkernels take offsets in the form of pointers.
-      if (pixel != kOutside) *entry = reinterpret_cast<const float*>(offset);
-      entry += interleave;
-    }
+  }
+  for (size_t index = windows; index % interleave != 0; ++index) {
+    for (size_t tap = 0; tap < taps; ++tap)
+      entriesOf(index)[tap * interleave] = entriesOf(windows - 1)[tap * interleave];
   }
 }
 

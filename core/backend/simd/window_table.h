@@ -23,10 +23,11 @@ bool isTableAffordable(const Window& window, int64_t WindowAxis::* positions = &
 /// The entries are offsets, so one table serves every image of its size.
 class WindowTable {
  public:
-  /// A pixel has `channels` words. Entries go by groups of `interleave` windows, tap by tap; a last group that is short
-  /// repeats its last window. Each window is padded out to `taps` entries. `tapWords` is for a tap that reads more than
-  /// a pixel.
-  WindowTable(const Window& window, size_t channels, size_t interleave, size_t taps, size_t tapWords = 0);
+  /// A pixel has `channels` elements. Entries go by groups of `interleave` windows, tap by tap; a last group that is
+  /// short repeats its last window. Each window is padded out to `taps` entries. `tapWords` is for a tap that reads
+  /// more than a pixel.
+  WindowTable(const Window& window, size_t channels, size_t interleave, size_t taps, size_t tapWords = 0,
+              size_t elementBytes = sizeof(float));
 
   /// For a window that begins a group.
   const float** at(size_t window) const { return const_cast<const float**>(entries_.data()) + window * taps_; }

@@ -5,42 +5,52 @@
 // zeros non-zero, or one of non-negative terms negative. The test looks at the result's own window and filter alone.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "core/backend/simd/convolutions.h"
 
-namespace relayscope::simd {
+namespace relayscope::simd::winograd {
 
-/// The index among a batch's pixels of a place in a padded image. Nothing if it is padding.
-inline std::optional<size_t> pixelAt(const Window& window, size_t batch, int64_t row, int64_t column) {
-  row -= window[0].before;
-  column -= window[1].before;
-  if (row < 0 || row >= window[0].input || column < 0 || column >= window[1].input) return std::nullopt;
-  return static_cast<size_t>((static_cast<int64_t>(batch) * window[0].input + row) * window[1].input + column);
-}
+/// Panels whose rows go channel by channel, each with all its taps: how weights are usually stored.
+Packed packByChannel(const Tensor& filters);
 
-class WinogradCheck {
+class Check {
  public:
-  /// From (O, 3, 3, C) filters. Without columns if they are better left to the direct method.
-  static Packed packFilters(const Tensor& filters);
+  /// The window has strides of 1, and must outlive the check. The worst error of the products is `roundings` times that
+  /// of one rounding, of a number as large as the norms of the window and the filter multiplied.
+  Check(const Window& window, const ConvolutionOperands& operands, size_t roundings);
 
-  /// The image is dense and channels-last. All three must outlive the check.
-  WinogradCheck(const Window& window, const Tensor& image, const Packed& filters);
+  /// Whether the channels and taps are right for Winograd's method in floats.
+  static bool suits(const ConvolutionGeometry& geometry);
 
-  /// `results` has a float for each filter.
-  void mend(size_t batch, int64_t row, int64_t column, float* results) const;
+  /// False if the weights are better left to the direct method.
+  bool isPossible() const { return filters_->columns > 0; }
+  /// Dense and channels-last.
+  const float* image() const { return image_.data<float>(); }
+  /// A pixel of padding.
+  const float* zeros() const { return zeros_.data(); }
+
+  /// For `count` pixels of the result, from `first` on.
+  void mend(size_t first, size_t count, float* result, size_t thread) const;
 
  private:
+  void mendPixel(size_t pixel, float norm, float* results, size_t thread) const;
+  /// Copies a window in the order of a filter.
+  void gather(size_t pixel, float* values) const;
+
   const Window& window_;
-  const float* image_;
-  const Packed& filters_;
+  Tensor image_;
   size_t channels_;
-  /// The sum of the squares of each pixel.
-  std::vector<float> energies_;
+  size_t taps_;
+  const float* storedFilters_;
+  /// A panel for each filter: its threshold in the place of a bias, and its weights unless they are stored.
+  std::shared_ptr<const Packed> filters_;
   /// By filter, the least result that is trusted for a window of norm 1.
   std::vector<float> thresholds_;
+  /// The sum of the squares of each window.
+  std::vector<float> energies_;
   std::vector<float> zeros_;
+  Scratch gathered_;
 };
 
-}  // namespace relayscope::simd
+}  // namespace relayscope::simd::winograd
