@@ -182,7 +182,8 @@ for (const build of BUILDS) {
             `%tvm = qnn.quantize(%c, %s, %i, out_dtype="${dtype}", axis=1)`,
             '%half = onnx.quantize(cast(%x, dtype="float16"), cast(%s, dtype="float16"), %z)',
             '%sums = qnn.dequantize(cast(multiply(%x, 1e8f), dtype="int32"), %s, %i, out_dtype="float16")',
-            "(%onnx, %tvm, %half, %sums, qnn.dequantize(%onnx, %s, %i), qnn.dequantize(%tvm, %s, %i, axis=1))",
+            "%back = qnn.dequantize(onnx.quantize(%x, %s, %z), 0.3f, -2147483600)",
+            "(%onnx, %tvm, %half, %sums, %back, qnn.dequantize(%onnx, %s, %i), qnn.dequantize(%tvm, %s, %i, axis=1))",
           ]);
         }
       }
@@ -255,6 +256,33 @@ for (const build of BUILDS) {
       const inputs = { x: randomTensor("float16", [2, 21, 19, 7]), g: randomTensor("float16", [7]) };
       const calls = "(nn.softmax(%c), nn.global_avg_pool2d(%c), nn.layer_norm(%x, %g, %g), sum(%c, axis=[1]))";
       await assertLikePlain(inputs, [CHANNELS_LAST, calls], within(2 ** -10, 2 ** -20));
+    });
+
+    it("finds the extremes and their first positions, along any axes of any layout", async () => {
+      const calls = [
+        ...["max", "min", "argmax", "argmin", "onnx.reduce_max"].flatMap((op) =>
+          ["[1]", "[3]", "[0]", "[2, 3]", "[1, 3]"].map((axes) => `${op}(%c, axis=${axes})`),
+        ),
+        "onnx.argmax(%c, axis=1, keepdims=True)",
+        "onnx.argmin(%c, axis=-1)",
+        "onnx.reduce_min(%c)",
+        "argmax(%x, axis=[3], select_last_index=True)",
+        "argmax(%x, axis=[2, 3])",
+      ];
+      for (const values of [
+        [-3, -0, 0, -1],
+        [0, -0, 2, 1, 5, Infinity],
+        [-Infinity, -Infinity, 1],
+        [1, 2, 3, NaN],
+      ]) {
+        const { pick } = seededRandom(5);
+        const x = floats(
+          [3, 5, 9, 7],
+          Array.from({ length: 945 }, () => pick(values)),
+        );
+        const steps = stepsOf(await assertLikePlain({ x }, [CHANNELS_LAST, `(${calls})`]));
+        assert.ok(values.includes(NaN) || steps.includes("simd.extremes"));
+      }
     });
 
     it("gathers from, joins, pads and resizes a view as it does the view's copy", async () => {

@@ -5,14 +5,7 @@ set(XNNPACK_COMMON_SOURCES
   f32-dwconv/gen/f32-dwconv-3f3m3l8c4s4r-wasmsimd.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-arm-c4.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-x86-c4.c
-  f32-vbinary/gen/f32-vadd-wasmsimd-u16.c
-  f32-vbinary/gen/f32-vdiv-wasmsimd-u16.c
-  f32-vbinary/gen/f32-vmax-wasmsimd-arm-u16.c
-  f32-vbinary/gen/f32-vmin-wasmsimd-arm-u16.c
-  f32-vbinary/gen/f32-vmul-wasmsimd-u16.c
   f32-vbinary/gen/f32-vmulc-wasmsimd-u16.c
-  f32-vbinary/gen/f32-vsub-wasmsimd-u16.c
-  f32-vsqrt/gen/f32-vsqrt-wasmsimd-sqrt-u8.c
   f32-vtanh/gen/f32-vtanh-wasmsimd-rational-9-8-div.c
 )
 

@@ -92,6 +92,9 @@ class SimdBackend final : public Backend {
       return producer ? makeGroupKernel(request, std::move(producer)) : nullptr;
     }
     if (first.operands.empty() || !std::all_of(call.types().begin(), call.types().end(), hasElements)) return nullptr;
+    if (is(op, Family::Reduction) && is(op, Computation::Maximum, Computation::Minimum, Computation::Order)) {
+      return isFloats(call.types()[0]) ? makeExtremes(*call) : nullptr;
+    }
     if (op->name == "onnx.dynamic_quantize") return makeDynamicQuantize();
     if (op->name == "qnn.requantize") {
       return makeRequantize(*first.expr, *call,

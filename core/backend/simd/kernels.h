@@ -19,6 +19,8 @@ std::unique_ptr<Kernel> makeNormalization(const Call& call);
 /// Lets one of those take and give a narrower dtype.
 std::unique_ptr<Kernel> throughFloats(std::unique_ptr<Kernel> kernel, DType dtype);
 
+/// For float32 data: `max`, `min`, `argmax`, `argmin` and ONNX's forms of them.
+std::unique_ptr<Kernel> makeExtremes(const Call& call);
 std::unique_ptr<Kernel> makeDynamicQuantize();
 /// `invariantParameters` says that the operands after the first are the same in every run.
 std::unique_ptr<Kernel> makeRequantize(const ExprNode& node, const Call& call, bool invariantParameters);

@@ -1,11 +1,11 @@
 // Softmax and the normalisations: each lane along an axis becomes another of the same length.
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/microkernels.h"
 #include "core/backend/simd/rows.h"
+#include "core/ops/loops/views.h"
 
 namespace relayscope::simd {
 namespace {
@@ -13,19 +13,14 @@ namespace {
 /// Calls `transform(lane, from, to, length)` on each lane. The result has that axis innermost.
 template <class Transform>
 Tensor transformLanes(const Tensor& data, size_t axis, double cost, const Transform& transform) {
-  std::vector<int64_t> order(data.rank());
-  std::iota(order.begin(), order.end(), 0);
-  std::vector<int64_t> back = order;
-  const auto position = static_cast<ptrdiff_t>(axis);
-  std::rotate(order.begin() + position, order.begin() + position + 1, order.end());
-  std::rotate(back.begin() + position, back.end() - 1, back.end());
-  const Tensor lanes = data.transposed(order).rowMajor();
+  const size_t last = data.rank() - 1;
+  const Tensor lanes = (axis == last ? data : data.transposed(orderMovingAxis(data.rank(), axis, last))).rowMajor();
   const Tensor result = Tensor::uninitialized(DType::Float32, lanes.shape());
   const auto length = static_cast<size_t>(data.shape()[axis]);
   forEachRow(data.size() / length, length, cost, [&](size_t lane) {
     transform(lane, lanes.data<float>() + lane * length, result.data<float>() + lane * length, length);
   });
-  return result.transposed(back);
+  return axis == last ? result : result.transposed(orderMovingAxis(data.rank(), last, axis));
 }
 
 /// It passes over NaN, which reaches the whole lane through the sum of the exponentials.

@@ -31,17 +31,10 @@ inline constexpr auto kExpMinusMax = xnn_f32_raddstoreexpminusmax_ukernel__wasms
 
 /// Three taps a pass. The kernels that take all nine at once run out of registers, and are half as fast.
 inline constexpr auto kDepthwise = xnn_f32_dwconv_ukernel_3f3m3l8c4s4r__wasmsimd;
-inline constexpr auto kAdd = xnn_f32_vadd_ukernel__wasmsimd_u16;
-inline constexpr auto kSubtract = xnn_f32_vsub_ukernel__wasmsimd_u16;
-inline constexpr auto kMultiply = xnn_f32_vmul_ukernel__wasmsimd_u16;
 inline constexpr auto kMultiplyByScalar = xnn_f32_vmulc_ukernel__wasmsimd_u16;
-inline constexpr auto kDivide = xnn_f32_vdiv_ukernel__wasmsimd_u16;
-inline constexpr auto kSquareRoot = xnn_f32_vsqrt_ukernel__wasmsimd_sqrt_u8;
 inline constexpr auto kTanh = xnn_f32_vtanh_ukernel__wasmsimd_rational_9_8_div_u8;
 
 // The "arm" kernels run anywhere. They use WebAssembly's own maximum, which keeps NaN, and the "x86" ones do not.
-inline constexpr auto kMaximum = xnn_f32_vmax_ukernel__wasmsimd_arm_u16;
-inline constexpr auto kMinimum = xnn_f32_vmin_ukernel__wasmsimd_arm_u16;
 inline constexpr auto kMaxPool = xnn_f32_maxpool_minmax_ukernel_9p8x__wasmsimd_arm_c4;
 inline constexpr auto kMaxPoolWithoutNaN = xnn_f32_maxpool_minmax_ukernel_9p8x__wasmsimd_x86_c4;
 

@@ -1,35 +1,12 @@
 // Sums, means and variances over any axes, in whatever order the tensor lies in memory.
 #include <algorithm>
 
+#include "core/backend/simd/arrangement.h"
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/rows.h"
-#include "core/ops/loops/memory_order.h"
-#include "core/ops/loops/reduce.h"
 
 namespace relayscope::simd {
 namespace {
-
-/// A dense tensor as (outer, reduced, inner).
-struct Arrangement {
-  Tensor dense;
-  AxisOrder order;
-  size_t length;
-  size_t inner;
-};
-
-Arrangement arrange(const Tensor& data, const AxisSet& reduced, bool innermost) {
-  AxisOrder order = axisOrderOf(data.strides());
-  const auto isKept = [&](int64_t axis) {
-    return !reduced[static_cast<size_t>(axis)] || data.shape()[static_cast<size_t>(axis)] == 1;
-  };
-  // Kept axes that lie inside all the reduced ones can stay there, as channels do.
-  const auto inside = innermost ? order.end() : std::find_if_not(order.rbegin(), order.rend(), isKept).base();
-  // The reduced axes go in their own order, which is then that of the terms.
-  std::sort(std::stable_partition(order.begin(), inside, isKept), inside);
-  const auto inner =
-      static_cast<size_t>(elementCount(permuted(data.shape(), order), static_cast<size_t>(inside - order.begin())));
-  return {data.transposed(order).rowMajor(), order, static_cast<size_t>(reducedCount(data.shape(), reduced)), inner};
-}
 
 void sumColumns(const float* rows, size_t length, size_t width, double divisor, float* result) {
   // A band of columns fills a line of the cache.
@@ -49,13 +26,13 @@ double sumOfSquaredDistances(const float* row, size_t length, float centre) {
   return sumOfRow(row, length, [centre](Floats x) { return widen((x - centre) * (x - centre)); });
 }
 
-Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, double divisor, const Shape& resultShape) {
+Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, const Shape& kept, double divisor,
+              const Shape& resultShape) {
   const Tensor& data = operands[0].tensor();
   const bool isVariance = operands.size() == 2;
-  const Arrangement arranged = arrange(data, reduced, isVariance);
-  const Shape kept = reducedShape(data.shape(), reduced, true);
-  const Tensor result = Tensor::uninitialized(DType::Float32, kept);
-  const Tensor centres = isVariance ? operands[1].tensor().transposed(arranged.order).rowMajor() : Tensor();
+  const Arrangement arranged(data, reduced, isVariance);
+  const Tensor result = Tensor::uninitialized(DType::Float32, resultShape);
+  const Tensor centres = isVariance ? arranged.alike(operands[1].tensor()) : Tensor();
   const size_t block = arranged.length * arranged.inner;
   forEachRow(data.size() / block, block, 2, [&](size_t outer) {
     const float* from = arranged.dense.data<float>() + outer * block;
@@ -65,7 +42,7 @@ Tensor reduce(std::span<const Value> operands, const AxisSet& reduced, double di
         (isVariance ? sumOfSquaredDistances(from, block, centres.data<float>()[outer]) : sumOfRow(from, block)) /
         divisor);
   });
-  return result.view(kept, stridesInOrder(kept, arranged.order)).reshaped(resultShape);
+  return arranged.restored(result, kept);
 }
 
 }  // namespace
@@ -78,11 +55,12 @@ std::unique_ptr<Kernel> makeReduction(const Call& call) {
   if (!isVariance && !isSum) return nullptr;
   const AxisSet reduced = axesToReduce(call);
   int64_t divisor = reducedCount(call.shape(0), reduced);
-  if (divisor == 1 || (isVariance && call.shape(1) != reducedShape(call.shape(0), reduced, true))) return nullptr;
+  const Shape kept = reducedShape(call.shape(0), reduced, true);
+  if (divisor == 1 || (isVariance && call.shape(1) != kept)) return nullptr;
   if (isVariance && call.flag("unbiased")) --divisor;
   if (is(op, Computation::Sum)) divisor = 1;
   return kernelOf("simd.reduce", [=, shape = call.result().shape()](std::span<const Value> operands) {
-    return reduce(operands, reduced, static_cast<double>(divisor), shape);
+    return reduce(operands, reduced, kept, static_cast<double>(divisor), shape);
   });
 }
 

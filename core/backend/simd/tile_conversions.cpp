@@ -48,6 +48,9 @@ void roundAs(const TileArguments& tile) {
   roundToHalves(kDType, tile.operands[0], tile.output, tile.count);
 }
 
+/// Added to a small float, it leaves the nearest whole number in the low bits, more quickly than a conversion would.
+constexpr float kRounder = 0x1.8p23F;
+
 /// The range of a quantised dtype.
 class Levels {
  public:
@@ -58,13 +61,39 @@ class Levels {
   Floats nanToHighest(Floats level) const { return toIntegers(atLeast(low_, atMost(high_, level))); }
 
  private:
-  /// A small whole number lands in the low bits of the sum, which is quicker than a conversion that saturates.
   Floats toIntegers(Floats level) const { return lanesOf(intsIn(level + rounder_) - intsIn(rounder_)); }
 
   Floats low_;
   Floats high_;
-  Floats rounder_ = heldFloats(0x1.8p23F);
+  Floats rounder_ = heldFloats(kRounder);
 };
+
+int32_t singleInteger(const float* lanes) { return __builtin_bit_cast(int32_t, *lanes); }
+
+/// ONNX's quantisation by a single scale and zero point, which gives the level less `origin`. The bounds are whole, so
+/// it can clamp first, and one addition then both rounds and converts.
+class SingleQuantizer {
+ public:
+  SingleQuantizer(const TileArguments& tile, int32_t origin)
+      : scale_(splat(*tile.operands[1])),
+        low_(splat(static_cast<float>(tile.low - singleInteger(tile.operands[2])))),
+        high_(splat(static_cast<float>(tile.high - singleInteger(tile.operands[2])))),
+        offset_(wasm_i32x4_sub(bitsOf(rounder_),
+                               wasm_i32x4_sub(bitsOf(load(tile.operands[2])), wasm_i32x4_splat(origin)))) {}
+
+  Floats operator()(Floats x) const {
+    return floatsOf(wasm_i32x4_sub(bitsOf(atMost(atLeast(low_, x / scale_), high_) + rounder_), offset_));
+  }
+
+ private:
+  Floats rounder_ = heldFloats(kRounder);
+  Floats scale_;
+  Floats low_;
+  Floats high_;
+  v128_t offset_;
+};
+
+bool hasSingleParameters(const TileArguments& tile) { return tile.steps[1] == 0 && tile.steps[2] == 0; }
 
 }  // namespace
 
@@ -115,7 +144,8 @@ void integersToBooleans(const TileArguments& tile) {
 }
 
 void quantizeAsOnnx(const TileArguments& tile) {
-  mapLanes<Work::Light>(tile, [levels = Levels(tile)](Floats x, Floats scale, Floats zeroPoint) {
+  if (hasSingleParameters(tile)) return mapLanes<Work::Light>(tile, SingleQuantizer(tile, 0));
+  mapLanes<Work::Heavy>(tile, [levels = Levels(tile)](Floats x, Floats scale, Floats zeroPoint) {
     return levels.nanToLowest(floatsOf(wasm_f32x4_nearest(bitsOf(x / scale))) + toFloats(intsIn(zeroPoint)));
   });
 }
@@ -133,6 +163,12 @@ void dequantize(const TileArguments& tile) {
   mapLanes<Work::Light>(tile, [](Floats x, Floats scale, Floats zeroPoint) {
     return toFloats(intsIn(floatsOf(wasm_i32x4_sub(bitsOf(x), bitsOf(zeroPoint))))) * scale;
   });
+}
+
+void quantizeAndBack(const TileArguments& tile) {
+  mapLanes<Work::Light>(tile,
+                        [quantize = SingleQuantizer(tile, singleInteger(tile.operands[4])),
+                         scale = splat(*tile.operands[3])](Floats x) { return toFloats(intsIn(quantize(x))) * scale; });
 }
 
 }  // namespace relayscope::simd::tiles

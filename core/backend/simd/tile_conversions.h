@@ -32,5 +32,8 @@ void integersToBooleans(const TileArguments& tile);
 void quantizeAsOnnx(const TileArguments& tile);
 void quantizeAsTvm(const TileArguments& tile);
 void dequantize(const TileArguments& tile);
+/// The same bits as quantizeAsOnnx and then dequantize, in one pass. It takes the data and then both pairs of a scale
+/// and a zero point, which are all single values.
+void quantizeAndBack(const TileArguments& tile);
 
 }  // namespace relayscope::simd::tiles

@@ -14,11 +14,13 @@ inline constexpr size_t kTileFloats = 1024;
 /// How often an operand of a single value has it.
 inline constexpr size_t kRepeatedLanes = 4 * kLanes;
 
+inline constexpr size_t kMostOperands = 5;
+
 struct TileArguments {
   size_t count;
-  std::array<const float*, 3> operands;
+  std::array<const float*, kMostOperands> operands;
   /// 1, or 0 for a single value.
-  std::array<size_t, 3> steps;
+  std::array<size_t, kMostOperands> steps;
   /// It may be one of the operands.
   float* output;
   /// Constants of the call, such as the bounds of a clamp.
@@ -53,7 +55,7 @@ void mapLanes(const TileArguments& tile, Function function) {
   const float* x = tile.operands[0];
   const float* y = tile.operands[1];
   const float* z = tile.operands[2];
-  const std::array<size_t, 3> steps = tile.steps;
+  const std::array steps = {tile.steps[0], tile.steps[1], tile.steps[2]};
   float* output = tile.output;
   size_t left = tile.count;
   const auto compute = [&](size_t i) -> Floats {

@@ -14,6 +14,7 @@ namespace relayscope::simd {
 namespace {
 
 using Member = KernelRequest::Member;
+using Instruction = TileProgram::Instruction;
 constexpr size_t kNone = TileProgram::kNone;
 
 const Type& tensorTypeOf(const Member& member) { return member.type.isTuple() ? member.type.parts()[0] : member.type; }
@@ -34,10 +35,10 @@ class Compiler {
     }
     for (const size_t output : request_.outputs) addOutput(output - request_.inputs.size());
     uses_.resize(program_.registers.size());
-    for (const TileProgram::Instruction& instruction : program_.instructions) {
+    for (const Instruction& instruction : program_.instructions) {
       for (const size_t source : instruction.used()) ++uses_[source];
     }
-    mergeAddsAndClamps();
+    mergePairs();
     assignTiles();
     if (program_.hasProducer) placeProduced();
   }
@@ -160,26 +161,49 @@ class Compiler {
     if (member_->type.isTuple()) program_.outputs.back().passedInputs = {member_->operands[3], member_->operands[4]};
   }
 
-  /// A bias and an activation follow nearly every convolution.
-  void mergeAddsAndClamps() {
-    std::vector<TileProgram::Instruction>& code = program_.instructions;
-    for (size_t i = 1; i < code.size(); ++i) {
-      const size_t sum = code[i - 1].result;
-      if (code[i].function != tiles::clamp || code[i - 1].function != tiles::add || code[i].operands[0] != sum ||
-          program_.registers[sum].isStored || uses_[sum] > 1) {
-        continue;
-      }
-      code[i].function = tiles::addClamp;
-      code[i].operandCount = 2;
-      code[i].operands = code[i - 1].operands;
-      code.erase(code.begin() + static_cast<ptrdiff_t>(i) - 1);
+  /// Whether the second operand and the third have one value each.
+  bool hasSingleParameters(const Instruction& instruction) const {
+    return std::ranges::all_of(instruction.used().subspan(1), [&](size_t index) {
+      const TileProgram::Register& each = program_.registers[index];
+      return each.isSource() && elementCount(request_.inputs[each.source.input].type.shape()) == 1;
+    });
+  }
+
+  /// Makes `second` do the work of `first` too, whose result is its first operand. False if no function does both.
+  bool merge(const Instruction& first, Instruction& second) const {
+    if (first.function == tiles::add && second.function == tiles::clamp) {
+      second = {tiles::addClamp, 2, first.operands, second.result, second.low, second.high};
+      return true;
+    }
+    if (first.function != tiles::quantizeAsOnnx || second.function != tiles::dequantize ||
+        !hasSingleParameters(first) || !hasSingleParameters(second)) {
+      return false;
+    }
+    const std::array operands = {first.operands[0], first.operands[1], first.operands[2], second.operands[1],
+                                 second.operands[2]};
+    second = {tiles::quantizeAndBack, operands.size(), operands, second.result, first.low, first.high};
+    return true;
+  }
+
+  /// A bias and an activation, or a quantisation and its undoing, follow nearly every convolution.
+  void mergePairs() {
+    std::vector<Instruction>& code = program_.instructions;
+    for (auto second = code.begin(); second != code.end(); ++second) {
+      const size_t between = second->operands[0];
+      if (second->operandCount == 0 || program_.registers[between].isStored || uses_[between] > 1) continue;
+      const auto first =
+          std::find_if(code.begin(), second, [&](const Instruction& each) { return each.result == between; });
+      if (first == second || !merge(*first, *second)) continue;
+      const ptrdiff_t position = second - code.begin();
+      code.erase(first);
+      second = code.begin() + position - 1;
     }
   }
 
   void assignTiles() {
     std::vector<size_t> free;
     free.reserve(program_.registers.size());
-    for (const TileProgram::Instruction& instruction : program_.instructions) {
+    for (const Instruction& instruction : program_.instructions) {
       for (const size_t source : instruction.used()) {
         const size_t tile = program_.registers[source].tile;
         if (--uses_[source] == 0 && tile != kNone) free.push_back(tile);

@@ -44,7 +44,7 @@ struct TileProgram {
     /// Null for reading the source of `result`.
     TileFunction function;
     size_t operandCount;
-    std::array<size_t, 3> operands;
+    std::array<size_t, kMostOperands> operands;
     size_t result;
     double low;
     double high;
