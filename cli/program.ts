@@ -1,5 +1,6 @@
 // Prints or saves a program, for the subcommands whose result is one.
 import type { Model, Tensor } from "relayscope";
+import { bytesOfTypes } from "../common/basics.js";
 import { type Arguments, CommandError, type Option } from "./command.js";
 import { reportNote, warnings } from "./diagnostics.js";
 import type { Contents } from "./endings.js";
@@ -26,9 +27,16 @@ interface Program {
   details?: object;
 }
 
+/** The size is checked first, since reading them all would take as much memory. */
+function paramsToSave(model: Model): Record<string, Tensor> {
+  const size = bytesOfTypes(model.parameters.filter(({ bound }) => bound));
+  if (size < 2 ** 31) return model.params;
+  throw new CommandError(`the parameters take ${size} bytes, beyond the limit of 2 GiB for --out-params`, "limit");
+}
+
 /** Checks every file now, and gives the function that prints or saves the program. */
 export function prepareToDeliver(args: Arguments, contents: Contents, tensorOptions: TensorOptions = {}) {
-  const all: TensorOptions = { "out-params": (model) => model.params, ...tensorOptions };
+  const all: TensorOptions = { "out-params": paramsToSave, ...tensorOptions };
   const savers = Object.entries(all).flatMap(([option, read]) =>
     args.all(option).map((file) => ({ option, read, saver: new TensorSaver(file) })),
   );

@@ -1,7 +1,7 @@
 // The only way round the public API: helpers that need no runtime, so that a bundle can take them without it.
 export { fittedShape, fittedType, mayBeFor, shapeText } from "../wasm/api/binding/fitting.js";
 export { isTokenIds } from "../wasm/api/binding/token-names.js";
-export { ARRAYS, elementsOf, isFloat, roundedTo, sizeOf } from "../wasm/api/dtypes.js";
+export { ARRAYS, bytesOfTypes, elementsOf, isFloat, roundedTo, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
 export { decodeText, opensAsText, textOf } from "../wasm/api/files/decode.js";
 export { baseName, isReferenceFile, RAW, stemOf } from "../wasm/api/files/endings.js";

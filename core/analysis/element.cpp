@@ -95,7 +95,8 @@ std::optional<ExplainedElement> explainElement(Trace& trace, NodeId asked, const
   std::vector<Value> operands;
   std::vector<Type> types;
   for (const NodeId argument : program.nodes[node].arguments) {
-    operands.push_back(trace.get({argument}));
+    const Value operand = trace.get({argument});
+    operands.push_back(operand.isTensor() ? Value(operand.tensor().loaded()) : operand);
     types.push_back(operands.back().type());
   }
   const Call call(*expr.op, expr.attributes, types, operands, value.type());

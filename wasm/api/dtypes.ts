@@ -30,6 +30,13 @@ export function sizeOf(shape: readonly number[]): number {
   return shape.reduce((size, extent) => size * extent, 1);
 }
 
+/** What the tensors of these types take. Those whose sizes are open count for nothing. */
+export function bytesOfTypes(types: readonly TypeInfo[]): number {
+  const bytesOf = ({ dtype, shape }: TypeInfo) =>
+    dtype && shape?.every((extent) => typeof extent === "number") ? sizeOf(shape) * ARRAYS[dtype].BYTES_PER_ELEMENT : 0;
+  return types.reduce((sum, type) => sum + bytesOf(type), 0);
+}
+
 /** What the type leaves open fits anything. */
 export function fitsType(tensor: Pick<Tensor, "dtype" | "shape">, { dtype, shape }: TypeInfo): boolean {
   const fitsAxis = (extent: unknown, axis: number) => typeof extent !== "number" || extent === tensor.shape[axis];

@@ -1,7 +1,7 @@
 // Binds several files as one, such as the shards of a checkpoint.
 
 import { checkOptions, describe, entriesOf } from "../checks.js";
-import { ARRAYS, sizeOf } from "../dtypes.js";
+import { bytesOfTypes } from "../dtypes.js";
 import type { Hold } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
 import type { NativeBudget } from "../files/native.js";
@@ -10,7 +10,7 @@ import { type NativeFile, RangedFile } from "../files/ranged.js";
 import { Model } from "../model.js";
 import type { NativeRecord } from "../native.js";
 import { isBinarySource } from "../sources.js";
-import type { BinarySource, BindOptions, LoadOptions, PortInfo, TensorRecord } from "../types.js";
+import type { BinarySource, BindOptions, LoadOptions, TensorRecord } from "../types.js";
 import { noteSkipped } from "./inputs.js";
 import type { Offer } from "./placing.js";
 import { placeRecord, type Rename } from "./placing.js";
@@ -97,10 +97,7 @@ const isFile = (source: unknown) =>
 
 /** Weights grow when they are converted, as those of a bfloat16 checkpoint do for a float32 model. */
 export function expectGrowth({ inputs }: Model, { budget }: OpenFiles, fileBytes: number): void {
-  const bytesOfPort = ({ dtype, shape }: PortInfo) =>
-    dtype && shape?.every((extent) => typeof extent === "number") ? sizeOf(shape) * ARRAYS[dtype].BYTES_PER_ELEMENT : 0;
-  const wanted = inputs.reduce((sum, port) => sum + bytesOfPort(port), 0);
-  budget.expect(Math.min(Math.max(wanted - fileBytes, 0), fileBytes));
+  budget.expect(Math.min(Math.max(bytesOfTypes(inputs) - fileBytes, 0), fileBytes));
 }
 
 async function bindOpened(
