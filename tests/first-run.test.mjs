@@ -62,27 +62,25 @@ it("raw data of any size arrives whole, wherever in the file it lies", async () 
   }
 });
 
-it("large weights stay packed from their second run on, with the same result each time", async () => {
-  const [depth, units] = [515, 523];
-  const weight = (row, column) => ((row * 3 + column * 5) % 17) - 8;
-  const w = Array.from({ length: depth * units }, (_, i) => weight(Math.floor(i / units), i % units));
-  const x = Array.from({ length: depth }, (_, i) => (i % 5) - 2);
-  const expected = Array.from({ length: units }, (_, unit) =>
-    x.reduce((sum, v, row) => sum + v * weight(row, unit), 0),
+it("a convolution's weights are packed in the first run, and shared by other shapes", async () => {
+  const [channels, filters] = [515, 523];
+  const weight = (filter, channel) => ((channel * 3 + filter * 5) % 17) - 8;
+  const w = Array.from({ length: filters * channels }, (_, i) => weight(Math.floor(i / channels), i % channels));
+  const pixel = Array.from({ length: channels }, (_, i) => (i % 5) - 2);
+  const sums = Array.from({ length: filters }, (_, filter) =>
+    pixel.reduce((sum, value, channel) => sum + value * weight(filter, channel), 0),
   );
-  const model = await program({ x: [1, depth], w: [depth, units] }, ["nn.matmul(%x, %w, units=None)"], {
-    params: { w: floats([depth, units], w) },
+  const shape = [filters, channels, 1, 1];
+  const model = await program({ x: ["?", channels, 1, 1], w: shape }, ["nn.conv2d(%x, %w)"], {
+    params: { w: floats(shape, w) },
   });
   const start = memoryUsage().used;
-  const heldMegabytes = [];
-  for (let run = 0; run < 3; run++) {
-    const trace = await model.run({ x });
-    assert.deepEqual(valuesOf(trace.outputs[0]), expected);
-    assert.match(trace.timings.at(-1).kernel, /gemm/);
+  for (let batch = 1; batch <= 3; batch++) {
+    const trace = await model.run({ x: new Array(batch).fill(pixel).flat() });
+    assert.deepEqual(valuesOf(trace.outputs[0]), new Array(batch).fill(sums).flat());
     trace.dispose();
-    heldMegabytes.push(Math.round((memoryUsage().used - start) / MB));
+    assert.equal(Math.round((memoryUsage().used - start) / MB), 1);
   }
-  assert.deepEqual(heldMegabytes, [0, 1, 1]);
   model.dispose();
 });
 

@@ -65,7 +65,12 @@ class Kernel {
   virtual std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) = 0;
   /// Whether it holds only for the very values of its request, as with a shape that is an operand.
   virtual bool dependsOnValues() const { return false; }
+  /// Whether that input may be a deferred tensor.
+  virtual bool takesDeferred(size_t /*input*/) const { return false; }
 };
+
+/// Runs the kernel, with the deferred inputs that it does not take loaded for that long.
+std::string_view runLoaded(Kernel& kernel, std::span<const Value> inputs, std::span<Value> outputs);
 
 class Backend {
  public:
@@ -76,6 +81,13 @@ class Backend {
   virtual FusionRole roleOf(const ExprNode& call, std::span<const Type> operands, const Type& result) const = 0;
   /// Null if there is no kernel for it.
   virtual std::unique_ptr<Kernel> compile(const KernelRequest& request) const = 0;
+
+  // These kernels take inputs of any shapes.
+
+  /// Its inputs are those of the composite that are not absent.
+  virtual std::unique_ptr<Kernel> compileWhole(const Composite& /*composite*/) const { return nullptr; }
+  /// For a call that widens weights to float32: a kernel that defers this, for products that read them as they are.
+  virtual std::unique_ptr<Kernel> keepStored(const ExprNode& /*call*/) const { return nullptr; }
 };
 
 /// `kernels: "fast"`, in the WebAssembly builds only. The first call starts `threads - 1` workers.

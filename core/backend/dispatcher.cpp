@@ -38,7 +38,7 @@ std::vector<Value> Dispatcher::runFunction(std::span<const Value> inputs) {
 }
 
 bool Dispatcher::runKernel(std::span<const Value> inputs, std::span<Value> outputs) {
-  const std::string_view name = kernel_ ? kernel_->run(inputs, outputs) : std::string_view();
+  const std::string_view name = kernel_ ? runLoaded(*kernel_, inputs, outputs) : std::string_view();
   kernelName_ = name.empty() ? kPlainKernel : name;
   return !name.empty();
 }

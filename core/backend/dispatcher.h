@@ -40,7 +40,7 @@ class Dispatcher {
   std::vector<Type> inputTypes_;
   /// Whether the types and the kernel hold for any inputs of `inputTypes_`, whatever their elements.
   bool isSettled_ = false;
-  std::unique_ptr<Kernel> kernel_;
+  std::shared_ptr<Kernel> kernel_;
   std::string_view kernelName_ = kPlainKernel;
 };
 

@@ -140,6 +140,7 @@ void copyAs(const Tensor& source, const Tensor& target) {
 
 void copyElements(const Tensor& source, const Tensor& target) {
   if (source.size() == 0) return;
+  if (source.isDeferred()) return copyElements(source.loaded(), target);
   switch (bytesPerElement(source.dtype())) {
     case 1:
       return copyAs<uint8_t>(source, target);

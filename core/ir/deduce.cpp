@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/ir/layer.h"
+#include "core/ir/views.h"
 
 namespace relayscope {
 namespace {
@@ -62,6 +63,14 @@ Deduction deduceField(uint32_t index, const Deduction& tuple) {
   return {tuple.type.parts()[index], tuple.value ? tuple.value.fields()[index] : Value()};
 }
 
+/// Whether the plain kernel can take the operand as it is.
+bool isReady(const Operator& op, size_t position, const Value& operand) {
+  const Tensor& tensor = operand.tensor();
+  if (op.reads == Reads::Elements) return tensor && tensor.isRowMajor() && !tensor.isDeferred();
+  if (!tensor || !tensor.isDeferred() || op.reads == Reads::Types) return true;
+  return op.operands[position] == OperandRole::Like || (position == 0 && givesView(&op));
+}
+
 }  // namespace
 
 Deduction deduce(const ExprNode& node, std::span<const Deduction> operands) {
@@ -86,13 +95,12 @@ Deduction deduce(const ExprNode& node, std::span<const Deduction> operands) {
 Value runPlainKernel(const ExprNode& node, std::span<const Type> types, std::span<const Value> operands,
                      const Type& result) {
   std::vector<Value> converted;
-  const auto isReady = [](const Value& operand) {
-    return operand.isTensor() && operand.tensor().isRowMajor() && !operand.tensor().isDeferred();
-  };
-  if (node.op->reads == Reads::Elements && !std::all_of(operands.begin(), operands.end(), isReady)) {
-    for (const Value& operand : operands) converted.push_back(operand.rowMajor());
-    operands = converted;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    if (isReady(*node.op, i, operands[i])) continue;
+    if (converted.empty()) converted.assign(operands.begin(), operands.end());
+    converted[i] = node.op->reads == Reads::Elements ? operands[i].rowMajor() : operands[i].tensor().loaded();
   }
+  if (!converted.empty()) operands = converted;
   Value value = node.op->kernel(Call(*node.op, node.attributes, types, operands, result));
   if (!value.hasType(result) && !(value && typesAgree(value.type(), result))) {
     fail(ErrorCode::Internal, "the kernel gave ", value.type(), " where the shape rule gave ", result);

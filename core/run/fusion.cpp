@@ -8,13 +8,29 @@ namespace {
 /// Each member may need a tile of scratch memory, and together they should fit the first-level cache.
 constexpr size_t kLargestGroup = 24;
 
+/// Whether a node with an argument in the group can be its next member.
+bool follows(const Program& program, const std::vector<Deduction>& deductions, NodeId id, FusionRole role,
+             const Group& group) {
+  const ExprNode& expr = program.expr(id);
+  const std::vector<NodeId>& arguments = program.nodes[id].arguments;
+  const auto isMember = [&](NodeId other) { return std::ranges::count(group.members, other) > 0; };
+  if (expr.kind == ExprKind::Field) return expr.index == 0 && deductions[arguments[0]].type.isTuple();
+  if (role == FusionRole::Reshape) return group.role == FusionRole::Product && isMember(arguments[0]);
+  if (role != FusionRole::Elementwise) return false;
+  const Type& type = deductions[id].type.isTuple() ? deductions[id].type.parts()[0] : deductions[id].type;
+  return std::ranges::all_of(arguments, [&](NodeId argument) {
+    const Type& operand = deductions[argument].type;
+    return !isMember(argument) || (operand.isTensor() && operand.shape() == type.shape());
+  });
+}
+
 class Grouper {
  public:
   Grouper(const Program& program, const std::vector<Deduction>& deductions, const Backend* backend)
       : program_(program), deductions_(deductions), backend_(backend), groupOf_(program.nodes.size(), kNoId) {}
 
   void add(NodeId id, size_t position, bool fusable) {
-    const FusionRole role = fusable ? roleOf(id) : FusionRole::None;
+    const FusionRole role = fusable ? roleOf(program_, deductions_, *backend_, id) : FusionRole::None;
     uint32_t chosen = kNoId;
     for (const NodeId argument : program_.nodes[id].arguments) {
       const uint32_t group = groupOf_[argument];
@@ -49,30 +65,10 @@ class Grouper {
     bool open;
   };
 
-  FusionRole roleOf(NodeId id) const {
-    if (program_.expr(id).op == nullptr || !deductions_[id].type.isStatic()) return FusionRole::None;
-    std::vector<Type> types;
-    for (const NodeId argument : program_.nodes[id].arguments) {
-      if (!deductions_[argument].type.isStatic()) return FusionRole::None;
-      types.push_back(deductions_[argument].type);
-    }
-    return backend_->roleOf(program_.expr(id), types, deductions_[id].type);
-  }
-
   bool canJoin(NodeId id, FusionRole role, uint32_t index) const {
     const Growing& growing = groups_[index];
     if (!growing.open || growing.group.members.size() == kLargestGroup) return false;
-    const ExprNode& expr = program_.expr(id);
-    const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-    if (expr.kind == ExprKind::Field) return expr.index == 0 && deductions_[arguments[0]].type.isTuple();
-    if (role == FusionRole::Reshape)
-      return growing.group.role == FusionRole::Product && groupOf_[arguments[0]] == index;
-    if (role != FusionRole::Elementwise) return false;
-    const Type& type = deductions_[id].type.isTuple() ? deductions_[id].type.parts()[0] : deductions_[id].type;
-    return std::all_of(arguments.begin(), arguments.end(), [&](NodeId argument) {
-      const Type& operand = deductions_[argument].type;
-      return groupOf_[argument] != index || (operand.isTensor() && operand.shape() == type.shape());
-    });
+    return follows(program_, deductions_, id, role, growing.group);
   }
 
   const Program& program_;
@@ -84,12 +80,34 @@ class Grouper {
 
 }  // namespace
 
+FusionRole roleOf(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend, NodeId id) {
+  if (program.expr(id).op == nullptr || !deductions[id].type.isStatic()) return FusionRole::None;
+  std::vector<Type> types;
+  for (const NodeId argument : program.nodes[id].arguments) {
+    if (!deductions[argument].type.isStatic()) return FusionRole::None;
+    types.push_back(deductions[argument].type);
+  }
+  return backend.roleOf(program.expr(id), types, deductions[id].type);
+}
+
+bool fitTogether(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend,
+                 const std::vector<NodeId>& members) {
+  Group group;
+  for (const NodeId id : members) {
+    const FusionRole role = roleOf(program, deductions, backend, id);
+    if (group.members.empty()) group.role = role;
+    if (!group.members.empty() && !follows(program, deductions, id, role, group)) return false;
+    group.members.push_back(id);
+  }
+  return true;
+}
+
 std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
-                                   const std::vector<NodeId>& statements, const std::vector<bool>& precomputed,
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& alone,
                                    const Backend* backend) {
   Grouper grouper(program, deductions, backend);
   for (size_t i = 0; i < statements.size(); ++i) {
-    grouper.add(statements[i], i, backend != nullptr && !precomputed[statements[i]]);
+    grouper.add(statements[i], i, backend != nullptr && !alone[statements[i]]);
   }
   return grouper.finish(statements.size());
 }

@@ -15,10 +15,16 @@ struct Group {
   FusionRole role = FusionRole::None;
 };
 
-/// Partitions `statements` into groups, in an order in which they can run. Precomputed nodes stay alone, as all do
+FusionRole roleOf(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend, NodeId id);
+
+/// Whether the members of a group that was formed for other types still make one.
+bool fitTogether(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend,
+                 const std::vector<NodeId>& members);
+
+/// Partitions `statements` into groups, in an order in which they can run. The marked nodes stay alone, as all do
 /// without a back end.
 std::vector<Group> groupStatements(const Program& program, const std::vector<Deduction>& deductions,
-                                   const std::vector<NodeId>& statements, const std::vector<bool>& precomputed,
+                                   const std::vector<NodeId>& statements, const std::vector<bool>& alone,
                                    const Backend* backend);
 
 }  // namespace relayscope

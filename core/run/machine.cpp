@@ -65,7 +65,7 @@ void Machine::executeGroup(const Step& step) {
   std::vector<Value> results(step.outputs.size());
   std::string_view kernel;
   try {
-    if (typesHold) kernel = step.kernel->run(arguments_, results);
+    if (typesHold) kernel = runLoaded(*step.kernel, arguments_, results);
   } catch (const Error& error) {
     throw attributeTo(program_.expr(step.members[0]), error);
   }

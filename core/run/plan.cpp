@@ -4,7 +4,9 @@
 
 #include "core/base/suggest.h"
 #include "core/run/fused_calls.h"
+#include "core/run/precomputed.h"
 #include "core/run/steps.h"
+#include "core/run/wholes.h"
 
 namespace relayscope {
 namespace {
@@ -59,46 +61,32 @@ std::vector<Deduction> analyse(Plan& plan, const std::vector<std::string>& unuse
   return inferModule(program.module, program.graph, request);
 }
 
-void findPrecomputedNodes(Plan& plan, const std::vector<Deduction>& deductions) {
-  const Program& program = plan.program();
-  for (NodeId id = 0; id < program.nodes.size(); ++id) {
-    const ExprNode& expr = program.expr(id);
-    if (expr.value) plan.initialValues[id] = expr.value;
-    const bool isGlobal = expr.kind == ExprKind::Function && program.nodes[id].function == kNoId;
-    if (isGlobal || expr.kind == ExprKind::Constructor) {
-      plan.initialValues[id] = Value::compound(ValueKind::Closure, id, {});
-    }
-  }
-  for (const auto& [id, binding] : plan.model->bindings()) plan.initialValues[id] = binding.value;
-  for (NodeId id = 0; id < program.nodes.size(); ++id)
-    plan.precomputed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
-  // With everything bound, the whole program would be one constant: computed once, unfused, and none of it kept.
-  if (plan.key.given.empty() && plan.recipes.empty()) return;
-  for (const NodeId id : program.mainBlock().statements) {
-    if (!plan.selection.needed[id] || program.isControl(id) || plan.key.given.contains(id)) continue;
-    const std::vector<NodeId>& arguments = program.nodes[id].arguments;
-    const bool ofPrecomputed =
-        std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return plan.precomputed[other]; });
-    // Inference has folded the shape arithmetic.
-    if (!ofPrecomputed && deductions[id].value) plan.initialValues[id] = deductions[id].value;
-    plan.precomputed[id] = ofPrecomputed || deductions[id].value;
-  }
-}
-
 }  // namespace
 
-Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys)
+Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys,
+           const std::list<std::shared_ptr<Plan>>& earlier)
     : model(std::move(model)),
       key(std::move(key)),
       precomputed(program().nodes.size()),
+      ofWeights(program().nodes.size()),
       initialValues(program().nodes.size()),
       dispatchers_(program().nodes.size()) {
-  const std::vector<Deduction> deductions = analyse(*this, unusedKeys);
+  deductions = analyse(*this, unusedKeys);
   types.reserve(deductions.size());
   for (const Deduction& deduction : deductions) types.push_back(deduction.type);
-  findPrecomputedNodes(*this, deductions);
+  findPrecomputedNodes(*this);
   planFusedCalls(*this, deductions);
-  layOutSteps(*this, deductions);
+  std::vector<Step> wholes = findWholeSteps(*this);
+  findNodesThatRunOnce(*this, wholes);
+  layOutSteps(*this, std::move(wholes));
+  std::vector<bool> done(types.size());
+  for (const std::shared_ptr<Plan>& other : earlier) inheritWeights(*this, *other, done);
+  findAwaitedSteps(*this, done);
+}
+
+Facts& Plan::facts() {
+  if (!facts_) facts_ = std::make_shared<Facts>(program(), types);
+  return *facts_;
 }
 
 Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
@@ -115,7 +103,7 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
     if (!dispatchers_[id]) {
       std::vector<bool> invariantOperands;
       for (const NodeId argument : program().nodes[id].arguments) invariantOperands.push_back(invariant[argument]);
-      dispatchers_[id] = std::make_unique<Dispatcher>(expr, key.backend, invariantOperands);
+      dispatchers_[id] = std::make_shared<Dispatcher>(expr, key.backend, invariantOperands);
     }
     return dispatchers_[id]->run(arguments);
   } catch (const Error& error) {
@@ -159,8 +147,9 @@ std::shared_ptr<Plan> PlanCache::planFor(PlanKey key, const std::vector<std::str
   if (found != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, found);
   } else {
-    if (plans_.size() == kCachedPlans) plans_.pop_back();
-    plans_.push_front(std::make_shared<Plan>(model_, std::move(key), unusedKeys));
+    std::shared_ptr<Plan> plan = plans_.empty() ? nullptr : plans_.front()->reshaped(key);
+    plans_.push_front(plan ? plan : std::make_shared<Plan>(model_, std::move(key), unusedKeys, plans_));
+    if (plans_.size() > kCachedPlans) plans_.pop_back();
   }
   return plans_.front();
 }

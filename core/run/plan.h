@@ -30,8 +30,10 @@ struct PlanKey {
 struct Step : KernelNodes {
   /// The values that no later step uses.
   std::vector<NodeId> lastUses;
-  /// For a group of more than one.
-  std::unique_ptr<Kernel> kernel;
+  /// For a group of more than one, and for a whole step.
+  std::shared_ptr<Kernel> kernel;
+  /// Whether it is one of findWholeSteps(). Its kernel then suits any shapes, and gives only the outputs.
+  bool isWhole = false;
 };
 
 /// A fused function that the back end takes whole. Its outputs are its result and all that is kept inside it.
@@ -44,8 +46,13 @@ enum class Retention : uint8_t { Drop, WithinBudget, Always };
 
 class Plan {
  public:
-  /// `unusedKeys` only improves the error for a parameter that has no value.
-  Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys);
+  /// `unusedKeys` only improves the error for a parameter that has no value. It shares what the model's `earlier` plans
+  /// have computed from weights.
+  Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<std::string>& unusedKeys,
+       const std::list<std::shared_ptr<Plan>>& earlier);
+
+  /// A plan with the same steps, if only the inputs' extents differ and the steps suit them. Otherwise null.
+  std::shared_ptr<Plan> reshaped(const PlanKey& other) const;
 
   /// The value of a call, tuple or field.
   Value evaluate(NodeId id, std::span<const Value> arguments);
@@ -59,19 +66,27 @@ class Plan {
   bool runs(NodeId id) const { return selection.needed[id] && !key.given.contains(id); }
 
   const Program& program() const { return model->program(); }
-  Facts& facts() { return facts_ ? *facts_ : facts_.emplace(program(), types); }
+  Facts& facts();
 
   std::shared_ptr<const Model> model;
   PlanKey key;
   Selection selection;
   std::vector<Recipe> recipes;
   Warnings warnings;
+  std::vector<Deduction> deductions;
   std::vector<Type> types;
-  /// Constants, bound values, and the nodes of main that depend only on them, which only the first run computes.
+  /// Constants, bound values, and the nodes of main that depend only on them and on shapes.
   std::vector<bool> precomputed;
+  /// Those that do not depend on shapes, and so are the same in every plan.
+  std::vector<bool> ofWeights;
+  /// Those that only the first run computes: all but large copies of weights that stay in a file, and what follows
+  /// them.
+  std::vector<bool> runsOnce;
   /// Nodes that depend only on constants and bound values, inside fused functions too, where every run computes them.
   std::vector<bool> invariant;
-  std::vector<Step> steps;
+  std::vector<std::shared_ptr<const Step>> steps;
+  /// By step, among those that run once: whether no earlier plan has done its work.
+  std::vector<bool> awaited;
   /// The groups inside fused functions, by each member.
   std::map<NodeId, std::shared_ptr<const Step>> innerSteps;
   std::vector<Retention> retention;
@@ -86,9 +101,9 @@ class Plan {
  private:
   std::optional<KernelNodes> nodesOfFunction(NodeId function) const;
 
-  std::vector<std::unique_ptr<Dispatcher>> dispatchers_;
+  std::vector<std::shared_ptr<Dispatcher>> dispatchers_;
   std::map<NodeId, std::optional<WholeFunction>> wholeFunctions_;
-  std::optional<Facts> facts_;
+  std::shared_ptr<Facts> facts_;
 };
 
 /// The few plans that a model used last.

@@ -21,8 +21,8 @@ void reuseUpstream(Trace& trace, const Trace& earlier) {
     const bool setInBoth = plan.key.given.contains(id) && earlierPlan.key.given.contains(id);
     unchanged[id] = (isLeaf || setInBoth) && haveSameBits(trace.values[id], earlier.values[id]);
   }
-  for (const Step& step : plan.steps) {
-    for (const NodeId id : step.members) {
+  for (const std::shared_ptr<const Step>& step : plan.steps) {
+    for (const NodeId id : step->members) {
       const std::vector<NodeId>& arguments = program.nodes[id].arguments;
       if (program.isControl(id) || !(earlier.evaluated[id] || earlier.reused[id])) continue;
       if (!std::all_of(arguments.begin(), arguments.end(), [&](NodeId other) { return unchanged[other]; })) continue;

@@ -26,21 +26,22 @@ Run::Run(PlanCache& plans, const RunRequest& request)
     : trace_(prepareTrace(plans, request)),
       machine_(*trace_),
       hasPrecomputedValues_(trace_->plan().hasPrecomputedValues) {
-  for (const Step& step : trace_->plan().steps) nodeCount_ += step.members.size();
+  for (const std::shared_ptr<const Step>& step : trace_->plan().steps) nodeCount_ += step->members.size();
   trace_->timings.reserve(nodeCount_);
 }
 
 NodeId Run::currentNode() const {
-  const std::vector<Step>& steps = trace_->plan().steps;
-  return nextStep_ < steps.size() ? steps[nextStep_].members[0] : kNoId;
+  const auto& steps = trace_->plan().steps;
+  return nextStep_ < steps.size() ? steps[nextStep_]->members[0] : kNoId;
 }
 
 bool Run::advance(double milliseconds) {
-  const std::vector<Step>& steps = trace_->plan().steps;
+  const auto& steps = trace_->plan().steps;
   double time = now();
   const double deadline = time + milliseconds;
   while (nextStep_ < steps.size()) {
-    const Step& step = steps[nextStep_];
+    const Step& step = *steps[nextStep_];
+
     if (!machine_.isBusy()) beginStep(step);
     for (size_t i = 0; i < kNodesBetweenClockReads && machine_.isBusy(); ++i) machine_.advance();
     const double before = std::exchange(time, now());
@@ -63,7 +64,8 @@ void Run::beginStep(const Step& step) {
     kernel_ = {};
     return;
   }
-  if (plan.precomputed[first] && (hasPrecomputedValues_ || trace.values[first])) return;
+
+  if (plan.runsOnce[first] && (hasPrecomputedValues_ || !plan.awaited[nextStep_])) return;
   for (const NodeId input : step.inputs) {
     if (!trace.values[input]) trace.values[input] = trace.obtain(input);
   }
@@ -83,7 +85,7 @@ void Run::evaluateGroup(const Step& step) {
   if (step.kernel) {
     std::vector<Value> results(step.outputs.size());
     try {
-      kernel_ = step.kernel->run(gather(step.inputs), results);
+      kernel_ = runLoaded(*step.kernel, gather(step.inputs), results);
     } catch (const Error& error) {
       throw attributeTo(plan.program().expr(step.members[0]), error);
     }
@@ -123,9 +125,11 @@ void Run::finishStep(const Step& step) {
 
 void Run::sharePrecomputedValues() {
   Plan& plan = trace_->plan();
-  for (const Step& step : plan.steps) {
-    const NodeId id = step.members[0];
-    if (plan.precomputed[id] && plan.retention[id] == Retention::Always) plan.initialValues[id] = trace_->obtain(id);
+  for (size_t index = 0; index < plan.steps.size(); ++index) {
+    if (!plan.awaited[index]) continue;
+    for (const NodeId id : plan.steps[index]->outputs) {
+      if (plan.retention[id] == Retention::Always) plan.initialValues[id] = trace_->obtain(id);
+    }
   }
   plan.hasPrecomputedValues = true;
 }

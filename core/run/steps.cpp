@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/ir/sizes.h"
 #include "core/run/fusion.h"
 
 namespace relayscope {
@@ -12,47 +13,58 @@ constexpr size_t kLongestRedo = 32;
 
 bool holds(const std::vector<NodeId>& ids, NodeId id) { return std::ranges::find(ids, id) != ids.end(); }
 
-double bytesOf(const Type& type) {
-  if (!type.isStatic()) return 0;
-  if (type.isTensor()) {
-    return static_cast<double>(elementCount(type.shape())) * static_cast<double>(bytesPerElement(type.dtype()));
-  }
-  double bytes = 0;
-  for (const Type& part : type.parts()) bytes += bytesOf(part);
-  return bytes;
-}
-
 class StepLayout {
  public:
-  explicit StepLayout(Plan& plan)
+  StepLayout(Plan& plan, std::vector<Step> wholes)
       : plan_(plan),
         program_(plan.program()),
+        wholes_(std::move(wholes)),
+        wholeOf_(program_.nodes.size()),
         usedOutsideGroup_(program_.nodes.size()),
         usedByRun_(program_.nodes.size()),
         isOutput_(program_.nodes.size()),
         neededToRedo_(program_.nodes.size()),
         redoLength_(program_.nodes.size()) {}
 
-  void run(const std::vector<Deduction>& deductions) {
+  void run() {
     plan_.retention.assign(program_.nodes.size(), Retention::Always);
     std::vector<NodeId> statements = program_.mainBlock().statements;
     std::erase_if(statements, [&](NodeId id) { return !plan_.runs(id); });
-    const std::vector<Group> groups =
-        groupStatements(program_, deductions, statements, plan_.precomputed, plan_.key.backend);
+    const std::vector<Group> groups = groupsOf(statements);
     for (const NodeId output : plan_.selection.outputs) isOutput_[output] = usedOutsideGroup_[output] = true;
     findNeededToRedo(statements);
     for (const Group& group : groups) {
       for (const NodeId input : inputsOf(group.members)) {
         usedOutsideGroup_[input] = true;
-        if (!plan_.precomputed[group.members[0]]) usedByRun_[input] = true;
+        if (!plan_.runsOnce[group.members[0]]) usedByRun_[input] = true;
       }
     }
     for (const Group& group : groups) addGroup(group);
     findLastUses();
+    for (Step& step : steps_) plan_.steps.push_back(std::make_shared<const Step>(std::move(step)));
   }
 
  private:
+  std::vector<Group> groupsOf(const std::vector<NodeId>& statements) {
+    std::vector<bool> alone = plan_.runsOnce;
+    for (const Step& whole : wholes_) {
+      for (const NodeId member : whole.members) {
+        wholeOf_[member] = &whole;
+        alone[member] = true;
+      }
+    }
+    std::vector<Group> groups = groupStatements(program_, plan_.deductions, statements, alone, plan_.key.backend);
+    for (Group& group : groups) {
+      const Step* whole = wholeOf_[group.members[0]];
+      if (whole != nullptr)
+        group.members = group.members[0] == whole->members.back() ? whole->members : std::vector<NodeId>();
+    }
+    std::erase_if(groups, [](const Group& group) { return group.members.empty(); });
+    return groups;
+  }
+
   std::vector<NodeId> inputsOf(const std::vector<NodeId>& members) const {
+    if (wholeOf_[members[0]] != nullptr) return wholeOf_[members[0]]->inputs;
     if (members.size() == 1) {
       return plan_.initialValues[members[0]] ? std::vector<NodeId>{} : program_.nodes[members[0]].dependencies;
     }
@@ -84,9 +96,8 @@ class StepLayout {
   bool dependsOnHeadAlone(const Group& group) const {
     return std::all_of(group.members.begin() + 1, group.members.end(), [&](NodeId member) {
       const std::vector<NodeId>& arguments = program_.nodes[member].arguments;
-      return std::all_of(arguments.begin(), arguments.end(), [&](NodeId argument) {
-        return plan_.precomputed[argument] || holds(group.members, argument);
-      });
+      return std::all_of(arguments.begin(), arguments.end(),
+                         [&](NodeId argument) { return plan_.runsOnce[argument] || holds(group.members, argument); });
     });
   }
 
@@ -96,9 +107,10 @@ class StepLayout {
     // Only a run can call a function, so its result cannot be computed again.
     if (program_.isControl(id))
       return plan_.selection.kept[id] || neededToRedo_[id] ? Retention::Always : Retention::Drop;
-    if (plan_.precomputed[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
+    if (plan_.runsOnce[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
     if (!plan_.selection.kept[id]) return Retention::Drop;
     if (plan_.key.wanted.keep) return Retention::WithinBudget;
+    if (wholeOf_[id] != nullptr) return holds(wholeOf_[id]->outputs, id) ? Retention::WithinBudget : Retention::Drop;
     if (group.members.size() == 1) return isFreeToRedo(id) ? Retention::Drop : Retention::WithinBudget;
     const bool heavyHead = group.role != FusionRole::Elementwise;
     if (heavyHead && id == group.members[0]) return Retention::WithinBudget;
@@ -114,18 +126,20 @@ class StepLayout {
         redoLength_[id] = std::max(redoLength_[id], redoLength_[argument] + 1);
       }
       plan_.retention[id] = retentionOf(id, group);
-      if (plan_.retention[id] == Retention::WithinBudget) plan_.retainedBytes += bytesOf(plan_.types[id]);
+      if (plan_.retention[id] == Retention::WithinBudget)
+        plan_.retainedBytes += static_cast<double>(bytesOf(plan_.types[id]));
       if (usedOutsideGroup_[id] || plan_.retention[id] != Retention::Drop || id == group.members.back()) {
         step.outputs.push_back(id);
       }
     }
-    if (group.members.size() > 1) step.kernel = compileStep(plan_, step);
-    plan_.steps.push_back(std::move(step));
+    const Step* whole = wholeOf_[group.members[0]];
+    if (whole == nullptr && group.members.size() > 1) step.kernel = compileStep(plan_, step);
+    steps_.push_back(whole == nullptr ? std::move(step) : Step(*whole));
   }
 
   void findLastUses() {
     std::vector<bool> usedLater(program_.nodes.size());
-    for (auto step = plan_.steps.rbegin(); step != plan_.steps.rend(); ++step) {
+    for (auto step = steps_.rbegin(); step != steps_.rend(); ++step) {
       for (const std::vector<NodeId>* ids : {&step->members, &step->inputs}) {
         for (const NodeId id : *ids) {
           if (!usedLater[id] && plan_.retention[id] != Retention::Always) step->lastUses.push_back(id);
@@ -137,6 +151,9 @@ class StepLayout {
 
   Plan& plan_;
   const Program& program_;
+  std::vector<Step> wholes_;
+  std::vector<const Step*> wholeOf_;
+  std::vector<Step> steps_;
   std::vector<bool> usedOutsideGroup_;
   /// By a step that every run takes.
   std::vector<bool> usedByRun_;
@@ -156,6 +173,6 @@ std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step) {
   return plan.key.backend->compile(request);
 }
 
-void layOutSteps(Plan& plan, const std::vector<Deduction>& deductions) { StepLayout(plan).run(deductions); }
+void layOutSteps(Plan& plan, std::vector<Step> wholes) { StepLayout(plan, std::move(wholes)).run(); }
 
 }  // namespace relayscope

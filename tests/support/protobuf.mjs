@@ -56,6 +56,7 @@ export const ELEMENT_TYPES = {
   int64: 7,
   bool: 9,
   float16: 10,
+  bfloat16: 16,
   int4: 22,
 };
 

@@ -5,9 +5,11 @@
 
 #include "core/backend/simd/kernels.h"
 #include "core/backend/simd/requests.h"
+#include "core/backend/simd/stored_weights.h"
 #include "core/backend/simd/tile_conversions.h"
 #include "core/backend/simd/tile_members.h"
 #include "core/base/half_arrays.h"
+#include "core/ir/composite.h"
 
 namespace relayscope::simd {
 namespace {
@@ -102,6 +104,12 @@ class SimdBackend final : public Backend {
     }
     return hasElements(first.type) ? throughFloats(makeFloatKernel(*call, call.types()), first.type.dtype()) : nullptr;
   }
+
+  std::unique_ptr<Kernel> compileWhole(const Composite& composite) const override {
+    return composite.kind == Composite::Kind::BlockWeights ? makeBlockWeights(composite) : makeAttention(composite);
+  }
+
+  std::unique_ptr<Kernel> keepStored(const ExprNode& call) const override { return makeStoredWeights(call); }
 };
 
 }  // namespace

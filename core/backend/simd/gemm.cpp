@@ -3,17 +3,10 @@
 namespace relayscope::simd {
 namespace {
 
-// In words. A microkernel streams a block of weights past four rows of the left operand, so that block should stay in
-// the second-level cache with the rows that it meets, and a finished block of the result in the first.
-constexpr size_t kWeightBlock = 32 * 1024;
+// In words. A finished block of the result should stay in the first-level cache.
 constexpr size_t kLeftBlock = 96 * 1024;
 constexpr size_t kResultBlock = 4 * 1024;
 constexpr size_t kTasksPerThread = 4;
-
-/// The size, a multiple of `unit`, that cuts `total` into equal blocks of at most about `most`.
-size_t evenBlock(size_t total, size_t most, size_t unit) {
-  return roundUp(divideUp(total, divideUp(total, std::max(most, unit))), unit);
-}
 
 }  // namespace
 

@@ -9,6 +9,15 @@
 
 namespace relayscope::simd {
 
+/// In words. A microkernel streams a block of weights past four rows of the left operand, so that block should stay in
+/// the second-level cache with the rows that it meets.
+inline constexpr size_t kWeightBlock = 32 * 1024;
+
+/// The size, a multiple of `unit`, that cuts `total` into equal blocks of at most about `most`.
+inline size_t evenBlock(size_t total, size_t most, size_t unit) {
+  return roundUp(divideUp(total, divideUp(total, std::max(most, unit))), unit);
+}
+
 /// A result of `batches` × `rows` rows, each with `groups` × `weights.columns` columns.
 struct GemmShape {
   size_t batches;

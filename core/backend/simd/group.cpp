@@ -1,4 +1,6 @@
 // The kernel of a group: a producer, elementwise members, or both.
+#include <algorithm>
+
 #include "core/backend/simd/kernels.h"
 
 namespace relayscope::simd {
@@ -9,6 +11,14 @@ std::vector<Tensor> operandsOf(const std::vector<size_t>& indices, std::span<con
   operands.reserve(indices.size());
   for (const size_t index : indices) operands.push_back(inputs[index].tensor());
   return operands;
+}
+
+/// The input that is the producer's weights, unless something else reads it too.
+size_t weightsOf(const KernelRequest& request) {
+  const size_t weights = request.members[0].operands[1];
+  ptrdiff_t uses = 0;
+  for (const KernelRequest::Member& member : request.members) uses += std::ranges::count(member.operands, weights);
+  return uses == 1 ? weights : SIZE_MAX;
 }
 
 class LoneProducer final : public Kernel {
@@ -22,6 +32,7 @@ class LoneProducer final : public Kernel {
     if (!name.empty()) outputs[0] = producer_->shaped(flat);
     return name;
   }
+  bool takesDeferred(size_t input) const override { return input == operands_[1] && input != operands_[0]; }
 
  private:
   std::vector<size_t> operands_;
@@ -34,7 +45,8 @@ class TiledGroup final : public Kernel {
   TiledGroup(const KernelRequest& request, std::unique_ptr<Producer> producer)
       : program_(request, producer != nullptr),
         firstOperands_(producer ? request.members[0].operands : std::vector<size_t>()),
-        producer_(std::move(producer)) {
+        producer_(std::move(producer)),
+        weights_(producer_ ? weightsOf(request) : SIZE_MAX) {
     // A view reads nothing, so one without memory shows how the producer lays out its result.
     const int64_t size = elementCount(program_.outputs[0].type.shape());
     if (producer_) order_ = orderLike(producer_->shaped(Tensor::uninitialized(DType::Float32, {}).view({size}, {1})));
@@ -52,6 +64,7 @@ class TiledGroup final : public Kernel {
     if (!name.empty()) pass.collect(inputs, outputs);
     return name;
   }
+  bool takesDeferred(size_t input) const override { return input == weights_; }
 
  private:
   /// The result lies as its first full-sized operand does, so that channels stay last between convolutions.
@@ -67,6 +80,7 @@ class TiledGroup final : public Kernel {
   TileProgram program_;
   std::vector<size_t> firstOperands_;
   std::unique_ptr<Producer> producer_;
+  size_t weights_;
   AxisOrder order_;
 };
 

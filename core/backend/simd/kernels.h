@@ -15,6 +15,9 @@ std::unique_ptr<Kernel> makeGroupKernel(const KernelRequest& request, std::uniqu
 std::unique_ptr<Kernel> makePool(const Call& call);
 std::unique_ptr<Kernel> makeReduction(const Call& call);
 std::unique_ptr<Kernel> makeSoftmax(const Call& call);
+/// `to` may be `from`.
+void softmaxOfRow(const float* from, float* to, size_t length);
+std::unique_ptr<Kernel> makeAttention(const Composite& composite);
 std::unique_ptr<Kernel> makeNormalization(const Call& call);
 /// Lets one of those take and give a narrower dtype.
 std::unique_ptr<Kernel> throughFloats(std::unique_ptr<Kernel> kernel, DType dtype);

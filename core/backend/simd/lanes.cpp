@@ -37,20 +37,6 @@ float largestOf(const float* row, size_t length) {
   return std::max({even[0], even[1], even[2], even[3]});
 }
 
-void softmax(size_t /*lane*/, const float* from, float* to, size_t length) {
-  constexpr size_t kBlock = 2048;
-  const float largest = largestOf(from, length);
-  double total = 0;
-  for (size_t first = 0; first < length; first += kBlock) {
-    float sum = 0;
-    xnn::kExpMinusMax(std::min(kBlock, length - first) * sizeof(float), from + first, &largest, to + first, &sum,
-                      nullptr);
-    total += sum;
-  }
-  const auto factor = static_cast<float>(1 / total);
-  xnn::kMultiplyByScalar(length * sizeof(float), to, &factor, to, &xnn::kNoParameters);
-}
-
 /// Brings a row to mean 0 and variance 1. In float32, a large common offset would leave only the mean's rounding error.
 class Standardizer {
  public:
@@ -103,9 +89,25 @@ Tensor groupNorm(std::span<const Value> operands, size_t groups, double epsilon)
 
 }  // namespace
 
+void softmaxOfRow(const float* from, float* to, size_t length) {
+  constexpr size_t kBlock = 2048;
+  const float largest = largestOf(from, length);
+  double total = 0;
+  for (size_t first = 0; first < length; first += kBlock) {
+    float sum = 0;
+    xnn::kExpMinusMax(std::min(kBlock, length - first) * sizeof(float), from + first, &largest, to + first, &sum,
+                      nullptr);
+    total += sum;
+  }
+  const auto factor = static_cast<float>(1 / total);
+  xnn::kMultiplyByScalar(length * sizeof(float), to, &factor, to, &xnn::kNoParameters);
+}
+
 std::unique_ptr<Kernel> makeSoftmax(const Call& call) {
   return kernelOf("xnnpack.softmax", [axis = call.axis("axis", call.rank(0))](std::span<const Value> operands) {
-    return transformLanes(operands[0].tensor(), axis, 16, softmax);
+    return transformLanes(
+        operands[0].tensor(), axis, 16,
+        [](size_t /*lane*/, const float* from, float* to, size_t length) { softmaxOfRow(from, to, length); });
   });
 }
 

@@ -5,15 +5,13 @@
 #include <utility>
 
 #include "core/backend/simd/simd.h"
+#include "core/base/stored.h"
 
 namespace relayscope::simd {
 namespace {
 
-constexpr size_t kLargeWeightBytes = size_t{128} * 1024;
-
 /// What a buffer remembers of one packed form.
 struct CachedForm {
-  mutable bool wasUsed = false;
   mutable std::shared_ptr<const Packed> packed;
 };
 
@@ -113,10 +111,9 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, 
   const auto cached = std::static_pointer_cast<const CachedForm>(
       weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
   if (cached->packed) return cached->packed;
-  // The first touch of new memory costs more than packing does, so a model that runs once uses the same for each layer.
-  if (!std::exchange(cached->wasUsed, true) && weights.byteSize() >= kLargeWeightBytes) return make();
-  cached->packed = make();
-  return cached->packed;
+  const std::shared_ptr<const Packed> packed = make();
+  if (mayKeepFormOf(weights, packed->words.byteSize())) cached->packed = packed;
+  return packed;
 }
 
 }  // namespace relayscope::simd

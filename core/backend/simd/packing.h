@@ -47,7 +47,7 @@ Packed packMatrices(const Tensor& weights, size_t panelColumns = kPanelColumns);
 enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck, Levels };
 
 /// What `pack` gives. For invariant weights it is kept with their buffer, under `kind`, the tensor's geometry and
-/// `details`, which must hold all else that it depends on. For large ones that begins with their second use.
+/// `details`, which must hold all else that it depends on.
 std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, Packing kind, Buffer::FormKey details,
                                          const std::function<Packed()>& pack);
 

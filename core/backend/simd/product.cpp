@@ -1,6 +1,6 @@
 // Dense and batched matrix products.
 #include "core/backend/simd/arithmetic.h"
-#include "core/backend/simd/gemm.h"
+#include "core/backend/simd/multiply.h"
 #include "core/base/elements.h"
 #include "core/ops/network/products.h"
 
@@ -13,22 +13,19 @@ class ProductProducer final : public Producer {
       : product_(call), arithmetic_(arithmetic), invariantWeights_(invariantWeights), weightsKey_(keyOf(call)) {}
 
   std::string_view produce(std::span<const Tensor> operands, const Destination& destination) override {
-    const bool quantised = &arithmetic_ == &kIntegerArithmetic;
+    const bool quantised = isQuantised();
     if (quantised && !(fitsWords(operands[2]) && fitsWords(operands[3]))) return {};
     Tensor left = product_.canonicalLeft(operands[0]);
     if (quantised) left = integerWords(left, operands[2], 0, true);
     // The rows may lie anywhere, which is how a transposed attention head is read in place.
     if (left.strides()[2] != 1 || left.strides()[1] < 0 || left.strides()[0] < 0) left = left.rowMajor();
 
-    Buffer::FormKey key = weightsKey_;
-    if (quantised) {
-      for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
+    if (const std::unique_ptr<Matrix> matrix = storedMatrix(operands)) {
+      multiply(left, *matrix, arithmetic_, destination);
+      if (product_.rows == 1) return quantised ? "simd.int-gemv" : "simd.gemv";
+    } else {
+      multiply(left, *packedWeights(operands), arithmetic_, destination);
     }
-    const auto weights = packedForm(operands[1], invariantWeights_, Packing::Product, std::move(key), [&] {
-      const Tensor columns = product_.canonicalRight(operands[1]).transposed({0, 2, 1});
-      return packMatrices(quantised ? integerWords(columns, operands[3], 1, true) : columns);
-    });
-    multiply(left, *weights, destination);
     return arithmetic_.gemmName;
   }
 
@@ -45,17 +42,23 @@ class ProductProducer final : public Producer {
     return key;
   }
 
-  void multiply(const Tensor& left, const Packed& weights, const Destination& destination) const {
-    const float* start = left.data<float>();
-    const auto batchStep = static_cast<size_t>(left.shape()[0] == 1 ? 0 : left.strides()[0]);
-    const auto rowStep = static_cast<size_t>(left.strides()[1]);
-    const bool sharedWeights = weights.words.shape()[0] == 1;
-    const GemmShape shape = {static_cast<size_t>(product_.batch), static_cast<size_t>(product_.rows), 1};
-    runGemm(shape, weights, destination, [&](const GemmTile& tile) {
-      arithmetic_.gemm(tile.rows, tile.columns, weights.depth * sizeof(float),
-                       start + tile.batch * batchStep + tile.row * rowStep, rowStep * sizeof(float),
-                       weights.panel(sharedWeights ? 0 : tile.batch, tile.column), tile.output, tile.outputRowBytes,
-                       kPanelColumns * sizeof(float), &xnn::kNoParameters);
+  bool isQuantised() const { return &arithmetic_ == &kIntegerArithmetic; }
+
+  /// Null if the weights lie in blocks, or along neither axis.
+  std::unique_ptr<Matrix> storedMatrix(std::span<const Tensor> operands) const {
+    if (product_.packing() && product_.packing()->isBlocked()) return nullptr;
+    const Tensor right = product_.canonicalRight(operands[1]);
+    return isQuantised() ? matrixOf(right, operands[3]) : matrixOf(right);
+  }
+
+  std::shared_ptr<const Packed> packedWeights(std::span<const Tensor> operands) const {
+    Buffer::FormKey key = weightsKey_;
+    if (isQuantised()) {
+      for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
+    }
+    return packedForm(operands[1], invariantWeights_, Packing::Product, std::move(key), [&] {
+      const Tensor columns = product_.canonicalRight(operands[1].loaded()).transposed({0, 2, 1});
+      return packMatrices(isQuantised() ? integerWords(columns, operands[3], 1, true) : columns);
     });
   }
 

@@ -3,21 +3,10 @@
 #include <algorithm>
 #include <new>
 
-#include "core/base/limits.h"
 #include "core/base/lists.h"
 #include "core/ir/node.h"
 
 namespace relayscope {
-
-int64_t bytesOf(const Type& type) {
-  if (type.isTensor()) {
-    const int64_t count = std::clamp<int64_t>(elementCount(type.shape()), 0, limits::kTensorBytes);
-    return count * static_cast<int64_t>(bytesPerElement(type.dtype()));
-  }
-  int64_t bytes = 0;
-  for (const Type& field : type.parts()) bytes += bytesOf(field);
-  return bytes;
-}
 
 Expr evaluateCall(const Expr& call, std::span<const Deduction> operands, int64_t mostBytes) {
   const std::vector<Type> types = mapped(operands, &Deduction::type);

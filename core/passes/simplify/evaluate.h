@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/ir/deduce.h"
+#include "core/ir/sizes.h"
 
 namespace relayscope {
 
@@ -12,8 +13,5 @@ Expr evaluateCall(const Expr& call, std::span<const Deduction> operands, int64_t
 
 /// What a result may take beyond its operands. A larger one is cheaper to compute in each run than to hold.
 inline constexpr int64_t kMostFoldedGrowth = int64_t{256} << 20;
-
-/// Of a tensor or tuple. What is `?` counts as nothing.
-int64_t bytesOf(const Type& type);
 
 }  // namespace relayscope

@@ -106,6 +106,16 @@ void refuseMachineSpecific() {
 
 Attribute countAttribute(int64_t count) { return count > 0 ? Attribute::integer(count) : Attribute(); }
 
+void markComposite(Composite::Kind kind, const Terms& inputs, const Terms& results, Settings settings) {
+  const auto serialsOf = [](const Terms& terms) {
+    std::vector<uint64_t> serials;
+    for (const Term term : terms) serials.push_back(term ? term.expr()->serial : Composite::kAbsent);
+    return serials;
+  };
+  results[0].expr()->origin.composite =
+      std::make_shared<const Composite>(Composite{kind, serialsOf(inputs), serialsOf(results), attributesOf(settings)});
+}
+
 Term widened(Term term) { return term && isHalf(term.dtype()) ? cast(term, DType::Float32) : term; }
 
 Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttributes& attributes, int64_t opset,

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "core/import/onnx/node.h"
+#include "core/ir/composite.h"
 
 namespace relayscope::onnx {
 
@@ -69,6 +70,8 @@ Terms runConverter(const NodeProto& proto, const Terms& inputs, const BoundAttri
 Term widened(Term term);
 /// The attribute `channels` or `units`, which is None for an extent that is open or 0.
 Attribute countAttribute(int64_t count);
+/// Says that the nodes between the inputs, of which some may be absent, and the results are one computation.
+void markComposite(Composite::Kind kind, const Terms& inputs, const Terms& results, Settings settings);
 /// NumPy's matmul.
 Term matMul(Term left, Term right);
 /// The same with `right` given transposed, as matrices.

@@ -63,10 +63,33 @@ class GroupedAttention {
     if (node_.wants(3)) {
       results.push_back(slice(shown_ == 1 ? where(allowed, scores, 0) : weights, 3, node_.build().integer(0), total_));
     }
+    markIfUsual(results);
     return results;
   }
 
  private:
+  void markIfUsual(const Terms& results) const {
+    const bool rotates = node_.flag("do_rotary");
+    const double scale = node_.real("scale", 0);
+    const int64_t features = query_.extent(-1);
+    if (counts_ || smooth_ || window_ == 0 || results.size() > 3 || node_.optional(kBias) ||
+        !node_.flag("causal", true) || node_.real("softcap", 0) > 0 || (rotates && node_.optional(kPositions)) ||
+        (scale == 0 && features <= 0)) {
+      return;
+    }
+    const Term key = node_.optional(kKey);
+    markComposite(Composite::Kind::GroupedAttention,
+                  {node_.input(kQuery), key, key ? node_.input(kValue) : Term(), node_.optional(kPastKey),
+                   node_.optional(kPastValue), node_.input(kLastPositions), node_.input(kTotal),
+                   rotates ? node_.input(kCosines) : Term(), rotates ? node_.input(kSines) : Term()},
+                  results,
+                  {{"num_heads", node_.extent("num_heads", 1)},
+                   {"kv_num_heads", node_.extent("kv_num_heads", 1)},
+                   {"local_window_size", window_},
+                   {"scale", scale != 0 ? scale : defaultScale(features)},
+                   {"interleaved", node_.flag("rotary_interleaved")}});
+  }
+
   void splitInputs() {
     const int64_t queries = node_.extent("num_heads", 1);
     const int64_t shared = node_.extent("kv_num_heads", 1);

@@ -24,9 +24,11 @@ Term matchHeads(Term shared, Term query) {
   return gather(shared, countTo(extentOf(query, 1)) * extentOf(shared, 1) / extentOf(query, 1), 1);
 }
 
+double defaultScale(int64_t features) { return 1 / std::sqrt(static_cast<double>(features)); }
+
 Term defaultScale(Term query) {
   const int64_t features = query.extent(-1);
-  if (features > 0) return scalarLike(query, 1 / std::sqrt(static_cast<double>(features)));
+  if (features > 0) return scalarLike(query, defaultScale(features));
   return call("rsqrt", {castLike(extentOf(query, -1), query)});
 }
 

@@ -16,6 +16,7 @@ Term afterPast(Term past, Term current);
 Term matchHeads(Term shared, Term query);
 
 /// One over the square root of the number of features.
+double defaultScale(int64_t features);
 Term defaultScale(Term query);
 
 /// The products of queries and keys, times `scale` or, if that is 0, the default.

@@ -48,6 +48,10 @@ Term matMulNBits(Node& node) {
   const Term arranged = groups ? slice(levels, 1, 0, depth) : reshape(levels, {columns, blocks, block});
   const Term reals = (arranged - zeros) * perWeight(rows(2, blocks));
   const Term weights = groups ? reals : slice(reshape(reals, {0, -3}), 1, 0, depth);
+  if (!groups) {
+    markComposite(Composite::Kind::BlockWeights, {node.input(1), node.input(2), node.optional(3)}, {weights},
+                  {{"bits", bits}, {"block_size", block}, {"K", depth}, {"N", columns}});
+  }
   expectShape(node.optional(5), {columns}, "the bias");
   return plusOptional(matMulTransposed(node.input(0), weights), node.optional(5));
 }

@@ -1,0 +1,54 @@
+// The second factor of a product, read as it is stored.
+//
+// A sum takes its terms in the order of the depth, from weights that are exactly those that the program computes. So a
+// product has the same bits whether its weights are read here, or are decoded first and then packed.
+#pragma once
+
+#include <memory>
+
+#include "core/backend/simd/packing.h"
+#include "core/backend/simd/simd.h"
+
+namespace relayscope::simd {
+
+struct BlockWeights;
+
+/// Matrices of (batch, depth, columns) words. It holds the memory that it reads.
+class Matrix {
+ public:
+  /// The columns that are read together. A range begins at a multiple of it.
+  static constexpr size_t kBand = 2 * kPanelColumns;
+
+  struct Range {
+    size_t batch;
+    size_t column;
+    size_t count;
+    /// `scratchFloats` of them.
+    float* scratch;
+  };
+
+  virtual ~Matrix() = default;
+
+  /// Writes the range as `Packed` has it, in whole bands.
+  virtual void pack(const Range& range, float* panels) const = 0;
+  /// Writes the products of a row of words with the range's columns, in whole bands.
+  virtual void multiplyRow(const Range& range, const float* row, float* sums) const = 0;
+
+  size_t panelFloats(size_t count) const { return roundUp(count, kPanelColumns) * (depth + 1); }
+
+  size_t batches = 1;
+  size_t depth = 0;
+  size_t columns = 0;
+  size_t scratchFloats = 0;
+};
+
+// These take (batch, depth, columns), and give null unless one of the last two axes lies in a row in memory.
+
+/// Of floats, which may be deferred.
+std::unique_ptr<Matrix> matrixOf(const Tensor& floats);
+/// Of bytes less their zero points, of which there is one or one for each column. A word is two steps of the depth.
+std::unique_ptr<Matrix> matrixOf(const Tensor& bytes, const Tensor& zeroPoints);
+
+std::unique_ptr<Matrix> matrixOf(const BlockWeights& weights);
+
+}  // namespace relayscope::simd

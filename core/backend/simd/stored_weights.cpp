@@ -1,0 +1,156 @@
+#include "core/backend/simd/stored_weights.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "core/backend/simd/matrix.h"
+#include "core/backend/simd/packing.h"
+#include "core/backend/simd/parallel.h"
+#include "core/backend/simd/simd.h"
+#include "core/base/elements.h"
+#include "core/ir/composite.h"
+
+namespace relayscope::simd {
+namespace {
+
+constexpr std::string_view kName = "simd.stored-weights";
+
+/// Large weights are decoded in pieces, so that no second copy of all of them is made on the way.
+constexpr size_t kPiece = size_t{64} * 1024;
+
+/// It stays deferred if it can.
+Tensor inRowMajor(const Tensor& tensor) { return tensor.isRowMajor() ? tensor : tensor.rowMajor(); }
+
+class Deferring : public Kernel {
+ public:
+  std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) final {
+    if (!std::ranges::all_of(inputs, &Value::isTensor)) return {};
+    outputs[0] = defer(inputs);
+    return outputs[0] ? kName : std::string_view();
+  }
+  bool takesDeferred(size_t /*input*/) const final { return true; }
+
+ private:
+  virtual Tensor defer(std::span<const Value> inputs) const = 0;
+};
+
+class DeferredCast final : public Deferring {
+  Tensor defer(std::span<const Value> inputs) const override {
+    const Tensor& halves = inputs[0].tensor();
+    if (halves.dtype() != DType::Float16 && halves.dtype() != DType::BFloat16) return {};
+    return Tensor::deferred(DType::Float32, halves.shape(), std::make_shared<HalfWeights>(inRowMajor(halves)));
+  }
+};
+
+class DeferredDequantize final : public Deferring {
+ public:
+  explicit DeferredDequantize(const ExprNode& call) : call_(call) {}
+
+ private:
+  Tensor defer(std::span<const Value> inputs) const override {
+    const Tensor& levels = inputs[0].tensor();
+    if (levels.dtype() != DType::Int8 && levels.dtype() != DType::UInt8) return {};
+    const std::vector<Type> types = {inputs[0].type(), inputs[1].type(), inputs[2].type()};
+    const std::vector<Value> values = {inputs[0], inputs[1].rowMajor(), inputs[2].rowMajor()};
+    const Call call(*call_.op, call_.attributes, types, values);
+    return Tensor::deferred(DType::Float32, levels.shape(),
+                            std::make_shared<ByteWeights>(
+                                inRowMajor(levels), Quantization::of(call, 1, call.integer("axis"), call.rank(0))));
+  }
+
+  const ExprNode& call_;
+};
+
+class DeferredBlocks final : public Deferring {
+ public:
+  explicit DeferredBlocks(const Composite& composite) : attributes_(composite.attributes) {}
+
+ private:
+  size_t count(std::string_view name) const { return static_cast<size_t>(findAttribute(attributes_, name)->whole); }
+
+  Tensor defer(std::span<const Value> inputs) const override {
+    const auto weights = std::make_shared<BlockWeights>();
+    weights->bits = count("bits");
+    weights->block = count("block_size");
+    weights->depth = count("K");
+    const size_t wordLevels = 32 / weights->bits;
+    if (!std::has_single_bit(weights->block) || weights->block < wordLevels || weights->depth % wordLevels != 0)
+      return {};
+    const auto columns = static_cast<int64_t>(count("N"));
+    const auto rowsOf = [&](size_t input) {
+      const Tensor& tensor = inputs[input].tensor();
+      return inRowMajor(tensor).reshaped({columns, static_cast<int64_t>(tensor.size()) / columns});
+    };
+    weights->levels = rowsOf(0);
+    weights->scales = rowsOf(1);
+    if (inputs.size() > 2) weights->zeroPoints = rowsOf(2);
+    if (weights->levels.dtype() != DType::UInt8) return {};
+    return Tensor::deferred(DType::Float32, {columns, static_cast<int64_t>(weights->depth)}, weights);
+  }
+
+  const Attributes& attributes_;
+};
+
+}  // namespace
+
+void HalfWeights::read(std::span<uint8_t> target) const {
+  const Tensor all = halves.loaded();
+  for (size_t first = 0; first < all.size(); first += kPiece) {
+    const auto count = static_cast<int64_t>(std::min(kPiece, all.size() - first));
+    const Tensor floats = castTensor(all.view({count}, {1}, static_cast<int64_t>(first)), DType::Float32);
+    std::memcpy(target.data() + first * sizeof(float), floats.data(), floats.byteSize());
+  }
+}
+
+bool HalfWeights::isFinite() const {
+  if (finite_) return *finite_;
+  const Tensor all = halves.loaded();
+  const uint16_t exponent = all.dtype() == DType::Float16 ? 0x7c00 : 0x7f80;
+  uint16_t largest = 0;
+  for (const uint16_t bits : std::span(all.data<uint16_t>(), all.size()))
+    largest = std::max<uint16_t>(largest, bits & exponent);
+  return finite_.emplace(largest != exponent);
+}
+
+void ByteWeights::read(std::span<uint8_t> target) const {
+  const Tensor all = levels.loaded();
+  const bool isUniform = quantization.scales.isUniform() && quantization.zeroPoints.isUniform();
+  const size_t channels = isUniform ? 1 : static_cast<size_t>(all.shape()[quantization.axis]);
+  const size_t run = isUniform ? all.size() : static_cast<size_t>(elementCount(all.shape(), quantization.axis + 1));
+  const auto decode = [&](const auto* from) {
+    auto* to = reinterpret_cast<float*>(target.data());
+    for (size_t first = 0; first < all.size(); first += run) {
+      const int64_t zeroPoint = quantization.zeroPoints[first / run % channels];
+      const float scale = quantization.scales[first / run % channels];
+      for (size_t i = first; i < first + run; ++i)
+        to[i] = static_cast<float>(static_cast<int32_t>(from[i] - zeroPoint)) * scale;
+    }
+  };
+  all.dtype() == DType::Int8 ? decode(all.data<int8_t>()) : decode(all.data<uint8_t>());
+}
+
+void BlockWeights::read(std::span<uint8_t> target) const {
+  const std::unique_ptr<Matrix> matrix = matrixOf(*this);
+  const Scratch panels(matrix->panelFloats(Matrix::kBand), 1);
+  const Scratch scratch(matrix->scratchFloats, 1);
+  auto* to = reinterpret_cast<float*>(target.data());
+  for (size_t column = 0; column < matrix->columns; ++column) {
+    const size_t place = column % Matrix::kBand;
+    if (place == 0) matrix->pack({0, column, Matrix::kBand, scratch.of(0)}, panels.of(0));
+    const float* from = panels.of(0) + place / kPanelColumns * matrix->panelFloats(1) + place % kPanelColumns;
+    for (size_t k = 1; k <= depth; ++k) *to++ = from[k * kPanelColumns];
+  }
+}
+
+std::unique_ptr<Kernel> makeStoredWeights(const ExprNode& call) {
+  if (is(call.op, Computation::Cast) && call.operands.size() == 1) return std::make_unique<DeferredCast>();
+  const bool dequantizes = is(call.op, QuantizationRule::Dequantizes) && call.operands.size() == 3;
+  return dequantizes ? std::make_unique<DeferredDequantize>(call) : nullptr;
+}
+
+std::unique_ptr<Kernel> makeBlockWeights(const Composite& composite) {
+  return std::make_unique<DeferredBlocks>(composite);
+}
+
+}  // namespace relayscope::simd

@@ -1,0 +1,23 @@
+// The nodes that need no run to tell their values: those of weights and shapes. Plans of one model share them.
+#pragma once
+
+#include <vector>
+
+#include "core/run/plan.h"
+
+namespace relayscope {
+
+/// Fills in the plan's `precomputed` and `ofWeights`, and the initial values that need no kernel.
+void findPrecomputedNodes(Plan& plan);
+/// Decides for one statement of main, after its arguments. Its initial value is that of inference, or none.
+void judgePrecomputed(Plan& plan, NodeId id);
+
+/// Fills in `runsOnce`. `wholes` are the steps that findWholeSteps() gave.
+void findNodesThatRunOnce(Plan& plan, const std::vector<Step>& wholes);
+
+/// Takes over what `earlier` computed from weights alone, and marks those nodes in `done`.
+void inheritWeights(Plan& plan, const Plan& earlier, std::vector<bool>& done);
+/// Fills in `awaited`. `done` marks the nodes that an earlier plan has computed, whether or not it held their values.
+void findAwaitedSteps(Plan& plan, const std::vector<bool>& done);
+
+}  // namespace relayscope

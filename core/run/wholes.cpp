@@ -1,0 +1,181 @@
+#include "core/run/wholes.h"
+
+#include <algorithm>
+#include <map>
+#include <optional>
+
+#include "core/ir/composite.h"
+#include "core/ir/views.h"
+
+namespace relayscope {
+namespace {
+
+class SameValue final : public Kernel {
+ public:
+  std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
+    outputs[0] = inputs[0];
+    return kPlainKernel;
+  }
+};
+
+class WholeFinder {
+ public:
+  explicit WholeFinder(const Plan& plan)
+      : plan_(plan),
+        program_(plan.program()),
+        position_(program_.nodes.size(), kNoId),
+        wholeOf_(program_.nodes.size(), kNoId),
+        onlyMultiplied_(program_.nodes.size()),
+        isOutput_(program_.nodes.size()) {
+    for (const NodeId id : program_.mainBlock().statements) {
+      if (!plan.runs(id)) continue;
+      position_[id] = static_cast<uint32_t>(statements_.size());
+      statements_.push_back(id);
+    }
+    for (const NodeId id : plan.selection.outputs) isOutput_[id] = true;
+    // What a branch gives as its result is no operand of anything.
+    for (const Program::Block& block : program_.blocks) {
+      if (block.result != kNoId && &block != &program_.mainBlock()) isOutput_[block.result] = true;
+    }
+  }
+
+  std::vector<Step> find() {
+    for (auto id = statements_.rbegin(); id != statements_.rend(); ++id) {
+      if (wholeOf_[*id] != kNoId || program_.isControl(*id)) continue;
+      onlyMultiplied_[*id] = !isOutput_[*id] && std::ranges::all_of(program_.uses[*id], [&](const Use& use) {
+        return isIdle(use.user) || takesStored(use);
+      });
+      const Composite* composite = program_.expr(*id).origin.composite.get();
+      if (composite == nullptr || !addComposite(*id, *composite)) addStoredWeights(*id);
+    }
+    shareCasts();
+    return std::move(steps_);
+  }
+
+ private:
+  bool isIdle(NodeId id) const {
+    const NodeId enclosure = program_.nodes[id].enclosure;
+    return enclosure == kNoId ? position_[id] == kNoId : !plan_.selection.needed[enclosure];
+  }
+
+  bool takesStored(const Use& use) const {
+    if (wholeOf_[use.user] != kNoId) return steps_[wholeOf_[use.user]].kernel->takesDeferred(0);
+    const Operator* op = program_.expr(use.user).op;
+    if (op == nullptr) return false;
+    if (op->reads == Reads::Types || op->operands[use.position] == OperandRole::Like) return true;
+    if (givesView(op)) return use.position == 0 && onlyMultiplied_[use.user];
+    return use.position == 1 && op->operands[1] == OperandRole::Weight &&
+           is(op, CostRule::Product, CostRule::Convolution, CostRule::TransposedConvolution);
+  }
+
+  bool isWeights(NodeId id) const {
+    constexpr int kMostViews = 4;
+    for (int i = 0; i < kMostViews && givesView(program_.expr(id).op); ++i) id = program_.nodes[id].arguments[0];
+    return plan_.ofWeights[id] || program_.nodes[id].arguments.empty();
+  }
+
+  void add(KernelNodes nodes, std::shared_ptr<Kernel> kernel) {
+    for (const NodeId member : nodes.members) wholeOf_[member] = static_cast<uint32_t>(steps_.size());
+    steps_.push_back({std::move(nodes), {}, std::move(kernel), true});
+  }
+
+  void addStoredWeights(NodeId id) {
+    const Type& type = plan_.types[id];
+    const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
+    if (!onlyMultiplied_[id] || !type.isTensor() || !type.isStatic() || type.dtype() != DType::Float32 ||
+        arguments.empty() || !isWeights(arguments[0])) {
+      return;
+    }
+    if (std::shared_ptr<Kernel> kernel = plan_.key.backend->keepStored(program_.expr(id)))
+      add({arguments, {id}, {id}}, std::move(kernel));
+  }
+
+  /// Nothing if the nodes are not all there to be run.
+  std::optional<KernelNodes> nodesOf(NodeId first, const Composite& composite) const {
+    std::map<uint64_t, NodeId> bySerial;
+    KernelNodes nodes;
+    for (std::vector<NodeId> pending = {first}; !pending.empty();) {
+      const NodeId id = pending.back();
+      pending.pop_back();
+      const uint64_t serial = program_.expr(id).serial;
+      if (!bySerial.emplace(serial, id).second || std::ranges::count(composite.inputs, serial) > 0) continue;
+      if (program_.expr(id).value && !plan_.key.given.contains(id)) continue;
+      if (position_[id] == kNoId || program_.isControl(id) || wholeOf_[id] != kNoId) return std::nullopt;
+      nodes.members.push_back(id);
+      pending.insert(pending.end(), program_.nodes[id].arguments.begin(), program_.nodes[id].arguments.end());
+    }
+    for (const auto& [serials, ids] :
+         {std::pair(&composite.inputs, &nodes.inputs), std::pair(&composite.results, &nodes.outputs)}) {
+      for (const uint64_t serial : *serials) {
+        if (serial == Composite::kAbsent) continue;
+        if (!bySerial.contains(serial)) return std::nullopt;
+        ids->push_back(bySerial.at(serial));
+      }
+    }
+    std::ranges::sort(nodes.members, {}, [&](NodeId id) { return position_[id]; });
+    return nodes;
+  }
+
+  /// Whether the run wants nothing from the nodes but their outputs, and those not before the last.
+  bool isClosed(const KernelNodes& nodes) const {
+    const auto isMember = [&](NodeId id) {
+      return position_[id] != kNoId && std::ranges::binary_search(nodes.members, position_[id], {},
+                                                                  [&](NodeId other) { return position_[other]; });
+    };
+    return std::ranges::all_of(nodes.members, [&](NodeId id) {
+      const bool isResult = std::ranges::count(nodes.outputs, id) > 0;
+      if (!isResult && (isOutput_[id] || (plan_.key.wanted.keep && plan_.selection.kept[id]))) return false;
+      return std::ranges::all_of(program_.uses[id], [&](const Use& use) {
+        const NodeId enclosure = program_.nodes[use.user].enclosure;
+        return isIdle(use.user) || isMember(use.user) ||
+               (isResult && position_[enclosure == kNoId ? use.user : enclosure] > position_[nodes.members.back()]);
+      });
+    });
+  }
+
+  bool addComposite(NodeId id, const Composite& composite) {
+    if (composite.results[0] != program_.expr(id).serial) return false;
+    std::optional<KernelNodes> nodes = nodesOf(id, composite);
+    if (!nodes || !isClosed(*nodes)) return false;
+    // The kernel of weights leaves the checks of their sizes to the nodes' shape rules.
+    if (composite.kind == Composite::Kind::BlockWeights && !(onlyMultiplied_[id] && plan_.types[id].isStatic()))
+      return false;
+    std::shared_ptr<Kernel> kernel = plan_.key.backend->compileWhole(composite);
+    if (kernel) add(std::move(*nodes), kernel);
+    return kernel != nullptr;
+  }
+
+  /// Each layer of a float16 model widens the tables that all of them share.
+  void shareCasts() {
+    std::map<std::pair<NodeId, DType>, NodeId> firsts;
+    for (const NodeId id : statements_) {
+      const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
+      if (!plan_.ofWeights[id] || wholeOf_[id] != kNoId || !is(program_.expr(id).op, Computation::Cast) ||
+          arguments.size() != 1 || !plan_.types[id].isTensor()) {
+        continue;
+      }
+      const NodeId first = firsts.try_emplace({arguments[0], plan_.types[id].dtype()}, id).first->second;
+      if (first != id && program_.expr(first).op == program_.expr(id).op)
+        add({{first}, {id}, {id}}, std::make_shared<SameValue>());
+    }
+  }
+
+  const Plan& plan_;
+  const Program& program_;
+  /// Those of main that are run, and each node's place among them.
+  std::vector<NodeId> statements_;
+  std::vector<uint32_t> position_;
+  std::vector<uint32_t> wholeOf_;
+  /// Whether all that reads its elements can do so in their stored form.
+  std::vector<bool> onlyMultiplied_;
+  std::vector<bool> isOutput_;
+  std::vector<Step> steps_;
+};
+
+}  // namespace
+
+std::vector<Step> findWholeSteps(const Plan& plan) {
+  return plan.key.backend == nullptr ? std::vector<Step>() : WholeFinder(plan).find();
+}
+
+}  // namespace relayscope

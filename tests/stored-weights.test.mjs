@@ -1,0 +1,170 @@
+// Products that read weights as they are stored. They must give the bits of the same product on float32 weights, and
+// hold no second copy.
+import assert from "node:assert/strict";
+import { before, describe, it } from "node:test";
+import { decodeHalf, init, load, memoryUsage } from "relayscope";
+import { BUILDS } from "./support/kernel-properties.mjs";
+import { floats, program, valuesOf } from "./support/programs.mjs";
+import { onnxModel, onnxNode } from "./support/protobuf.mjs";
+import { chooser } from "./support/random-networks.mjs";
+import {
+  bitsOf,
+  blockProduct,
+  FORMS,
+  productOf,
+  productWith,
+  randomBytes,
+  randomFloats,
+  randomHalves,
+  tensorOf,
+} from "./support/stored-weights.mjs";
+
+const seeds = (count) => Array.from({ length: count }, (_, seed) => chooser(Math.imul(seed + 1, 0x9e3779b1)));
+
+/** Mostly small with ragged edges, and now and then too large to be packed whole. */
+const sizesOf = ({ pick, between }) =>
+  between(0, 7) === 0 ? [pick(256, 304, 331), between(257, 300)] : [pick(between(1, 40), 64, 96), between(1, 70)];
+
+async function checkProduct({ model: bytes, expected: w }, choose) {
+  const model = await load(bytes);
+  const plain = await program({ x: ["?", w.shape[0]], w: w.shape }, ["nn.matmul(%x, %w, units=None)"]);
+  for (const rows of [1, choose.between(2, 9)]) {
+    const x = randomFloats([rows, w.shape[0]], choose);
+    const traces = await Promise.all([
+      model.run({ x }, { keep: [] }),
+      model.run({ x }, { memory: 0 }),
+      plain.run({ x, w }),
+      // One more row, so that the first meets the other kernel.
+      plain.run({ x: floats([rows + 1, w.shape[0]], [...x.data, ...x.data.subarray(0, w.shape[0])]), w }),
+    ]);
+    const [result, ...others] = traces.map((trace) => trace.outputs[0]);
+    for (const other of others) assert.deepEqual(bitsOf(result), bitsOf(other).slice(0, result.data.byteLength));
+    const largest = w.data.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
+    for (const [i, value] of productOf(x, w).data.entries())
+      assert.ok(Math.abs(result.data[i] - value) <= 1e-6 * largest * w.shape[0], `${result.data[i]} is not ${value}`);
+    const product = model.nodes.find((node) => node.op === "nn.dense");
+    const [, weights] = traces[1].operands(product.name);
+    const transposed = tensorOf(
+      "float32",
+      weights.shape,
+      (i) => w.data[(i % w.shape[0]) * w.shape[1] + Math.floor(i / w.shape[0])],
+    );
+    assert.deepEqual(bitsOf(weights), bitsOf(transposed));
+    for (const trace of traces) trace.dispose();
+  }
+  model.dispose();
+  plain.dispose();
+}
+
+async function checkIntegerProduct(choose) {
+  const [depth, columns] = sizesOf(choose);
+  const [leftType, rightType] = [0, 1].map(() => choose.pick("int8", "uint8"));
+  const transposed = choose.pick(true, false);
+  const weights = {
+    stored: randomBytes(rightType, transposed ? [columns, depth] : [depth, columns], choose),
+    xZero: randomBytes(leftType, [], choose),
+    wZero: randomBytes(rightType, choose.pick([], [columns]), choose),
+  };
+  const nodes = [
+    onnxNode(transposed ? "Transpose" : "Identity", ["stored"], ["w"]),
+    onnxNode("MatMulInteger", ["x", "w", "xZero", "wZero"], ["y"]),
+  ];
+  const inputs = { x: { dtype: leftType, shape: ["rows", depth] } };
+  const model = await load(onnxModel({ nodes, inputs, outputs: ["y"], weights }));
+  const w = tensorOf("float32", [depth, columns], (i) => {
+    const stored = weights.stored.data[transposed ? (i % columns) * depth + Math.floor(i / columns) : i];
+    return stored - (weights.wZero.data[i % columns] ?? weights.wZero.data[0]);
+  });
+  for (const rows of [1, choose.between(2, 9)]) {
+    const x = randomBytes(leftType, [rows, depth], choose);
+    const trace = await model.run({ x });
+    const centred = floats(
+      x.shape,
+      valuesOf(x).map((value) => value - weights.xZero.data[0]),
+    );
+    assert.deepEqual(valuesOf(trace.outputs[0]).map(Math.fround), valuesOf(productOf(centred, w)));
+    trace.dispose();
+  }
+  model.dispose();
+}
+
+for (const build of BUILDS) {
+  describe(`${build.simd} SIMD on ${build.threads} threads`, () => {
+    before(() => init(build));
+
+    for (const form of Object.keys(FORMS)) {
+      it(`weights stored as ${form}`, async () => {
+        for (const choose of seeds(40)) await checkProduct(productWith(form, ...sizesOf(choose), choose), choose);
+      });
+    }
+
+    it("weights in blocks of any size, with any kind of zero point", async () => {
+      for (const choose of seeds(60)) {
+        const { pick } = choose;
+        const form = { bits: pick(2, 4, 4, 8), block: pick(16, 32, 128), zeros: pick("none", "packed", "real") };
+        await checkProduct(blockProduct(...sizesOf(choose), choose, form), choose);
+      }
+    });
+
+    it("integer products are exact", async () => {
+      for (const choose of seeds(50)) await checkIntegerProduct(choose);
+    });
+
+    it("blocks with float16 scales and activations give what their nodes give one by one", async () => {
+      for (const choose of seeds(8)) {
+        const form = { bits: 4, block: 32, zeros: choose.pick("none", "packed", "real"), dtype: "float16" };
+        const model = await load(blockProduct(96, choose.between(1, 40), choose, form).model);
+        const x = randomHalves("float16", [choose.pick(1, 3), 96], choose);
+        const traces = [await model.run({ x }, { keep: [] }), await model.run({ x }, { keep: /./ })];
+        assert.deepEqual(traces[0].outputs, traces[1].outputs);
+        for (const each of [...traces, model]) each.dispose();
+      }
+    });
+
+    it("every float16 is widened exactly, infinities and NaN too", async () => {
+      const finite = (bits) => (bits & 0x7c00) !== 0x7c00;
+      const all = Array.from({ length: 65536 }, (_, bits) => bits);
+      for (const patterns of [all, all.filter(finite)]) {
+        const w = { dtype: "float16", shape: [1, patterns.length], data: Uint16Array.from(patterns) };
+        const lines = ['nn.matmul(%x, cast(%w, dtype="float32"), units=None)'];
+        const model = await program({ x: [1, 1], w: `Tensor[(1, ${patterns.length}), float16]` }, lines, {
+          params: { w },
+        });
+        const trace = await model.run({ x: [1] });
+        assert.deepEqual(
+          valuesOf(trace.outputs[0]),
+          Array.from(decodeHalf(w), (value) => value + 0),
+        );
+        trace.dispose();
+        model.dispose();
+      }
+    });
+  });
+}
+
+describe("the weights are held once", () => {
+  before(() => init({ threads: 1 }));
+  const [depth, columns] = [512, 1024];
+  const blocks = (dtype) => (choose) =>
+    blockProduct(depth, columns, choose, { bits: 4, block: 32, zeros: "packed", dtype });
+  const makers = {
+    ...Object.fromEntries(
+      Object.keys(FORMS).map((form) => [form, (choose) => productWith(form, depth, columns, choose)]),
+    ),
+    "4-bit blocks": blocks("float32"),
+    "4-bit blocks with float16 activations": blocks("float16"),
+  };
+  for (const [form, make] of Object.entries(makers)) {
+    it(form, async () => {
+      const model = await load(make(chooser(3)).model);
+      const start = memoryUsage().used;
+      for (let rows = 1; rows <= 12; rows++) {
+        const trace = await model.run({ x: new Array(rows * depth).fill(1) });
+        // The floats would take 2 MB, and even the 4-bit levels a quarter of one.
+        assert.ok(memoryUsage().used - start < 200e3, `${memoryUsage().used - start} bytes with ${rows} rows`);
+        trace.dispose();
+      }
+      model.dispose();
+    });
+  }
+});
