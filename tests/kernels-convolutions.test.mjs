@@ -254,14 +254,35 @@ for (const build of BUILDS) {
       }
     });
 
+    it("convolves with very few filters as a transposed convolution", async () => {
+      for (let seed = 0; seed < ROUNDS; seed++) {
+        const choose = chooser(seed);
+        const { pick, between } = choose;
+        const shapes = layer(
+          [pick(1, 2), 67, between(8, 10), between(24, 30)],
+          [between(1, 3), 67, pick(2, 3), pick(5, 7)],
+          {
+            padding: [between(0, 3), between(0, 3)],
+            dilation: [pick(1, 2), pick(1, 2)],
+          },
+        );
+        const x = structured("noise", shapes.x, choose).data;
+        x[between(0, x.length - 1)] = pick(1, NaN, Infinity);
+        const w = structured("noise", shapes.w, choose).data;
+        w[0] = pick(1, 1, 1, Infinity);
+        const kernel = await checkFloats(shapes, x, w, 1e-6);
+        if (Number.isFinite(w[0])) assert.equal(kernel, "xnnpack.gemm-transposed");
+      }
+    });
+
     it("convolves depthwise with windows of any size, and weights that are not finite", async () => {
       for (let seed = 0; seed < ROUNDS; seed++) {
         const choose = chooser(seed);
         const { pick, between } = choose;
-        const groups = pick(3, 8, 21, 52, 400);
-        const size = pick([3, 3], [7, 7], [1, 31], [5, 1]);
-        const dilation = [pick(1, 2), pick(1, 2)];
-        const shapes = layer([pick(1, 2), groups, between(1, 6), pick(1, 7, 40)], [groups, 1, ...size], {
+        const groups = pick(3, 8, 21, 52, 100);
+        const size = pick([3, 3], [3, 3], [7, 7], [5, 5], [1, 31], [1, 11], [5, 1]);
+        const dilation = [pick(1, 2), pick(1, 1, 1, 2)];
+        const shapes = layer([pick(1, 2), groups, between(1, 6), pick(1, 7, 40, 131)], [groups, 1, ...size], {
           groups,
           dilation,
           strides: [pick(1, 2), pick(1, 1, 3)],

@@ -2,7 +2,6 @@
 
 # Compiled for both flavours.
 set(XNNPACK_COMMON_SOURCES
-  f32-dwconv/gen/f32-dwconv-3f3m3l8c4s4r-wasmsimd.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-arm-c4.c
   f32-maxpool/f32-maxpool-9p8x-minmax-wasmsimd-x86-c4.c
   f32-vbinary/gen/f32-vmulc-wasmsimd-u16.c

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "core/backend/simd/convolutions.h"
+#include "core/backend/simd/simd.h"
 #include "core/backend/simd/window_table.h"
 #include "core/base/elements.h"
 
@@ -21,10 +22,8 @@ Methods methodsFor(const ConvolutionGeometry& geometry, const Arithmetic& arithm
   const bool floats = &arithmetic == &kFloatArithmetic;
   if (!isTableAffordable(geometry.window, geometry.transposed ? &WindowAxis::input : &WindowAxis::output))
     return methods;
-  if (geometry.transposed) {
-    if (floats) add(makeTransposed(geometry));
-    return methods;
-  }
+  if (floats) add(makeTransposed(geometry));
+  if (geometry.transposed || !methods.empty()) return methods;
   add(makeDepthwise(geometry));
   if (!methods.empty()) return methods;
   add(floats ? makeSquareWinograd(geometry) : makeIntegerWinograd(geometry, 4));
@@ -49,7 +48,8 @@ bool gainsFromLevels(const ConvolutionGeometry& geometry) {
     return static_cast<double>(channels) * static_cast<double>(productOf(geometry.window, field));
   };
   const double terms = count(geometry.inputChannels / geometry.groups, &WindowAxis::size);
-  return !geometry.transposed && (geometry.groups == 1 || geometry.groups < geometry.inputChannels) &&
+  return !geometry.transposed && geometry.outputChannels > static_cast<int64_t>(kLanes) &&
+         (geometry.groups == 1 || geometry.groups < geometry.inputChannels) &&
          (terms - kScalingCost) * count(geometry.outputChannels, &WindowAxis::output) >
              kFindingCost * count(geometry.inputChannels, &WindowAxis::input);
 }

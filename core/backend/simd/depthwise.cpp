@@ -3,23 +3,18 @@
 #include <array>
 
 #include "core/backend/simd/convolutions.h"
-#include "core/backend/simd/simd.h"
+#include "core/backend/simd/depthwise_sliding.h"
 #include "core/backend/simd/window_table.h"
 
 namespace relayscope::simd {
+namespace depthwise {
 namespace {
 
 constexpr size_t kTaskFloats = 4096;
-/// The channels of a panel of weights, which is a cache line for each tap.
-constexpr size_t kPanelChannels = 4 * kLanes;
+/// A line is cut into parts no shorter than this, since sliding along each starts with taps that are wasted.
+constexpr size_t kLeastPartPixels = 48;
 /// Neighbours that share their loads of weights. More would not fit the registers.
 constexpr size_t kSharingPixels = 3;
-
-/// In bytes, from the start of a window and of a panel. Offsets wrap around, since a window may start in the padding.
-struct TapOffsets {
-  size_t input;
-  size_t weight;
-};
 
 /// Windows along the last axis that have the same taps.
 struct Stretch {
@@ -29,13 +24,8 @@ struct Stretch {
   size_t inputStep;
   float* output;
   size_t channels;
-  const float* weights;
-  size_t panelWords;
+  Panels weights;
 };
-
-const void* at(uintptr_t address) {
-  return reinterpret_cast<const void*>(address);
-}  // NOLINT(performance-no-int-to-ptr)
 
 v128_t addProduct(v128_t sum, const float* input, v128_t weights) {
   return bitsOf(multiplyAdd(load(input), floatsOf(weights), floatsOf(sum)));
@@ -47,8 +37,7 @@ v128_t addProduct(v128_t sum, const int16_t* input, v128_t weights) {
 
 template <class Element, size_t kPixels, size_t kVectors>
 [[gnu::always_inline]] inline std::array<v128_t, kPixels * kVectors> sumTaps(const Stretch& stretch, size_t channel) {
-  const auto panel = reinterpret_cast<uintptr_t>(stretch.weights + channel % kPanelChannels +
-                                                 channel / kPanelChannels * stretch.panelWords);
+  const uintptr_t panel = stretch.weights.of(channel);
   const uintptr_t window = stretch.input + channel * sizeof(Element);
   std::array<v128_t, kPixels * kVectors> sums{};
 #pragma clang loop unroll(disable)
@@ -111,8 +100,8 @@ class Depthwise final : public ConvolutionMethod {
     const Tensor dense = operands.image.rowMajor();
     const Job job = {reinterpret_cast<uintptr_t>(dense.data()),
                      channels_ * bytesPerElement(dense.dtype()),
-                     weights->words.data<float>(),
-                     weights->panelWords,
+                     {weights->words.data<float>(), weights->panelWords},
+                     !integers && canSlide(window_.back(), channels_),
                      integers ? convolvePixels<int16_t, 1, 4> : convolvePixels<float, 1, 4>,
                      integers ? convolvePixels<int16_t, kSharingPixels, 2> : convolvePixels<float, kSharingPixels, 2>};
 
@@ -121,14 +110,15 @@ class Depthwise final : public ConvolutionMethod {
     const size_t lines = batches_ * productOf(window_, &WindowAxis::output) / width;
     const size_t taskPixels = roundUp(divideUp(kTaskFloats, channels_), 4 * kSharingPixels);
     const size_t taskLines = std::max<size_t>(taskPixels / width, 1);
-    const size_t parts = std::max<size_t>(width / taskPixels, 1);
+    const size_t partPixels = std::max(taskPixels, kLeastPartPixels);
+    const size_t parts = std::max<size_t>(width / partPixels, 1);
     const Scratch scratch(taps * sizeof(TapOffsets) / sizeof(float));
     const double operations = 2.0 * static_cast<double>(lines * width * channels_) * static_cast<double>(taps);
     parallelFor(divideUp(lines, taskLines) * parts, operations, [&](size_t task, size_t thread) {
       const size_t firstLine = task / parts * taskLines;
       const size_t count = std::min(taskLines, lines - firstLine);
-      const size_t first = task % parts * taskPixels;
-      const size_t end = task % parts == parts - 1 ? width : first + taskPixels;
+      const size_t first = task % parts * partPixels;
+      const size_t end = task % parts == parts - 1 ? width : first + partPixels;
       for (size_t line = firstLine; line < firstLine + count; ++line) {
         convolveLine(job, line, first, end, reinterpret_cast<TapOffsets*>(scratch.of(thread)),
                      destination.data() + line * width * channels_);
@@ -142,8 +132,8 @@ class Depthwise final : public ConvolutionMethod {
   struct Job {
     uintptr_t image;
     size_t pixelBytes;
-    const float* weights;
-    size_t panelWords;
+    Panels weights;
+    bool slides;
     void (*onePixel)(Stretch);
     void (*severalPixels)(Stretch);
   };
@@ -177,6 +167,7 @@ class Depthwise final : public ConvolutionMethod {
   void convolveLine(const Job& job, size_t line, size_t first, size_t end, TapOffsets* taps, float* output) const {
     const size_t rows = listTaps(job, line, taps);
     const WindowAxis& axis = window_.back();
+    if (job.slides) return slideAlong(axis, {{taps, rows}, job.image, job.weights, channels_, output}, first, end);
     const size_t step = job.pixelBytes * static_cast<size_t>(axis.stride);
     const int64_t lastStart = axis.input - axis.span() - static_cast<int64_t>(kSharingPixels - 1) * axis.stride;
     for (size_t pixel = first; pixel < end;) {
@@ -185,9 +176,8 @@ class Depthwise final : public ConvolutionMethod {
       const Reach reach = shares ? Reach{start, 0, axis.size} : axis.reach(static_cast<int64_t>(pixel));
       const std::span<const TapOffsets> inside(taps + static_cast<size_t>(reach.firstTap) * rows,
                                                static_cast<size_t>(reach.count) * rows);
-      (shares ? job.severalPixels
-              : job.onePixel)({inside, job.image + static_cast<size_t>(start) * job.pixelBytes, step,
-                               output + pixel * channels_, channels_, job.weights, job.panelWords});
+      (shares ? job.severalPixels : job.onePixel)({inside, job.image + static_cast<size_t>(start) * job.pixelBytes,
+                                                   step, output + pixel * channels_, channels_, job.weights});
       pixel += shares ? kSharingPixels : 1;
     }
   }
@@ -198,10 +188,11 @@ class Depthwise final : public ConvolutionMethod {
 };
 
 }  // namespace
+}  // namespace depthwise
 
 std::unique_ptr<ConvolutionMethod> makeDepthwise(const ConvolutionGeometry& geometry) {
   if (geometry.groups != geometry.inputChannels || geometry.groups != geometry.outputChannels) return nullptr;
-  return std::make_unique<Depthwise>(geometry);
+  return std::make_unique<depthwise::Depthwise>(geometry);
 }
 
 }  // namespace relayscope::simd

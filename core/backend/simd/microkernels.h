@@ -7,7 +7,6 @@
 
 #include <cmath>  // XNNPACK's headers need it first.
 
-#include "xnnpack/dwconv.h"
 #include "xnnpack/gemm.h"
 #include "xnnpack/igemm.h"
 #include "xnnpack/maxpool.h"
@@ -29,8 +28,6 @@ inline constexpr auto kSigmoid = xnn_f32_vsigmoid_ukernel__wasmsimd_rr2_p5_div_u
 inline constexpr auto kExpMinusMax = xnn_f32_raddstoreexpminusmax_ukernel__wasmsimd_rr2_p5_u8_acc2;
 #endif
 
-/// Three taps a pass. The kernels that take all nine at once run out of registers, and are half as fast.
-inline constexpr auto kDepthwise = xnn_f32_dwconv_ukernel_3f3m3l8c4s4r__wasmsimd;
 inline constexpr auto kMultiplyByScalar = xnn_f32_vmulc_ukernel__wasmsimd_u16;
 inline constexpr auto kTanh = xnn_f32_vtanh_ukernel__wasmsimd_rational_9_8_div_u8;
 
