@@ -1,5 +1,5 @@
-// A progress bar on standard error, for a terminal, shown only once a run has taken a while.
-import type { RunOptions } from "relayscope";
+// A progress bar on standard error, for a terminal, shown only once a run or an analysis has taken a while.
+import type { AnalysisControls, RunOptions } from "relayscope";
 import { stderr } from "./terminal.js";
 
 const quietMilliseconds = 500;
@@ -35,4 +35,8 @@ export async function withProgress<Result>(run: (onProgress: RunOptions["onProgr
   } finally {
     bar.clear();
   }
+}
+
+export function analyseWithProgress<Result>(analyse: (controls: AnalysisControls) => Promise<Result>) {
+  return withProgress((onProgress = () => {}) => analyse({ onProgress }));
 }

@@ -74,5 +74,5 @@ export type Request =
 export type Reply =
   | { id: number; result: unknown }
   | { id: number; problem: Problem; fatal: boolean }
-  | { session: number; progress: Progress }
+  | { session: number; progress: Progress; job?: number }
   | { read: number; blob: Blob };

@@ -5,6 +5,7 @@ import { warnings } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
 import { modelOperand } from "../model.js";
 import { layerOutputs, NODES_OPTION } from "../naming.js";
+import { analyseWithProgress } from "../progress.js";
 import { kernelsOption, openRunner, valueOptions } from "../running.js";
 import { baseOption, printLink, readCarried, savePage } from "../sharing.js";
 import { stagedModel, stageOptions } from "../stages.js";
@@ -34,8 +35,8 @@ export const command: Command = {
   run,
 };
 
-function originOfNonFinite(trace: Trace, nodes: boolean): { node: string; round?: number } {
-  const found = trace.explainNonFinite({ nodes });
+async function originOfNonFinite(trace: Trace, nodes: boolean): Promise<{ node: string; round?: number }> {
+  const found = await analyseWithProgress((controls) => trace.explainNonFinite({ nodes, ...controls }));
   // A bad value that was given shows at the first layer to take it.
   const node = found && (!found.benign || Number.isNaN(found.value)) && (found.usedBy ?? found.layer ?? found.name);
   if (!node) throw new CommandError("no layer makes a NaN or a harmful infinity; say which to cut with --node NAME");
@@ -60,9 +61,11 @@ async function run(args: Arguments): Promise<void> {
     until: asked === undefined || nodes ? asked : outputsOfLayer(model, asked),
     kernels: args.text("kernels"),
   });
-  const reproducer = await located(() => {
-    const { node, round } = asked === undefined ? originOfNonFinite(trace, nodes) : { node: asked, round: undefined };
-    return trace.reproducer(node, { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes });
+  const reproducer = await located(async () => {
+    const { node, round } =
+      asked === undefined ? await originOfNonFinite(trace, nodes) : { node: asked, round: undefined };
+    const options = { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes };
+    return analyseWithProgress((controls) => trace.reproducer(node, { ...options, ...controls }));
   });
   const details = { node: reproducer.name, text: reproducer.text };
 

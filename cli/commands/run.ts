@@ -5,6 +5,7 @@ import { warnings } from "../diagnostics.js";
 import { finitenessLines, healthLines, profileTable } from "../findings.js";
 import { expandRanges, modelOperand } from "../model.js";
 import { keptOutputs, NODES_OPTION, outputsNamed } from "../naming.js";
+import { analyseWithProgress } from "../progress.js";
 import { generatedLines, nodeTable, outputLine } from "../report.js";
 import { kernelsOption, openRunner, untilOf, untilOption, valueOptions } from "../running.js";
 import { TensorSaver } from "../save.js";
@@ -79,12 +80,18 @@ async function run(args: Arguments): Promise<void> {
   const runOnce = () => runner.run(model, options);
   const trace = await (args.has("profile") ? fastestOf(runOnce) : runOnce());
   const named = keep ?? (detail.nodes ? trace.names : undefined);
-  const { nodes, outputs, profile, health, nonFinite } = await located(() => ({
-    profile: args.has("profile") ? trace.profile(detail) : undefined,
+  const { nodes, outputs, profile, health, nonFinite } = await located(async () => ({
+    profile: args.has("profile")
+      ? await analyseWithProgress((controls) => trace.profile({ ...detail, ...controls }))
+      : undefined,
     nodes: named ? rowsOf(model, trace, named, detail.nodes) : layerRows(model, trace),
     outputs: outputsOf(trace, until ? rowsOf(model, trace, until) : model.outputs),
-    health: args.has("health") ? trace.health(detail) : undefined,
-    nonFinite: args.has("check-finite") ? trace.explainNonFinite(detail) : undefined,
+    health: args.has("health")
+      ? await analyseWithProgress((controls) => trace.health({ ...detail, ...controls }))
+      : undefined,
+    nonFinite: args.has("check-finite")
+      ? await analyseWithProgress((controls) => trace.explainNonFinite({ ...detail, ...controls }))
+      : undefined,
   }));
   const saved = await saver?.save(trace.toRecord(named ?? keptOutputs(model, trace).map(({ tensor }) => tensor)));
   const generated = [...runner.generated];

@@ -139,7 +139,7 @@ bool Side::readsLevels(NodeId id, size_t position) const {
 bool Side::has(NodeId id) const {
   if (nodes_[id].readable) return true;
   if (plan().program().nodes[id].enclosure != kNoId && expr(id).kind != ExprKind::Constant) return false;
-  return trace_->values[id] || ((*this)[id].computable && (trace_->evaluated[id] || trace_->reused[id]));
+  return trace_->values[id] || trace_->evaluated[id] || trace_->reused[id];
 }
 
 Value Side::value(NodeId id) const { return nodes_[id].readable ? trace_->get({id}) : trace_->obtain(id); }

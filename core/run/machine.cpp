@@ -23,29 +23,48 @@ const Value& Machine::read(NodeId id) {
       .fields()[static_cast<size_t>(std::lower_bound(captures.begin(), captures.end(), id) - captures.begin())];
 }
 
-void Machine::store(NodeId id, Value value) {
+Occasion Machine::occasionOf(NodeId source) const {
+  return {statement_, frames_.empty() ? 0 : frames_.back().call, source};
+}
+
+void Machine::store(NodeId id, Value value, NodeId source) {
   if (program_.nodes[id].enclosure != kNoId) {
     if (trace_.plan().key.given.contains(id)) value = trace_.values[id];
     value = packed(std::move(value));
-    trace_.record(id, value);
+    trace_.record(id, value, occasionOf(source));
   } else {
     value = unpacked(value);
+    if (frames_.empty() && trace_.watcher == nullptr) trace_.histories().note(id, occasionOf(source));
   }
   local(id) = std::move(value);
+}
+
+void Machine::recordUnseen(const KernelNodes& nodes, const Occasion& occasion) {
+  for (const NodeId member : nodes.members) {
+    if (std::ranges::count(nodes.outputs, member) == 0) trace_.record(member, {}, occasion);
+  }
 }
 
 void Machine::start(NodeId statement) {
   guard_.beginStatement();
   kernelName_ = kPlainKernel;
+  statement_ = statement;
   execute(statement);
+  if (!isBusy()) arguments_.clear();
 }
 
 void Machine::advance() {
-  Cursor& cursor = cursors_.back();
+  const auto recordedBytes = [&] { return trace_.watcher == nullptr ? trace_.histories().earlierBytes() : 0; };
   const int64_t live = Buffer::liveBytes();
-  const double recorded = trace_.heldBytes();
-  cursor.next == cursor.block->statements.size() ? leave() : execute(cursor.block->statements[cursor.next++]);
-  guard_.countNode(live, trace_.heldBytes() - recorded);
+  const double recorded = recordedBytes();
+  Cursor& cursor = cursors_.back();
+  for (; !cursor.live.empty() && cursor.live[0].first <= cursor.next; cursor.live = cursor.live.subspan(1)) {
+    local(cursor.live[0].second) = {};
+  }
+  const std::vector<NodeId>& statements = program_.blocks[cursor.scope].statements;
+  cursor.next == statements.size() ? leave() : execute(statements[cursor.next++]);
+  arguments_.clear();
+  guard_.countNode(live, recordedBytes() - recorded);
 }
 
 void Machine::execute(NodeId id) {
@@ -74,7 +93,7 @@ void Machine::executeGroup(const Step& step) {
     return;
   }
   if (kernelName_ == kPlainKernel) kernelName_ = kernel;
-  for (const NodeId member : step.members) trace_.evaluated[member] = true;
+  recordUnseen(step, occasionOf());
   for (size_t i = 0; i < results.size(); ++i) store(step.outputs[i], std::move(results[i]));
 }
 
@@ -137,35 +156,41 @@ void Machine::executeControl(NodeId id) {
   }
 }
 
-void Machine::enter(ScopeId scope, NodeId owner, bool isCall) {
+void Machine::enter(ScopeId scope, NodeId owner, NodeId call) {
   const std::vector<NodeId>& variables = program_.graph.scopes[scope].variables;
-  for (size_t i = 0; i < variables.size(); ++i) store(variables[i], std::move(arguments_[i]));
-  cursors_.push_back({&program_.blocks[scope], 0, owner, isCall});
+  for (size_t i = 0; i < variables.size(); ++i) {
+    store(variables[i], std::move(arguments_[i]), call == kNoId ? kNoId : program_.nodes[call].arguments[i + 1]);
+  }
+  auto uses = lastUses_.find(scope);
+  if (uses == lastUses_.end()) uses = lastUses_.emplace(scope, findLastUses(trace_.plan(), scope)).first;
+  cursors_.push_back({scope, 0, uses->second, owner, call != kNoId});
 }
 
 void Machine::leave() {
   const Cursor cursor = cursors_.back();
   cursors_.pop_back();
-  Value result = read(cursor.block->result);
+  const Program::Block& block = program_.blocks[cursor.scope];
+  Value result = read(block.result);
   if (cursor.isCall) {
-    for (const auto& [id, times] : frames_.back().waiting) trace_.record(id, result, times);
+    for (const auto& [id, times] : frames_.back().waiting) {
+      trace_.record(id, result, {statement_, frames_.back().call, block.result, times});
+    }
     locals_.resize(frames_.back().firstLocal);
     frames_.pop_back();
     guard_.leaveCall();
-  } else {
-    for (const NodeId id : cursor.block->statements) {
-      if (!trace_.plan().key.given.contains(id)) local(id) = {};
-    }
+  } else if (!trace_.plan().key.given.contains(block.result)) {
+    const auto isAmong = [&](const std::vector<NodeId>& ids) { return std::ranges::count(ids, block.result) > 0; };
+    if (isAmong(block.statements) || isAmong(program_.graph.scopes[cursor.scope].variables)) local(block.result) = {};
   }
   if (cursors_.empty()) shortcuts_ = {};
-  store(cursor.owner, std::move(result));
+  store(cursor.owner, std::move(result), block.result);
 }
 
 void Machine::branch(NodeId id) {
   const Value& condition = arguments_[0];
   require(condition.isTensor() && condition.tensor().size() == 1, "the condition of an if must be one bool, but is ",
           condition.type());
-  enter(program_.graph.nodes[id].inner[elementAt<double>(condition.tensor(), 0) != 0 ? 0 : 1], id, false);
+  enter(program_.graph.nodes[id].inner[elementAt<double>(condition.tensor(), 0) != 0 ? 0 : 1], id);
 }
 
 bool Machine::matches(const Pattern& pattern, const Value& value, std::vector<Value>& bound) const {
@@ -187,7 +212,7 @@ void Machine::match(NodeId id) {
   const std::vector<Pattern>& patterns = program_.expr(id).patterns;
   for (size_t arm = 0; arm < patterns.size(); ++arm) {
     arguments_.clear();
-    if (matches(patterns[arm], subject, arguments_)) return enter(program_.graph.nodes[id].inner[arm], id, false);
+    if (matches(patterns[arm], subject, arguments_)) return enter(program_.graph.nodes[id].inner[arm], id);
   }
   std::string constructor = "the value";
   for (const auto& [name, tag] : program_.constructorTags) {
@@ -209,6 +234,7 @@ void Machine::call(NodeId id, const Value& closure) {
   const size_t expected = program_.graph.bodyOf(function).variables.size();
   require(arguments_.size() == expected, "the function takes ", countOf(expected, "argument"), ", but is given ",
           arguments_.size());
+  if (function == program_.main && trace_.watcher == nullptr) trace_.histories().noteCallOfMain();
   if (callWhole(id, function)) return;
 
   NodeId owner = id;
@@ -224,13 +250,14 @@ void Machine::call(NodeId id, const Value& closure) {
     locals_.resize(frame.firstLocal);
     frame.function = function;
     frame.closure = closure;
+    frame.call = ++calls_;
     guard_.countTailCall(closure, arguments_, locals_.size() + slots);
   } else {
-    frames_.push_back({function, closure, locals_.size()});
+    frames_.push_back({function, closure, locals_.size(), ++calls_});
     guard_.enterCall(closure, locals_.size() + slots);
   }
   locals_.resize(locals_.size() + slots);
-  enter(program_.graph.nodes[function].inner[0], owner, true);
+  enter(program_.graph.nodes[function].inner[0], owner, id);
 }
 
 bool Machine::callWhole(NodeId id, NodeId function) {
@@ -241,14 +268,18 @@ bool Machine::callWhole(NodeId id, NodeId function) {
   while (inputs.size() < whole->inputs.size()) inputs.push_back(trace_.values[whole->inputs[inputs.size()]]);
   const std::vector<Value> outputs = whole->dispatcher.runFunction(inputs);
   if (outputs.empty()) return false;
-  for (size_t i = 0; i < arguments_.size(); ++i) trace_.record(whole->inputs[i], inputs[i]);
-  for (const NodeId member : whole->members) trace_.evaluated[member] = true;
+  Occasion occasion{statement_, ++calls_};
+  recordUnseen(*whole, occasion);
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const bool isMember = i > 0 || std::count(whole->inputs.begin(), whole->inputs.end(), whole->outputs[0]) == 0;
-    if (isMember) trace_.record(whole->outputs[i], outputs[i]);
+    if (std::ranges::count(whole->members, whole->outputs[i]) > 0)
+      trace_.record(whole->outputs[i], outputs[i], occasion);
+  }
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    occasion.source = program_.nodes[id].arguments[i + 1];
+    trace_.record(whole->inputs[i], inputs[i], occasion);
   }
   if (kernelName_ == kPlainKernel) kernelName_ = whole->dispatcher.kernelName();
-  store(id, outputs[0]);
+  store(id, outputs[0], whole->outputs[0]);
   return true;
 }
 

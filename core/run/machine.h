@@ -3,8 +3,10 @@
 #pragma once
 
 #include <map>
+#include <unordered_map>
 #include <vector>
 
+#include "core/run/last_uses.h"
 #include "core/run/loop_guard.h"
 #include "core/run/shortcuts.h"
 #include "core/run/trace.h"
@@ -34,27 +36,35 @@ class Machine {
     NodeId function;
     Value closure;
     size_t firstLocal;
+    uint64_t call;
     /// Nodes that tail calls left waiting for this call's result, and how often.
     std::map<NodeId, size_t> waiting{};
   };
 
   /// A block that is being run, for the value of `owner`.
   struct Cursor {
-    const Program::Block* block;
+    ScopeId scope;
     size_t next;
+    /// The locals that have yet to be released.
+    std::span<const LastUses::value_type> live;
     NodeId owner;
     bool isCall;
   };
 
   Value& local(NodeId id);
   const Value& read(NodeId id);
-  void store(NodeId id, Value value);
+  Occasion occasionOf(NodeId source = kNoId) const;
+  /// `source` is the node whose value it passes on, if there is one.
+  void store(NodeId id, Value value, NodeId source = kNoId);
+  /// For the members of a kernel whose values were never made.
+  void recordUnseen(const KernelNodes& nodes, const Occasion& occasion);
   void execute(NodeId id);
   void executeAlone(NodeId id);
   void executeOperator(NodeId id);
   void executeGroup(const Step& step);
   void executeControl(NodeId id);
-  void enter(ScopeId scope, NodeId owner, bool isCall);
+  /// The scope's variables take the arguments. `call` is the node that calls it, if it is a function's body.
+  void enter(ScopeId scope, NodeId owner, NodeId call = kNoId);
   void leave();
   void branch(NodeId id);
   void match(NodeId id);
@@ -71,6 +81,9 @@ class Machine {
   std::vector<Value> locals_;
   /// Of the node being evaluated.
   std::vector<Value> arguments_;
+  std::unordered_map<ScopeId, LastUses> lastUses_;
+  NodeId statement_ = kNoId;
+  uint64_t calls_ = 0;
   LoopGuard guard_;
   Shortcuts shortcuts_;
   std::string_view kernelName_ = kPlainKernel;

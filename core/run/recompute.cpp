@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <set>
-#include <unordered_map>
 #include <unordered_set>
 
 #include "core/ir/equality.h"
+#include "core/run/replay.h"
+#include "core/run/sequence.h"
+#include "core/run/walk.h"
 
 namespace relayscope {
 namespace {
@@ -16,44 +18,6 @@ Value lostValue() { return Value::compound(ValueKind::Closure, kNoId, {}); }
 bool isLost(const Value& value) { return !value || (value.kind() == ValueKind::Closure && value.tag() == kNoId); }
 
 }  // namespace
-
-Value PartialGraph::computeAll(std::span<const NodeId> targets) {
-  struct Entry {
-    Value value;
-    size_t uses = 0;
-    bool isVisited = false;
-  };
-  std::unordered_map<NodeId, Entry> entries;
-  std::vector<NodeId> order;
-  // A node is there twice: first to have its inputs visited, and then to take its place after them.
-  std::vector<std::pair<NodeId, bool>> pending;
-  for (size_t i = targets.size(); i-- > 0;) pending.emplace_back(targets[i], false);
-  while (!pending.empty()) {
-    const auto [id, isReady] = pending.back();
-    pending.pop_back();
-    if (isReady) order.push_back(id);
-    if (std::exchange(entries[id].isVisited, true)) continue;
-    pending.emplace_back(id, true);
-    const std::span<const NodeId> inputs = inputsOf(id);
-    for (size_t i = inputs.size(); i-- > 0;) {
-      const NodeId input = inputs[i];
-      Entry& entry = entries[input];
-      if (entry.uses++ == 0 && !entry.isVisited) entry.value = known(input);
-      if (!entry.value) pending.emplace_back(input, false);
-    }
-  }
-  Value last;
-  for (const NodeId id : order) {
-    std::vector<Value> inputs;
-    for (const NodeId input : inputsOf(id)) {
-      Entry& entry = entries[input];
-      inputs.push_back(--entry.uses == 0 ? std::exchange(entry.value, {}) : entry.value);
-    }
-    last = compute(id, inputs);
-    if (entries[id].uses > 0) entries[id].value = last;
-  }
-  return last;
-}
 
 Recomputation::Recomputation(Trace& trace, const FlatGraph* graph) : trace_(trace), graph_(graph) {
   if (graph == nullptr) return;
@@ -91,7 +55,7 @@ Value Recomputation::evaluate(NodeId id) {
       computed_->moveTo(id);
       makeSubstitutesFor(id);
     }
-    value = computeAll({&id, 1});
+    value = computeFromKnown(id);
     reading_.clear();
   }
   return isLost(value) ? Value() : value;
@@ -153,24 +117,48 @@ Value Recomputation::ownValue(NodeId id) const {
   return stored || graph_ == nullptr ? stored : computed_->find(id);
 }
 
-Value Recomputation::known(NodeId id) {
-  const auto substitute = reading_.find(id);
-  return substitute == reading_.end() ? ownValue(id) : substitute->second;
+Value Recomputation::computeFromKnown(NodeId target) {
+  const auto known = [&](NodeId id) {
+    const auto substitute = reading_.find(id);
+    return substitute == reading_.end() ? ownValue(id) : substitute->second;
+  };
+  Walk walk({&target, 1}, [&](NodeId id) { return inputsOf(id); }, known);
+  interpreted_.clear();
+  for (const NodeId id : walk.order()) {
+    if (needsInterpreter(id)) interpreted_[id];
+  }
+  return walk.computeAll([this](NodeId id, std::span<const Value> inputs) { return compute(id, inputs); });
+}
+
+bool Recomputation::needsInterpreter(NodeId id) const {
+  const Program& program = trace_.plan().program();
+  const bool isInterpreted = program.isControl(id) || program.nodes[id].enclosure != kNoId;
+  return graph_ == nullptr && isInterpreted && trace_.evaluated[id] && !trace_.histories().operandsOf(id);
 }
 
 std::span<const NodeId> Recomputation::inputsOf(NodeId id) const {
-  if (graph_ == nullptr) return trace_.plan().program().nodes[id].arguments;
+  const Program& program = trace_.plan().program();
+  if (needsInterpreter(id)) {
+    if (program.writesReferences) return {};
+    return program.nodes[trace_.histories().statementOf(id)].dependencies;
+  }
+  if (graph_ == nullptr && program.isControl(id)) {
+    return trace_.histories().operandsOf(id).value_or(std::span<const NodeId>());
+  }
+  if (graph_ == nullptr) return program.nodes[id].arguments;
   return (*graph_)[id].computable ? (*graph_)[id].inputs : std::span<const NodeId>();
 }
 
 Value Recomputation::compute(NodeId id, std::span<const Value> inputs) {
   const bool hasInputs = std::ranges::none_of(inputs, isLost);
   if (graph_ == nullptr) {
-    const Value value = hasInputs ? runKernel(id, inputs) : Value();
+    const Value value = !hasInputs ? Value() : needsInterpreter(id) ? interpret(id, inputs) : runKernel(id, inputs);
     if (value) trace_.remember(id, value);
     return value;
   }
-  Value value = lostValue();
+  // What the run made by a loop or a branch can be had again, though not from substitutes.
+  const bool isOwn = !(*graph_)[id].computable && !affects(id) && trace_.evaluated[id];
+  Value value = isOwn ? trace_.obtain(id) : lostValue();
   try {
     if (hasInputs && (*graph_)[id].computable) value = runKernel(id, inputs);
   } catch (const Error& error) {
@@ -181,10 +169,31 @@ Value Recomputation::compute(NodeId id, std::span<const Value> inputs) {
   return value;
 }
 
+Value Recomputation::interpret(NodeId id, std::span<const Value> inputs) {
+  if (!interpreted_.at(id)) {
+    ++trace_.recomputed;
+    const Histories& histories = trace_.histories();
+    // What a statement finds in a reference is gone once a later one has written to it, so then the whole run is
+    // needed.
+    const bool isWhole = trace_.plan().program().writesReferences;
+    const NodeId statement = histories.statementOf(id);
+    const auto take = [&](NodeId node, const Value& value) {
+      const auto wanted = interpreted_.find(node);
+      if (wanted != interpreted_.end() && (isWhole || histories.statementOf(node) == statement)) wanted->second = value;
+    };
+    const auto visit = [&](const Evaluation& evaluation) {
+      take(evaluation.node, evaluation.value);
+      return true;
+    };
+    (isWhole ? replay(trace_, visit, take) : replayStatement(trace_, statement, inputs, visit, take)).finish();
+  }
+  return unpacked(interpreted_.extract(id).mapped());
+}
+
 Value Recomputation::runKernel(NodeId id, std::span<const Value> inputs) const {
   Plan& plan = trace_.plan();
   const ExprNode& expr = plan.program().expr(id);
-  if (expr.kind == ExprKind::Apply) return inputs[0];
+  if (plan.program().isControl(id)) return inputs.empty() ? Value() : inputs[0];
   ++trace_.recomputed;
   std::vector<Value> operands(inputs.begin(), inputs.end());
   std::vector<bool> invariant;

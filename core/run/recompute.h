@@ -13,27 +13,11 @@
 
 namespace relayscope {
 
-/// A graph of values, some of which are known.
-class PartialGraph {
- public:
-  virtual ~PartialGraph() = default;
-
- protected:
-  /// Computes the targets in their order, each after whatever it needs that is not known, and gives the value of the
-  /// last. No other value is held beyond its last use.
-  Value computeAll(std::span<const NodeId> targets);
-
-  /// What the node's users read, or no value if it has to be computed.
-  virtual Value known(NodeId id) = 0;
-  virtual std::span<const NodeId> inputsOf(NodeId id) const = 0;
-  virtual Value compute(NodeId id, std::span<const Value> inputs) = 0;
-};
-
 /// It uses the run's own kernels, so a node with the same operands has the same bits as in the run. Nodes that
 /// are evaluated in the graph's order cost one run between them, whatever is substituted.
-class Recomputation final : public PartialGraph {
+class Recomputation {
  public:
-  /// Without `graph`, it reaches only main's own statements, and takes no substitutes.
+  /// Without `graph`, it takes no substitutes.
   explicit Recomputation(Trace& trace, const FlatGraph* graph = nullptr);
 
   /// From now on, the node's users read what `make` gives in place of its own value, unless it gives none.
@@ -53,9 +37,12 @@ class Recomputation final : public PartialGraph {
   Value madeSubstitute(NodeId id);
   /// Makes the substitutes that the node's value follows from.
   void makeSubstitutesFor(NodeId target);
-  Value known(NodeId id) override;
-  std::span<const NodeId> inputsOf(NodeId id) const override;
-  Value compute(NodeId id, std::span<const Value> inputs) override;
+  Value computeFromKnown(NodeId target);
+  /// Whether only running its statement again can give its value.
+  bool needsInterpreter(NodeId id) const;
+  std::span<const NodeId> inputsOf(NodeId id) const;
+  Value compute(NodeId id, std::span<const Value> inputs);
+  Value interpret(NodeId id, std::span<const Value> inputs);
   Value runKernel(NodeId id, std::span<const Value> inputs) const;
 
   Trace& trace_;
@@ -67,6 +54,8 @@ class Recomputation final : public PartialGraph {
   std::optional<LiveValues> computed_;
   /// What the present evaluation starts from.
   std::map<NodeId, Value> reading_;
+  /// The nodes that it has yet to take from the interpreter, with the values of those whose statement has run.
+  std::map<NodeId, Value> interpreted_;
 };
 
 }  // namespace relayscope

@@ -4,40 +4,79 @@
 #include <chrono>
 
 #include "core/run/machine.h"
-#include "core/run/recompute.h"
 #include "core/run/sequence.h"
+#include "core/run/walk.h"
 
 namespace relayscope {
 namespace {
 
-class Replay final : public PartialGraph, public Watcher {
+/// Pausing costs more than most nodes inside a loop do.
+constexpr size_t kNodesBetweenPauses = 16;
+
+class Replay final : public Watcher {
  public:
-  Replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
-         const std::function<void(NodeId, const Value&)>& bind)
+  Replay(const Trace& trace, Visitor visit, Binder bind)
       : trace_(trace),
         plan_(trace.plan()),
         program_(plan_.program()),
         names_(plan_.model->names()),
-        visit_(visit),
-        bind_(bind),
+        visit_(std::move(visit)),
+        bind_(std::move(bind)),
         scratch_(trace.sharedPlan(), 0),
         machine_(scratch_),
         rounds_(program_.nodes.size()) {
     scratch_.watcher = this;
-  }
-
-  void run() {
     for (NodeId id = 0; id < program_.nodes.size(); ++id) {
       if (isGiven(id)) scratch_.values[id] = trace_.values[id];
     }
-    for (const NodeId id : program_.parameters) visitIfGiven(id);
-    for (NodeId id = 0; id < program_.nodes.size(); ++id) {
-      if (names_.indexOf(id) == kNoId) visitIfGiven(id);
-    }
+  }
+
+  Task<> run() {
     std::vector<NodeId> statements = program_.mainBlock().statements;
     std::erase_if(statements, [&](NodeId id) { return !runs(id); });
-    computeAll(statements);
+    size_t left = statements.size();
+    co_yield PassBegins{left};
+    std::vector<NodeId> unlisted = program_.parameters;
+    for (NodeId id = 0; id < program_.nodes.size(); ++id) {
+      if (names_.indexOf(id) == kNoId && isGiven(id)) unlisted.push_back(id);
+    }
+    for (const NodeId id : unlisted) {
+      visitIfGiven(id);
+      co_await std::suspend_always();
+    }
+    Walk walk(statements, [this](NodeId id) { return inputsOf(id); }, [this](NodeId id) { return known(id); });
+    for (const NodeId id : walk.order()) {
+      if (stopped_) co_return;
+      const std::vector<Value> inputs = walk.takeInputs(id);
+      if (!runs(id)) continue;
+      co_yield PassReaches{id, left};
+      --left;
+      visitGivenBefore(names_.indexOf(id));
+      for (const NodeId dependency : program_.nodes[id].dependencies) visitIfGiven(dependency);
+      Value value;
+      if (program_.isControl(id)) {
+        value = co_await interpret(id, inputs);
+      } else {
+        value = compute(id, inputs);
+      }
+      walk.give(id, value);
+    }
     visitGivenBefore(names_.listed().size());
+  }
+
+  Task<Value> interpret(NodeId id, std::span<const Value> inputs) {
+    statement_ = id;
+    const std::span<const NodeId> ids = inputsOf(id);
+    for (size_t i = 0; i < ids.size(); ++i) scratch_.values[ids[i]] = inputs[i];
+    machine_.start(id);
+    for (size_t nodes = 1; machine_.isBusy() && !stopped_; ++nodes) {
+      machine_.advance();
+      if (nodes % kNodesBetweenPauses == 0) co_await std::suspend_always();
+    }
+    for (const NodeId input : ids) scratch_.values[input] = known(input);
+    const Value value = std::exchange(scratch_.values[id], {});
+    report(id, {}, value);
+    co_return value;
   }
 
   Value evaluate(NodeId id, std::span<const Value> arguments) override {
@@ -77,30 +116,18 @@ class Replay final : public PartialGraph, public Watcher {
       visitIfGiven(names_.listed()[nextListed_]);
   }
 
-  Value known(NodeId id) override { return runs(id) ? Value() : scratch_.values[id]; }
+  Value known(NodeId id) const { return runs(id) ? Value() : scratch_.values[id]; }
 
-  std::span<const NodeId> inputsOf(NodeId id) const override {
+  std::span<const NodeId> inputsOf(NodeId id) const {
     return program_.isControl(id) ? program_.nodes[id].dependencies : program_.nodes[id].arguments;
   }
 
-  Value compute(NodeId id, std::span<const Value> inputs) override {
-    if (stopped_ || !runs(id)) return {};
-    visitGivenBefore(names_.indexOf(id));
-    for (const NodeId dependency : program_.nodes[id].dependencies) visitIfGiven(dependency);
+  Value compute(NodeId id, std::span<const Value> inputs) {
     statement_ = id;
-    const bool isControl = program_.isControl(id);
     const bool isStored = program_.expr(id).kind == ExprKind::Call && trace_.values[id];
-    const Value value = isControl ? interpret(id, inputs) : isStored ? trace_.values[id] : plan_.evaluate(id, inputs);
-    report(id, isControl ? std::span<const Value>() : inputs, value);
+    const Value value = isStored ? trace_.values[id] : plan_.evaluate(id, inputs);
+    report(id, inputs, value);
     return value;
-  }
-
-  Value interpret(NodeId id, std::span<const Value> inputs) {
-    const std::span<const NodeId> ids = inputsOf(id);
-    for (size_t i = 0; i < ids.size(); ++i) scratch_.values[ids[i]] = inputs[i];
-    for (machine_.start(id); machine_.isBusy() && !stopped_;) machine_.advance();
-    for (const NodeId input : ids) scratch_.values[input] = known(input);
-    return std::exchange(scratch_.values[id], {});
   }
 
   void report(NodeId id, std::span<const Value> arguments, const Value& value, double milliseconds = 0,
@@ -113,8 +140,8 @@ class Replay final : public PartialGraph, public Watcher {
   Plan& plan_;
   const Program& program_;
   const NameTable& names_;
-  const std::function<bool(const Evaluation&)>& visit_;
-  const std::function<void(NodeId, const Value&)>& bind_;
+  Visitor visit_;
+  Binder bind_;
   Trace scratch_;
   Machine machine_;
   std::vector<size_t> rounds_;
@@ -140,9 +167,15 @@ bool holds(std::span<const Value> values, TensorKey key) {
 
 }  // namespace
 
-void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
-            const std::function<void(NodeId, const Value&)>& bind) {
-  Replay(trace, visit, bind).run();
+Task<> replay(const Trace& trace, Visitor visit, Binder bind) {
+  Replay whole(trace, std::move(visit), std::move(bind));
+  co_await whole.run();
+}
+
+Task<> replayStatement(const Trace& trace, NodeId statement, std::span<const Value> inputs, Visitor visit,
+                       Binder bind) {
+  Replay part(trace, std::move(visit), std::move(bind));
+  co_await part.interpret(statement, inputs);
 }
 
 std::vector<Tensor> tensorsIn(std::span<const Value> values) {

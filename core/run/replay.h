@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/run/edit.h"
+#include "core/run/task.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -31,11 +32,17 @@ struct Evaluation {
   const Edit* edit;
 };
 
-/// Visits the parameters and literals, and then the nodes in their order, until `visit` returns false. What the trace
-/// stores of main's own calls is not computed again. `bind` is told of each value that a function's parameter or a
-/// pattern's variable takes.
-void replay(const Trace& trace, const std::function<bool(const Evaluation&)>& visit,
-            const std::function<void(NodeId, const Value&)>& bind = {});
+/// Returns whether to go on.
+using Visitor = std::function<bool(const Evaluation&)>;
+/// Is told of each value that a function's parameter or a pattern's variable takes.
+using Binder = std::function<void(NodeId, const Value&)>;
+
+/// Visits the parameters and literals, and then the nodes in their order. What the trace stores of main's own calls is
+/// not computed again.
+Task<> replay(const Trace& trace, Visitor visit, Binder bind = {});
+
+/// The same for one of main's own statements, from the values of its dependencies.
+Task<> replayStatement(const Trace& trace, NodeId statement, std::span<const Value> inputs, Visitor visit, Binder bind);
 
 /// The tensors in a value and in the tuples within it. Those in data types were seen when they were made.
 std::vector<Tensor> tensorsIn(std::span<const Value> values);

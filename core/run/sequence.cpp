@@ -89,6 +89,8 @@ std::optional<size_t> placeIn(std::span<const Value> operands, size_t operand, i
 
 bool isPacked(const Value& value) { return value.kind() == ValueKind::Data && value.tag() >= kTreeTag; }
 
+size_t packedLength(const Value& value) { return lengthOf(value); }
+
 Value packed(Value value) {
   const bool isLong = value.isTuple() && value.fields().size() > kLongestUnpacked;
   if (isLong && std::ranges::all_of(value.fields(), &Value::isTensor)) return rootOver(value.fields());

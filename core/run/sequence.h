@@ -11,6 +11,8 @@
 namespace relayscope {
 
 bool isPacked(const Value& value);
+/// How many tensors a packed sequence has.
+size_t packedLength(const Value& value);
 /// The tree of a long tuple of tensors. Any other value stays as it is.
 Value packed(Value value);
 /// With every tree, in tuples too, a tuple again.

@@ -25,7 +25,7 @@ Operands lastOperands(const Trace& trace) {
       last.push_back(isLarge ? Deduction{value.type()} : Deduction{.value = value});
     }
     return true;
-  });
+  }).finish();
   // Only now, since the type of a sequence takes as long as the sequence is.
   for (std::vector<Deduction>& last : operands) {
     for (Deduction& operand : last) {

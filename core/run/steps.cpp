@@ -104,9 +104,9 @@ class StepLayout {
   /// Keeping is not storing: of a group, only what would be slow to compute again is stored.
   Retention retentionOf(NodeId id, const Group& group) const {
     if (plan_.initialValues[id] || isOutput_[id]) return Retention::Always;
-    // Only a run can call a function, so its result cannot be computed again.
+    // Running a function or a loop again is slow.
     if (program_.isControl(id))
-      return plan_.selection.kept[id] || neededToRedo_[id] ? Retention::Always : Retention::Drop;
+      return plan_.selection.kept[id] || neededToRedo_[id] ? Retention::WithinBudget : Retention::Drop;
     if (plan_.runsOnce[id]) return usedByRun_[id] ? Retention::Always : Retention::Drop;
     if (!plan_.selection.kept[id]) return Retention::Drop;
     if (plan_.key.wanted.keep) return Retention::WithinBudget;

@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/run/live_values.h"
 #include "core/run/recompute.h"
+#include "core/run/replay.h"
 #include "core/run/sequence.h"
 
 namespace relayscope {
@@ -13,9 +14,9 @@ namespace {
 
 constexpr size_t kRecentValues = 6;
 
-bool isShowable(const Value& value) {
-  if (value.isTuple()) return std::all_of(value.fields().begin(), value.fields().end(), isShowable);
-  return value.isTensor() || value.kind() == ValueKind::Data;
+bool isShowable(const Type& type) {
+  if (type.isTuple()) return std::ranges::all_of(type.parts(), isShowable);
+  return type.kind() != TypeKind::Function && type.kind() != TypeKind::Reference;
 }
 
 Value fieldOf(Value value, const Target& target, const Model& model) {
@@ -27,7 +28,8 @@ Value fieldOf(Value value, const Target& target, const Model& model) {
     }
     value = Value(value.fields()[field]);
   }
-  if (!isShowable(value)) fail(ErrorCode::Argument, name(), " is or holds a function or reference, not tensors");
+  if (!ValueOutline(value).shows({}))
+    fail(ErrorCode::Argument, name(), " is or holds a function or reference, not tensors");
   return value;
 }
 
@@ -50,36 +52,39 @@ void Trace::writeReference(const Value& reference, Value target) {
   reference.assign(std::move(target));
 }
 
-void Trace::record(NodeId id, const Value& value, size_t times) {
-  if (watcher != nullptr) return watcher->record(id, value, times);
+Histories& Trace::histories() {
+  if (!histories_) histories_ = std::make_unique<Histories>(*plan_, values);
+  return *histories_;
+}
+
+void Trace::record(NodeId id, const Value& value, const Occasion& occasion) {
+  if (watcher != nullptr) return watcher->record(id, value, occasion.times);
   evaluated[id] = true;
+  histories().note(id, occasion);
   if (!plan_->selection.kept[id]) return;
-  History& history = histories_[id];
-  const double bytes = bytesOf(value);
-  if (history.first.size() == history.count && heldBytes_ + bytes <= budget_ && history.count < limits::kHistory) {
-    history.first.insert(history.first.end(), std::min(times, limits::kHistory - history.count), value);
-    heldBytes_ += bytes;
-  }
-  history.count += times;
-  history.last = value;
+  histories_->store(id, value);
+  histories_->fitInto(budget_ - heldBytes_);
 }
 
 void Trace::retire(NodeId id) {
-  if (plan_->retention[id] == Retention::WithinBudget && values[id]) {
-    // When not everything fits, the budget is released in step with the run, so that checkpoints lie all along it.
-    const double bytes = bytesOf(values[id]);
-    offeredBytes_ += bytes;
-    const double share = plan_->retainedBytes > budget_ ? std::min(1.0, offeredBytes_ / plan_->retainedBytes) : 1.0;
-    if (heldBytes_ + bytes <= budget_ * share) {
-      heldBytes_ += bytes;
-      return;
-    }
+  Value value = std::exchange(values[id], {});
+  if (plan_->retention[id] != Retention::WithinBudget || !value) return;
+  // When not everything fits, the budget is released in step with the run, so that checkpoints lie all along it.
+  const double bytes = bytesOf(value);
+  offeredBytes_ += bytes;
+  const double share = plan_->retainedBytes > budget_ ? std::min(1.0, offeredBytes_ / plan_->retainedBytes) : 1.0;
+  if (plan_->program().isControl(id)) {
+    // It shares its memory with the node inside that made it.
+    histories().store(id, value);
+  } else if (heldBytes_ + bytes <= budget_ * share) {
+    heldBytes_ += bytes;
+    values[id] = std::move(value);
   }
-  values[id] = {};
+  if (histories_) histories_->fitInto(budget_ - heldBytes_);
 }
 
 Value Trace::stored(NodeId id) const {
-  if (const auto history = histories_.find(id); history != histories_.end()) return unpacked(history->second.last);
+  if (histories_ && histories_->last(id)) return unpacked(histories_->last(id));
   if (values[id]) return values[id];
   if (const std::shared_ptr<LiveValues> pass = pass_.lock()) return pass->find(id);
   const auto found = std::ranges::find(recent_, id, &std::pair<NodeId, Value>::first);
@@ -98,7 +103,7 @@ void Trace::moveTo(NodeId id) {
 
 void Trace::remember(NodeId id, const Value& value) {
   // Nothing is stored of what follows from bound values alone, so each read would start again from the top.
-  if (plan_->precomputed[id] && heldBytes_ + bytesOf(value) <= budget_) {
+  if (plan_->precomputed[id] && allHeldBytes() + bytesOf(value) <= budget_) {
     values[id] = value;
     heldBytes_ += bytesOf(value);
     return;
@@ -108,7 +113,7 @@ void Trace::remember(NodeId id, const Value& value) {
   double bytes = 0;
   for (const auto& entry : recent_) bytes += bytesOf(entry.second);
   // The newest stays whatever its size, since the next read probably needs it.
-  while (recent_.size() > kRecentValues || (recent_.size() > 1 && heldBytes_ + bytes > budget_)) {
+  while (recent_.size() > kRecentValues || (recent_.size() > 1 && allHeldBytes() + bytes > budget_)) {
     bytes -= bytesOf(recent_.front().second);
     recent_.pop_front();
   }
@@ -134,47 +139,55 @@ bool Trace::isSupplied(NodeId id) const {
   return values[id] && (isLeaf || plan_->key.given.contains(id));
 }
 
-bool Trace::isKept(NodeId id) const {
-  return plan_->program().nodes[id].enclosure == kNoId && plan_->selection.kept[id] && (evaluated[id] || reused[id]);
-}
+bool Trace::isReadable(NodeId id) const { return plan_->selection.kept[id] && (evaluated[id] || reused[id]); }
 
 Value Trace::find(NodeId id) {
-  if (const auto history = histories_.find(id); history != histories_.end()) return history->second.last;
   if (isSupplied(id)) return values[id];
-  if (!isKept(id)) explainAbsence(id);
+  if (!isReadable(id)) explainAbsence(id);
   return obtain(id);
 }
 
 bool Trace::has(const Target& target) const {
-  const auto history = histories_.find(target.node);
-  if (history == histories_.end() && !isSupplied(target.node) && !isKept(target.node)) return false;
-  if (const Value& held = history != histories_.end() ? history->second.last : values[target.node]) {
-    Value value = target.fields.empty() ? held : unpacked(held);
-    for (const uint32_t field : target.fields) {
-      if (!value.isTuple() || field >= value.fields().size()) return false;
-      value = Value(value.fields()[field]);
-    }
-    return isShowable(value);
-  }
+  if (!isSupplied(target.node) && !isReadable(target.node)) return false;
+  if (values[target.node]) return ValueOutline(values[target.node]).shows(target.fields);
+  if (isRecorded(target.node)) return histories_->outline(target.node).shows(target.fields);
   Type type = plan_->types[target.node];
   for (const uint32_t field : target.fields) {
     if (!type.isTuple() || field >= type.parts().size()) return false;
     type = Type(type.parts()[field]);
   }
-  return type.kind() != TypeKind::Function && type.kind() != TypeKind::Reference;
+  return isShowable(type);
 }
 
 Value Trace::get(const Target& target) { return fieldOf(find(target.node), target, *plan_->model); }
 
+void Trace::visitHistory(NodeId id, const std::function<bool(const Value&)>& take) {
+  std::optional<std::vector<Value>> first = histories_->first(id);
+  if (plan_->key.given.contains(id)) first.emplace(std::min(histories_->count(id), limits::kHistory), values[id]);
+  if (first) {
+    for (size_t i = 0; i < first->size() && take((*first)[i]); ++i) {
+    }
+    return;
+  }
+  bool goesOn = true;
+  const auto offer = [&](NodeId node, const Value& value) { return goesOn = goesOn && (node != id || take(value)); };
+  replay(*this, [&](const Evaluation& evaluation) { return offer(evaluation.node, evaluation.value); }, offer).finish();
+}
+
 std::vector<Value> Trace::history(const Target& target) {
-  const auto found = histories_.find(target.node);
-  if (found == histories_.end()) return {get(target)};
-  const History& history = found->second;
-  std::vector<Value> taken = history.count == 1 ? std::vector{history.last} : history.first;
-  for (Value& value : taken) value = fieldOf(value, target, *plan_->model);
-  const std::string warning = concat(plan_->model->layers().mention(target.node), " took ", history.count,
+  const size_t count = isRecorded(target.node) ? histories_->count(target.node) : 1;
+  if (count == 1) return {get(target)};
+  std::vector<Value> taken;
+  double bytes = 0;
+  visitHistory(target.node, [&](const Value& value) {
+    bytes += bytesOf(value);
+    if (bytes > budget_) return false;
+    taken.push_back(fieldOf(value, target, *plan_->model));
+    return taken.size() < std::min(count, limits::kHistory);
+  });
+  const std::string warning = concat(plan_->model->layers().mention(target.node), " took ", count,
                                      " values, of which its history holds the first ", taken.size());
-  if (taken.size() < history.count && std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) {
+  if (taken.size() < count && std::find(warnings.begin(), warnings.end(), warning) == warnings.end()) {
     warnings.push_back(warning);
   }
   return taken;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <deque>
-#include <map>
+#include <functional>
 #include <memory>
 #include <string_view>
 #include <vector>
 
 #include "core/ir/flatten.h"
+#include "core/run/histories.h"
 #include "core/run/plan.h"
 
 namespace relayscope {
@@ -46,7 +47,7 @@ class Trace {
   // Reading. These fail, with the reason, for what was not run or not kept.
 
   Value get(const Target& target);
-  /// Every value that the node took, oldest first, up to limits::kHistory.
+  /// Every value that the node took, oldest first, up to limits::kHistory and to as many bytes as the budget.
   std::vector<Value> history(const Target& target);
   std::vector<Tensor> outputs();
   /// The listed nodes that get() can give, and those that were evaluated.
@@ -64,7 +65,7 @@ class Trace {
 
   // Writing, for the run.
 
-  /// The value of one of main's own statements that was run, computed again if it is no longer stored.
+  /// The last value of a node that was run, computed again if it is not stored.
   Value obtain(NodeId id);
   /// The node's last value if it is at hand, or else no value.
   Value stored(NodeId id) const;
@@ -72,14 +73,14 @@ class Trace {
   void moveTo(NodeId id);
   /// Holds a value that was computed again, for the next few reads.
   void remember(NodeId id, const Value& value);
-  /// Notes a value of a node inside a function or branch.
-  void record(NodeId id, const Value& value, size_t times = 1);
+  /// Notes a value that the interpreter made. A node that is not kept need not give it.
+  void record(NodeId id, const Value& value, const Occasion& occasion);
   /// The run has no more use for the value: it is stored or dropped as the plan and the budget say.
   void retire(NodeId id);
   /// A write can close a cycle, which the trace breaks when it goes.
   void writeReference(const Value& reference, Value target);
-  /// What counts against the budget.
-  double heldBytes() const { return heldBytes_; }
+  /// Made when first asked for, so that a program without functions and branches pays nothing for it.
+  Histories& histories();
 
   /// By node. Those inside functions and branches are here only while they are being evaluated, or if they are set.
   std::vector<Value> values;
@@ -93,24 +94,24 @@ class Trace {
   Watcher* watcher = nullptr;
 
  private:
-  struct History {
-    std::vector<Value> first;
-    Value last;
-    size_t count = 0;
-  };
-
+  /// What counts against the budget.
+  double allHeldBytes() const { return heldBytes_ + (histories_ ? histories_->bytes() : 0); }
+  bool isRecorded(NodeId id) const { return histories_ && histories_->has(id); }
+  /// Gives `take` the node's values, oldest first, until it returns false.
+  void visitHistory(NodeId id, const std::function<bool(const Value&)>& take);
   /// Whether its value came with the run, and so is there whatever is kept.
   bool isSupplied(NodeId id) const;
-  /// Whether it is one of main's own statements that was run and kept.
-  bool isKept(NodeId id) const;
+  /// Whether it was run and kept.
+  bool isReadable(NodeId id) const;
   Value find(NodeId id);
   [[noreturn]] void explainAbsence(NodeId id) const;
 
   std::shared_ptr<Plan> plan_;
   double budget_;
+  /// In `values`.
   double heldBytes_ = 0;
   double offeredBytes_ = 0;
-  std::map<NodeId, History> histories_;
+  std::unique_ptr<Histories> histories_;
   /// The last few values that were computed again, since reads tend to follow the graph.
   std::deque<std::pair<NodeId, Value>> recent_;
   std::weak_ptr<LiveValues> pass_;

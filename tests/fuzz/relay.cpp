@@ -58,11 +58,12 @@ void lowerKernels(const Model& model) {
 
 void analyse(Trace& trace, NodeId node) {
   for (const bool nodes : {false, true}) {
-    attempt([&] { firstNonFinite(trace, nodes); });
-    attempt([&] { explainNonFinite(trace, nodes); });
-    attempt([&] { healthOf(trace, 0, nodes); });
-    attempt([&] { profileOf(trace, nodes); });
-    attempt([&] { cutReproducer(trace, {trace.plan().model->names().nameOf(node), {}, std::nullopt, nodes}); });
+    attempt([&] { firstNonFinite(trace, nodes).finish(); });
+    attempt([&] { explainNonFinite(trace, nodes).finish(); });
+    attempt([&] { healthOf(trace, 0, nodes).finish(); });
+    attempt([&] { profileOf(trace, nodes).finish(); });
+    attempt(
+        [&] { cutReproducer(trace, {trace.plan().model->names().nameOf(node), {}, std::nullopt, nodes}).finish(); });
   }
 }
 

@@ -123,27 +123,47 @@ export class Trace {
   }
 
   /** The first input, parameter or layer that holds a NaN or an infinity, whether it was kept or not. */
-  firstNonFinite(options: diagnosis.DiagnosisOptions = {}): string | null {
+  firstNonFinite(options: diagnosis.DiagnosisOptions & diagnosis.AnalysisControls): Promise<string | null>;
+  /** The first input, parameter or layer that holds a NaN or an infinity, whether it was kept or not. */
+  firstNonFinite(options?: diagnosis.DiagnosisOptions): string | null;
+  firstNonFinite(options: diagnosis.DiagnosisOptions = {}) {
     return firstNonFinite(this.owned, options);
   }
 
   /** Where and why the NaN that matters begins, with masks and bounds told apart. `null` if all is finite. */
-  explainNonFinite(options: diagnosis.DiagnosisOptions = {}): diagnosis.NonFiniteExplanation | null {
+  explainNonFinite(
+    options: diagnosis.DiagnosisOptions & diagnosis.AnalysisControls,
+  ): Promise<diagnosis.NonFiniteExplanation | null>;
+  /** Where and why the NaN that matters begins, with masks and bounds told apart. `null` if all is finite. */
+  explainNonFinite(options?: diagnosis.DiagnosisOptions): diagnosis.NonFiniteExplanation | null;
+  explainNonFinite(options: diagnosis.DiagnosisOptions = {}) {
     return explainNonFinite(this.owned, options);
   }
 
   /** Dead channels, saturated quantised tensors, and values that would overflow float16. */
-  health(options: diagnosis.HealthOptions = {}): diagnosis.Health {
+  health(options: diagnosis.HealthOptions & diagnosis.AnalysisControls): Promise<diagnosis.Health>;
+  /** Dead channels, saturated quantised tensors, and values that would overflow float16. */
+  health(options?: diagnosis.HealthOptions): diagnosis.Health;
+  health(options: diagnosis.HealthOptions = {}) {
     return healthOf(this.owned, options);
   }
 
   /** The time, arithmetic and bytes of each layer. */
-  profile(options: diagnosis.DiagnosisOptions = {}): diagnosis.Profile {
+  profile(options: diagnosis.DiagnosisOptions & diagnosis.AnalysisControls): Promise<diagnosis.Profile>;
+  /** The time, arithmetic and bytes of each layer. */
+  profile(options?: diagnosis.DiagnosisOptions): diagnosis.Profile;
+  profile(options: diagnosis.DiagnosisOptions = {}) {
     return profileOf(this.owned, options);
   }
 
   /** The smallest program that computes the layer, with the inputs that it had in this run. */
-  reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}): diagnosis.Reproducer {
+  reproducer(
+    name: NodeName,
+    options: diagnosis.ReproducerOptions & diagnosis.AnalysisControls,
+  ): Promise<diagnosis.Reproducer>;
+  /** The smallest program that computes the layer, with the inputs that it had in this run. */
+  reproducer(name: NodeName, options?: diagnosis.ReproducerOptions): diagnosis.Reproducer;
+  reproducer(name: NodeName, options: diagnosis.ReproducerOptions = {}) {
     return cutReproducer(this.owned, name, options);
   }
 

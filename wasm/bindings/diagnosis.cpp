@@ -1,4 +1,6 @@
-// Bindings for the analyses of one trace: NaNs, health, profile and reproducers.
+// Bindings for the analyses of one trace: NaNs, health, profile and reproducers. Each call begins a job.
+#include <chrono>
+
 #include "core/analysis/diagnosis/health.h"
 #include "core/analysis/diagnosis/non_finite.h"
 #include "core/analysis/diagnosis/profile.h"
@@ -7,6 +9,45 @@
 
 namespace relayscope::bindings {
 namespace {
+
+/// An analysis under way. It holds the trace, which may be disposed of meanwhile.
+struct JobHandle {
+  struct State {
+    std::shared_ptr<Trace> trace;
+    Task<val> task;
+    TaskProgress progress{};
+  };
+
+  JobHandle(const TraceHandle& handle, Task<val> task) : state(new State{handle.trace, std::move(task)}) {}
+
+  std::shared_ptr<State> state;
+};
+
+/// Works for about that long, and tells whether it has finished. It then cannot go on.
+bool advance(const JobHandle& handle, double milliseconds) {
+  JobHandle::State& job = *handle.state;
+  const auto start = std::chrono::steady_clock::now();
+  while (!job.task.step(job.progress)) {
+    const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+    if (taken.count() >= milliseconds) return false;
+  }
+  job.progress = {job.progress.total, job.progress.total};
+  return true;
+}
+
+val progress(const JobHandle& handle) {
+  const auto [done, total, node] = handle.state->progress;
+  const val name = node == kNoId ? val::null() : val(handle.state->trace->plan().model->names().nameOf(node));
+  return objectOf({{"done", done}, {"total", total}, {"name", name}});
+}
+
+val result(const JobHandle& handle) { return handle.state->task.result(); }
+
+template <class T>
+Task<val> described(Task<T> task, val (*describeResult)(const T&)) {
+  const T found = co_await task;
+  co_return describeResult(found);
+}
 
 val describe(const Subject& subject) {
   return objectOf({{"name", subject.name}, {"layer", subject.layer}, {"op", subject.op}, {"title", subject.title}});
@@ -51,10 +92,7 @@ val describeSwallowed(const SwallowedValue& swallowed) {
                    {"outputs", arrayOf(swallowed.outputs, describeOutput)}});
 }
 
-std::optional<std::string> first(const TraceHandle& handle, bool nodes) { return firstNonFinite(*handle.trace, nodes); }
-
-val explain(const TraceHandle& handle, bool nodes) {
-  const std::optional<NonFiniteReport> report = explainNonFinite(*handle.trace, nodes);
+val describeReport(const std::optional<NonFiniteReport>& report) {
   if (!report) return val::null();
   const auto describeHarmless = [](const HarmlessInfinity& infinity) {
     return objectOf({{"name", infinity.name}, {"purpose", infinity.purpose}, {"endsAt", infinity.absorber}});
@@ -67,8 +105,7 @@ val explain(const TraceHandle& handle, bool nodes) {
                    {"benign", report->isBenign()}});
 }
 
-val health(const TraceHandle& handle, double saturation, bool nodes) {
-  const Health health = healthOf(*handle.trace, saturation, nodes);
+val describeHealth(const Health& health) {
   const auto describeDead = [](const DeadChannels& entry) {
     return objectOf({{"subject", describe(entry.subject)},
                      {"axis", entry.axis},
@@ -95,8 +132,8 @@ val health(const TraceHandle& handle, double saturation, bool nodes) {
                    {"float16", arrayOf(health.overflows, describeOverflow)}});
 }
 
-val profile(const TraceHandle& handle, bool nodes) {
-  return arrayOf(profileOf(*handle.trace, nodes), [](const ProfileRow& row) {
+val describeProfile(const std::vector<ProfileRow>& rows) {
+  return arrayOf(rows, [](const ProfileRow& row) {
     return objectOf({{"name", row.name},
                      {"op", row.op},
                      {"within", row.within},
@@ -114,17 +151,40 @@ val profile(const TraceHandle& handle, bool nodes) {
 }
 
 /// The record has the inputs, and then the result.
-val reproduce(const TraceHandle& handle, const std::string& name, const val& from, const val& round, bool nodes) {
-  const Reproducer cut = cutReproducer(
-      *handle.trace, {name, nodesFrom(handle.model(), from), fromJs<std::optional<size_t>>(round), nodes});
+val describeReproducer(const Reproducer& cut) {
   Record values = recordOf(cut.inputs);
   values.entries.emplace_back(cut.name, cut.result);
   return objectOf({{"text", cut.text}, {"values", val(std::move(values))}});
 }
 
+JobHandle first(const TraceHandle& handle, bool nodes) {
+  return {handle, described(firstNonFinite(*handle.trace, nodes), toJs<std::optional<std::string>>)};
+}
+
+JobHandle explain(const TraceHandle& handle, bool nodes) {
+  return {handle, described(explainNonFinite(*handle.trace, nodes), describeReport)};
+}
+
+JobHandle health(const TraceHandle& handle, double saturation, bool nodes) {
+  return {handle, described(healthOf(*handle.trace, saturation, nodes), describeHealth)};
+}
+
+JobHandle profile(const TraceHandle& handle, bool nodes) {
+  return {handle, described(profileOf(*handle.trace, nodes), describeProfile)};
+}
+
+JobHandle reproduce(const TraceHandle& handle, const std::string& name, const val& from, const val& round, bool nodes) {
+  ReproducerRequest request{name, nodesFrom(handle.model(), from), fromJs<std::optional<size_t>>(round), nodes};
+  return {handle, described(cutReproducer(*handle.trace, std::move(request)), describeReproducer)};
+}
+
 }  // namespace
 
 EMSCRIPTEN_BINDINGS(diagnosis) {
+  emscripten::class_<JobHandle>("Job")
+      .function("advance", exposed<advance>)
+      .function("progress", exposed<progress>)
+      .function("result", exposed<result>);
   emscripten::function("firstNonFinite", exposed<first>);
   emscripten::function("explainNonFinite", exposed<explain>);
   emscripten::function("healthOf", exposed<health>);

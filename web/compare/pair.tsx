@@ -55,7 +55,10 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
         <h3>{row.tensor}</h3>
         <p class="label">{remarksOn(row, store.noun.value)}</p>
         {row.size > 0 && store.selected.value?.role === "node" && (
-          <ReproduceButton name={row.name} cut={() => store.engine.call("reproduceRow", { run, row })} />
+          <ReproduceButton
+            name={row.name}
+            cut={(controls) => store.engine.analyse("reproduceRow", { run, row }, controls)}
+          />
         )}
       </div>
       {error !== undefined && row.size > 0 && <p class="drawer-note">{sentence(error)}</p>}

@@ -1,6 +1,7 @@
 // The run's first NaN with its explanation, and the signs of trouble that are finite.
 import type { ComponentChildren } from "preact";
 import type { Health, HealthEntry, NonFiniteElement, NonFiniteExplanation } from "relayscope";
+import type { JobControls } from "../logic/engine.js";
 import { countText } from "../logic/numbers.js";
 import { Button, LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
@@ -11,7 +12,7 @@ const MOST_SHOWN = 50;
 
 export function HealthPanel({ store }: ViewProps) {
   return (
-    <Analysis store={store} ask={(request) => store.engine.call("health", request)}>
+    <Analysis store={store} ask={(request, controls) => store.engine.analyse("health", request, controls)}>
       {({ nonFinite, health }, run) => (
         <div class="health">
           <Section title="NaN and infinity">
@@ -52,13 +53,17 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
   };
   const { name, layer, op, round, usedBy, value, benign, summary, origins, swallowed } = found;
   const maker = op === null ? usedBy : (layer ?? name);
-  const cut = () =>
-    store.engine.call("reproduce", {
-      run,
-      name: maker ?? "",
-      round: round ?? undefined,
-      nodes: store.showsNodes.value,
-    });
+  const cut = (controls: JobControls) =>
+    store.engine.analyse(
+      "reproduce",
+      {
+        run,
+        name: maker ?? "",
+        round: round ?? undefined,
+        nodes: store.showsNodes.value,
+      },
+      controls,
+    );
   return (
     <>
       <p class="health-finding" data-benign={benign}>

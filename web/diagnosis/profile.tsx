@@ -31,7 +31,7 @@ function operatorsByCall(items: readonly Item[]): Map<string, string> {
 
 export function ProfilePanel({ store }: ViewProps) {
   return (
-    <Analysis store={store} ask={(request) => store.engine.call("profile", request)}>
+    <Analysis store={store} ask={(request, controls) => store.engine.analyse("profile", request, controls)}>
       {(profile, run) => <ProfileTable store={store} run={run} profile={profile} />}
     </Analysis>
   );
@@ -102,7 +102,9 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
         {current && (
           <ReproduceButton
             name={current.name}
-            cut={() => store.engine.call("reproduce", { run, name: current.name, nodes: store.showsNodes.value })}
+            cut={(controls) =>
+              store.engine.analyse("reproduce", { run, name: current.name, nodes: store.showsNodes.value }, controls)
+            }
           />
         )}
       </div>

@@ -1,12 +1,13 @@
 // The button that cuts a reproducer. Only the inspector has a dialog for one: a figure has no address to link to.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
+import type { JobControls } from "../logic/engine.js";
 import type { CutReproducer } from "../protocol.js";
 import { Button } from "../ui/buttons.js";
 
 export interface ReproducerRequest {
   name: string;
-  cut(): Promise<CutReproducer>;
+  cut(controls: JobControls): Promise<CutReproducer | undefined>;
 }
 
 export const ReproducerOpener = createContext<((request: ReproducerRequest) => void) | undefined>(undefined);

@@ -11,6 +11,7 @@ import { Button } from "../ui/buttons.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useOutcome } from "../ui/outcome.js";
 import { saveFile } from "../ui/save-file.js";
+import { useJob } from "./job.js";
 import { ReproducerOpener, type ReproducerRequest } from "./reproduce.js";
 
 export function WithReproducers({ children }: { children: ComponentChildren }) {
@@ -25,11 +26,13 @@ export function WithReproducers({ children }: { children: ComponentChildren }) {
 
 function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; onClose(): void }) {
   const { dialog, close } = useModal();
-  const { value: cut, error } = useOutcome(request.cut, [request]);
+  const { outcome, progress } = useJob(request.cut, [request]);
+  const { value: cut, error } = outcome;
   return (
     <dialog ref={dialog} class="dialog share" aria-label="Reproducer" onClose={onClose}>
       <h2>The smallest program that shows {request.name}</h2>
       <Failure message={error} />
+      {progress && <progress aria-label="Progress of the cut" value={progress.done} max={progress.total} />}
       {cut && (
         <>
           <textarea

@@ -5,6 +5,14 @@ import type { Problem } from "../protocol.js";
 import type { Calls } from "../worker/session.js";
 import type { Listener, WorkerLine } from "./worker-line.js";
 
+type AnalysisName = "health" | "profile" | "reproduce" | "reproduceRow";
+
+export interface JobControls {
+  signal: AbortSignal;
+  /** Only for an analysis that takes a while. */
+  onProgress?(progress: Progress): void;
+}
+
 let sessions = 0;
 
 export class Engine implements Listener {
@@ -12,12 +20,33 @@ export class Engine implements Listener {
   onDeath: (problem: Problem) => void = () => {};
   onInterruption: () => void = () => {};
   private readonly session = sessions++;
+  private readonly jobs = new Map<number, JobControls>();
+  private nextJob = 0;
 
   constructor(private readonly line: WorkerLine) {}
 
   /** Rejects with a Problem. */
   call<Name extends keyof Calls>(call: Name, input: Parameters<Calls[Name]>[0]) {
     return this.line.call(this.session, this, call, input) as Promise<Awaited<ReturnType<Calls[Name]>>>;
+  }
+
+  /** As `call`. It gives nothing if it is cancelled, which a new run does too. */
+  analyse<Name extends AnalysisName>(
+    call: Name,
+    input: Omit<Parameters<Calls[Name]>[0], "job">,
+    controls: JobControls,
+  ) {
+    const job = this.nextJob++;
+    this.jobs.set(job, controls);
+    controls.signal.addEventListener("abort", () => {
+      if (this.jobs.delete(job)) this.call("cancel", job).catch(() => {});
+    });
+    return this.call(call, { ...input, job } as Parameters<Calls[Name]>[0]).finally(() => this.jobs.delete(job));
+  }
+
+  receiveProgress(progress: Progress, job?: number): void {
+    if (job === undefined) this.onProgress(progress);
+    else this.jobs.get(job)?.onProgress?.(progress);
   }
 
   reader(run: number): RunReader {
@@ -41,6 +70,7 @@ export class Engine implements Listener {
 
   /** Frees the session's model and traces. A later call starts afresh. */
   close(): void {
+    this.jobs.clear();
     this.line.close(this.session);
   }
 }

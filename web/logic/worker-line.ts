@@ -3,7 +3,8 @@ import type { Progress } from "relayscope";
 import type { Problem, Reply, Request } from "../protocol.js";
 
 export interface Listener {
-  onProgress(progress: Progress): void;
+  /** Of the run, or with `job` of an analysis. */
+  receiveProgress(progress: Progress, job?: number): void;
   /** The worker failed, perhaps through this session, and all that it held is gone. */
   onDeath(problem: Problem): void;
   /** The worker ended through another session, and all that it held is gone. */
@@ -88,7 +89,7 @@ export class WorkerLine {
       return;
     }
     if ("progress" in reply) {
-      this.listeners.get(reply.session)?.onProgress(reply.progress);
+      this.listeners.get(reply.session)?.receiveProgress(reply.progress, reply.job);
       return;
     }
     const caller = this.pending.get(reply.id);

@@ -1,5 +1,6 @@
 // The worker's side of a comparison: the latest one, its tensors, and reproducers that show it.
 import {
+  type AnalysisControls,
   type ComparisonRow,
   type Reproducer,
   type Scene,
@@ -57,7 +58,7 @@ export class Comparisons {
   }
 
   /** All the nodes that the row answers for, with the other side's tensor to be compared with again. */
-  async reproduce(run: SceneRun, row: ComparisonRow): Promise<CutReproducer> {
+  async reproduce(run: SceneRun, row: ComparisonRow, controls: AnalysisControls): Promise<CutReproducer> {
     const { comparison, reference } = this.find(run);
     const covered = new Set(row.coveredNodes);
     const nodes = run.model.nodes.filter(({ name }) => covered.has(name));
@@ -65,8 +66,8 @@ export class Comparisons {
     const from = isSlice
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
-    const cut = filesAndScene(run.trace.reproducer(row.node, { from, nodes: true }));
     const bytes = writeTensors({ [`output${row.field}`]: comparison.tensorsOf(row).theirs }, "npz");
+    const cut = filesAndScene(await run.trace.reproducer(row.node, { from, nodes: true, ...controls }));
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };
     const { rtol, atol, steps } = reference;
     return {

@@ -23,7 +23,7 @@ function buffersOf(result: unknown): ArrayBuffer[] {
 
 function open(id: number): OpenSession {
   const opened = {
-    session: new Session((progress) => reply({ session: id, progress })),
+    session: new Session((progress, job) => reply({ session: id, progress, job })),
     calls: new Set<Promise<void>>(),
   };
   sessions.set(id, opened);

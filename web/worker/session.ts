@@ -31,6 +31,7 @@ import { contentsOf, readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
 import { identify } from "./file-kinds.js";
 import { listItems } from "./items.js";
+import { Jobs } from "./jobs.js";
 import { kernelOf } from "./kernels.js";
 import { describeLineage, describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
@@ -44,6 +45,8 @@ export type Calls = Omit<Session, "dispose">;
 /** `run` is the number that the page gave a run. */
 type OfRun<More = unknown> = { run: number } & More;
 type Subject<More = unknown> = OfRun<{ name: string } & More>;
+/** `job` is the number that the page gave an analysis. */
+type Job<More> = OfRun<{ job: number } & More>;
 
 /** After these, loading the model again to list its nodes would fail too, or is not wanted. */
 const hopeless = ["syntax", "file", "memory", "cancelled", "engine"];
@@ -55,6 +58,7 @@ export class Session {
   private referenceFiles = new Map<string, Blob>();
   private readonly comparisons = new Comparisons((file) => this.readFile(file, this.referenceFiles));
   private controller = new AbortController();
+  private readonly jobs = new Jobs((progress, job) => this.report(progress, job));
   private latest: (SceneRun & { id: number; scene: Scene; items: Item[] }) | undefined;
 
   readonly identify = identify;
@@ -62,11 +66,12 @@ export class Session {
   readonly survey = survey;
   readonly referenceInputs = referenceInputs;
 
-  constructor(private readonly report: (progress: Progress) => void) {}
+  constructor(private readonly report: (progress: Progress, job?: number) => void) {}
 
   async run({ run, scene, files }: OfRun<SceneRequest>): Promise<RunOutcome> {
     this.files = files;
     this.controller = new AbortController();
+    this.jobs.cancelAll();
     // Whatever is wrong with the text, the run will say so.
     const modules = typeof scene.model === "string" ? await listModules(scene.model).catch(() => []) : [];
     try {
@@ -95,9 +100,14 @@ export class Session {
     this.runner.dispose();
   }
 
-  /** Ends the run under way at its next node. */
+  /** Ends the run and the analyses that are under way at their next nodes. */
   abort(_nothing?: null): void {
     this.controller.abort();
+    this.jobs.cancelAll();
+  }
+
+  cancel(job: number): void {
+    this.jobs.cancel(job);
   }
 
   /** Of as many items as take a few milliseconds, so that other calls never wait long. */
@@ -187,23 +197,28 @@ export class Session {
       .map((tensor) => describeTensor(tensor, found.trace, row.node + row.field));
   }
 
-  health({ run, nodes }: OfRun<{ nodes: boolean }>) {
-    const { trace } = this.find(run);
-    return { nonFinite: trace.explainNonFinite({ nodes }), health: trace.health({ nodes }) };
+  health({ run, job, nodes }: Job<{ nodes: boolean }>) {
+    return this.jobs.carryOut(job, async (controls) => ({
+      nonFinite: await this.find(run).trace.explainNonFinite({ nodes, ...controls }),
+      health: await this.find(run).trace.health({ nodes, ...controls }),
+    }));
   }
 
   /** An edited run repeats only part of the work, so this is of the whole one. */
-  profile({ run, nodes }: OfRun<{ nodes: boolean }>) {
+  profile({ run, job, nodes }: Job<{ nodes: boolean }>) {
     const { original, trace } = this.find(run);
-    return (original ?? trace).profile({ nodes });
+    return this.jobs.carryOut(job, (controls) => (original ?? trace).profile({ nodes, ...controls }));
   }
 
-  reproduce({ run, name, ...options }: Subject<{ round?: number; nodes: boolean }>) {
-    return filesAndScene(this.find(run).trace.reproducer(name, options));
+  reproduce({ run, job, name, ...options }: Job<{ name: string; round?: number; nodes: boolean }>) {
+    const { trace } = this.find(run);
+    return this.jobs.carryOut(job, async (controls) =>
+      filesAndScene(await trace.reproducer(name, { ...options, ...controls })),
+    );
   }
 
-  reproduceRow({ run, row }: OfRun<{ row: ComparisonRow }>) {
-    return this.comparisons.reproduce(this.find(run), row);
+  reproduceRow({ run, job, row }: Job<{ row: ComparisonRow }>) {
+    return this.jobs.carryOut(job, (controls) => this.comparisons.reproduce(this.find(run), row, controls));
   }
 
   write(tensor: Tensor) {

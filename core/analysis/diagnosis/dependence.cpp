@@ -85,17 +85,25 @@ class ShadowRun {
   };
 
   ShadowRun(const Trace& trace, const Subjects& subjects, Doubt doubt, std::optional<size_t> last = std::nullopt)
-      : plan_(trace.plan()), program_(plan_.program()), propagation_(program_, subjects), doubt_(doubt), last_(last) {
+      : trace_(trace),
+        subjects_(subjects),
+        plan_(trace.plan()),
+        program_(plan_.program()),
+        propagation_(program_, subjects),
+        doubt_(doubt),
+        last_(last) {}
+
+  Task<> run() {
     std::map<NodeId, Value> results;
     for (const NodeId output : plan_.selection.outputs) results[output];
     const auto visit = [&](const Evaluation& evaluation) {
       follow(evaluation);
       if (const auto result = results.find(evaluation.node); result != results.end()) result->second = evaluation.value;
-      return evaluation.ordinal != last;
+      return evaluation.ordinal != last_;
     };
-    replay(trace, visit, [&](NodeId variable, const Value& value) { noteCondition(variable, value); });
-    if (last) return;
-    for (const NodeId output : plan_.selection.outputs) judge(subjects, output, flattenValue(results[output]));
+    co_await replay(trace_, visit, [&](NodeId variable, const Value& value) { noteCondition(variable, value); });
+    if (last_) co_return;
+    for (const NodeId output : plan_.selection.outputs) judge(subjects_, output, flattenValue(results[output]));
   }
 
   std::vector<DependentOutput> outputs;
@@ -339,6 +347,8 @@ class ShadowRun {
     }
   }
 
+  const Trace& trace_;
+  const Subjects& subjects_;
   const Plan& plan_;
   const Program& program_;
   Propagation propagation_;
@@ -354,43 +364,46 @@ class ShadowRun {
   double extraElements_ = 0;
 };
 
-/// The least count from 1 to `most` that `holds` for, given that it holds for `most`. It is usually 1.
-size_t firstThatHolds(size_t most, const std::function<bool(size_t)>& holds) {
+/// The least count from 1 to `most` whose doubt moves the outputs, given that the doubt of `most` does. It is
+/// usually 1. If it is less than `most`, `moved` becomes the outputs that it moves.
+Task<size_t> leastThatMoves(const Trace& trace, const Subjects& subjects, size_t most,
+                            const std::function<Doubt(size_t)>& doubtOf, std::vector<DependentOutput>* moved) {
   size_t fails = 0;
   for (int step = 0; step < kMostSearchSteps && most - fails > 1; ++step) {
     const size_t middle = step == 0 ? 1 : fails + (most - fails) / 2;
-    (holds(middle) ? most : fails) = middle;
+    ShadowRun shadow(trace, subjects, doubtOf(middle));
+    co_await shadow.run();
+    (shadow.outputs.empty() ? fails : most) = middle;
+    if (moved != nullptr && !shadow.outputs.empty()) *moved = std::move(shadow.outputs);
   }
-  return most;
+  co_return most;
 }
 
 }  // namespace
 
-Dependence findDependence(const Trace& trace, const Subjects& subjects, std::optional<size_t> last) {
+Task<Dependence> findDependence(const Trace& trace, const Subjects& subjects, std::optional<size_t> last) {
   std::vector<ShadowRun::Suspect> suspects;
   std::vector<DependentOutput> outputs;
   Dependence dependence;
   {
     ShadowRun whole(trace, subjects, {}, last);
+    co_await whole.run();
     suspects = std::move(whole.suspects);
     outputs = std::move(whole.outputs);
     dependence.felt = std::move(whole.felt);
   }
-  if (outputs.empty() || suspects.empty()) return dependence;
+  if (outputs.empty() || suspects.empty()) co_return dependence;
 
-  const size_t calls = firstThatHolds(suspects.size(), [&](size_t count) {
-    std::vector<DependentOutput> moved = ShadowRun(trace, subjects, {suspects[count - 1].ordinal}).outputs;
-    if (moved.empty()) return false;
-    outputs = std::move(moved);
-    return true;
-  });
+  const auto doubtOfCalls = [&](size_t count) { return Doubt{suspects[count - 1].ordinal}; };
+  const size_t calls = co_await leastThatMoves(trace, subjects, suspects.size(), doubtOfCalls, &outputs);
   const ShadowRun::Suspect culprit = suspects[calls - 1];
-  const size_t elements = firstThatHolds(culprit.elements, [&](size_t count) {
-    return !ShadowRun(trace, subjects, {culprit.ordinal, count}).outputs.empty();
-  });
-  dependence.swallowing = ShadowRun(trace, subjects, {culprit.ordinal, elements}, culprit.ordinal).swallowing;
+  const auto doubtOfElements = [&](size_t count) { return Doubt{culprit.ordinal, count}; };
+  const size_t elements = co_await leastThatMoves(trace, subjects, culprit.elements, doubtOfElements, nullptr);
+  ShadowRun upToCulprit(trace, subjects, doubtOfElements(elements), culprit.ordinal);
+  co_await upToCulprit.run();
+  dependence.swallowing = std::move(upToCulprit.swallowing);
   dependence.swallowing->outputs = std::move(outputs);
-  return dependence;
+  co_return dependence;
 }
 
 }  // namespace relayscope

@@ -9,6 +9,7 @@
 
 #include "core/analysis/diagnosis/contributors.h"
 #include "core/analysis/diagnosis/propagation.h"
+#include "core/run/task.h"
 
 namespace relayscope {
 
@@ -47,6 +48,6 @@ struct Dependence {
 };
 
 /// With `last`, it goes only up to that evaluation, and leaves the outputs alone.
-Dependence findDependence(const Trace& trace, const Subjects& subjects, std::optional<size_t> last);
+Task<Dependence> findDependence(const Trace& trace, const Subjects& subjects, std::optional<size_t> last);
 
 }  // namespace relayscope

@@ -215,13 +215,13 @@ class HealthCheck {
 
 }  // namespace
 
-Health healthOf(const Trace& trace, double saturation, bool nodes) {
+Task<Health> healthOf(const Trace& trace, double saturation, bool nodes) {
   HealthCheck check(trace.plan(), nodes);
-  replay(trace, [&](const Evaluation& evaluation) {
+  co_await replay(trace, [&](const Evaluation& evaluation) {
     check.follow(evaluation);
     return true;
   });
-  return check.finish(saturation);
+  co_return check.finish(saturation);
 }
 
 }  // namespace relayscope

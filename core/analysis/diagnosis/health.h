@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/analysis/diagnosis/subjects.h"
+#include "core/run/task.h"
 
 namespace relayscope {
 
@@ -43,6 +44,6 @@ struct Health {
 };
 
 /// A tensor is saturated if more than one element, and more than `saturation` of them, are at the ends of its range.
-Health healthOf(const Trace& trace, double saturation, bool nodes);
+Task<Health> healthOf(const Trace& trace, double saturation, bool nodes);
 
 }  // namespace relayscope

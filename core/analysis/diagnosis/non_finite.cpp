@@ -50,12 +50,13 @@ class ForwardPass {
     bool harms = false;
   };
 
-  ForwardPass(const Trace& trace, const Subjects& subjects)
-      : program_(trace.plan().program()), propagation_(program_, subjects) {
+  ForwardPass(const Program& program, const Subjects& subjects) : program_(program), propagation_(program, subjects) {}
+
+  Task<> run(const Trace& trace) {
     const std::vector<NodeId>& outputs = trace.plan().selection.outputs;
     std::map<NodeId, Value> results;
     for (const NodeId output : outputs) results[output];
-    replay(trace, [&](const Evaluation& evaluation) {
+    co_await replay(trace, [&](const Evaluation& evaluation) {
       follow(evaluation);
       if (evaluation.round == 1) repeated.insert(evaluation.node);
       if (const auto result = results.find(evaluation.node); result != results.end()) result->second = evaluation.value;
@@ -160,53 +161,63 @@ class BackwardPass {
       : trace_(trace), model_(*trace.plan().model), subjects_(subjects), forward_(forward) {}
 
   /// Of the tensor's first NaN, or its first infinity.
-  Origin originIn(const TensorId& id, bool nan) {
-    const Tensor tensor = tensorAt(id);
+  Task<Origin> originIn(TensorId id, bool nan) {
+    const Tensor tensor = co_await tensorAt(id);
     const NonFiniteCounts counts = countNonFinite(tensor);
     const std::vector<int64_t> index = indexAt(tensor.shape(), nan ? counts.firstNan : counts.firstInfinity);
-    return originOf(id, {id.tensor, index, valueAt(tensor, index)});
+    Element first{id.tensor, index, valueAt(tensor, index)};
+    co_return co_await originOf(id, std::move(first));
   }
 
-  Origin originOf(TensorId id, Element element) {
+  Task<Origin> originOf(TensorId id, Element element) {
     std::pair<TensorId, Element> held = {id, element};
     for (;;) {
       if (id.holder != kNoId) held = {id, element};
       if (skipEdit(id, element)) continue;
-      const Event& event = eventAt(id.ordinal);
+      const Event& event = *co_await eventAt(id.ordinal);
       const std::vector<Element> contributors = contributorsIn(event, element);
       auto next =
           std::ranges::find_if(contributors, [&](const Element& e) { return areEqual(e.value, element.value); });
       if (next == contributors.end() && std::isinf(element.value)) {
         next = std::ranges::find_if(contributors, [](const Element& e) { return std::isinf(e.value); });
       }
-      if (next == contributors.end()) return {held.first, held.second, event, element, contributors};
+      if (next == contributors.end()) co_return Origin{held.first, held.second, event, element, contributors};
       id = event.sources[next->tensor];
       element = {id.tensor, next->index, next->value};
     }
   }
 
   /// Where the infinities that made a NaN began. One that its own layer made is taken for the NaN's cause instead.
-  std::vector<Origin> infinitiesBehind(Origin& nan) {
+  Task<std::vector<Origin>> infinitiesBehind(Origin& nan) {
     std::vector<Origin> origins;
     const Origin start = nan;
     for (const Element& operand : start.contributors) {
       if (!std::isinf(operand.value)) continue;
       const TensorId& source = start.event.sources[operand.tensor];
-      Origin origin = originOf(source, {source.tensor, operand.index, operand.value});
+      Element element{source.tensor, operand.index, operand.value};
+      Origin origin = co_await originOf(source, std::move(element));
       if (origin.tensor.holder == kNoId) {
         if (!origin.event.isGiven) nan = {start.tensor, start.element, origin.event, origin.made, origin.contributors};
       } else if (origins.empty() || origins.back().tensor.holder != origin.tensor.holder) {
         origins.push_back(std::move(origin));
       }
     }
-    return origins;
+    co_return origins;
   }
 
   /// `reader` is a node that reads it, which stands for a literal that no subject holds.
-  NonFiniteElement describe(const Origin& origin, NodeId reader = kNoId) {
+  Task<NonFiniteElement> describe(const Origin& origin, NodeId reader = kNoId) {
+    const Tensor tensor = co_await tensorAt(origin.tensor);
+    NonFiniteElement found = describeIn(tensor, origin, reader);
+    if (!origin.event.isGiven) found.operands = co_await operandsOf(origin);
+    co_return found;
+  }
+
+ private:
+  /// Without its operands.
+  NonFiniteElement describeIn(const Tensor& tensor, const Origin& origin, NodeId reader) const {
     const auto& [id, element, event, made, contributors] = origin;
     const bool isInside = id.holder == kNoId;
-    const Tensor tensor = tensorAt(id);
     const NonFiniteCounts counts = countNonFinite(tensor);
     NonFiniteElement found{.subject = isInside ? subjects_.describeOwner(event.isGiven ? reader : event.node)
                                                : subjects_.describe(id.holder),
@@ -225,12 +236,10 @@ class BackwardPass {
     } else {
       found.cause =
           causeOf(model_, event.node, event.arguments, event.value, made, contributors, trace_.plan().key.backend);
-      found.operands = operandsOf(origin);
     }
     return found;
   }
 
- private:
   /// Goes back by one round of a loop, if that left the element as it was.
   bool skipEdit(TensorId& id, Element& element) const {
     const auto edit = forward_.edits.find(id.ordinal);
@@ -250,7 +259,7 @@ class BackwardPass {
   }
 
   /// The contributors, with those inside a layer followed back to its inputs where that can be done.
-  std::vector<NonFiniteElement::Operand> operandsOf(const Origin& origin) {
+  Task<std::vector<NonFiniteElement::Operand>> operandsOf(const Origin& origin) {
     std::vector<std::pair<TensorId, Element>> pending;
     const auto await = [&](const Event& event, const std::vector<Element>& elements) {
       for (size_t i = elements.size(); i-- > 0;) pending.emplace_back(event.sources[elements[i].tensor], elements[i]);
@@ -258,7 +267,8 @@ class BackwardPass {
     await(origin.event, origin.contributors);
     std::vector<NonFiniteElement::Operand> operands;
     for (size_t followed = 0; !pending.empty();) {
-      const auto [id, element] = pending.back();
+      const TensorId id = pending.back().first;
+      const Element element = pending.back().second;
       pending.pop_back();
       if (id.holder != kNoId) {
         NonFiniteElement::Operand operand{subjects_.nameOf(id.holder), element.index, element.value};
@@ -266,29 +276,33 @@ class BackwardPass {
         if (operand.name && id.field) operand.name = concat(*operand.name, ".", *id.field);
         if (followed == 0 || std::ranges::count(operands, operand) == 0) operands.push_back(std::move(operand));
       } else if (followed < kMostInnerElements) {
-        if (followed++ == 0) gatherUpTo(origin.event.ordinal, subjects_.layerOf(origin.event.node));
-        const Event& event = eventAt(id.ordinal);
+        if (followed++ == 0) co_await gatherUpTo(origin.event.ordinal, subjects_.layerOf(origin.event.node));
+        const Event& event = *co_await eventAt(id.ordinal);
         await(event, contributorsIn(event, {id.tensor, element.index, element.value}));
       }
     }
-    return operands;
+    co_return operands;
   }
 
-  Tensor tensorAt(const TensorId& id) { return tensorsIn(eventAt(id.ordinal).value)[id.tensor]; }
+  Task<Tensor> tensorAt(TensorId id) {
+    const Event* event = co_await eventAt(id.ordinal);
+    co_return tensorsIn(event->value)[id.tensor];
+  }
 
-  const Event& eventAt(size_t ordinal) {
+  /// It lasts until the window is filled again.
+  Task<const Event*> eventAt(size_t ordinal) {
     const auto held = std::ranges::lower_bound(window_, ordinal, {}, &Event::ordinal);
-    if (held != window_.end() && held->ordinal == ordinal) return *held;
-    gatherUpTo(ordinal);
-    return window_.back();
+    if (held != window_.end() && held->ordinal == ordinal) co_return &*held;
+    co_await gatherUpTo(ordinal);
+    co_return &window_.back();
   }
 
   /// Fills the window with the last evaluations, up to that one, that are not finite or are inside the layer.
-  void gatherUpTo(size_t ordinal, const Layer* layer = nullptr) {
+  Task<> gatherUpTo(size_t ordinal, const Layer* layer = nullptr) {
     window_.clear();
     Propagation propagation(model_.program(), subjects_);
     OperandBytes held;
-    replay(trace_, [&](const Evaluation& evaluation) {
+    co_await replay(trace_, [&](const Evaluation& evaluation) {
       const bool isFinite = propagation.follow(evaluation);
       const bool isInside = layer != nullptr && (subjects_.layerOf(evaluation.node) == layer || evaluation.isGiven);
       // Most edits are skipped on the way back, and holding their tensors would have each round copy them.
@@ -326,7 +340,7 @@ SwallowedValue describeSwallowing(const Swallowing& swallowing, const Subjects& 
 
 }  // namespace
 
-std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
+Task<std::optional<std::string>> firstNonFinite(const Trace& trace, bool nodes) {
   const Plan& plan = trace.plan();
   const Subjects subjects(plan, nodes);
   const auto isBound = [&](NodeId id) { return plan.model->bindings().contains(id) && !plan.key.given.contains(id); };
@@ -335,7 +349,7 @@ std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
   NodeId idleNan = kNoId;
   // The first bound parameter whose values each layer has taken on.
   std::map<const Layer*, NodeId> weights;
-  replay(trace, [&](const Evaluation& evaluation) {
+  co_await replay(trace, [&](const Evaluation& evaluation) {
     const NodeId id = evaluation.node;
     if (propagation.follow(evaluation) || !subjects.nameOf(id)) return true;
     if (isBound(id) && std::ranges::count(plan.selection.outputs, id) == 0) {
@@ -351,14 +365,15 @@ std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes) {
     found = weights.contains(layer) ? weights[layer] : id;
     return false;
   });
-  if (subjects.isNameless(found)) return subjects.ownerOf(found);
-  return subjects.nameOf(found == kNoId ? idleNan : found);
+  if (subjects.isNameless(found)) co_return subjects.ownerOf(found);
+  co_return subjects.nameOf(found == kNoId ? idleNan : found);
 }
 
-std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) {
+Task<std::optional<NonFiniteReport>> explainNonFinite(const Trace& trace, bool nodes) {
   const Subjects subjects(trace.plan(), nodes);
-  const ForwardPass forward(trace, subjects);
-  if (forward.isAllFinite) return std::nullopt;
+  ForwardPass forward(trace.plan().program(), subjects);
+  co_await forward.run(trace);
+  if (forward.isAllFinite) co_return std::nullopt;
   NonFiniteReport report{.reachesOutput = forward.outputNan || forward.outputInfinity};
   const std::optional<TensorId>& nan = report.reachesOutput ? forward.outputNan : forward.firstNan;
   const std::optional<TensorId>& infinity = report.reachesOutput            ? forward.outputInfinity
@@ -366,21 +381,22 @@ std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) 
                                                                             : forward.firstGivenInfinity;
   BackwardPass backward(trace, subjects, forward);
   std::optional<BackwardPass::Origin> origin;
-  if (report.reachesOutput) origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
+  if (report.reachesOutput) origin = co_await backward.originIn(nan ? *nan : *infinity, nan.has_value());
 
   // Once the verdict is settled, what comes after the fault is not worth computing again.
-  const Dependence dependence =
-      findDependence(trace, subjects, origin ? std::optional(origin->event.ordinal) : std::nullopt);
+  const std::optional<size_t> last = origin ? std::optional(origin->event.ordinal) : std::nullopt;
+  const Dependence dependence = co_await findDependence(trace, subjects, last);
   const std::optional<Swallowing>& swallowing = dependence.swallowing;
   if (swallowing) {
-    origin = backward.originOf(swallowing->operand, swallowing->element);
+    origin = co_await backward.originOf(swallowing->operand, swallowing->element);
     report.swallowed = describeSwallowing(*swallowing, subjects, forward);
   } else if (!origin) {
-    if (!nan && !infinity) return std::nullopt;
-    origin = backward.originIn(nan ? *nan : *infinity, nan.has_value());
+    if (!nan && !infinity) co_return std::nullopt;
+    origin = co_await backward.originIn(nan ? *nan : *infinity, nan.has_value());
   }
-  for (const auto& behind : backward.infinitiesBehind(*origin)) report.origins.push_back(backward.describe(behind));
-  report.element = backward.describe(*origin, swallowing ? swallowing->node : kNoId);
+  const std::vector<BackwardPass::Origin> infinities = co_await backward.infinitiesBehind(*origin);
+  for (const BackwardPass::Origin& behind : infinities) report.origins.push_back(co_await backward.describe(behind));
+  report.element = co_await backward.describe(*origin, swallowing ? swallowing->node : kNoId);
   if (swallowing && origin->event.isGiven && !report.element.user) {
     report.element.user = subjects.ownerOf(swallowing->node);
   }
@@ -393,7 +409,7 @@ std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes) 
     report.harmless.push_back({subjects.isNameless(named) ? subjects.ownerOf(named) : subjects.nameOf(named),
                                purposeOf(trace.plan().program().expr(use.absorber)), subjects.ownerOf(use.absorber)});
   }
-  return report;
+  co_return report;
 }
 
 }  // namespace relayscope

@@ -8,12 +8,13 @@
 #include "core/analysis/diagnosis/causes.h"
 #include "core/analysis/diagnosis/dependence.h"
 #include "core/analysis/diagnosis/subjects.h"
+#include "core/run/task.h"
 
 namespace relayscope {
 
 /// The first input or layer that holds one. A bound parameter counts from the first layer that takes on its values, so
 /// one that is only a clamp's bound does not.
-std::optional<std::string> firstNonFinite(const Trace& trace, bool nodes);
+Task<std::optional<std::string>> firstNonFinite(const Trace& trace, bool nodes);
 
 /// Where one element became a NaN or an infinity.
 struct NonFiniteElement {
@@ -80,6 +81,6 @@ struct NonFiniteReport {
   bool isBenign() const { return !reachesOutput && !swallowed; }
 };
 
-std::optional<NonFiniteReport> explainNonFinite(const Trace& trace, bool nodes);
+Task<std::optional<NonFiniteReport>> explainNonFinite(const Trace& trace, bool nodes);
 
 }  // namespace relayscope

@@ -50,13 +50,13 @@ void divideTime(NodeProfile& statement, const std::map<NodeId, double>& replayed
   }
 }
 
-std::vector<NodeProfile> profileNodes(const Trace& trace) {
+Task<std::vector<NodeProfile>> profileNodes(const Trace& trace) {
   const Plan& plan = trace.plan();
   const Program& program = plan.program();
   std::vector<NodeProfile> profiles(program.nodes.size());
   // By statement, since several may call one function.
   std::map<NodeId, std::map<NodeId, double>> replayed;
-  replay(trace, [&](const Evaluation& evaluation) {
+  co_await replay(trace, [&](const Evaluation& evaluation) {
     const ExprNode& expr = program.expr(evaluation.node);
     if (evaluation.isGiven || expr.kind == ExprKind::Function) return true;
     NodeProfile& profile = profiles[evaluation.node];
@@ -78,7 +78,7 @@ std::vector<NodeProfile> profileNodes(const Trace& trace) {
     if (replayed.contains(timing.node)) divideTime(profile, replayed[timing.node], profiles);
     if (program.expr(timing.node).kind == ExprKind::Apply) chargeFusedCall(program, timing.node, profiles);
   }
-  return profiles;
+  co_return profiles;
 }
 
 /// The node that says how a layer ran: its convolution or product, or else the call with the most arithmetic.
@@ -144,11 +144,11 @@ std::vector<ProfileRow> rowsByLayer(const Model& model, const std::vector<NodePr
 
 }  // namespace
 
-std::vector<ProfileRow> profileOf(const Trace& trace, bool nodes) {
+Task<std::vector<ProfileRow>> profileOf(const Trace& trace, bool nodes) {
   const Model& model = *trace.plan().model;
   const Subjects subjects(trace.plan(), nodes);
-  const std::vector<NodeProfile> profiles = profileNodes(trace);
-  if (subjects.byLayer()) return rowsByLayer(model, profiles);
+  const std::vector<NodeProfile> profiles = co_await profileNodes(trace);
+  if (subjects.byLayer()) co_return rowsByLayer(model, profiles);
   std::vector<ProfileRow> rows;
   std::vector<double> inner;
   for (const NodeId id : model.names().listed()) {
@@ -159,7 +159,7 @@ std::vector<ProfileRow> profileOf(const Trace& trace, bool nodes) {
                     profile.milliseconds, 0, profile.kernel, subjects.nameOf(profile.fusedInto)});
     inner.push_back(profile.innerMilliseconds);
   }
-  return withShares(std::move(rows), inner);
+  co_return withShares(std::move(rows), inner);
 }
 
 }  // namespace relayscope

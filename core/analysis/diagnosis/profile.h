@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/facts/cost.h"
+#include "core/run/task.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -28,6 +29,6 @@ struct ProfileRow {
 };
 
 /// A row for each layer that ran, in the file's order; with `nodes`, for each Relay node.
-std::vector<ProfileRow> profileOf(const Trace& trace, bool nodes);
+Task<std::vector<ProfileRow>> profileOf(const Trace& trace, bool nodes);
 
 }  // namespace relayscope

@@ -28,24 +28,24 @@ NodeId nodeToCut(const Model& model, const std::string& name) {
 
 class Cutter {
  public:
-  Cutter(const Trace& trace, const ReproducerRequest& request)
+  Cutter(const Trace& trace, ReproducerRequest request)
       : trace_(trace),
         model_(*trace.plan().model),
         program_(model_.program()),
-        request_(request),
-        subjects_(trace.plan(), request.nodes || request.name.starts_with('%')),
-        node_(nodeToCut(model_, request.name)),
-        name_(subjects_.nameOf(node_).value_or(request.name)),
+        request_(std::move(request)),
+        subjects_(trace.plan(), request_.nodes || request_.name.starts_with('%')),
+        node_(nodeToCut(model_, request_.name)),
+        name_(subjects_.nameOf(node_).value_or(request_.name)),
         layer_(subjects_.layerOf(node_)) {
     // The result of a function's last layer is also that of the layer that calls the function.
     for (const Layer* outer = layer_; outer != nullptr; outer = outer->parent) {
-      if (outer->name != request.name) continue;
+      if (outer->name != request_.name) continue;
       layer_ = outer;
       name_ = outer->name;
     }
   }
 
-  Reproducer cut() {
+  Task<Reproducer> cut() {
     const ExprKind kind = program_.expr(node_).kind;
     if (kind == ExprKind::Var || kind == ExprKind::Constant || trace_.plan().key.given.contains(node_)) {
       fail(ErrorCode::Argument, name_, " is given and not computed; name a node that uses it");
@@ -53,8 +53,9 @@ class Cutter {
     findTargets();
     const std::vector<NodeId> members = findMembers();
     const bool isPlain = std::ranges::none_of(members, [&](NodeId id) { return program_.isControl(id); });
-    return isPlain && request_.from.empty() && (layer_ != nullptr || kind == ExprKind::Call) ? copy(members)
-                                                                                             : cutSlice();
+    if (isPlain && request_.from.empty() && (layer_ != nullptr || kind == ExprKind::Call))
+      co_return co_await copy(members);
+    co_return co_await cutSlice();
   }
 
  private:
@@ -115,14 +116,14 @@ class Cutter {
   }
 
   /// Replays the run up to the targets' round, for their value and for what `note` takes from each evaluation.
-  Value capture(const std::function<void(const Evaluation&)>& note) const {
+  Task<Value> capture(const std::function<void(const Evaluation&)>& note) const {
     std::optional<size_t> round = request_.round;
     if (!round && program_.nodes[node_].enclosure == kNoId) round = 0;
     size_t rounds = 0;
     std::map<NodeId, Value> values;
     for (const NodeId id : targets_) values[id];
     size_t awaited = values.size();
-    replay(trace_, [&](const Evaluation& evaluation) {
+    co_await replay(trace_, [&](const Evaluation& evaluation) {
       note(evaluation);
       const auto target = values.find(evaluation.node);
       if (target == values.end()) return true;
@@ -139,15 +140,15 @@ class Cutter {
       if (!values[id]) fail(ErrorCode::MissingValue, inputName(id), " was not run, so there is nothing to reproduce");
       results.push_back(unpacked(values[id]));
     }
-    return results.size() == 1 ? results[0] : Value::tuple(std::move(results));
+    co_return results.size() == 1 ? results[0] : Value::tuple(std::move(results));
   }
 
   /// The members over parameters of the very types that their operands had. They may lie anywhere.
-  Reproducer copy(std::vector<NodeId> members) {
+  Task<Reproducer> copy(std::vector<NodeId> members) {
     std::map<NodeId, size_t> ordinals;
     std::map<NodeId, std::vector<Value>> arguments;
     for (const NodeId id : members) arguments[id];
-    const Value result = capture([&](const Evaluation& evaluation) {
+    const Value result = co_await capture([&](const Evaluation& evaluation) {
       for (const Tensor& tensor : tensorsIn(evaluation.value)) {
         if (subjects_.introduces(evaluation, tensor) || makes(program_, evaluation, tensor))
           holders_[keyOf(tensor)] = evaluation.node;
@@ -173,7 +174,7 @@ class Cutter {
     std::vector<Expr> results;
     for (const NodeId id : targets_) results.push_back(copies[id]);
     const Expr body = results.size() == 1 ? results[0] : makeTuple(std::move(results));
-    return finish({.functions = {{"main", makeFunction(parameters_, body)}}}, result);
+    co_return finish({.functions = {{"main", makeFunction(parameters_, body)}}}, result);
   }
 
   Expr standIn(const Value& value) {
@@ -213,7 +214,7 @@ class Cutter {
     return boundary;
   }
 
-  Reproducer cutSlice() {
+  Task<Reproducer> cutSlice() {
     std::vector<std::string> names;
     std::map<std::string, NodeId> bySymbol;
     for (const NodeId id : program_.parameters) bySymbol[program_.expr(id).symbol] = id;
@@ -233,10 +234,10 @@ class Cutter {
       places.emplace(bySymbol.at(part.program().expr(id).symbol), places.size());
     }
     inputs_.resize(places.size());
-    const Value result = capture([&](const Evaluation& evaluation) {
+    const Value result = co_await capture([&](const Evaluation& evaluation) {
       if (places.contains(evaluation.node)) inputs_[places[evaluation.node]] = evaluation.value;
     });
-    return finish(part.program().module, result);
+    co_return finish(part.program().module, result);
   }
 
   /// The inputs of a layer keep their names, if a reader of the text can bind them so. Others take the printed ones.
@@ -261,7 +262,7 @@ class Cutter {
   const Trace& trace_;
   const Model& model_;
   const Program& program_;
-  const ReproducerRequest& request_;
+  ReproducerRequest request_;
   Subjects subjects_;
   NodeId node_;
   std::string name_;
@@ -279,6 +280,9 @@ class Cutter {
 
 }  // namespace
 
-Reproducer cutReproducer(const Trace& trace, const ReproducerRequest& request) { return Cutter(trace, request).cut(); }
+Task<Reproducer> cutReproducer(const Trace& trace, ReproducerRequest request) {
+  Cutter cutter(trace, std::move(request));
+  co_return co_await cutter.cut();
+}
 
 }  // namespace relayscope

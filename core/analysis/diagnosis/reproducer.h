@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/run/task.h"
 #include "core/run/trace.h"
 
 namespace relayscope {
@@ -30,6 +31,6 @@ struct ReproducerRequest {
   bool nodes;
 };
 
-Reproducer cutReproducer(const Trace& trace, const ReproducerRequest& request);
+Task<Reproducer> cutReproducer(const Trace& trace, ReproducerRequest request);
 
 }  // namespace relayscope

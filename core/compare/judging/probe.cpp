@@ -6,6 +6,7 @@
 #include "core/analysis/difference.h"
 #include "core/base/elements.h"
 #include "core/compare/judging/precision.h"
+#include "core/run/walk.h"
 
 namespace relayscope::compare {
 namespace {
@@ -48,7 +49,8 @@ Probe::Probe(const Stretches& stretches, Disturbance disturbance, std::function<
 
 Value Probe::evaluate(NodeId id) {
   if (inputsOf(id).empty() && !side_[id].computable) return {};
-  return computeAll({&id, 1});
+  Walk walk({&id, 1}, [this](NodeId node) { return inputsOf(node); }, [this](NodeId node) { return known(node); });
+  return walk.computeAll([this](NodeId node, std::span<const Value> inputs) { return compute(node, inputs); });
 }
 
 Value Probe::known(NodeId id) {

@@ -29,7 +29,7 @@ struct Disturbance {
   auto operator<=>(const Disturbance&) const = default;
 };
 
-class Probe final : PartialGraph {
+class Probe {
  public:
   /// `start` gives the value of a shared node, or none if the side's own is to be read.
   Probe(const Stretches& stretches, Disturbance disturbance, std::function<Value(NodeId)> start = {});
@@ -38,9 +38,9 @@ class Probe final : PartialGraph {
   Value evaluate(NodeId id);
 
  private:
-  Value known(NodeId id) override;
-  std::span<const NodeId> inputsOf(NodeId id) const override;
-  Value compute(NodeId id, std::span<const Value> inputs) override;
+  Value known(NodeId id);
+  std::span<const NodeId> inputsOf(NodeId id) const;
+  Value compute(NodeId id, std::span<const Value> inputs);
   Value run(NodeId id, std::span<const Value> inputs);
   Value call(NodeId id, std::vector<Value> operands);
 

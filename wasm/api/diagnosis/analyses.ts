@@ -1,9 +1,11 @@
 // The analyses that go through a run again: NaNs, health and profile.
 
-import { checkFlag, checkOptions, describe, refuse } from "../checks.js";
+import { describe, refuse } from "../checks.js";
 import type { NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
-import type { Subject, UnwordedElement } from "./native.js";
+import type { Controls } from "../slices.js";
+import { analyse, wantsNodes } from "./jobs.js";
+import type { Subject, UnwordedElement, UnwordedReport } from "./native.js";
 import type * as api from "./types.js";
 import {
   describeDead,
@@ -14,33 +16,18 @@ import {
   summarise,
 } from "./wording.js";
 
-/** Checks the options of `call`, which takes `others` beside `nodes`. */
-export function wantsNodes<T extends api.DiagnosisOptions>(
-  options: T,
-  call: string,
-  others: (keyof T & string)[] = [],
-): boolean {
-  checkOptions(options, [...others, "nodes"], call);
-  return checkFlag(options.nodes ?? false, "nodes");
-}
-
 function worded<T extends { subject: Subject }>(entry: T, describeEntry: (entry: T) => string) {
   const { subject, ...fields } = entry;
   const { name, layer, op } = subject;
   return { name: name as string, ...(layer !== null && { layer, op }), ...fields, message: describeEntry(entry) };
 }
 
-export function firstNonFinite({ engine, handle }: Owned<NativeTrace>, options: api.DiagnosisOptions): string | null {
-  return engine.take(engine.native.firstNonFinite(handle, wantsNodes(options, "firstNonFinite")));
+export function firstNonFinite(trace: Owned<NativeTrace>, options: api.DiagnosisOptions & Controls) {
+  const begin = () => trace.engine.native.firstNonFinite(trace.handle, wantsNodes(options, "firstNonFinite"));
+  return analyse(trace.engine, options, begin, (name) => name);
 }
 
-export function explainNonFinite(
-  { engine, handle }: Owned<NativeTrace>,
-  options: api.DiagnosisOptions,
-): api.NonFiniteExplanation | null {
-  const report = engine.take(engine.native.explainNonFinite(handle, wantsNodes(options, "explainNonFinite")));
-  if (!report) return null;
-  const { element, origins, swallowed, ...outcome } = report;
+function explanationOf({ element, origins, swallowed, ...outcome }: UnwordedReport): api.NonFiniteExplanation {
   const word = (entry: UnwordedElement) => worded(entry, describeElement);
   const explanation = {
     ...word(element),
@@ -51,21 +38,32 @@ export function explainNonFinite(
   return { ...explanation, summary: summarise(explanation) };
 }
 
-export function healthOf({ engine, handle }: Owned<NativeTrace>, options: api.HealthOptions): api.Health {
-  const nodes = wantsNodes(options, "health", ["saturation"]);
-  const { saturation = 0.01 } = options;
-  if (!(typeof saturation === "number" && saturation >= 0 && saturation <= 1))
-    refuse(`saturation must be a share from 0 to 1, but is ${describe(saturation)}`);
-  const { dead, saturated, float16 } = engine.take(engine.native.healthOf(handle, saturation, nodes));
-  return {
-    dead: dead.map((entry) => worded(entry, describeDead)),
-    saturated: saturated.map((entry) => worded(entry, describeSaturation)),
-    float16: float16.map((entry) => worded(entry, describeOverflow)),
-  };
+export function explainNonFinite(trace: Owned<NativeTrace>, options: api.DiagnosisOptions & Controls) {
+  const begin = () => trace.engine.native.explainNonFinite(trace.handle, wantsNodes(options, "explainNonFinite"));
+  return analyse(trace.engine, options, begin, (report) => report && explanationOf(report));
 }
 
-export function profileOf({ engine, handle }: Owned<NativeTrace>, options: api.DiagnosisOptions): api.Profile {
-  const nodes = engine.take(engine.native.profileOf(handle, wantsNodes(options, "profile")));
+export function healthOf(trace: Owned<NativeTrace>, options: api.HealthOptions & Controls) {
+  const begin = () => {
+    const nodes = wantsNodes<api.HealthOptions>(options, "health", ["saturation"]);
+    const { saturation = 0.01 } = options;
+    if (!(typeof saturation === "number" && saturation >= 0 && saturation <= 1))
+      refuse(`saturation must be a share from 0 to 1, but is ${describe(saturation)}`);
+    return trace.engine.native.healthOf(trace.handle, saturation, nodes);
+  };
+  return analyse(
+    trace.engine,
+    options,
+    begin,
+    ({ dead, saturated, float16 }): api.Health => ({
+      dead: dead.map((entry) => worded(entry, describeDead)),
+      saturated: saturated.map((entry) => worded(entry, describeSaturation)),
+      float16: float16.map((entry) => worded(entry, describeOverflow)),
+    }),
+  );
+}
+
+function withTotal(nodes: api.NodeProfile[]): api.Profile {
   const own = nodes.filter((node) => node.within === null);
   const sum = (key: Exclude<keyof api.Cost, "counted">) => own.reduce((total, node) => total + node[key], 0);
   const total = {
@@ -77,4 +75,9 @@ export function profileOf({ engine, handle }: Owned<NativeTrace>, options: api.D
     bytesWritten: sum("bytesWritten"),
   };
   return { nodes, total };
+}
+
+export function profileOf(trace: Owned<NativeTrace>, options: api.DiagnosisOptions & Controls) {
+  const begin = () => trace.engine.native.profileOf(trace.handle, wantsNodes(options, "profile"));
+  return analyse(trace.engine, options, begin, withTotal);
 }

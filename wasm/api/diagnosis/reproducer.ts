@@ -1,24 +1,30 @@
 // A reproducer as files and as a scene.
 
 import { checkInteger, checkNodeName, listOf } from "../checks.js";
-import type { NativeTrace } from "../native.js";
+import type { Engine } from "../engine.js";
+import type { NativeRecord, NativeTrace } from "../native.js";
 import type { Owned } from "../owned.js";
+import type { Controls } from "../slices.js";
 import { writeTensors } from "../tensor-files.js";
 import type { NodeName, Tensor } from "../types.js";
 import { flatEntries } from "../values.js";
-import { wantsNodes } from "./analyses.js";
+import { analyse, wantsNodes } from "./jobs.js";
 import type { Reproducer, ReproducerOptions } from "./types.js";
 
-export function cutReproducer(
-  { engine, handle }: Owned<NativeTrace>,
-  node: NodeName,
-  options: ReproducerOptions,
-): Reproducer {
-  const nodes = wantsNodes(options, "reproducer", ["from", "round"]) || typeof node === "number";
-  const asked = typeof checkNodeName(node) === "number" ? engine.take(handle.nameAt(node as number)) : (node as string);
-  const from = listOf(options.from).map(checkNodeName);
-  const round = options.round === undefined ? undefined : Math.min(checkInteger(options.round, 0, "round"), 2 ** 31);
-  const { text, values } = engine.take(engine.native.cutReproducer(handle, asked, from, round, nodes));
+export function cutReproducer(trace: Owned<NativeTrace>, node: NodeName, options: ReproducerOptions & Controls) {
+  const begin = () => {
+    const { engine, handle } = trace;
+    const nodes = wantsNodes<ReproducerOptions>(options, "reproducer", ["from", "round"]) || typeof node === "number";
+    const asked =
+      typeof checkNodeName(node) === "number" ? engine.take(handle.nameAt(node as number)) : (node as string);
+    const from = listOf(options.from).map(checkNodeName);
+    const round = options.round === undefined ? undefined : Math.min(checkInteger(options.round, 0, "round"), 2 ** 31);
+    return engine.native.cutReproducer(handle, asked, from, round, nodes);
+  };
+  return analyse(trace.engine, options, begin, ({ text, values }) => reproducerOf(trace.engine, text, values));
+}
+
+function reproducerOf(engine: Engine, text: string, values: NativeRecord): Reproducer {
   const entries = engine.holding((hold) =>
     engine.take(hold(values).keys()).map((key, index) => [key, engine.takeValue(values.valueAt(index))] as const),
   );

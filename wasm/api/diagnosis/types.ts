@@ -1,12 +1,17 @@
 // What the analyses of a trace give.
 
 import type { Scene } from "../scene.js";
-import type { DType, NodeName, Tensor, Value } from "../types.js";
+import type { DType, NodeName, Progress, Tensor, Value } from "../types.js";
 
 export interface DiagnosisOptions {
   /** Speak of Relay nodes, and not of the layers of the model's file. It changes nothing for Relay text. */
   nodes?: boolean;
 }
+
+/** With either of these, an analysis works in slices of time and gives a promise. */
+export type AnalysisControls =
+  | { signal: AbortSignal; onProgress?: (progress: Progress) => void }
+  | { signal?: AbortSignal; onProgress: (progress: Progress) => void };
 
 export type NonFiniteCause =
   | "input"
