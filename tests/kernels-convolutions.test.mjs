@@ -248,9 +248,13 @@ for (const build of BUILDS) {
           `%1 = nn.conv2d(%x, %0, kernel_layout="HWIO", ${attributesOf(shapes)})`,
           `(%1, nn.conv2d(%x, %w, ${attributesOf(shapes)}))`,
         ]);
-        const inputs = { x: structured("huge", shapes.x, chooser(4)), w: structured("noise", shapes.w, chooser(5)) };
-        const { outputs } = await model.run(inputs);
-        assert.deepEqual(outputs[0], outputs[1]);
+        const x = structured("huge", shapes.x, chooser(4));
+        const w = structured("noise", shapes.w, chooser(5));
+        // Weights that float16 can hold are copied in that form.
+        for (const data of [w.data, w.data.map((value) => Math.round(value * 1024) / 1024)]) {
+          const { outputs } = await model.run({ x, w: { ...w, data } });
+          assert.deepEqual(outputs[0], outputs[1]);
+        }
       }
     });
 

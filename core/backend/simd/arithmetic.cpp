@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/backend/simd/levels.h"
 #include "core/backend/simd/packing.h"
 #include "core/backend/simd/requests.h"
 #include "core/backend/simd/simd.h"
@@ -22,38 +23,46 @@ T* advanced(T* pointer, size_t bytes) {
   return reinterpret_cast<T*>(reinterpret_cast<uintptr_t>(pointer) + bytes);  // NOLINT(performance-no-int-to-ptr)
 }
 
-[[gnu::always_inline]] inline void accumulate(Sums& sums, const Rows& rows, size_t depth, const float*& weights) {
-  for (size_t k = 0; k < depth; ++k, weights += kPanelColumns) {
+[[gnu::always_inline]] inline void accumulate(Sums& sums, Rows rows, size_t depth, const float*& weights) {
+  // The engine unrolls it in a way that keeps the sums in registers, which the compiler's way does not.
+#pragma clang loop unroll(disable)
+  for (const float* end = weights + depth * kPanelColumns; weights != end; weights += kPanelColumns) {
     const v128_t left = wasm_v128_load(weights);
     const v128_t right = wasm_v128_load(weights + kLanes);
     for (size_t row = 0; row < kTileRows; ++row) {
-      const v128_t pair = wasm_v128_load32_splat(rows[row] + k);
+      const v128_t pair = wasm_v128_load32_splat(rows[row]++);
       sums[row][0] = wasm_i32x4_add(sums[row][0], wasm_i32x4_dot_i16x8(pair, left));
       sums[row][1] = wasm_i32x4_add(sums[row][1], wasm_i32x4_dot_i16x8(pair, right));
     }
   }
 }
 
-[[gnu::always_inline]] inline void storeSums(float* output, const std::array<v128_t, 2>& sums, size_t columns) {
-  if (columns >= kPanelColumns) {
-    wasm_v128_store(output, sums[0]);
-    wasm_v128_store(output + kLanes, sums[1]);
-    return;
-  }
-  const std::array<v128_t, 2> copy = sums;
-  __builtin_memcpy(output, copy.data(), columns * sizeof(int32_t));
+/// For a last panel that is not full.
+[[gnu::always_inline]] inline void storeFirstSums(float* output, const std::array<v128_t, 2>& sums, size_t columns) {
+  if (columns >= kLanes) wasm_v128_store(output, sums[0]);
+  storeFirst(output + (columns & kLanes), floatsOf(columns >= kLanes ? sums[1] : sums[0]), columns % kLanes);
 }
 
 /// `rowsAt(tap)` gives the rows of the left operand for each stretch of `depthBytes`.
 template <class RowsAt>
 void multiplyIntegers(size_t rows, size_t columns, size_t depthBytes, size_t taps, RowsAt rowsAt, const float* weights,
                       float* output, size_t rowBytes) {
-  for (size_t column = 0; column < columns; column += kPanelColumns) {
+  // Rows that are not wanted go to the place of the last that is, and are stored before it.
+  std::array<size_t, kTileRows> offsets{};
+  for (size_t row = 0; row < kTileRows; ++row) offsets[row] = std::min(row, rows - 1) * rowBytes;
+  __builtin_assume(taps > 0 && depthBytes >= sizeof(float));
+  for (; columns > 0; columns -= kPanelColumns, output += kPanelColumns) {
     Sums sums{};
     weights += kPanelColumns;
     for (size_t tap = 0; tap < taps; ++tap) accumulate(sums, rowsAt(tap), depthBytes / sizeof(float), weights);
-    for (size_t row = 0; row < kTileRows; ++row) {
-      if (row < rows) storeSums(advanced(output, row * rowBytes) + column, sums[row], columns - column);
+    if (columns < kPanelColumns) {
+      for (size_t row = kTileRows; row-- > 0;) storeFirstSums(advanced(output, offsets[row]), sums[row], columns);
+      return;
+    }
+    for (size_t row = kTileRows; row-- > 0;) {
+      float* to = advanced(output, offsets[row]);
+      wasm_v128_store(to, sums[row][0]);
+      wasm_v128_store(to + kLanes, sums[row][1]);
     }
   }
 }
@@ -84,11 +93,6 @@ bool isBytes(const Type& type) {
   return isInteger(type.dtype()) && bytesPerElement(type.dtype()) == 1 && elementCount(type.shape()) > 0;
 }
 
-template <class Byte, class Word>
-void subtractInto(const Byte* from, size_t count, int zeroPoint, Word* to) {
-  for (size_t i = 0; i < count; ++i) to[i] = static_cast<uint16_t>(from[i] - zeroPoint);
-}
-
 }  // namespace
 
 const Arithmetic kFloatArithmetic = {xnn::kGemm, xnn::kIndirectGemm, "xnnpack.gemm", "xnnpack.igemm"};
@@ -109,13 +113,13 @@ bool fitsWords(const Tensor& zeroPoints) {
                      [](int64_t point) { return point >= -kLargest && point <= kLargest; });
 }
 
-Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis, bool paired) {
+Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis) {
   const std::vector<int64_t> points = elementsOf<int64_t>(zeroPoints);
   const Tensor bytes = tensor.rowMajor();
   Shape shape = tensor.shape();
   const auto width = static_cast<size_t>(shape.back());
-  const bool ragged = paired && width % 2 == 1;
-  if (paired) shape.back() = (shape.back() + 1) / 2;
+  const bool ragged = width % 2 == 1;
+  shape.back() = (shape.back() + 1) / 2;
   Tensor words = ragged ? Tensor::zeros(DType::Float32, shape) : Tensor::uninitialized(DType::Float32, shape);
   // A stretch has one zero point, and no padding inside it.
   const size_t sharing =
@@ -124,8 +128,7 @@ Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroA
   for (size_t first = 0, written = 0; first < bytes.size(); first += stretch, written += stretch + (ragged ? 1 : 0)) {
     const auto point = static_cast<int>(points[first / sharing % points.size()]);
     const auto convert = [&](const auto* from) {
-      paired ? subtractInto(from + first, stretch, point, words.data<uint16_t>() + written)
-             : subtractInto(from + first, stretch, point, words.data<uint32_t>() + written);
+      subtractInto(from + first, stretch, point, words.data<int16_t>() + written);
     };
     tensor.dtype() == DType::Int8 ? convert(bytes.data<int8_t>()) : convert(bytes.data<uint8_t>());
   }

@@ -28,7 +28,7 @@ const Arithmetic* arithmeticFor(const Call& call);
 bool fitsWords(const Tensor& zeroPoints);
 
 /// For an 8-bit tensor: its elements less their zero points, as row-major words. There is one zero point, or one for
-/// each position on `zeroAxis`, which is not the last. If `paired`, neighbours along the last axis share a word.
-Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis, bool paired);
+/// each position on `zeroAxis`, which is not the last. Neighbours along the last axis share a word.
+Tensor integerWords(const Tensor& tensor, const Tensor& zeroPoints, size_t zeroAxis);
 
 }  // namespace relayscope::simd

@@ -93,11 +93,6 @@ std::optional<float> findStep(std::span<const float> values, Range range, int16_
   return std::nullopt;
 }
 
-template <class Byte>
-void subtractInto(const Byte* from, size_t count, int zeroPoint, int16_t* to) {
-  for (size_t i = 0; i < count; ++i) to[i] = static_cast<int16_t>(from[i] - zeroPoint);
-}
-
 }  // namespace
 
 Levels findLevels(const Tensor& floats, size_t parts) {

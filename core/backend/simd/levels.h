@@ -24,6 +24,11 @@ struct Levels {
 /// are turned down after the first few.
 Levels findLevels(const Tensor& floats, size_t parts);
 
+template <class Byte>
+void subtractInto(const Byte* from, size_t count, int zeroPoint, int16_t* to) {
+  for (size_t i = 0; i < count; ++i) to[i] = static_cast<int16_t>(from[i] - zeroPoint);
+}
+
 /// An 8-bit tensor less its zero points, as row-major int16s. There is one zero point, or one for each position on the
 /// first axis.
 Tensor lessZeroPoints(const Tensor& bytes, const std::vector<int64_t>& zeroPoints);

@@ -16,7 +16,7 @@ class ProductProducer final : public Producer {
     const bool quantised = isQuantised();
     if (quantised && !(fitsWords(operands[2]) && fitsWords(operands[3]))) return {};
     Tensor left = product_.canonicalLeft(operands[0]);
-    if (quantised) left = integerWords(left, operands[2], 0, true);
+    if (quantised) left = integerWords(left, operands[2], 0);
     // The rows may lie anywhere, which is how a transposed attention head is read in place.
     if (left.strides()[2] != 1 || left.strides()[1] < 0 || left.strides()[0] < 0) left = left.rowMajor();
 
@@ -58,7 +58,7 @@ class ProductProducer final : public Producer {
     }
     return packedForm(operands[1], invariantWeights_, Packing::Product, std::move(key), [&] {
       const Tensor columns = product_.canonicalRight(operands[1].loaded()).transposed({0, 2, 1});
-      return packMatrices(isQuantised() ? integerWords(columns, operands[3], 1, true) : columns);
+      return packMatrices(isQuantised() ? integerWords(columns, operands[3], 1) : columns);
     });
   }
 

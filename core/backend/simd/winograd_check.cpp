@@ -5,6 +5,7 @@
 
 #include "core/backend/simd/rows.h"
 #include "core/backend/simd/window_table.h"
+#include "core/base/half_arrays.h"
 
 namespace relayscope::simd::winograd {
 namespace {
@@ -27,6 +28,15 @@ float thresholdOf(const float* filter, size_t size, float largest, size_t roundi
   return static_cast<float>(std::max({worstError, leastAccurate, kLeastThreshold}));
 }
 
+bool areHalves(const float* values, size_t filters, size_t size) {
+  std::vector<float> rounded(size);
+  for (size_t i = 0; i < filters; ++i, values += size) {
+    roundToHalves(DType::Float16, values, rounded.data(), size);
+    if (!std::equal(rounded.begin(), rounded.end(), values)) return false;
+  }
+  return true;
+}
+
 /// Without columns if the filters are better left to the direct method.
 Packed packFilters(const Tensor& filters, bool withWeights, size_t roundings) {
   const Tensor byChannel = channelsFirst(filters).rowMajor();
@@ -35,12 +45,18 @@ Packed packFilters(const Tensor& filters, bool withWeights, size_t roundings) {
   if (std::all_of(weights, weights + filters.size(), [](float x) { return x == std::trunc(x); })) return {0, 0, 0};
   const auto count = static_cast<size_t>(filters.shape()[0]);
   const size_t size = filters.size() / count;
-  Packed packed(1, withWeights ? size : 0, count, 1);
+  const bool halves = withWeights && areHalves(weights, count, size);
+  Packed packed(1, withWeights ? size / (halves ? 2 : 1) : 0, count, 1);
   for (size_t i = 0; i < count; ++i, weights += size) {
     const float largest = largestMagnitude(weights, size);
     if (largest >= kLargestMagnitude) return {0, 0, 0};
     *packed.panel(0, i) = thresholdOf(weights, size, largest, roundings);
-    std::copy_n(weights, packed.depth, packed.panel(0, i) + 1);
+    float* copy = packed.panel(0, i) + 1;
+    if (halves) {
+      narrowToHalves(DType::Float16, weights, reinterpret_cast<uint16_t*>(copy), size);
+    } else {
+      std::copy_n(weights, packed.depth, copy);
+    }
   }
   return packed;
 }
@@ -125,7 +141,7 @@ Check::Check(const Window& window, const ConvolutionOperands& operands, size_t r
           Packing::WinogradCheck, storedFilters_ == nullptr ? 1 : 0,
           [&](const Tensor& filters) { return packFilters(filters, storedFilters_ == nullptr, roundings); })),
       zeros_(channels_),
-      gathered_(taps_ * channels_ + kLanes) {
+      scratch_(2 * taps_ * channels_) {
   if (!isPossible()) return;
   thresholds_.reserve(filters_->columns);
   for (size_t i = 0; i < filters_->columns; ++i) thresholds_.push_back(*filters_->panel(0, i));
@@ -157,17 +173,25 @@ void Check::mend(size_t first, size_t count, float* result, size_t thread) const
 }
 
 void Check::mendPixel(size_t pixel, float norm, float* results, size_t thread) const {
-  float* values = gathered_.of(thread);
+  float* values = scratch_.of(thread);
   gather(pixel, values);
   const size_t size = taps_ * channels_;
   for (size_t first = 0; first < thresholds_.size(); first += kLanes) {
     const uint32_t trusted = wasm_i32x4_bitmask(absolute(load(results + first)) >= load(&thresholds_[first]) * norm);
     for (uint32_t lanes = trusted ^ 0xf; lanes != 0; lanes &= lanes - 1) {
       const size_t i = first + static_cast<size_t>(__builtin_ctz(lanes));
-      results[i] =
-          dotProduct(values, storedFilters_ != nullptr ? storedFilters_ + i * size : filters_->panel(0, i) + 1, size);
+      results[i] = dotProduct(values, filterAt(i, values + size), size);
     }
   }
+}
+
+const float* Check::filterAt(size_t index, float* room) const {
+  const size_t size = taps_ * channels_;
+  if (storedFilters_ != nullptr) return storedFilters_ + index * size;
+  const float* copy = filters_->panel(0, index) + 1;
+  if (filters_->depth == size) return copy;
+  widenHalves(DType::Float16, reinterpret_cast<const uint16_t*>(copy), room, size);
+  return room;
 }
 
 void Check::gather(size_t pixel, float* values) const {

@@ -35,7 +35,8 @@ class Check {
 
  private:
   void mendPixel(size_t pixel, float norm, float* results, size_t thread) const;
-  /// Copies a window in the order of a filter.
+  const float* filterAt(size_t index, float* room) const;
+  /// Copies a window in the order of a filter. It may write a vector more.
   void gather(size_t pixel, float* values) const;
 
   const Window& window_;
@@ -43,14 +44,16 @@ class Check {
   size_t channels_;
   size_t taps_;
   const float* storedFilters_;
-  /// A panel for each filter: its threshold in the place of a bias, and its weights unless they are stored.
+  /// A panel for each filter: its threshold in the place of a bias, and its weights unless they are stored. Those are
+  /// float16s if that loses nothing.
   std::shared_ptr<const Packed> filters_;
   /// By filter, the least result that is trusted for a window of norm 1.
   std::vector<float> thresholds_;
   /// The sum of the squares of each window.
   std::vector<float> energies_;
   std::vector<float> zeros_;
-  Scratch gathered_;
+  /// Room for a window and a filter.
+  Scratch scratch_;
 };
 
 }  // namespace relayscope::simd::winograd

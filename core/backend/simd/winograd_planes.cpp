@@ -101,7 +101,7 @@ void Squares::locateInputs(size_t tile, const float* image, size_t pixelWords, c
                            const float** pixels) const {
   const int64_t top = static_cast<int64_t>(tile / across_ % down_ * side_) - rows_.before;
   const int64_t left = static_cast<int64_t>(tile % across_ * side_) - columns_.before;
-  const auto points = static_cast<int64_t>(side_ + 2);
+  const int64_t points = static_cast<int64_t>(side_) + 2;
   const int64_t rowsBefore = static_cast<int64_t>(tile / across_ / down_) * rows_.input;
   for (int64_t row = top; row < top + points; ++row) {
     const int64_t width = row >= 0 && row < rows_.input ? columns_.input : 0;
