@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "core/base/stored.h"
 #include "core/base/suggest.h"
 
 namespace relayscope {
@@ -82,7 +83,8 @@ Expr makeConstructor(std::string name) { return make(ExprKind::Constructor, {}, 
 
 Expr makeConstant(const Tensor& value) {
   auto node = makeAnnotated(ExprKind::Constant, {}, Type::of(value));
-  node->value = value.rowMajor();
+  // A weight that stays in its file does so as a constant too.
+  node->value = value.isRowMajor() && staysInFile(value) ? value : value.rowMajor();
   return node;
 }
 

@@ -74,6 +74,7 @@ class Bisection {
         shape_(tensorsIn(result)[element.tensor].shape()),
         dispatcher_(call, backend, std::vector<bool>(operands.size())) {
     for (const Value& operand : operands) types_.push_back(operand.type());
+    for (Tensor& tensor : tensors_) tensor = tensor.loaded();
   }
 
   std::vector<Element> nonFiniteContributors() {

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/backend/simd/simd.h"
+#include "core/backend/simd/stored_weights.h"
 #include "core/base/stored.h"
 
 namespace relayscope::simd {
@@ -14,6 +15,14 @@ namespace {
 struct CachedForm {
   mutable std::shared_ptr<const Packed> packed;
 };
+
+/// The narrower tensor that the weights are decoded from, or else the weights.
+const Tensor& storedFormOf(const Tensor& weights) {
+  if (const auto* cast = storedAs<HalfWeights>(weights)) return cast->halves;
+  if (const auto* bytes = storedAs<ByteWeights>(weights)) return bytes->levels;
+  const auto* blocks = storedAs<BlockWeights>(weights);
+  return blocks != nullptr ? blocks->levels : weights;
+}
 
 /// Copies weights whose columns lie side by side. A band of rows stays in cache while it is dealt out to the panels.
 void packByBands(const Tensor& weights, const Packed& packed) {
@@ -112,7 +121,7 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, 
       weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
   if (cached->packed) return cached->packed;
   const std::shared_ptr<const Packed> packed = make();
-  if (mayKeepFormOf(weights, packed->words.byteSize())) cached->packed = packed;
+  if (mayKeepFormOf(storedFormOf(weights), packed->words.byteSize())) cached->packed = packed;
   return packed;
 }
 

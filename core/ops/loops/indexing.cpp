@@ -41,7 +41,7 @@ Shape indexAt(const Shape& shape, size_t position) {
 
 double valueAt(const Tensor& tensor, const Shape& index) {
   const int64_t offset = std::inner_product(index.begin(), index.end(), tensor.strides().begin(), int64_t{0});
-  return elementAt<double>(tensor.view({}, {}, offset), 0);
+  return elementAt<double>(tensor.view({}, {}, offset).loaded(), 0);
 }
 
 std::string positionOf(const Shape& shape, size_t flat) {
