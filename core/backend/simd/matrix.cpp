@@ -5,6 +5,7 @@
 #include <bit>
 
 #include "core/backend/simd/arithmetic.h"
+#include "core/backend/simd/level_walk.h"
 #include "core/backend/simd/matrix_formats.h"
 #include "core/backend/simd/stored_weights.h"
 #include "core/base/elements.h"
@@ -19,14 +20,14 @@ size_t extentOf(const Tensor& tensor, size_t axis) { return static_cast<size_t>(
 bool hasRowsInOnePiece(const Tensor& tensor) { return tensor.strides()[2] == 1 && extentOf(tensor, 2) > 1; }
 bool hasColumnsInOnePiece(const Tensor& tensor) { return tensor.strides()[1] == 1 || extentOf(tensor, 1) == 1; }
 
-template <template <class> class Walk, class Format>
+template <class Walk, class Format>
 std::unique_ptr<Matrix> walkOf(const Tensor& stored, size_t axis, size_t depth, Format format) {
   const Tensor memory = stored.loaded();
   const auto width = static_cast<int64_t>(bytesPerElement(memory.dtype()));
-  auto matrix = std::make_unique<Walk<Format>>(
-      Lines{memory, memory.data(), static_cast<ptrdiff_t>(memory.strides()[0] * width),
-            static_cast<ptrdiff_t>(memory.strides()[axis] * width), extentOf(memory, axis)},
-      std::move(format));
+  auto matrix =
+      std::make_unique<Walk>(Lines{memory, memory.data(), static_cast<ptrdiff_t>(memory.strides()[0] * width),
+                                   static_cast<ptrdiff_t>(memory.strides()[axis] * width), extentOf(memory, axis)},
+                             std::move(format));
   matrix->batches = extentOf(memory, 0);
   matrix->depth = depth;
   matrix->columns = extentOf(memory, 2);
@@ -36,8 +37,8 @@ std::unique_ptr<Matrix> walkOf(const Tensor& stored, size_t axis, size_t depth, 
 template <class Format>
 std::unique_ptr<Matrix> eitherWalk(const Tensor& stored, Format format) {
   const size_t depth = divideUp(extentOf(stored, 1), Format::kRowsAWord);
-  if (hasRowsInOnePiece(stored)) return walkOf<RowWalk>(stored, 1, depth, std::move(format));
-  return hasColumnsInOnePiece(stored) ? walkOf<ColumnWalk>(stored, 2, depth, std::move(format)) : nullptr;
+  if (hasRowsInOnePiece(stored)) return walkOf<RowWalk<Format>>(stored, 1, depth, std::move(format));
+  return hasColumnsInOnePiece(stored) ? walkOf<ColumnWalk<Format>>(stored, 2, depth, std::move(format)) : nullptr;
 }
 
 /// From a row for each column.
@@ -45,26 +46,12 @@ Tensor asColumns(const Tensor& rows) {
   return rows.view({1, rows.shape()[1], rows.shape()[0]}, {0, 1, rows.shape()[1]});
 }
 
-template <size_t kBits>
-std::unique_ptr<Matrix> levelsOf(const Tensor& bytes, size_t depth, Levels<kBits> format) {
-  const size_t scratch = format.scratchFloats();
-  std::unique_ptr<Matrix> matrix = walkOf<ColumnWalk>(bytes, 2, roundUp(depth, 32 / kBits), std::move(format));
-  matrix->scratchFloats = scratch;
-  return matrix;
-}
-
-template <size_t kBits>
-std::unique_ptr<Matrix> blocksOf(const BlockWeights& weights) {
-  const auto zeroPoints = [&] {
-    if (!weights.zeroPoints) return BlockValues(static_cast<float>(1 << (kBits - 1)));
-    const Tensor stored = asColumns(weights.zeroPoints);
-    if (stored.dtype() != DType::UInt8) return BlockValues(matrixOf(stored));
-    return BlockValues(
-        levelsOf<kBits>(stored, extentOf(weights.scales, 1), {{}, BlockValues(0.0F), BlockValues(1.0F), 0}));
-  };
-  const auto shift = static_cast<size_t>(std::countr_zero(weights.block * kBits / 32));
-  return levelsOf<kBits>(asColumns(weights.levels), weights.depth,
-                         {{}, zeroPoints(), BlockValues(matrixOf(asColumns(weights.scales))), shift});
+std::unique_ptr<Matrix> levelsOf(const Tensor& bytes, size_t bits, size_t depth, Levels levels) {
+  const auto make = bits == 8           ? walkOf<LevelWalk<8, true>, Levels>
+                    : bits == 2         ? walkOf<LevelWalk<2, true>, Levels>
+                    : levels.zeroPoints ? walkOf<LevelWalk<4, true>, Levels>
+                                        : walkOf<LevelWalk<4, false>, Levels>;
+  return make(bytes, 2, roundUp(depth, kLanes), std::move(levels));
 }
 
 /// The part of the stored tensor that a view of its floats stands for.
@@ -80,10 +67,8 @@ bool hasColumnsAlong(const Tensor& floats, const Shape& stored, size_t axis) {
 }
 
 template <class T>
-BlockValues oneBlockOf(const ByChannel<T>& given, double added) {
-  std::vector<double> values(given.values.begin(), given.values.end());
-  // Adding zero would lose the sign of a scale of zero.
-  if (added != 0) std::ranges::for_each(values, [&](double& value) { value += added; });
+BlockValues oneBlockOf(const ByChannel<T>& given) {
+  const std::vector<double> values(given.values.begin(), given.values.end());
   if (given.isUniform()) return BlockValues(static_cast<float>(values[0]));
   return BlockValues(matrixOf(tensorOf(DType::Float32, {1, 1, std::ssize(values)}, values)));
 }
@@ -101,13 +86,13 @@ std::unique_ptr<Matrix> bytesOf(const Tensor& floats, const ByteWeights& weights
   if (hasRowsInOnePiece(bytes)) {
     const ForColumns<int16_t> zeros(zeroPoints.values);
     const ForColumns<float> factors(scales.values);
-    return isSigned ? walkOf<RowWalk>(bytes, 1, depth, ScaledBytes<int8_t>{{}, zeros, factors})
-                    : walkOf<RowWalk>(bytes, 1, depth, ScaledBytes<uint8_t>{{}, zeros, factors});
+    return isSigned ? walkOf<RowWalk<ScaledBytes<int8_t>>>(bytes, 1, depth, ScaledBytes<int8_t>{{}, zeros, factors})
+                    : walkOf<RowWalk<ScaledBytes<uint8_t>>>(bytes, 1, depth, ScaledBytes<uint8_t>{{}, zeros, factors});
   }
-  if (!hasColumnsInOnePiece(bytes) || depth % Levels<8>::kUnitWords != 0) return nullptr;
+  if (!hasColumnsInOnePiece(bytes) || depth % kLanes != 0) return nullptr;
   const uint8_t sign = isSigned ? 128 : 0;
-  return levelsOf<8>(bytes, depth,
-                     {{}, oneBlockOf(zeroPoints, sign), oneBlockOf(scales, 0), kOneBlock, wasm_u8x16_splat(sign)});
+  return levelsOf(bytes, 8, depth,
+                  {oneBlockOf(scales), oneBlockOf(zeroPoints), static_cast<float>(sign), kOneBlock, sign});
 }
 
 std::unique_ptr<Matrix> storedMatrixOf(const Tensor& floats) {
@@ -137,8 +122,17 @@ std::unique_ptr<Matrix> matrixOf(const Tensor& bytes, const Tensor& zeroPoints) 
 }
 
 std::unique_ptr<Matrix> matrixOf(const BlockWeights& weights) {
-  if (weights.bits == 2) return blocksOf<2>(weights);
-  return weights.bits == 4 ? blocksOf<4>(weights) : blocksOf<8>(weights);
+  const auto shift = static_cast<size_t>(std::countr_zero(weights.block));
+  Levels levels = {BlockValues(matrixOf(asColumns(weights.scales))), std::nullopt, 0, shift};
+  if (!weights.zeroPoints) {
+    levels.commonZero = static_cast<float>(1 << (weights.bits - 1));
+  } else if (weights.zeroPoints.dtype() == DType::UInt8) {
+    levels.zeroPoints.emplace(levelsOf(asColumns(weights.zeroPoints), weights.bits, extentOf(weights.scales, 1),
+                                       {BlockValues(1.0F), std::nullopt, 0, kOneBlock}));
+  } else {
+    levels.zeroPoints.emplace(matrixOf(asColumns(weights.zeroPoints)));
+  }
+  return levelsOf(asColumns(weights.levels), weights.bits, weights.depth, std::move(levels));
 }
 
 }  // namespace relayscope::simd

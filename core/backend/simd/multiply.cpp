@@ -35,7 +35,8 @@ class Rows {
 /// Calls `body(range, batch, room)` on each block of at most about `most` columns, on all threads.
 template <class RoomFor, class Body>
 void forEachBlock(const Rows& rows, const Matrix& matrix, size_t most, const RoomFor& roomFor, const Body& body) {
-  const size_t shares = divideUp(threadCount() == 1 ? 1 : 2 * threadCount(), rows.batches);
+  const size_t shares =
+      divideUp(threadCount() == 1 || rows.count == 1 ? threadCount() : 4 * threadCount(), rows.batches);
   const size_t width = evenBlock(matrix.columns, std::min(most, divideUp(matrix.columns, shares)), Matrix::kBand);
   const size_t blocks = divideUp(matrix.columns, width);
   const Scratch scratch(matrix.scratchFloats + roomFor(width));

@@ -74,9 +74,7 @@ class DeferredBlocks final : public Deferring {
     weights->bits = count("bits");
     weights->block = count("block_size");
     weights->depth = count("K");
-    const size_t wordLevels = 32 / weights->bits;
-    if (!std::has_single_bit(weights->block) || weights->block < wordLevels || weights->depth % wordLevels != 0)
-      return {};
+    if (!std::has_single_bit(weights->block) || weights->block < kLanes || weights->depth % kLanes != 0) return {};
     const auto columns = static_cast<int64_t>(count("N"));
     const auto rowsOf = [&](size_t input) {
       const Tensor& tensor = inputs[input].tensor();
