@@ -1,6 +1,7 @@
 // What a comparison costs beside a run.
-import { noise } from "./graph.js";
+import { countOf } from "./graph.js";
 import { buildNetwork } from "./networks.js";
+import { noise } from "./random.js";
 
 /** In milliseconds. */
 export interface ComparisonTimes {
@@ -13,11 +14,10 @@ export interface ComparisonTimes {
 export async function measureComparison(url: string, network: string, depth: number): Promise<ComparisonTimes> {
   const { compare, init, load }: typeof import("relayscope") = await import(url);
   await init({ threads: 1 });
-  const net = buildNetwork(network, 1, depth);
+  const { net, shape } = buildNetwork(network, 1, depth);
   const model = await load(net.encode(net.tensors.slice(-1)));
-  const size = net.inputShape.reduce((a, b) => a * b);
-  const input = noise(size, 0);
-  const run = (data: Float32Array) => model.run({ input: { dtype: "float32", shape: net.inputShape, data } });
+  const input = noise(countOf(shape), 0);
+  const run = (data: Float32Array) => model.run({ input: { dtype: "float32", shape, data } });
   const ours = await run(input);
   const theirs = await run(input.map((value) => value * (1 + 2 ** -22)));
   const jobs = [

@@ -1,4 +1,5 @@
 // Builds an ONNX model with random weights, so that the benchmarks need no files.
+import { noise, toHalves } from "./random.js";
 
 /** A tensor's name, and the extent of the axis that the next layer's weights must fit. */
 export interface Flow {
@@ -6,11 +7,17 @@ export interface Flow {
   channels: number;
 }
 
-type Attributes = Record<string, number | number[]>;
+export type Attributes = Record<string, number | number[] | { float: number }>;
+export type FloatType = "float32" | "float16";
 type Field = Uint8Array[];
 
-const FLOAT = 1;
-const INT64 = 7;
+/** ONNX's numbers for them. */
+export const DTYPES = { float32: 1, uint8: 2, int8: 3, int32: 6, int64: 7, float16: 10 };
+type DType = keyof typeof DTYPES;
+
+const MICROSOFT = "com.microsoft";
+
+export const countOf = (shape: number[]) => shape.reduce((a, b) => a * b, 1);
 
 function varint(value: number): Uint8Array {
   const bytes: number[] = [];
@@ -28,64 +35,83 @@ const message = (tag: number, ...fields: Field[]): Field => [
 ];
 const text = (tag: number, value: string): Field => message(tag, [new TextEncoder().encode(value)]);
 
-function attribute([name, value]: [string, number | number[]]): Field {
-  const [one, many] = [2, 7];
-  const values = Array.isArray(value) ? value.map((item) => integer(8, item)) : [integer(3, value)];
-  return message(5, text(1, name), ...values, integer(20, Array.isArray(value) ? many : one));
-}
-
-/** Numbers from -1 to 1 that are the same in every process. */
-export function noise(count: number, seed: number): Float32Array {
-  const values = new Float32Array(count);
-  for (let i = 0, state = Math.imul(seed + 1, 0x9e3779b9) | 1; i < count; i++) {
-    state ^= state << 13;
-    state ^= state >>> 17;
-    state ^= state << 5;
-    values[i] = state / 2 ** 31;
-  }
-  return values;
+function attribute([name, value]: [string, Attributes[string]]): Field {
+  const typed = (type: number, ...values: Field[]) => message(5, text(1, name), ...values, integer(20, type));
+  const [float, one, many] = [1, 2, 7];
+  if (typeof value === "number") return typed(one, integer(3, value));
+  if (Array.isArray(value)) return typed(many, ...value.map((item) => integer(8, item)));
+  return typed(float, [varint((2 << 3) | 5), new Uint8Array(Float32Array.of(value.float).buffer)]);
 }
 
 export class Graph {
-  /** The results of the nodes, in order. */
+  /** The first result of each node, in order. */
   readonly tensors: string[] = [];
+  /** Of all the constants so far. */
+  constantBytes = 0;
   readonly #fields: Field[] = [];
 
-  constructor(readonly inputShape: number[]) {}
+  /** `float` is the dtype of the weights and activations. */
+  constructor(readonly float: FloatType) {}
 
-  constant(shape: number[], data: Float32Array | BigInt64Array): string {
+  /** One that nothing in the graph has had. */
+  get seed(): number {
+    return this.#fields.length;
+  }
+
+  /** An extent may be a name. */
+  declareInput(name: string, dtype: DType, shape: (number | string)[]): string {
+    const extents = shape.map((extent) =>
+      message(1, typeof extent === "number" ? integer(1, extent) : text(2, extent)),
+    );
+    const type = message(2, message(1, integer(1, DTYPES[dtype]), message(2, ...extents)));
+    this.#fields.push(message(11, text(1, name), type));
+    return name;
+  }
+
+  constant(dtype: DType, shape: number[], data: ArrayBufferView): string {
     const name = `w${this.#fields.length}`;
     const dims = shape.map((extent) => integer(1, extent));
-    const dtype = integer(2, data instanceof Float32Array ? FLOAT : INT64);
-    this.#fields.push(message(5, ...dims, dtype, text(8, name), message(9, [new Uint8Array(data.buffer)])));
+    const bytes = new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
+    this.#fields.push(message(5, ...dims, integer(2, DTYPES[dtype]), text(8, name), message(9, [bytes])));
+    this.constantBytes += bytes.length;
     return name;
+  }
+
+  floats(shape: number[], values: Float32Array): string {
+    return this.constant(this.float, shape, this.float === "float16" ? toHalves(values) : values);
   }
 
   scalar(value: number): string {
-    return this.constant([], Float32Array.of(value));
+    return this.floats([], Float32Array.of(value));
   }
 
   integers(values: number[]): string {
-    return this.constant([values.length], BigInt64Array.from(values, BigInt));
+    return this.constant("int64", [values.length], BigInt64Array.from(values, BigInt));
   }
 
   weights(shape: number[], spread: number, centre = 0): string {
-    const values = noise(
-      shape.reduce((a, b) => a * b),
-      this.#fields.length,
-    );
-    for (let i = 0; i < values.length; i++) values[i] = centre + spread * values[i];
-    return this.constant(shape, values);
+    return this.floats(shape, noise(countOf(shape), this.seed, spread, centre));
+  }
+
+  /** `results` says which of the operator's outputs are wanted. An operator such as `com.microsoft.Gelu` has a domain. */
+  nodeWith(results: boolean[], op: string, inputs: string[], attributes: Attributes = {}): string[] {
+    const first = `t${this.tensors.length}`;
+    const names = results.map((isWanted, i) => (!isWanted ? "" : i === 0 ? first : `${first}_${i}`));
+    this.tensors.push(first);
+    const kind = op.startsWith(MICROSOFT)
+      ? [text(4, op.slice(MICROSOFT.length + 1)), text(7, MICROSOFT)]
+      : [text(4, op)];
+    const ports = [...inputs.map((name) => text(1, name)), ...names.map((name) => text(2, name))];
+    this.#fields.push(message(1, ...ports, ...kind, ...Object.entries(attributes).map(attribute)));
+    return names.filter(Boolean);
   }
 
   node(op: string, inputs: string[], attributes: Attributes = {}): string {
-    const name = `t${this.tensors.length}`;
-    this.tensors.push(name);
-    const operands = inputs.map((input) => text(1, input));
-    this.#fields.push(
-      message(1, ...operands, text(2, name), text(4, op), ...Object.entries(attributes).map(attribute)),
-    );
-    return name;
+    return this.nodeWith([true], op, inputs, attributes)[0];
+  }
+
+  cast(name: string, dtype: DType): string {
+    return this.node("Cast", [name], { to: DTYPES[dtype] });
   }
 
   /** A node that keeps the channels of its first operand. */
@@ -94,16 +120,9 @@ export class Graph {
   }
 
   encode(outputs: string[]): Uint8Array {
-    const shape = message(2, ...this.inputShape.map((extent) => message(1, integer(1, extent))));
-    const input = message(11, text(1, "input"), message(2, message(1, integer(1, FLOAT), shape)));
-    const graph = message(
-      7,
-      text(2, "bench"),
-      input,
-      ...this.#fields,
-      ...outputs.map((name) => message(12, text(1, name))),
-    );
-    const parts = [...integer(1, 8), ...message(8, integer(2, 17)), ...graph];
+    const results = outputs.map((name) => message(12, text(1, name)));
+    const opsets = [...message(8, integer(2, 17)), ...message(8, text(1, MICROSOFT), integer(2, 1))];
+    const parts = [...integer(1, 8), ...opsets, ...message(7, text(2, "bench"), ...this.#fields, ...results)];
     const bytes = new Uint8Array(sizeOf(parts));
     let written = 0;
     for (const part of parts) {

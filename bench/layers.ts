@@ -1,23 +1,32 @@
 // Layers, in the form that PyTorch's exporter gives them.
 import { type Flow, Graph } from "./graph.js";
 
+/** How far from zero the weights of a product lie. */
+export const spreadFor = (x: Flow) => Math.sqrt(2 / x.channels);
+
 export class Layers extends Graph {
-  get input(): Flow {
-    return { name: "input", channels: this.inputShape[this.inputShape.length === 4 ? 1 : 2] };
+  /** What fills the place of a convolution's or a product's weights, whose output channels lie along `_axis`. */
+  filter(shape: number[], spread: number, _axis: number): string {
+    return this.weights(shape, spread);
+  }
+
+  /** Of a convolution. */
+  bias(channels: number): string {
+    return this.weights([channels], 0.1);
   }
 
   conv(x: Flow, channels: number, size: number, stride = 1, group = 1, pad = size === stride ? 0 : size >> 1): Flow {
     const shape = [channels, x.channels / group, size, size];
-    const weights = [this.weights(shape, Math.sqrt(4 / (shape[1] * size * size))), this.weights([channels], 0.1)];
+    const weights = [this.filter(shape, Math.sqrt(4 / (shape[1] * size * size)), 0), this.bias(channels)];
     const attributes = { kernel_shape: [size, size], strides: [stride, stride], pads: [pad, pad, pad, pad], group };
     return { ...this.apply("Conv", x, weights, attributes), channels };
   }
 
   /** A 1x1 convolution whose weights are `gain` times the usual size. */
   project(x: Flow, channels: number, gain: number): Flow {
-    const filter = this.weights([channels, x.channels, 1, 1], gain * Math.sqrt(4 / x.channels));
+    const filter = this.filter([channels, x.channels, 1, 1], gain * Math.sqrt(4 / x.channels), 0);
     const attributes = { kernel_shape: [1, 1], strides: [1, 1], pads: [0, 0, 0, 0], group: 1 };
-    return { ...this.apply("Conv", x, [filter, this.weights([channels], 0.1)], attributes), channels };
+    return { ...this.apply("Conv", x, [filter, this.bias(channels)], attributes), channels };
   }
 
   depthwise(x: Flow, size: number, stride = 1): Flow {
@@ -28,9 +37,12 @@ export class Layers extends Graph {
     return this.apply("MaxPool", x, [], { kernel_shape: [3, 3], strides: [2, 2], pads: [1, 1, 1, 1] });
   }
 
+  product(x: Flow, channels: number): Flow {
+    return { ...this.apply("MatMul", x, [this.filter([x.channels, channels], spreadFor(x), 1)]), channels };
+  }
+
   linear(x: Flow, channels: number): Flow {
-    const product = this.apply("MatMul", x, [this.weights([x.channels, channels], Math.sqrt(2 / x.channels))]);
-    return { ...this.apply("Add", product, [this.weights([channels], 0.1)]), channels };
+    return this.apply("Add", this.product(x, channels), [this.weights([channels], 0.1)]);
   }
 
   classifier(x: Flow): Flow {

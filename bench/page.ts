@@ -4,7 +4,7 @@ import { gzipSync } from "node:zlib";
 import type { Page } from "playwright-core";
 import { serve } from "../cli/server.js";
 import { launchChromium } from "./hosts.js";
-import { buildResNet50 } from "./networks.js";
+import { buildNetwork } from "./networks.js";
 
 const FOLDER = "build/bench";
 const GRAPH_NODES = 5000;
@@ -48,7 +48,7 @@ function watchNextSelection(selector: string): { time: Promise<number> } {
 
 /** Steps down the source, through every node. */
 async function timeSelections(page: Page): Promise<number[]> {
-  const net = buildResNet50();
+  const { net } = buildNetwork("resnet50", 1, 1);
   await open(page, writeModel("resnet50.onnx", net.encode(net.tensors.slice(-1))), /Ran \d{3} layers/);
   await page.getByLabel("Relay nodes").check();
   const count = Number(/\d+/.exec(await page.locator(".run-status output").innerText()));

@@ -5,21 +5,50 @@ import { ToolError } from "../tools/lib/process.js";
 import type { Host } from "./hosts.js";
 import type { Trial } from "./measure.js";
 import { measurePage } from "./page.js";
+import { PRECISIONS, type Precision } from "./precisions.js";
+import { type Measurement, median } from "./timing.js";
 
 export interface Settings {
   host: Host;
   networks: string[];
   rounds: number;
+  /** Of the language model. */
+  layers: number;
 }
 
-interface Comparison {
+interface Comparison<Own = Measurement> {
+  /** Of the last round, with the median time. */
+  own: Own;
   speedUp: number;
   text: string;
 }
 
-const USUAL: Omit<Trial, "network"> = { job: "forward", batch: 1, depth: 1, threads: 1, simd: "relaxed" };
+const USUAL: Omit<Trial, "network"> = {
+  precision: "float32",
+  job: "forward",
+  batch: 1,
+  depth: 1,
+  threads: 1,
+  simd: "relaxed",
+};
 
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1];
+const GENERATIONS: [Precision, cachedTokens: number][] = [
+  ["float32", 32],
+  ["float16", 32],
+  ["int8", 32],
+  ["4-bit", 32],
+  ["4-bit and float16", 32],
+  ["4-bit", 1000],
+];
+
+const DEPLOYED: [network: string, Precision][] = [
+  ["resnet18", "QDQ"],
+  ["encoder", "int8"],
+  ["encoder", "float16"],
+  ["mobilenetv2", "float16"],
+  ["vocoder", "float32"],
+];
+
 const geometricMean = (values: number[]) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 const printRow = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
@@ -30,20 +59,34 @@ function printHeader(...cells: string[]): void {
 }
 
 /** The engines take turns, so that a busy machine slows both. A result that differs from the peer's is an error. */
-async function compare({ host, rounds }: Settings, trial: Trial): Promise<Comparison> {
-  const times: [number, number][] = [];
-  for (let round = 0; round < rounds; round++) {
-    const own = await host.call("measure", false, host.ownUrl, trial);
-    const peer = await host.call("measure", true, host.peerUrl, trial);
+async function takeTurns<Own extends Measurement>(
+  { host, rounds }: Settings,
+  trial: { precision: Precision },
+  measure: (isPeer: boolean, url: string) => Promise<Own>,
+): Promise<Comparison<Own>> {
+  const turns: [own: Own, peer: Own][] = [];
+  while (turns.length < rounds) {
+    const own = await measure(false, host.ownUrl);
+    const peer = await measure(true, host.peerUrl);
     const scale = Math.max(...peer.sample.map(Math.abs));
-    if (!peer.sample.every((value, i) => Math.abs(value - own.sample[i]) <= 1e-3 * scale)) {
-      throw new ToolError(`The engines' results differ for ${JSON.stringify(trial)}.`);
+    // JSON turns a NaN into null.
+    const error = Math.max(...peer.sample.map((value, i) => Math.abs((value ?? NaN) - (own.sample[i] ?? NaN)))) / scale;
+    if (!(error <= PRECISIONS[trial.precision].tolerance)) {
+      throw new ToolError(`The engines' results differ by ${error} of the largest for ${JSON.stringify(trial)}.`);
     }
-    times.push([own.ms, peer.ms]);
+    turns.push([own, peer]);
   }
-  const own = median(times.map(([ms]) => ms));
-  const speedUp = median(times.map(([ours, theirs]) => theirs / ours));
-  return { speedUp, text: `${own.toFixed(own < 100 ? 1 : 0)} ms, ${speedUp.toFixed(2)}x` };
+  const ms = median(turns.map(([own]) => own.ms));
+  const speedUp = median(turns.map(([own, peer]) => peer.ms / own.ms));
+  return {
+    own: { ...turns[rounds - 1][0], ms },
+    speedUp,
+    text: `${ms.toFixed(ms < 100 ? 1 : 0)} ms, ${speedUp.toFixed(2)}x`,
+  };
+}
+
+function compare(settings: Settings, trial: Trial): Promise<Comparison> {
+  return takeTurns(settings, trial, (isPeer, url) => settings.host.call("measure", isPeer, url, trial));
 }
 
 async function compareAll(settings: Settings, columns: Record<string, Partial<Trial>>): Promise<void> {
@@ -59,6 +102,45 @@ async function compareAll(settings: Settings, columns: Record<string, Partial<Tr
     "geometric mean",
     ...rows[0].map((_, i) => `${geometricMean(rows.map((row) => row[i].speedUp)).toFixed(2)}x`),
   );
+}
+
+async function generate(settings: Settings): Promise<void> {
+  const { host, layers } = settings;
+  const bandwidth = await host.call("measureBandwidth");
+  const inMb = (bytes: number) => `${(bytes / 1e6).toFixed(0)} MB`;
+  printHeader(
+    "Precision",
+    "Cached tokens",
+    "A step",
+    "Weights read",
+    `Share of the bandwidth, ${bandwidth.toFixed(1)} GB a second`,
+    "The model",
+    "Memory in use",
+  );
+  for (const [precision, tokens] of GENERATIONS) {
+    const trial = { precision, layers, tokens };
+    const { own, text } = await takeTurns(settings, trial, (isPeer, url) =>
+      host.call("measureGeneration", isPeer, url, trial),
+    );
+    const share = `${Math.round(own.weightBytes / own.ms / 1e4 / bandwidth)}%`;
+    printRow(precision, `${tokens}`, text, inMb(own.weightBytes), share, inMb(own.modelBytes), inMb(own.usedBytes));
+  }
+}
+
+async function precisions(settings: Settings): Promise<void> {
+  const speedUps: number[] = [];
+  const report = (network: string, precision: Precision, { speedUp, text }: Comparison) => {
+    printRow(network, precision, text);
+    speedUps.push(speedUp);
+  };
+  printHeader("Network", "Precision", "forward");
+  const prompt = { precision: "4-bit", layers: settings.layers, tokens: 32 } as const;
+  const readPrompt = (isPeer: boolean, url: string) => settings.host.call("measurePrompt", isPeer, url, prompt);
+  report(`a prompt of ${prompt.tokens} tokens`, prompt.precision, await takeTurns(settings, prompt, readPrompt));
+  for (const [network, precision] of DEPLOYED) {
+    report(network, precision, await compare(settings, { ...USUAL, network, precision }));
+  }
+  printRow("geometric mean", "", `${geometricMean(speedUps).toFixed(2)}x`);
 }
 
 async function peak({ host, networks }: Settings): Promise<void> {
@@ -115,6 +197,8 @@ export const SUITES: Record<string, (settings: Settings) => Promise<void>> = {
     compareAll(settings, { inspect: { job: "inspect" }, capture: { job: "capture" }, cold: { job: "cold" } }),
   scale: (settings) =>
     compareAll(settings, { usual: {}, "batch of 10": { batch: 10 }, "10 times the blocks": { depth: 10 } }),
+  generate,
+  precisions,
   peak,
   chain,
   compare: comparison,

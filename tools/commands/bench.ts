@@ -1,6 +1,7 @@
-// npm run bench [-- [--chromium] [--network NAME]... [--rounds N] [--no-build] SUITE...]
+// npm run bench [-- [--chromium] [--network NAME]... [--rounds N] [--layers N] [--no-build] SUITE...]
 import { cpus } from "node:os";
 import { parseArgs } from "node:util";
+import { DECODER } from "../../bench/decoder.js";
 import { chromiumHost, nodeHost } from "../../bench/hosts.js";
 import { NETWORKS } from "../../bench/networks.js";
 import { SUITES } from "../../bench/suites.js";
@@ -16,6 +17,12 @@ function checked(names: string[], known: object, what: string): string[] {
   return names;
 }
 
+function countFrom(text: string, option: string): number {
+  const count = Number(text);
+  if (!Number.isInteger(count) || count < 1) throw new ToolError(`${option} takes a count, not ${text}.`);
+  return count;
+}
+
 export async function main(args: string[]): Promise<void> {
   const { values, positionals } = parseArgs({
     args,
@@ -24,13 +31,14 @@ export async function main(args: string[]): Promise<void> {
       chromium: { type: "boolean" },
       network: { type: "string", multiple: true },
       rounds: { type: "string", default: "3" },
+      layers: { type: "string", default: `${DECODER.layers}` },
       "no-build": { type: "boolean" },
     },
   });
   const suites = checked(positionals.length > 0 ? positionals : Object.keys(SUITES), SUITES, "suite");
   const chosen = values.network && checked(values.network, NETWORKS, "network");
-  const rounds = Number(values.rounds);
-  if (!Number.isInteger(rounds) || rounds < 1) throw new ToolError(`--rounds takes a count, not ${values.rounds}.`);
+  const rounds = countFrom(values.rounds, "--rounds");
+  const layers = countFrom(values.layers, "--layers");
   if (!values["no-build"]) await buildAll({});
 
   const host = await (values.chromium ? chromiumHost() : nodeHost());
@@ -41,7 +49,7 @@ export async function main(args: string[]): Promise<void> {
     for (const suite of suites) {
       console.log(`\n## ${suite}\n`);
       const networks = chosen ?? Object.keys(NETWORKS).slice(0, suite === "forward" ? undefined : USUAL_NETWORKS);
-      await SUITES[suite]({ host, networks, rounds });
+      await SUITES[suite]({ host, networks, rounds, layers });
     }
   } finally {
     await host.close();
