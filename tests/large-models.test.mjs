@@ -207,6 +207,22 @@ it("the packed form of a convolution's weights is not kept, whatever their dtype
   model.dispose();
 });
 
+it("transposed float16 weights are not copied", async () => {
+  const { side } = size;
+  const halvesOf = (length, seed) => Uint16Array.from(patterned(length, seed), (value) => 0x2000 + value * 2 ** 15);
+  const weights = { w: { dtype: "float16", shape: [side, 2 * side], data: halvesOf(2 * side * side, 0) } };
+  const nodes = [onnxNode("Transpose", ["w"], ["t"]), onnxNode("MatMul", ["x", "t"], ["y"])];
+  const x = { dtype: "float16", shape: [3, 2 * side], data: halvesOf(6 * side, 1) };
+  const bytes = onnxModel({ nodes, weights, inputs: { x }, outputs: ["y"] });
+  const [{ y }] = await runInOnnxruntime(bytes, [{ x }]);
+  const check = allowance(MB / 4);
+  const model = await load(new Blob([bytes]), { weightMemory: 0 });
+  const { data } = await outputOf(model, { x });
+  assert.ok(data.every((bits, i) => Math.abs(bits - y.data[i]) <= 1));
+  check("a run");
+  model.dispose();
+});
+
 it("4-bit, boolean and inner weights stay in their files too", async (context) => {
   const folder = scratchFolder(context);
   const length = 2 ** 20 + 1;

@@ -10,6 +10,7 @@
 #include "core/backend/simd/simd.h"
 #include "core/base/elements.h"
 #include "core/ir/composite.h"
+#include "core/ops/loops/memory_order.h"
 
 namespace relayscope::simd {
 namespace {
@@ -39,7 +40,11 @@ class DeferredCast final : public Deferring {
   Tensor defer(std::span<const Value> inputs) const override {
     const Tensor& halves = inputs[0].tensor();
     if (halves.dtype() != DType::Float16 && halves.dtype() != DType::BFloat16) return {};
-    return Tensor::deferred(DType::Float32, halves.shape(), std::make_shared<HalfWeights>(inRowMajor(halves)));
+    // Transposed weights are cast as they lie and transposed afterwards, which copies nothing.
+    const AxisOrder order = orderLike(halves);
+    const Tensor lying = inRowMajor(order.empty() ? halves : halves.transposed(order));
+    const Tensor floats = Tensor::deferred(DType::Float32, lying.shape(), std::make_shared<HalfWeights>(lying));
+    return order.empty() ? floats : floats.transposed(inverseOrder(order));
   }
 };
 
