@@ -14,7 +14,7 @@ constexpr size_t kRecentSteps = 4;
 }  // namespace
 
 double bytesOf(const Value& value) {
-  if (value.isTensor()) return static_cast<double>(value.tensor().byteSize());
+  if (value.isTensor()) return value.tensor().isDeferred() ? 0 : static_cast<double>(value.tensor().byteSize());
   double bytes = 0;
   if (value.isTuple()) {
     for (const Value& field : value.fields()) bytes += bytesOf(field);

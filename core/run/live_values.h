@@ -54,7 +54,7 @@ class LiveValues {
   size_t moves_ = 0;
 };
 
-/// Of the tensors in a value, or in its tuples.
+/// Of the tensors in a value, or in its tuples. A deferred one has no memory.
 double bytesOf(const Value& value);
 
 }  // namespace relayscope

@@ -20,9 +20,9 @@ void inherit(Provenance& provenance, const Provenance& operand) {
   }
 }
 
-/// Whether one is the other reshaped or transposed.
+/// Whether one of two views of a buffer is the other reshaped or transposed.
 bool hasSameElements(const Tensor& operand, const Tensor& result) {
-  return operand.data() == result.data() && operand.size() == result.size() && isDense(operand) && isDense(result);
+  return operand.offset() == result.offset() && operand.size() == result.size() && isDense(operand) && isDense(result);
 }
 
 }  // namespace
