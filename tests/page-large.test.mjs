@@ -16,7 +16,7 @@ pageTest("external data of over 2 GiB is read from where it lies, and is not sto
   // All of the file is hashed first.
   await page.getByText("Ran 1 layer").waitFor({ timeout: 240_000 });
   assert.deepEqual(await output(page, "y"), [...y]);
-  await page.getByText("Saved without weights").waitFor();
+  await page.getByText("Partly saved").waitFor();
   assert.ok((await page.evaluate(() => navigator.storage.estimate())).usage < 2 ** 26);
 
   await page.reload();

@@ -16,7 +16,7 @@ function statusOf({ workspace, scene, files, shelf: { saver } }: WorkStore): { t
   const blobs = [...files.select(filesOf(scene.value)).values()];
   if (blobs.some((blob) => files.isOnDisk(blob)))
     return {
-      text: "Saved without weights",
+      text: "Partly saved",
       why: "Its files are too large to copy, so it asks for them after a reload.",
     };
   const isPersistent = saver.isPersistent.value;
