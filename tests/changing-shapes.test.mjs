@@ -88,3 +88,33 @@ it("what is computed from weights is held once, whatever the shapes and whatever
   }
   model.dispose();
 });
+
+it("nodes whose extents only the run can tell still share a kernel, whenever the extents allow", async () => {
+  const nodes = [
+    onnxNode("Compress", ["x", "chosen"], ["rows"], { axis: 0 }),
+    onnxNode("Compress", ["x", "others"], ["addend"], { axis: 0 }),
+    onnxNode("MatMul", ["rows", "w"], ["product"]),
+    onnxNode("Add", ["product", "addend"], ["sum"]),
+    onnxNode("Relu", ["sum"], ["y"]),
+  ];
+  const mask = { dtype: "bool", shape: [3] };
+  const weights = { w: { shape: [2, 2], data: [1, 2, 3, -4] } };
+  const model = await load(
+    onnxModel({ nodes, inputs: { x: [3, 2], chosen: mask, others: mask }, outputs: ["y"], weights }),
+  );
+  const x = [1, 2, 3, 4, 5, -6];
+  const cases = [
+    { chosen: [1, 1, 0], others: [0, 1, 1], y: [10, 0, 20, 0], fused: true },
+    { chosen: [0, 0, 1], others: [1, 1, 1], y: [0, 36, 0, 38, 0, 28], fused: false },
+    { chosen: [1, 0, 1], others: [0, 1, 0], y: [10, 0, 0, 38], fused: true },
+    { chosen: [0, 0, 0], others: [1, 0, 0], y: [], fused: false },
+  ];
+  for (const { chosen, others, y, fused } of cases) {
+    const trace = await model.run({ x, chosen, others });
+    assert.deepEqual(Array.from(trace.outputs[0].data), y);
+    if (fused) assert.match(trace.timings.at(-1).kernel, /gemm/);
+    trace.dispose();
+  }
+  await assert.rejects(model.run({ x, chosen: [1, 1, 0], others: [1, 1, 1] }), /Add/);
+  model.dispose();
+});

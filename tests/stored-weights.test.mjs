@@ -5,7 +5,7 @@ import { before, describe, it } from "node:test";
 import { decodeHalf, init, load, memoryUsage } from "relayscope";
 import { BUILDS } from "./support/kernel-properties.mjs";
 import { floats, program, valuesOf } from "./support/programs.mjs";
-import { onnxModel, onnxNode } from "./support/protobuf.mjs";
+import { onnxGraph, onnxModel, onnxNode } from "./support/protobuf.mjs";
 import { chooser } from "./support/random-networks.mjs";
 import {
   bitsOf,
@@ -167,4 +167,53 @@ describe("the weights are held once", () => {
       model.dispose();
     });
   }
+
+  it("a float16 table that is gathered from, and multiplied by as its transpose", async () => {
+    const choose = chooser(4);
+    const nodes = [
+      onnxNode("Gather", ["table", "ids"], ["x"]),
+      onnxNode("Transpose", ["table"], ["w"]),
+      onnxNode("MatMul", ["x", "w"], ["y"]),
+    ];
+    const weights = { table: randomHalves("float16", [columns, depth], choose) };
+    const model = await load(
+      onnxModel({ nodes, inputs: { ids: { dtype: "int64", shape: [1] } }, outputs: ["y"], weights }),
+    );
+    const start = memoryUsage().used;
+    const trace = await model.run({ ids: [7] }, { keep: [] });
+    assert.ok(memoryUsage().used - start < 200e3);
+    const apart = await model.run({ ids: [7] }, { kernels: "reference" });
+    const [ours, plain] = [trace, apart].map(({ outputs }) => decodeHalf(outputs[0]));
+    assert.ok(ours.every((value, i) => Math.abs(value - plain[i]) <= 2e-3 * Math.abs(plain[i]) + 1e-4));
+    for (const each of [trace, apart, model]) each.dispose();
+  });
+
+  it("in a branch, where every node can still be read", async () => {
+    const choose = chooser(5);
+    const weights = {
+      levels: randomBytes("uint8", [columns, depth / 32, 16], choose),
+      scales: randomFloats([columns, depth / 32], choose),
+    };
+    const attributes = { domain: "com.microsoft", K: depth, N: columns, bits: 4, block_size: 32 };
+    const product = (output) => onnxNode("MatMulNBits", ["x", "levels", "scales"], [output], attributes);
+    const branches = {
+      then_branch: onnxGraph({ nodes: [product("inner")], outputs: ["inner"] }),
+      else_branch: onnxGraph({ nodes: [onnxNode("Neg", ["x"], ["negated"])], outputs: ["negated"] }),
+    };
+    const nodes = [onnxNode("If", ["flag"], ["y"], branches), product("outer")];
+    const inputs = { x: [1, depth], flag: { dtype: "bool", shape: [] } };
+    const model = await load(onnxModel({ nodes, inputs, outputs: ["y", "outer"], weights }));
+    const start = memoryUsage().used;
+    const trace = await model.run({ x: randomFloats([1, depth], choose), flag: [1] });
+    assert.ok(memoryUsage().used - start < 200e3, `${memoryUsage().used - start} bytes`);
+    assert.deepEqual(trace.outputs[0], trace.outputs[1]);
+    for (const op of ["bitwise_and", "subtract", "strided_slice"]) {
+      const [inner, outer] = model.nodes
+        .filter((node) => node.op === op)
+        .map(({ name }) => trace.has(name) && trace.get(name));
+      assert.ok(inner && Buffer.from(inner.data.buffer).equals(Buffer.from(outer.data.buffer)), op);
+    }
+    trace.dispose();
+    model.dispose();
+  });
 });

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/run/fusion.h"
-#include "core/run/steps.h"
+#include "core/run/group_kernel.h"
 
 namespace relayscope {
 namespace {

@@ -1,6 +1,7 @@
 #include "core/run/fusion.h"
 
 #include <algorithm>
+#include <optional>
 
 namespace relayscope {
 namespace {
@@ -8,20 +9,39 @@ namespace {
 /// Each member may need a tile of scratch memory, and together they should fit the first-level cache.
 constexpr size_t kLargestGroup = 24;
 
-/// Whether a node with an argument in the group can be its next member.
-bool follows(const Program& program, const std::vector<Deduction>& deductions, NodeId id, FusionRole role,
-             const Group& group) {
-  const ExprNode& expr = program.expr(id);
-  const std::vector<NodeId>& arguments = program.nodes[id].arguments;
-  const auto isMember = [&](NodeId other) { return std::ranges::count(group.members, other) > 0; };
-  if (expr.kind == ExprKind::Field) return expr.index == 0 && deductions[arguments[0]].type.isTuple();
-  if (role == FusionRole::Reshape) return group.role == FusionRole::Product && isMember(arguments[0]);
+/// Stands for a `?` until the run tells what it is.
+constexpr int64_t kLikelyExtent = 8;
+
+bool startsGroup(FusionRole role) { return role != FusionRole::None && role != FusionRole::Reshape; }
+
+struct Operand {
+  const Type& type;
+  bool isMember;
+};
+
+/// Whether a node with an operand in a group can be its next member. `head` is the role of the first.
+bool follows(const ExprNode& expr, FusionRole role, const Type& result, const std::vector<Operand>& operands,
+             FusionRole head) {
+  if (expr.kind == ExprKind::Field) return expr.index == 0 && operands[0].type.isTuple();
+  if (role == FusionRole::Reshape) return head == FusionRole::Product && operands[0].isMember && result.isStatic();
   if (role != FusionRole::Elementwise) return false;
-  const Type& type = deductions[id].type.isTuple() ? deductions[id].type.parts()[0] : deductions[id].type;
-  return std::ranges::all_of(arguments, [&](NodeId argument) {
-    const Type& operand = deductions[argument].type;
-    return !isMember(argument) || (operand.isTensor() && operand.shape() == type.shape());
+  const Shape& shape = (result.isTuple() ? result.parts()[0] : result).shape();
+  return std::ranges::all_of(operands, [&](const Operand& operand) {
+    return !operand.isMember || (operand.type.isTensor() && operand.type.shape() == shape);
   });
+}
+
+/// Unknown if more than extents is open.
+Type likelyType(const Type& type) {
+  if (type.isStatic()) return type;
+  if (!type.isTensor()) return {};
+  Shape shape = type.shape();
+  std::ranges::replace(shape, kAnyExtent, kLikelyExtent);
+  try {
+    return Type::tensor(type.dtype(), std::move(shape));
+  } catch (const Error&) {
+    return {};  // It would be beyond the limits.
+  }
 }
 
 class Grouper {
@@ -44,7 +64,7 @@ class Grouper {
     }
     if (chosen == kNoId) {
       chosen = static_cast<uint32_t>(groups_.size());
-      groups_.push_back({{{}, role}, position, role != FusionRole::None && role != FusionRole::Reshape});
+      groups_.push_back({{{}, role}, position, startsGroup(role)});
     }
     groups_[chosen].group.members.push_back(id);
     groups_[chosen].last = position;
@@ -68,7 +88,10 @@ class Grouper {
   bool canJoin(NodeId id, FusionRole role, uint32_t index) const {
     const Growing& growing = groups_[index];
     if (!growing.open || growing.group.members.size() == kLargestGroup) return false;
-    return follows(program_, deductions_, id, role, growing.group);
+    std::vector<Operand> operands;
+    for (const NodeId argument : program_.nodes[id].arguments)
+      operands.push_back({deductions_[argument].type, groupOf_[argument] == index});
+    return follows(program_.expr(id), role, deductions_[id].type, operands, growing.group.role);
   }
 
   const Program& program_;
@@ -81,23 +104,28 @@ class Grouper {
 }  // namespace
 
 FusionRole roleOf(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend, NodeId id) {
-  if (program.expr(id).op == nullptr || !deductions[id].type.isStatic()) return FusionRole::None;
+  const Type result = likelyType(deductions[id].type);
+  if (program.expr(id).op == nullptr || result.isUnknown()) return FusionRole::None;
   std::vector<Type> types;
   for (const NodeId argument : program.nodes[id].arguments) {
-    if (!deductions[argument].type.isStatic()) return FusionRole::None;
-    types.push_back(deductions[argument].type);
+    if (types.emplace_back(likelyType(deductions[argument].type)).isUnknown()) return FusionRole::None;
   }
-  return backend.roleOf(program.expr(id), types, deductions[id].type);
+  return backend.roleOf(program.expr(id), types, result);
 }
 
-bool fitTogether(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend,
-                 const std::vector<NodeId>& members) {
-  Group group;
-  for (const NodeId id : members) {
-    const FusionRole role = roleOf(program, deductions, backend, id);
-    if (group.members.empty()) group.role = role;
-    if (!group.members.empty() && !follows(program, deductions, id, role, group)) return false;
-    group.members.push_back(id);
+bool isGroup(const KernelRequest& request, const Backend& backend) {
+  std::optional<FusionRole> head;
+  for (const KernelRequest::Member& member : request.members) {
+    std::vector<Type> types;
+    std::vector<Operand> operands;
+    for (const size_t operand : member.operands) {
+      types.push_back(request.at(operand).type);
+      operands.push_back({request.at(operand).type, operand >= request.inputs.size()});
+    }
+    const FusionRole role =
+        member.expr->op == nullptr ? FusionRole::None : backend.roleOf(*member.expr, types, member.type);
+    if (head ? !follows(*member.expr, role, member.type, operands, *head) : !startsGroup(role)) return false;
+    if (!head) head = role;
   }
   return true;
 }

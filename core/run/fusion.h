@@ -15,11 +15,11 @@ struct Group {
   FusionRole role = FusionRole::None;
 };
 
+/// Extents that only the run can tell are taken to be ordinary ones.
 FusionRole roleOf(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend, NodeId id);
 
-/// Whether the members of a group that was formed for other types still make one.
-bool fitTogether(const Program& program, const std::vector<Deduction>& deductions, const Backend& backend,
-                 const std::vector<NodeId>& members);
+/// Whether the members of a group that was formed for other types, or for open ones, make one with these.
+bool isGroup(const KernelRequest& request, const Backend& backend);
 
 /// Partitions `statements` into groups, in an order in which they can run. The marked nodes stay alone, as all do
 /// without a back end.

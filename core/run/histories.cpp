@@ -34,8 +34,12 @@ void Histories::store(NodeId id, const Value& value) {
   Entry& entry = entries_[id];
   if (std::exchange(entry.isOffered, true)) addEarlier(id, entry.last, 1);
   addEarlier(id, value, entry.occasion.times - 1);
+  if (!value) {
+    releaseLast(entry);
+    entry.isDropped = true;
+  }
   if (entry.isDropped) {
-    entry.outline = ValueOutline(value);
+    entry.outline = value ? ValueOutline(value) : ValueOutline(program_.expr(id));
     return;
   }
   const Buffer* buffer = value.isTensor() ? &value.tensor().buffer() : nullptr;

@@ -36,7 +36,7 @@ class Histories {
   // Writing.
 
   void note(NodeId id, const Occasion& occasion);
-  /// The value that was last noted, for a node that may be read.
+  /// The value that was last noted, for a node that may be read. It is none inside a whole step.
   void store(NodeId id, const Value& value);
   /// Drops values until those that are left fit.
   void fitInto(double bytes);

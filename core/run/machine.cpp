@@ -79,7 +79,8 @@ void Machine::executeGroup(const Step& step) {
   bool typesHold = true;
   // The kernel was made for the types that the function declares, which no call checks.
   for (const NodeId input : step.inputs) {
-    typesHold &= arguments_.emplace_back(read(input)).hasType(trace_.plan().types[input]);
+    const Type& planned = trace_.plan().types[input];
+    typesHold &= arguments_.emplace_back(read(input)).hasType(planned) || !planned.isStatic();
   }
   std::vector<Value> results(step.outputs.size());
   std::string_view kernel;

@@ -70,6 +70,7 @@ Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<st
       precomputed(program().nodes.size()),
       ofWeights(program().nodes.size()),
       initialValues(program().nodes.size()),
+      onceKernels(program().nodes.size(), kPlainKernel),
       dispatchers_(program().nodes.size()) {
   deductions = analyse(*this, unusedKeys);
   types.reserve(deductions.size());

@@ -87,7 +87,7 @@ class Plan {
   std::vector<std::shared_ptr<const Step>> steps;
   /// By step, among those that run once: whether no earlier plan has done its work.
   std::vector<bool> awaited;
-  /// The groups inside fused functions, by each member.
+  /// The groups inside fused functions, and the whole steps inside any function or branch, by each member.
   std::map<NodeId, std::shared_ptr<const Step>> innerSteps;
   std::vector<Retention> retention;
   /// Of all that is retained within the budget, where sizes are known.
@@ -97,6 +97,8 @@ class Plan {
   /// are used.
   std::vector<Value> initialValues;
   bool hasPrecomputedValues = false;
+  /// The kernels that computed the nodes that run once.
+  std::vector<std::string_view> onceKernels;
 
  private:
   std::optional<KernelNodes> nodesOfFunction(NodeId function) const;

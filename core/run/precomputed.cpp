@@ -80,6 +80,7 @@ void inheritWeights(Plan& plan, const Plan& earlier, std::vector<bool>& done) {
   for (const NodeId id : plan.program().mainBlock().statements) {
     if (!plan.ofWeights[id] || !earlier.ofWeights[id] || !plan.runsOnce[id] || !earlier.runsOnce[id]) continue;
     done[id] = true;
+    plan.onceKernels[id] = earlier.onceKernels[id];
     if (plan.retention[id] == Retention::Always && !plan.initialValues[id])
       plan.initialValues[id] = earlier.initialValues[id];
   }

@@ -5,9 +5,9 @@
 #include "core/ir/equality.h"
 #include "core/ir/sizes.h"
 #include "core/run/fusion.h"
+#include "core/run/group_kernel.h"
 #include "core/run/plan.h"
 #include "core/run/precomputed.h"
-#include "core/run/steps.h"
 
 namespace relayscope {
 namespace {
@@ -103,11 +103,13 @@ class Reshaper {
     };
     if (!std::ranges::all_of(step->members, keepsRole)) return false;
     if (step->members.size() == 1) return true;
-    if (!fitTogether(program_, plan_.deductions, *plan_.key.backend, step->members)) return false;
+
     const auto recompiled = std::make_shared<Step>(*step);
     recompiled->kernel = compileStep(plan_, *recompiled);
+    // Members that no longer fit together may make other groups.
+    const bool fits = recompiled->kernel || !step->kernel;
     step = recompiled;
-    return true;
+    return fits;
   }
 
   Plan& plan_;

@@ -57,20 +57,20 @@ void Run::beginStep(const Step& step) {
   Trace& trace = *trace_;
   Plan& plan = trace.plan();
   const NodeId first = step.members[0];
-  kernel_ = plan.kernelOf(first);
+  kernel_ = plan.onceKernels[first];
   milliseconds_ = 0;
   if (trace.reused[first] &&
       std::all_of(step.members.begin(), step.members.end(), [&](NodeId id) { return trace.reused[id]; })) {
     kernel_ = {};
     return;
   }
-
   if (plan.runsOnce[first] && (hasPrecomputedValues_ || !plan.awaited[nextStep_])) return;
   for (const NodeId input : step.inputs) {
     if (!trace.values[input]) trace.values[input] = trace.obtain(input);
   }
   if (plan.program().isControl(first)) return machine_.start(first);
   evaluateGroup(step);
+  if (plan.runsOnce[first]) plan.onceKernels[first] = kernel_;
 }
 
 void Run::evaluateGroup(const Step& step) {

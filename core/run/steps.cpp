@@ -4,6 +4,7 @@
 
 #include "core/ir/sizes.h"
 #include "core/run/fusion.h"
+#include "core/run/group_kernel.h"
 
 namespace relayscope {
 namespace {
@@ -165,13 +166,6 @@ class StepLayout {
 };
 
 }  // namespace
-
-std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step) {
-  KernelRequest request = plan.requestFor(step);
-  for (size_t i = 0; i < step.inputs.size(); ++i) request.inputs[i].type = plan.types[step.inputs[i]];
-  for (KernelRequest::Member& member : request.members) member.type = plan.types[member.node];
-  return plan.key.backend->compile(request);
-}
 
 void layOutSteps(Plan& plan, std::vector<Step> wholes) { StepLayout(plan, std::move(wholes)).run(); }
 

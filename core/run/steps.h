@@ -7,9 +7,6 @@
 
 namespace relayscope {
 
-/// One kernel for all the step's members, or null.
-std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step);
-
 /// Fills in the plan's steps and retention. `wholes` are the steps that findWholeSteps() gave.
 void layOutSteps(Plan& plan, std::vector<Step> wholes);
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/ir/value.h"
+#include "core/ir/expr.h"
 
 namespace relayscope {
 
@@ -12,6 +12,9 @@ class ValueOutline {
  public:
   ValueOutline() = default;
   explicit ValueOutline(const Value& value);
+  /// For a call that gives a tensor, or a tuple of such.
+  explicit ValueOutline(const ExprNode& node)
+      : isShowable_(true), length_(node.kind == ExprKind::Tuple ? node.operands.size() : 0) {}
 
   /// Whether that path of fields exists, and leads to something that holds no function or reference.
   bool shows(std::span<const uint32_t> path) const;

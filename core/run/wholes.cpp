@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "core/ir/composite.h"
 #include "core/ir/views.h"
@@ -14,7 +15,7 @@ class SameValue final : public Kernel {
  public:
   std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
     outputs[0] = inputs[0];
-    return kPlainKernel;
+    return "shared";
   }
 };
 
@@ -24,13 +25,17 @@ class WholeFinder {
       : plan_(plan),
         program_(plan.program()),
         position_(program_.nodes.size(), kNoId),
+        blockOf_(program_.nodes.size()),
         wholeOf_(program_.nodes.size(), kNoId),
         onlyMultiplied_(program_.nodes.size()),
         isOutput_(program_.nodes.size()) {
-    for (const NodeId id : program_.mainBlock().statements) {
-      if (!plan.runs(id)) continue;
-      position_[id] = static_cast<uint32_t>(statements_.size());
-      statements_.push_back(id);
+    for (const Program::Block& block : program_.blocks) {
+      for (const NodeId id : block.statements) {
+        if (!runs(id)) continue;
+        position_[id] = static_cast<uint32_t>(statements_.size());
+        blockOf_[id] = &block;
+        statements_.push_back(id);
+      }
     }
     for (const NodeId id : plan.selection.outputs) isOutput_[id] = true;
     // What a branch gives as its result is no operand of anything.
@@ -40,22 +45,28 @@ class WholeFinder {
   }
 
   std::vector<Step> find() {
-    for (auto id = statements_.rbegin(); id != statements_.rend(); ++id) {
-      if (wholeOf_[*id] != kNoId || program_.isControl(*id)) continue;
-      onlyMultiplied_[*id] = !isOutput_[*id] && std::ranges::all_of(program_.uses[*id], [&](const Use& use) {
-        return isIdle(use.user) || takesStored(use);
+    // Users come before what they use.
+    for (NodeId id = static_cast<NodeId>(position_.size()); id-- > 0;) {
+      if (!isFree(id)) continue;
+      onlyMultiplied_[id] = !isOutput_[id] && std::ranges::all_of(program_.uses[id], [&](const Use& use) {
+        return !runs(use.user) || takesStored(use);
       });
-      const Composite* composite = program_.expr(*id).origin.composite.get();
-      if (composite == nullptr || !addComposite(*id, *composite)) addStoredWeights(*id);
+      const Composite* composite = program_.expr(id).origin.composite.get();
+      if (composite == nullptr || !addComposite(id, *composite)) addStoredWeights(id);
     }
     shareCasts();
     return std::move(steps_);
   }
 
  private:
-  bool isIdle(NodeId id) const {
+  bool runs(NodeId id) const {
     const NodeId enclosure = program_.nodes[id].enclosure;
-    return enclosure == kNoId ? position_[id] == kNoId : !plan_.selection.needed[enclosure];
+    return enclosure == kNoId ? plan_.runs(id) : plan_.runs(enclosure) && !plan_.key.given.contains(id);
+  }
+
+  /// Whether it may still become a member of a step.
+  bool isFree(NodeId id) const {
+    return position_[id] != kNoId && wholeOf_[id] == kNoId && !program_.isControl(id) && !plan_.innerSteps.contains(id);
   }
 
   bool takesStored(const Use& use) const {
@@ -71,7 +82,8 @@ class WholeFinder {
   bool isWeights(NodeId id) const {
     constexpr int kMostViews = 4;
     for (int i = 0; i < kMostViews && givesView(program_.expr(id).op); ++i) id = program_.nodes[id].arguments[0];
-    return plan_.ofWeights[id] || program_.nodes[id].arguments.empty();
+    // A loop may write over what it carries, so a function's parameter will not do.
+    return plan_.ofWeights[id] || (program_.nodes[id].arguments.empty() && program_.nodes[id].enclosure == kNoId);
   }
 
   void add(KernelNodes nodes, std::shared_ptr<Kernel> kernel) {
@@ -100,7 +112,7 @@ class WholeFinder {
       const uint64_t serial = program_.expr(id).serial;
       if (!bySerial.emplace(serial, id).second || std::ranges::count(composite.inputs, serial) > 0) continue;
       if (program_.expr(id).value && !plan_.key.given.contains(id)) continue;
-      if (position_[id] == kNoId || program_.isControl(id) || wholeOf_[id] != kNoId) return std::nullopt;
+      if (!isFree(id) || blockOf_[id] != blockOf_[first]) return std::nullopt;
       nodes.members.push_back(id);
       pending.insert(pending.end(), program_.nodes[id].arguments.begin(), program_.nodes[id].arguments.end());
     }
@@ -118,18 +130,17 @@ class WholeFinder {
 
   /// Whether the run wants nothing from the nodes but their outputs, and those not before the last.
   bool isClosed(const KernelNodes& nodes) const {
-    const auto isMember = [&](NodeId id) {
-      return position_[id] != kNoId && std::ranges::binary_search(nodes.members, position_[id], {},
-                                                                  [&](NodeId other) { return position_[other]; });
-    };
+    const std::set<NodeId> members(nodes.members.begin(), nodes.members.end());
+    const auto isMember = [&](NodeId id) { return members.contains(id); };
+    for (uint32_t position = position_[nodes.members[0]]; position < position_[nodes.members.back()]; ++position) {
+      const NodeId id = statements_[position];
+      if (!isMember(id) && std::ranges::any_of(program_.nodes[id].dependencies, isMember)) return false;
+    }
     return std::ranges::all_of(nodes.members, [&](NodeId id) {
-      const bool isResult = std::ranges::count(nodes.outputs, id) > 0;
-      if (!isResult && (isOutput_[id] || (plan_.key.wanted.keep && plan_.selection.kept[id]))) return false;
-      return std::ranges::all_of(program_.uses[id], [&](const Use& use) {
-        const NodeId enclosure = program_.nodes[use.user].enclosure;
-        return isIdle(use.user) || isMember(use.user) ||
-               (isResult && position_[enclosure == kNoId ? use.user : enclosure] > position_[nodes.members.back()]);
-      });
+      if (std::ranges::count(nodes.outputs, id) > 0) return true;
+      return !isOutput_[id] && !(plan_.key.wanted.keep && plan_.selection.kept[id]) &&
+             std::ranges::all_of(program_.uses[id],
+                                 [&](const Use& use) { return isMember(use.user) || !runs(use.user); });
     });
   }
 
@@ -162,9 +173,10 @@ class WholeFinder {
 
   const Plan& plan_;
   const Program& program_;
-  /// Those of main that are run, and each node's place among them.
+  /// Those that may be run, block after block, and each node's place among them.
   std::vector<NodeId> statements_;
   std::vector<uint32_t> position_;
+  std::vector<const Program::Block*> blockOf_;
   std::vector<uint32_t> wholeOf_;
   /// Whether all that reads its elements can do so in their stored form.
   std::vector<bool> onlyMultiplied_;
@@ -174,8 +186,18 @@ class WholeFinder {
 
 }  // namespace
 
-std::vector<Step> findWholeSteps(const Plan& plan) {
-  return plan.key.backend == nullptr ? std::vector<Step>() : WholeFinder(plan).find();
+std::vector<Step> findWholeSteps(Plan& plan) {
+  if (plan.key.backend == nullptr || plan.key.backend->compilesFunctions()) return {};
+  std::vector<Step> ofMain;
+  for (Step& step : WholeFinder(plan).find()) {
+    if (plan.program().nodes[step.members[0]].enclosure == kNoId) {
+      ofMain.push_back(std::move(step));
+      continue;
+    }
+    const auto inner = std::make_shared<const Step>(std::move(step));
+    for (const NodeId member : inner->members) plan.innerSteps[member] = inner;
+  }
+  return ofMain;
 }
 
 }  // namespace relayscope

@@ -8,7 +8,8 @@
 
 namespace relayscope {
 
-/// Among main's statements. No node is in two steps, and each step can run where its last member stands.
-std::vector<Step> findWholeSteps(const Plan& plan);
+/// Gives those among main's statements, and adds those inside branches and functions to the plan's `innerSteps`. No
+/// node is in two steps, and each step can run where its last member stands.
+std::vector<Step> findWholeSteps(Plan& plan);
 
 }  // namespace relayscope

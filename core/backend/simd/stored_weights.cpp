@@ -2,13 +2,12 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstring>
 
 #include "core/backend/simd/matrix.h"
 #include "core/backend/simd/packing.h"
 #include "core/backend/simd/parallel.h"
 #include "core/backend/simd/simd.h"
-#include "core/base/elements.h"
+#include "core/base/half_arrays.h"
 #include "core/ir/composite.h"
 #include "core/ops/loops/memory_order.h"
 
@@ -17,11 +16,19 @@ namespace {
 
 constexpr std::string_view kName = "simd.stored-weights";
 
-/// Large weights are decoded in pieces, so that no second copy of all of them is made on the way.
-constexpr size_t kPiece = size_t{64} * 1024;
-
 /// It stays deferred if it can.
 Tensor inRowMajor(const Tensor& tensor) { return tensor.isRowMajor() ? tensor : tensor.rowMajor(); }
+
+/// Floats that lie as the stored tensor does, so that a transposed one is not copied. `sourceOf(dense, position)` is
+/// given it as a row-major one, with `axis` at `position`.
+template <class SourceOf>
+Tensor deferLike(const Tensor& stored, size_t axis, const SourceOf& sourceOf) {
+  const AxisOrder order = orderLike(stored);
+  const Tensor dense = inRowMajor(order.empty() ? stored : stored.transposed(order));
+  if (!order.empty()) axis = static_cast<size_t>(std::ranges::find(order, static_cast<int64_t>(axis)) - order.begin());
+  const Tensor floats = Tensor::deferred(DType::Float32, dense.shape(), sourceOf(dense, axis));
+  return order.empty() ? floats : floats.transposed(inverseOrder(order));
+}
 
 class Deferring : public Kernel {
  public:
@@ -38,13 +45,9 @@ class Deferring : public Kernel {
 
 class DeferredCast final : public Deferring {
   Tensor defer(std::span<const Value> inputs) const override {
-    const Tensor& halves = inputs[0].tensor();
-    if (halves.dtype() != DType::Float16 && halves.dtype() != DType::BFloat16) return {};
-    // Transposed weights are cast as they lie and transposed afterwards, which copies nothing.
-    const AxisOrder order = orderLike(halves);
-    const Tensor lying = inRowMajor(order.empty() ? halves : halves.transposed(order));
-    const Tensor floats = Tensor::deferred(DType::Float32, lying.shape(), std::make_shared<HalfWeights>(lying));
-    return order.empty() ? floats : floats.transposed(inverseOrder(order));
+    if (!isHalf(inputs[0].tensor().dtype())) return {};
+    return deferLike(inputs[0].tensor(), 0,
+                     [](const Tensor& halves, size_t /*axis*/) { return std::make_shared<HalfWeights>(halves); });
   }
 };
 
@@ -59,9 +62,11 @@ class DeferredDequantize final : public Deferring {
     const std::vector<Type> types = {inputs[0].type(), inputs[1].type(), inputs[2].type()};
     const std::vector<Value> values = {inputs[0], inputs[1].rowMajor(), inputs[2].rowMajor()};
     const Call call(*call_.op, call_.attributes, types, values);
-    return Tensor::deferred(DType::Float32, levels.shape(),
-                            std::make_shared<ByteWeights>(
-                                inRowMajor(levels), Quantization::of(call, 1, call.integer("axis"), call.rank(0))));
+    Quantization quantization = Quantization::of(call, 1, call.integer("axis"), call.rank(0));
+    return deferLike(levels, quantization.axis, [&](const Tensor& dense, size_t axis) {
+      quantization.axis = axis;
+      return std::make_shared<ByteWeights>(dense, quantization);
+    });
   }
 
   const ExprNode& call_;
@@ -99,21 +104,19 @@ class DeferredBlocks final : public Deferring {
 
 void HalfWeights::read(std::span<uint8_t> target) const {
   const Tensor all = halves.loaded();
-  for (size_t first = 0; first < all.size(); first += kPiece) {
-    const auto count = static_cast<int64_t>(std::min(kPiece, all.size() - first));
-    const Tensor floats = castTensor(all.view({count}, {1}, static_cast<int64_t>(first)), DType::Float32);
-    std::memcpy(target.data() + first * sizeof(float), floats.data(), floats.byteSize());
-  }
+  widenHalves(all.dtype(), all.data<uint16_t>(), reinterpret_cast<float*>(target.data()), all.size());
 }
 
 bool HalfWeights::isFinite() const {
-  if (finite_) return *finite_;
-  const Tensor all = halves.loaded();
-  const uint16_t exponent = all.dtype() == DType::Float16 ? 0x7c00 : 0x7f80;
-  uint16_t largest = 0;
-  for (const uint16_t bits : std::span(all.data<uint16_t>(), all.size()))
-    largest = std::max<uint16_t>(largest, bits & exponent);
-  return finite_.emplace(largest != exponent);
+  const Buffer::FormKey key = {static_cast<int64_t>(halves.offset()), static_cast<int64_t>(halves.size())};
+  return *std::static_pointer_cast<const bool>(halves.buffer().derivedForm(key, [&] {
+    constexpr uint16_t kExponent = 0x7c00;
+    const Tensor all = halves.loaded();
+    uint16_t largest = 0;
+    for (const uint16_t bits : std::span(all.data<uint16_t>(), all.size()))
+      largest = std::max<uint16_t>(largest, bits & kExponent);
+    return std::make_shared<const bool>(largest != kExponent);
+  }));
 }
 
 void ByteWeights::read(std::span<uint8_t> target) const {

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "core/backend/backend.h"
 #include "core/ops/network/qnn/quantization.h"
@@ -15,14 +14,11 @@ struct HalfWeights final : BufferSource {
   explicit HalfWeights(Tensor halves) : halves(std::move(halves)) {}
 
   void read(std::span<uint8_t> target) const override;
-  /// Found when first asked for.
+  /// For float16. It is found once, and kept with the buffer.
   bool isFinite() const;
 
   /// Row-major.
   Tensor halves;
-
- private:
-  mutable std::optional<bool> finite_;
 };
 
 /// Dequantised bytes.
