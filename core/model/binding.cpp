@@ -6,8 +6,7 @@
 #include "core/base/characters.h"
 #include "core/base/lists.h"
 #include "core/base/suggest.h"
-#include "core/model/names.h"
-#include "core/model/parameter_names.h"
+#include "core/model/model.h"
 
 namespace relayscope {
 namespace {
@@ -16,8 +15,8 @@ constexpr size_t kLikelyPairs = 6;
 
 class Matcher {
  public:
-  Matcher(const Program& program, const std::vector<OfferedKey>& keys)
-      : program_(program), keys_(keys), names_(program) {
+  Matcher(const Model& model, const std::vector<OfferedKey>& keys)
+      : program_(model.program()), keys_(keys), names_(model.parameterNames()) {
     matching_.parameters.assign(keys.size(), kNoId);
   }
 
@@ -149,7 +148,7 @@ class Matcher {
 
   const Program& program_;
   const std::vector<OfferedKey>& keys_;
-  ParameterNames names_;
+  const ParameterNames& names_;
   std::map<NodeId, size_t> taken_;
   std::set<NodeId> renamed_;
   Matching matching_;
@@ -161,9 +160,9 @@ const Type& declaredType(const ExprNode& parameter) {
   return parameter.annotation.isUnknown() ? parameter.origin.statedType : parameter.annotation;
 }
 
-Matching matchKeys(const Program& program, const std::vector<OfferedKey>& keys, const Renaming& renaming) {
+Matching matchKeys(const Model& model, const std::vector<OfferedKey>& keys, const Renaming& renaming) {
   if (keys.empty() && renaming.empty()) return {};
-  return Matcher(program, keys).run(renaming);
+  return Matcher(model, keys).run(renaming);
 }
 
 }  // namespace relayscope

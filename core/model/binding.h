@@ -9,6 +9,8 @@
 
 namespace relayscope {
 
+class Model;
+
 using NamedValues = std::vector<std::pair<std::string, Value>>;
 /// From a key to the name of a parameter.
 using Renaming = std::map<std::string, std::string>;
@@ -28,7 +30,7 @@ struct Matching {
 };
 
 /// Fails if a tensor does not fit its parameter, if a key is ambiguous, or if there are keys and none matches.
-Matching matchKeys(const Program& program, const std::vector<OfferedKey>& keys, const Renaming& renaming);
+Matching matchKeys(const Model& model, const std::vector<OfferedKey>& keys, const Renaming& renaming);
 
 /// The type that a parameter is declared with, which any value for it must agree with.
 const Type& declaredType(const ExprNode& parameter);

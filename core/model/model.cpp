@@ -110,6 +110,10 @@ const LayerTable& Model::layers() const {
   return shared_->layers ? *shared_->layers : shared_->layers.emplace(program(), names());
 }
 
+const ParameterNames& Model::parameterNames() const {
+  return shared_->parameterNames ? *shared_->parameterNames : shared_->parameterNames.emplace(program());
+}
+
 Type Model::expectedType(NodeId parameter) const {
   if (const auto pin = pinned_.find(parameter); pin != pinned_.end()) return pin->second;
   const Type& declared = declaredType(program().expr(parameter));
@@ -134,7 +138,7 @@ void Model::bind(NodeId parameter, Value value, bool generated) {
 }
 
 Model Model::bound(const NamedValues& values, const Renaming& renaming) const {
-  const Matching matching = matchKeys(program(), keysOf(values), renaming);
+  const Matching matching = matchKeys(*this, keysOf(values), renaming);
   Model model = *this;
   for (size_t key = 0; key < values.size(); ++key) {
     if (matching.parameters[key] != kNoId) model.bind(matching.parameters[key], values[key].second, false);

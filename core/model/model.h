@@ -13,6 +13,7 @@
 #include "core/model/fill.h"
 #include "core/model/layers.h"
 #include "core/model/names.h"
+#include "core/model/parameter_names.h"
 
 namespace relayscope {
 
@@ -54,6 +55,7 @@ class Model {
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
   const LayerTable& layers() const;
+  const ParameterNames& parameterNames() const;
   const std::map<NodeId, Binding>& bindings() const { return bindings_; }
   const Warnings& warnings() const { return warnings_; }
 
@@ -89,6 +91,7 @@ class Model {
     NameTable names;
     /// Made when first asked for.
     mutable std::optional<LayerTable> layers;
+    mutable std::optional<ParameterNames> parameterNames;
   };
 
   void bind(NodeId parameter, Value value, bool generated);

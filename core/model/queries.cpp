@@ -41,14 +41,14 @@ std::vector<NodeId> boundParametersOf(const Model& model) {
 std::vector<std::optional<Type>> parameterTypesFor(const Model& model, const std::vector<std::string>& keys,
                                                    const Renaming& renaming) {
   const std::vector<OfferedKey> offered = mapped(keys, [](const std::string& key) { return OfferedKey{key, {}}; });
-  return mapped(matchKeys(model.program(), offered, renaming).parameters, [&](NodeId parameter) {
+  return mapped(matchKeys(model, offered, renaming).parameters, [&](NodeId parameter) {
     return parameter == kNoId ? std::nullopt : std::optional(model.expectedType(parameter));
   });
 }
 
 std::vector<std::optional<std::string>> parametersFor(const Model& model, const NamedValues& values,
                                                       const Renaming& renaming) {
-  return mapped(matchKeys(model.program(), keysOf(values), renaming).parameters, [&](NodeId parameter) {
+  return mapped(matchKeys(model, keysOf(values), renaming).parameters, [&](NodeId parameter) {
     return parameter == kNoId ? std::nullopt : std::optional(model.program().expr(parameter).symbol);
   });
 }

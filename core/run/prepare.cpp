@@ -55,7 +55,7 @@ void addSetValues(const Model& model, const NamedValues& set, std::map<NodeId, V
 
 std::shared_ptr<Trace> prepareTrace(PlanCache& plans, const RunRequest& request) {
   const Model& model = plans.model();
-  const Matching matching = matchKeys(model.program(), keysOf(request.inputs), {});
+  const Matching matching = matchKeys(model, keysOf(request.inputs), {});
   std::map<NodeId, Value> given;
   for (size_t key = 0; key < request.inputs.size(); ++key) {
     if (matching.parameters[key] == kNoId) continue;

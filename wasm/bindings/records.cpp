@@ -10,7 +10,7 @@ namespace relayscope::bindings {
 namespace {
 
 val parametersNamed(const Model& model, const std::vector<std::string>& names) {
-  const ParameterNames parameters(model.program());
+  const ParameterNames& parameters = model.parameterNames();
   return arrayOf(names, [&](const std::string& name) {
     const NodeId parameter = parameters.find(name);
     if (parameter == kNoId) return val::null();
