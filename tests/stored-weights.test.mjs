@@ -34,11 +34,9 @@ async function checkProduct({ model: bytes, expected: w }, choose) {
       model.run({ x }, { keep: [] }),
       model.run({ x }, { memory: 0 }),
       plain.run({ x, w }),
-      // One more row, so that the first meets the other kernel.
-      plain.run({ x: floats([rows + 1, w.shape[0]], [...x.data, ...x.data.subarray(0, w.shape[0])]), w }),
     ]);
     const [result, ...others] = traces.map((trace) => trace.outputs[0]);
-    for (const other of others) assert.deepEqual(bitsOf(result), bitsOf(other).slice(0, result.data.byteLength));
+    for (const other of others) assert.deepEqual(bitsOf(result), bitsOf(other));
     const largest = w.data.reduce((most, value) => Math.max(most, Math.abs(value)), 0);
     for (const [i, value] of productOf(x, w).data.entries())
       assert.ok(Math.abs(result.data[i] - value) <= 1e-6 * largest * w.shape[0], `${result.data[i]} is not ${value}`);

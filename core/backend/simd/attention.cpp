@@ -166,14 +166,16 @@ class Attention {
     const int64_t group = settings_.heads / settings_.sharedHeads;
     const int64_t rows = group * tokens_;
     const auto features = static_cast<size_t>(features_);
-    const Tensor heads = Tensor::uninitialized(DType::Float32, {1, rows, features_});
+    // A single row is summed in an order of its own, and the nodes have one for each head.
+    const int64_t batch = tokens_ == 1 ? group : 1;
+    const Tensor heads = Tensor::uninitialized(DType::Float32, {batch, rows / batch, features_});
     for (int64_t row = 0; row < rows; ++row) {
       float* to = heads.data<float>() + row * features_;
       rotate(query_.at(sequence, sharedHead * group + row / tokens_, row % tokens_), startOf(sequence) + row % tokens_,
              to);
       forEachVector(features, to, [to, scale = settings_.scale](size_t i) { return load(to + i) * scale; });
     }
-    const Tensor scores = Tensor::uninitialized(DType::Float32, {1, rows, room_});
+    const Tensor scores = Tensor::uninitialized(DType::Float32, {batch, rows / batch, room_});
     multiply(heads, keys, kFloatArithmetic, Destination(scores.data<float>()));
     forEachRow(static_cast<size_t>(rows), static_cast<size_t>(room_), 16, [&](size_t row) {
       toWeights(sequence, static_cast<int64_t>(row) % tokens_, scores.data<float>() + row * static_cast<size_t>(room_));

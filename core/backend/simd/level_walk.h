@@ -63,6 +63,8 @@ struct Levels {
 template <size_t kBits, bool kHasZeroPoints>
 class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloats> {
  public:
+  static constexpr bool kTakesDistantColumns = false;
+
   LevelWalk(Lines columns, Levels levels) : columns_(std::move(columns)), levels_(std::move(levels)) {
     if (kHasZeroPoints && !levels_.zeroPoints) levels_.zeroPoints.emplace(0.0F);
     this->scratchFloats =
@@ -74,16 +76,18 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
     }
   }
 
-  template <class Take>
-  [[gnu::always_inline]] void walk(const Matrix::Range& range, size_t column, const Take& take) const {
+  template <class Sink>
+  [[gnu::always_inline]] void walk(const Matrix::Range& range, size_t column, size_t /*spacing*/, Sink& sink) const {
     float* room = range.scratch + kStretchFloats;
     const BlockValues::Band scales = levels_.scales.along(column, room);
     const BlockValues::Band points =
         kHasZeroPoints ? levels_.zeroPoints->along(column, room + levels_.scales.scratchFloats()) : scales;
     const size_t depth = this->depth;
     const size_t blockShift = levels_.blockShift;
-    for (size_t first = 0; first < depth; first += kStretch) {
-      const size_t end = std::min(first + kStretch, depth);
+    const size_t part = Matrix::partOf(depth);
+    for (size_t first = 0, end = 0; first < depth; first = end) {
+      const size_t partEnd = std::min((first / part + 1) * part, depth);
+      end = std::min(first + kStretch, partEnd);
       transposeStretch(range, column, first, end);
       const std::array masks = masks_;
       const std::array zeros = zeros_;
@@ -99,14 +103,16 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
             const Floats scale = scales.at(block, quad);
             for (size_t place = 0; place < kPlaces; ++place) {
               const Floats level = floatsOf(wasm_v128_and(lanes, masks[place])) - zeros[place];
-              take(k + place, quad, (level - point) * scale);
+              sink.take(k + place, quad, (level - point) * scale);
             }
+            sink.endQuad(quad);
           }
           // On to the lanes' next bytes, or after their last to the next vectors.
           bytes += kStepBytes;
           if (reinterpret_cast<uintptr_t>(bytes) % sizeof(float) == 0) bytes += kQuads * sizeof(v128_t) - sizeof(float);
         }
       }
+      if (end == partEnd) sink.endPart();
     }
   }
 
@@ -114,6 +120,7 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
   /// The levels that are taken from one load.
   static constexpr size_t kPlaces = kBits == 2 ? 4 : 2;
   static constexpr size_t kStepBytes = kPlaces * kBits / 8;
+  static constexpr size_t kAheadBytes = 8192;
   static constexpr size_t kStretch = 1024 / kBits;
   static constexpr size_t kStretchFloats = kStretch * kBits / 32 * Matrix::kBand + kLanes;
 
@@ -121,16 +128,22 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
     const size_t from = first * kBits / 8;
     const size_t to = divideUp(end * kBits, 8);
     const v128_t flipped = wasm_u8x16_splat(levels_.flipped);
-    ReadAhead ahead = columns_.ahead(range.batch, column,
-                                     roundUp(divideUp(this->depth * kBits, 8), sizeof(v128_t)) * Matrix::kBand, true);
-    ahead.skip(from * Matrix::kBand);
+    // The processor fetches ahead only for reads in the order of their addresses, which those of sixteen short columns
+    // are not, and WebAssembly has no instruction to prefetch. So the columns further on are touched in that order.
+    const auto length = static_cast<size_t>(columns_.lineBytes);
+    const size_t distance = std::max(kAheadBytes, Matrix::kBand * length);
+    const size_t reach = distance + (to + sizeof(v128_t)) * Matrix::kBand;
+    const size_t step = reach <= (columns_.count - column) * length ? kLanes * sizeof(v128_t) : 0;
+    const volatile uint8_t* ahead =
+        columns_.at(range.batch, column) + (step == 0 ? 0 : distance + from * Matrix::kBand);
 #pragma nounroll
     for (size_t quad = 0; quad < kQuads; ++quad) {
       const std::array<const uint8_t*, kLanes> starts = columns_.four(range.batch, column + quad * kLanes);
       float* lanes = range.scratch + quad * kLanes;
 #pragma nounroll
       for (size_t offset = from; offset < to; offset += sizeof(v128_t), lanes += kLanes * Matrix::kBand) {
-        ahead.advance<kLanes * sizeof(v128_t)>();
+        [[maybe_unused]] const uint8_t touched = *ahead;
+        ahead += step;
         const auto read = [&](size_t i) { return wasm_v128_load(starts[i] + offset); };
         const std::array<v128_t, kLanes> four = transposed(read(0), read(1), read(2), read(3));
         for (size_t i = 0; i < kLanes; ++i)

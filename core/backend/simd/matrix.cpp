@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "core/backend/simd/arithmetic.h"
 #include "core/backend/simd/level_walk.h"
@@ -80,6 +81,9 @@ std::unique_ptr<Matrix> bytesOf(const Tensor& floats, const ByteWeights& weights
   if (!fitsWords(tensorOf<int64_t>(DType::Int32, {std::ssize(zeroPoints.values)},
                                    {zeroPoints.values.begin(), zeroPoints.values.end()})))
     return nullptr;
+  // Zeros are multiplied where the depth is ragged, and must meet no infinity.
+  constexpr float kLargestScale = 1e30F;
+  if (!std::ranges::all_of(scales.values, [](float scale) { return std::abs(scale) < kLargestScale; })) return nullptr;
   const Tensor bytes = storedView(floats, weights.levels);
   const bool isSigned = bytes.dtype() == DType::Int8;
   const size_t depth = extentOf(bytes, 1);

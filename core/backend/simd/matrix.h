@@ -1,7 +1,7 @@
 // The second factor of a product, read as it is stored.
 //
-// A sum takes its terms in the order of the depth, from weights that are exactly those that the program computes. So a
-// product has the same bits whether its weights are read here, or are decoded first and then packed.
+// The weights are exactly those that the program computes, and the order of a sum's terms depends only on the shapes.
+// So a product has the same bits however its weights are stored.
 #pragma once
 
 #include <memory>
@@ -18,6 +18,7 @@ class Matrix {
  public:
   /// The columns that are read together. A range begins at a multiple of it.
   static constexpr size_t kBand = 2 * kPanelColumns;
+  static constexpr size_t kParts = 4;
 
   struct Range {
     size_t batch;
@@ -31,9 +32,14 @@ class Matrix {
 
   /// Writes the range as `Packed` has it, in whole bands.
   virtual void pack(const Range& range, float* panels) const = 0;
-  /// Writes the products of a row of words with the range's columns, in whole bands.
+  /// Writes the products of a row of words with the range's columns to the start of `sums`, which has rowFloats().
+  ///
+  /// The depth is cut into kParts, which are summed apart and then added to zero in turn. A matrix in rows is then read
+  /// at four distant places at once, and a processor fetches that nearly twice as fast as one.
   virtual void multiplyRow(const Range& range, const float* row, float* sums) const = 0;
 
+  static size_t partOf(size_t depth) { return roundUp(divideUp(depth, kParts), kLanes); }
+  static size_t rowFloats(size_t count) { return (kParts + 1) * roundUp(count, kBand); }
   size_t panelFloats(size_t count) const { return roundUp(count, kPanelColumns) * (depth + 1); }
 
   size_t batches = 1;

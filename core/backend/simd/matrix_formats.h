@@ -24,11 +24,11 @@ struct Reals : OfFloats {
   }
 
   Reals inRegisters() const { return *this; }
-  auto across(size_t column, size_t remaining) const {
+  auto across(size_t /*column*/, size_t remaining) const {
     // A second vector that lies wholly past the end is not read.
     const size_t second = (kWordBytes == 4 && remaining <= kLanes ? 0 : kLanes) * kWordBytes;
-    return [=, *this, first = column * kWordBytes](const std::array<const uint8_t*, 1>& row) {
-      return PanelRow{floatsOf(read(row[0] + first)), floatsOf(read(row[0] + first + second))};
+    return [=, *this](const std::array<const uint8_t*, 1>& row) {
+      return PanelRow{floatsOf(read(row[0])), floatsOf(read(row[0] + second))};
     };
   }
 
@@ -72,15 +72,16 @@ struct Pairs {
   static constexpr size_t kRowsAWord = 2;
   static constexpr size_t kWordBytes = 2;
 
+  static Floats add(Floats left, Floats right) { return floatsOf(wasm_i32x4_add(bitsOf(left), bitsOf(right))); }
   static Floats accumulate(Floats left, Floats right, Floats sum) {
     return floatsOf(wasm_i32x4_add(bitsOf(sum), wasm_i32x4_dot_i16x8(bitsOf(left), bitsOf(right))));
   }
 
   struct View {
     auto across(size_t column, size_t /*remaining*/) const {
-      return [column, zero = wasm_v128_load(zeros.at(column))](const std::array<const uint8_t*, 2>& rows) {
-        const v128_t even = wasm_i16x8_sub(loadAsShorts<Byte>(rows[0] + column), zero);
-        const v128_t odd = wasm_i16x8_sub(loadAsShorts<Byte>(rows[1] + column), zero);
+      return [zero = wasm_v128_load(zeros.at(column))](const std::array<const uint8_t*, 2>& rows) {
+        const v128_t even = wasm_i16x8_sub(loadAsShorts<Byte>(rows[0]), zero);
+        const v128_t odd = wasm_i16x8_sub(loadAsShorts<Byte>(rows[1]), zero);
         return PanelRow{floatsOf(wasm_i16x8_shuffle(even, odd, 0, 8, 1, 9, 2, 10, 3, 11)),
                         floatsOf(wasm_i16x8_shuffle(even, odd, 4, 12, 5, 13, 6, 14, 7, 15))};
       };
@@ -106,9 +107,9 @@ struct ScaledBytes : OfFloats {
 
   struct View {
     auto across(size_t column, size_t /*remaining*/) const {
-      return [column, zero = wasm_v128_load(zeros.at(column)), low = load(scales.at(column)),
+      return [zero = wasm_v128_load(zeros.at(column)), low = load(scales.at(column)),
               high = load(scales.at(column) + kLanes)](const std::array<const uint8_t*, 1>& row) {
-        const v128_t steps = wasm_i16x8_sub(loadAsShorts<Byte>(row[0] + column), zero);
+        const v128_t steps = wasm_i16x8_sub(loadAsShorts<Byte>(row[0]), zero);
         return PanelRow{floatsOf(wasm_f32x4_convert_i32x4(wasm_i32x4_extend_low_i16x8(steps))) * low,
                         floatsOf(wasm_f32x4_convert_i32x4(wasm_i32x4_extend_high_i16x8(steps))) * high};
       };

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "core/backend/simd/matrix.h"
 
@@ -10,6 +11,7 @@ namespace relayscope::simd {
 
 struct OfFloats {
   static constexpr size_t kRowsAWord = 1;
+  static Floats add(Floats left, Floats right) { return left + right; }
   static Floats accumulate(Floats left, Floats right, Floats sum) { return multiplyAdd(left, right, sum); }
 };
 
@@ -19,29 +21,6 @@ struct PanelRow {
   Floats high;
 };
 
-/// Reads through memory that will soon be needed. The processor fetches ahead only for reads in the order of their
-/// addresses, which those of several short lines at once are not, and WebAssembly has no instruction to prefetch.
-class ReadAhead {
- public:
-  static constexpr size_t kDistance = 8192;
-
-  /// Unless it `moves`, it stays at `first`.
-  ReadAhead(const uint8_t* first, bool moves) : next_(first), mask_(moves ? SIZE_MAX : 0) {}
-
-  template <size_t kBytes>
-  void advance() {
-    constexpr size_t kCacheLine = 64;
-    for (size_t i = 0; i < kBytes; i += kCacheLine) [[maybe_unused]]
-      const uint8_t touched = next_[i & mask_];
-    skip(kBytes);
-  }
-  void skip(size_t bytes) { next_ += bytes & mask_; }
-
- private:
-  const volatile uint8_t* next_;
-  size_t mask_;
-};
-
 /// Where a matrix's lines begin. A line is a row or a column, whichever lies in one piece.
 struct Lines {
   const uint8_t* at(size_t batch, size_t line) const {
@@ -49,20 +28,10 @@ struct Lines {
   }
 
   /// From that line on. The last stands in for those beyond it.
-  std::array<const uint8_t*, kLanes> four(size_t batch, size_t line) const {
+  std::array<const uint8_t*, kLanes> four(size_t batch, size_t line, size_t spacing = 1) const {
     std::array<const uint8_t*, kLanes> starts{};
-    for (size_t i = 0; i < kLanes; ++i) starts[i] = at(batch, std::min(line + i, count - 1));
+    for (size_t i = 0; i < kLanes; ++i) starts[i] = at(batch, std::min(line + i * spacing, count - 1));
     return starts;
-  }
-
-  /// For one who is about to read `bytes` from that line on. It moves only if the lines are short and follow each
-  /// other.
-  ReadAhead ahead(size_t batch, size_t line, size_t bytes, bool wholeLines) const {
-    const auto length = static_cast<size_t>(lineBytes);
-    const size_t distance = std::max(ReadAhead::kDistance, bytes);
-    const bool moves =
-        wholeLines && length < ReadAhead::kDistance && distance + bytes + length <= (count - line) * length;
-    return {at(batch, line) + (moves ? distance : 0), moves};
   }
 
   Tensor memory;
@@ -88,20 +57,43 @@ class RowWalk final : public Matrix {
       for (size_t column = range.column; column < endOf(range); column += kPanelColumns, panel += panelWords) {
         const auto read = format_.across(column, columns - column);
         if (first == 0) write(panel, {});
-        for (size_t k = first; k < end; ++k) write(panel + (k + 1) * kPanelColumns, read(wordRow(range.batch, k)));
+        for (size_t k = first; k < end; ++k)
+          write(panel + (k + 1) * kPanelColumns, read(wordRow(range.batch, k, column)));
       }
     }
   }
 
   void multiplyRow(const Range& range, const float* row, float* sums) const override {
-    std::fill_n(sums, roundUp(range.count, kBand), 0.0F);
-    size_t k = 0;
-    for (; k + kRowsAtOnce <= depth; k += kRowsAtOnce) addRows<kRowsAtOnce>(range, k, row + k, sums);
-    for (; k < depth; ++k) addRows<1>(range, k, row + k, sums);
+    const size_t width = roundUp(range.count, kBand);
+    std::fill_n(sums, (kSums + 1) * width, 0.0F);
+    const auto* zeros = reinterpret_cast<const uint8_t*>(sums + kSums * width);
+    const size_t part = partOf(rows_.count);
+    for (size_t k = 0; k < std::min(part, rows_.count); ++k) {
+      std::array<const uint8_t*, kParts> starts{};
+      std::array<float, kWords> factors{};
+      for (size_t i = 0, line = k; i < kParts; ++i, line += part) {
+        // A part that has ended goes on with zeros.
+        starts[i] = line < rows_.count ? rows_.at(range.batch, line) + range.column * kElementBytes : zeros;
+        if (line >= rows_.count) continue;
+        constexpr size_t kFactorBytes = sizeof(float) / Format::kRowsAWord;
+        __builtin_memcpy(reinterpret_cast<uint8_t*>(factors.data()) + i * kFactorBytes,
+                         reinterpret_cast<const uint8_t*>(row) + line * kFactorBytes, kFactorBytes);
+      }
+      addRows(range, starts, factors.data(), sums);
+    }
+    for (size_t column = 0; kSums > 1 && column < width; column += kLanes) {
+      const float* parts = sums + column / kPanelColumns * kSums * kPanelColumns + column % kPanelColumns;
+      Floats total = splat(0);
+      for (size_t i = 0; i < kSums; ++i) total += load(parts + i * kPanelColumns);
+      store(sums + column, total);
+    }
   }
 
  private:
-  static constexpr size_t kRowsAtOnce = 4 / Format::kRowsAWord;
+  static constexpr size_t kElementBytes = Format::kWordBytes / Format::kRowsAWord;
+  static constexpr size_t kWords = kParts / Format::kRowsAWord;
+  /// Integers are exact in any order, so their parts share a sum.
+  static constexpr size_t kSums = Format::kRowsAWord == 1 ? kParts : 1;
   using WordRow = std::array<const uint8_t*, Format::kRowsAWord>;
 
   static void write(float* to, PanelRow words) {
@@ -112,35 +104,33 @@ class RowWalk final : public Matrix {
   size_t endOf(const Range& range) const { return std::min(range.column + range.count, columns); }
 
   /// The missing half of a last word meets a zero, so any row will do for it.
-  WordRow wordRow(size_t batch, size_t k) const {
+  WordRow wordRow(size_t batch, size_t k, size_t column) const {
     WordRow starts{};
     for (size_t i = 0; i < starts.size(); ++i)
-      starts[i] = rows_.at(batch, i == 0 ? k * starts.size() : std::min(k * starts.size() + i, rows_.count - 1));
+      starts[i] = rows_.at(batch, i == 0 ? k * starts.size() : std::min(k * starts.size() + i, rows_.count - 1)) +
+                  column * kElementBytes;
     return starts;
   }
 
-  template <size_t kRows>
-  void addRows(const Range& range, size_t k, const float* factors, float* sums) const {
-    std::array<WordRow, kRows> starts{};
-    std::array<Floats, kRows> splats{};
-    for (size_t i = 0; i < kRows; ++i) {
-      starts[i] = wordRow(range.batch, k + i);
-      splats[i] = floatsOf(wasm_v128_load32_splat(factors + i));
-    }
+  [[gnu::always_inline]] void addRows(const Range& range, const std::array<const uint8_t*, kParts>& starts,
+                                      const float* factors, float* sums) const {
+    std::array<Floats, kWords> splats{};
+    for (size_t i = 0; i < kWords; ++i) splats[i] = floatsOf(wasm_v128_load32_splat(factors + i));
     const auto format = format_.inRegisters();
-    constexpr size_t kColumnBytes = kRows * Format::kWordBytes;
-    ReadAhead ahead = rows_.ahead(range.batch, k * Format::kRowsAWord,
-                                  roundUp(range.count, kPanelColumns) * kColumnBytes, range.count == columns);
-    for (size_t column = range.column, end = endOf(range); column < end;
-         column += kPanelColumns, sums += kPanelColumns) {
-      ahead.advance<kPanelColumns * kColumnBytes>();
-      const auto read = format.across(column, end - column);
-      PanelRow sum = {load(sums), load(sums + kLanes)};
-      for (size_t i = 0; i < kRows; ++i) {
-        const PanelRow words = read(starts[i]);
+    const size_t first = range.column;
+    for (size_t column = 0, count = range.count; column < count;
+         column += kPanelColumns, sums += kSums * kPanelColumns) {
+      const auto read = format.across(first + column, count - column);
+      PanelRow sum{};
+      for (size_t i = 0; i < kWords; ++i) {
+        WordRow lines{};
+        for (size_t j = 0; j < lines.size(); ++j) lines[j] = starts[i * lines.size() + j] + column * kElementBytes;
+        float* place = sums + i % kSums * kPanelColumns;
+        if (i < kSums) sum = {load(place), load(place + kLanes)};
+        const PanelRow words = read(lines);
         sum = {Format::accumulate(splats[i], words.low, sum.low), Format::accumulate(splats[i], words.high, sum.high)};
+        if (kSums > 1 || i + 1 == kWords) write(place, sum);
       }
-      write(sums, sum);
     }
   }
 
@@ -160,33 +150,62 @@ inline std::array<v128_t, kLanes> transposed(v128_t first, v128_t second, v128_t
           wasm_i64x2_shuffle(frontHigh, backHigh, 0, 2), wasm_i64x2_shuffle(frontHigh, backHigh, 1, 3)};
 }
 
-/// For a matrix that is read a band at a time. `Walk::walk(range, column, take)` calls `take(k, quad, words)` for each
-/// quad of the band, at each step of the depth in turn.
+/// For a matrix that is read a band at a time. `Walk::walk(range, column, spacing, sink)` goes through the parts of the
+/// depth in turn, for the columns that lie `spacing` apart from `column` on.
 template <class Walk, class Format>
 class BandWalk : public Matrix {
  public:
   void pack(const Range& range, float* panels) const final {
     const size_t panelWords = panelFloats(1);
     for (size_t column = range.column; column < range.column + range.count; column += kBand, panels += 2 * panelWords) {
-      const auto put = [=](size_t k, size_t quad, Floats words) {
-        store(panels + quad / 2 * panelWords + k * kPanelColumns + quad % 2 * kLanes, words);
-      };
-      for (size_t quad = 0; quad < kQuads; ++quad) put(0, quad, splat(0));
-      self().walk(range, column, [&](size_t k, size_t quad, Floats words) { put(k + 1, quad, words); });
+      Packer packer = {panels, panelWords};
+      for (size_t quad = 0; quad < kQuads; ++quad) packer.put(0, quad, splat(0));
+      self().walk(range, column, 1, packer);
     }
   }
 
   void multiplyRow(const Range& range, const float* row, float* sums) const final {
-    for (size_t column = range.column; column < range.column + range.count; column += kBand, sums += kBand) {
-      std::array<Floats, kQuads> band{};
-      self().walk(range, column, [&](size_t k, size_t quad, Floats words) {
-        band[quad] = Format::accumulate(floatsOf(wasm_v128_load32_splat(row + k)), words, band[quad]);
-      });
-      for (size_t quad = 0; quad < kQuads; ++quad) store(sums + quad * kLanes, band[quad]);
+    // Each distant column is a long stream of its own. An odd spacing keeps them from falling on the same cache sets.
+    const size_t spacing = Walk::kTakesDistantColumns ? divideUp(range.count, kBand) | 1 : 1;
+    const size_t end = Walk::kTakesDistantColumns ? spacing : range.count;
+    for (size_t first = 0; first < end; first += Walk::kTakesDistantColumns ? 1 : kBand) {
+      Summer summer = {row, reinterpret_cast<Floats*>(sums + rowFloats(range.count) - 2 * kBand)};
+      std::fill_n(summer.totals, kQuads, splat(0));
+      self().walk(range, range.column + first, spacing, summer);
+      for (size_t i = 0; i < kBand && first + i * spacing < range.count; ++i)
+        sums[first + i * spacing] = reinterpret_cast<const float*>(summer.totals)[i];
     }
   }
 
  private:
+  struct Packer {
+    void put(size_t row, size_t quad, Floats words) const {
+      store(panels + quad / 2 * panelWords + row * kPanelColumns + quad % 2 * kLanes, words);
+    }
+    void take(size_t k, size_t quad, Floats words) const { put(k + 1, quad, words); }
+    void endQuad(size_t /*quad*/) const {}
+    void endPart() const {}
+
+    float* panels;
+    size_t panelWords;
+  };
+
+  struct Summer {
+    void take(size_t k, size_t quad, Floats words) {
+      part[quad] = Format::accumulate(floatsOf(wasm_v128_load32_splat(row + k)), words, part[quad]);
+    }
+    /// V8 puts arithmetic off until a store needs it, and would run out of registers with all the quads' loads first.
+    void endQuad(size_t quad) const { *static_cast<volatile Floats*>(totals + kQuads) = part[quad]; }
+    void endPart() {
+      for (size_t quad = 0; quad < kQuads; ++quad)
+        totals[quad] = Format::add(totals[quad], std::exchange(part[quad], splat(0)));
+    }
+
+    const float* row;
+    Floats* totals;
+    std::array<Floats, kQuads> part{};
+  };
+
   const Walk& self() const { return static_cast<const Walk&>(*this); }
 };
 
@@ -194,34 +213,38 @@ class BandWalk : public Matrix {
 template <class Format>
 class ColumnWalk final : public BandWalk<ColumnWalk<Format>, Format> {
  public:
+  static constexpr bool kTakesDistantColumns = true;
+
   ColumnWalk(Lines columns, Format format) : columns_(std::move(columns)), format_(std::move(format)) {}
 
-  template <class Take>
-  [[gnu::always_inline]] void walk(const Matrix::Range& range, size_t column, const Take& take) const {
+  template <class Sink>
+  [[gnu::always_inline]] void walk(const Matrix::Range& range, size_t column, size_t spacing, Sink& sink) const {
     std::array<std::array<const uint8_t*, kLanes>, kQuads> starts{};
-    for (size_t quad = 0; quad < kQuads; ++quad) starts[quad] = columns_.four(range.batch, column + quad * kLanes);
+    for (size_t quad = 0; quad < kQuads; ++quad)
+      starts[quad] = columns_.four(range.batch, column + quad * kLanes * spacing, spacing);
     const auto format = format_.inRegisters();
+    const size_t last = columns_.count - 1;
     const auto step = [&](size_t k, size_t count) __attribute__((always_inline)) {
 #pragma clang loop unroll(full)
       for (size_t quad = 0; quad < kQuads; ++quad) {
         const auto read = [&](size_t i) {
-          return format.along(column + quad * kLanes + i, starts[quad][i] + k * Format::kWordBytes);
+          return format.along(std::min(column + (quad * kLanes + i) * spacing, last),
+                              starts[quad][i] + k * Format::kWordBytes);
         };
         const std::array<v128_t, kLanes> words = transposed(read(0), read(1), read(2), read(3));
         for (size_t i = 0; i < kLanes; ++i) {
-          if (i < count) take(k + i, quad, floatsOf(words[i]));
+          if (i < count) sink.take(k + i, quad, floatsOf(words[i]));
         }
+        sink.endQuad(quad);
       }
     };
     const size_t depth = this->depth;
-    constexpr size_t kBandBytes = Matrix::kBand * Format::kWordBytes;
-    ReadAhead ahead = columns_.ahead(range.batch, column, depth * kBandBytes, true);
-    size_t k = 0;
-    for (; k + kLanes <= depth; k += kLanes) {
-      ahead.advance<kLanes * kBandBytes>();
-      step(k, kLanes);
+    for (size_t k = 0; k < depth; sink.endPart()) {
+      const size_t end = std::min(k + Matrix::partOf(depth), depth);
+      for (; k + kLanes <= end; k += kLanes) step(k, kLanes);
+      if (k < end) step(k, end - k);
+      k = end;
     }
-    if (k < depth) step(k, depth - k);
   }
 
  private:

@@ -7,8 +7,8 @@
 namespace relayscope::simd {
 namespace {
 
-/// The sums of one row that stay in the first-level cache.
-constexpr size_t kRowSums = 4096;
+/// The sums of one row that stay in cache.
+constexpr size_t kRowSums = 8192;
 /// Of a matrix in rows, a narrower block would use too little of each page that it touches.
 constexpr size_t kLeastBlockColumns = 64;
 
@@ -52,12 +52,10 @@ void forEachBlock(const Rows& rows, const Matrix& matrix, size_t most, const Roo
 }
 
 void multiplySingleRows(const Rows& rows, const Matrix& matrix, float* result) {
-  forEachBlock(
-      rows, matrix, kRowSums, [](size_t width) { return width; },
-      [&](const Matrix::Range& range, size_t batch, float* sums) {
-        matrix.multiplyRow(range, rows.at(batch, 0), sums);
-        std::copy_n(sums, range.count, result + batch * matrix.columns + range.column);
-      });
+  forEachBlock(rows, matrix, kRowSums, Matrix::rowFloats, [&](const Matrix::Range& range, size_t batch, float* sums) {
+    matrix.multiplyRow(range, rows.at(batch, 0), sums);
+    std::copy_n(sums, range.count, result + batch * matrix.columns + range.column);
+  });
 }
 
 void multiplyByBlocks(const Rows& rows, const Matrix& matrix, const Arithmetic& arithmetic, float* result) {
@@ -79,6 +77,8 @@ void multiplyByBlocks(const Rows& rows, const Matrix& matrix, const Arithmetic& 
       });
 }
 
+}  // namespace
+
 Packed packWhole(const Matrix& matrix) {
   Packed packed(matrix.batches, matrix.depth, roundUp(matrix.columns, Matrix::kBand));
   packed.columns = matrix.columns;
@@ -88,8 +88,6 @@ Packed packWhole(const Matrix& matrix) {
   });
   return packed;
 }
-
-}  // namespace
 
 void multiply(const Tensor& left, const Packed& right, const Arithmetic& arithmetic, const Destination& destination) {
   const auto matrices = static_cast<size_t>(right.words.shape()[0]);

@@ -7,6 +7,8 @@
 
 namespace relayscope::simd {
 
+Packed packWhole(const Matrix& matrix);
+
 // `left` is (batch, rows, depth) words, whose rows each lie in one piece. A side with a batch of 1 is shared.
 
 void multiply(const Tensor& left, const Packed& right, const Arithmetic& arithmetic, const Destination& destination);
