@@ -41,7 +41,7 @@ describe("a fused model", () => {
     const model = await source();
     const kernelsOf = async (each) => {
       const { timings } = await each.run({ x }, { keep: [] });
-      return [...new Set(timings.map(({ kernel }) => kernel).filter((kernel) => kernel.startsWith("xnnpack")))];
+      return [...new Set(timings.map(({ kernel }) => kernel).filter((kernel) => /gem[mv]/.test(kernel)))];
     };
     assert.notDeepEqual(await kernelsOf(model), []);
     assert.deepEqual(await kernelsOf(model.apply("FuseOps")), await kernelsOf(model));

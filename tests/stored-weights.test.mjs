@@ -54,8 +54,17 @@ async function checkProduct({ model: bytes, expected: w }, choose) {
   plain.dispose();
 }
 
-async function checkIntegerProduct(choose) {
-  const [depth, columns] = sizesOf(choose);
+/** Spread over all the bytes, or close to the zero point but for a few outliers. */
+function activationsAbout({ dtype, data: [zero] }, shape, { pick, between }) {
+  const least = dtype === "int8" ? -128 : 0;
+  const [spread, rarity] = [pick(255, 12, 12, 18), pick(30, 300)];
+  const near = () => Math.max(least, Math.min(least + 255, zero + between(-spread, spread)));
+  return tensorOf(dtype, shape, () => (between(0, rarity) === 0 ? between(0, 255) : near()));
+}
+
+async function checkIntegerProduct(choose, kernels) {
+  const [depth, some] = sizesOf(choose);
+  const columns = choose.pick(some, 8 * Math.ceil(some / 8));
   const [leftType, rightType] = [0, 1].map(() => choose.pick("int8", "uint8"));
   const transposed = choose.pick(true, false);
   const weights = {
@@ -74,8 +83,9 @@ async function checkIntegerProduct(choose) {
     return stored - (weights.wZero.data[i % columns] ?? weights.wZero.data[0]);
   });
   for (const rows of [1, choose.between(2, 9)]) {
-    const x = randomBytes(leftType, [rows, depth], choose);
+    const x = activationsAbout(weights.xZero, [rows, depth], choose);
     const trace = await model.run({ x });
+    kernels.add(trace.timings.at(-1).kernel);
     const centred = floats(
       x.shape,
       valuesOf(x).map((value) => value - weights.xZero.data[0]),
@@ -105,7 +115,40 @@ for (const build of BUILDS) {
     });
 
     it("integer products are exact", async () => {
-      for (const choose of seeds(50)) await checkIntegerProduct(choose);
+      const kernels = new Set();
+      for (const choose of seeds(80)) await checkIntegerProduct(choose, kernels);
+      assert.equal(kernels.size, build.simd === "relaxed" ? 3 : 2, [...kernels].join());
+    });
+
+    it("no sum of bytes overflows, at any size of the weights and the activations", async () => {
+      const [depth, columns] = [96, 8];
+      for (const weight of [-128, 127, 64, 33, -32, 1]) {
+        const weights = { w: tensorOf("int8", [depth, columns], () => weight) };
+        const inputs = { x: { dtype: "int8", shape: [2, depth] } };
+        const model = await load(
+          onnxModel({ nodes: [onnxNode("MatMulInteger", ["x", "w"], ["y"])], inputs, outputs: ["y"], weights }),
+        );
+        for (let level = -66; level <= 66; level++) {
+          const trace = await model.run({ x: new Array(2 * depth).fill(level) });
+          assert.deepEqual(valuesOf(trace.outputs[0]), new Array(2 * columns).fill(depth * weight * level + 0));
+          trace.dispose();
+        }
+        model.dispose();
+      }
+    });
+
+    it("one row has the same bits whether or not the weights can be read in place", async () => {
+      const choose = chooser(9);
+      const [x, wide] = [randomFloats([1, 70], choose), randomFloats([140, 46], choose)];
+      const lines = [
+        "%0 = strided_slice(%wide, begin=[0, 0], end=[140, 46], strides=[2, 2])",
+        "nn.matmul(%x, %0, units=None)",
+      ];
+      const model = await program({ x: x.shape, wide: wide.shape }, lines, { params: { wide } });
+      const strided = await model.run({ x });
+      const dense = await model.run({ x }, { set: { "%0": strided.get("%0") } });
+      assert.deepEqual(bitsOf(strided.outputs[0]), bitsOf(dense.outputs[0]));
+      for (const each of [strided, dense, model]) each.dispose();
     });
 
     it("blocks with float16 scales and activations give what their nodes give one by one", async () => {
@@ -147,7 +190,7 @@ describe("the weights are held once", () => {
     blockProduct(depth, columns, choose, { bits: 4, block: 32, zeros: "packed", dtype });
   const makers = {
     ...Object.fromEntries(
-      Object.keys(FORMS).map((form) => [form, (choose) => productWith(form, depth, columns, choose)]),
+      ["halves", "bytes"].map((form) => [form, (choose) => productWith(form, depth, columns, choose)]),
     ),
     "4-bit blocks": blocks("float32"),
     "4-bit blocks with float16 activations": blocks("float16"),
@@ -165,6 +208,31 @@ describe("the weights are held once", () => {
       model.dispose();
     });
   }
+
+  it("float32 weights are packed only up to a fixed allowance, which comes back", async () => {
+    const side = 2048;
+    const names = ["a", "b", "c", "d", "e", "f"];
+    const w = { dtype: "float32", shape: [side, side], data: new Float32Array(side * side).fill(1 / side) };
+    const lines = names.map((name, i) => `%${i} = nn.dense(${i === 0 ? "%x" : `%${i - 1}`}, %${name}, units=None)`);
+    const shapes = { x: ["?", side], ...Object.fromEntries(names.map((name) => [name, w.shape])) };
+    for (let round = 0; round < 2; round++) {
+      const model = await program(shapes, [...lines, "%5"], {
+        params: Object.fromEntries(names.map((name) => [name, w])),
+      });
+      const start = memoryUsage().used;
+      for (const [rows, megabytes] of [
+        [1, 0],
+        [2, 64],
+        [3, 64],
+      ]) {
+        const trace = await model.run({ x: new Array(rows * side).fill(3) });
+        assert.ok(trace.outputs[0].data.every((value) => value === 3));
+        trace.dispose();
+        assert.equal(Math.round((memoryUsage().used - start) / 2 ** 20), megabytes);
+      }
+      model.dispose();
+    }
+  });
 
   it("a float16 table that is gathered from, and multiplied by as its transpose", async () => {
     const choose = chooser(4);

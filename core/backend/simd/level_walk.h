@@ -85,6 +85,12 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
     const size_t depth = this->depth;
     const size_t blockShift = levels_.blockShift;
     const size_t part = Matrix::partOf(depth);
+    // The processor fetches ahead only for reads in the order of their addresses, which those of sixteen short columns
+    // are not, and WebAssembly has no instruction to prefetch. So the columns further on are touched in that order.
+    const auto length = static_cast<size_t>(columns_.lineBytes);
+    const size_t distance = std::max(kAheadBytes, Matrix::kBand * length);
+    const bool hasMore = distance + Matrix::kBand * (length + sizeof(v128_t)) <= (columns_.count - column) * length;
+    const volatile uint8_t* ahead = columns_.at(range.batch, column) + (hasMore ? distance : 0);
     for (size_t first = 0, end = 0; first < depth; first = end) {
       const size_t partEnd = std::min((first / part + 1) * part, depth);
       end = std::min(first + kStretch, partEnd);
@@ -95,8 +101,12 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
       const auto* bytes = reinterpret_cast<const uint8_t*>(range.scratch);
       for (size_t k = first; k < end;) {
         const size_t block = k >> blockShift;
+        const size_t last = std::min(end, (block + 1) << blockShift);
 #pragma nounroll
-        for (const size_t last = std::min(end, (block + 1) << blockShift); k < last; k += kPlaces) {
+        for (size_t next = k; hasMore && next < last; next += kLineLevels) [[maybe_unused]]
+          const uint8_t touched = ahead[next * kBits / 8 * Matrix::kBand];
+#pragma nounroll
+        for (; k < last; k += kPlaces) {
           for (size_t quad = 0; quad < kQuads; ++quad) {
             const v128_t lanes = wasm_v128_or(wasm_v128_load(bytes + quad * sizeof(v128_t)), exponent);
             const Floats point = kHasZeroPoints ? points.at(block, quad) : splat(0);
@@ -121,6 +131,8 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
   static constexpr size_t kPlaces = kBits == 2 ? 4 : 2;
   static constexpr size_t kStepBytes = kPlaces * kBits / 8;
   static constexpr size_t kAheadBytes = 8192;
+  /// The steps of the depth in which a band reads a line of the cache.
+  static constexpr size_t kLineLevels = 64 * 8 / kBits / Matrix::kBand;
   static constexpr size_t kStretch = 1024 / kBits;
   static constexpr size_t kStretchFloats = kStretch * kBits / 32 * Matrix::kBand + kLanes;
 
@@ -128,22 +140,12 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
     const size_t from = first * kBits / 8;
     const size_t to = divideUp(end * kBits, 8);
     const v128_t flipped = wasm_u8x16_splat(levels_.flipped);
-    // The processor fetches ahead only for reads in the order of their addresses, which those of sixteen short columns
-    // are not, and WebAssembly has no instruction to prefetch. So the columns further on are touched in that order.
-    const auto length = static_cast<size_t>(columns_.lineBytes);
-    const size_t distance = std::max(kAheadBytes, Matrix::kBand * length);
-    const size_t reach = distance + (to + sizeof(v128_t)) * Matrix::kBand;
-    const size_t step = reach <= (columns_.count - column) * length ? kLanes * sizeof(v128_t) : 0;
-    const volatile uint8_t* ahead =
-        columns_.at(range.batch, column) + (step == 0 ? 0 : distance + from * Matrix::kBand);
 #pragma nounroll
     for (size_t quad = 0; quad < kQuads; ++quad) {
       const std::array<const uint8_t*, kLanes> starts = columns_.four(range.batch, column + quad * kLanes);
       float* lanes = range.scratch + quad * kLanes;
 #pragma nounroll
       for (size_t offset = from; offset < to; offset += sizeof(v128_t), lanes += kLanes * Matrix::kBand) {
-        [[maybe_unused]] const uint8_t touched = *ahead;
-        ahead += step;
         const auto read = [&](size_t i) { return wasm_v128_load(starts[i] + offset); };
         const std::array<v128_t, kLanes> four = transposed(read(0), read(1), read(2), read(3));
         for (size_t i = 0; i < kLanes; ++i)

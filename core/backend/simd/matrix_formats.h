@@ -5,6 +5,8 @@
 #pragma once
 
 #include <array>
+#include <bit>
+#include <span>
 #include <vector>
 
 #include "core/backend/simd/matrix_walks.h"
@@ -77,13 +79,16 @@ struct Pairs {
     return floatsOf(wasm_i32x4_add(bitsOf(sum), wasm_i32x4_dot_i16x8(bitsOf(left), bitsOf(right))));
   }
 
+  static PanelRow paired(v128_t even, v128_t odd) {
+    return {floatsOf(wasm_i16x8_shuffle(even, odd, 0, 8, 1, 9, 2, 10, 3, 11)),
+            floatsOf(wasm_i16x8_shuffle(even, odd, 4, 12, 5, 13, 6, 14, 7, 15))};
+  }
+
   struct View {
-    auto across(size_t column, size_t /*remaining*/) const {
-      return [zero = wasm_v128_load(zeros.at(column))](const std::array<const uint8_t*, 2>& rows) {
-        const v128_t even = wasm_i16x8_sub(loadAsShorts<Byte>(rows[0]), zero);
-        const v128_t odd = wasm_i16x8_sub(loadAsShorts<Byte>(rows[1]), zero);
-        return PanelRow{floatsOf(wasm_i16x8_shuffle(even, odd, 0, 8, 1, 9, 2, 10, 3, 11)),
-                        floatsOf(wasm_i16x8_shuffle(even, odd, 4, 12, 5, 13, 6, 14, 7, 15))};
+    /// It leaves the zero points to `finishRow`.
+    static auto across(size_t /*column*/, size_t /*remaining*/) {
+      return [](const std::array<const uint8_t*, 2>& rows) {
+        return paired(loadAsShorts<Byte>(rows[0]), loadAsShorts<Byte>(rows[1]));
       };
     }
 
@@ -95,7 +100,25 @@ struct Pairs {
   };
 
   View inRegisters() const { return {zeroPoints.view()}; }
-  auto across(size_t column, size_t remaining) const { return inRegisters().across(column, remaining); }
+  auto across(size_t column, size_t /*remaining*/) const {
+    return [zero = wasm_v128_load(zeroPoints.view().at(column))](const std::array<const uint8_t*, 2>& rows) {
+      return paired(wasm_i16x8_sub(loadAsShorts<Byte>(rows[0]), zero),
+                    wasm_i16x8_sub(loadAsShorts<Byte>(rows[1]), zero));
+    };
+  }
+
+  void finishRow(const Matrix::Range& range, std::span<const float> row, float* sums) const {
+    uint32_t total = 0;
+    for (const float& word : row) {
+      const auto pair = std::bit_cast<std::array<int16_t, 2>>(word);
+      total += static_cast<uint32_t>(pair[0] + pair[1]);
+    }
+    for (size_t i = 0; i < range.count; i += kLanes) {
+      const v128_t zeros = wasm_i32x4_load16x4(zeroPoints.view().at(range.column + i));
+      wasm_v128_store(sums + i,
+                      wasm_i32x4_sub(wasm_v128_load(sums + i), wasm_i32x4_mul(zeros, wasm_u32x4_splat(total))));
+    }
+  }
 
   ForColumns<int16_t> zeroPoints;
 };

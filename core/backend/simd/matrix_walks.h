@@ -81,6 +81,7 @@ class RowWalk final : public Matrix {
       }
       addRows(range, starts, factors.data(), sums);
     }
+    if constexpr (kSums == 1) format_.finishRow(range, {row, depth}, sums);
     for (size_t column = 0; kSums > 1 && column < width; column += kLanes) {
       const float* parts = sums + column / kPanelColumns * kSums * kPanelColumns + column % kPanelColumns;
       Floats total = splat(0);

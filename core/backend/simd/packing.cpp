@@ -11,10 +11,25 @@
 namespace relayscope::simd {
 namespace {
 
+/// What is left of the bytes for spare forms.
+size_t allowance = size_t{64} << 20;
+
 /// What a buffer remembers of one packed form.
 struct CachedForm {
+  ~CachedForm() { allowance += allowed; }
+
   mutable std::shared_ptr<const Packed> packed;
+  mutable size_t allowed = 0;
 };
+
+std::shared_ptr<const CachedForm> cachedFormOf(const Tensor& weights, Packing kind, Buffer::FormKey details) {
+  details.insert(details.end(), weights.shape().begin(), weights.shape().end());
+  details.insert(details.end(), weights.strides().begin(), weights.strides().end());
+  details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
+                                 static_cast<int64_t>(weights.rank()), static_cast<int64_t>(weights.offset())});
+  return std::static_pointer_cast<const CachedForm>(
+      weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
+}
 
 /// The narrower tensor that the weights are decoded from, or else the weights.
 const Tensor& storedFormOf(const Tensor& weights) {
@@ -113,16 +128,22 @@ std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, 
                                          const std::function<Packed()>& pack) {
   const auto make = [&] { return std::make_shared<const Packed>(pack()); };
   if (!invariant) return make();
-  details.insert(details.end(), weights.shape().begin(), weights.shape().end());
-  details.insert(details.end(), weights.strides().begin(), weights.strides().end());
-  details.insert(details.end(), {static_cast<int64_t>(kind), static_cast<int64_t>(weights.dtype()),
-                                 static_cast<int64_t>(weights.rank()), static_cast<int64_t>(weights.offset())});
-  const auto cached = std::static_pointer_cast<const CachedForm>(
-      weights.buffer().derivedForm(details, [] { return std::make_shared<const CachedForm>(); }));
+  const std::shared_ptr<const CachedForm> cached = cachedFormOf(weights, kind, std::move(details));
   if (cached->packed) return cached->packed;
   const std::shared_ptr<const Packed> packed = make();
   if (mayKeepFormOf(storedFormOf(weights), packed->words.byteSize())) cached->packed = packed;
   return packed;
+}
+
+std::shared_ptr<const Packed> spareForm(const Tensor& weights, Packing kind, Buffer::FormKey details, size_t bytes,
+                                        const std::function<std::shared_ptr<const Packed>()>& pack) {
+  const std::shared_ptr<const CachedForm> cached = cachedFormOf(weights, kind, std::move(details));
+  if (!cached->packed && bytes <= allowance && mayKeepFormOf(weights, bytes)) {
+    cached->packed = pack();
+    cached->allowed = bytes;
+    allowance -= bytes;
+  }
+  return cached->packed;
 }
 
 }  // namespace relayscope::simd

@@ -44,11 +44,16 @@ struct Packed {
 Packed packMatrices(const Tensor& weights, size_t panelColumns = kPanelColumns);
 
 /// Tells the packed forms of one tensor apart.
-enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck, Levels };
+enum class Packing : uint8_t { Product, Convolution, Depthwise, Transposed, Winograd, WinogradCheck, Levels, Bytes };
 
 /// What `pack` gives. For invariant weights it is kept with their buffer, under `kind`, the tensor's geometry and
 /// `details`, which must hold all else that it depends on.
 std::shared_ptr<const Packed> packedForm(const Tensor& weights, bool invariant, Packing kind, Buffer::FormKey details,
                                          const std::function<Packed()>& pack);
+
+/// The same for invariant weights that can do without, and whose form has about that many bytes. All such forms
+/// together get a fixed allowance, so that a large model's weights are held only once. Null if it has no room.
+std::shared_ptr<const Packed> spareForm(const Tensor& weights, Packing kind, Buffer::FormKey details, size_t bytes,
+                                        const std::function<std::shared_ptr<const Packed>()>& pack);
 
 }  // namespace relayscope::simd

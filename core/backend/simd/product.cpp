@@ -1,5 +1,6 @@
 // Dense and batched matrix products.
 #include "core/backend/simd/arithmetic.h"
+#include "core/backend/simd/byte_product.h"
 #include "core/backend/simd/multiply.h"
 #include "core/base/elements.h"
 #include "core/ops/network/products.h"
@@ -20,12 +21,20 @@ class ProductProducer final : public Producer {
     // The rows may lie anywhere, which is how a transposed attention head is read in place.
     if (left.strides()[2] != 1 || left.strides()[1] < 0 || left.strides()[0] < 0) left = left.rowMajor();
 
-    if (const std::unique_ptr<Matrix> matrix = storedMatrix(operands)) {
-      multiply(left, *matrix, arithmetic_, destination);
-      if (product_.rows == 1) return quantised ? "simd.int-gemv" : "simd.gemv";
-    } else {
-      multiply(left, *packedWeights(operands), arithmetic_, destination);
+    const std::unique_ptr<Matrix> matrix = storedMatrix(operands);
+    if (product_.rows == 1) {
+      multiply(left, matrix ? *matrix : *copiedMatrix(operands), arithmetic_, destination);
+      return quantised ? "simd.int-gemv" : "simd.gemv";
     }
+    if (matrix && suitsBytes()) {
+      const auto bytes = spare(operands, Packing::Bytes, 1,
+                               [&] { return packBytes(product_.canonicalRight(operands[1]), operands[3]); });
+      if (bytes && multiplyBytes(left, *bytes, destination)) return "simd.byte-gemm";
+    }
+    const auto packed = !matrix ? packedWeights(operands, kPanelColumns)
+                                : spare(operands, Packing::Product, quantised ? 2 : 4,
+                                        [&] { return std::make_shared<const Packed>(packWhole(*matrix)); });
+    packed ? multiply(left, *packed, arithmetic_, destination) : multiply(left, *matrix, arithmetic_, destination);
     return arithmetic_.gemmName;
   }
 
@@ -51,15 +60,40 @@ class ProductProducer final : public Producer {
     return isQuantised() ? matrixOf(right, operands[3]) : matrixOf(right);
   }
 
-  std::shared_ptr<const Packed> packedWeights(std::span<const Tensor> operands) const {
-    Buffer::FormKey key = weightsKey_;
-    if (isQuantised()) {
-      for (const int64_t point : elementsOf<int64_t>(operands[3])) key.push_back(point);
-    }
-    return packedForm(operands[1], invariantWeights_, Packing::Product, std::move(key), [&] {
+  bool suitsBytes() const {
+    return kHasByteProducts && isQuantised() && !product_.isBatched() && product_.columns % kPanelColumns == 0;
+  }
+
+  Buffer::FormKey keyFor(std::span<const Tensor> operands, int64_t panelColumns) const {
+    Buffer::FormKey key = isQuantised() ? elementsOf<int64_t>(operands[3].rowMajor()) : Buffer::FormKey();
+    key.insert(key.end(), weightsKey_.begin(), weightsKey_.end());
+    key.push_back(panelColumns);
+    return key;
+  }
+
+  /// Deferred weights are quicker to decode than their floats would be to read.
+  std::shared_ptr<const Packed> spare(std::span<const Tensor> operands, Packing kind, size_t weightBytes,
+                                      const std::function<std::shared_ptr<const Packed>()>& pack) const {
+    const Tensor& weights = operands[1];
+    if (!invariantWeights_ || weights.isDeferred() || weights.size() > SIZE_MAX / weightBytes) return nullptr;
+    return spareForm(weights, kind, keyFor(operands, 0), weights.size() * weightBytes, pack);
+  }
+
+  /// For weights that cannot be read as they are stored.
+  std::shared_ptr<const Packed> packedWeights(std::span<const Tensor> operands, int64_t panelColumns) const {
+    return packedForm(operands[1], invariantWeights_, Packing::Product, keyFor(operands, panelColumns), [&] {
       const Tensor columns = product_.canonicalRight(operands[1].loaded()).transposed({0, 2, 1});
-      return packMatrices(isQuantised() ? integerWords(columns, operands[3], 1) : columns);
+      return packMatrices(isQuantised() ? integerWords(columns, operands[3], 1) : columns,
+                          static_cast<size_t>(panelColumns));
     });
+  }
+
+  std::unique_ptr<Matrix> copiedMatrix(std::span<const Tensor> operands) const {
+    if (isQuantised()) return matrixOf(product_.canonicalRight(operands[1]).rowMajor(), operands[3]);
+    // One panel of all the columns is the matrix itself, after a row of zeros.
+    const int64_t columns = product_.columns;
+    const Tensor words = packedWeights(operands, columns)->words;
+    return matrixOf(words.view({words.shape()[0], product_.depth, columns}, {words.strides()[0], columns, 1}, columns));
   }
 
   Product product_;
