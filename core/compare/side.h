@@ -27,7 +27,7 @@ class Side : public FlatGraph {
   const std::string& nameOf(NodeId id) const { return model().names().nameOf(id); }
   bool isListed(NodeId id) const { return model().names().indexOf(id) != kNoId; }
   /// As planned, so it may be unknown.
-  const Type& typeOf(NodeId id) const { return plan().types[id]; }
+  const Type& typeOf(NodeId id) const { return plan().types()[id]; }
 
   /// False for Relay text, and when nodes were asked for.
   bool isByLayer() const { return isByLayer_; }

@@ -47,8 +47,9 @@ std::unique_ptr<Kernel> compileStep(const Plan& plan, const Step& step) {
   KernelRequest request = plan.requestFor(step);
   bool isStatic = true;
   for (size_t i = 0; i < step.inputs.size(); ++i)
-    isStatic &= (request.inputs[i].type = plan.types[step.inputs[i]]).isStatic();
-  for (KernelRequest::Member& member : request.members) isStatic &= (member.type = plan.types[member.node]).isStatic();
+    isStatic &= (request.inputs[i].type = plan.deductions[step.inputs[i]].type).isStatic();
+  for (KernelRequest::Member& member : request.members)
+    isStatic &= (member.type = plan.deductions[member.node].type).isStatic();
   if (isStatic) return compileGroup(request, *plan.key.backend);
   return std::make_unique<LateKernel>(std::move(request), *plan.key.backend);
 }

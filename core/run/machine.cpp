@@ -79,7 +79,7 @@ void Machine::executeGroup(const Step& step) {
   bool typesHold = true;
   // The kernel was made for the types that the function declares, which no call checks.
   for (const NodeId input : step.inputs) {
-    const Type& planned = trace_.plan().types[input];
+    const Type& planned = trace_.plan().deductions[input].type;
     typesHold &= arguments_.emplace_back(read(input)).hasType(planned) || !planned.isStatic();
   }
   std::vector<Value> results(step.outputs.size());

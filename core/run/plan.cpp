@@ -37,16 +37,19 @@ constexpr size_t kSuspectedKeys = 8;
          ", or generate it with fill");
 }
 
+InferenceRequest inferenceFor(const Plan& plan) {
+  InferenceRequest request{.goal = InferenceGoal::Plan, .given = plan.model->boundDeductions()};
+  for (const auto& [id, type] : plan.key.given) request.given[id] = {type};
+  return request;
+}
+
 /// Selects the nodes, and returns the deductions about them.
 std::vector<Deduction> analyse(Plan& plan, const std::vector<std::string>& unusedKeys) {
   const Model& model = *plan.model;
   const Program& program = model.program();
-  InferenceRequest request{.goal = InferenceGoal::Plan, .given = model.boundDeductions()};
+  InferenceRequest request = inferenceFor(plan);
   std::vector<bool> supplied(program.nodes.size());
-  for (const auto& [id, type] : plan.key.given) {
-    request.given[id] = {type};
-    supplied[id] = true;
-  }
+  for (const auto& entry : plan.key.given) supplied[entry.first] = true;
   std::vector<NodeId> missing;
   for (const NodeId parameter : program.parameters) {
     if (!supplied[parameter] && !model.bindings().contains(parameter)) missing.push_back(parameter);
@@ -73,20 +76,29 @@ Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<st
       onceKernels(program().nodes.size(), kPlainKernel),
       dispatchers_(program().nodes.size()) {
   deductions = analyse(*this, unusedKeys);
-  types.reserve(deductions.size());
-  for (const Deduction& deduction : deductions) types.push_back(deduction.type);
+
   findPrecomputedNodes(*this);
   planFusedCalls(*this, deductions);
   std::vector<Step> wholes = findWholeSteps(*this);
   findNodesThatRunOnce(*this, wholes);
   layOutSteps(*this, std::move(wholes));
-  std::vector<bool> done(types.size());
+  std::vector<bool> done(deductions.size());
   for (const std::shared_ptr<Plan>& other : earlier) inheritWeights(*this, *other, done);
   findAwaitedSteps(*this, done);
 }
 
+const std::vector<Type>& Plan::types() const {
+  if (types_) return *types_;
+  std::vector<Type> types;
+  for (const Deduction& each :
+       isReshaped_ ? inferModule(program().module, program().graph, inferenceFor(*this)) : deductions)
+    types.push_back(each.type);
+  types_ = std::make_shared<const std::vector<Type>>(std::move(types));
+  return *types_;
+}
+
 Facts& Plan::facts() {
-  if (!facts_) facts_ = std::make_shared<Facts>(program(), types);
+  if (!facts_) facts_ = std::make_shared<Facts>(program(), types());
   return *facts_;
 }
 

@@ -66,6 +66,8 @@ class Plan {
   bool runs(NodeId id) const { return selection.needed[id] && !key.given.contains(id); }
 
   const Program& program() const { return model->program(); }
+  /// Of every node. They are inferred when first asked for, if the plan was reshaped.
+  const std::vector<Type>& types() const;
   Facts& facts();
 
   std::shared_ptr<const Model> model;
@@ -73,8 +75,8 @@ class Plan {
   Selection selection;
   std::vector<Recipe> recipes;
   Warnings warnings;
+  /// In a reshaped plan they hold only for what its steps take and give.
   std::vector<Deduction> deductions;
-  std::vector<Type> types;
   /// Constants, bound values, and the nodes of main that depend only on them and on shapes.
   std::vector<bool> precomputed;
   /// Those that do not depend on shapes, and so are the same in every plan.
@@ -105,6 +107,8 @@ class Plan {
 
   std::vector<std::shared_ptr<Dispatcher>> dispatchers_;
   std::map<NodeId, std::optional<WholeFunction>> wholeFunctions_;
+  bool isReshaped_ = false;
+  mutable std::shared_ptr<const std::vector<Type>> types_;
   std::shared_ptr<Facts> facts_;
 };
 

@@ -11,10 +11,6 @@ namespace {
 /// What is made of weights that stay in their file is held only if it is smaller than this.
 constexpr int64_t kHeldBytes = int64_t{64} * 1024;
 
-bool allOf(const std::vector<NodeId>& ids, const std::vector<bool>& marked) {
-  return std::ranges::all_of(ids, [&](NodeId id) { return marked[id]; });
-}
-
 void findLeaves(Plan& plan) {
   const Program& program = plan.program();
   for (NodeId id = 0; id < program.nodes.size(); ++id) {
@@ -32,17 +28,21 @@ void findLeaves(Plan& plan) {
 
 }  // namespace
 
+bool areAllMarked(const std::vector<NodeId>& ids, const std::vector<bool>& marked) {
+  return std::ranges::all_of(ids, [&](NodeId id) { return marked[id]; });
+}
+
 void judgePrecomputed(Plan& plan, NodeId id) {
   // With everything bound, the whole program would be one constant: computed once, unfused, and none of it kept.
   if (plan.key.given.empty() && plan.recipes.empty()) return;
   if (!plan.runs(id) || plan.program().isControl(id)) return;
   const std::vector<NodeId>& arguments = plan.program().nodes[id].arguments;
-  const bool ofPrecomputed = allOf(arguments, plan.precomputed);
+  const bool ofPrecomputed = areAllMarked(arguments, plan.precomputed);
   // Inference has folded the shape arithmetic.
   const Value& folded = plan.deductions[id].value;
   plan.initialValues[id] = ofPrecomputed ? Value() : folded;
   plan.precomputed[id] = ofPrecomputed || folded;
-  plan.ofWeights[id] = allOf(arguments, plan.ofWeights);
+  plan.ofWeights[id] = areAllMarked(arguments, plan.ofWeights);
 }
 
 void findPrecomputedNodes(Plan& plan) {
@@ -67,11 +67,15 @@ void findNodesThatRunOnce(Plan& plan, const std::vector<Step>& wholes) {
     fromFile[id] = std::ranges::any_of(inputs, [&](NodeId input) { return fromFile[input]; });
     const ExprNode& expr = program.expr(id);
     const bool holdsCopy = whole == nullptr && expr.op != nullptr && !givesView(expr.op) && fromFile[id] &&
-                           (!plan.types[id].isStatic() || bytesOf(plan.types[id]) >= kHeldBytes);
-    const bool once = plan.precomputed[id] && !holdsCopy && allOf(inputs, plan.runsOnce);
+                           (!plan.deductions[id].type.isStatic() || bytesOf(plan.deductions[id].type) >= kHeldBytes);
+    const bool once = plan.precomputed[id] && !holdsCopy && areAllMarked(inputs, plan.runsOnce);
     plan.runsOnce[id] = once;
     if (whole == nullptr) continue;
-    for (const NodeId member : whole->members) plan.runsOnce[member] = once;
+    for (const NodeId member : whole->members) {
+      plan.runsOnce[member] = once;
+      // What inference folded would not hold for other shapes, and the step has no use for it.
+      plan.initialValues[member] = {};
+    }
   }
 }
 

@@ -7,6 +7,8 @@
 
 namespace relayscope {
 
+bool areAllMarked(const std::vector<NodeId>& ids, const std::vector<bool>& marked);
+
 /// Fills in the plan's `precomputed` and `ofWeights`, and the initial values that need no kernel.
 void findPrecomputedNodes(Plan& plan);
 /// Decides for one statement of main, after its arguments. Its initial value is that of inference, or none.

@@ -2,6 +2,7 @@
 // change are looked at again.
 #include <algorithm>
 
+#include "core/ir/composite.h"
 #include "core/ir/equality.h"
 #include "core/ir/sizes.h"
 #include "core/run/fusion.h"
@@ -39,18 +40,21 @@ bool anyOf(const std::vector<NodeId>& ids, const std::vector<bool>& marked) {
   return std::ranges::any_of(ids, [&](NodeId id) { return marked[id]; });
 }
 
+bool areSame(const Deduction& left, const Deduction& right) {
+  return left.type == right.type && (left.value ? haveSameBits(left.value, right.value) : !right.value);
+}
+
 class Reshaper {
  public:
   Reshaper(Plan& plan, const Plan& earlier)
-      : plan_(plan), earlier_(earlier), program_(plan.program()), retyped_(plan.types.size()), stale_(retyped_) {}
+      : plan_(plan), earlier_(earlier), program_(plan.program()), retyped_(plan.deductions.size()), stale_(retyped_) {}
 
   /// False if the new types call for other steps.
   bool run() {
     for (const auto& [id, type] : plan_.key.given) setDeduction(id, {type});
-    for (NodeId id = 0; id < stale_.size(); ++id) {
-      if (!update(id)) return false;
-    }
-    return std::ranges::all_of(plan_.steps, [&](std::shared_ptr<const Step>& step) { return update(step); });
+    return std::ranges::all_of(plan_.steps, [&](std::shared_ptr<const Step>& step) {
+      return step->isWhole ? updateWhole(*step) : updateGroup(step);
+    });
   }
 
   /// The nodes whose types differ, or whose values do though no run computes them.
@@ -68,42 +72,38 @@ class Reshaper {
   }
 
   void setDeduction(NodeId id, Deduction deduction) {
-    const Deduction& before = plan_.deductions[id];
-    const bool sameValue = before.value ? haveSameBits(before.value, deduction.value) : !deduction.value;
-    if (sameValue && before.type == deduction.type) return;
+    Deduction& held = plan_.deductions[id];
+    if (areSame(held, deduction)) return;
     retyped_[id] = stale_[id] = true;
-    if (plan_.retention[id] == Retention::WithinBudget && plan_.runs(id))
-      plan_.retainedBytes += static_cast<double>(bytesOf(deduction.type) - bytesOf(before.type));
-    plan_.types[id] = deduction.type;
-    plan_.deductions[id] = std::move(deduction);
+    if (plan_.retention[id] == Retention::WithinBudget)
+      plan_.retainedBytes += static_cast<double>(bytesOf(deduction.type) - bytesOf(held.type));
+    held = std::move(deduction);
   }
 
-  bool update(NodeId id) {
+  bool staysAsStatic(NodeId id) const {
+    return plan_.deductions[id].type.isStatic() == earlier_.deductions[id].type.isStatic();
+  }
+
+  bool updateNode(NodeId id) {
     const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-    if (!anyOf(arguments, stale_) || !isCalculation(program_.expr(id).kind) || plan_.key.given.contains(id))
-      return true;
+    if (!anyOf(arguments, stale_)) return true;
     if (anyOf(arguments, retyped_)) setDeduction(id, deduceAgain(id));
     if (plan_.precomputed[id] && !plan_.deductions[id].value) stale_[id] = true;
-    if (!stale_[id]) return true;
-    judgePrecomputed(plan_, id);
-    return plan_.precomputed[id] == earlier_.precomputed[id] &&
-           plan_.types[id].isStatic() == earlier_.types[id].isStatic();
+    if (stale_[id]) {
+      // A node that inference folded has a step without inputs.
+      const bool wasFolded = earlier_.deductions[id].value && !areAllMarked(arguments, plan_.precomputed);
+      judgePrecomputed(plan_, id);
+      if (plan_.precomputed[id] != earlier_.precomputed[id] || (wasFolded && !plan_.initialValues[id])) return false;
+    }
+    if (!staysAsStatic(id)) return false;
+    const Backend* backend = plan_.key.backend;
+    return backend == nullptr || plan_.runsOnce[id] ||
+           roleOf(program_, plan_.deductions, *backend, id) == roleOf(program_, earlier_.deductions, *backend, id);
   }
 
-  bool update(std::shared_ptr<const Step>& step) {
-    if (step->isWhole) return !plan_.runsOnce[step->members[0]] || !anyOf(step->members, retyped_);
-    if (!anyOf(step->inputs, stale_) && !anyOf(step->members, stale_)) return true;
-    // A node that inference folded needs no inputs.
-    const bool isFolded = step->inputs.empty() && !program_.nodes[step->members[0]].arguments.empty();
-    if (isFolded && !plan_.initialValues[step->members[0]]) return false;
-    if (plan_.key.backend == nullptr) return true;
-    const auto keepsRole = [&](NodeId id) {
-      return plan_.runsOnce[id] || roleOf(program_, plan_.deductions, *plan_.key.backend, id) ==
-                                       roleOf(program_, earlier_.deductions, *plan_.key.backend, id);
-    };
-    if (!std::ranges::all_of(step->members, keepsRole)) return false;
-    if (step->members.size() == 1) return true;
-
+  bool updateGroup(std::shared_ptr<const Step>& step) {
+    if (!std::ranges::all_of(step->members, [&](NodeId id) { return updateNode(id); })) return false;
+    if (step->members.size() == 1 || !anyOf(step->inputs, stale_)) return true;
     const auto recompiled = std::make_shared<Step>(*step);
     recompiled->kernel = compileStep(plan_, *recompiled);
     // Members that no longer fit together may make other groups.
@@ -112,25 +112,66 @@ class Reshaper {
     return fits;
   }
 
+  /// Whether both are the same computation, on inputs of which the same is known.
+  bool areAlike(const Step& left, const Step& right) const {
+    const auto compositeOf = [&](const Step& step) { return program_.expr(step.outputs[0]).origin.composite.get(); };
+    const Composite* one = compositeOf(left);
+    const Composite* other = compositeOf(right);
+    const auto isAbsent = [](uint64_t serial) { return serial == Composite::kAbsent; };
+    const auto areSameNodes = [&](NodeId a, NodeId b) {
+      return a == b || areSame(plan_.deductions[a], plan_.deductions[b]);
+    };
+    return one->attributes == other->attributes &&
+           std::ranges::equal(one->inputs, other->inputs, {}, isAbsent, isAbsent) &&
+           std::ranges::equal(left.inputs, right.inputs, areSameNodes);
+  }
+
+  /// A decoder's layers are alike, so only the first has its nodes deduced.
+  bool updateWhole(const Step& step) {
+    if (!anyOf(step.inputs, stale_)) return true;
+    // The kernels of weights rely on the checks of a whole plan.
+    const Composite* composite = program_.expr(step.outputs[0]).origin.composite.get();
+    if (composite == nullptr || composite->kind != Composite::Kind::GroupedAttention ||
+        plan_.precomputed[step.outputs[0]])
+      return false;
+    if (deduced_ != nullptr && areAlike(*deduced_, step)) {
+      for (size_t i = 0; i < step.outputs.size(); ++i)
+        setDeduction(step.outputs[i], plan_.deductions[deduced_->outputs[i]]);
+    } else {
+      for (const NodeId member : step.members) setDeduction(member, deduceAgain(member));
+      deduced_ = &step;
+    }
+    // Whoever computes its nodes again must not take kernels that were made for other shapes.
+    for (const NodeId member : step.members) {
+      if (std::ranges::count(step.outputs, member) == 0) stale_[member] = true;
+    }
+    return std::ranges::all_of(step.outputs,
+                               [&](NodeId id) { return staysAsStatic(id) && !plan_.deductions[id].value; });
+  }
+
   Plan& plan_;
   const Plan& earlier_;
   const Program& program_;
   std::vector<bool> retyped_;
   std::vector<bool> stale_;
   std::vector<Deduction> operands_;
+  /// The last whole step whose nodes were deduced.
+  const Step* deduced_ = nullptr;
 };
 
 }  // namespace
 
 std::shared_ptr<Plan> Plan::reshaped(const PlanKey& other) const {
-  if (!recipes.empty() || !differOnlyInExtents(key, other) || !isStraight(program())) return nullptr;
+  if (!recipes.empty() || !differOnlyInExtents(key, other) || !(isReshaped_ || isStraight(program()))) return nullptr;
   auto plan = std::make_shared<Plan>(*this);
   plan->key = other;
+  plan->isReshaped_ = true;
+  plan->types_.reset();
   plan->facts_.reset();
   plan->hasPrecomputedValues = false;
   Reshaper reshaper(*plan, *this);
   if (!reshaper.run()) return nullptr;
-  std::vector<bool> done(types.size());
+  std::vector<bool> done(deductions.size());
   for (NodeId id = 0; id < done.size(); ++id) {
     done[id] = hasPrecomputedValues && !reshaper.stale()[id];
     // A kernel may hold what it made of an invariant operand, and each plan's kernels keep their own types.

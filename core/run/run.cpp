@@ -42,7 +42,11 @@ bool Run::advance(double milliseconds) {
   while (nextStep_ < steps.size()) {
     const Step& step = *steps[nextStep_];
 
-    if (!machine_.isBusy()) beginStep(step);
+    // Reading the clock costs more than a step that has nothing to compute.
+    if (!machine_.isBusy() && !beginStep(step)) {
+      finishStep(step);
+      continue;
+    }
     for (size_t i = 0; i < kNodesBetweenClockReads && machine_.isBusy(); ++i) machine_.advance();
     const double before = std::exchange(time, now());
     milliseconds_ += time - before;
@@ -53,7 +57,7 @@ bool Run::advance(double milliseconds) {
   return true;
 }
 
-void Run::beginStep(const Step& step) {
+bool Run::beginStep(const Step& step) {
   Trace& trace = *trace_;
   Plan& plan = trace.plan();
   const NodeId first = step.members[0];
@@ -62,25 +66,29 @@ void Run::beginStep(const Step& step) {
   if (trace.reused[first] &&
       std::all_of(step.members.begin(), step.members.end(), [&](NodeId id) { return trace.reused[id]; })) {
     kernel_ = {};
-    return;
+    return false;
   }
-  if (plan.runsOnce[first] && (hasPrecomputedValues_ || !plan.awaited[nextStep_])) return;
+  if (plan.runsOnce[first] && (hasPrecomputedValues_ || !plan.awaited[nextStep_])) return false;
   for (const NodeId input : step.inputs) {
     if (!trace.values[input]) trace.values[input] = trace.obtain(input);
   }
-  if (plan.program().isControl(first)) return machine_.start(first);
+  if (plan.program().isControl(first)) {
+    machine_.start(first);
+    return true;
+  }
   evaluateGroup(step);
+  arguments_.clear();
   if (plan.runsOnce[first]) plan.onceKernels[first] = kernel_;
+  return plan.program().expr(first).kind == ExprKind::Call;
 }
 
 void Run::evaluateGroup(const Step& step) {
   Plan& plan = trace_->plan();
   std::vector<Value>& values = trace_->values;
-  std::vector<Value> arguments;
   const auto gather = [&](const std::vector<NodeId>& ids) -> std::span<const Value> {
-    arguments.clear();
-    for (const NodeId id : ids) arguments.push_back(values[id]);
-    return arguments;
+    arguments_.clear();
+    for (const NodeId id : ids) arguments_.push_back(values[id]);
+    return arguments_;
   };
   if (step.kernel) {
     std::vector<Value> results(step.outputs.size());
@@ -103,9 +111,9 @@ void Run::finishStep(const Step& step) {
   if (plan.program().isControl(first)) {
     kernel_ = machine_.kernelName();
     // Later steps were compiled for the type that a function's signature promised.
-    if (!keepsPromise(trace.values[first], plan.types[first])) {
+    if (!keepsPromise(trace.values[first], plan.deductions[first].type)) {
       const std::string reason =
-          concat("the result is declared as ", plan.types[first], ", but is ", trace.values[first].type());
+          concat("the result is declared as ", plan.deductions[first].type, ", but is ", trace.values[first].type());
       throw attributeTo(plan.program().expr(first), Error(ErrorCode::Type, reason));
     }
   }

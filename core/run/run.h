@@ -43,7 +43,8 @@ class Run {
   const std::shared_ptr<Trace>& trace() const { return trace_; }
 
  private:
-  void beginStep(const Step& step);
+  /// Tells whether there was anything to compute.
+  bool beginStep(const Step& step);
   void evaluateGroup(const Step& step);
   void finishStep(const Step& step);
   void sharePrecomputedValues();
@@ -56,6 +57,7 @@ class Run {
   size_t nodesDone_ = 0;
   size_t nodeCount_ = 0;
   /// Of the step under way.
+  std::vector<Value> arguments_;
   std::string_view kernel_;
   double milliseconds_ = 0;
 };

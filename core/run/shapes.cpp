@@ -42,7 +42,7 @@ loops::RunShapes shapesOf(const Trace& trace) {
   const Program& program = plan.program();
   InferenceRequest request{.goal = InferenceGoal::Describe};
   request.entersFusedCalls = true;
-  for (const NodeId parameter : program.parameters) request.given[parameter] = {plan.types[parameter]};
+  for (const NodeId parameter : program.parameters) request.given[parameter] = {plan.types()[parameter]};
   for (const auto& [id, type] : plan.key.given) request.given[id] = {type};
   const auto operandsOf = [&trace, operands = std::make_shared<Operands>()](NodeId id) {
     if (operands->empty()) *operands = lastOperands(trace);

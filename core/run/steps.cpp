@@ -128,7 +128,7 @@ class StepLayout {
       }
       plan_.retention[id] = retentionOf(id, group);
       if (plan_.retention[id] == Retention::WithinBudget)
-        plan_.retainedBytes += static_cast<double>(bytesOf(plan_.types[id]));
+        plan_.retainedBytes += static_cast<double>(bytesOf(plan_.deductions[id].type));
       if (usedOutsideGroup_[id] || plan_.retention[id] != Retention::Drop || id == group.members.back()) {
         step.outputs.push_back(id);
       }

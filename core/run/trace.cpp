@@ -151,7 +151,7 @@ bool Trace::has(const Target& target) const {
   if (!isSupplied(target.node) && !isReadable(target.node)) return false;
   if (values[target.node]) return ValueOutline(values[target.node]).shows(target.fields);
   if (isRecorded(target.node)) return histories_->outline(target.node).shows(target.fields);
-  Type type = plan_->types[target.node];
+  Type type = plan_->types()[target.node];
   for (const uint32_t field : target.fields) {
     if (!type.isTuple() || field >= type.parts().size()) return false;
     type = Type(type.parts()[field]);

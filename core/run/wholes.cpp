@@ -92,7 +92,7 @@ class WholeFinder {
   }
 
   void addStoredWeights(NodeId id) {
-    const Type& type = plan_.types[id];
+    const Type& type = plan_.deductions[id].type;
     const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
     if (!onlyMultiplied_[id] || !type.isTensor() || !type.isStatic() || type.dtype() != DType::Float32 ||
         arguments.empty() || !isWeights(arguments[0])) {
@@ -149,7 +149,8 @@ class WholeFinder {
     std::optional<KernelNodes> nodes = nodesOf(id, composite);
     if (!nodes || !isClosed(*nodes)) return false;
     // The kernel of weights leaves the checks of their sizes to the nodes' shape rules.
-    if (composite.kind == Composite::Kind::BlockWeights && !(onlyMultiplied_[id] && plan_.types[id].isStatic()))
+    if (composite.kind == Composite::Kind::BlockWeights &&
+        !(onlyMultiplied_[id] && plan_.deductions[id].type.isStatic()))
       return false;
     std::shared_ptr<Kernel> kernel = plan_.key.backend->compileWhole(composite);
     if (kernel) add(std::move(*nodes), kernel);
@@ -162,10 +163,10 @@ class WholeFinder {
     for (const NodeId id : statements_) {
       const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
       if (!plan_.ofWeights[id] || wholeOf_[id] != kNoId || !is(program_.expr(id).op, Computation::Cast) ||
-          arguments.size() != 1 || !plan_.types[id].isTensor()) {
+          arguments.size() != 1 || !plan_.deductions[id].type.isTensor()) {
         continue;
       }
-      const NodeId first = firsts.try_emplace({arguments[0], plan_.types[id].dtype()}, id).first->second;
+      const NodeId first = firsts.try_emplace({arguments[0], plan_.deductions[id].type.dtype()}, id).first->second;
       if (first != id && program_.expr(first).op == program_.expr(id).op)
         add({{first}, {id}, {id}}, std::make_shared<SameValue>());
     }

@@ -206,7 +206,7 @@ class Cutter {
       pending.pop_back();
       for (const NodeId id : program_.nodes[next].dependencies) {
         if (model_.names().indexOf(id) == kNoId || !seen.insert(id).second) continue;
-        const bool isTensor = plan.types[id].isTensor() && program_.expr(id).kind != ExprKind::Constant;
+        const bool isTensor = plan.types()[id].isTensor() && program_.expr(id).kind != ExprKind::Constant;
         const bool ends = plan.key.given.contains(id) || (request_.from.empty() && isTensor && !isInside(id));
         (ends ? boundary : pending).push_back(id);
       }

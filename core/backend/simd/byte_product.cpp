@@ -70,13 +70,15 @@ class Activations {
   Activations(const Tensor& left, const BytePanels& weights)
       : rows_(static_cast<size_t>(left.shape()[1])),
         length_(weights.depth / (kRunSteps + 1) * kRunLevels),
-        bytes_(Tensor::uninitialized(DType::UInt8, {left.shape()[1], static_cast<int64_t>(length_)})) {
+        bytes_(Tensor::zeros(DType::UInt8,
+                             {static_cast<int64_t>(roundUp(rows_, kTileRows)), static_cast<int64_t>(length_)})) {
     std::vector<int16_t> levels(length_);
     const auto words = static_cast<size_t>(left.shape()[2]);
     for (size_t row = 0; row < rows_ && !hasTooManyOutliers(); ++row) {
       std::memcpy(levels.data(), left.data<float>() + static_cast<int64_t>(row) * left.strides()[1],
                   words * sizeof(float));
-      addRow(levels, weights.limit, bytes_.data() + row * length_);
+      addRow(levels, weights.limit,
+             bytes_.data() + row / kTileRows * kTileRows * length_ + row % kTileRows * kStepLevels);
     }
   }
 
@@ -102,7 +104,9 @@ class Activations {
       const v128_t some = wasm_v128_load(levels.data() + k);
       const v128_t beyond = wasm_i16x8_gt(wasm_i16x8_abs(some), limits);
       const v128_t near = wasm_i16x8_add(wasm_v128_andnot(some, beyond), middle);
-      wasm_v128_store64_lane(to + k, wasm_i8x16_narrow_i16x8(near, near), 0);
+      const v128_t bytes = wasm_i8x16_narrow_i16x8(near, near);
+      wasm_v128_store32_lane(to + k * kTileRows, bytes, 0);
+      wasm_v128_store32_lane(to + (k + kStepLevels) * kTileRows, bytes, 1);
       sums = wasm_i32x4_add(sums, wasm_i32x4_dot_i16x8(some, ones));
       for (uint32_t lanes = wasm_i16x8_bitmask(beyond); lanes != 0; lanes &= lanes - 1) {
         const uint32_t place = k + static_cast<uint32_t>(__builtin_ctz(lanes));
@@ -114,26 +118,27 @@ class Activations {
   }
 
   [[gnu::noinline]] void multiplyPanel(const GemmTile& tile, const float* panel, float* output) const {
-    std::array<const uint8_t*, kTileRows> rows{};
     // Volatile, to leave the registers to the runs' sums.
     std::array<volatile v128_t, 2 * kTileRows> totals;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (size_t row = 0; row < kTileRows; ++row) {
       const size_t index = tile.row + std::min(row, tile.rows - 1);
-      rows[row] = bytes_.data() + index * length_;
+
       for (size_t half = 0; half < 2; ++half)
         totals[2 * row + half] = wasm_i32x4_mul(wasm_v128_load(panel + half * kLanes), wasm_i32x4_splat(sums_[index]));
     }
     const v128_t ones = wasm_i16x8_splat(hidden<int16_t>(1));
     panel += kPanelColumns;
-    for (size_t k = 0, length = length_; k < length;) {
+    const auto* steps = reinterpret_cast<const uint32_t*>(bytes_.data() + tile.row * length_);
+    for (const uint32_t* last = steps + length_; steps < last;) {
       std::array<v128_t, 2 * kTileRows> sums{};
       for (size_t i = 0; i < sums.size(); ++i) sums[i] = wasm_v128_load(panel + i % 2 * kLanes);
       panel += kPanelColumns;
 #pragma nounroll
-      for (const size_t end = k + kRunLevels; k < end; k += kStepLevels, panel += kPanelColumns) {
+      for (const uint32_t* end = steps + kRunSteps * kTileRows; steps < end;
+           steps += kTileRows, panel += kPanelColumns) {
         for (size_t i = 0; i < sums.size(); ++i) {
           const v128_t weights = wasm_v128_load(panel + i % 2 * kLanes);
-          sums[i] = wasm_i16x8_add(sums[i], dotOfBytes(weights, wasm_v128_load32_splat(rows[i / 2] + k)));
+          sums[i] = wasm_i16x8_add(sums[i], dotOfBytes(weights, wasm_v128_load32_splat(steps + i / 2)));
         }
       }
       for (size_t i = 0; i < sums.size(); ++i)
@@ -160,6 +165,7 @@ class Activations {
   size_t rows_;
   /// Of a row, in whole runs.
   size_t length_;
+  /// Tile by tile, and in each step by step.
   Tensor bytes_;
   std::vector<int32_t> sums_;
   std::vector<Outlier> outliers_;
