@@ -171,12 +171,14 @@ for (const build of BUILDS) {
         const model = await program({ x: [1, 1], w: `Tensor[(1, ${patterns.length}), float16]` }, lines, {
           params: { w },
         });
-        const trace = await model.run({ x: [1] });
-        assert.deepEqual(
-          valuesOf(trace.outputs[0]),
-          Array.from(decodeHalf(w), (value) => value + 0),
-        );
-        trace.dispose();
+        for (const factor of [1, 65504, 2 ** 16, 2 ** -140]) {
+          const trace = await model.run({ x: [factor] });
+          assert.deepEqual(
+            valuesOf(trace.outputs[0]),
+            Array.from(decodeHalf(w), (value) => Math.fround(value * factor) + 0),
+          );
+          trace.dispose();
+        }
         model.dispose();
       }
     });

@@ -91,9 +91,9 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
     const size_t distance = std::max(kAheadBytes, Matrix::kBand * length);
     const bool hasMore = distance + Matrix::kBand * (length + sizeof(v128_t)) <= (columns_.count - column) * length;
     const volatile uint8_t* ahead = columns_.at(range.batch, column) + (hasMore ? distance : 0);
-    for (size_t first = 0, end = 0; first < depth; first = end) {
-      const size_t partEnd = std::min((first / part + 1) * part, depth);
-      end = std::min(first + kStretch, partEnd);
+    size_t partEnd = std::min(part, depth);
+    for (size_t first = 0; first < depth; first += kStretch) {
+      const size_t end = std::min(first + kStretch, depth);
       transposeStretch(range, column, first, end);
       const std::array masks = masks_;
       const std::array zeros = zeros_;
@@ -101,40 +101,52 @@ class LevelWalk final : public BandWalk<LevelWalk<kBits, kHasZeroPoints>, OfFloa
       const auto* bytes = reinterpret_cast<const uint8_t*>(range.scratch);
       for (size_t k = first; k < end;) {
         const size_t block = k >> blockShift;
-        const size_t last = std::min(end, (block + 1) << blockShift);
+        const size_t last = std::min(std::min(end, partEnd), (block + 1) << blockShift);
+        if (hasMore) touch(ahead, k, last);
 #pragma nounroll
-        for (size_t next = k; hasMore && next < last; next += kLineLevels) [[maybe_unused]]
-          const uint8_t touched = ahead[next * kBits / 8 * Matrix::kBand];
-#pragma nounroll
-        for (; k < last; k += kPlaces) {
-          for (size_t quad = 0; quad < kQuads; ++quad) {
-            const v128_t lanes = wasm_v128_or(wasm_v128_load(bytes + quad * sizeof(v128_t)), exponent);
-            const Floats point = kHasZeroPoints ? points.at(block, quad) : splat(0);
-            const Floats scale = scales.at(block, quad);
-            for (size_t place = 0; place < kPlaces; ++place) {
-              const Floats level = floatsOf(wasm_v128_and(lanes, masks[place])) - zeros[place];
-              sink.take(k + place, quad, (level - point) * scale);
+        for (; k < last; k += kLanes) {
+          for (size_t done = 0; done < kLanes; done += kPlaces) {
+            std::array<decltype(sink.at(k)), kPlaces> steps{};
+            for (size_t place = 0; place < kPlaces; ++place) steps[place] = sink.at(k + done + place);
+            for (size_t quad = 0; quad < kQuads; ++quad) {
+              const v128_t lanes =
+                  wasm_v128_or(wasm_v128_load(bytes + done * kBits / 8 + quad * sizeof(v128_t)), exponent);
+              const Floats point = kHasZeroPoints ? points.at(block, quad) : splat(0);
+              const Floats scale = scales.at(block, quad);
+              for (size_t place = 0; place < kPlaces; ++place) {
+                const Floats level = floatsOf(wasm_v128_and(lanes, masks[place])) - zeros[place];
+                sink.take(steps[place], quad, (level - point) * scale);
+              }
+              sink.endQuad(quad);
             }
-            sink.endQuad(quad);
           }
           // On to the lanes' next bytes, or after their last to the next vectors.
           bytes += kStepBytes;
           if (reinterpret_cast<uintptr_t>(bytes) % sizeof(float) == 0) bytes += kQuads * sizeof(v128_t) - sizeof(float);
         }
+        if (k < partEnd) continue;
+        sink.endPart();
+        partEnd = std::min(partEnd + part, depth);
       }
-      if (end == partEnd) sink.endPart();
     }
   }
 
  private:
   /// The levels that are taken from one load.
   static constexpr size_t kPlaces = kBits == 2 ? 4 : 2;
-  static constexpr size_t kStepBytes = kPlaces * kBits / 8;
+  static constexpr size_t kStepBytes = kLanes * kBits / 8;
   static constexpr size_t kAheadBytes = 8192;
   /// The steps of the depth in which a band reads a line of the cache.
   static constexpr size_t kLineLevels = 64 * 8 / kBits / Matrix::kBand;
-  static constexpr size_t kStretch = 1024 / kBits;
+  static constexpr size_t kStretch = 3072 / kBits;
   static constexpr size_t kStretchFloats = kStretch * kBits / 32 * Matrix::kBand + kLanes;
+
+  static void touch(const volatile uint8_t* ahead, size_t first, size_t end) {
+#pragma nounroll
+    for (size_t k = first; k < end; k += kLineLevels) {
+      [[maybe_unused]] const uint8_t touched = ahead[k * kBits / 8 * Matrix::kBand];
+    }
+  }
 
   [[gnu::noinline]] void transposeStretch(const Matrix::Range& range, size_t column, size_t first, size_t end) const {
     const size_t from = first * kBits / 8;

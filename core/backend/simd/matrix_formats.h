@@ -14,15 +14,30 @@
 namespace relayscope::simd {
 
 /// Float32, and the finite values of float16 and bfloat16.
-template <DType kDType>
+template <DType kDType, bool kScales = true>
 struct Reals : OfFloats {
+  static constexpr float kHalfFactor = 0x1p112F;
   static constexpr size_t kWordBytes = kDType == DType::Float32 ? 4 : 2;
 
   v128_t read(const uint8_t* from) const {
     if constexpr (kDType == DType::Float32) return wasm_v128_load(from);
     if constexpr (kDType == DType::BFloat16) return wasm_i32x4_shl(wasm_u32x4_load16x4(from), 16);
     // With its bits in a float32's places a half is too small by a power of two, even if it is subnormal.
-    return bitsOf(floatsOf(wasm_v128_and(wasm_i32x4_shl(wasm_i32x4_load16x4(from), 13), halfBits)) * halfFactor);
+    const v128_t small = wasm_v128_and(wasm_i32x4_shl(wasm_i32x4_load16x4(from), 13), halfBits);
+    return kScales ? bitsOf(floatsOf(small) * halfFactor) : small;
+  }
+
+  /// The other factors can take that power, which leaves every product as it is, if none of them overflows.
+  static bool takeOverScaling(std::array<float, kLanes>& factors) {
+    const Floats scaled = load(factors.data()) * kHalfFactor;
+    if (!wasm_i32x4_all_true(absolute(scaled) < splat(__builtin_inff()))) return false;
+    store(factors.data(), scaled);
+    return true;
+  }
+  Reals<kDType, false> unscaled() const
+    requires(kDType == DType::Float16)
+  {
+    return {{}, halfBits};
   }
 
   Reals inRegisters() const { return *this; }
@@ -38,7 +53,7 @@ struct Reals : OfFloats {
 
   // As members, these are loaded once. V8 builds a literal vector again at each use.
   v128_t halfBits = wasm_u32x4_splat(0x8fffe000);
-  Floats halfFactor = splat(0x1p112F);
+  Floats halfFactor = splat(kHalfFactor);
 };
 
 template <class Byte>

@@ -79,7 +79,13 @@ class RowWalk final : public Matrix {
         __builtin_memcpy(reinterpret_cast<uint8_t*>(factors.data()) + i * kFactorBytes,
                          reinterpret_cast<const uint8_t*>(row) + line * kFactorBytes, kFactorBytes);
       }
-      addRows(range, starts, factors.data(), sums);
+      if constexpr (requires { format_.unscaled(); }) {
+        if (Format::takeOverScaling(factors)) {
+          addRows(format_.unscaled(), range, starts, factors.data(), sums);
+          continue;
+        }
+      }
+      addRows(format_.inRegisters(), range, starts, factors.data(), sums);
     }
     if constexpr (kSums == 1) format_.finishRow(range, {row, depth}, sums);
     for (size_t column = 0; kSums > 1 && column < width; column += kLanes) {
@@ -113,11 +119,12 @@ class RowWalk final : public Matrix {
     return starts;
   }
 
-  [[gnu::always_inline]] void addRows(const Range& range, const std::array<const uint8_t*, kParts>& starts,
-                                      const float* factors, float* sums) const {
+  template <class Reader>
+  [[gnu::always_inline]] static void addRows(Reader format, const Range& range,
+                                             const std::array<const uint8_t*, kParts>& starts, const float* factors,
+                                             float* sums) {
     std::array<Floats, kWords> splats{};
     for (size_t i = 0; i < kWords; ++i) splats[i] = floatsOf(wasm_v128_load32_splat(factors + i));
-    const auto format = format_.inRegisters();
     const size_t first = range.column;
     for (size_t column = 0, count = range.count; column < count;
          column += kPanelColumns, sums += kSums * kPanelColumns) {
@@ -160,7 +167,7 @@ class BandWalk : public Matrix {
     const size_t panelWords = panelFloats(1);
     for (size_t column = range.column; column < range.column + range.count; column += kBand, panels += 2 * panelWords) {
       Packer packer = {panels, panelWords};
-      for (size_t quad = 0; quad < kQuads; ++quad) packer.put(0, quad, splat(0));
+      for (size_t quad = 0; quad < kQuads; ++quad) packer.take(0, quad, splat(0));
       self().walk(range, column, 1, packer);
     }
   }
@@ -180,10 +187,10 @@ class BandWalk : public Matrix {
 
  private:
   struct Packer {
-    void put(size_t row, size_t quad, Floats words) const {
+    static size_t at(size_t k) { return k + 1; }
+    void take(size_t row, size_t quad, Floats words) const {
       store(panels + quad / 2 * panelWords + row * kPanelColumns + quad % 2 * kLanes, words);
     }
-    void take(size_t k, size_t quad, Floats words) const { put(k + 1, quad, words); }
     void endQuad(size_t /*quad*/) const {}
     void endPart() const {}
 
@@ -192,9 +199,8 @@ class BandWalk : public Matrix {
   };
 
   struct Summer {
-    void take(size_t k, size_t quad, Floats words) {
-      part[quad] = Format::accumulate(floatsOf(wasm_v128_load32_splat(row + k)), words, part[quad]);
-    }
+    Floats at(size_t k) const { return floatsOf(wasm_v128_load32_splat(row + k)); }
+    void take(Floats factor, size_t quad, Floats words) { part[quad] = Format::accumulate(factor, words, part[quad]); }
     /// V8 puts arithmetic off until a store needs it, and would run out of registers with all the quads' loads first.
     void endQuad(size_t quad) const { *static_cast<volatile Floats*>(totals + kQuads) = part[quad]; }
     void endPart() {
@@ -226,6 +232,8 @@ class ColumnWalk final : public BandWalk<ColumnWalk<Format>, Format> {
     const auto format = format_.inRegisters();
     const size_t last = columns_.count - 1;
     const auto step = [&](size_t k, size_t count) __attribute__((always_inline)) {
+      std::array<decltype(sink.at(k)), kLanes> steps{};
+      for (size_t i = 0; i < kLanes; ++i) steps[i] = sink.at(k + i);
 #pragma clang loop unroll(full)
       for (size_t quad = 0; quad < kQuads; ++quad) {
         const auto read = [&](size_t i) {
@@ -234,7 +242,7 @@ class ColumnWalk final : public BandWalk<ColumnWalk<Format>, Format> {
         };
         const std::array<v128_t, kLanes> words = transposed(read(0), read(1), read(2), read(3));
         for (size_t i = 0; i < kLanes; ++i) {
-          if (i < count) sink.take(k + i, quad, floatsOf(words[i]));
+          if (i < count) sink.take(steps[i], quad, floatsOf(words[i]));
         }
         sink.endQuad(quad);
       }
