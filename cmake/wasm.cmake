@@ -7,12 +7,14 @@ include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
 
 # Code that touches every element is optimised for speed. Code that walks a graph is made as small as can be, since an
 # engine must compile it before the first result. Readers and analyses, which do some of each, lie between.
+# A decoder goes through thousands of small nodes at every step, so what each of them meets is optimised for speed too.
+set(every_step "run/(run|reshaped_plan)\\.|backend/(backend|dispatcher)\\.|ir/(call|deduce|value)\\.")
 foreach(source IN LISTS core_sources)
   file(RELATIVE_PATH path "${PROJECT_SOURCE_DIR}" "${source}")
   if(path MATCHES "^core/(analysis/diagnosis/|compare/|formats/|backend/loops/evaluate/|base/base64)")
     list(APPEND sources_Os "${source}")
   elseif(path MATCHES "^core/(backend|builder|export|facts|import|ir|model|passes|run)/"
-         AND NOT path MATCHES "^core/model/fill")
+         AND NOT path MATCHES "^core/(model/fill|${every_step})")
     list(APPEND sources_Oz "${source}")
   else()
     list(APPEND sources_O2 "${source}")
