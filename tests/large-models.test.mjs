@@ -367,3 +367,26 @@ it("a Blob has the hash of its bytes, or beyond one buffer that of its pieces' h
   const expected = hash(Buffer.concat([...Array(32).fill(hash(piece)), hash("end")]));
   assert.equal(await sha256Of(new Blob([...Array(32).fill(blob), "end"])), expected.toString("hex"));
 });
+
+it("a reshape that has to copy a weight does not hold it either", async () => {
+  const [heads, depth, width] = [8, 512, 64];
+  const data = patterned(heads * depth * width, 1);
+  const nodes = [
+    onnxNode("Transpose", ["w"], ["byDepth"], { perm: [1, 0, 2] }),
+    onnxNode("Reshape", ["byDepth", "shape"], ["merged"]),
+    onnxNode("MatMul", ["h0", "merged"], ["y"]),
+  ];
+  const weights = {
+    w: { shape: [heads, depth, width], external: { location: "w.data", offset: 0 } },
+    shape: { dtype: "int64", shape: [2], data: BigInt64Array.of(512n, 512n) },
+  };
+  const bytes = onnxModel({ nodes, weights, inputs: { h0: [1, depth] }, outputs: ["y"] });
+  const externalData = { "w.data": new Blob([data]) };
+  const [model, held] = [await load(bytes, { externalData, weightMemory: 0 }), await load(bytes, { externalData })];
+  const check = allowance(MB / 2);
+  const output = await outputOf(model, rows(1));
+  check("a run");
+  assert.deepEqual(output, await outputOf(held, rows(1)));
+  model.dispose();
+  held.dispose();
+});

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { before, describe, it } from "node:test";
 import { decodeHalf, init, load, memoryUsage } from "relayscope";
 import { BUILDS } from "./support/kernel-properties.mjs";
-import { floats, program, valuesOf } from "./support/programs.mjs";
+import { failure, floats, program, valuesOf } from "./support/programs.mjs";
 import { onnxGraph, onnxModel, onnxNode } from "./support/protobuf.mjs";
 import { chooser } from "./support/random-networks.mjs";
 import {
@@ -57,7 +57,7 @@ async function checkProduct({ model: bytes, expected: w }, choose) {
 /** Spread over all the bytes, or close to the zero point but for a few outliers. */
 function activationsAbout({ dtype, data: [zero] }, shape, { pick, between }) {
   const least = dtype === "int8" ? -128 : 0;
-  const [spread, rarity] = [pick(255, 12, 12, 18), pick(30, 300)];
+  const [spread, rarity] = [pick(255, 12, 18, 30), pick(30, 300)];
   const near = () => Math.max(least, Math.min(least + 255, zero + between(-spread, spread)));
   return tensorOf(dtype, shape, () => (between(0, rarity) === 0 ? between(0, 255) : near()));
 }
@@ -284,4 +284,79 @@ describe("the weights are held once", () => {
     trace.dispose();
     model.dispose();
   });
+
+  const fourBits = () => blockProduct(depth, columns, chooser(6), { bits: 4, block: 32, zeros: "none" }).model;
+  const ones = (rows) => ({ x: new Array(rows * depth).fill(1) });
+
+  it("in a model that is cut, or has been through a pass that left its nodes", async () => {
+    const model = await load(fourBits());
+    const expected = await model.run(ones(1));
+    for (const derived of [model.withOutputs("y"), model.slice({ to: "y" }), model.apply("EliminateCommonSubexpr")]) {
+      const start = memoryUsage().used;
+      const trace = await derived.run(ones(1));
+      assert.ok(memoryUsage().used - start < 200e3);
+      assert.deepEqual(trace.outputs[0], expected.outputs[0]);
+      trace.dispose();
+      derived.dispose();
+    }
+    expected.dispose();
+    model.dispose();
+  });
+
+  it("once the plan of a run that wanted the floats has gone", async () => {
+    const model = await load(fourBits());
+    const start = memoryUsage().used;
+    (await model.run(ones(1), { keep: /./ })).dispose();
+    for (let rows = 1; rows <= 8; rows++) (await model.run(ones(rows))).dispose();
+    assert.ok(memoryUsage().used - start < 200e3);
+    model.dispose();
+  });
+
+  it("when each shape takes another part of them", async () => {
+    const nodes = [
+      onnxNode("Shape", ["x"], ["end"], { start: 1 }),
+      onnxNode("Slice", ["table", "zero", "end", "zero"], ["w"]),
+      onnxNode("MatMul", ["x", "w"], ["y"]),
+    ];
+    const weights = {
+      table: randomFloats([depth, 256], chooser(7)),
+      zero: { dtype: "int64", shape: [1], data: BigInt64Array.of(0n) },
+    };
+    const model = await load(onnxModel({ nodes, inputs: { x: [2, "length"] }, outputs: ["y"], weights }));
+    const start = memoryUsage().used;
+    for (let length = 100; length < 120; length++) (await model.run({ x: new Array(2 * length).fill(1) })).dispose();
+    assert.ok(memoryUsage().used - start < 200e3);
+    model.dispose();
+  });
+});
+
+it("levels and scales whose number only the run can tell are checked", async () => {
+  await init({ threads: 1 });
+  const choose = chooser(8);
+  const cut = (name) => onnxNode("Slice", [`all${name}`, "zero", "end", "zero"], [name]);
+  const zero = { dtype: "int64", shape: [1], data: BigInt64Array.of(0n) };
+  const attributes = { domain: "com.microsoft", K: 32, N: 64, bits: 4, block_size: 32 };
+  const graphs = [
+    {
+      nodes: [cut("Levels"), onnxNode("MatMulNBits", ["x", "Levels", "scales"], ["y"], attributes)],
+      weights: { zero, allLevels: randomBytes("uint8", [64, 1, 16], choose), scales: randomFloats([64], choose) },
+    },
+    {
+      nodes: [
+        cut("Scales"),
+        onnxNode("DequantizeLinear", ["levels", "Scales"], ["w"]),
+        onnxNode("MatMul", ["x", "w"], ["y"]),
+      ],
+      weights: { zero, allScales: randomFloats([64], choose), levels: randomBytes("int8", [32, 64], choose) },
+    },
+  ];
+  for (const graph of graphs) {
+    const model = await load(
+      onnxModel({ ...graph, inputs: { x: [1, 32], end: { dtype: "int64", shape: [1] } }, outputs: ["y"] }),
+    );
+    const x = new Array(32).fill(1);
+    (await model.run({ x, end: [64] })).dispose();
+    await assert.rejects(model.run({ x, end: [2] }), failure("type"));
+    model.dispose();
+  }
 });

@@ -4,32 +4,60 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "core/ir/attribute.h"
+#include "core/ir/program.h"
 
 namespace relayscope {
 
-/// It is in the origin of its first result, and names nodes by their serials. Nodes never change, so it holds for as
-/// long as that very node is there.
+/// It is in the origin of its first result. A pass or a cut copies that to other nodes, so it holds a pattern of its
+/// own nodes, and counts only where they still match.
 struct Composite {
   enum class Kind : uint8_t {
-    /// Float32 weights of (columns, depth), from (levels, scales, zero points?) with a row for each column. Its
-    /// attributes are `bits` and `block_size`. Levels, and zero points that are bytes, are packed from the lowest bits.
+    /// Float32 weights of (N, K), from (levels, scales, zero points?) with a row for each of the N. Its attributes are
+    /// `N`, `K`, `bits` and `block_size`. Levels, and zero points that are bytes, are packed from the lowest bits.
     BlockWeights,
-    /// Causal attention over a cache: (query, key?, value?, past key, past value, last positions, total length,
+    /// Causal attention over a cache: (query, key?, value?, past key?, past value?, last positions, total length,
     /// cosines?, sines?) give the output and the two caches. Without a key, the query holds all three. Its attributes
-    /// are `num_heads`, `kv_num_heads`, `scale` and `interleaved`.
+    /// are `num_heads`, `kv_num_heads`, `local_window_size`, `scale` and `interleaved`.
     GroupedAttention,
   };
 
-  /// For an input that is left out.
-  static constexpr uint64_t kAbsent = UINT64_MAX;
+  /// Its nodes in a program. The inputs are those that are not left out, and constants are not among the members.
+  struct Match {
+    std::vector<NodeId> inputs;
+    std::vector<NodeId> constants;
+    std::vector<NodeId> members;
+    std::vector<NodeId> results;
+  };
+
+  /// An input is null if it is left out.
+  Composite(Kind kind, const std::vector<Expr>& inputs, const std::vector<Expr>& results, Attributes attributes);
+
+  bool has(size_t input) const { return inputs_[input] != kNoId; }
+  /// Whether both compute the same from the same inputs.
+  bool isLike(const Composite& other) const;
+  std::optional<Match> match(const Program& program, NodeId firstResult) const;
 
   Kind kind;
-  std::vector<uint64_t> inputs;
-  std::vector<uint64_t> results;
   Attributes attributes;
+
+ private:
+  struct Part {
+    bool isInput;
+    ExprKind kind = ExprKind::Var;
+    const Operator* op = nullptr;
+    Attributes attributes{};
+    uint32_t index = 0;
+    Tensor value{};
+    std::vector<uint32_t> operands{};
+  };
+
+  /// The first result comes first, and each other part after one that uses it.
+  std::vector<Part> parts_;
+  std::vector<uint32_t> inputs_;
+  std::vector<uint32_t> results_;
 };
 
 }  // namespace relayscope

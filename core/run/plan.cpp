@@ -82,9 +82,7 @@ Plan::Plan(std::shared_ptr<const Model> model, PlanKey key, const std::vector<st
   std::vector<Step> wholes = findWholeSteps(*this);
   findNodesThatRunOnce(*this, wholes);
   layOutSteps(*this, std::move(wholes));
-  std::vector<bool> done(deductions.size());
-  for (const std::shared_ptr<Plan>& other : earlier) inheritWeights(*this, *other, done);
-  findAwaitedSteps(*this, done);
+  findAwaitedSteps(*this, inheritWeights(*this, earlier));
 }
 
 const std::vector<Type>& Plan::types() const {
@@ -115,7 +113,7 @@ Value Plan::evaluate(NodeId id, std::span<const Value> arguments) {
     }
     if (!dispatchers_[id]) {
       std::vector<bool> invariantOperands;
-      for (const NodeId argument : program().nodes[id].arguments) invariantOperands.push_back(invariant[argument]);
+      for (const NodeId argument : program().nodes[id].arguments) invariantOperands.push_back(isWorthPacking(argument));
       dispatchers_[id] = std::make_shared<Dispatcher>(expr, key.backend, invariantOperands);
     }
     return dispatchers_[id]->run(arguments);
@@ -129,7 +127,7 @@ std::string_view Plan::kernelOf(NodeId id) const {
 }
 
 KernelRequest Plan::requestFor(const KernelNodes& nodes) const {
-  return relayscope::requestFor(program(), nodes, [&](NodeId id) { return invariant[id]; });
+  return relayscope::requestFor(program(), nodes, [&](NodeId id) { return isWorthPacking(id); });
 }
 
 std::optional<KernelNodes> Plan::nodesOfFunction(NodeId function) const {

@@ -103,6 +103,8 @@ class Plan {
   std::vector<std::string_view> onceKernels;
 
  private:
+  /// A packed form lasts as long as the weights, so a view that each new shape cuts anew must not get one.
+  bool isWorthPacking(NodeId id) const { return precomputed[id] ? ofWeights[id] : invariant[id]; }
   std::optional<KernelNodes> nodesOfFunction(NodeId function) const;
 
   std::vector<std::shared_ptr<Dispatcher>> dispatchers_;

@@ -26,6 +26,18 @@ void findLeaves(Plan& plan) {
     plan.ofWeights[id] = plan.precomputed[id] = plan.initialValues[id] && !plan.key.given.contains(id);
 }
 
+/// The nodes that the plan's steps leave deferred.
+std::vector<bool> findStoredWeights(const Plan& plan) {
+  const Program& program = plan.program();
+  std::vector<bool> stored(program.nodes.size());
+  for (const std::shared_ptr<const Step>& step : plan.steps) {
+    const NodeId id = step->members.back();
+    stored[id] = step->isWhole ? step->kernel->takesDeferred(0)
+                               : givesView(program.expr(id).op) && stored[program.nodes[id].arguments[0]];
+  }
+  return stored;
+}
+
 }  // namespace
 
 bool areAllMarked(const std::vector<NodeId>& ids, const std::vector<bool>& marked) {
@@ -65,8 +77,8 @@ void findNodesThatRunOnce(Plan& plan, const std::vector<Step>& wholes) {
     if (whole == nullptr ? !plan.precomputed[id] || plan.initialValues[id] : id != whole->members.back()) continue;
     const std::vector<NodeId>& inputs = whole == nullptr ? program.nodes[id].arguments : whole->inputs;
     fromFile[id] = std::ranges::any_of(inputs, [&](NodeId input) { return fromFile[input]; });
-    const ExprNode& expr = program.expr(id);
-    const bool holdsCopy = whole == nullptr && expr.op != nullptr && !givesView(expr.op) && fromFile[id] &&
+    // Even a reshape may copy, and a true view costs nothing to make again.
+    const bool holdsCopy = whole == nullptr && program.expr(id).op != nullptr && fromFile[id] &&
                            (!plan.deductions[id].type.isStatic() || bytesOf(plan.deductions[id].type) >= kHeldBytes);
     const bool once = plan.precomputed[id] && !holdsCopy && areAllMarked(inputs, plan.runsOnce);
     plan.runsOnce[id] = once;
@@ -79,15 +91,22 @@ void findNodesThatRunOnce(Plan& plan, const std::vector<Step>& wholes) {
   }
 }
 
-void inheritWeights(Plan& plan, const Plan& earlier, std::vector<bool>& done) {
-  if (earlier.key.backend != plan.key.backend || !earlier.hasPrecomputedValues) return;
-  for (const NodeId id : plan.program().mainBlock().statements) {
-    if (!plan.ofWeights[id] || !earlier.ofWeights[id] || !plan.runsOnce[id] || !earlier.runsOnce[id]) continue;
-    done[id] = true;
-    plan.onceKernels[id] = earlier.onceKernels[id];
-    if (plan.retention[id] == Retention::Always && !plan.initialValues[id])
-      plan.initialValues[id] = earlier.initialValues[id];
+std::vector<bool> inheritWeights(Plan& plan, const std::list<std::shared_ptr<Plan>>& earlier) {
+  const std::vector<bool> staysStored = findStoredWeights(plan);
+  std::vector<bool> done(staysStored.size());
+  for (const std::shared_ptr<Plan>& other : earlier) {
+    if (other->key.backend != plan.key.backend || !other->hasPrecomputedValues) continue;
+    for (const NodeId id : plan.program().mainBlock().statements) {
+      if (!plan.ofWeights[id] || !other->ofWeights[id] || !plan.runsOnce[id] || !other->runsOnce[id]) continue;
+      const Value& value = other->initialValues[id];
+      // The other plan widened these weights because its run wanted to see them.
+      if (staysStored[id] && value.isTensor() && !value.tensor().isDeferred()) continue;
+      done[id] = true;
+      plan.onceKernels[id] = other->onceKernels[id];
+      if (plan.retention[id] == Retention::Always && !plan.initialValues[id]) plan.initialValues[id] = value;
+    }
   }
+  return done;
 }
 
 void findAwaitedSteps(Plan& plan, const std::vector<bool>& done) {

@@ -17,8 +17,8 @@ void judgePrecomputed(Plan& plan, NodeId id);
 /// Fills in `runsOnce`. `wholes` are the steps that findWholeSteps() gave.
 void findNodesThatRunOnce(Plan& plan, const std::vector<Step>& wholes);
 
-/// Takes over what `earlier` computed from weights alone, and marks those nodes in `done`.
-void inheritWeights(Plan& plan, const Plan& earlier, std::vector<bool>& done);
+/// Takes over what the earlier plans computed from weights alone, and tells which nodes those are.
+std::vector<bool> inheritWeights(Plan& plan, const std::list<std::shared_ptr<Plan>>& earlier);
 /// Fills in `awaited`. `done` marks the nodes that an earlier plan has computed, whether or not it held their values.
 void findAwaitedSteps(Plan& plan, const std::vector<bool>& done);
 

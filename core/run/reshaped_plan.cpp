@@ -112,17 +112,14 @@ class Reshaper {
     return fits;
   }
 
+  const Composite* compositeOf(const Step& step) const { return program_.expr(step.outputs[0]).origin.composite.get(); }
+
   /// Whether both are the same computation, on inputs of which the same is known.
   bool areAlike(const Step& left, const Step& right) const {
-    const auto compositeOf = [&](const Step& step) { return program_.expr(step.outputs[0]).origin.composite.get(); };
-    const Composite* one = compositeOf(left);
-    const Composite* other = compositeOf(right);
-    const auto isAbsent = [](uint64_t serial) { return serial == Composite::kAbsent; };
-    const auto areSameNodes = [&](NodeId a, NodeId b) {
-      return a == b || areSame(plan_.deductions[a], plan_.deductions[b]);
+    const auto areSameNodes = [&](NodeId one, NodeId other) {
+      return one == other || areSame(plan_.deductions[one], plan_.deductions[other]);
     };
-    return one->attributes == other->attributes &&
-           std::ranges::equal(one->inputs, other->inputs, {}, isAbsent, isAbsent) &&
+    return compositeOf(left)->isLike(*compositeOf(right)) &&
            std::ranges::equal(left.inputs, right.inputs, areSameNodes);
   }
 
@@ -130,8 +127,8 @@ class Reshaper {
   bool updateWhole(const Step& step) {
     if (!anyOf(step.inputs, stale_)) return true;
     // The kernels of weights rely on the checks of a whole plan.
-    const Composite* composite = program_.expr(step.outputs[0]).origin.composite.get();
-    if (composite == nullptr || composite->kind != Composite::Kind::GroupedAttention ||
+    const Composite* composite = compositeOf(step);
+    if (composite == nullptr || step.members.size() == 1 || composite->kind != Composite::Kind::GroupedAttention ||
         plan_.precomputed[step.outputs[0]])
       return false;
     if (deduced_ != nullptr && areAlike(*deduced_, step)) {

@@ -91,41 +91,35 @@ class WholeFinder {
     steps_.push_back({std::move(nodes), {}, std::move(kernel), true});
   }
 
-  void addStoredWeights(NodeId id) {
+  /// The kernels of stored weights leave the checks of sizes to the shape rules, which must have seen all extents.
+  bool canStayStored(NodeId id, const std::vector<NodeId>& inputs) const {
+    const auto isStatic = [&](NodeId node) { return plan_.deductions[node].type.isStatic(); };
     const Type& type = plan_.deductions[id].type;
+    return onlyMultiplied_[id] && isStatic(id) && std::ranges::all_of(inputs, isStatic) && type.isTensor() &&
+           type.dtype() == DType::Float32;
+  }
+
+  void addStoredWeights(NodeId id) {
     const std::vector<NodeId>& arguments = program_.nodes[id].arguments;
-    if (!onlyMultiplied_[id] || !type.isTensor() || !type.isStatic() || type.dtype() != DType::Float32 ||
-        arguments.empty() || !isWeights(arguments[0])) {
-      return;
-    }
+    if (arguments.empty() || !canStayStored(id, arguments) || !isWeights(arguments[0])) return;
     if (std::shared_ptr<Kernel> kernel = plan_.key.backend->keepStored(program_.expr(id)))
       add({arguments, {id}, {id}}, std::move(kernel));
   }
 
   /// Nothing if the nodes are not all there to be run.
   std::optional<KernelNodes> nodesOf(NodeId first, const Composite& composite) const {
-    std::map<uint64_t, NodeId> bySerial;
-    KernelNodes nodes;
-    for (std::vector<NodeId> pending = {first}; !pending.empty();) {
-      const NodeId id = pending.back();
-      pending.pop_back();
-      const uint64_t serial = program_.expr(id).serial;
-      if (!bySerial.emplace(serial, id).second || std::ranges::count(composite.inputs, serial) > 0) continue;
-      if (program_.expr(id).value && !plan_.key.given.contains(id)) continue;
-      if (!isFree(id) || blockOf_[id] != blockOf_[first]) return std::nullopt;
-      nodes.members.push_back(id);
-      pending.insert(pending.end(), program_.nodes[id].arguments.begin(), program_.nodes[id].arguments.end());
-    }
-    for (const auto& [serials, ids] :
-         {std::pair(&composite.inputs, &nodes.inputs), std::pair(&composite.results, &nodes.outputs)}) {
-      for (const uint64_t serial : *serials) {
-        if (serial == Composite::kAbsent) continue;
-        if (!bySerial.contains(serial)) return std::nullopt;
-        ids->push_back(bySerial.at(serial));
-      }
-    }
-    std::ranges::sort(nodes.members, {}, [&](NodeId id) { return position_[id]; });
-    return nodes;
+    std::optional<Composite::Match> match = composite.match(program_, first);
+    if (!match) return std::nullopt;
+    std::vector<NodeId>& members = match->members;
+    const auto canJoin = [&](NodeId id) {
+      return isFree(id) && blockOf_[id] == blockOf_[first] && std::ranges::count(match->inputs, id) == 0;
+    };
+    const auto isSet = [&](NodeId id) { return plan_.key.given.contains(id); };
+    if (!std::ranges::all_of(members, canJoin) || std::ranges::any_of(match->constants, isSet)) return std::nullopt;
+    std::ranges::sort(members, {}, [&](NodeId id) { return position_[id]; });
+    // A pass may have merged equal nodes.
+    members.erase(std::unique(members.begin(), members.end()), members.end());
+    return KernelNodes{match->inputs, members, match->results};
   }
 
   /// Whether the run wants nothing from the nodes but their outputs, and those not before the last.
@@ -145,13 +139,9 @@ class WholeFinder {
   }
 
   bool addComposite(NodeId id, const Composite& composite) {
-    if (composite.results[0] != program_.expr(id).serial) return false;
     std::optional<KernelNodes> nodes = nodesOf(id, composite);
     if (!nodes || !isClosed(*nodes)) return false;
-    // The kernel of weights leaves the checks of their sizes to the nodes' shape rules.
-    if (composite.kind == Composite::Kind::BlockWeights &&
-        !(onlyMultiplied_[id] && plan_.deductions[id].type.isStatic()))
-      return false;
+    if (composite.kind == Composite::Kind::BlockWeights && !canStayStored(id, nodes->inputs)) return false;
     std::shared_ptr<Kernel> kernel = plan_.key.backend->compileWhole(composite);
     if (kernel) add(std::move(*nodes), kernel);
     return kernel != nullptr;

@@ -211,7 +211,7 @@ class AttentionKernel final : public Kernel {
     if (!std::ranges::all_of(inputs, &Value::isTensor)) return {};
     std::array<Tensor, kInputs> tensors;
     for (size_t i = 0, given = 0; i < kInputs; ++i) {
-      if (composite_.inputs[i] != Composite::kAbsent) tensors[i] = inputs[given++].tensor().rowMajor();
+      if (composite_.has(i)) tensors[i] = inputs[given++].tensor().rowMajor();
     }
     Attention attention(settings_, std::move(tensors));
     if (!attention.prepare()) return {};

@@ -14,8 +14,10 @@ namespace {
 
 /// A step is four levels of the depth, and a run is the steps that are summed in int16s.
 constexpr size_t kStepLevels = 4;
-constexpr size_t kRunSteps = 8;
-constexpr size_t kRunLevels = kRunSteps * kStepLevels;
+constexpr size_t kLongRun = 8;
+constexpr size_t kShortRun = 4;
+/// A lower limit makes so many outliers that short runs are quicker.
+constexpr int16_t kLeastLimit = 40;
 /// Added to an activation, to make it one of seven bits.
 constexpr int16_t kMiddle = 64;
 /// An outlier costs about as much as this many other activations save.
@@ -26,6 +28,7 @@ constexpr size_t kOutlierCost = 12;
 struct BytePanels : Packed {
   using Packed::Packed;
 
+  size_t runSteps = 0;
   /// The largest activation that cannot overflow a run.
   int16_t limit = 0;
 };
@@ -45,11 +48,11 @@ v128_t dotOfBytes([[maybe_unused]] v128_t weights, [[maybe_unused]] v128_t seven
 
 /// For four columns: from rows of int16 pairs, of which `count` are left, to a run. Returns the largest sums of
 /// magnitudes that its lanes have.
-v128_t packRun(const float* pairs, size_t count, float* run) {
+v128_t packRun(const float* pairs, size_t count, size_t steps, float* run) {
   const v128_t ones = wasm_i16x8_splat(1);
   std::array<v128_t, 2> sums{};
   std::array<v128_t, 2> magnitudes{};
-  for (size_t step = 0; step < kRunSteps; ++step) {
+  for (size_t step = 0; step < steps; ++step) {
     std::array<v128_t, 2> halves{};
     for (size_t half = 0; half < 2 && 2 * step + half < count; ++half) {
       halves[half] = wasm_v128_load(pairs + (2 * step + half) * kPanelColumns);
@@ -69,7 +72,7 @@ class Activations {
  public:
   Activations(const Tensor& left, const BytePanels& weights)
       : rows_(static_cast<size_t>(left.shape()[1])),
-        length_(weights.depth / (kRunSteps + 1) * kRunLevels),
+        length_(weights.depth / (weights.runSteps + 1) * weights.runSteps * kStepLevels),
         bytes_(Tensor::zeros(DType::UInt8,
                              {static_cast<int64_t>(roundUp(rows_, kTileRows)), static_cast<int64_t>(length_)})) {
     std::vector<int16_t> levels(length_);
@@ -86,7 +89,7 @@ class Activations {
 
   void multiply(const GemmTile& tile, const BytePanels& weights) const {
     for (size_t column = 0; column < tile.columns; column += kPanelColumns)
-      multiplyPanel(tile, weights.panel(0, tile.column + column), tile.output + column);
+      multiplyPanel(tile, weights.runSteps, weights.panel(0, tile.column + column), tile.output + column);
     for (size_t row = 0; row < tile.rows; ++row) {
       for (size_t i = starts_[tile.row + row]; i < starts_[tile.row + row + 1]; ++i)
         addOutlier(outliers_[i], tile, weights, tile.output + row * tile.outputRowBytes / sizeof(float));
@@ -117,7 +120,7 @@ class Activations {
     starts_.push_back(outliers_.size());
   }
 
-  [[gnu::noinline]] void multiplyPanel(const GemmTile& tile, const float* panel, float* output) const {
+  [[gnu::noinline]] void multiplyPanel(const GemmTile& tile, size_t runSteps, const float* panel, float* output) const {
     // Volatile, to leave the registers to the runs' sums.
     std::array<volatile v128_t, 2 * kTileRows> totals;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (size_t row = 0; row < kTileRows; ++row) {
@@ -134,7 +137,7 @@ class Activations {
       for (size_t i = 0; i < sums.size(); ++i) sums[i] = wasm_v128_load(panel + i % 2 * kLanes);
       panel += kPanelColumns;
 #pragma nounroll
-      for (const uint32_t* end = steps + kRunSteps * kTileRows; steps < end;
+      for (const uint32_t* end = steps + runSteps * kTileRows; steps < end;
            steps += kTileRows, panel += kPanelColumns) {
         for (size_t i = 0; i < sums.size(); ++i) {
           const v128_t weights = wasm_v128_load(panel + i % 2 * kLanes);
@@ -150,7 +153,7 @@ class Activations {
 
   static void addOutlier(Outlier outlier, const GemmTile& tile, const BytePanels& weights, float* sums) {
     const size_t step = outlier.k / kStepLevels;
-    const float* row = weights.panel(0, tile.column) + (2 + step + step / kRunSteps) * kPanelColumns;
+    const float* row = weights.panel(0, tile.column) + (2 + step + step / weights.runSteps) * kPanelColumns;
     const v128_t pick = wasm_i32x4_splat(1 << (outlier.k % kStepLevels * 8));
     const v128_t level = wasm_i16x8_splat(outlier.level);
     const size_t panelWords = weights.panelWords;
@@ -173,13 +176,11 @@ class Activations {
   std::vector<size_t> starts_ = {0};
 };
 
-}  // namespace
-
-std::shared_ptr<const Packed> packBytes(const Tensor& weights, const Tensor& zeroPoints) {
+std::shared_ptr<const BytePanels> packInRuns(const Tensor& weights, const Tensor& zeroPoints, size_t steps) {
   const int64_t offset = weights.dtype() == DType::UInt8 ? 128 : 0;
   const std::unique_ptr<Matrix> matrix = matrixOf(weights, scalarOf(DType::Int32, offset));
-  const size_t runs = divideUp(matrix->depth, 2 * kRunSteps);
-  auto packed = std::make_shared<BytePanels>(1, runs * (kRunSteps + 1), matrix->columns);
+  const size_t runs = divideUp(matrix->depth, 2 * steps);
+  auto packed = std::make_shared<BytePanels>(1, runs * (steps + 1), matrix->columns);
   const std::vector<int64_t> points = elementsOf<int64_t>(zeroPoints.rowMajor());
   constexpr size_t kColumns = 4 * Matrix::kBand;
   const Scratch pairs(matrix->panelFloats(kColumns), 1);
@@ -193,14 +194,22 @@ std::shared_ptr<const Packed> packBytes(const Tensor& weights, const Tensor& zer
     for (size_t i = 0; i < kLanes; ++i)
       lacking[i] = static_cast<int32_t>(offset - points[(column + i) % points.size()]);
     wasm_v128_store(to, lacking);
-    for (size_t run = 0, first = 0; run < runs; ++run, first += 2 * kRunSteps) {
-      largest = wasm_i32x4_max(largest, packRun(from + (first + 1) * kPanelColumns, matrix->depth - first,
-                                                to + (run * (kRunSteps + 1) + 1) * kPanelColumns));
+    for (size_t run = 0, first = 0; run < runs; ++run, first += 2 * steps) {
+      largest = wasm_i32x4_max(largest, packRun(from + (first + 1) * kPanelColumns, matrix->depth - first, steps,
+                                                to + (run * (steps + 1) + 1) * kPanelColumns));
     }
   }
   const int32_t magnitude = std::max({largest[0], largest[1], largest[2], largest[3]});
+  packed->runSteps = steps;
   packed->limit = static_cast<int16_t>(std::min(kMiddle - 1, INT16_MAX / magnitude));
   return packed;
+}
+
+}  // namespace
+
+std::shared_ptr<const Packed> packBytes(const Tensor& weights, const Tensor& zeroPoints) {
+  const std::shared_ptr<const BytePanels> packed = packInRuns(weights, zeroPoints, kLongRun);
+  return packed->limit >= kLeastLimit ? packed : packInRuns(weights, zeroPoints, kShortRun);
 }
 
 bool multiplyBytes(const Tensor& left, const Packed& right, const Destination& destination) {

@@ -99,7 +99,14 @@ std::unique_ptr<Matrix> bytesOf(const Tensor& floats, const ByteWeights& weights
                   {oneBlockOf(scales), oneBlockOf(zeroPoints), static_cast<float>(sign), kOneBlock, sign});
 }
 
-std::unique_ptr<Matrix> storedMatrixOf(const Tensor& floats) {
+BlockValues blockValuesOf(const Tensor& rows) {
+  std::unique_ptr<Matrix> matrix = matrixOf(asColumns(rows));
+  return BlockValues(matrix ? std::move(matrix) : matrixOf(asColumns(rows.loaded())));
+}
+
+}  // namespace
+
+std::unique_ptr<Matrix> matrixOf(const Tensor& floats) {
   if (const auto* weights = storedAs<HalfWeights>(floats)) {
     const Tensor halves = storedView(floats, weights->halves);
     if (halves.dtype() == DType::BFloat16) return eitherWalk(halves, Reals<DType::BFloat16>());
@@ -107,16 +114,9 @@ std::unique_ptr<Matrix> storedMatrixOf(const Tensor& floats) {
   }
   if (const auto* weights = storedAs<ByteWeights>(floats)) return bytesOf(floats, *weights);
   const auto* weights = storedAs<BlockWeights>(floats);
-  if (weights == nullptr) return nullptr;
+  if (weights == nullptr) return eitherWalk(floats, Reals<DType::Float32>());
   const Shape shape = {weights->levels.shape()[0], static_cast<int64_t>(weights->depth)};
   return hasColumnsAlong(floats, shape, 0) ? matrixOf(*weights) : nullptr;
-}
-
-}  // namespace
-
-std::unique_ptr<Matrix> matrixOf(const Tensor& floats) {
-  std::unique_ptr<Matrix> stored = floats.isDeferred() ? storedMatrixOf(floats) : nullptr;
-  return stored ? std::move(stored) : eitherWalk(floats, Reals<DType::Float32>());
 }
 
 std::unique_ptr<Matrix> matrixOf(const Tensor& bytes, const Tensor& zeroPoints) {
@@ -127,14 +127,14 @@ std::unique_ptr<Matrix> matrixOf(const Tensor& bytes, const Tensor& zeroPoints) 
 
 std::unique_ptr<Matrix> matrixOf(const BlockWeights& weights) {
   const auto shift = static_cast<size_t>(std::countr_zero(weights.block));
-  Levels levels = {BlockValues(matrixOf(asColumns(weights.scales))), std::nullopt, 0, shift};
+  Levels levels = {blockValuesOf(weights.scales), std::nullopt, 0, shift};
   if (!weights.zeroPoints) {
     levels.commonZero = static_cast<float>(1 << (weights.bits - 1));
   } else if (weights.zeroPoints.dtype() == DType::UInt8) {
     levels.zeroPoints.emplace(levelsOf(asColumns(weights.zeroPoints), weights.bits, extentOf(weights.scales, 1),
                                        {BlockValues(1.0F), std::nullopt, 0, kOneBlock}));
   } else {
-    levels.zeroPoints.emplace(matrixOf(asColumns(weights.zeroPoints)));
+    levels.zeroPoints.emplace(blockValuesOf(weights.zeroPoints));
   }
   return levelsOf(asColumns(weights.levels), weights.bits, weights.depth, std::move(levels));
 }

@@ -50,7 +50,7 @@ class Matrix {
 
 // These take (batch, depth, columns), and give null unless one of the last two axes lies in a row in memory.
 
-/// Of floats, which may be deferred.
+/// Of floats, which may be deferred. Null too for stored weights in a form or a view that cannot be read in place.
 std::unique_ptr<Matrix> matrixOf(const Tensor& floats);
 /// Of bytes less their zero points, of which there is one or one for each column. A word is two steps of the depth.
 std::unique_ptr<Matrix> matrixOf(const Tensor& bytes, const Tensor& zeroPoints);

@@ -126,9 +126,10 @@ void ByteWeights::read(std::span<uint8_t> target) const {
   const size_t run = isUniform ? all.size() : static_cast<size_t>(elementCount(all.shape(), quantization.axis + 1));
   const auto decode = [&](const auto* from) {
     auto* to = reinterpret_cast<float*>(target.data());
-    for (size_t first = 0; first < all.size(); first += run) {
-      const int64_t zeroPoint = quantization.zeroPoints[first / run % channels];
-      const float scale = quantization.scales[first / run % channels];
+    for (size_t first = 0, channel = 0; first < all.size();
+         first += run, channel = channel + 1 == channels ? 0 : channel + 1) {
+      const int64_t zeroPoint = quantization.zeroPoints[channel];
+      const float scale = quantization.scales[channel];
       for (size_t i = first; i < first + run; ++i)
         to[i] = static_cast<float>(static_cast<int32_t>(from[i] - zeroPoint)) * scale;
     }

@@ -107,13 +107,10 @@ void refuseMachineSpecific() {
 Attribute countAttribute(int64_t count) { return count > 0 ? Attribute::integer(count) : Attribute(); }
 
 void markComposite(Composite::Kind kind, const Terms& inputs, const Terms& results, Settings settings) {
-  const auto serialsOf = [](const Terms& terms) {
-    std::vector<uint64_t> serials;
-    for (const Term term : terms) serials.push_back(term ? term.expr()->serial : Composite::kAbsent);
-    return serials;
-  };
+  std::vector<Expr> given;
+  for (const Term input : inputs) given.push_back(input ? input.expr() : nullptr);
   results[0].expr()->origin.composite =
-      std::make_shared<const Composite>(Composite{kind, serialsOf(inputs), serialsOf(results), attributesOf(settings)});
+      std::make_shared<const Composite>(kind, given, exprsOf(results), attributesOf(settings));
 }
 
 Term widened(Term term) { return term && isHalf(term.dtype()) ? cast(term, DType::Float32) : term; }
