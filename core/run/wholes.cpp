@@ -15,7 +15,7 @@ class SameValue final : public Kernel {
  public:
   std::string_view run(std::span<const Value> inputs, std::span<Value> outputs) override {
     outputs[0] = inputs[0];
-    return "shared";
+    return kPlainKernel;
   }
 };
 
