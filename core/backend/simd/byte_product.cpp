@@ -68,6 +68,11 @@ v128_t packRun(const float* pairs, size_t count, size_t steps, float* run) {
   return wasm_i32x4_max(magnitudes[0], magnitudes[1]);
 }
 
+float* rowOf(const GemmTile& tile, size_t row) {
+  const size_t width = tile.outputRowBytes / sizeof(float);
+  return tile.output + row * width;
+}
+
 class Activations {
  public:
   Activations(const Tensor& left, const BytePanels& weights)
@@ -89,10 +94,10 @@ class Activations {
 
   void multiply(const GemmTile& tile, const BytePanels& weights) const {
     for (size_t column = 0; column < tile.columns; column += kPanelColumns)
-      multiplyPanel(tile, weights.runSteps, weights.panel(0, tile.column + column), tile.output + column);
+      multiplyPanel(tile, weights.runSteps, weights.panel(0, tile.column + column), column);
     for (size_t row = 0; row < tile.rows; ++row) {
       for (size_t i = starts_[tile.row + row]; i < starts_[tile.row + row + 1]; ++i)
-        addOutlier(outliers_[i], tile, weights, tile.output + row * tile.outputRowBytes / sizeof(float));
+        addOutlier(outliers_[i], tile, weights, rowOf(tile, row));
     }
   }
 
@@ -120,7 +125,7 @@ class Activations {
     starts_.push_back(outliers_.size());
   }
 
-  [[gnu::noinline]] void multiplyPanel(const GemmTile& tile, size_t runSteps, const float* panel, float* output) const {
+  [[gnu::noinline]] void multiplyPanel(const GemmTile& tile, size_t runSteps, const float* panel, size_t column) const {
     // Volatile, to leave the registers to the runs' sums.
     std::array<volatile v128_t, 2 * kTileRows> totals;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     for (size_t row = 0; row < kTileRows; ++row) {
@@ -147,8 +152,7 @@ class Activations {
       for (size_t i = 0; i < sums.size(); ++i)
         totals[i] = wasm_i32x4_add(totals[i], wasm_i32x4_dot_i16x8(sums[i], ones));
     }
-    for (size_t i = 0; i < 2 * tile.rows; ++i)
-      wasm_v128_store(output + i / 2 * tile.outputRowBytes / sizeof(float) + i % 2 * kLanes, totals[i]);
+    for (size_t i = 0; i < 2 * tile.rows; ++i) wasm_v128_store(rowOf(tile, i / 2) + column + i % 2 * kLanes, totals[i]);
   }
 
   static void addOutlier(Outlier outlier, const GemmTile& tile, const BytePanels& weights, float* sums) {

@@ -186,6 +186,9 @@ class BandWalk : public Matrix {
   }
 
  private:
+  friend Walk;
+  BandWalk() = default;
+
   struct Packer {
     static size_t at(size_t k) { return k + 1; }
     void take(size_t row, size_t quad, Floats words) const {

@@ -32,7 +32,7 @@ std::shared_ptr<const CachedForm> cachedFormOf(const Tensor& weights, Packing ki
 }
 
 /// The narrower tensor that the weights are decoded from, or else the weights.
-const Tensor& storedFormOf(const Tensor& weights) {
+Tensor storedFormOf(const Tensor& weights) {
   if (const auto* cast = storedAs<HalfWeights>(weights)) return cast->halves;
   if (const auto* bytes = storedAs<ByteWeights>(weights)) return bytes->levels;
   const auto* blocks = storedAs<BlockWeights>(weights);
