@@ -26,6 +26,10 @@ if(RELAYSCOPE_FUZZ)
 endif()
 include("${CMAKE_CURRENT_LIST_DIR}/core.cmake")
 relayscope_objects(core ${core_sources})
+# Clang 14 cannot assemble a coroutine that has this one check.
+set(coroutine_sources ${core_sources})
+list(FILTER coroutine_sources INCLUDE REGEX "/core/(analysis/diagnosis/|run/replay)")
+set_source_files_properties(${coroutine_sources} PROPERTIES COMPILE_OPTIONS -fno-sanitize=function)
 
 if(RELAYSCOPE_TESTS)
   relayscope_sources(test_sources tests/native)
