@@ -1,5 +1,6 @@
 // The package's entry point for pages and workers. node.ts adds files to it.
 
+export * from "./api/against/index.js";
 export { type Companion, type Companions, companionsOf } from "./api/binding/companions.js";
 export { type BoundFiles, bindFiles, type ParamsFile } from "./api/binding/files.js";
 export { type FileInputs, type ReadInputsOptions, readInputs } from "./api/binding/inputs.js";
