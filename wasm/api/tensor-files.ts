@@ -1,7 +1,7 @@
 // Reading and writing files of tensors.
 
 import { convertEntries } from "./binding/converting.js";
-import { checkChoice, checkOptions, entriesOf, listOf, refuse } from "./checks.js";
+import { checkChoice, checkOptions, describe, entriesOf, listOf, refuse } from "./checks.js";
 import { RelayScopeError } from "./errors.js";
 import { openBinary, openContents, pickEntry, usingContents } from "./files/contents.js";
 import { currentEngine, startedEngine } from "./init.js";
@@ -58,7 +58,7 @@ export async function readTensor(source: BinarySource, options: ReadTensorOption
   });
 }
 
-function write(call: string, entries: [string, unknown][], format?: TensorFormat): Uint8Array<ArrayBuffer> {
+function write(call: "writeTensors" | "writeTensor" | "writeZip", entries: [string, unknown][], format = ""): Uint8Array<ArrayBuffer> {
   for (const [name, value] of entries) {
     if (Array.isArray(value))
       refuse(`${name} is an array, but a file holds single tensors; trace.toRecord() splits tuples`);
@@ -66,7 +66,8 @@ function write(call: string, entries: [string, unknown][], format?: TensorFormat
   const engine = startedEngine(call);
   return engine.holding((hold) => {
     const record = addEntries(engine, hold(new engine.native.Record()), entries, () => undefined);
-    return engine.takeBytes(format ? engine.native.writeTensors(record, format) : engine.native.writeTensor(record));
+    const { native } = engine;
+    return engine.takeBytes(call === "writeTensors" ? native.writeTensors(record, format) : native[call](record));
   });
 }
 
@@ -79,4 +80,13 @@ export function writeTensors(record: TensorRecord, format: TensorFormat): Uint8A
 /** The bytes of a `.npy` file. The runtime must have been started. */
 export function writeTensor(tensor: TensorInput): Uint8Array<ArrayBuffer> {
   return write("writeTensor", [["the tensor", tensor]]);
+}
+
+/** The bytes of a `.zip` file that holds these files, by their paths. The runtime must have been started. */
+export function writeZip(files: Readonly<Record<string, Uint8Array>>): Uint8Array<ArrayBuffer> {
+  const tensors = entriesOf(files ?? null, "the files to write").map(([path, data]): [string, Tensor] => {
+    if (!(data instanceof Uint8Array)) refuse(`${path} must be a Uint8Array, but is ${describe(data)}`);
+    return [path, { dtype: "uint8", shape: [data.length], data }];
+  });
+  return write("writeZip", tensors);
 }

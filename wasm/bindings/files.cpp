@@ -2,6 +2,7 @@
 #include <array>
 
 #include "core/formats/tensor_files.h"
+#include "core/formats/zip.h"
 #include "core/import/load.h"
 #include "core/import/relay/read.h"
 #include "wasm/bindings/marshal.h"
@@ -96,10 +97,24 @@ val readAnyTensors(const val& source, const std::string& name, const val& budget
   return file ? describe(*file) : val::undefined();
 }
 
-val writeTensors(const NamedValues& entries, const std::string& format) {
+NamedTensors tensorsIn(const NamedValues& entries) {
   NamedTensors tensors;
   for (const auto& [name, value] : entries) tensors.emplace_back(name, value.tensor());
-  return lendBytes(writeTensorFile(tensors, format));
+  return tensors;
+}
+
+val writeTensors(const NamedValues& entries, const std::string& format) {
+  return lendBytes(writeTensorFile(tensorsIn(entries), format));
+}
+
+/// Each entry is a file's path, and its contents as a tensor of bytes.
+val writeZip(const NamedValues& entries) {
+  const NamedTensors files = tensorsIn(entries);
+  ByteWriter out(files);
+  ZipWriter zip(out);
+  for (const auto& [path, contents] : files) zip.add(path, {contents.bytes()});
+  zip.finish();
+  return lendBytes(out.finish());
 }
 
 val writeTensor(const NamedValues& entries) { return lendBytes(writeNpy(entries.at(0).second.tensor())); }
@@ -116,6 +131,7 @@ EMSCRIPTEN_BINDINGS(files) {
   emscripten::function("readAnyTensors", exposed<readAnyTensors>);
   emscripten::function("writeTensors", exposed<writeTensors>);
   emscripten::function("writeTensor", exposed<writeTensor>);
+  emscripten::function("writeZip", exposed<writeZip>);
 }
 
 }  // namespace relayscope::bindings

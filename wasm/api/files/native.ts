@@ -54,5 +54,6 @@ declare module "../native.js" {
     ): Outcome<NativeTensorFile | undefined>;
     writeTensors(record: NativeRecord, format: string): Outcome<{ address: number; length: number }>;
     writeTensor(record: NativeRecord): Outcome<{ address: number; length: number }>;
+    writeZip(record: NativeRecord): Outcome<{ address: number; length: number }>;
   }
 }
