@@ -167,6 +167,13 @@ export class Model {
     );
   }
 
+  /** Without the values of these parameters, which are inputs again. */
+  unbind(names: string | readonly string[]): Model {
+    const { engine, handle } = this.owned;
+    const checked = listOf(names).map((name) => checkString(name, "each name to unbind"));
+    return this.derive(engine.take(engine.native.unbind(handle, checked)));
+  }
+
   /** The parameter that `bind` would give each key to, or `null`. It fails where `bind` would. */
   match(record: api.TensorRecord, options: api.BindOptions = {}): Record<string, string | null> {
     return matchRecord(this.owned, record, bindSettingsOf(options, "match"));

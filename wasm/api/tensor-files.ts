@@ -58,7 +58,11 @@ export async function readTensor(source: BinarySource, options: ReadTensorOption
   });
 }
 
-function write(call: "writeTensors" | "writeTensor" | "writeZip", entries: [string, unknown][], format = ""): Uint8Array<ArrayBuffer> {
+function write(
+  call: "writeTensors" | "writeTensor" | "writeZip",
+  entries: [string, unknown][],
+  format = "",
+): Uint8Array<ArrayBuffer> {
   for (const [name, value] of entries) {
     if (Array.isArray(value))
       refuse(`${name} is an array, but a file holds single tensors; trace.toRecord() splits tuples`);

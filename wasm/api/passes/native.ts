@@ -16,6 +16,7 @@ declare module "../native.js" {
     /** The successor's program with the model's bindings. */
     succeedModel(model: NativeModel, successor: NativeModel): Outcome<NativeModel>;
     withOutputs(model: NativeModel, names: string[]): Outcome<NativeModel>;
+    unbind(model: NativeModel, names: string[]): Outcome<NativeModel>;
     sliceModel(model: NativeModel, from: string[], to: string[]): Outcome<NativeModel>;
     modelsEqual(left: NativeModel, right: NativeModel): Outcome<boolean>;
     sourcesOf(model: NativeModel, name: string): Outcome<SourceNode[]>;
