@@ -1,0 +1,47 @@
+// How one Relay operator is written. The rules are in a file for each family.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "core/export/onnx/translate/nodes.h"
+#include "core/ir/call.h"
+
+namespace relayscope::to_onnx {
+
+/// A call that its shape rule has passed, with the values that hold its operands.
+class Site : public Call {
+ public:
+  Site(const Call& call, Sketch& sketch, const Wires& operands) : Call(call), sketch(sketch), operands(operands) {}
+
+  /// Null for an optional operand that is left out.
+  Wire operator[](size_t operand) const;
+  DType resultDType() const { return result().dtype(); }
+  const Shape& resultShape() const { return result().shape(); }
+  /// A node whose output has the result's shape, and the dtype of its first input.
+  Wire give(const char* op, Inputs inputs) const;
+
+  Sketch& sketch;
+  const Wires& operands;
+  /// The position of the operator among those of its rule.
+  int variant = 0;
+};
+
+struct Rule {
+  /// With spaces between them.
+  const char* operators;
+  /// It may give a wider dtype than the result's, which is then cast.
+  Wire (*write)(const Site&);
+};
+
+using Rules = std::span<const Rule>;
+
+Rules elementwiseRules();
+
+/// Null if the operator has no rule.
+Wire applyRule(Site& site);
+
+/// For a use of an operator that ONNX cannot express. `what` completes "cannot be written ...".
+[[noreturn]] void refuse(const char* what);
+
+}  // namespace relayscope::to_onnx
