@@ -1,11 +1,18 @@
 // What the page and its worker say to each other. The calls themselves are the methods of worker/session.ts.
-import type { BoundScene, ModuleListing, Progress, Reproducer, SceneComparison } from "relayscope";
+import type { BoundScene, ModuleListing, Reproducer, SceneComparison } from "relayscope";
 import type { Item } from "./panels.js";
 
 export interface Problem {
   message: string;
   line?: number;
   column?: number;
+}
+
+/** How far a run or an analysis has come, or the phase of one that has several. */
+export interface Progress {
+  done: number;
+  total: number;
+  phase?: string;
 }
 
 export type Bindings = Omit<BoundScene, "model">;

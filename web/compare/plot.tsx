@@ -3,6 +3,7 @@ import { useMemo } from "preact/hooks";
 import type { ComparisonRow } from "relayscope";
 import { errorOf } from "../logic/comparing.js";
 import { briefNumber } from "../logic/numbers.js";
+import { DepthPlot } from "../ui/depth-plot.js";
 import type { Picking } from "./rows.js";
 import { errorScale } from "./scale.js";
 
@@ -33,43 +34,24 @@ export function ErrorPlot({ rows, current, onPick }: Picking & { rows: readonly 
   const { ticks, line, sound, faulty, own } = useMemo(() => pathsOf(rows), [rows]);
   if (rows.length < 2) return null;
   const [first, last] = [rows[0], rows[rows.length - 1]];
-  const place = current ? rows.indexOf(current) : -1;
-  const pick = (event: MouseEvent) => {
-    const { left, width } = (event.currentTarget as Element).getBoundingClientRect();
-    const index = Math.floor(((event.clientX - left) / width) * rows.length);
-    onPick(rows[Math.min(Math.max(index, 0), rows.length - 1)]);
-  };
   const ends = [first, last].map((row) => `${briefNumber(errorOf(row))} at ${row.name}`);
+  const caption = (
+    <>
+      <span>Relative error by depth</span>
+      <span class="sound">not at fault</span>
+      {faulty && <span class="faulty">differs</span>}
+      {own && <span class="own">on their inputs</span>}
+    </>
+  );
   return (
-    <figure class="compare-plot">
-      <div class="compare-axis" aria-hidden="true">
-        {ticks.map(({ height, label }) => (
-          <span key={label} style={{ bottom: `${100 * height}%` }}>
-            {label}
-          </span>
-        ))}
-      </div>
-      {/* biome-ignore lint/a11y/useKeyWithClickEvents: the table has a button for each row */}
-      <svg
-        viewBox={`0 0 ${rows.length} 1`}
-        preserveAspectRatio="none"
-        role="img"
-        aria-label={`Relative error against depth, from ${ends.join(" to ")}`}
-        onClick={pick}
-      >
-        <path class="grid" d={ticks.map(({ height }) => `M0 ${1 - height}H${rows.length}`).join("")} />
-        {place >= 0 && <path class="cursor" d={`M${place + 0.5} 0V1`} />}
-        <path class="line" d={line} />
-        <path class="dots own" d={own} />
-        <path class="dots sound" d={sound} />
-        <path class="dots faulty" d={faulty} />
-      </svg>
-      <figcaption>
-        <span>Relative error by depth</span>
-        <span class="sound">not at fault</span>
-        {faulty && <span class="faulty">differs</span>}
-        {own && <span class="own">on their inputs</span>}
-      </figcaption>
-    </figure>
+    <DepthPlot
+      label={`Relative error against depth, from ${ends.join(" to ")}`}
+      {...{ rows, ticks, caption, current, onPick }}
+    >
+      <path class="line" d={line} />
+      <path class="dots own" d={own} />
+      <path class="dots sound" d={sound} />
+      <path class="dots faulty" d={faulty} />
+    </DepthPlot>
   );
 }

@@ -1,9 +1,10 @@
 // Where errors lie on a logarithmic axis that also has places for none and for an infinite one.
+import type { Tick } from "../ui/depth-plot.js";
 
 export interface ErrorScale {
   /** From 0 at the bottom to 1 at the top. */
   heightOf(error: number): number;
-  ticks: { height: number; label: string }[];
+  ticks: Tick[];
 }
 
 /** The room below the least power of ten, and above the greatest. */

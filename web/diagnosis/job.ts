@@ -1,7 +1,7 @@
 // An analysis that a view has asked the worker for.
 import { useEffect, useMemo, useState } from "preact/hooks";
-import type { Progress } from "relayscope";
 import type { JobControls } from "../logic/engine.js";
+import type { Progress } from "../protocol.js";
 import { useOutcome } from "../ui/outcome.js";
 
 /** It is cancelled when `inputs` change or the view goes. It has `progress` once it has taken a while, until it ends. */

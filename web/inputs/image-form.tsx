@@ -6,8 +6,10 @@ import {
   imageShape,
   imageTensor,
   layoutsFor,
+  normalisationNames,
   normalisations,
   placement,
+  resizingNames,
   resizings,
   sizeIn,
   usualNormalisation,
@@ -15,6 +17,7 @@ import {
 import { draw } from "../../common/pictures/draw.js";
 import { type Ground, grounds, usualGround } from "../../common/pictures/ground.js";
 import { describePicture, type Picture, whiteOf } from "../../common/pictures/picture.js";
+import type { ImageChoices } from "../../common/pictures/prepare.js";
 import { Select } from "../ui/choices.js";
 import { readPicture } from "./pictures.js";
 
@@ -24,8 +27,12 @@ interface Props {
   dimensions: Dimension[];
   /** Is given the function that makes the tensor. */
   maker: { current: (() => Tensor) | undefined };
+  /** Is told how it was made. */
+  onMade(choices: ImageChoices): void;
   onProblem(message: string): void;
 }
+
+const keyOf = (names: Record<string, string>, text: string) => Object.keys(names).find((key) => names[key] === text);
 
 /** Until the user chooses, it follows `usual`, which may have to wait for the image. */
 function useChoice(label: string, options: readonly string[], usual = options[0]) {
@@ -40,7 +47,7 @@ function useChoice(label: string, options: readonly string[], usual = options[0]
   return [value, menu] as const;
 }
 
-export function ImageForm({ image, dtype, dimensions, maker, onProblem }: Props) {
+export function ImageForm({ image, dtype, dimensions, maker, onMade, onProblem }: Props) {
   const canvas = useRef<HTMLCanvasElement>(null);
   const [picture, setPicture] = useState<Picture>();
   const fitting = useMemo(() => picture && usualGround(picture), [picture]);
@@ -65,7 +72,13 @@ export function ImageForm({ image, dtype, dimensions, maker, onProblem }: Props)
   }, [image, onProblem]);
 
   useLayoutEffect(() => {
-    maker.current = samples && (() => imageTensor(samples, { dtype, shape, layout, normalisation }));
+    maker.current =
+      samples &&
+      (() => {
+        const tensor = imageTensor(samples, { dtype, shape, layout, normalisation });
+        onMade({ resize: keyOf(resizingNames, resizing), normalise: keyOf(normalisationNames, normalisation), layout });
+        return tensor;
+      });
   });
 
   useLayoutEffect(() => {

@@ -98,6 +98,9 @@ function InputForm({
           dtype={dtype}
           dimensions={shape}
           maker={imageMaker}
+          onMade={(choices) => {
+            store.imageChoices.value = choices;
+          }}
           onProblem={setProblem}
         />
       )}

@@ -10,7 +10,7 @@ async function decodeByBrowser(file: Blob): Promise<Picture> {
   try {
     checkSize(bitmap);
     const { width, height } = bitmap;
-    const context = Object.assign(document.createElement("canvas"), { width, height }).getContext("2d");
+    const context = new OffscreenCanvas(width, height).getContext("2d");
     if (!context) throw new Error("it is too large for this browser");
     context.drawImage(bitmap, 0, 0);
     return { width, height, data: context.getImageData(0, 0, width, height).data };
@@ -21,4 +21,9 @@ async function decodeByBrowser(file: Blob): Promise<Picture> {
 
 export async function readPicture(file: Blob): Promise<Picture> {
   return decodeImage(new Uint8Array(await file.arrayBuffer()), () => decodeByBrowser(file));
+}
+
+/** For the worker, which gets a file's bytes from the page. */
+export function decodePicture(bytes: Uint8Array): Promise<Picture> {
+  return decodeImage(bytes, () => decodeByBrowser(new Blob([bytes as BlobPart])));
 }

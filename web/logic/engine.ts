@@ -1,7 +1,6 @@
 // A store's handle on its session in the worker.
-import type { Progress } from "relayscope";
 import type { RunReader } from "../panels.js";
-import type { Problem } from "../protocol.js";
+import type { Problem, Progress } from "../protocol.js";
 import type { Calls } from "../worker/session.js";
 import type { Listener, WorkerLine } from "./worker-line.js";
 

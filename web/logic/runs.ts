@@ -1,9 +1,9 @@
 // Runs scenes in the worker, one at a time, and holds what came of the latest.
-import { batch, signal } from "@preact/signals";
-import type { ModuleListing, Progress, Scene } from "relayscope";
+import { batch, computed, signal } from "@preact/signals";
+import type { ModuleListing, Scene } from "relayscope";
 import type { SceneRequest } from "../arrivals/calls.js";
 import type { Item, RunReader } from "../panels.js";
-import type { Problem, RunOutcome, RunResult } from "../protocol.js";
+import type { Problem, Progress, RunOutcome, RunResult } from "../protocol.js";
 import type { Engine } from "./engine.js";
 
 export interface Run extends Omit<RunResult, "items" | "summarised"> {
@@ -29,6 +29,8 @@ export class Runs {
   /** From a change until its outcome. */
   readonly busy = signal(false);
   readonly progress = signal<Progress | undefined>(undefined);
+  /** The run on show, if it is that of the scene and succeeded. */
+  readonly sound = computed(() => (this.problem.value || this.busy.value ? undefined : this.latest.value));
 
   /** Of the last model that loaded, even if it has since been cleared away. */
   lastBindings: Run["bindings"] = [];

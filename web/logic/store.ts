@@ -3,6 +3,7 @@
 import { batch, computed, signal } from "@preact/signals";
 import type { Scene, SceneEdit, SceneFile, SceneReference, SceneView } from "relayscope";
 import { filesOf } from "relayscope";
+import type { ImageChoices } from "../../common/pictures/prepare.js";
 import type { Item } from "../panels.js";
 import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
@@ -40,6 +41,8 @@ export abstract class Store {
   readonly openings = signal(0);
   /** What the dialog that sets an input is open for. */
   readonly inputRequest = signal<InputRequest | undefined>(undefined);
+  /** How the user last had an image prepared. */
+  readonly imageChoices = signal<ImageChoices>({});
   /** Whether the user is kept from changing the text. */
   readonly locked = signal(false);
   readonly runs: Runs;

@@ -1,6 +1,5 @@
 // Messages as the page shows them.
-import type { Progress } from "relayscope";
-import type { RunResult } from "../protocol.js";
+import type { Progress, RunResult } from "../protocol.js";
 import { countOf } from "./numbers.js";
 
 /** The library's messages are clauses. */

@@ -1,6 +1,5 @@
 // One worker, which is started when needed and again after it stops, and which any number of sessions may share.
-import type { Progress } from "relayscope";
-import type { Problem, Reply, Request } from "../protocol.js";
+import type { Problem, Progress, Reply, Request } from "../protocol.js";
 
 export interface Listener {
   /** Of the run, or with `job` of an analysis. */

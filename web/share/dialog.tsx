@@ -7,6 +7,7 @@ import { countOf } from "../logic/numbers.js";
 import { sentence } from "../logic/words.js";
 import { Button } from "../ui/buttons.js";
 import { Checkbox } from "../ui/choices.js";
+import { CopyField } from "../ui/copy-field.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useOutcome, useTask } from "../ui/outcome.js";
 import type { ViewProps } from "../ui/props.js";
@@ -89,33 +90,7 @@ function Outgoing({ store, carriesFiles }: ViewProps & Pick<Draft, "carriesFiles
 }
 
 export function LinkField({ url, placeholder }: { url: string | undefined; placeholder: string }) {
-  const field = useRef<HTMLInputElement>(null);
-  const [copied, setCopied] = useState<string>();
-  const copy = async () => {
-    try {
-      await navigator.clipboard.writeText(url ?? "");
-      setCopied(url);
-    } catch {
-      // Without the browser's leave, the link is at least ready for the user's own keys.
-      field.current?.focus();
-    }
-  };
-  return (
-    <div class="share-row">
-      <input
-        ref={field}
-        class="share-text"
-        aria-label="Link"
-        readOnly
-        value={url ?? ""}
-        placeholder={placeholder}
-        onFocus={(event) => event.currentTarget.select()}
-      />
-      <button type="button" class="button primary" aria-live="polite" disabled={!url} onClick={copy}>
-        {url && copied === url ? "Copied" : "Copy link"}
-      </button>
-    </div>
-  );
+  return <CopyField isPrimary label="Link" action="Copy link" text={url} placeholder={placeholder} />;
 }
 
 function Remarks({ link: { url, nodeCount, warnings, needs } }: { link: Link }) {

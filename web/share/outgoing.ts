@@ -28,15 +28,10 @@ export interface Link {
   nodeCount: number;
 }
 
-/** The run on show, if it is that of the scene and succeeded. */
-function soundRun({ runs }: Store): number | undefined {
-  return runs.problem.value || runs.busy.value ? undefined : runs.latest.value?.id;
-}
-
 /** What the run on show uses. No `part` of a file is made that is larger than `largest`. */
 export async function usedPartOf(store: Store, largest?: number): Promise<UsedPart> {
   const { engine, comparing } = store;
-  const run = soundRun(store);
+  const run = store.runs.sound.value?.id;
   const compared = comparing.latest.value;
   const result = compared?.run === run && !comparing.busy.value ? compared?.result : undefined;
   const comparison = result && { unmatched: result.unmatched, ambiguous: result.ambiguous };
@@ -49,7 +44,7 @@ export async function usedPartOf(store: Store, largest?: number): Promise<UsedPa
 
 /** A run that failed is worth sharing too, and goes without a fingerprint. */
 export async function partToShare(store: Store): Promise<UsedPart> {
-  const run = soundRun(store);
+  const run = store.runs.sound.value?.id;
   const [used, fingerprint] = await Promise.all([
     usedPartOf(store),
     run === undefined ? undefined : store.engine.call("fingerprint", { run, include: store.scene.value.until }),

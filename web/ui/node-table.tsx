@@ -16,6 +16,8 @@ export interface Column<Row> extends Sortable<Row>, Grouping<Row> {
 
 interface Props<Row> extends ViewProps {
   label: string;
+  /** What the rows are, if that does not follow what the page shows. */
+  noun?: string;
   /** In the model's order. The rows are sorted again whenever this or `columns` is another array. */
   rows: readonly Row[];
   columns: readonly Column<Row>[];
@@ -44,7 +46,7 @@ function scrollToCurrent(scroller: HTMLElement): void {
 
 export function NodeTable<Row extends { name: string }>(props: Props<Row>) {
   const { store, label, rows, columns, setting, opening, remarkOn, current, onPick } = props;
-  const noun = store.noun.value;
+  const noun = props.noun ?? store.noun.value;
   const sortables: Sortable<Row>[] = [byName, ...columns];
   const stored = String(store.view.value[setting]);
   const order = stored === MODEL_ORDER || sortingOf(sortables, stored) ? stored : opening[0];

@@ -1,5 +1,10 @@
 // The analyses that are under way, which the page may watch and cancel.
-import type { AnalysisControls, Progress } from "relayscope";
+import type { Progress } from "../protocol.js";
+
+export interface Controls {
+  signal: AbortSignal;
+  onProgress(progress: Pick<Progress, "done" | "total">): void;
+}
 
 /** Work that ends sooner reports nothing, so that the page does not flicker. */
 const QUIET_MS = 300;
@@ -11,7 +16,7 @@ export class Jobs {
   constructor(private readonly report: (progress: Progress, job: number) => void) {}
 
   /** Gives nothing if it is cancelled. */
-  async carryOut<Answer>(job: number, work: (controls: AnalysisControls) => Promise<Answer>) {
+  async carryOut<Answer>(job: number, work: (controls: Controls) => Promise<Answer>) {
     const controller = new AbortController();
     this.controllers.set(job, controller);
     // The library reports nothing during a loop, however long that takes, so a timer tells of it.

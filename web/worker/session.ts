@@ -8,7 +8,6 @@ import {
   filesOf,
   fingerprintOf,
   listModules,
-  type Progress,
   type ReadTensorOptions,
   RelayScopeError,
   readTensor,
@@ -25,7 +24,7 @@ import {
 } from "relayscope";
 import type { SceneRequest } from "../arrivals/calls.js";
 import type { ArchiveVersion, Item } from "../panels.js";
-import type { RunOutcome, RunResult } from "../protocol.js";
+import type { Progress, RunOutcome, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
 import { contentsOf, readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
