@@ -8,7 +8,8 @@ const endings = {
   HTML: ["html", "htm"],
   "plain text": ["txt", "log"],
   "a file of tensors": ["npz", "npy", "params", "safetensors", "bin", "raw"],
-  ONNX: ["onnx", "ort", "onnxtxt", "onnxtext", "onnx_data"],
+  ONNX: ["onnx"],
+  "one of ONNX's other formats": ["ort", "onnxtxt", "onnxtext", "onnx_data"],
   "a protocol buffer": ["pb", "pbtxt", "prototxt", "textproto"],
   "another framework's model": "tflite h5 hdf5 keras pt pth pt2 ckpt pkl gguf mlmodel mlpackage mlir".split(" "),
   JSON: ["json", "jsonl", "ipynb"],
@@ -21,7 +22,7 @@ const endings = {
   "compiled code": ["wasm", "so", "dll", "dylib"],
 } satisfies Record<string, string[]>;
 
-export type Contents = keyof typeof endings | "a link" | "a folder";
+export type Contents = keyof typeof endings | "a link" | "a folder" | "external data";
 
 const texts: Contents[] = ["Relay text", "JavaScript", "Python", "HTML", "a link"];
 
@@ -37,6 +38,6 @@ export function checkEnding(path: string, contents: Contents): void {
   if (named === undefined || named === contents || (named === "plain text" && texts.includes(contents))) return;
   const usual = (endings as Partial<Record<Contents, string[]>>)[contents]?.[0];
   const advice = usual ? `end it in .${usual}` : "give it another name";
-  const promise = named === "ONNX" ? "ONNX, which Relayscope cannot write" : named;
-  throw new CommandError(`cannot write ${path}: its name says ${promise}, and it would be ${contents}; ${advice}`);
+
+  throw new CommandError(`cannot write ${path}: its name says ${named}, and it would be ${contents}; ${advice}`);
 }

@@ -1,9 +1,10 @@
 // Prints or saves a program, for the subcommands whose result is one.
-import type { Model, Tensor } from "relayscope";
+import { type Model, onnxFilesOf, type Tensor } from "relayscope";
 import { bytesOfTypes } from "../common/basics.js";
 import { type Arguments, CommandError, type Option } from "./command.js";
 import { reportNote, warnings } from "./diagnostics.js";
 import type { Contents } from "./endings.js";
+import { externalDataOption, namesOnnx, OnnxOutput } from "./onnx-output.js";
 import { TensorSaver } from "./save.js";
 import { printJson, stderr, stdout } from "./terminal.js";
 import { counted } from "./words.js";
@@ -14,6 +15,13 @@ export const programOptions = {
   "out-params": { value: "FILE", help: "Save its bound parameters as .params, .npz or .safetensors" },
 } satisfies Record<string, Option>;
 
+/** For the subcommands whose result is a model, which may be written as ONNX too. */
+export const modelOutOptions = {
+  ...programOptions,
+  out: { value: "FILE", help: "Write the program to a file instead, as ONNX if it ends in .onnx" },
+  ...externalDataOption,
+} satisfies Record<string, Option>;
+
 /** With "-", as without the option, the program goes to standard output. */
 export const outFileOf = (args: Arguments): string | undefined => args.all("out").find((path) => path !== "-");
 
@@ -22,7 +30,8 @@ type TensorOptions = Record<string, (model: Model) => Record<string, Tensor>>;
 
 interface Program {
   model: Model;
-  text: string;
+  /** It is not asked for if ONNX is written, unless JSON is wanted too. */
+  text(): Promise<string> | string;
   /** Beside the text and the model's ports, in JSON. */
   details?: object;
 }
@@ -41,9 +50,13 @@ export function prepareToDeliver(args: Arguments, contents: Contents, tensorOpti
     args.all(option).map((file) => ({ option, read, saver: new TensorSaver(file) })),
   );
   const path = outFileOf(args);
-  const out = path === undefined ? undefined : new Output(path, contents);
+  const onnx = contents === "Relay text" && namesOnnx(path) ? new OnnxOutput(path) : undefined;
+  const out = path === undefined || onnx ? undefined : new Output(path, contents);
+  const externalData = args.has("external-data") || undefined;
+  if (externalData && !onnx) throw new CommandError("--external-data needs an --out that ends in .onnx");
 
-  return async ({ model, text, details }: Program): Promise<void> => {
+  return async ({ model, details, ...program }: Program): Promise<void> => {
+    const text = onnx && !args.has("json") ? "" : await program.text();
     const files: { output: Output; bytes: Uint8Array; report: string }[] = [];
     for (const { option, read, saver } of savers) {
       const record = read(model);
@@ -51,8 +64,11 @@ export function prepareToDeliver(args: Arguments, contents: Contents, tensorOpti
       files.push({ output: saver.output, ...(await saver.encode(record)) });
     }
     if (out) files.push({ output: out, bytes: Buffer.from(text), report: `Saved ${out.path}` });
-    if (files.length > 0) await writeTogether(files.map(({ output, bytes }) => [output, bytes]));
+    const written = files.map(({ output, bytes }): [Output, Uint8Array] => [output, bytes]);
+    const saved = await onnx?.write((name) => onnxFilesOf(model, name, { externalData }), written);
+    if (!onnx && files.length > 0) await writeTogether(written);
     for (const { report } of files) stderr.print([report]);
+    if (saved) stderr.print([saved]);
 
     const params = Object.keys(model.params);
     if (out && params.length > 0 && !args.has("out-params")) {
@@ -60,6 +76,6 @@ export function prepareToDeliver(args: Arguments, contents: Contents, tensorOpti
     }
     if (args.has("json"))
       printJson({ text, inputs: model.inputs, params, outputs: model.outputs, ...details, warnings });
-    else if (!out) stdout.printText(text);
+    else if (path === undefined) stdout.printText(text);
   };
 }

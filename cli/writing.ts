@@ -20,8 +20,9 @@ import { type Contents, checkEnding } from "./endings.js";
 import { recordUse, useOf } from "./file-uses.js";
 import { causeOf } from "./files.js";
 
-/** A file's bytes, or a folder's files. */
-type Data = Uint8Array | Record<string, Uint8Array>;
+type Bytes = Uint8Array | Iterable<Uint8Array>;
+/** A file's bytes, or a folder's files by their paths in it. */
+type Data = Bytes | Record<string, Bytes>;
 
 const interruptions = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 
@@ -110,10 +111,13 @@ async function writeDraft(draft: string, data: Data, old: Stats | undefined, sig
   // Until it has the old file's mode, nobody else may read it.
   const mode = old ? 0o700 : undefined;
   const options = { flag: "wx", flush: true, signal };
-  if (data instanceof Uint8Array) await writeFile(draft, data, { ...options, mode });
+  if (Symbol.iterator in data) await writeFile(draft, data, { ...options, mode });
   else {
     await mkdir(draft, { mode });
-    for (const [name, bytes] of Object.entries(data)) await writeFile(join(draft, name), bytes, options);
+    for (const [name, bytes] of Object.entries(data)) {
+      await mkdir(dirname(join(draft, name)), { recursive: true });
+      await writeFile(join(draft, name), bytes, options);
+    }
   }
   if (old) await inheritAccess(draft, old);
 }
@@ -132,7 +136,7 @@ async function deferringSignals(body: (signal: AbortSignal) => Promise<void>): P
 }
 
 /** Each is drafted beside its place, and none is renamed into place until all are whole. */
-export function writeTogether(files: [Output, Data][]): Promise<void> {
+export function writeTogether(files: (readonly [Output, Data])[]): Promise<void> {
   const drafts = files.map(([output, data]) => ({
     output,
     data,

@@ -14,6 +14,7 @@ export { init, memoryUsage } from "./api/init.js";
 export { listExternalData, listModules, listOperators, load } from "./api/load.js";
 export * from "./api/lower/index.js";
 export { type CustomPass, countCalls, Model, type PipelineOptions, type Stage } from "./api/model.js";
+export * from "./api/onnx/index.js";
 export * from "./api/passes/index.js";
 export type { RunOptions } from "./api/run.js";
 export type * from "./api/scene.js";

@@ -1,5 +1,6 @@
 // relayscope reproduce: cuts the smallest program that shows a layer, with the inputs that it had.
-import { fingerprintOf, type Model, SceneRunner, type Trace } from "relayscope";
+import { basename } from "node:path";
+import { fingerprintOf, type Model, type ReproducerOptions, SceneRunner, type Trace } from "relayscope";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { warnings } from "../diagnostics.js";
 import { contentsNamedBy } from "../endings.js";
@@ -20,7 +21,12 @@ export const command: Command = {
     node: { value: "NAME", help: "The layer or node; by default the one where a NaN or infinity begins" },
     from: { value: "NAME", repeats: true, help: "Begin at this layer, and not at the layer's inputs" },
     round: { value: "N", help: "In a loop, which of the layer's values, from 0; by default the last" },
-    out: { value: "PATH", help: "Write a new folder of files, or one .html file, instead of printing a link" },
+    out: { value: "PATH", help: "Write a new folder, or one .onnx or .html file, instead of printing a link" },
+    format: {
+      value: "FORMAT",
+      choices: ["relay", "onnx"],
+      help: "What the folder holds; onnx is a test for onnxruntime, with a script",
+    },
     note: { value: "TEXT", help: "A note for the reader of the link or page" },
     ...NODES_OPTION,
     ...baseOption,
@@ -31,6 +37,10 @@ export const command: Command = {
   examples: [
     ["The layer that makes the NaN, as a link", "model.onnx --input image.npy"],
     ["One layer, as model.relay, inputs.npz and expected.npz", "model.relay --fill 0 --node %8 --from %4 --out bug"],
+    [
+      "The same for another engine's maintainers",
+      "model.onnx --input image.npy --node /0/Conv --out bug --format onnx",
+    ],
   ],
   run,
 };
@@ -50,12 +60,26 @@ function outputsOfLayer(model: Model, name: string): string[] {
   return [name, ...outputs.map(({ tensor }) => tensor)];
 }
 
+function outputFor(path: string): Output {
+  const named = contentsNamedBy(path);
+  return new Output(path, named === "HTML" || named === "ONNX" ? named : "a folder");
+}
+
+function formatOf(output: Output | undefined, args: Arguments): ReproducerOptions["format"] {
+  const asked = args.text("format");
+  if (output?.contents === "a folder") return asked === "onnx" ? "onnx-test" : "relay";
+  const format = output?.contents === "ONNX" ? "onnx" : "relay";
+  if (asked === undefined || asked === format) return format;
+  throw new CommandError(`--format ${asked} needs an --out that names a folder`);
+}
+
 async function run(args: Arguments): Promise<void> {
   const runner = await openRunner(args);
   const { located } = runner.opened;
   const [out, asked] = [args.text("out"), args.text("node")];
   const nodes = args.has("nodes");
-  const output = out === undefined ? undefined : new Output(out, contentsNamedBy(out) === "HTML" ? "HTML" : "a folder");
+  const output = out === undefined ? undefined : outputFor(out);
+  const format = formatOf(output, args);
   const model = await stagedModel(runner.opened, args, Object.keys(runner.inputs));
   const trace = await runner.run(model, {
     until: asked === undefined || nodes ? asked : outputsOfLayer(model, asked),
@@ -64,15 +88,18 @@ async function run(args: Arguments): Promise<void> {
   const reproducer = await located(async () => {
     const { node, round } =
       asked === undefined ? await originOfNonFinite(trace, nodes) : { node: asked, round: undefined };
-    const options = { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes };
+    const options = { from: args.all("from"), round: args.wholeNumber("round") ?? round, nodes, format };
     return analyseWithProgress((controls) => trace.reproducer(node, { ...options, ...controls }));
   });
   const details = { node: reproducer.name, text: reproducer.text };
 
-  if (output?.contents === "a folder") {
-    await output.write(reproducer.files);
-    const files = Object.keys(reproducer.files);
-    stderr.print([`Saved ${reproducer.name} to ${out}: ${files.join(", ")}`]);
+  if (output && output.contents !== "HTML") {
+    const isFolder = output.contents === "a folder";
+    await output.write(isFolder ? reproducer.files : reproducer.files["model.onnx"]);
+    const files = isFolder ? Object.keys(reproducer.files) : [basename(output.path)];
+    stderr.print([
+      `Saved ${reproducer.name} to ${out}${isFolder ? `: ${files.join(", ")}` : ", with its inputs as their defaults"}`,
+    ]);
     if (args.has("json")) printJson({ ...details, out, files, warnings });
     return;
   }

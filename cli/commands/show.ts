@@ -4,7 +4,7 @@ import { type Arguments, type Command, CommandError } from "../command.js";
 import { reportNote, warnings } from "../diagnostics.js";
 import { modelOperand, modelOptions, openModel } from "../model.js";
 import { isOwnLayer, layerOutputs } from "../naming.js";
-import { outFileOf, prepareToDeliver, programOptions } from "../program.js";
+import { modelOutOptions, outFileOf, prepareToDeliver } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 import { table } from "../table.js";
 import { type Line, printJson, type Styled, stdout } from "../terminal.js";
@@ -17,7 +17,7 @@ const tableOptions = {
 
 export const command: Command = {
   name: "show",
-  summary: "Print a model as Relay text with its types, or list its inputs and layers",
+  summary: "Print a model as Relay text with its types, write it as ONNX, or list its inputs and layers",
   operands: modelOperand,
   options: {
     ...modelOptions,
@@ -25,11 +25,12 @@ export const command: Command = {
     ...tableOptions,
     "no-types": { help: "Leave out the type at the end of each line" },
     metadata: { help: "Print the table of constants too, as --out always does" },
-    ...programOptions,
+    ...modelOutOptions,
   },
   examples: [
     ["What an ONNX model takes, and what its layers are called", "model.onnx --layers"],
     ["From ONNX to Relay", "model.onnx --out model.relay --out-params model.params"],
+    ["From Relay to ONNX", "model.relay --params model.params --out converted.onnx"],
     ["After fusion", "model.relay --params model.params --stage FuseOps"],
   ],
   run,
@@ -90,7 +91,7 @@ function listing(model: Model, asNodes: boolean): Line[] {
 
 async function run(args: Arguments): Promise<void> {
   const listed = args.anyOf(tableOptions);
-  const clash = listed && args.anyOf(programOptions);
+  const clash = listed && args.anyOf(modelOutOptions);
   if (clash) throw new CommandError(`--${clash} is for the program, which --${listed} does not print`);
   const opened = await openModel(args);
   const deliver = prepareToDeliver(args, "Relay text");
@@ -102,7 +103,12 @@ async function run(args: Arguments): Promise<void> {
     return printJson({ inputs, params: Object.keys(model.params), outputs, layers, warnings });
   }
   const metadata = args.has("metadata") || outFileOf(args) !== undefined;
-  const text = await opened.located(() => model.toText({ types: !args.has("no-types"), metadata }));
+  let lacksConstants = false;
+  const text = async () => {
+    const printed = await opened.located(() => model.toText({ types: !args.has("no-types"), metadata }));
+    lacksConstants = !metadata && printed.includes("meta[relay.Constant]");
+    return printed;
+  };
   await deliver({ model, text, details: args.has("json") ? { layers: model.layers, nodes: model.nodes } : {} });
-  if (!metadata && text.includes("meta[relay.Constant]")) reportNote("constants are left out; --metadata prints them");
+  if (lacksConstants) reportNote("constants are left out; --metadata prints them");
 }

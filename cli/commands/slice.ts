@@ -1,7 +1,7 @@
 // relayscope slice: cuts out a part of a model.
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { expandRanges, modelOperand, modelOptions, openModel } from "../model.js";
-import { prepareToDeliver, programOptions } from "../program.js";
+import { modelOutOptions, prepareToDeliver } from "../program.js";
 import { stagedModel, stageOptions } from "../stages.js";
 
 const cuts = {
@@ -12,15 +12,16 @@ const cuts = {
 
 export const command: Command = {
   name: "slice",
-  summary: "Cut out the part between layers, or return inner results too, as Relay text",
+  summary: "Cut out the part between layers, or return inner results too, as Relay text or ONNX",
   operands: modelOperand,
-  options: { ...cuts, ...modelOptions, ...stageOptions, ...programOptions },
+  options: { ...cuts, ...modelOptions, ...stageOptions, ...modelOutOptions },
   examples: [
     ["The middle of a network", "model.relay --from %3 --to %8"],
     [
       "The start of an ONNX model, with its weights",
       "model.onnx --to /1/Relu --out head.relay --out-params head.params",
     ],
+    ["The same as an ONNX file", "model.onnx --to /1/Relu --out head.onnx"],
     ["The whole model, with one more output", "model.relay --expose %3"],
   ],
   run,
@@ -36,5 +37,5 @@ async function run(args: Arguments): Promise<void> {
     const part = from.length + to.length > 0 ? whole.slice({ from, to }) : whole;
     return exposed.length > 0 ? part.withOutputs(exposed) : part;
   });
-  await deliver({ model, text: await opened.located(() => model.toText()) });
+  await deliver({ model, text: () => opened.located(() => model.toText()) });
 }

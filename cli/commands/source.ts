@@ -39,7 +39,7 @@ async function run(args: Arguments): Promise<void> {
   });
   const model = await stagedModel(opened, args);
   const text = await opened.located(() => model.toSource(language));
-  await deliver({ model, text, details: { language } });
+  await deliver({ model, text: () => text, details: { language } });
   if (text.includes("constants[") && !args.has("out-constants")) {
     reportNote("the code takes the model's constants; --out-constants FILE saves them");
   }

@@ -47,6 +47,7 @@ Model Model::succeeded(Module module, const Warnings& warnings) const {
   numberNodes(module);
   module.layers.clear();
   Model model(LoadedModule{std::move(module)});
+  model.source_ = source_;
   model.constants_ = constants_;
   for (const auto& [parameter, old] : namesakesIn(model)) {
     const auto bound = bindings_.find(old);

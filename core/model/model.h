@@ -17,6 +17,8 @@
 
 namespace relayscope {
 
+struct SourceFile;
+
 /// How to generate one parameter.
 struct Recipe {
   NodeId parameter;
@@ -52,6 +54,11 @@ class Model {
   /// Whether the name is that of such a constant, and the value is another than it has.
   bool contradictsConstant(std::string_view name, const Value& value) const;
 
+  /// What is derived from the model keeps it too.
+  void noteSource(std::shared_ptr<const SourceFile> source) { source_ = std::move(source); }
+
+  /// Null unless it comes from an ONNX file.
+  const SourceFile* source() const { return source_.get(); }
   const Program& program() const { return shared_->program; }
   const NameTable& names() const { return shared_->names; }
   const LayerTable& layers() const;
@@ -101,6 +108,7 @@ class Model {
   std::vector<Deduction> describe(std::map<NodeId, Deduction> given) const;
 
   std::shared_ptr<const Shared> shared_;
+  std::shared_ptr<const SourceFile> source_;
   std::map<NodeId, Binding> bindings_;
   std::map<NodeId, Type> pinned_;
   /// Roles that an earlier model showed, and this program no longer does.

@@ -27,6 +27,12 @@ void addResult(const Model& model, NodeId id, const std::string& path, size_t de
 
 }  // namespace
 
+std::vector<Port> flattened(const std::string& name, const Type& type) {
+  std::vector<Port> ports;
+  addFields(name, type, ports);
+  return ports;
+}
+
 Type typeOfParameter(const Model& model, NodeId parameter) {
   if (model.bindings().contains(parameter)) return model.bindings().at(parameter).value.type();
   return refine(model.deductions()[parameter].type, declaredType(model.program().expr(parameter)));

@@ -13,6 +13,9 @@ struct Port {
   Type type;
 };
 
+/// A tuple's fields become `name.0` and so on.
+std::vector<Port> flattened(const std::string& name, const Type& type);
+
 /// That of its value if it is bound, and else all that is known of it.
 Type typeOfParameter(const Model& model, NodeId parameter);
 

@@ -85,7 +85,7 @@ void fuzzModel(Bytes file) {
   constexpr double kMilliseconds = 20;
   OnnxOptions options;
   for (const std::string& location : onnxExternalFiles(file)) options.externalData[location] = RangedFile::of(file);
-  LoadedModule loaded = importOnnx(file, options);
+  LoadedModule loaded = importOnnx(file, options).loaded;
   printRelay(loaded.module, {});
   PlanCache plans((Model(std::move(loaded))));
   Run(plans, {.fill = 1}).advance(kMilliseconds);

@@ -24,6 +24,8 @@ import { lowerModel } from "./lower/lower.js";
 import { type Schedule, scheduleKernel } from "./lower/schedule.js";
 import type { LoweredKernel, ScheduleOptions } from "./lower/types.js";
 import type { NativeModel } from "./native.js";
+import { bytesOfOnnx } from "./onnx/files.js";
+import type { OnnxOptions } from "./onnx/types.js";
 import { Owned } from "./owned.js";
 import { describeFate, describeLayerFate } from "./passes/fate.js";
 import { applyPass, runPipeline } from "./passes/pipeline.js";
@@ -216,6 +218,12 @@ export class Model {
     checkOptions(options, ["types", "metadata"], "toText");
     const { types = true, metadata = true } = options;
     return this.owned.engine.take(this.owned.handle.toText(Boolean(types), Boolean(metadata)));
+  }
+
+  /** Bound parameters become initializers. Layers that came from ONNX and are unchanged are written as they came. */
+  toOnnx(options: OnnxOptions = {}): Uint8Array<ArrayBuffer> {
+    const { engine, handle } = this.owned;
+    return bytesOfOnnx(engine, () => engine.take(engine.native.onnxFileOf(handle)), options);
   }
 
   /** The program as short Relay text, with the line on which the printer put each node and parameter. */

@@ -154,7 +154,7 @@ val describeProfile(const std::vector<ProfileRow>& rows) {
 val describeReproducer(const Reproducer& cut) {
   Record values = recordOf(cut.inputs);
   values.entries.emplace_back(cut.name, cut.result);
-  return objectOf({{"text", cut.text}, {"values", val(std::move(values))}});
+  return objectOf({{"text", cut.text}, {"values", val(std::move(values))}, {"model", cut.model}});
 }
 
 JobHandle first(const TraceHandle& handle, bool nodes) {
@@ -173,8 +173,10 @@ JobHandle profile(const TraceHandle& handle, bool nodes) {
   return {handle, described(profileOf(*handle.trace, nodes), describeProfile)};
 }
 
-JobHandle reproduce(const TraceHandle& handle, const std::string& name, const val& from, const val& round, bool nodes) {
-  ReproducerRequest request{name, nodesFrom(handle.model(), from), fromJs<std::optional<size_t>>(round), nodes};
+JobHandle reproduce(const TraceHandle& handle, const std::string& name, const val& from, const val& round, bool nodes,
+                    bool wantsModel) {
+  ReproducerRequest request{name, nodesFrom(handle.model(), from), fromJs<std::optional<size_t>>(round), nodes,
+                            wantsModel};
   return {handle, described(cutReproducer(*handle.trace, std::move(request)), describeReproducer)};
 }
 

@@ -8,6 +8,7 @@
 #include "core/export/relay/print.h"
 #include "core/formats/binary.h"
 #include "core/import/load.h"
+#include "core/ir/expr_map.h"
 #include "core/ir/graph.h"
 #include "core/passes/cut.h"
 #include "core/run/sequence.h"
@@ -184,13 +185,15 @@ class Cutter {
       return makeTuple(std::move(fields));
     }
     const Tensor& tensor = value.tensor();
-    const std::string name = inputName(holders_.at(keyOf(tensor)));
+    const NodeId holder = holders_.at(keyOf(tensor));
+    const std::string name = inputName(holder);
     if (name.empty() && tensor.rank() == 0) return makeConstant(tensor);
     Expr& parameter = standIns_[keyOf(tensor)];
     if (!parameter) {
       const std::string symbol = name.empty() ? "constant" : name.substr(name.starts_with('%') ? 1 : 0);
       parameters_.push_back(parameter = makeVar(symbol, Type::of(tensor)));
       inputs_.push_back(value);
+      areWeights_.push_back(isWeight(holder));
     }
     return parameter;
   }
@@ -231,7 +234,8 @@ class Cutter {
 
     std::map<NodeId, size_t> places;
     for (const NodeId id : part.program().parameters) {
-      places.emplace(bySymbol.at(part.program().expr(id).symbol), places.size());
+      const NodeId own = bySymbol.at(part.program().expr(id).symbol);
+      if (places.emplace(own, places.size()).second) areWeights_.push_back(isWeight(own));
     }
     inputs_.resize(places.size());
     const Value result = co_await capture([&](const Evaluation& evaluation) {
@@ -256,7 +260,28 @@ class Cutter {
       }
       reproducer.inputs.emplace_back(name, inputs_[i].tensor());
     }
+    if (request_.wantsModel) addModel(module, reproducer);
     return reproducer;
+  }
+
+  bool isWeight(NodeId id) const {
+    return program_.expr(id).kind == ExprKind::Constant || model_.bindings().contains(id);
+  }
+
+  /// An engine may treat a layer otherwise if its weights are constant.
+  void addModel(const Module& module, Reproducer& reproducer) const {
+    ExprMap<std::string> names;
+    NamedValues weights;
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      const auto& [name, tensor] = reproducer.inputs[i];
+      names[module.main()->parameters()[i].get()] = name;
+      if (areWeights_[i]) weights.emplace_back(name, tensor);
+    }
+    const Model model = model_.succeeded(mapNodes(module, [&](const Expr& node, std::shared_ptr<ExprNode> copy) {
+      if (const auto name = names.find(node.get()); name != names.end()) copy->symbol = name->second;
+      return copy;
+    }));
+    reproducer.model = weights.empty() ? model : model.bound(weights, {});
   }
 
   const Trace& trace_;
@@ -276,6 +301,7 @@ class Cutter {
   std::vector<Expr> parameters_;
   /// One for each of the reproducer's parameters.
   std::vector<Value> inputs_;
+  std::vector<bool> areWeights_;
 };
 
 }  // namespace

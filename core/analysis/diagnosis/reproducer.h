@@ -19,6 +19,8 @@ struct Reproducer {
   NamedTensors inputs;
   /// What it should give.
   Value result;
+  /// If it was asked for: the same program, with its layers, and with those of the inputs bound that were weights.
+  std::optional<Model> model{};
 };
 
 struct ReproducerRequest {
@@ -29,6 +31,7 @@ struct ReproducerRequest {
   std::optional<size_t> round;
   /// Whether to cut only the Relay node that has the name, and not its layer. A name such as `%3` asks for that too.
   bool nodes;
+  bool wantsModel = false;
 };
 
 Task<Reproducer> cutReproducer(const Trace& trace, ReproducerRequest request);

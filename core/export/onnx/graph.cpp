@@ -1,8 +1,9 @@
 #include "core/export/onnx/graph.h"
 
 #include <algorithm>
+#include <array>
 
-#include "core/base/message.h"
+#include "core/base/error.h"
 #include "core/import/onnx/read/tensors.h"
 
 namespace relayscope::to_onnx {
@@ -28,6 +29,11 @@ int64_t elementTypeOf(DType dtype) {
   int64_t number = 1;
   while (onnx::dtypeOf(number) != dtype) ++number;
   return number;
+}
+
+int64_t irVersionFor(int64_t opset) {
+  constexpr std::array<int64_t, 9> kFirstOpsets = {10, 11, 12, 15, 19, 21, 23, 24, 25};
+  return 4 + (std::ranges::upper_bound(kFirstOpsets, opset) - kFirstOpsets.begin());
 }
 
 Attribute Attribute::integer(std::string name, int64_t value) {
@@ -91,6 +97,17 @@ void prune(Graph& graph) {
   std::erase_if(graph.nodes, [&](const Node& node) { return std::ranges::none_of(node.outputs, isNeeded); });
   std::erase_if(graph.initializers, [&](const Initializer& initializer) { return !isNeeded(initializer.name); });
   std::erase_if(graph.declared, [&](const Port& port) { return !isNeeded(port.name); });
+}
+
+void addDefault(File& file, const std::string& input, const Tensor& value) {
+  Graph& graph = file.graph;
+  const auto port = std::ranges::find(graph.inputs, input, &Port::name);
+  if (port == graph.inputs.end()) fail(ErrorCode::Name, "the ONNX file has no input ", input);
+  if (!typesAgree(port->type, Type::of(value)))
+    fail(ErrorCode::Binding, input, " is ", port->type, ", but its default is ", Type::of(value));
+  std::erase_if(graph.initializers, [&](const Initializer& initializer) { return initializer.name == input; });
+  graph.initializers.push_back({input, value});
+  if (file.irVersion != 0) file.irVersion = std::max(file.irVersion, kFirstIrWithDefaults);
 }
 
 std::string UniqueNames::take(const std::string& wanted) {

@@ -15,6 +15,11 @@ namespace relayscope::to_onnx {
 /// ONNX's number for a dtype.
 int64_t elementTypeOf(DType dtype);
 
+/// The first IR version that has the opset.
+int64_t irVersionFor(int64_t opset);
+/// Earlier files list every initializer as an input, and a run can replace none.
+inline constexpr int64_t kFirstIrWithDefaults = 4;
+
 struct Initializer {
   std::string name;
   /// It may be deferred, or of any strides.
@@ -121,5 +126,8 @@ struct File {
   /// With the model's functions.
   std::string rest{};
 };
+
+/// Gives an input the value that it has unless a run gives another.
+void addDefault(File& file, const std::string& input, const Tensor& value);
 
 }  // namespace relayscope::to_onnx

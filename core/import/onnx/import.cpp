@@ -70,16 +70,16 @@ void warnOfNewOpset(const ModelProto& model, Warnings& warnings) {
                             kNewestOpset, ", the newest known here, defines them"));
 }
 
-struct Imported {
-  LoadedModule loaded;
+struct Imported : ImportedOnnx {
   bool canRun;
   bool leftDefaultsOpen;
 };
 
 /// Without numbers.
-Imported importWith(const ModelProto& model, const OnnxOptions& options, Defaults defaults) {
+Imported importWith(Bytes file, const ModelProto& model, const OnnxOptions& options, Defaults defaults) {
   Import import(model, options, defaults);
-  const Terms outputs = Scope(import).convert(model.graph, import.parameters.addInputs());
+  Scope scope(import);
+  const Terms outputs = scope.convert(model.graph, import.parameters.addInputs());
   for (size_t i = 0; i < outputs.size(); ++i) stateOutputType(outputs[i], model.graph.outputs[i]);
   const Term result = outputs.size() == 1 ? outputs[0] : import.builder.tuple(outputs);
 
@@ -90,21 +90,24 @@ Imported importWith(const ModelProto& model, const OnnxOptions& options, Default
   module.outputNames = outputNamesOf(model.graph, outputs);
   import.layers.finish(module);
   warnOfNewOpset(model, loaded.warnings);
+  const auto source = std::make_shared<SourceFile>(SourceFile{.tensors = scope.tensors(), .module = module});
+  keepSkeleton(file, import.parameters.tensorsRead(), *source);
   const bool canRun = std::ranges::none_of(outputs, [](Term output) { return output.info().blocked; });
-  return {std::move(loaded), canRun, import.parameters.leftDefaultsOpen()};
+  return {{std::move(loaded), source}, canRun, import.parameters.leftDefaultsOpen()};
 }
 
-LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
+ImportedOnnx importModel(Bytes file, const OnnxOptions& options) {
+  const ModelProto model = readModel(file);
   if (model.graph.outputs.empty()) fail(ErrorCode::File, "the ONNX graph has no outputs");
   checkExpansion(model);
   for (const TensorProto& initializer : model.graph.initializers) expectWidening(initializer, options);
-  Imported open = importWith(model, options, Defaults::Open);
+  Imported open = importWith(file, model, options, Defaults::Open);
   if (open.leftDefaultsOpen) {
     try {
-      Imported fixed = importWith(model, options, Defaults::Fixed);
+      Imported fixed = importWith(file, model, options, Defaults::Fixed);
       numberNodes(fixed.loaded.module);
       // Some converters need a setting's value or a weight's shape at load.
-      if (fixed.canRun && !open.canRun) return std::move(fixed.loaded);
+      if (fixed.canRun && !open.canRun) return {std::move(fixed.loaded), fixed.source};
       borrowNumbers(open.loaded.module, fixed.loaded.module);
     } catch (const Error& error) {
       // Defaults need not fit the other inputs' shapes.
@@ -112,7 +115,7 @@ LoadedModule importModel(const ModelProto& model, const OnnxOptions& options) {
     }
   }
   numberNodes(open.loaded.module);
-  return std::move(open.loaded);
+  return {std::move(open.loaded), open.source};
 }
 
 void addLocations(const std::vector<TensorProto>& tensors, std::set<std::string>& locations) {
@@ -138,9 +141,7 @@ std::vector<std::string> onnxExternalFiles(Bytes source) {
   return {locations.begin(), locations.end()};
 }
 
-LoadedModule importOnnx(Bytes source, const OnnxOptions& options) {
-  return onnx::importModel(onnx::readModel(source), options);
-}
+ImportedOnnx importOnnx(Bytes source, const OnnxOptions& options) { return onnx::importModel(source, options); }
 
 NamedTensors readOnnxInitializers(Bytes source) {
   const onnx::ModelProto model = onnx::readModel(source);

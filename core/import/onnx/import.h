@@ -17,7 +17,12 @@ struct OnnxOptions : LoadOptions {
 /// The locations of the external data files that the model names. One that leads out of its folder is an error.
 std::vector<std::string> onnxExternalFiles(Bytes source);
 
-LoadedModule importOnnx(Bytes source, const OnnxOptions& options);
+struct ImportedOnnx {
+  LoadedModule loaded;
+  std::shared_ptr<const SourceFile> source;
+};
+
+ImportedOnnx importOnnx(Bytes source, const OnnxOptions& options);
 
 NamedTensors readOnnxInitializers(Bytes source);
 

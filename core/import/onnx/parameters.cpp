@@ -170,6 +170,14 @@ Term Parameters::addInitializer(const TensorProto& proto) {
 
 Term Parameters::addConstant(const TensorProto& proto, std::string_view name) { return addTensor(proto, name, true); }
 
+ReadTensors Parameters::tensorsRead() const {
+  ReadTensors read;
+  for (const auto& [proto, term] : added_) {
+    if (term && term.expr()->kind != ExprKind::Call) read.emplace(proto->message.data(), term.expr());
+  }
+  return read;
+}
+
 std::vector<Expr> Parameters::finish(LoadedModule& loaded) {
   loaded.bound = std::move(bound_);
   if (missingTensors_ > 0) {

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/import/onnx/import.h"
+#include "core/import/onnx/skeleton.h"
 #include "core/import/onnx/term.h"
 
 namespace relayscope::onnx {
@@ -29,6 +30,8 @@ class Parameters {
 
   /// Whether Defaults::Fixed would have told the converters more.
   bool leftDefaultsOpen() const { return leftDefaultsOpen_; }
+
+  ReadTensors tensorsRead() const;
 
   /// Hands over the values and warnings, and gives the variables.
   std::vector<Expr> finish(LoadedModule& loaded);

@@ -17,7 +17,10 @@ bool isModel(const InputFile& file) {
 
 Model open(const InputFile& file, const LoadOptions& options) {
   const Outline outline(file.ranges());
-  return modelOf(importOnnx(outline.bytes(), {options, &outline}));
+  ImportedOnnx imported = importOnnx(outline.bytes(), {options, &outline});
+  Model model = modelOf(std::move(imported.loaded));
+  model.noteSource(std::move(imported.source));
+  return model;
 }
 
 }  // namespace

@@ -110,6 +110,14 @@ Terms Scope::convertBody(const GraphProto& body, const Terms& inputs, size_t lea
   return convert(body, placed);
 }
 
+std::vector<SourceFile::NamedValue> Scope::tensors() const {
+  std::vector<SourceFile::NamedValue> named;
+  for (const auto& [name, term] : values_) {
+    if (term) named.push_back({std::string(name), term.expr(), term.info().foreignType});
+  }
+  return named;
+}
+
 Term Scope::lookUp(std::string_view name) {
   if (const auto found = values_.find(name); found != values_.end()) return found->second;
   if (parent_ == nullptr) {

@@ -55,6 +55,9 @@ class Scope {
   /// The same for the body of a branch or loop, which must be given each of its bodyInputs().
   Terms convertBody(const GraphProto& body, const Terms& inputs, size_t leastOutputs);
 
+  /// The tensors that the graph has defined.
+  std::vector<SourceFile::NamedValue> tensors() const;
+
   Import& import() const { return import_; }
 
   /// Inside loops: an int64 that differs from one iteration to the next.

@@ -51,6 +51,7 @@ declare module "../native.js" {
       from: NodeName[],
       round: number | undefined,
       nodes: boolean,
-    ): Begun<{ text: string; values: NativeRecord }>;
+      wantsModel: boolean,
+    ): Begun<{ text: string; values: NativeRecord; model: NativeModel | null }>;
   }
 }

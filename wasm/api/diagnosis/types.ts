@@ -204,6 +204,8 @@ export interface ReproducerOptions extends DiagnosisOptions {
   from?: NodeName | readonly NodeName[];
   /** Which of the node's values, as in `history`; by default the last. */
   round?: number;
+  /** What `files` are: Relay with its tensors, one ONNX file that holds its inputs, or a folder like those of ONNX's tests. */
+  format?: "relay" | "onnx" | "onnx-test";
 }
 
 export interface Reproducer {
@@ -214,7 +216,7 @@ export interface Reproducer {
   inputs: Record<string, Tensor>;
   /** What the node gave in the run. */
   result: Value;
-  /** `model.relay`, `inputs.npz`, and the result as `expected.npz`. */
+  /** By default `model.relay`, `inputs.npz`, and the result as `expected.npz`. */
   files: Record<string, Uint8Array>;
   /** For `encodeLink` or `encodePage`. */
   scene: Scene;

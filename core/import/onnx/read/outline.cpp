@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/formats/binary.h"
 #include "core/import/onnx/read/proto.h"
 
 namespace relayscope {
@@ -27,8 +28,10 @@ Outline::Outline(RangedFile file) : file_(std::move(file)), copy_(file_.sizeInMe
   copyUpTo(copy_.size());
 }
 
+bool Outline::mayLack(std::string_view rawData) { return rawData.size() >= kLeastRange; }
+
 Tensor Outline::tensorAt(Bytes place, DType dtype, Shape shape) const {
-  if (place.size() < kLeastRange) return Tensor::fromBytes(dtype, std::move(shape), place);
+  if (!mayLack(asText(place))) return Tensor::fromBytes(dtype, std::move(shape), place);
   return file_.tensorAt(static_cast<size_t>(place.data() - copy_.data()), dtype, std::move(shape));
 }
 

@@ -10,6 +10,9 @@ class Outline {
  public:
   explicit Outline(RangedFile file);
 
+  /// Whether an initializer's raw data is long enough to be left out.
+  static bool mayLack(std::string_view rawData);
+
   Bytes bytes() const { return {copy_.data(), copy_.size()}; }
   /// The tensor whose elements the file has at `place`, a part of bytes() that may have been left out.
   Tensor tensorAt(Bytes place, DType dtype, Shape shape) const;

@@ -6,7 +6,6 @@
 #include "core/base/error.h"
 #include "core/formats/binary.h"
 #include "core/formats/core_ml.h"
-#include "core/import/onnx/read/tensor_file.h"
 #include "core/import/onnx/read/wire.h"
 
 namespace relayscope::onnx {
@@ -67,6 +66,7 @@ TensorProto readTensor(Fields fields) {
 
 TensorProto readSparseTensor(Fields fields) {
   TensorProto tensor;
+  tensor.message = fields.message();
   tensor.sparse.resize(2);
   while (fields.next()) {
     if (fields.number() <= 2) tensor.sparse[fields.number() - 1] = readTensor(fields.nested());
@@ -106,6 +106,8 @@ void readType(Fields fields, ValueInfoProto& info) {
 
 ValueInfoProto readValueInfo(Fields fields) {
   ValueInfoProto info;
+  info.message = fields.message();
+
   while (fields.next()) {
     if (fields.number() == 1) info.name = fields.bytes();
     if (fields.number() == 2) readType(fields.nested(), info);
@@ -136,6 +138,7 @@ class GraphReader {
   /// As in all of protobuf, a message that is written twice is the two merged.
   void readGraph(Fields fields, GraphProto& graph) {
     if (++depth_ > kGraphNesting) fail(ErrorCode::Limit, "subgraphs are nested more than ", kGraphNesting, " deep");
+    graph.message = fields.message();
     while (next(fields)) {
       if (fields.number() == 1) graph.nodes.push_back(readNode(fields.nested()));
       if (fields.number() == 5) graph.initializers.push_back(readTensor(fields.nested()));
@@ -177,6 +180,8 @@ class GraphReader {
 
   NodeProto readNode(Fields fields) {
     NodeProto node;
+    node.message = fields.message();
+
     while (fields.next()) {
       if (fields.number() == 1) node.inputs.push_back(fields.bytes());
       if (fields.number() == 2) node.outputs.push_back(fields.bytes());
@@ -198,6 +203,8 @@ class GraphReader {
   AttributeProto readAttribute(Fields fields) {
     count();
     AttributeProto attribute;
+    attribute.message = fields.message();
+
     while (fields.next()) {
       const uint32_t number = fields.number();
       if (number == 1) attribute.name = fields.bytes();
@@ -264,7 +271,9 @@ std::vector<const GraphProto*> ModelProto::allGraphs() const {
   return graphs;
 }
 
-TensorProto readTensorProto(Bytes file) { return readTensor(Fields(asText(file), asText(file))); }
+TensorProto readTensorProto(Bytes message) { return readTensor(Fields(asText(message), asText(message))); }
+
+TensorProto readSparseTensorProto(Bytes message) { return readSparseTensor(Fields(asText(message), asText(message))); }
 
 bool beginsLikeModel(Bytes file) {
   if (looksLikeCoreMl(file)) return false;

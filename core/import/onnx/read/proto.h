@@ -39,6 +39,7 @@ struct TensorProto {
 
 struct ValueInfoProto {
   std::string_view name;
+  std::string_view message;
   /// Whether it is declared as a sequence, a map or the like.
   bool compound = false;
   int64_t elementType = 0;
@@ -53,6 +54,7 @@ struct AttributeProto {
   enum class Kind : uint8_t { Other, Float, Int, String, Tensor, Graph, Floats, Ints, Strings };
 
   std::string_view name;
+  std::string_view message;
   /// In a function: the caller's attribute that this one stands for.
   std::string_view reference;
   Kind kind = Kind::Other;
@@ -66,6 +68,7 @@ struct AttributeProto {
 
 struct NodeProto {
   std::string_view name;
+  std::string_view message;
   std::string_view opType;
   std::string_view domain;
   std::string_view overload;
@@ -77,6 +80,8 @@ struct NodeProto {
 };
 
 struct GraphProto {
+  std::string_view message;
+
   std::vector<NodeProto> nodes;
   std::vector<TensorProto> initializers;
   std::vector<ValueInfoProto> inputs;
@@ -106,5 +111,7 @@ struct ModelProto {
 bool beginsLikeModel(Bytes file);
 
 ModelProto readModel(Bytes file);
+TensorProto readTensorProto(Bytes message);
+TensorProto readSparseTensorProto(Bytes message);
 
 }  // namespace relayscope::onnx

@@ -9,8 +9,6 @@ namespace relayscope::onnx {
 /// Whether the bytes begin as such a file does, whole or not.
 bool beginsLikeTensor(Bytes file);
 
-TensorProto readTensorProto(Bytes file);
-
 /// Its one tensor, whose name may be empty.
 NamedTensors readTensorProtoFile(Bytes file);
 

@@ -36,6 +36,8 @@ void Fields::readValue() {
   }
 }
 
+std::string_view Fields::encoded() const { return {file_.data() + offset_, reader_.data().data()}; }
+
 int64_t Fields::integer() const {
   if (type_ != WireType::varint) corrupt("an integer was expected");
   return integer_;

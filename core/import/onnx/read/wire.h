@@ -27,6 +27,8 @@ class Fields {
   /// One integer, or several that are packed.
   void appendIntegers(std::vector<int64_t>& values) const;
 
+  /// The field with its key, as the file has it.
+  std::string_view encoded() const;
   std::string_view message() const { return message_; }
   [[noreturn]] void corrupt(std::string_view fault) const;
 

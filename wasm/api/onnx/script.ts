@@ -1,0 +1,69 @@
+// The Python script that comes with a reproducer. It reads all names from the files, so none is ever part of its code.
+
+import { checkString, describe, refuse } from "../checks.js";
+import type { OnnxTestOptions } from "./types.js";
+
+export function scriptFor({ provider = "CPUExecutionProvider", tolerance }: OnnxTestOptions): string {
+  if (!/^\w+$/.test(checkString(provider, "provider")))
+    refuse(`provider must be a name such as CUDAExecutionProvider, but is ${describe(provider)}`);
+  if (tolerance !== undefined && !(Number.isFinite(tolerance) && tolerance >= 0))
+    refuse(`tolerance must be a number of 0 or more, but is ${describe(tolerance)}`);
+  return `"""Runs model.onnx on onnxruntime, and compares its outputs with the expected ones.
+
+    pip install onnx onnxruntime
+    python reproduce.py [PROVIDER]
+
+It exits with 1 if they differ, or if an output holds a NaN.
+"""
+
+import sys
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime as ort
+
+FOLDER = Path(__file__).parent
+PROVIDER = sys.argv[1] if len(sys.argv) > 1 else "${provider}"
+# The largest difference that is allowed, as a share of the largest expected magnitude. None follows the dtype.
+TOLERANCE = ${tolerance ?? "None"}
+
+
+def read(kind):
+    files = (FOLDER / "test_data_set_0").glob(f"{kind}_*.pb")
+    return {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in map(onnx.load_tensor, map(str, files))}
+
+
+def fault(actual, expected):
+    if actual.shape != expected.shape:
+        return f"has shape {actual.shape}, not {expected.shape}"
+    usual = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-9}.get(expected.dtype.name, 0)
+    if usual == 0 and np.array_equal(actual, expected):
+        return None
+    actual, expected = actual.astype(float), expected.astype(float)
+    if np.isnan(actual).any() or np.isnan(expected).any():
+        return f"has {np.isnan(actual).sum()} NaN of {actual.size}; the expected tensor has {np.isnan(expected).sum()}"
+    with np.errstate(invalid="ignore"):
+        gap = np.where(actual == expected, 0, abs(actual - expected)).max(initial=0)
+    allowed = (usual if TOLERANCE is None else TOLERANCE) * abs(expected[np.isfinite(expected)]).max(initial=0)
+    return f"differs by up to {gap:.6g}, where {allowed:.3g} is allowed" if gap > allowed or usual == 0 else None
+
+
+def check(provider, level):
+    options = ort.SessionOptions()
+    options.graph_optimization_level = getattr(ort.GraphOptimizationLevel, level)
+    session = ort.InferenceSession(str(FOLDER / "model.onnx"), options, providers=[provider])
+    if session.get_providers()[0] != provider:
+        sys.exit(f"{provider} is not available; this onnxruntime has {ort.get_available_providers()}")
+    expected = read("output")
+    actual = session.run(list(expected), read("input"))
+    faults = {name: fault(value, expected[name]) for name, value in zip(expected, actual)}
+    for name, found in faults.items():
+        print(f"onnxruntime {ort.__version__}, {provider}, {level}: {name!r} {found or 'is as expected'}")
+    return any(faults.values())
+
+
+runs = [(PROVIDER, "ORT_ENABLE_ALL"), (PROVIDER, "ORT_DISABLE_ALL"), ("CPUExecutionProvider", "ORT_DISABLE_ALL")]
+sys.exit(any([check(*run) for run in dict.fromkeys(runs)]))
+`;
+}
