@@ -4,16 +4,15 @@
 #include <numeric>
 
 namespace relayscope {
-namespace {
 
-/// The axes from the one with the longest stride to that with the shortest, in which a transposed tensor is read
-/// without a copy.
 std::vector<int64_t> storageOrder(const Tensor& tensor) {
   std::vector<int64_t> order(tensor.rank());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](int64_t axis) { return tensor.strides()[axis]; });
   return order;
 }
+
+namespace {
 
 /// The quick answer for most tensors: whether every element is a number of a magnitude below `bound`.
 bool staysBelow(const Tensor& view, double bound) {

@@ -68,6 +68,10 @@ size_t countEqual(const Tensor& tensor, double wanted);
 /// `steps`.
 std::vector<bool> constantChannels(const Tensor& tensor, const Strides& steps, size_t channels, double level);
 
+/// The axes from the one with the longest stride to that with the shortest, in which a transposed tensor is read
+/// without a copy.
+std::vector<int64_t> storageOrder(const Tensor& tensor);
+
 /// Whether its elements fill their memory without gaps or repeats, in whatever order of the axes.
 bool isDense(const Tensor& tensor);
 

@@ -12,7 +12,7 @@ export interface Controls {
 /** Short enough for a page to stay responsive, long enough that yielding costs nothing. */
 const SLICE_MS = 25;
 
-export function checkControls({ signal, onProgress }: Controls): void {
+export function checkControls({ signal, onProgress }: { signal?: AbortSignal; onProgress?: unknown }): void {
   if (signal !== undefined && typeof signal?.aborted !== "boolean")
     refuse(`signal must be an AbortSignal, but is ${describe(signal)}`);
   if (onProgress !== undefined && typeof onProgress !== "function")
@@ -35,6 +35,22 @@ function nextTask(): Promise<void> {
   });
 }
 
+/** For work made of many short steps. Awaiting what this gives between them keeps the event loop alive, and cancels. */
+export function pacer(what: string, signal: AbortSignal | undefined): () => Promise<void> {
+  let sliceEnd = performance.now() + SLICE_MS;
+  return async () => {
+    if (performance.now() >= sliceEnd) {
+      await nextTask();
+      sliceEnd = performance.now() + SLICE_MS;
+    }
+    checkSignal(what, signal);
+  };
+}
+
+function checkSignal(what: string, signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new RelayScopeError("cancelled", `the ${what} was cancelled`, { cause: signal.reason });
+}
+
 /** `advance` works for at most about that many milliseconds, and tells whether it has finished. */
 export async function inSlices(
   what: string,
@@ -46,7 +62,7 @@ export async function inSlices(
   if (signal) await undefined;
   let reported = -1;
   for (let sliceEnd = performance.now() + SLICE_MS; ; ) {
-    if (signal?.aborted) throw new RelayScopeError("cancelled", `the ${what} was cancelled`, { cause: signal.reason });
+    checkSignal(what, signal);
     const isFinished = advance(onProgress ? 0 : SLICE_MS);
     const progress = onProgress && readProgress();
     if (progress && progress.done > reported) {
