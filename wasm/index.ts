@@ -16,6 +16,7 @@ export * from "./api/lower/index.js";
 export { type CustomPass, countCalls, Model, type PipelineOptions, type Stage } from "./api/model.js";
 export * from "./api/onnx/index.js";
 export * from "./api/passes/index.js";
+export * from "./api/precision/index.js";
 export type { RunOptions } from "./api/run.js";
 export type * from "./api/scene.js";
 export { statsOf } from "./api/statistics.js";

@@ -72,7 +72,9 @@ export interface PrecisionOutcome {
   topClass: { changed: number; total: number } | null;
   /** The part of the converted layers' arithmetic that the kept ones do, from 0 to 1. */
   share: number;
-  /** `keep` as a Python list of node names, for onnxruntime's `node_block_list` and `nodes_to_exclude`. */
+  /** The ONNX nodes to leave out for the same result from onnxruntime's tools: `keep`, and what is never converted. */
+  nodes: string[];
+  /** Those as a Python list, for `node_block_list` and `nodes_to_exclude`. */
   list: string;
 }
 

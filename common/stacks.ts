@@ -1,0 +1,68 @@
+// Cuts a tensor that stacks many inputs along its first axis into those of single runs.
+import type { Tensor, TypeInfo } from "relayscope";
+import { sizeOf } from "./basics.js";
+
+/** `count` inputs of that shape lie one after another, and `left` entries that fill no batch follow them. */
+export interface Cut {
+  count: number;
+  shape: number[];
+  left: number;
+}
+
+/** An open first axis may also be a length, whose entries cannot be run apart. */
+function isOpenBatch(wanted: NonNullable<TypeInfo["shape"]>): boolean {
+  return typeof wanted[0] !== "number" && (/batch/i.test(wanted[0] ?? "") || wanted.length >= 4);
+}
+
+/** What is no stack for that input is one sample, whether it fits or not. */
+export function cutFor(shape: number[], { shape: wanted }: TypeInfo): Cut {
+  const whole = { count: 1, shape, left: 0 };
+  if (!wanted || shape.length === 0) return whole;
+  const [length, ...rest] = shape;
+  const fits = (extents: number[]) => extents.every((size, i) => typeof wanted[i] !== "number" || wanted[i] === size);
+  if (rest.length === wanted.length && fits(rest)) return { count: length, shape: rest, left: 0 };
+  const [first] = wanted;
+  const batch = typeof first === "number" ? first : Number(isOpenBatch(wanted));
+  if (shape.length !== wanted.length || batch < 1 || length < batch || !fits([batch, ...rest])) return whole;
+  return { count: Math.floor(length / batch), shape: [batch, ...rest], left: length % batch };
+}
+
+export function takeSample({ dtype, data }: Tensor, { count, shape }: Cut, index: number): Tensor {
+  const size = sizeOf(shape);
+  // A tensor that is no stack goes with every sample.
+  const start = count === 1 ? 0 : index * size;
+  return { dtype, shape, data: data.slice(start, start + size) } as Tensor;
+}
+
+/** A `.npy` file in row-major order, of which one sample can be read without the rest. */
+export interface NpyStack {
+  shape: number[];
+  /** The bytes of a file that holds just that sample. */
+  sample(cut: Cut, index: number): Promise<Uint8Array>;
+}
+
+/** `head` is the start of the file. */
+export function npyStackOf(
+  head: Uint8Array,
+  readRange: (start: number, end: number) => Promise<Uint8Array>,
+): NpyStack | undefined {
+  const text = String.fromCharCode(...head);
+  const form = /^\x93NUMPY....\{'descr': '[<>|][biuf](\d)', 'fortran_order': False, 'shape': (\([\d, ]*\))/s;
+  const [found, width, extents] = form.exec(text) ?? [];
+  const start = 10 + head[8] + 256 * head[9];
+  if (!found || start > head.length) return undefined;
+  return {
+    shape: (extents.match(/\d+/g) ?? []).map(Number),
+    async sample({ shape }, index) {
+      const length = sizeOf(shape) * Number(width);
+      const header = text
+        .slice(0, start)
+        .replace(extents, `(${shape.map((size) => `${size},`).join("")})`.padEnd(extents.length));
+      const data = await readRange(start + index * length, start + (index + 1) * length);
+      const bytes = new Uint8Array(start + data.length);
+      bytes.set(Array.from(header, (character) => character.charCodeAt(0)));
+      bytes.set(data, start);
+      return bytes;
+    },
+  };
+}
