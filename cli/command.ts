@@ -4,7 +4,7 @@
 export class CommandError extends Error {
   constructor(
     message: string,
-    readonly code: "argument" | "file" | "limit" = "argument",
+    readonly code: "argument" | "file" | "limit" | "engine" = "argument",
   ) {
     super(message);
   }

@@ -14,10 +14,14 @@ export const renameOption = {
   },
 } satisfies Record<string, Option>;
 
-export const comparingOptions = {
+export const toleranceOptions = {
   rtol: { value: "X", help: "The relative tolerance; by default it suits the dtype" },
   atol: { value: "X", help: "The absolute tolerance; by default it suits the tensor's scale" },
   steps: { value: "N", help: "How far an integer may be off; by default 1 if it is quantised, else 0" },
+} satisfies Record<string, Option>;
+
+export const comparingOptions = {
+  ...toleranceOptions,
   mapping: { value: "FILE", help: "Many pairs of THEIRS and NODE, as a JSON object" },
   layout: { value: "AXES", help: "The layout of the reference's tensors, such as NHWC or NCHW4c" },
   isolate: { help: "Run each layer on the reference's inputs, to tell its own error from what it inherits" },
@@ -40,14 +44,18 @@ async function readMapping(path: string): Promise<Record<string, string>> {
   return mapping as Record<string, string>;
 }
 
+export const tolerancesOf = (args: Arguments): Pick<SceneReference, "rtol" | "atol" | "steps"> => ({
+  rtol: args.number("rtol"),
+  atol: args.number("atol"),
+  steps: args.wholeNumber("steps"),
+});
+
 /** For when the files of values have been read, and have taken their pairs of --rename. */
 export async function comparingOf(args: Arguments): Promise<Omit<SceneReference, "model" | "files">> {
   const path = args.text("mapping");
   const pairs = Renames.of(args).rest;
   return {
-    rtol: args.number("rtol"),
-    atol: args.number("atol"),
-    steps: args.wholeNumber("steps"),
+    ...tolerancesOf(args),
     rename: { ...(path === undefined ? {} : await readMapping(path)), ...pairs },
     layout: args.text("layout")?.replace(/^[a-z]+/i, (axes) => axes.toUpperCase()),
     isolate: args.has("isolate"),

@@ -1,5 +1,5 @@
 // A comparison, for people to read.
-import type { Comparison, ComparisonRow, Verdict } from "relayscope";
+import type { Comparison, ComparisonRow, UncheckedLayer, Verdict } from "relayscope";
 import { generatedLines } from "./report.js";
 import { table } from "./table.js";
 import type { Line, Style, Styled } from "./terminal.js";
@@ -11,6 +11,8 @@ export interface View {
   generated: string[];
   /** False if the model is compared with itself. */
   hasReference: boolean;
+  /** What a comparison against another engine adds. */
+  engine?: { unchecked: UncheckedLayer[]; details: Line[]; steps: string[] };
 }
 
 const mostRows = 10;
@@ -120,15 +122,17 @@ function layerLines(comparison: Comparison, { all }: View): Line[] {
   ];
 }
 
-function unmatchedLines({ unmatched, auxiliary, reasons, missingOutputs }: Comparison, { all }: View): Line[] {
+function unmatchedLines({ unmatched, auxiliary, reasons, missingOutputs }: Comparison, { all, engine }: View): Line[] {
   const folded = new Set(all ? [] : auxiliary);
   const byReason = new Map<string, string[]>();
-  for (const key of unmatched.filter((one) => !folded.has(one))) {
-    if (!byReason.has(reasons[key])) byReason.set(reasons[key], []);
+  const strays = unmatched.filter((one) => !folded.has(one)).map((name) => ({ name, reason: reasons[name] }));
+  for (const { name, reason } of [...strays, ...(engine?.unchecked ?? [])]) {
+    if (!byReason.has(reason)) byReason.set(reason, []);
     // A dump's keys end in the node's place, which only lengthens them.
-    byReason.get(reasons[key])?.push(key.replace(/____topo-index:.*/, ""));
+    byReason.get(reason)?.push(name.replace(/____topo-index:.*/, ""));
   }
-  const groups = [...byReason].map(([reason, keys]) => `${listSome(keys, 3)}: ${reason}`);
+  const most = all && engine ? Number.POSITIVE_INFINITY : 3;
+  const groups = [...byReason].map(([reason, keys]) => `${listSome(keys, most)}: ${reason}`);
   const outputs = missingOutputs.length === 1 ? "this output" : "these outputs";
   const lines = [
     ...(missingOutputs.length > 0 ? [`${listSome(missingOutputs, 3)}: only one side has ${outputs}`] : []),
@@ -161,7 +165,7 @@ function detailsOf(row: ComparisonRow): Line[] {
 /** As a shell takes it. */
 const quoted = (name: string) => (/^[\w%./:@+-]+$/.test(name) ? name : `'${name.replaceAll("'", "'\\''")}'`);
 
-function nextSteps({ name, covers }: ComparisonRow, { generated, hasReference }: View): Line[] {
+function nextSteps({ name, covers }: ComparisonRow, { generated, hasReference }: View): string[] {
   const steps = [
     generated.length > 0 &&
       hasReference &&
@@ -170,19 +174,30 @@ function nextSteps({ name, covers }: ComparisonRow, { generated, hasReference }:
     hasReference && "`relayscope open --reference FILE`, with this model and its values, shows both sides' tensors",
     `\`relayscope reproduce --node ${quoted(name)}\`, with this model and its values, cuts it out for a bug report`,
   ];
-  return [heading("What to do next:"), ...steps.flatMap((step) => (step ? [`  ${step}`] : []))];
+  return steps.flatMap((step) => step || []);
 }
 
 /** The sections before the summary. */
 export function comparisonSections(comparison: Comparison, view: View): Line[][] {
   const first = comparison.rows.find(({ ok }) => !ok);
+  const steps = view.engine?.steps ?? (first ? nextSteps(first, view) : []);
   return [
     outputLines(comparison, view),
     parameterLines(comparison, view),
     layerLines(comparison, view),
     unmatchedLines(comparison, view),
     generatedLines(view.generated),
-    first ? detailsOf(first) : [],
-    first ? nextSteps(first, view) : [],
+    first ? detailsOf(first) : (view.engine?.details ?? []),
+    comparison.first === null ? [] : [heading("What to do next:"), ...steps.map((step) => `  ${step}`)],
   ];
+}
+
+/** The row of a file's layer goes without the Relay nodes behind it, which --nodes gives. */
+function rowAsData(row: ComparisonRow): object {
+  if (row.node === row.name) return row;
+  return { ...row, node: undefined, coveredNodes: undefined, reading: { ...row.reading, theirNode: undefined } };
+}
+
+export function comparisonAsData(comparison: Comparison): object {
+  return { ...comparison, rows: comparison.rows.map(rowAsData), outputs: comparison.outputs.map(rowAsData) };
 }

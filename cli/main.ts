@@ -10,6 +10,7 @@ import { printJson, stdout } from "./terminal.js";
 const commands: Record<string, () => Promise<{ command: Command }>> = {
   run: () => import("./commands/run.js"),
   compare: () => import("./commands/compare.js"),
+  reduce: () => import("./commands/reduce.js"),
   reproduce: () => import("./commands/reproduce.js"),
   show: () => import("./commands/show.js"),
   slice: () => import("./commands/slice.js"),

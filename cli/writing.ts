@@ -5,6 +5,8 @@ import {
   constants,
   existsSync,
   lstatSync,
+  mkdirSync,
+  mkdtempSync,
   readdirSync,
   readlinkSync,
   realpathSync,
@@ -14,6 +16,7 @@ import {
   statSync,
 } from "node:fs";
 import { chmod, chown, mkdir, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
 import { basename, dirname, isAbsolute, join, sep } from "node:path";
 import { CommandError } from "./command.js";
 import { type Contents, checkEnding } from "./endings.js";
@@ -123,24 +126,26 @@ async function writeDraft(draft: string, data: Data, old: Stats | undefined, sig
 }
 
 /** Holds back a signal that would end the process, until `body` has stopped and cleared up. */
-async function deferringSignals(body: (signal: AbortSignal) => Promise<void>): Promise<void> {
+export async function deferringSignals<Result>(body: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
   const controller = new AbortController();
   const interrupt = (name: NodeJS.Signals) => controller.abort(name);
   for (const name of interruptions) process.on(name, interrupt);
   try {
-    await body(controller.signal);
+    return await body(controller.signal);
   } finally {
     for (const name of interruptions) process.off(name, interrupt);
     if (controller.signal.aborted) process.kill(process.pid, controller.signal.reason);
   }
 }
 
+const draftIn = (folder: string) => join(folder, `.relayscope-${randomUUID()}`);
+
 /** Each is drafted beside its place, and none is renamed into place until all are whole. */
 export function writeTogether(files: (readonly [Output, Data])[]): Promise<void> {
   const drafts = files.map(([output, data]) => ({
     output,
     data,
-    draft: join(dirname(output.destination), `.relayscope-${randomUUID()}`),
+    draft: draftIn(dirname(output.destination)),
   }));
   return deferringSignals(async (signal) => {
     let current = drafts[0];
@@ -158,4 +163,75 @@ export function writeTogether(files: (readonly [Output, Data])[]): Promise<void>
       throw current.output.failure(error);
     }
   });
+}
+
+/** Changes when a file is replaced or edited. */
+function stampOf(path: string): string | undefined {
+  const status = lstatSync(path, { throwIfNoEntry: false });
+  return status && `${status.ino}:${status.size}:${status.mtimeMs}`;
+}
+
+/** A new folder that is written again and again. What others put or change in it meanwhile is never replaced. */
+export class RevisedFolder {
+  readonly #output: Output;
+  /** The files as they were last written, by their paths in the folder. */
+  #stamps: Map<string, string | undefined> | undefined;
+
+  constructor(path: string) {
+    this.#output = new Output(path, "a folder");
+  }
+
+  get names(): string[] {
+    return [...(this.#stamps?.keys() ?? [])];
+  }
+
+  async write(files: Record<string, Bytes>): Promise<void> {
+    const { destination } = this.#output;
+    const names = Object.keys(files);
+    if (this.#stamps) {
+      const draft = draftIn(dirname(destination));
+      await deferringSignals(async (signal) => {
+        try {
+          await writeDraft(draft, files, undefined, signal);
+          this.#replaceFrom(draft, names);
+        } catch (error) {
+          throw this.#output.failure(error);
+        } finally {
+          rmSync(draft, { recursive: true, force: true });
+        }
+      });
+    } else await this.#output.write(files);
+    this.#stamps = new Map(names.map((name) => [name, stampOf(join(destination, name))]));
+  }
+
+  /** In one turn of the event loop, so that no signal comes between two files. */
+  #replaceFrom(draft: string, names: string[]): void {
+    const placeOf = (name: string) => join(this.#output.destination, name);
+    const touched = [...new Set([...this.names, ...names])];
+    const foreign = touched.find((name) => ![undefined, this.#stamps?.get(name)].includes(stampOf(placeOf(name))));
+    if (foreign) throw new Error(`something else has written ${foreign} in it`);
+    for (const name of touched) {
+      mkdirSync(dirname(placeOf(name)), { recursive: true });
+      if (names.includes(name)) renameSync(join(draft, name), placeOf(name));
+      else rmSync(placeOf(name), { force: true });
+    }
+  }
+}
+
+/** A private folder among the system's temporary files, for other programs to use. */
+export class Scratch {
+  readonly path = mkdtempSync(join(tmpdir(), "relayscope-"));
+
+  /** Gives the path of a new folder in it. */
+  async write(name: string, files: Record<string, Bytes>, signal: AbortSignal): Promise<string> {
+    const folder = join(this.path, name);
+    await writeDraft(folder, files, undefined, signal).catch((error) => {
+      throw new CommandError(`cannot write ${folder}: ${causeOf(error, folder)}`, "file");
+    });
+    return folder;
+  }
+
+  remove(): void {
+    rmSync(this.path, { recursive: true, force: true, maxRetries: 3 });
+  }
 }

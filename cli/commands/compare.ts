@@ -1,8 +1,10 @@
 // relayscope compare: finds the first layer at which a model and a reference part.
-import { type ComparisonRow, compare, type Reference, renameByPlace, type Trace } from "relayscope";
+import { compare, type Reference, renameByPlace, type Trace } from "relayscope";
+import { compareWithEngine } from "../against/comparing.js";
+import { againstOptions } from "../against/options.js";
 import { type Arguments, type Command, CommandError, signalFinding } from "../command.js";
 import { comparingOf, comparingOptions, renameOption } from "../comparing.js";
-import { comparisonSections } from "../comparison-report.js";
+import { comparisonAsData, comparisonSections } from "../comparison-report.js";
 import { reportWarning, warnings } from "../diagnostics.js";
 import { modelOperand } from "../model.js";
 import { NODES_OPTION } from "../naming.js";
@@ -16,12 +18,14 @@ import { listSome } from "../words.js";
 
 export const command: Command = {
   name: "compare",
-  summary: "Find the first layer at which a model differs from saved tensors, a TVM dump or a second model",
+  summary:
+    "Find the first layer at which a model differs from saved tensors, a TVM dump, a second model or another engine",
   operands: {
     ...modelOperand,
     "[REFERENCE...]": "Files of tensors or a folder of them, a debug executor's folder, or a model",
   },
   options: {
+    ...againstOptions,
     ...comparingOptions,
     ...valueOptions,
     ...renameOption,
@@ -33,6 +37,7 @@ export const command: Command = {
     quiet: { help: "Print only the summary" },
   },
   examples: [
+    ["Against the onnxruntime that you have installed", "model.onnx --input image.npy --against onnxruntime"],
     ["Against onnxruntime's or PyTorch's tensors", "model.onnx tensors.npz --input image.npy"],
     ["Against TVM's debug executor, whose dump holds the input", "model.relay dump/ --params model.params"],
     ["Against a device's raw buffers", "model.onnx buffers/ --input image.npy --layout NHWC --rename out3=/1/Relu"],
@@ -68,16 +73,13 @@ async function runBothSides(runner: Runner, args: Arguments): Promise<Sides> {
   return [trace, await second.run(reference.model, { kernels })];
 }
 
-/** The row of a file's layer goes without the Relay nodes behind it, which --nodes gives. */
-function rowAsData(row: ComparisonRow): object {
-  if (row.node === row.name) return row;
-  return { ...row, node: undefined, coveredNodes: undefined, reading: { ...row.reading, theirNode: undefined } };
-}
-
 async function run(args: Arguments): Promise<void> {
+  if (args.has("against")) return compareWithEngine(args);
+  const stray = args.anyOf(againstOptions);
+  if (stray) throw new CommandError(`--${stray} goes with --against`);
   if (args.operands.length === 1 && !args.anyOf({ ...stageOptions, ...kernelsOption })) {
     throw new CommandError(
-      "REFERENCE is missing, or else --opt-level, --stage or --kernels; see `relayscope compare --help`",
+      "REFERENCE is missing, or else --against, --opt-level, --stage or --kernels; see `relayscope compare --help`",
     );
   }
   Renames.of(args).shareWithComparison();
@@ -93,10 +95,7 @@ async function run(args: Arguments): Promise<void> {
   const companions = [...runner.companions.values()];
   if ("kind" in other && !runner.allowUnused) checkUnmatched(comparison, other, runner.opened.model, madeUp);
   if (comparison.first !== null) signalFinding();
-  if (args.has("json")) {
-    const rows = { rows: comparison.rows.map(rowAsData), outputs: comparison.outputs.map(rowAsData) };
-    return printJson({ ...comparison, ...rows, generated, companions, warnings });
-  }
+  if (args.has("json")) return printJson({ ...comparisonAsData(comparison), generated, companions, warnings });
   const view = { all: args.has("all"), generated, hasReference: args.operands.length > 1 };
   const sections = args.has("quiet") ? [] : comparisonSections(comparison, view);
   stdout.printSections([

@@ -60,7 +60,7 @@ function restoreClassNames(path: string): void {
 function bundleCommand(): void {
   remove("dist/cli");
   buildSync({
-    entryPoints: ["cli/main.ts"],
+    entryPoints: { main: "cli/main.ts", "engine-process": "cli/against/engine-process.ts" },
     outdir: "dist/cli",
     bundle: true,
     splitting: true,

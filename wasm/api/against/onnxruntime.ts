@@ -23,7 +23,7 @@ interface OnnxruntimeSession {
 export interface OnnxruntimeModule {
   InferenceSession: { create(model: Uint8Array, options: never): Promise<OnnxruntimeSession> };
   Tensor: new (type: never, data: never, dims: readonly number[]) => OnnxruntimeTensor;
-  env: { readonly versions: { readonly node?: string; readonly web?: string } };
+  env?: { readonly versions?: { readonly node?: string; readonly web?: string } };
 }
 
 export interface OnnxruntimeOptions {
@@ -68,8 +68,8 @@ export function onnxruntimeEngine(ort: OnnxruntimeModule, options: OnnxruntimeOp
   if (typeof ort?.InferenceSession?.create !== "function")
     refuse(`onnxruntimeEngine takes the module onnxruntime-node or onnxruntime-web, but is given ${describe(ort)}`);
   checkOptions(options, ["provider", "optimization", "session"], "onnxruntimeEngine");
-  const { node, web } = ort.env.versions;
-  const { provider = node ? "cpu" : "wasm", optimization } = options;
+  const { node, web } = ort.env?.versions ?? {};
+  const { provider = web && !node ? "wasm" : "cpu", optimization } = options;
   const settings = {
     executionProviders: [provider],
     logSeverityLevel: FATAL_ONLY,
@@ -77,8 +77,9 @@ export function onnxruntimeEngine(ort: OnnxruntimeModule, options: OnnxruntimeOp
     ...options.session,
   };
   const how = optimization ? `${provider}, optimisation ${optimization}` : provider;
+  const release = (node && `-node ${node}`) ?? (web && `-web ${web}`) ?? "";
   return {
-    name: `${node ? `onnxruntime-node ${node}` : `onnxruntime-web ${web}`} (${how})`,
+    name: `onnxruntime${release} (${how})`,
     format: "onnx",
     device: CPU_PROVIDERS.includes(provider) ? undefined : provider,
     run: async (job): Promise<EngineResult> => ({ outputs: await runSession(ort, settings, job) }),

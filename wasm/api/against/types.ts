@@ -1,6 +1,7 @@
 // The types of other engines, of comparing against one, and of reducing a model.
 
 import type { CompareOptions, Comparison } from "../compare/types.js";
+import type { Model } from "../model.js";
 import type { Tensor } from "../types.js";
 
 /** One run of one file. */
@@ -16,8 +17,8 @@ export interface EngineJob {
 export interface EngineResult {
   /** In the order of the file's outputs. `null` stands for one that is no tensor of a dtype that we have. */
   outputs: (Tensor | null)[];
-  /** Where each node ran, by its name in the file, or by its first output's if it has none. */
-  devices?: Record<string, string>;
+  /** Where each node ran, by its name in the file, or by its first output's if it has none. A string is for all. */
+  devices?: Record<string, string> | string;
 }
 
 /** A runtime other than ours. It throws if it refuses a file or crashes on it. */
@@ -68,14 +69,61 @@ export interface HiddenFault {
   checks: number;
 }
 
-/** `rows`, `first` and `ranking` are of the runs with exposed layers, and `outputs` is of the untouched model. */
+/**
+ * `rows` and `ranking` are of the runs with exposed layers, and `outputs` is of the untouched model. With a `hidden`
+ * fault, `first` is the first of its layers, though that layer's row agrees.
+ */
 export interface EngineComparison extends Comparison {
   engine: string;
-  /** `partial` means that nothing differs, but that some layers are not known to have run on the engine's `device`. */
+  /** `partial` means that nothing differs, but that the engine did not give some layers' results, or not from its `device`. */
   status: "agrees" | "differs" | "partial";
   /** The layers that have no row, or that ran on another device. */
   unchecked: UncheckedLayer[];
   hidden: HiddenFault | null;
   /** The engine's tensors by each row's `key`, for `readCompared`. Of several batches, only the first that has a fault. */
   tensors: Record<string, Tensor>;
+  /** The same for `outputs`. */
+  outputTensors: Record<string, Tensor>;
+}
+
+/** A part of a model, cut out. */
+export interface Candidate {
+  /** It is disposed once the call that it was given to has ended. */
+  model: Model;
+  /** The tensors that reached it in our run of the whole model. */
+  inputs: Record<string, Tensor>;
+  /** Our results for those inputs, in the order of its outputs. */
+  expected: Tensor[];
+  /** Its layers, in order, without those that follow from weights alone. */
+  layers: string[];
+}
+
+/** Whether the candidate still fails. */
+export type FailureCheck = (candidate: Candidate) => boolean | Promise<boolean>;
+
+export interface ReductionProgress {
+  checks: number;
+  /** How many layers the smallest candidate that failed has. */
+  layers: number;
+}
+
+export interface ReduceOptions extends Pick<AgainstOptions, "rtol" | "atol" | "steps" | "fill" | "signal"> {
+  /** Ends the search after that many checks, with the best so far. */
+  maxChecks?: number;
+  /** Called and awaited for each candidate that fails, the whole model first. Each is smaller than the one before. */
+  onSmaller?: (candidate: Candidate, failure: string | null) => void | Promise<void>;
+  onProgress?: (progress: ReductionProgress) => void;
+}
+
+/** The smallest candidate that failed. Its `model` is the caller's to dispose. */
+export interface Reduction extends Candidate {
+  /** How many layers the whole model has, counted in the same way. */
+  before: number;
+  checks: number;
+  /** False if `maxChecks` ended the search. */
+  isFinished: boolean;
+  /** Whether no candidate passed, not even one of other layers. The check itself may then be broken. */
+  failsEverywhere: boolean;
+  /** How it fails, where the check is an engine. */
+  failure: string | null;
 }

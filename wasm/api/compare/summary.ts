@@ -59,7 +59,7 @@ function comparedOutputs(outputs: ComparisonRow[], isWhole: boolean): string {
   return `${differing.length} of ${outputs.length} outputs differ; the worst, ${worst.tensor}, differs${extentOf(worst)}`;
 }
 
-function outputSentences({ outputs, missingOutputs: missing, first, rows }: Findings): string[] {
+export function outputSentences({ outputs, missingOutputs: missing, first, rows }: Findings): string[] {
   // It may be our run that stopped before it.
   const lack =
     missing.length === 1 ? "was not compared: only one side has it" : "were not compared: only one side has them";

@@ -1,0 +1,91 @@
+// Runs a model on another engine, and judges what comes back.
+
+import { describe, refuse } from "../checks.js";
+import { compare } from "../compare/compare.js";
+import type { CompareOptions, Comparison } from "../compare/types.js";
+import { messageOf, RelayScopeError } from "../errors.js";
+import type { Model } from "../model.js";
+import { onnxFilesOf } from "../onnx/write.js";
+import type { Tensor } from "../types.js";
+import type { Specimen } from "./subject.js";
+import type { EngineJob, EngineResult, OtherEngine } from "./types.js";
+
+export type Judging = Pick<CompareOptions, "rtol" | "atol" | "steps" | "isolate" | "signal">;
+
+/** What the engine gave, by the names of the model's outputs. */
+export interface Answer {
+  tensors: Record<string, Tensor>;
+  devices: EngineResult["devices"];
+  job: EngineJob;
+}
+
+/** The engine refused the file, crashed or hung. */
+export interface Refusal {
+  error: unknown;
+}
+
+export function checkEngine(engine: OtherEngine, call: string): void {
+  if (typeof engine?.run !== "function" || typeof engine.name !== "string")
+    refuse(`${call} takes an engine with a name and a run function, but is given ${describe(engine)}`);
+  if (engine.format !== "onnx") refuse(`an engine's format must be "onnx", but is ${describe(engine.format)}`);
+}
+
+export function stopIfCancelled(signal: AbortSignal | undefined): void {
+  if (signal?.aborted) throw new RelayScopeError("cancelled", "the check was cancelled", { cause: signal.reason });
+}
+
+function joined(pieces: Iterable<Uint8Array>): Uint8Array {
+  const all = [...pieces];
+  if (all.length === 1) return all[0];
+  const bytes = new Uint8Array(all.reduce((size, { length }) => size + length, 0));
+  let offset = 0;
+  for (const piece of all) {
+    bytes.set(piece, offset);
+    offset += piece.length;
+  }
+  return bytes;
+}
+
+function filesOf(model: Model): Pick<EngineJob, "model" | "externalData"> {
+  const files = Object.entries(onnxFilesOf(model, "model.onnx")).map(([name, pieces]) => [name, joined(pieces)]);
+  const { "model.onnx": main, ...externalData } = Object.fromEntries(files);
+  return { model: main, externalData };
+}
+
+export async function ask(
+  engine: OtherEngine,
+  { model, inputs }: Pick<Specimen, "model" | "inputs">,
+  signal: AbortSignal | undefined,
+): Promise<Answer | Refusal> {
+  stopIfCancelled(signal);
+  // An engine may write to its inputs, or hand their buffers to a worker.
+  const job = { ...filesOf(model), inputs: structuredClone(inputs), signal };
+  let result: EngineResult;
+  try {
+    result = await engine.run(job);
+  } catch (error) {
+    stopIfCancelled(signal);
+    return { error };
+  }
+  stopIfCancelled(signal);
+  const ports = model.outputs;
+  if (!Array.isArray(result?.outputs) || result.outputs.length !== ports.length)
+    refuse(`${engine.name} must give { outputs }, with an item for each of the file's ${ports.length} outputs`);
+  const entries = result.outputs.flatMap((tensor, index) => (tensor ? [[ports[index].name, tensor]] : []));
+  return { tensors: Object.fromEntries(entries), devices: result.devices, job };
+}
+
+export const isRefusal = (answer: Answer | Refusal): answer is Refusal => "error" in answer;
+
+export const firstLineOf = ({ error }: Refusal): string => messageOf(error).trim().split("\n")[0];
+
+/** Runs the model as it is, so that the engine may optimise it. */
+export async function tryUntouched(
+  engine: OtherEngine,
+  specimen: Specimen,
+  judging: Judging,
+): Promise<(Comparison & Pick<Answer, "tensors">) | Refusal> {
+  const answer = await ask(engine, specimen, judging.signal);
+  if (isRefusal(answer)) return answer;
+  return { ...(await compare(specimen.trace, answer.tensors, judging)), tensors: answer.tensors };
+}
