@@ -1,5 +1,5 @@
 // What the page and its worker say to each other. The calls themselves are the methods of worker/session.ts.
-import type { BoundScene, ModuleListing, Reproducer, SceneComparison } from "relayscope";
+import type { BoundScene, ModuleListing, Reproducer, ReproducerOptions, SceneComparison } from "relayscope";
 import type { Item } from "./panels.js";
 
 export interface Problem {
@@ -66,7 +66,20 @@ export interface Pipeline {
 
 export type ComparisonResult = Omit<SceneComparison, "tensorsOf">;
 
+export type ReproducerFormat = ReproducerOptions["format"];
+
 export type CutReproducer = Pick<Reproducer, "files" | "scene">;
+
+/** By their names. */
+export type WrittenFiles = Record<string, Blob>;
+
+export interface WrittenModel {
+  files: WrittenFiles;
+  inputs: string[];
+  outputs: string[];
+  /** The weights that have no value but a generated one. */
+  generated: string[];
+}
 
 /** The page's answer when the worker asks it to read a Blob. */
 export type BlobContents = { read: number; bytes: ArrayBuffer } | { read: number; failure: string };

@@ -57,7 +57,7 @@ export function Pair({ store, run, row }: ViewProps & { run: number; row: Compar
         {row.size > 0 && store.selected.value?.role === "node" && (
           <ReproduceButton
             name={row.name}
-            cut={(controls) => store.engine.analyse("reproduceRow", { run, row }, controls)}
+            cut={(controls, format) => store.engine.analyse("reproduceRow", { run, row, format }, controls)}
           />
         )}
       </div>

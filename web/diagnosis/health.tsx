@@ -1,12 +1,11 @@
 // The run's first NaN with its explanation, and the signs of trouble that are finite.
 import type { ComponentChildren } from "preact";
 import type { Health, HealthEntry, NonFiniteElement, NonFiniteExplanation } from "relayscope";
-import type { JobControls } from "../logic/engine.js";
 import { countText } from "../logic/numbers.js";
 import { Button, LinkButton } from "../ui/buttons.js";
 import type { ViewProps } from "../ui/props.js";
 import { Analysis } from "./analysis.js";
-import { ReproduceButton } from "./reproduce.js";
+import { ReproduceButton, type ReproducerRequest } from "./reproduce.js";
 
 const MOST_SHOWN = 50;
 
@@ -53,7 +52,7 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
   };
   const { name, layer, op, round, usedBy, value, benign, summary, origins, swallowed } = found;
   const maker = op === null ? usedBy : (layer ?? name);
-  const cut = (controls: JobControls) =>
+  const cut: ReproducerRequest["cut"] = (controls, format) =>
     store.engine.analyse(
       "reproduce",
       {
@@ -61,6 +60,7 @@ function NonFinite({ store, run, found }: ViewProps & { run: number; found: NonF
         name: maker ?? "",
         round: round ?? undefined,
         nodes: store.showsNodes.value,
+        format,
       },
       controls,
     );

@@ -102,8 +102,12 @@ function ProfileTable({ store, run, profile: { nodes, total } }: ViewProps & { r
         {current && (
           <ReproduceButton
             name={current.name}
-            cut={(controls) =>
-              store.engine.analyse("reproduce", { run, name: current.name, nodes: store.showsNodes.value }, controls)
+            cut={(controls, format) =>
+              store.engine.analyse(
+                "reproduce",
+                { run, name: current.name, nodes: store.showsNodes.value, format },
+                controls,
+              )
             }
           />
         )}

@@ -2,12 +2,12 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import type { JobControls } from "../logic/engine.js";
-import type { CutReproducer } from "../protocol.js";
+import type { CutReproducer, ReproducerFormat } from "../protocol.js";
 import { Button } from "../ui/buttons.js";
 
 export interface ReproducerRequest {
   name: string;
-  cut(controls: JobControls): Promise<CutReproducer | undefined>;
+  cut(controls: JobControls, format?: ReproducerFormat): Promise<CutReproducer | undefined>;
 }
 
 export const ReproducerOpener = createContext<((request: ReproducerRequest) => void) | undefined>(undefined);

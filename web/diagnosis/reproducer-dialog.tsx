@@ -3,6 +3,7 @@
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { encodeLink, encodePage, linkWarnings, listContents, type Scene } from "relayscope";
+import type { JobControls } from "../logic/engine.js";
 import { sentence } from "../logic/words.js";
 import { Contents } from "../share/contents.js";
 import { Export, LinkField } from "../share/dialog.js";
@@ -10,21 +11,24 @@ import { linkBase, readTemplate } from "../share/host.js";
 import { Button } from "../ui/buttons.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useOutcome } from "../ui/outcome.js";
+import type { ViewProps } from "../ui/props.js";
 import { saveFile } from "../ui/save-file.js";
 import { useJob } from "./job.js";
 import { ReproducerOpener, type ReproducerRequest } from "./reproduce.js";
 
-export function WithReproducers({ children }: { children: ComponentChildren }) {
+export function WithReproducers({ store, children }: ViewProps & { children: ComponentChildren }) {
   const [request, setRequest] = useState<ReproducerRequest>();
   return (
     <ReproducerOpener.Provider value={setRequest}>
       {children}
-      {request && <ReproducerDialog request={request} onClose={() => setRequest(undefined)} />}
+      {request && <ReproducerDialog store={store} request={request} onClose={() => setRequest(undefined)} />}
     </ReproducerOpener.Provider>
   );
 }
 
-function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; onClose(): void }) {
+type Props = ViewProps & { request: ReproducerRequest };
+
+function ReproducerDialog({ store, request, onClose }: Props & { onClose(): void }) {
   const { dialog, close } = useModal();
   const { outcome, progress } = useJob(request.cut, [request]);
   const { value: cut, error } = outcome;
@@ -50,11 +54,37 @@ function ReproducerDialog({ request, onClose }: { request: ReproducerRequest; on
               </Button>
             ))}
           </div>
+          <TestFolder store={store} request={request} />
           <Sharing scene={cut.scene} />
         </>
       )}
       <CloseButton onClick={close} />
     </dialog>
+  );
+}
+
+/** It is written only when asked for, since a reproducer may have an operator that ONNX lacks. */
+function TestFolder({ store, request }: Props) {
+  const [presses, setPresses] = useState(0);
+  const save = async (controls: JobControls) => {
+    const cut = await request.cut(controls, "onnx-test");
+    if (!cut) throw new Error("It was cancelled.");
+    const files = Object.entries(cut.files).map(([path, bytes]) => [`reproducer/${path}`, bytes]);
+    saveFile(await store.engine.call("zip", Object.fromEntries(files)), "reproducer.zip");
+    return true;
+  };
+  const { value, error } = useJob((controls) => (presses > 0 ? save(controls) : undefined), [presses]).outcome;
+  const isWorking = presses > 0 && value === undefined && error === undefined;
+  return (
+    <>
+      <div class="share-row">
+        <p>A .zip file in the layout of ONNX's tests, with a Python script that runs it on onnxruntime.</p>
+        <Button onClick={() => isWorking || setPresses(presses + 1)}>
+          {isWorking ? "Writing…" : "ONNX test folder"}
+        </Button>
+      </div>
+      <Failure message={error} />
+    </>
   );
 }
 

@@ -7,6 +7,7 @@ import { ArrivalTray } from "../arrivals/tray.js";
 import { WithReproducers } from "../diagnosis/reproducer-dialog.js";
 import { GraphPanel } from "../graph/panel.js";
 import { InputsPanel } from "../inputs/panel.js";
+import { OnnxButton } from "../onnx/dialog.js";
 import { SharedBanner } from "../share/banner.js";
 import { exportedPage } from "../share/host.js";
 import { SourcePanel } from "../source/panel.js";
@@ -36,13 +37,15 @@ export function App({ store }: WorkProps) {
             store={store}
             hasOwnHistory={false}
             onClose={exportedPage === undefined ? () => store.attempt(() => store.close()) : undefined}
-          />
+          >
+            <OnnxButton store={store} />
+          </SourcePanel>
           <Notices store={store} />
           <Splitter share={share} onMove={setShare} />
         </div>
         <Results store={store} />
       </main>
-      <WithReproducers>
+      <WithReproducers store={store}>
         <Drawer store={store} />
       </WithReproducers>
       <DropZone store={store} />

@@ -12,7 +12,7 @@ import {
   sha256Of,
   writeTensors,
 } from "relayscope";
-import type { ComparisonResult, CutReproducer } from "../protocol.js";
+import type { ComparisonResult, CutReproducer, ReproducerFormat } from "../protocol.js";
 
 export class Comparisons {
   private readonly comparer: SceneComparer;
@@ -58,7 +58,11 @@ export class Comparisons {
   }
 
   /** All the nodes that the row answers for, with the other side's tensor to be compared with again. */
-  async reproduce(run: SceneRun, row: ComparisonRow, controls: AnalysisControls): Promise<CutReproducer> {
+  async reproduce(
+    run: SceneRun,
+    row: ComparisonRow,
+    options: AnalysisControls & { format: ReproducerFormat },
+  ): Promise<CutReproducer> {
     const { comparison, reference } = this.find(run);
     const covered = new Set(row.coveredNodes);
     const nodes = run.model.nodes.filter(({ name }) => covered.has(name));
@@ -67,7 +71,7 @@ export class Comparisons {
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
     const bytes = writeTensors({ [`output${row.field}`]: comparison.tensorsOf(row).theirs }, "npz");
-    const cut = filesAndScene(await run.trace.reproducer(row.node, { from, nodes: true, ...controls }));
+    const cut = filesAndScene(await run.trace.reproducer(row.node, { from, nodes: true, ...options }));
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };
     const { rtol, atol, steps } = reference;
     return {

@@ -21,10 +21,11 @@ import {
   usedPart,
   type Value,
   writeTensor,
+  writeZip,
 } from "relayscope";
 import type { SceneRequest } from "../arrivals/calls.js";
 import type { ArchiveVersion, Item } from "../panels.js";
-import type { Progress, RunOutcome, RunResult } from "../protocol.js";
+import type { Progress, ReproducerFormat, RunOutcome, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
 import { contentsOf, readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
@@ -32,6 +33,7 @@ import { identify } from "./file-kinds.js";
 import { listItems } from "./items.js";
 import { Jobs } from "./jobs.js";
 import { kernelOf } from "./kernels.js";
+import { writeShownModel } from "./onnx.js";
 import { describeLineage, describePipeline } from "./pipeline.js";
 import { isFatal, problemOf } from "./problems.js";
 import { contextOf, describeTensor, describeValue } from "./readings.js";
@@ -209,19 +211,34 @@ export class Session {
     return this.jobs.carryOut(job, (controls) => (original ?? trace).profile({ nodes, ...controls }));
   }
 
-  reproduce({ run, job, name, ...options }: Job<{ name: string; round?: number; nodes: boolean }>) {
+  reproduce({
+    run,
+    job,
+    name,
+    ...options
+  }: Job<{ name: string; round?: number; nodes: boolean; format?: ReproducerFormat }>) {
     const { trace } = this.find(run);
     return this.jobs.carryOut(job, async (controls) =>
       filesAndScene(await trace.reproducer(name, { ...options, ...controls })),
     );
   }
 
-  reproduceRow({ run, job, row }: Job<{ row: ComparisonRow }>) {
-    return this.jobs.carryOut(job, (controls) => this.comparisons.reproduce(this.find(run), row, controls));
+  reproduceRow({ run, job, row, format }: Job<{ row: ComparisonRow; format?: ReproducerFormat }>) {
+    return this.jobs.carryOut(job, (controls) =>
+      this.comparisons.reproduce(this.find(run), row, { format, ...controls }),
+    );
+  }
+
+  onnx({ run, name, withGenerated }: Subject<{ withGenerated: boolean }>) {
+    return writeShownModel(this.find(run), name, withGenerated);
   }
 
   write(tensor: Tensor) {
     return writeTensor(tensor);
+  }
+
+  zip(files: Record<string, Uint8Array>) {
+    return writeZip(files);
   }
 
   archive({ run, version, nodes }: OfRun<{ version: ArchiveVersion; nodes: boolean }>) {

@@ -1,0 +1,91 @@
+// The ONNX files that the inspector saves, in real Chromium. onnxruntime runs them.
+import assert from "node:assert/strict";
+import { readTensor, writeTensor, writeTensors } from "relayscope";
+import { assertAccessible } from "./support/access.mjs";
+import { downloadBy } from "./support/chromium.mjs";
+import { assertTensorClose, scratchFile } from "./support/files.mjs";
+import { runInOnnxruntime } from "./support/onnxruntime.mjs";
+import { annotation, click, fileOf, output, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
+import { outputOf } from "./support/processes.mjs";
+import { floats, programText } from "./support/programs.mjs";
+
+const pageTest = pageTests();
+
+const text = programText({ x: [1, 2], w: [2, 2], b: [2] }, [
+  "%0 = nn.dense(%x, %w, units=2)",
+  "%1 = nn.bias_add(%0, %b)",
+  "negative(%1)",
+]);
+const [x, w] = [floats([1, 2], [1, 2]), floats([2, 2], [1, 2, 3, 4])];
+const dialog = (page) => page.getByRole("dialog", { name: "Save as ONNX" });
+
+async function open(page) {
+  const files = { "net.relay": text, "w.npz": writeTensors({ w }, "npz"), "x.npy": writeTensor(x) };
+  await pickFiles(
+    page,
+    Object.entries(files).map(([name, bytes]) => fileOf(name, bytes)),
+  );
+  await page.getByText("Ran 3 nodes").waitFor();
+}
+
+async function resultOf(page, name, inputs) {
+  const bytes = await downloadBy(page.getByRole("button", { name: `Download ${name}` }));
+  return Object.values((await runInOnnxruntime(bytes, [inputs]))[0])[0];
+}
+
+pageTest("a model is saved with its weights, and what a file gave its input stays out of it", async (page) => {
+  await open(page);
+  const shown = floats([1, 2], await output(page));
+  await click(page, "Save as ONNX…");
+  await dialog(page).getByText("1 weight had no value: b. The file holds the values that were generated").waitFor();
+  await assertAccessible(page);
+  assertTensorClose(await resultOf(page, "model.onnx", { x }), shown);
+
+  await page.getByLabel("Include the generated weights").uncheck();
+  await dialog(page).getByText("x, b", { exact: true }).waitFor();
+  const inputs = { x: floats([1, 2], [1, 0]), b: floats([2], [10, 20]) };
+  assert.deepEqual(await resultOf(page, "model.onnx", inputs), floats([1, 2], [-11, -23]));
+});
+
+pageTest("a stop is the saved model's output, and a stage is saved as its pass leaves it", async (page) => {
+  await open(page);
+  const shown = floats([1, 2], await output(page));
+  await click(page, "Passes");
+  await page.getByRole("button", { name: /^FuseOps/ }).click();
+  await settled(page);
+  await click(page, "Save as ONNX…");
+  assertTensorClose(await resultOf(page, "model-FuseOps.onnx", { x }), shown);
+  await page.keyboard.press("Escape");
+
+  await page.getByRole("button", { name: /^source/i }).click();
+  await settled(page);
+  await annotation(page, "%0").click();
+  await click(page, "Run to here");
+  await click(page, "Save as ONNX…");
+  await dialog(page).getByText("It ends at %0.").waitFor();
+  assert.deepEqual(await resultOf(page, "model-cut.onnx", { x }), floats([1, 2], [5, 11]));
+});
+
+pageTest("an operator that cannot be written is named", async (page) => {
+  await paste(page, programText({ x: [1, 4, 6] }, ["vision.get_valid_counts(%x, 0.5f)"]));
+  await page.getByText("Ran 1 node ").waitFor();
+  await click(page, "Save as ONNX…");
+  await dialog(page).getByRole("alert").filter({ hasText: "vision.get_valid_counts" }).waitFor();
+});
+
+pageTest("a reproducer is saved as a zipped folder in the layout of ONNX's tests", async (page, context) => {
+  await open(page);
+  await annotation(page, "%0").click();
+  await click(page, "Profile");
+  await click(page, "Cut a reproducer…");
+  const zip = scratchFile(context, "cut.zip", await downloadBy(page.getByRole("button", { name: "ONNX test folder" })));
+  const unzip = `import json, sys, zipfile
+with zipfile.ZipFile(sys.argv[1]) as z: print(json.dumps({name: list(z.read(name)) for name in z.namelist()}))`;
+  const files = JSON.parse(outputOf("python3", ["-c", unzip, zip]));
+  const file = (path) => Uint8Array.from(files[`reproducer/${path}`]);
+  const data = (name) => readTensor(file(`test_data_set_0/${name}.pb`));
+  assert.match(new TextDecoder().decode(file("reproduce.py")), /import onnxruntime/);
+  const [result] = await runInOnnxruntime(file("model.onnx"), [{ x: await data("input_0"), w: await data("input_1") }]);
+  const expected = floats([1, 2], [5, 11]);
+  assert.deepEqual([...Object.values(result), await data("output_0")], [expected, expected]);
+});
