@@ -3,10 +3,9 @@ import assert from "node:assert/strict";
 import { readTensor, writeTensor, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { downloadBy } from "./support/chromium.mjs";
-import { assertTensorClose, scratchFile } from "./support/files.mjs";
+import { assertTensorClose } from "./support/files.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
 import { annotation, click, fileOf, output, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
-import { outputOf } from "./support/processes.mjs";
 import { floats, programText } from "./support/programs.mjs";
 
 const pageTest = pageTests();
@@ -26,6 +25,19 @@ async function open(page) {
     Object.entries(files).map(([name, bytes]) => fileOf(name, bytes)),
   );
   await page.getByText("Ran 3 nodes").waitFor();
+}
+
+/** The stored entries of a zip file, by their local headers. */
+function unzip(zip) {
+  const files = new Map();
+  for (let at = 0; zip.readUInt32LE(at) === 0x04034b50; ) {
+    const nameEnd = at + 30 + zip.readUInt16LE(at + 26);
+    const start = nameEnd + zip.readUInt16LE(at + 28);
+    const end = start + zip.readUInt32LE(at + 18);
+    files.set(zip.toString("utf8", at + 30, nameEnd), Uint8Array.from(zip.subarray(start, end)));
+    at = end;
+  }
+  return files;
 }
 
 async function resultOf(page, name, inputs) {
@@ -73,16 +85,13 @@ pageTest("an operator that cannot be written is named", async (page) => {
   await dialog(page).getByRole("alert").filter({ hasText: "vision.get_valid_counts" }).waitFor();
 });
 
-pageTest("a reproducer is saved as a zipped folder in the layout of ONNX's tests", async (page, context) => {
+pageTest("a reproducer is saved as a zipped folder in the layout of ONNX's tests", async (page) => {
   await open(page);
   await annotation(page, "%0").click();
   await click(page, "Profile");
   await click(page, "Cut a reproducer…");
-  const zip = scratchFile(context, "cut.zip", await downloadBy(page.getByRole("button", { name: "ONNX test folder" })));
-  const unzip = `import json, sys, zipfile
-with zipfile.ZipFile(sys.argv[1]) as z: print(json.dumps({name: list(z.read(name)) for name in z.namelist()}))`;
-  const files = JSON.parse(outputOf("python3", ["-c", unzip, zip]));
-  const file = (path) => Uint8Array.from(files[`reproducer/${path}`]);
+  const files = unzip(await downloadBy(page.getByRole("button", { name: "ONNX test folder" })));
+  const file = (path) => files.get(`reproducer/${path}`);
   const data = (name) => readTensor(file(`test_data_set_0/${name}.pb`));
   assert.match(new TextDecoder().decode(file("reproduce.py")), /import onnxruntime/);
   const [result] = await runInOnnxruntime(file("model.onnx"), [{ x: await data("input_0"), w: await data("input_1") }]);
