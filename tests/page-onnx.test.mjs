@@ -18,8 +18,10 @@ const text = programText({ x: [1, 2], w: [2, 2], b: [2] }, [
 const [x, w] = [floats([1, 2], [1, 2]), floats([2, 2], [1, 2, 3, 4])];
 const dialog = (page) => page.getByRole("dialog", { name: "Save as ONNX" });
 
-async function open(page) {
-  const files = { "net.relay": text, "w.npz": writeTensors({ w }, "npz"), "x.npy": writeTensor(x) };
+const npz = (record) => writeTensors(record, "npz");
+
+async function open(page, values = { "w.npz": npz({ w }), "x.npy": writeTensor(x) }) {
+  const files = { "net.relay": text, ...values };
   await pickFiles(
     page,
     Object.entries(files).map(([name, bytes]) => fileOf(name, bytes)),
@@ -46,7 +48,7 @@ async function resultOf(page, name, inputs) {
 }
 
 pageTest("a model is saved with its weights, and what a file gave its input stays out of it", async (page) => {
-  await open(page);
+  await open(page, { "w.npz": npz({ w }), "inputs.npz": npz({ x }) });
   const shown = floats([1, 2], await output(page));
   await click(page, "Save as ONNX…");
   await dialog(page).getByText("1 weight had no value: b. The file holds the values that were generated").waitFor();
@@ -60,7 +62,7 @@ pageTest("a model is saved with its weights, and what a file gave its input stay
 });
 
 pageTest("a stop is the saved model's output, and a stage is saved as its pass leaves it", async (page) => {
-  await open(page);
+  await open(page, { "all.npz": npz({ w, x }) });
   const shown = floats([1, 2], await output(page));
   await click(page, "Passes");
   await page.getByRole("button", { name: /^FuseOps/ }).click();

@@ -4,6 +4,7 @@ import { listSome } from "../../common/basics.js";
 import { countOf } from "../logic/numbers.js";
 import { isSource } from "../logic/places.js";
 import type { Run } from "../logic/runs.js";
+import { LinkButton } from "../ui/buttons.js";
 import { Checkbox } from "../ui/choices.js";
 import { CloseButton, Failure, useModal } from "../ui/dialog.js";
 import { useLatest, useOutcome } from "../ui/outcome.js";
@@ -14,9 +15,7 @@ export function OnnxButton({ store }: ViewProps) {
   const [isOpen, setOpen] = useState(false);
   return (
     <>
-      <button type="button" class="link clipped onnx-save" onClick={() => setOpen(true)}>
-        Save as ONNX…
-      </button>
+      <LinkButton onClick={() => setOpen(true)}>Save as ONNX…</LinkButton>
       {isOpen && <OnnxDialog store={store} onClose={() => setOpen(false)} />}
     </>
   );

@@ -1,5 +1,4 @@
 // The source: the editor, with the choices of module and release above it and the debugging changes below.
-import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import { nodeNameOf } from "../logic/layers.js";
 import { Checkbox } from "../ui/choices.js";
@@ -13,11 +12,9 @@ interface Props extends ViewProps {
   hasOwnHistory?: boolean;
   /** Closes a model's file, where there is something else to show. */
   onClose?(): void;
-  /** More for the bar. */
-  children?: ComponentChildren;
 }
 
-export function SourcePanel({ store, hasOwnHistory = true, onClose, children }: Props) {
+export function SourcePanel({ store, hasOwnHistory = true, onClose }: Props) {
   const host = useRef<HTMLDivElement>(null);
   useLayoutEffect(() => {
     const editor = new SourceEditor(host.current as HTMLElement, store, hasOwnHistory);
@@ -39,7 +36,6 @@ export function SourcePanel({ store, hasOwnHistory = true, onClose, children }: 
             )}
           </>
         )}
-        {children}
         <ModuleMenu store={store} />
         <ReleaseMenu tvm={tvm} choose={(chosen) => store.change({ tvm: chosen })} />
         <Checkbox

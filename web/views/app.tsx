@@ -37,16 +37,16 @@ export function App({ store }: WorkProps) {
             store={store}
             hasOwnHistory={false}
             onClose={exportedPage === undefined ? () => store.attempt(() => store.close()) : undefined}
-          >
-            <OnnxButton store={store} />
-          </SourcePanel>
+          />
           <Notices store={store} />
           <Splitter share={share} onMove={setShare} />
         </div>
         <Results store={store} />
       </main>
       <WithReproducers store={store}>
-        <Drawer store={store} />
+        <Drawer store={store}>
+          <OnnxButton store={store} />
+        </Drawer>
       </WithReproducers>
       <DropZone store={store} />
     </div>

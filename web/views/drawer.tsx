@@ -1,5 +1,5 @@
 // Below the panes: views that need the page's whole width, one at a time.
-import type { ComponentType } from "preact";
+import type { ComponentChildren, ComponentType } from "preact";
 import { ComparePanel } from "../compare/panel.js";
 import { HealthPanel } from "../diagnosis/health.js";
 import { ProfilePanel } from "../diagnosis/profile.js";
@@ -29,21 +29,25 @@ export const drawerTabs: Tab[] = [
   { key: "profile", title: "Profile", Panel: ProfilePanel },
 ];
 
-export function Drawer({ store }: ViewProps) {
+/** `children` go at the far end of the row of tabs. */
+export function Drawer({ store, children }: ViewProps & { children: ComponentChildren }) {
   const open = drawerTabs.find(({ key }) => key === store.view.value.drawer);
   return (
     <aside class="drawer" aria-label="More views">
-      <div class="drawer-tabs">
-        {drawerTabs.map((tab) => (
-          <button
-            key={tab.key}
-            type="button"
-            aria-expanded={tab === open}
-            onClick={() => store.setView({ drawer: tab === open ? "" : tab.key })}
-          >
-            {tab.title} <mark>{tab.alarm?.(store)}</mark>
-          </button>
-        ))}
+      <div class="row drawer-bar">
+        <div class="drawer-tabs">
+          {drawerTabs.map((tab) => (
+            <button
+              key={tab.key}
+              type="button"
+              aria-expanded={tab === open}
+              onClick={() => store.setView({ drawer: tab === open ? "" : tab.key })}
+            >
+              {tab.title} <mark>{tab.alarm?.(store)}</mark>
+            </button>
+          ))}
+        </div>
+        {children}
       </div>
       {open && (
         <div class="drawer-body">

@@ -28,7 +28,7 @@ const LEARNT: readonly OperandRole[] = [
   "result-zero-point",
 ];
 
-function learntInputs({ family, attributes, inputs, inputRoles }: NodeInfo): string[] {
+export function learntInputs({ family, attributes, inputs, inputRoles }: NodeInfo): string[] {
   // Only a dense layer has units. The second factor of any other product is as likely to be data.
   if (family === "product" && !("units" in attributes)) return [];
   return inputs.filter((_, i) => LEARNT.includes(inputRoles[i]));
