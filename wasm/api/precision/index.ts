@@ -1,1 +1,3 @@
+export { choosePrecision, type PrecisionOptions, PrecisionStudy } from "./study.js";
+export { defaultTolerances } from "./targets.js";
 export type * from "./types.js";

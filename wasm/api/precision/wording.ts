@@ -1,0 +1,61 @@
+// The words of a report on precisions.
+
+import { counted } from "../words.js";
+import type { PrecisionOutcome, PrecisionReport, PrecisionTarget } from "./types.js";
+
+const percent = (share: number) => `${Number((100 * share).toPrecision(3))}%`;
+
+/** JSON's strings are Python's too. What a terminal or an editor would not show as it is becomes an escape. */
+export function pythonList(names: readonly string[]): string {
+  const escaped = (character: string) => `\\U${(character.codePointAt(0) ?? 0).toString(16).padStart(8, "0")}`;
+  return `[${names.map((name) => JSON.stringify(name).replace(/[\p{C}\p{Zl}\p{Zp}]/gu, escaped)).join(", ")}]`;
+}
+
+function errorText({ error, nonFinite, topClass }: PrecisionOutcome, inputs: number): string {
+  const amount =
+    nonFinite > 0
+      ? `the outputs break (NaN, infinity or another shape) on ${nonFinite} of ${counted(inputs, "input")}`
+      : `the outputs are off by up to ${percent(error)}`;
+  return topClass ? `${amount}, and the top class changes in ${topClass.changed} of ${topClass.total}` : amount;
+}
+
+type Setting = Pick<PrecisionReport, "target" | "tolerance" | "inputs">;
+
+export function describeOutcome(outcome: PrecisionOutcome, { target, tolerance, inputs }: Setting): string {
+  const { keep, share, isWithinTolerance } = outcome;
+  const how =
+    keep.length === 0
+      ? `In ${target}`
+      : `With ${counted(keep.length, "layer")} in float32 (${percent(share)} of the arithmetic)`;
+  const verdict = `That is ${isWithinTolerance ? "within" : "outside"} the tolerance of ${percent(tolerance)}.`;
+  return `${how}, ${errorText(outcome, inputs)}. ${verdict}`;
+}
+
+export function summaryOf(report: Omit<PrecisionReport, "summary">): string {
+  const { status, target, inputs, outcomes, layers } = report;
+  const after = describeOutcome(outcomes.after, report);
+  if (status === "within") return `No layer needs float32. ${after}`;
+  const before = `In ${target}, ${errorText(outcomes.before, inputs)}.`;
+  const isKept = report.keep.length > 0;
+  if (status === "outside") {
+    const both = isKept ? `${before} The best trade that was found: ${after}` : after;
+    return `Not mended: no small set of layers was found that is enough. ${both}`;
+  }
+  const isWhole = report.keep.length === layers.filter(({ unit }) => unit.length > 0).length;
+  return `${isWhole ? "Only the whole model in float32 will do" : "Mended"}. ${before} ${after}`;
+}
+
+export function assumptionsOf(target: PrecisionTarget, isConverted: boolean): string[] {
+  if (target !== "int8") {
+    return [
+      `Each converted layer's operands, weights and result are rounded to ${target}, as on a GPU. An engine that fuses layers rounds less often.`,
+      `Accumulators are float32: a layer's sums are rounded once, at its end. A GPU that accumulates in ${target} does worse.`,
+    ];
+  }
+  return [
+    isConverted
+      ? "The scales and zero points are those of the converted model."
+      : "Weights have a scale for each channel. Each other tensor has one scale, from its least and greatest value on these inputs, so other inputs may be clipped.",
+    "Accumulators are int32 or float32, and do not saturate. Each quantised result is rounded once.",
+  ];
+}
