@@ -1,6 +1,6 @@
 // Reading the files that a command line names.
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { readFile } from "node:fs/promises";
+import { open, readFile } from "node:fs/promises";
 import { buffer } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { getSystemErrorMap } from "node:util";
@@ -42,6 +42,19 @@ async function reading<T>(path: string, read: () => Promise<T>): Promise<T> {
 
 export function readBytes(path: string): Promise<Uint8Array> {
   return reading(path, () => (path === "-" ? buffer(process.stdin) : readFile(path)));
+}
+
+/** Fewer bytes if the file ends sooner. */
+export function readRange(path: string, start: number, end: number): Promise<Uint8Array> {
+  return reading(path, async () => {
+    const file = await open(path);
+    try {
+      const bytes = new Uint8Array(Math.max(0, Math.min(end, (await file.stat()).size) - start));
+      return bytes.subarray(0, (await file.read(bytes, 0, bytes.length, start)).bytesRead);
+    } finally {
+      await file.close();
+    }
+  });
 }
 
 /** A regular file is left for the library, which reads it by ranges and so at any size. */

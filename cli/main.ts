@@ -11,6 +11,7 @@ const commands: Record<string, () => Promise<{ command: Command }>> = {
   run: () => import("./commands/run.js"),
   compare: () => import("./commands/compare.js"),
   reduce: () => import("./commands/reduce.js"),
+  precision: () => import("./commands/precision.js"),
   reproduce: () => import("./commands/reproduce.js"),
   show: () => import("./commands/show.js"),
   slice: () => import("./commands/slice.js"),

@@ -1,5 +1,5 @@
 // A progress bar on standard error, for a terminal, shown only once a run or an analysis has taken a while.
-import type { AnalysisControls, RunOptions } from "relayscope";
+import type { AnalysisControls } from "relayscope";
 import { stderr } from "./terminal.js";
 
 const quietMilliseconds = 500;
@@ -9,11 +9,11 @@ class ProgressBar {
   private nextFrame = performance.now() + quietMilliseconds;
   private isShown = false;
 
-  update(done: number, total: number): void {
+  update(done: number, total: number, phase = ""): void {
     if (performance.now() < this.nextFrame) return;
     this.nextFrame = performance.now() + frameMilliseconds;
     this.isShown = true;
-    const count = ` ${done}/${total}`;
+    const count = ` ${done}/${total}${phase && ` ${phase}`}`;
     const width = Math.max(0, Math.min(40, stderr.columns - count.length - 1));
     const filled = Math.round(width * Math.min(1, done / Math.max(total, 1)));
     stderr.overwrite([
@@ -28,10 +28,12 @@ class ProgressBar {
   }
 }
 
-export async function withProgress<Result>(run: (onProgress: RunOptions["onProgress"]) => Promise<Result>) {
+type OnProgress = (progress: { done: number; total: number; phase?: string }) => void;
+
+export async function withProgress<Result>(run: (onProgress: OnProgress | undefined) => Promise<Result>) {
   const bar = new ProgressBar();
   try {
-    return await run(stderr.isInteractive ? ({ done, total }) => bar.update(done, total) : undefined);
+    return await run(stderr.isInteractive ? ({ done, total, phase }) => bar.update(done, total, phase) : undefined);
   } finally {
     bar.clear();
   }
