@@ -254,6 +254,8 @@ void RestoringMixer::Graft::run(const Nodes& restored) {
       if (const std::string* origin = counterparts_.find(output)) replace(*origin, values_[output]);
     }
   }
+  // Copying a node may enlist more.
+  for (size_t i = 0; i < pending_.size(); ++i) copy(*pending_[i]);
   const std::vector<Node>& originals = mixer_.converted_.graph.nodes;
   for (size_t i = 0; i < originals.size(); ++i) {
     Node& node = file_.graph.nodes[i];
@@ -265,8 +267,6 @@ void RestoringMixer::Graft::run(const Nodes& restored) {
     // So that the layers that remain are told apart from the restored ones.
     node.layer.clear();
   }
-  // Copying a node may enlist more.
-  for (size_t i = 0; i < pending_.size(); ++i) copy(*pending_[i]);
   sortNodes(file_.graph);
   prune(file_.graph);
   returnNames();
@@ -327,6 +327,8 @@ std::string RestoringMixer::Graft::floatFormOf(const std::string& origin) {
   for (const std::string& form : counterparts_.formsOf(origin)) {
     const Use& held = theirs_[form];
     if (form == origin || !held.isFloat32()) continue;
+    // The rounding was for the readers that work in a lower precision.
+    if (use.isFloat32() && !isQuantized) forFloats_[form] = origin;
     if (!use.isFloat32() || (isQuantized && held.maker->op == "DequantizeLinear")) return form;
   }
   if (use.isFloat32()) return origin;
