@@ -43,7 +43,7 @@ class Int8Mixer final : public Mixer {
  private:
   class Conversion;
 
-  void addKnownRanges();
+  void addRangesOfConstants();
   void findObstacles();
   /// Why the node stays in float32, or null.
   const char* obstacle(const Node& node, const NameSet& masked) const;
@@ -71,7 +71,10 @@ class Int8Mixer::Conversion {
 
  private:
   Scales scalesOf(const std::string& tensor) const {
-    return scalesFor(mixer_.ranges_.at(renamed(plan_.sources, tensor)), mixer_.storage_);
+    const std::string& source = renamed(plan_.sources, tensor);
+    const Node* maker = flow_[source].maker;
+    const bool isProbability = isOneOf(maker, "Softmax") && plan_.converted.contains(maker);
+    return scalesFor(isProbability ? Range{0, 1} : mixer_.ranges_.at(source), mixer_.storage_);
   }
   /// Gives the inputs of a QuantizeLinear or DequantizeLinear, of which the first is left empty.
   Names addScales(const std::string& tensor, const Scales& scales);
@@ -93,18 +96,17 @@ Int8Mixer::Int8Mixer(File source, Ranges ranges, Form form)
     : Mixer(std::move(source), DType::Int8),
       storage_(form == Form::Native ? DType::Int8 : DType::UInt8),
       ranges_(std::move(ranges)) {
-  addKnownRanges();
+  addRangesOfConstants();
   findObstacles();
   findUnits();
 }
 
-void Int8Mixer::addKnownRanges() {
+void Int8Mixer::addRangesOfConstants() {
   for (const Node& node : source_.graph.nodes) {
     for (const std::string& input : node.inputs) {
       const Use& use = flow_[input];
-      if (use.constant && use.isFloat32()) ranges_[input] = rangeOf(use.constant);
+      if (use.constant && use.isFloat32() && &node == use.readers[0]) ranges_[input] = rangeOf(use.constant);
     }
-    if (node.op == "Softmax") ranges_[node.outputs[0]] = {0, 1};
   }
 }
 
@@ -134,6 +136,7 @@ const char* Int8Mixer::obstacle(const Node& node, const NameSet& masked) const {
   const bool isLookup = quantizing == Quantizing::Lookup && flow_[node.inputs[0]].constant;
   // Such a node asks only for a scale that another node has asked for.
   if (quantizing == Quantizing::Follows || (quantizing == Quantizing::Lookup && !isLookup)) return nullptr;
+  if (node.layer.empty()) return "it belongs to no layer";
   Names tensors = quantizing == Quantizing::Weighted ? node.inputs : dataOf(node);
   tensors.insert(tensors.end(), node.outputs.begin(), node.outputs.end());
   for (const std::string& tensor : tensors) {

@@ -26,10 +26,13 @@ Mixer::Mixer(File source, DType dtype)
     : source_(withoutDefaults(std::move(source))), flow_(source_, source_.graph), dtype_(dtype) {}
 
 void Mixer::addUnit(const std::vector<const Node*>& nodes, const Flow& flow) {
-  if (units_.empty() || !holds(units_.back().layers, nodes[0]->layer)) units_.emplace_back();
-  Unit& unit = units_.back();
+  size_t place = units_.size();
   for (const Node* node : nodes) {
-    if (!node->layer.empty()) addOnce(unit.layers, node->layer);
+    if (places_.contains(node->layer)) place = places_[node->layer];
+  }
+  Unit& unit = place < units_.size() ? units_[place] : units_.emplace_back();
+  for (const Node* node : nodes) {
+    if (!node->layer.empty() && places_.emplace(node->layer, place).second) unit.layers.push_back(node->layer);
   }
   const auto isInside = [&](const Node* node) { return node != nullptr && holds(unit.layers, node->layer); };
   for (const Node* node : nodes) {

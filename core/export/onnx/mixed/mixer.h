@@ -41,7 +41,7 @@ class Mixer {
   const std::vector<FixedLayer>& fixedLayers() const { return fixed_; }
 
  protected:
-  /// Nodes of one layer that are added one after another make one unit.
+  /// The nodes join a unit that has one of their layers, if there is one.
   void addUnit(const std::vector<const Node*>& nodes, const Flow& flow);
   void addFixed(const Node& node, std::string_view reason);
 
@@ -52,6 +52,8 @@ class Mixer {
 
  private:
   std::vector<Unit> units_;
+  /// Each layer's unit.
+  std::unordered_map<std::string, size_t> places_;
   std::vector<FixedLayer> fixed_;
 };
 
