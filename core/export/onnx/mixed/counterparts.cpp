@@ -38,6 +38,7 @@ Counterparts::Counterparts(const Graph& ourGraph, const Flow& ours, const Graph&
   for (const Node& node : ourGraph.nodes) {
     pairByName(node, firstOutputs);
     passOverFolded(node);
+    passOverFused(node);
   }
   pairPorts(ourGraph.outputs, theirGraph.outputs);
 }
@@ -81,6 +82,18 @@ void Counterparts::passOverFolded(const Node& node) {
   if (node.op == "BatchNormalization" || isEightBit(theirs_[*origin]) || isRead(*origin, "QuantizeLinear")) {
     pair(node.outputs[0], *origin);
   }
+}
+
+void Counterparts::passOverFused(const Node& node) {
+  if (!isOneOf(&node, "Clip Relu")) return;
+  const std::string* data = find(node.inputs[0]);
+  const std::string* result = find(node.outputs[0]);
+  if (data == nullptr || result == nullptr || !isRead(*result, "QuantizeLinear")) return;
+  const Use& use = theirs_[*data];
+  if (use.maker == nullptr || !isReduced(*use.maker) || use.isOutput) return;
+  if (use.readers.size() != 1 || use.readers[0] != theirs_[*result].maker) return;
+  owners_.erase(*data);
+  counterparts_.erase(node.inputs[0]);
 }
 
 bool Counterparts::isRead(const std::string& origin, std::string_view op) const {

@@ -28,6 +28,8 @@ class Counterparts {
   void pair(const std::string& ours, const std::string& theirs);
   void pairByName(const Node& node, const NameMap& firstOutputs);
   void passOverFolded(const Node& node);
+  /// An engine computes a layer and the clamp after it as one, if only the clamp's result is quantised.
+  void passOverFused(const Node& node);
   bool isRead(const std::string& origin, std::string_view op) const;
 
   const Flow& ours_;
