@@ -42,6 +42,9 @@ bool isBlockedByDefault(const Node& node) {
 bool takesHalves(const Node& node, DType dtype, int64_t opset) {
   if (node.domain == "com.microsoft") return dtype == DType::Float16 && isOneOf(&node, kMicrosoftFloat16);
   if (!node.domain.empty() && node.domain != "ai.onnx") return false;
+  // ONNX allows these, but onnxruntime's CPU refuses them.
+  const Attribute* reduction = isOneOf(&node, "ScatterElements ScatterND") ? node.attribute("reduction") : nullptr;
+  if (node.op == "EyeLike" || (reduction != nullptr && !holds(reduction->strings, "none"))) return false;
   for (const LateSupport& row : kLateSupport) {
     if (isOneOf(&node, row.ops)) return opset >= (dtype == DType::Float16 ? row.float16 : row.bfloat16);
   }
@@ -57,7 +60,7 @@ bool isStatistic(const Node& node, size_t output) {
 
 const char* dtypeAttributeOf(const Node& node) {
   if (node.op == "Cast") return "to";
-  return isOneOf(&node, "Bernoulli EyeLike RandomNormal RandomNormalLike RandomUniform") ? "dtype" : nullptr;
+  return isOneOf(&node, "Bernoulli RandomNormal RandomNormalLike RandomUniform") ? "dtype" : nullptr;
 }
 
 }  // namespace relayscope::to_onnx
