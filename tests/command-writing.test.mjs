@@ -142,18 +142,14 @@ for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) {
 test("a name that promises another format is refused", async (context) => {
   const { cwd, at } = await workspace(context);
   const refused = [
-    [
-      ["slice", "m.relay", "--to", "%0"],
-      "x.onnx",
-      /ONNX, which Relayscope cannot write.*Relay text; end it in \.relay/,
-    ],
-    [["show", "m.relay"], "x.ONNX", /says ONNX/],
+    [["slice", "m.relay", "--to", "%0"], "x.tflite", /another framework's model.*Relay text; end it in \.relay/],
+    [["source", "m.relay"], "x.ONNX", /says ONNX/],
     [["show", "m.relay"], "x.json", /says JSON/],
     [["show", "m.relay"], "x.npz", /says a file of tensors/],
     [["source", "m.relay", "--language", "python"], "x.mjs", /says JavaScript, and it would be Python/],
     [["link", ...bound], "x.html", /says HTML, and it would be a link/],
     [["html", ...bound], "x.pdf", /it would be HTML/],
-    [["reproduce", ...bound, "--node", "%0"], "x.onnx", /it would be a folder/],
+    [["reproduce", ...bound, "--node", "%0"], "x.npz", /it would be a folder/],
   ];
   for (const [args, out, message] of refused) {
     fails([...args, "--out", out], message, { cwd });
