@@ -68,7 +68,7 @@ export function prepareToDeliver(args: Arguments, contents: Contents, tensorOpti
     const saved = await onnx?.write((name) => onnxFilesOf(model, name, { externalData }), written);
     if (!onnx && files.length > 0) await writeTogether(written);
     for (const { report } of files) stderr.print([report]);
-        if (saved) stderr.print([saved]);
+    if (saved) stderr.print([saved]);
     if (saved && model.inputs.length > 1 && model.parameters.every(({ bound }) => !bound)) {
       reportNote(`all ${model.inputs.length} parameters are inputs of the file; --params FILE makes weights of them`);
     }

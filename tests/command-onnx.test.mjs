@@ -16,7 +16,7 @@ const outputOf = async (path, inputs, options) =>
 test("show and slice convert Relay, in one file or with external data", async (context) => {
   const cwd = scratchFolder(context);
   const input = await readTensor(readFileSync(modelPath("net-input.npy")));
-  const expected = await expectedTensors("net");
+  const expected = await expectedTensors("net-tensors");
   assert.equal(succeeds(["show", ...weighted, "--out", "net.onnx"], { cwd }).stdout, "");
   assertTensorClose(await outputOf(join(cwd, "net.onnx"), { input }), expected.output);
 
@@ -34,7 +34,10 @@ test("a file without the model's weights says so", (context) => {
 
 test("what cannot be written is named, and no file is left", (context) => {
   const cwd = scratchFolder(context);
-  writeFileSync(join(cwd, "odd.relay"), "def @main(%x: Tensor[(2), float32]) { %0 = vendor.mystery(%x); negative(%0) }");
+  writeFileSync(
+    join(cwd, "odd.relay"),
+    "def @main(%x: Tensor[(2), float32]) { %0 = vendor.mystery(%x); negative(%0) }",
+  );
   fails(["show", "odd.relay", "--out", "odd.onnx"], /cannot be written as ONNX.*vendor\.mystery.*%0/, { cwd });
   fails(["show", ...weighted, "--external-data"], /needs an --out that ends in \.onnx/, { cwd });
   fails(["show", ...weighted, "--out", "net.ort"], /one of ONNX's other formats/, { cwd });
@@ -54,7 +57,7 @@ test("the external data that was read is not replaced", (context) => {
 
 test("a reproducer is a folder of ONNX's tests, or one file that holds its inputs", async (context) => {
   const cwd = scratchFolder(context);
-  const expected = await expectedTensors("net");
+  const expected = await expectedTensors("net-tensors");
   const cut = ["reproduce", ...net, "--node", "%8", "--from", "%4"];
   const { files } = jsonOf([...cut, "--out", "bug", "--format", "onnx"], { cwd });
   assert.deepEqual(files, ["model.onnx", "test_data_set_0/input_0.pb", "test_data_set_0/output_0.pb", "reproduce.py"]);
@@ -65,6 +68,8 @@ test("a reproducer is a folder of ONNX's tests, or one file that holds its input
 
   succeeds([...cut, "--out", "bug.onnx"], { cwd });
   assertTensorClose(await outputOf(join(cwd, "bug.onnx"), {}), expected["%8"]);
-  succeeds(["reproduce", modelPath("conv-relu-pool.onnx"), "--fill", "0", "--node", "/1/Relu", "--out", "relu.onnx"], { cwd });
+  succeeds(["reproduce", modelPath("conv-relu-pool.onnx"), "--fill", "0", "--node", "/1/Relu", "--out", "relu.onnx"], {
+    cwd,
+  });
   assert.deepEqual(opsOf(readFileSync(join(cwd, "relu.onnx"))), ["Relu"]);
 });

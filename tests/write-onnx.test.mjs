@@ -14,12 +14,15 @@ const folder = new URL("fixtures/onnx/", import.meta.url);
 const fixture = (name) => readFileSync(new URL(name, folder));
 const floats = (shape, data) => ({ dtype: "float32", shape, data: Float32Array.from(data) });
 const joined = (pieces) => Buffer.concat([...pieces]);
-const outputsOn = async (bytes, inputs, options) => Object.values((await runInOnnxruntime(bytes, [inputs], options))[0]);
+const outputsOn = async (bytes, inputs, options) =>
+  Object.values((await runInOnnxruntime(bytes, [inputs], options))[0]);
 
 async function assertGivesRecorded(bytes, recorded, route) {
   const model = await load(bytes);
   for (const { inputs, outputs } of recorded.runs) {
-    const trace = await model.run(Object.fromEntries(Object.entries(inputs).map(([name, t]) => [name, decodeTensor(t)])));
+    const trace = await model.run(
+      Object.fromEntries(Object.entries(inputs).map(([name, t]) => [name, decodeTensor(t)])),
+    );
     for (const [index, expected] of Object.values(outputs).entries())
       assertMatches(trace.outputs[index], decodeTensor(expected), recorded, route);
     trace.dispose();
@@ -48,7 +51,10 @@ for (const file of readdirSync(folder).filter((name) => name.endsWith(".jsonl") 
         if (original.graph.output.every(({ type }) => !type?.sequenceType)) {
           const known = new Set(nodes.map((node) => JSON.stringify(node)));
           const written = decodeModel(bytes).graph.node.map(essenceOf);
-          assert.deepEqual(written.filter((node) => !known.has(JSON.stringify(node))), []);
+          assert.deepEqual(
+            written.filter((node) => !known.has(JSON.stringify(node))),
+            [],
+          );
           assert.equal(opsetOf(bytes), opsetOf(source));
         }
         for (const owned of [model, derived]) owned.dispose();
@@ -76,7 +82,12 @@ test("a slice has its own layers and weights, and the shapes that were computed 
   const model = await load(onnxModel(chain));
   const bytes = model.slice({ from: "b", to: "fourth" }).toOnnx();
   const { node, input, initializer, output } = decodeModel(bytes).graph;
-  assert.deepEqual([node, input, initializer, output].map(namesOf), [["third", "fourth"], ["b"], ["w", "extents"], ["d"]]);
+  assert.deepEqual([node, input, initializer, output].map(namesOf), [
+    ["third", "fourth"],
+    ["b"],
+    ["w", "extents"],
+    ["d"],
+  ]);
   assert.deepEqual(await outputsOn(bytes, { b: x }), [floats([2, 3], [1, -4, 9, -4, 10, -18])]);
   assert.deepEqual(opsOf(model.slice({ from: "first", to: "d" }).toOnnx()), ["Shape", "LeakyRelu", "Mul", "Reshape"]);
 });
@@ -96,7 +107,8 @@ test("pinned shapes are declared, and open ones keep their names", async () => {
   const source = onnxModel({ ...chain, inputs: { x: ["batch", 3] } });
   const extents = (model) => decodeModel(model.toOnnx()).graph.input[0].type.tensorType.shape.dim;
   const open = await load(source);
-  for (const model of [open, open.slice({ to: "c" })]) assert.deepEqual(extents(model), [{ dimParam: "batch" }, { dimValue: 3 }]);
+  for (const model of [open, open.slice({ to: "c" })])
+    assert.deepEqual(extents(model), [{ dimParam: "batch" }, { dimValue: 3 }]);
   for (const model of [open.withShapes({ x: [2, 3] }), await load(source, { shapes: { batch: 2 } })])
     assert.deepEqual(extents(model), [{ dimValue: 2 }, { dimValue: 3 }]);
 });
@@ -131,7 +143,8 @@ test("a layer that was changed is written as it is now, and its neighbours as th
   for (const [change, expected] of changes) {
     const bytes = mutated(model, "nn.leaky_relu", change).toOnnx();
     assert.deepEqual(await outputsOn(bytes, { x }), [floats([2, 3], expected)]);
-    for (const name of ["first", "third", "fourth"]) assert.ok(namesOf(decodeModel(bytes).graph.node).includes(name), name);
+    for (const name of ["first", "third", "fourth"])
+      assert.ok(namesOf(decodeModel(bytes).graph.node).includes(name), name);
   }
 });
 
@@ -144,7 +157,13 @@ test("if a new layer needs a later opset, the layers whose meaning that would ch
   const sums = [1, -2, 3, -3, 3, -3].map((value, i) => Math.exp((value < 0 ? value / 2 : value) * ((i % 3) + 1)));
   const total = sums.reduce((a, b) => a + b);
   assert.ok(opsetOf(bytes) >= 11);
-  assertTensorClose((await outputsOn(bytes, { x }))[0], floats([2, 3], sums.map((value) => value / total)));
+  assertTensorClose(
+    (await outputsOn(bytes, { x }))[0],
+    floats(
+      [2, 3],
+      sums.map((value) => value / total),
+    ),
+  );
   assert.ok(namesOf(decodeModel(bytes).graph.node).includes("second"));
 });
 
@@ -152,19 +171,36 @@ test("every stage of the pipeline is written, and gives what the file gives", as
   const source = readFileSync(modelPath("conv-bn-relu.onnx"));
   const model = await load(source);
   const [{ name, shape }] = model.inputs;
-  const inputs = { [name]: floats(shape, patterned(shape.reduce((a, b) => a * b), 1)) };
+  const inputs = {
+    [name]: floats(
+      shape,
+      patterned(
+        shape.reduce((a, b) => a * b),
+        1,
+      ),
+    ),
+  };
   const [expected] = await outputsOn(source, inputs);
   const stages = model.pipeline({ optLevel: 3 });
-  for (const { pass, model: staged } of stages) assertTensorClose((await outputsOn(staged.toOnnx(), inputs))[0], expected, pass);
+  for (const { pass, model: staged } of stages)
+    assertTensorClose((await outputsOn(staged.toOnnx(), inputs))[0], expected, pass);
   assert.deepEqual(opsOf(stages[1].model.toOnnx()), opsOf(source));
 });
 
 test("a branch still finds a tensor from outside that a cut has given another name", async () => {
   const branch = (op) => onnxGraph({ nodes: [onnxNode(op, ["a"], [op], { name: `${op} node` })], outputs: [op] });
-  const nodes = [chain.nodes[0], onnxNode("If", ["which"], ["y"], { then_branch: branch("Abs"), else_branch: branch("Relu") })];
-  const model = await load(onnxModel({ nodes, inputs: { x: [2, 3], which: { dtype: "bool", shape: [] } }, outputs: ["y"] }));
+  const nodes = [
+    chain.nodes[0],
+    onnxNode("If", ["which"], ["y"], { then_branch: branch("Abs"), else_branch: branch("Relu") }),
+  ];
+  const model = await load(
+    onnxModel({ nodes, inputs: { x: [2, 3], which: { dtype: "bool", shape: [] } }, outputs: ["y"] }),
+  );
   const bytes = model.slice({ from: "first" }).toOnnx();
-  assert.deepEqual(decodeModel(bytes).graph.node[0].attribute.flatMap(({ g }) => namesOf(g.node)), ["Abs node", "Relu node"]);
+  assert.deepEqual(
+    decodeModel(bytes).graph.node[0].attribute.flatMap(({ g }) => namesOf(g.node)),
+    ["Abs node", "Relu node"],
+  );
   const which = { dtype: "bool", shape: [], data: Uint8Array.of(0) };
   assert.deepEqual(await outputsOn(bytes, { first: x, which }), [floats([2, 3], [1, 0, 3, 0, 5, 0])]);
 });
@@ -178,7 +214,9 @@ test("an operator that cannot be run is written as it came, even in a slice", as
 
 test("4-bit weights take four bits again, and a value that does not fit is refused", async () => {
   const weights = { q: { dtype: "int4", shape: [3], data: Uint8Array.of(0x7f, 0x08) }, scale: floats([], [2]) };
-  const source = ModelProto.decode(onnxModel({ nodes: [onnxNode("DequantizeLinear", ["q", "scale"], ["y"])], weights, outputs: ["y"] }));
+  const source = ModelProto.decode(
+    onnxModel({ nodes: [onnxNode("DequantizeLinear", ["q", "scale"], ["y"])], weights, outputs: ["y"] }),
+  );
   Object.assign(source, { irVersion: 10, opsetImport: [{ version: 21 }] });
   const model = await load(ModelProto.encode(source).finish());
   for (const written of [model, model.withOutputs([])]) {

@@ -6,7 +6,8 @@ import { root } from "./files.mjs";
 const schema = join(root, "node_modules/onnxruntime-web/lib/onnxjs/ort-schema/protobuf/onnx.js");
 export const { ModelProto, TensorProto } = createRequire(import.meta.url)(schema).onnx;
 
-export const decodeModel = (bytes) => ModelProto.toObject(ModelProto.decode(Buffer.from(bytes)), { longs: Number, arrays: true });
+export const decodeModel = (bytes) =>
+  ModelProto.toObject(ModelProto.decode(Buffer.from(bytes)), { longs: Number, arrays: true });
 
 export const namesOf = (items) => items.map(({ name }) => name);
 

@@ -219,6 +219,8 @@ class Assembler {
         }
       } else {
         file_.graph.initializers.push_back({names[i], values.at(i), fourBitTypeOf(names[i])});
+        if (unchanged_ != nullptr && unchanged_->isDefault(names[i]))
+          file_.graph.inputs.push_back(Copier::port(*unchanged_->declarationOf(names[i])));
       }
       held.push_back(inBytes(names[i]));
     }

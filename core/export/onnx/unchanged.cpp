@@ -54,8 +54,13 @@ UnchangedLayers::UnchangedLayers(const Model& model, const onnx::ModelProto& pro
     if (layer->outputs.size() == 1) soleOutputs_[layer->name] = layer->outputs[0];
     if (keepsFunctions || !callsFunction(proto, node)) add(node, *layer, fromOpset, opset);
   }
-  for (const auto* list : {&proto.graph.valueInfo, &proto.graph.inputs, &proto.graph.outputs}) {
-    for (const onnx::ValueInfoProto& info : *list) declarations_[info.name] = &info;
+  for (const onnx::ValueInfoProto& input : proto.graph.inputs) declarations_[input.name] = &input;
+  for (const onnx::TensorProto& initializer : proto.graph.initializers) {
+    if (proto.irVersion >= kFirstIrWithDefaults && declarations_.contains(initializer.name))
+      defaults_.insert(initializer.name);
+  }
+  for (const auto* list : {&proto.graph.outputs, &proto.graph.valueInfo}) {
+    for (const onnx::ValueInfoProto& info : *list) declarations_.emplace(info.name, &info);
   }
 }
 
@@ -200,9 +205,8 @@ const UnchangedLayers::SourceTensor* UnchangedLayers::holderOf(NodeId id) const 
 std::optional<UnchangedLayers::Operand> UnchangedLayers::operandFor(const SourceTensor& tensor, NodeId id) const {
   if (id == kNoId) id = tensor.node;
   const Tensor constant = id == kNoId ? Tensor() : model_.program().expr(id).value;
-  const bool isOwn =
-      id == tensor.node || (constant && tensor.known.value && haveSameBits(tensor.known.value, constant));
-  if (tensor.layer && isOwn) return Operand{&tensor};
+  const bool isAsKnown = constant && tensor.known.value && haveSameBits(tensor.known.value, constant);
+  if (isAsKnown || (tensor.layer && id == tensor.node)) return Operand{&tensor};
   if (id == kNoId ? !tensor.known.value.isTensor() : model_.deductions()[id].type.isTuple()) return std::nullopt;
   return Operand{&tensor, id};
 }

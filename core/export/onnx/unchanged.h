@@ -48,6 +48,8 @@ class UnchangedLayers {
   const SourceTensor* tensorNamed(const std::string& name) const;
   const SourceTensor* resultOfLayer(const std::string& name) const;
   const onnx::ValueInfoProto* declarationOf(const std::string& name) const;
+  /// Whether it is an initializer that the source lets a run replace.
+  bool isDefault(const std::string& name) const { return defaults_.contains(name); }
   /// The tensor of an unchanged layer that is the node's value, or null.
   const SourceTensor* holderOf(NodeId id) const;
   /// The best way to have that tensor's value, which is `id` if that is not kNoId.
@@ -70,6 +72,7 @@ class UnchangedLayers {
   std::unordered_map<std::string, SourceTensor> tensors_;
   std::unordered_map<std::string, std::string> soleOutputs_;
   std::unordered_map<std::string_view, const onnx::ValueInfoProto*> declarations_;
+  std::unordered_set<std::string_view> defaults_;
   std::unordered_map<NodeId, const SourceTensor*> holders_;
   std::vector<Copy> layers_;
 };
