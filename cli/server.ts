@@ -32,18 +32,19 @@ export type Routes = Map<string, string | Uint8Array>;
 
 interface ServeOptions {
   keepsProcessAlive?: boolean;
-  /** Served beside the folder. */
+  /** Served beside the folder, or in place of its files. */
   extra?: Routes;
 }
 
 /** Resolves to the page's URL once it listens. Port 0 is any free one. */
 export function serve(folder: string, port: number, { keepsProcessAlive = true, extra }: ServeOptions = {}) {
   // Only the files listed now are ever read, so no request can name another.
-  const files: Routes = new Map(extra);
+  const files: Routes = new Map();
   for (const file of readdirSync(folder, { recursive: true, encoding: "utf8" })) {
     if (extname(file)) files.set(`/${file.replaceAll(sep, "/")}`, join(folder, file));
   }
   files.set("/", join(folder, "index.html"));
+  for (const [path, file] of extra ?? []) files.set(path, file);
   const server = createServer((request, response) => {
     respond(request, response, files).catch(() => refuse(response, 404, "Not found"));
   });

@@ -12,4 +12,5 @@ export { placeOfTestFile } from "../wasm/api/files/test-data.js";
 export { isHalf, toHalfBits } from "../wasm/api/half.js";
 export { findSpelling, parameterNames, spellingsOf } from "../wasm/api/parameter-names.js";
 export { counted, listSome } from "../wasm/api/words.js";
+export { joinBytes } from "../wasm/scenes/bytes.js";
 export { LARGEST_WHOLE_FILE } from "../wasm/scenes/limits.js";

@@ -7,6 +7,7 @@ import { assertTensorClose } from "./support/files.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
 import { annotation, click, fileOf, output, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
 import { floats, programText } from "./support/programs.mjs";
+import { unzip } from "./support/zip.mjs";
 
 const pageTest = pageTests();
 
@@ -27,19 +28,6 @@ async function open(page, values = { "w.npz": npz({ w }), "x.npy": writeTensor(x
     Object.entries(files).map(([name, bytes]) => fileOf(name, bytes)),
   );
   await page.getByText("Ran 3 nodes").waitFor();
-}
-
-/** The stored entries of a zip file, by their local headers. */
-function unzip(zip) {
-  const files = new Map();
-  for (let at = 0; zip.readUInt32LE(at) === 0x04034b50; ) {
-    const nameEnd = at + 30 + zip.readUInt16LE(at + 26);
-    const start = nameEnd + zip.readUInt16LE(at + 28);
-    const end = start + zip.readUInt32LE(at + 18);
-    files.set(zip.toString("utf8", at + 30, nameEnd), Uint8Array.from(zip.subarray(start, end)));
-    at = end;
-  }
-  return files;
 }
 
 async function resultOf(page, name, inputs) {

@@ -20,7 +20,7 @@ const noStorage = async () => {
 // Otherwise startup/page.ts shows a message.
 if (isSupported()) {
   const store = new WorkStore({
-    engine: new Engine(new WorkerLine(startWorker, wasmUrl)),
+    engine: new Engine(new WorkerLine(startWorker, wasmUrl), exportedPage === undefined),
     database: exportedPage === undefined ? openDatabase() : noStorage(),
     pageUrl: location.href,
     firstScene: (files) => exampleScene(examples[0], files),

@@ -1,5 +1,15 @@
 // What the page and its worker say to each other. The calls themselves are the methods of worker/session.ts.
-import type { BoundScene, ModuleListing, Reproducer, ReproducerOptions, SceneComparison } from "relayscope";
+import type {
+  AgainstOptions,
+  BoundScene,
+  EngineComparison,
+  ModuleListing,
+  Reduction,
+  Reproducer,
+  ReproducerOptions,
+  SceneComparison,
+} from "relayscope";
+import type { Backend } from "./onnxruntime/messages.js";
 import type { Item } from "./panels.js";
 
 export interface Problem {
@@ -65,6 +75,22 @@ export interface Pipeline {
 }
 
 export type ComparisonResult = Omit<SceneComparison, "tensorsOf">;
+
+export interface CheckRequest extends Pick<AgainstOptions, "rtol" | "atol" | "steps" | "isolate"> {
+  backend: Backend;
+}
+
+export interface EngineFindings extends Omit<EngineComparison, "tensors" | "outputTensors"> {
+  /** The GPU's name, if the check was on one. */
+  adapter: string | undefined;
+}
+
+export type CheckResult = ComparisonResult & EngineFindings;
+
+export interface ReducedModel extends Pick<Reduction, "layers" | "before" | "failure"> {
+  /** A folder in the layout of ONNX's tests. */
+  zip: Blob;
+}
 
 export type ReproducerFormat = ReproducerOptions["format"];
 

@@ -1,13 +1,14 @@
 // relayscope open: serves the inspector to this machine, with a model or a link in it.
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
-import { dirname } from "node:path";
+import { dirname, resolve } from "node:path";
 import { decodeLink, decodePage, encodeLink, filesOf, mapFiles, type Scene } from "relayscope";
 import { decodeText } from "../../common/basics.js";
 import { type Arguments, type Command, CommandError } from "../command.js";
 import { blaming, reportWarning } from "../diagnostics.js";
 import { readBytes } from "../files.js";
 import { inspectorFile, usualPort } from "../inspector.js";
+import { onnxruntimeWebFiles } from "../onnxruntime-web.js";
 import { readScene, sceneOptions } from "../scene.js";
 import { readSceneReference } from "../scene-files.js";
 import { readSceneValues } from "../scene-values.js";
@@ -100,7 +101,9 @@ async function run(args: Arguments): Promise<void> {
   if (port !== undefined && port > 65535) throw new CommandError(`--port takes a number up to 65535, not ${port}`);
   const idle = args.operands.length === 0 && args.anyOf(sceneOptions);
   if (idle) throw new CommandError(`--${idle} needs a MODEL; see \`relayscope open --help\``);
-  const routes: Routes = new Map();
+  // The project's own release comes first, since that is the one whose faults matter.
+  const onnxruntime = onnxruntimeWebFiles(resolve("package.json"), import.meta.url);
+  const routes: Routes = new Map(onnxruntime.map(([name, path]) => [`/${name}`, path]));
   const fragment = args.operands.length > 0 ? await publish(await readOperand(args), routes) : "";
   const url = (await listen(port, routes)) + fragment;
   if (args.has("json")) printJson({ url });

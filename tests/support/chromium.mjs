@@ -17,15 +17,16 @@ function watch(profile, errors) {
 }
 
 /**
- * Starts a browser for one file of tests, and gives a function that declares one. Its body gets `newPage(options?)`, for a
- * page in a fresh profile. An exception in any page, or a breach of its content security policy, fails the test.
+ * Starts a browser with `args` for one file of tests, and gives a function that declares one. Its body gets
+ * `newPage(options?)`, for a page in a fresh profile. An exception in any page, or a breach of its content security
+ * policy, fails the test.
  */
-export function chromiumTests() {
+export function chromiumTests(args = []) {
   let browser;
   before(async () => {
     if (withoutChromium) return;
     assert.ok(chromiumPath, "CI needs Chromium on PATH, or RELAYSCOPE_CHROMIUM");
-    browser = await chromium.launch({ executablePath: chromiumPath });
+    browser = await chromium.launch({ executablePath: chromiumPath, args });
   });
   after(() => browser?.close());
 

@@ -1,6 +1,8 @@
 // Bundles the page to dist/web/, a folder of static files that needs nothing beside it.
 import { cpSync, writeFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
+import { onnxruntimeWebFiles } from "../../cli/onnxruntime-web.js";
 import { remove } from "./cache.js";
 import { buildElement } from "./element.js";
 import { step } from "./process.js";
@@ -22,7 +24,8 @@ export async function buildPage(): Promise<void> {
   };
   // In chunks, so that an image's decoder is fetched only for an image.
   await build({ ...options, entryPoints: { main: "web/main.tsx" }, splitting: true });
-  await build({ ...options, entryPoints: { worker: "web/worker/main.ts", style: "web/styles/index.css" } });
+  const workers = { worker: "web/worker/main.ts", onnxruntime: "web/onnxruntime/main.ts" };
+  await build({ ...options, entryPoints: { ...workers, style: "web/styles/index.css" } });
   writeFileSync("dist/web/app/startup.js", await bundleStartup());
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
@@ -31,5 +34,6 @@ export async function buildPage(): Promise<void> {
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });
+  for (const [name, path] of onnxruntimeWebFiles(resolve("package.json"))) cpSync(path, `dist/web/${name}`);
   for (const name of ["LICENSE", "NOTICE"]) cpSync(name, `dist/web/${name}.txt`);
 }

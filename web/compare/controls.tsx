@@ -5,10 +5,11 @@ import { arrivalOf } from "../logic/files.js";
 import { countOf } from "../logic/numbers.js";
 import { ReleaseMenu } from "../source/release.js";
 import { Button } from "../ui/buttons.js";
-import { Checkbox, Menu } from "../ui/choices.js";
+import { Menu } from "../ui/choices.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 import { isDump } from "./arrivals.js";
+import { IsolateBox, ToleranceFields } from "./tolerances.js";
 
 const LAYOUTS = ["NCHW", "NHWC", "NCHW4c", "NCHW8c", "NCHW16c", "NWC", "NDHWC"];
 
@@ -55,32 +56,14 @@ function titleOf({ model, files }: SceneReference, hasDump: boolean): string {
 }
 
 export function ReferenceBar({ store, reference }: ViewProps & { reference: SceneReference }) {
-  const { model, files, layout = "", isolate = false } = reference;
+  const { model, files, layout = "" } = reference;
   const change = (changes: Partial<SceneReference>) => store.setReference({ ...reference, ...changes });
   const hasDump = isDump(files);
-  const tolerance = (key: "rtol" | "atol" | "steps", title: string) => (
-    <label class="field" title={title}>
-      {key}
-      <input
-        type="number"
-        min={0}
-        step={key === "steps" ? 1 : "any"}
-        placeholder="auto"
-        defaultValue={reference[key]}
-        key={reference[key]}
-        onChange={({ currentTarget: input }) =>
-          input.validity.valid && change({ [key]: input.value === "" ? undefined : input.valueAsNumber })
-        }
-      />
-    </label>
-  );
   return (
     <div class="compare-bar">
       <h2 title={files.map(({ name }) => name).join("\n")}>Against {titleOf(reference, hasDump)}</h2>
       <ReleaseMenu tvm={reference.tvm} choose={(tvm) => change({ tvm })} />
-      {tolerance("rtol", "How far a float may be off, as a share of its size")}
-      {tolerance("atol", "How far a float may be off besides")}
-      {tolerance("steps", "How far an integer may be off")}
+      <ToleranceFields values={reference} onChange={change} />
       {model === undefined && files.length > 0 && !hasDump && (
         <Menu
           label="Their layout"
@@ -89,12 +72,7 @@ export function ReferenceBar({ store, reference }: ViewProps & { reference: Scen
           onChange={(name) => change({ layout: name || undefined })}
         />
       )}
-      <Checkbox
-        label="Isolate"
-        title="Runs each node on the reference's inputs, and judges its own error alone"
-        isOn={isolate}
-        onChange={(isOn) => change({ isolate: isOn })}
-      />
+      <IsolateBox values={reference} onChange={change} />
       <Button onClick={() => store.setReference(undefined)}>Remove</Button>
     </div>
   );

@@ -72,7 +72,7 @@ function Maps({ store, row, tensors }: ViewProps & { row: ComparisonRow; tensors
   const settings = readSettings(view, row.node);
   const display = useMemo(() => {
     const flow = new Flow(items);
-    return displayOf({ flow, item: flow.item(row.name) ?? items[0] }, tensors[0], settings);
+    return displayOf({ flow, item: flow.item(row.name) ?? flow.item(row.node) ?? items[0] }, tensors[0], settings);
   }, [tensors, settings.layout, settings.rows, settings.columns]);
   const [hover, setHover] = useState<{ offset: number; tensors: Described[] }>();
   const hovered = hover?.tensors === tensors ? hover.offset : undefined;

@@ -3,7 +3,7 @@ import { computed, effect, type ReadonlySignal, signal } from "@preact/signals";
 import type { ComparisonRow, SceneReference } from "relayscope";
 import { filesOf } from "relayscope";
 import type { Item } from "../panels.js";
-import type { ComparisonResult, Problem } from "../protocol.js";
+import type { CheckResult, ComparisonResult, Problem } from "../protocol.js";
 import type { Engine } from "./engine.js";
 import type { FileCache } from "./file-cache.js";
 import type { Runs } from "./runs.js";
@@ -33,11 +33,13 @@ export class Comparing {
     files: FileCache,
     reference: ReadonlySignal<SceneReference | undefined>,
     showsNodes: ReadonlySignal<boolean>,
+    checked: ReadonlySignal<CheckResult | undefined>,
   ) {
     this.items = computed(() => {
       const latest = this.latest.value;
-      if (!latest?.result || latest.run !== runs.latest.value?.id) return runs.items.value;
-      const rows = [...latest.result.parameters, ...latest.result.rows];
+      const result = checked.value ?? (latest?.run === runs.latest.value?.id ? latest?.result : undefined);
+      if (!result) return runs.items.value;
+      const rows = [...result.parameters, ...result.rows];
       const errors = new Map(rows.map((row) => [row.node, errorOf(row)]));
       return runs.items.value.map((item) => ({ ...item, error: errors.get(item.name) }));
     });

@@ -4,7 +4,7 @@ import type { Problem, Progress } from "../protocol.js";
 import type { Calls } from "../worker/session.js";
 import type { Listener, WorkerLine } from "./worker-line.js";
 
-type AnalysisName = "health" | "profile" | "reproduce" | "reproduceRow";
+type AnalysisName = "health" | "profile" | "reproduce" | "reproduceRow" | "checkEngine" | "reduceOnEngine";
 
 export interface JobControls {
   signal: AbortSignal;
@@ -22,7 +22,11 @@ export class Engine implements Listener {
   private readonly jobs = new Map<number, JobControls>();
   private nextJob = 0;
 
-  constructor(private readonly line: WorkerLine) {}
+  /** Only a site has onnxruntime-web beside the worker: an exported file and a figure do not. */
+  constructor(
+    private readonly line: WorkerLine,
+    readonly hasOnnxruntime = false,
+  ) {}
 
   /** Rejects with a Problem. */
   call<Name extends keyof Calls>(call: Name, input: Parameters<Calls[Name]>[0]) {

@@ -8,6 +8,7 @@ import type { Item } from "../panels.js";
 import { type Settings, viewChange } from "../tensor/logic/settings.js";
 import { Comparing } from "./comparing.js";
 import type { Engine } from "./engine.js";
+import { EngineCheck } from "./engine-check.js";
 import { FileCache, type FileContents } from "./file-cache.js";
 import { isInner, layerItems } from "./layers.js";
 import { changeAt, isSource, movedTo, type Place } from "./places.js";
@@ -48,6 +49,7 @@ export abstract class Store {
   readonly runs: Runs;
   readonly files: FileCache;
   readonly comparing: Comparing;
+  readonly check: EngineCheck;
 
   /** The scene's files that are being read or downloaded. They are not missing yet, and a run follows when they are done. */
   private coming = new Set<SceneFile[]>();
@@ -102,7 +104,12 @@ export abstract class Store {
     this.runs = new Runs(engine);
     this.files = new FileCache(pageUrl);
     const reference = computed(() => this.scene.value.reference);
-    this.comparing = new Comparing(engine, this.runs, this.files, reference, this.showsNodes);
+    this.check = new EngineCheck(
+      engine,
+      this.runs,
+      computed(() => [this.openings.value, reference.value]),
+    );
+    this.comparing = new Comparing(engine, this.runs, this.files, reference, this.showsNodes, this.check.result);
   }
 
   /** Resolves once the files that can be had without asking are here, and the run has been asked for. */

@@ -15,8 +15,8 @@ interface Tab {
   alarm?(store: Store): string | undefined;
 }
 
-function firstDifference({ comparing }: Store): string | undefined {
-  return comparing.latest.value?.result?.first ? "differs" : undefined;
+function firstDifference({ comparing, check }: Store): string | undefined {
+  return comparing.latest.value?.result?.first || check.result.value?.status === "differs" ? "differs" : undefined;
 }
 
 const anyNan = ({ runs }: Store) => (runs.items.value.some(({ stats }) => stats?.nans) ? "NaN" : undefined);

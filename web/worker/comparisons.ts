@@ -12,13 +12,16 @@ import {
   sha256Of,
   writeTensors,
 } from "relayscope";
-import type { ComparisonResult, CutReproducer, ReproducerFormat } from "../protocol.js";
+import type { CheckRequest, CheckResult, ComparisonResult, CutReproducer, ReproducerFormat } from "../protocol.js";
+import { checkEngine } from "./engine-check.js";
+import type { Controls } from "./jobs.js";
+import type { ShownRun } from "./shown-model.js";
 
 export class Comparisons {
   private readonly comparer: SceneComparer;
   private controller = new AbortController();
   private queue: Promise<unknown> = Promise.resolve();
-  private latest: { run: SceneRun; reference: SceneReference; comparison: SceneComparison } | undefined;
+  private latest: { run: SceneRun; reference: SceneReference | CheckRequest; comparison: SceneComparison } | undefined;
 
   constructor(readFile: SceneFileReader) {
     this.comparer = new SceneComparer(readFile);
@@ -46,6 +49,19 @@ export class Comparisons {
     const result = this.queue.then(work, work);
     this.queue = result;
     return result;
+  }
+
+  /** Compares with onnxruntime-web in place of a reference. */
+  async check(run: ShownRun, request: CheckRequest, controls: Controls): Promise<CheckResult> {
+    const comparison = await checkEngine(run, request, controls);
+    controls.signal.throwIfAborted();
+    this.latest = { run, reference: request, comparison };
+    const { tensorsOf: _, ...result } = comparison;
+    return result;
+  }
+
+  forgetCheck(): void {
+    if (this.latest && "backend" in this.latest.reference) this.latest = undefined;
   }
 
   dispose(): void {

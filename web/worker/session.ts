@@ -25,10 +25,11 @@ import {
 } from "relayscope";
 import type { SceneRequest } from "../arrivals/calls.js";
 import type { ArchiveVersion, Item } from "../panels.js";
-import type { Progress, ReproducerFormat, RunOutcome, RunResult } from "../protocol.js";
+import type { CheckRequest, Progress, ReproducerFormat, RunOutcome, RunResult } from "../protocol.js";
 import { archiveOf } from "./archives.js";
 import { contentsOf, readBlob } from "./blobs.js";
 import { Comparisons, filesAndScene } from "./comparisons.js";
+import { reduceOnEngine } from "./engine-check.js";
 import { identify } from "./file-kinds.js";
 import { listItems } from "./items.js";
 import { Jobs } from "./jobs.js";
@@ -188,6 +189,18 @@ export class Session {
     const found = this.find(run);
     this.referenceFiles = files;
     return this.comparisons.compare(found.scene, found, reference, nodes);
+  }
+
+  checkEngine({ run, job, request }: Job<{ request: CheckRequest }>) {
+    return this.jobs.carryOut(job, (controls) => this.comparisons.check(this.find(run), request, controls));
+  }
+
+  reduceOnEngine({ run, job, request }: Job<{ request: CheckRequest }>) {
+    return this.jobs.carryOut(job, (controls) => reduceOnEngine(this.find(run), request, controls));
+  }
+
+  forgetCheck(_nothing?: null): void {
+    this.comparisons.forgetCheck();
   }
 
   /** Ours, theirs and the difference. */
