@@ -135,11 +135,13 @@ test("layers inside branches and functions are converted and can be kept", async
     weights: { w: tensor([1], [300]) },
   };
   const inputs = { x: tensor([1], [150.01]), flag: { dtype: "bool", shape: [], data: Uint8Array.of(1) } };
-  const { study, y } = await convert(graph, { to: "float16" }, [], inputs);
+  const { study, model, y } = await convert(graph, { to: "float16" }, [], inputs);
   assert.deepEqual(y, [Infinity]);
   const mended = await written(study, ["PRODUCT"], inputs);
   assert.deepEqual(mended.y, [90000]);
   assertNear(await inOnnxruntime(mended.bytes, inputs), mended.y, 1e-3);
+  const restoring = await studyOf(graph, { other: model }, inputs);
+  assert.deepEqual((await written(restoring, ["Y"], inputs)).y, [90000]);
 });
 
 const network = {

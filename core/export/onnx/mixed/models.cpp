@@ -7,6 +7,7 @@
 #include "core/export/onnx/mixed/flow.h"
 #include "core/formats/binary.h"
 #include "core/import/onnx/import.h"
+#include "core/model/ports.h"
 
 namespace relayscope::to_onnx {
 namespace {
@@ -32,6 +33,10 @@ void nameInnerLayers(Node& outer, std::unordered_map<std::string, Names>& layers
 
 File fileToMix(const Model& model, int64_t leastOpset) {
   File file = fileOf(model, {.leastOpset = leastOpset, .inlinesFunctions = true});
+  // The results of an If that ends the model belong to no node.
+  for (const relayscope::Port& output : outputsOf(model)) {
+    if (Type& type = file.types[output.name]; type.isUnknown()) type = output.type;
+  }
   std::unordered_map<std::string, Names> layers;
   NameSet typed;
   for (const Layer& layer : model.layers().all()) {

@@ -52,6 +52,9 @@ class RestoringMixer final : public Mixer {
  private:
   class Graft;
 
+  /// The narrowest dtype that a node of the converted model, or one inside it, reads in place of float32.
+  DType narrowestIn(const Node& node, const Flow& flow) const;
+  DType narrowestInside(const Node& node, const Flow& flow) const;
   /// The nodes that are joined to `first` by tensors without a counterpart.
   Nodes stretchOf(const Node& first, std::unordered_set<const void*>& seen) const;
   void judge(const Nodes& stretch);
@@ -108,14 +111,7 @@ RestoringMixer::RestoringMixer(File source, File converted)
       converted_(std::move(converted)),
       theirs_(converted_, converted_.graph),
       counterparts_(source_.graph, flow_, converted_.graph, theirs_) {
-  for (const Node& node : converted_.graph.nodes) {
-    for (const std::string& input : node.inputs) {
-      const Use& use = theirs_[input];
-      if (!use.type.isTensor() || flow_[input].has(use.type.dtype())) continue;
-      if (isEightBit(use)) dtype_ = DType::Int8;
-      if (isHalfPrecision(use) && dtype_ != DType::Int8) dtype_ = use.type.dtype();
-    }
-  }
+  for (const Node& node : converted_.graph.nodes) dtype_ = std::min(dtype_, narrowestIn(node, theirs_));
   if (dtype_ == DType::Float32) {
     fail(ErrorCode::Argument,
          "the other model has no layer in float16, bfloat16 or 8-bit integers that is in float32 here");
@@ -125,6 +121,28 @@ RestoringMixer::RestoringMixer(File source, File converted)
     const auto isKnown = [&](const std::string& output) { return flow_[output].isLive || counterparts_.find(output); };
     if (!seen.contains(&node) && std::ranges::any_of(node.outputs, isKnown)) judge(stretchOf(node, seen));
   }
+}
+
+DType RestoringMixer::narrowestIn(const Node& node, const Flow& flow) const {
+  DType narrowest = narrowestInside(node, flow);
+  for (const std::string& input : node.inputs) {
+    const Use& use = flow[input];
+    if (!use.type.isTensor() || flow_[input].has(use.type.dtype())) continue;
+    if (isEightBit(use)) return DType::Int8;
+    if (isHalfPrecision(use)) narrowest = std::min(narrowest, use.type.dtype());
+  }
+  return narrowest;
+}
+
+DType RestoringMixer::narrowestInside(const Node& node, const Flow& flow) const {
+  DType narrowest = DType::Float32;
+  for (const Attribute& attribute : node.attributes) {
+    for (const Graph& graph : attribute.graphs) {
+      const Flow inside(converted_, graph, &flow);
+      for (const Node& inner : graph.nodes) narrowest = std::min(narrowest, narrowestIn(inner, inside));
+    }
+  }
+  return narrowest;
 }
 
 Nodes RestoringMixer::stretchOf(const Node& first, std::unordered_set<const void*>& seen) const {
@@ -171,7 +189,7 @@ void RestoringMixer::judge(const Nodes& stretch) {
     const Node* maker = theirs_[open.back()].maker;
     open.pop_back();
     if (maker == nullptr || readsShape(*maker)) continue;
-    isReduced |= counterparts_.isReduced(*maker);
+    isReduced |= counterparts_.isReduced(*maker) || narrowestInside(*maker, theirs_) != DType::Float32;
     for (const std::string& input : tensorsReadBy(*maker)) {
       const std::string* owner = counterparts_.ownerOf(input);
       if (owner == nullptr && visited.insert(input).second) open.push_back(input);
@@ -310,6 +328,7 @@ void RestoringMixer::Graft::copy(const Node& node) {
     }
   }
   Node& made = file_.graph.nodes.emplace_back(node);
+  reserveInnerNames(made, file_);
   renameReads(made, values_);
   for (std::string& output : made.outputs) output = renamed(values_, output);
   if (!made.domain.empty() && mixer_.source_.opsets.contains(made.domain)) {
