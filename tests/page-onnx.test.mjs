@@ -1,6 +1,6 @@
 // The ONNX files that the inspector saves, in real Chromium. onnxruntime runs them.
 import assert from "node:assert/strict";
-import { readTensor, writeTensor, writeTensors } from "relayscope";
+import { init, readTensor, writeTensor, writeTensors } from "relayscope";
 import { assertAccessible } from "./support/access.mjs";
 import { downloadBy } from "./support/chromium.mjs";
 import { assertTensorClose } from "./support/files.mjs";
@@ -9,6 +9,7 @@ import { annotation, click, fileOf, output, pageTests, paste, pickFiles, settled
 import { floats, programText } from "./support/programs.mjs";
 import { unzip } from "./support/zip.mjs";
 
+await init();
 const pageTest = pageTests();
 
 const text = programText({ x: [1, 2], w: [2, 2], b: [2] }, [

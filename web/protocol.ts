@@ -4,6 +4,8 @@ import type {
   BoundScene,
   EngineComparison,
   ModuleListing,
+  PrecisionOutcome,
+  PrecisionReport,
   Reduction,
   Reproducer,
   ReproducerOptions,
@@ -105,6 +107,18 @@ export interface WrittenModel {
   outputs: string[];
   /** The weights that have no value but a generated one. */
   generated: string[];
+}
+
+export type Measured = PrecisionOutcome & { summary: string };
+
+export interface Studied {
+  report: PrecisionReport;
+  /** The report's outcomes. */
+  measures: { before: Measured; after: Measured };
+  /** The parameters whose values in the study were generated. */
+  generated: { inputs: string[]; weights: string[] };
+  /** About the files of inputs. */
+  warnings: string[];
 }
 
 /** The page's answer when the worker asks it to read a Blob. */

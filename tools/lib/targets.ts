@@ -3,6 +3,8 @@ import type { BuildOptions } from "esbuild";
 import { oldest } from "../../web/startup/browsers.js";
 
 export const pageTarget = {
+  // For common/ too, which would otherwise get the library's entry point for Node.
+  tsconfig: "web/tsconfig.json",
   target: ["es2022", ...Object.entries(oldest).map(([browser, version]) => browser + version)],
 } satisfies BuildOptions;
 

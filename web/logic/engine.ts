@@ -4,7 +4,15 @@ import type { Problem, Progress } from "../protocol.js";
 import type { Calls } from "../worker/session.js";
 import type { Listener, WorkerLine } from "./worker-line.js";
 
-type AnalysisName = "health" | "profile" | "reproduce" | "reproduceRow" | "checkEngine" | "reduceOnEngine";
+type AnalysisName =
+  | "health"
+  | "profile"
+  | "reproduce"
+  | "reproduceRow"
+  | "checkEngine"
+  | "reduceOnEngine"
+  | "precision"
+  | "measurePrecision";
 
 export interface JobControls {
   signal: AbortSignal;

@@ -5,6 +5,7 @@ import { HealthPanel } from "../diagnosis/health.js";
 import { ProfilePanel } from "../diagnosis/profile.js";
 import type { Store } from "../logic/store.js";
 import { PipelinePanel } from "../pipeline/panel.js";
+import { PrecisionPanel } from "../precision/panel.js";
 import type { ViewProps } from "../ui/props.js";
 
 interface Tab {
@@ -27,6 +28,7 @@ export const drawerTabs: Tab[] = [
   { key: "compare", title: "Compare", Panel: ComparePanel, alarm: firstDifference },
   { key: "health", title: "Health", Panel: HealthPanel, alarm: anyNan },
   { key: "profile", title: "Profile", Panel: ProfilePanel },
+  { key: "precision", title: "Precision", Panel: PrecisionPanel },
 ];
 
 /** `children` go at the far end of the row of tabs. */

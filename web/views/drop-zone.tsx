@@ -2,11 +2,16 @@
 import { useLayoutEffect, useState } from "preact/hooks";
 import { deskOf } from "../arrivals/desk.js";
 import { arrivalOf } from "../logic/files.js";
+import { receiveForPrecision } from "../precision/arrivals.js";
 import { FileButton } from "../ui/file-button.js";
 import type { ViewProps } from "../ui/props.js";
 import { arrivalsIn } from "./dropped.js";
 
-const HINTS = { page: "Drop a model, parameters, inputs or an image", reference: "Drop it to compare with it" };
+const HINTS = {
+  page: "Drop a model, parameters, inputs or an image",
+  reference: "Drop it to compare with it",
+  precision: "Drop inputs to analyse, or a converted model",
+};
 
 export function OpenButton({ store }: ViewProps) {
   return (
@@ -21,7 +26,8 @@ export function OpenButton({ store }: ViewProps) {
 }
 
 function targetOf({ target }: DragEvent): keyof typeof HINTS {
-  return target instanceof Element && target.closest("[data-drop=reference]") ? "reference" : "page";
+  const zone = target instanceof Element ? target.closest("[data-drop]")?.getAttribute("data-drop") : undefined;
+  return zone === "reference" || zone === "precision" ? zone : "page";
 }
 
 export function DropZone({ store }: ViewProps) {
@@ -41,7 +47,8 @@ export function DropZone({ store }: ViewProps) {
     onFiles("dragleave", (event) => event.relatedTarget === null && setTarget(undefined));
     onFiles("drop", (event) => {
       setTarget(undefined);
-      void deskOf(store).receive(arrivalsIn(event.dataTransfer as DataTransfer), targetOf(event));
+      const [arrivals, zone] = [arrivalsIn(event.dataTransfer as DataTransfer), targetOf(event)];
+      void (zone === "precision" ? receiveForPrecision(store, arrivals) : deskOf(store).receive(arrivals, zone));
     });
     return () => controller.abort();
   }, [store]);

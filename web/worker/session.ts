@@ -36,6 +36,7 @@ import { Jobs } from "./jobs.js";
 import { kernelOf } from "./kernels.js";
 import { writeShownModel } from "./onnx.js";
 import { describeLineage, describePipeline } from "./pipeline.js";
+import { type Choice, Precisions, type StudyRequest } from "./precision.js";
 import { isFatal, problemOf } from "./problems.js";
 import { contextOf, describeTensor, describeValue } from "./readings.js";
 import { summariseSome } from "./summaries.js";
@@ -59,6 +60,7 @@ export class Session {
   private readonly runner = new SceneRunner((file) => this.readFile(file));
   private referenceFiles = new Map<string, Blob>();
   private readonly comparisons = new Comparisons((file) => this.readFile(file, this.referenceFiles));
+  private readonly precisions = new Precisions();
   private controller = new AbortController();
   private readonly jobs = new Jobs((progress, job) => this.report(progress, job));
   private latest: (SceneRun & { id: number; scene: Scene; items: Item[] }) | undefined;
@@ -99,6 +101,7 @@ export class Session {
   /** No call may be under way. */
   dispose(): void {
     this.comparisons.dispose();
+    this.precisions.dispose();
     this.runner.dispose();
   }
 
@@ -244,6 +247,22 @@ export class Session {
 
   onnx({ run, name, withGenerated }: Subject<{ withGenerated: boolean }>) {
     return writeShownModel(this.find(run), name, withGenerated);
+  }
+
+  precision({ run, job, ...request }: Job<StudyRequest>) {
+    return this.jobs.carryOut(job, (controls) => this.precisions.analyse(this.find(run), request, controls));
+  }
+
+  measurePrecision({ job, ...choice }: Choice & { job: number }) {
+    return this.jobs.carryOut(job, (controls) => this.precisions.measure(choice, controls));
+  }
+
+  mixedModel({ name, ...choice }: Choice & { name: string }) {
+    return this.precisions.write(choice, name);
+  }
+
+  forgetPrecision(_nothing: null) {
+    return this.precisions.forget();
   }
 
   write(tensor: Tensor) {

@@ -18,6 +18,8 @@ const readerOf = (files: Map<string, Blob>) => async (file: SceneFile) => {
   return contentsOf(blob, file.name, files);
 };
 
+export const bindRequested = ({ scene, files }: SceneRequest) => bindScene(scene, readerOf(files));
+
 /** The run, or the comparison, will say what is wrong. */
 function passOver(error: unknown): undefined {
   if (!(error instanceof RelayScopeError)) throw error;
@@ -30,8 +32,8 @@ export async function externalData({ scene: { model }, files }: SceneRequest): P
 }
 
 /** Nothing, if the model does not load. */
-export async function survey({ scene, files }: SceneRequest): Promise<Survey | undefined> {
-  const bound = await bindScene(scene, readerOf(files)).catch(passOver);
+export async function survey(request: SceneRequest): Promise<Survey | undefined> {
+  const bound = await bindRequested(request).catch(passOver);
   if (!bound) return undefined;
   const { model } = bound;
   try {

@@ -1,0 +1,94 @@
+// The worker's side of the Precision tab: the latest study, which measures and writes any choice of layers.
+import { choosePrecision, type Model, type PrecisionOutcome, type PrecisionStudy } from "relayscope";
+import { listSome } from "../../common/basics.js";
+import type { SceneRequest } from "../arrivals/calls.js";
+import type { Settings } from "../precision/settings.js";
+import type { Measured, Studied, WrittenFiles } from "../protocol.js";
+import type { Controls } from "./jobs.js";
+import { blobsOf } from "./onnx.js";
+import { samplingOf } from "./samples.js";
+import { generatedIn, type ShownRun, shownModel, valueIn } from "./shown-model.js";
+import { bindRequested } from "./survey.js";
+
+/** `study` is the number that the page gave it. */
+export type StudyRequest = Omit<Settings, "other"> & { study: number; other: SceneRequest | undefined };
+
+export interface Choice {
+  study: number;
+  keep: string[];
+}
+
+const described = (study: PrecisionStudy, outcome: PrecisionOutcome): Measured => ({
+  ...outcome,
+  summary: study.describe(outcome),
+});
+
+export class Precisions {
+  /** The study outlasts the run that it was made of, so it has models of its own. */
+  private latest: { id: number; models: Model[]; study?: PrecisionStudy } | undefined;
+  /** Work that was cancelled must end before its study is freed or used again. */
+  private queue: Promise<unknown> = Promise.resolve();
+
+  analyse(run: ShownRun, request: StudyRequest, controls: Controls): Promise<Studied> {
+    const { to, tolerance } = request;
+    const model = shownModel(run);
+    const known = model.inputs.filter(({ name }) => (run.original ?? run.trace).has(name));
+    const own = Object.fromEntries(known.map(({ name }) => [name, valueIn(run, name)]));
+    const [inputs, weights] = [generatedIn(run, model, "input"), generatedIn(run, model, "weight")];
+    return this.inTurn(async () => {
+      this.dispose();
+      const latest: NonNullable<typeof this.latest> = { id: request.study, models: [model] };
+      this.latest = latest;
+      const other = request.other && (await bindRequested(request.other)).model;
+      if (other) latest.models.push(other);
+      const { samples, fromRun, warnings } = await samplingOf(model, own, request);
+      const target = to === "other" ? { other } : { to };
+      const study = await choosePrecision(model, samples, { ...target, tolerance, ...controls });
+      latest.study = study;
+      if (request.samples.length > 0 && fromRun.size > 0)
+        warnings.add(`the files have no value for ${listSome([...fromRun])}, so this run's is used`);
+      const { report } = study;
+      const { before, after } = report.outcomes;
+      return {
+        report,
+        measures: { before: described(study, before), after: { ...after, summary: report.summary } },
+        generated: { inputs: inputs.filter((name) => fromRun.has(name)), weights },
+        warnings: [...warnings],
+      };
+    });
+  }
+
+  measure({ study: id, keep }: Choice, controls: Controls): Promise<Measured> {
+    return this.inTurn(async () => {
+      const study = this.find(id);
+      controls.signal.throwIfAborted();
+      return described(study, await study.measure(keep, controls));
+    });
+  }
+
+  write({ study, keep }: Choice, name: string): Promise<WrittenFiles> {
+    return this.inTurn(() => blobsOf(this.find(study).files(keep, name)));
+  }
+
+  forget(): Promise<void> {
+    return this.inTurn(() => this.dispose());
+  }
+
+  /** No call may be under way. */
+  dispose(): void {
+    this.latest?.study?.dispose();
+    for (const model of this.latest?.models ?? []) model.dispose();
+    this.latest = undefined;
+  }
+
+  private find(id: number): PrecisionStudy {
+    if (this.latest?.id !== id || !this.latest.study) throw new Error("This analysis is gone. Press Analyse again.");
+    return this.latest.study;
+  }
+
+  private inTurn<Answer>(work: () => Answer | Promise<Answer>): Promise<Answer> {
+    const answer = this.queue.then(work, work);
+    this.queue = answer;
+    return answer;
+  }
+}
