@@ -70,7 +70,7 @@ function bundleCommand(): void {
     target: "node20",
     external: ["relayscope"],
     // For the CommonJS among the bundled packages.
-    banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+    banner: { js: 'import { createRequire as __from } from "node:module"; const require = __from(import.meta.url);' },
   });
   chmodSync("dist/cli/main.js", 0o755);
 }
