@@ -24,8 +24,8 @@ export async function buildPage(): Promise<void> {
   };
   // In chunks, so that an image's decoder is fetched only for an image.
   await build({ ...options, entryPoints: { main: "web/main.tsx" }, splitting: true });
-  const workers = { worker: "web/worker/main.ts", onnxruntime: "web/onnxruntime/main.ts" };
-  await build({ ...options, entryPoints: { ...workers, style: "web/styles/index.css" } });
+  await build({ ...options, entryPoints: { worker: "web/worker/main.ts" }, splitting: true });
+  await build({ ...options, entryPoints: { onnxruntime: "web/onnxruntime/main.ts", style: "web/styles/index.css" } });
   writeFileSync("dist/web/app/startup.js", await bundleStartup());
   const worker = await bundleWorker();
   writeFileSync("dist/web/standalone.html", await standalonePage(worker));
