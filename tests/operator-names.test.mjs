@@ -36,7 +36,7 @@ const ALLOWED = [
 ];
 
 /** Each row of these says how to implement the operators that it lists. */
-const TABLES = ["core/backend/loops/define/", "core/export/source/python_forms.h"];
+const TABLES = ["core/backend/loops/define/", "core/export/onnx/translate/", "core/export/source/python_forms.h"];
 
 const withoutComments = (source) => source.replace(/\/\*\*.*?\*\/|^\s*\/\/.*?$/gms, "");
 const checked = [...sources]

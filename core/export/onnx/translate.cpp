@@ -8,7 +8,9 @@ namespace relayscope::to_onnx {
 
 class Translator::State {
  public:
-  State(const Model& model, File& file) : walker(model, sketch), emitter(model, file) {}
+  State(const Model& model, File& file) : walker(model, sketch), emitter(model, file) {
+    sketch.opset = file.opsets[""];
+  }
 
   Sketch sketch;
   Walker walker;

@@ -1,4 +1,6 @@
 // Resizing, upsampling and cropping: their attributes and shapes. They compute in float32 whatever the dtype.
+#include "core/ops/network/resize.h"
+
 #include <cmath>
 
 #include "core/base/elements.h"
@@ -17,15 +19,6 @@ namespace {
 using Coordinates = Interpolation::Coordinates;
 using Method = Interpolation::Method;
 using Rounding = Interpolation::Rounding;
-
-/// What any of these operators does to the spatial axes of its canonical data.
-struct Resize {
-  Layout layout;
-  Shape data;
-  Interpolation how;
-  std::vector<Stretch> axes;
-  DType dtype;
-};
 
 Method methodOf(const Call& call) {
   const size_t choice =
@@ -192,10 +185,9 @@ Type resizeType(const Call& call) {
   return typeOf(kRead(call));
 }
 
-template <Resize (*kRead)(const Call&)>
 void addResize(Registry& registry, const char* name, OperandRoles operands, std::string_view attributes) {
-  declare(registry, {name, operands, traits::kResample.with(Reads::Views), attributes, resizeType<kRead>,
-                     [](const Call& call) -> Value { return run(call, kRead(call)); }});
+  declare(registry, {name, operands, traits::kResample.with(Reads::Views), attributes, resizeType<resizeOf>,
+                     [](const Call& call) -> Value { return run(call, resizeOf(call)); }});
 }
 
 std::string resizeAttributes(std::string_view layout) {
@@ -207,11 +199,16 @@ std::string resizeAttributes(std::string_view layout) {
 
 }  // namespace
 
+Resize resizeOf(const Call& call) {
+  if (call.op().findSpec("size") == nullptr) return upsampling(call);
+  return call.count() == 1 ? staticResize(call) : dynamicResize(call);
+}
+
 void addResizeOperators(Registry& registry) {
-  addResize<staticResize>(registry, "image.resize1d", "data", resizeAttributes("NCW"));
-  addResize<staticResize>(registry, "image.resize2d", "data", resizeAttributes("NCHW"));
-  addResize<staticResize>(registry, "image.resize3d", "data", resizeAttributes("NCDHW"));
-  addResize<dynamicResize>(registry, "dyn.image.resize2d", "data shape setting", resizeAttributes("NCHW"));
+  addResize(registry, "image.resize1d", "data", resizeAttributes("NCW"));
+  addResize(registry, "image.resize2d", "data", resizeAttributes("NCHW"));
+  addResize(registry, "image.resize3d", "data", resizeAttributes("NCDHW"));
+  addResize(registry, "dyn.image.resize2d", "data shape setting", resizeAttributes("NCHW"));
 
   const char* planar =
       "scale_h: float; scale_w: float; layout: string = NCHW; method: string = nearest_neighbor;"
@@ -219,10 +216,10 @@ void addResizeOperators(Registry& registry) {
   const char* volume =
       "scale_d: float; scale_h: float; scale_w: float; layout: string = NCDHW; method: string = nearest_neighbor;"
       "coordinate_transformation_mode: string = half_pixel";
-  addResize<upsampling>(registry, "nn.upsampling", "data", planar);
-  addResize<upsampling>(registry, "nn.upsampling3d", "data", volume);
-  addResize<upsampling>(registry, "dyn.nn.upsampling", "data shape shape", planar);
-  addResize<upsampling>(registry, "dyn.nn.upsampling3d", "data shape shape shape", volume);
+  addResize(registry, "nn.upsampling", "data", planar);
+  addResize(registry, "nn.upsampling3d", "data", volume);
+  addResize(registry, "dyn.nn.upsampling", "data shape shape", planar);
+  addResize(registry, "dyn.nn.upsampling3d", "data shape shape shape", volume);
 
   declare(registry, {"image.crop_and_resize", "data data indices",
                      traits::kResample.with(AxisRule::Kept).with(QuantizationRule::None),

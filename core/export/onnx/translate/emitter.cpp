@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/characters.h"
 #include "core/export/onnx/translate/opsets.h"
 
 namespace relayscope::to_onnx {
@@ -98,7 +99,7 @@ std::string Emitter::stemOf(NodeId source) const {
   if (!expr.origin.span.empty() && expr.origin.span[0] != '%') return expr.origin.span;
   std::string name = model_.names().nameOf(source);
   if (name.starts_with('%')) name.erase(0, 1);
-  if (!name.empty() && (name[0] < '0' || name[0] > '9')) return name;
+  if (!name.empty() && !text::isDigit(name[0])) return name;
   const std::string operation = expr.kind == ExprKind::Apply ? "call" : operationName(expr);
   return concat(operation.substr(operation.rfind('.') + 1), name.empty() ? "" : "_", name);
 }

@@ -12,7 +12,8 @@
 namespace relayscope::to_onnx {
 namespace {
 
-constexpr size_t kFoldedElements = 4096;
+/// Shapes, axes and paddings are no longer.
+constexpr size_t kSettingElements = 16;
 
 Wire binary(const char* op, const char* relayOp, Wire left, Wire right) {
   const Wire known = folded(relayOp, {left, right});
@@ -82,7 +83,9 @@ bool isAll(Wire x, double value) {
 
 bool isFoldable(Wire x) {
   if (x.known() == nullptr || x.known()->size() > kFoldedElements) return false;
-  return x->isLiteral || x.dtype() == DType::Int32 || x.dtype() == DType::Int64 || x.dtype() == DType::Bool;
+  if (x->isLiteral && x->hint.empty()) return true;
+  return x.known()->size() <= kSettingElements &&
+         (x.dtype() == DType::Int32 || x.dtype() == DType::Int64 || x.dtype() == DType::Bool);
 }
 
 Wire folded(const char* op, Inputs operands) {

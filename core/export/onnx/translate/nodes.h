@@ -7,6 +7,9 @@
 
 namespace relayscope::to_onnx {
 
+/// Nothing larger is computed as the file is written.
+inline constexpr size_t kFoldedElements = 4096;
+
 using Inputs = std::initializer_list<Wire>;
 
 /// The output has the first input's dtype, unless one is given. If the operator lacks that dtype, casts stand around

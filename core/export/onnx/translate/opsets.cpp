@@ -13,11 +13,12 @@ constexpr std::string_view kOnFloats =
     "Acos Acosh Asin Asinh Atan Atanh AveragePool BatchNormalization Ceil Col2Im Conv ConvTranspose Cos Cosh DFT "
     "DeformConv Det Erf Exp Floor Gemm GlobalAveragePool GlobalMaxPool GridSample InstanceNormalization IsInf IsNaN "
     "LRN "
-    "LayerNormalization LeakyRelu Log LogSoftmax LpPool MaxPool Pow Reciprocal ReduceLogSumExp Relu Resize Round "
+    "LayerNormalization LeakyRelu Log LogSoftmax LpPool MaxPool PRelu Pow Reciprocal ReduceLogSumExp Relu Resize Round "
     "Sigmoid Sin Sinh Softmax Softplus Sqrt Tan Tanh";
 constexpr std::string_view kOnNumbers =
     "Abs Add ArgMax ArgMin Clip CumSum Div Einsum Equal Greater GreaterOrEqual Less LessOrEqual MatMul Max Min Mod Mul "
-    "Neg NonZero Range ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum Sign Sub TopK Trilu Where";
+    "Neg NonZero Range ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ScatterElements ScatterND Sign Sub TopK "
+    "Trilu Where";
 
 struct Arrival {
   int64_t opset;
@@ -134,6 +135,12 @@ DType workingDType(std::string_view op, DType dtype) {
   }
   if (bytesPerElement(dtype) < 4) return isOnFloats ? DType::Float32 : DType::Int32;
   return isOnFloats ? DType::Float64 : dtype == DType::UInt32 ? DType::Int64 : dtype;
+}
+
+bool isAvailable(Wire x, std::string_view name) {
+  return std::ranges::none_of(kArrivals, [&](const Arrival& arrival) {
+    return arrival.opset > x->sketch->opset && (hasWord(arrival.operators, name) || hasWord(arrival.attributes, name));
+  });
 }
 
 void fitToOpset(Draft& draft, int64_t opset) {

@@ -9,6 +9,9 @@ namespace relayscope::to_onnx {
 /// otherwise a wider one.
 DType workingDType(std::string_view op, DType dtype);
 
+/// Whether the opset of the file that `x` is for has an operator or an attribute, for rules that can do without it.
+bool isAvailable(Wire x, std::string_view name);
+
 /// Gives a draft the form that it has in `opset`, or throws NeedsOpset.
 void fitToOpset(Draft& draft, int64_t opset);
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/export/onnx/translate/nodes.h"
+#include "core/export/onnx/translate/arrange.h"
 #include "core/ir/call.h"
 
 namespace relayscope::to_onnx {
@@ -12,15 +12,30 @@ namespace relayscope::to_onnx {
 /// A call that its shape rule has passed, with the values that hold its operands.
 class Site : public Call {
  public:
-  Site(const Call& call, Sketch& sketch, const Wires& operands) : Call(call), sketch(sketch), operands(operands) {}
+  Site(const Call& call, const ExprNode& expr, Sketch& sketch, const Wires& operands)
+      : Call(call), expr(expr), sketch(sketch), operands(operands) {}
 
   /// Null for an optional operand that is left out.
   Wire operator[](size_t operand) const;
+  /// As in Call, but a pointer takes less code to pass. An attribute that the operator lacks counts as not given.
+  bool flag(const char* name) const;
+  bool has(const char* name) const;
+  int64_t integer(const char* name) const;
+  Ints integers(const char* name) const;
+  double real(const char* name) const;
+  bool says(const char* name, const char* text) const;
+  /// The attribute `axis`, of the first operand.
+  size_t axis() const;
+  using Call::axis;
+
   DType resultDType() const { return result().dtype(); }
   const Shape& resultShape() const { return result().shape(); }
+  /// What the kernel gives for another first operand, the rest being known.
+  Wire evaluatedOn(const Tensor& first) const;
   /// A node whose output has the result's shape, and the dtype of its first input.
   Wire give(const char* op, Inputs inputs) const;
 
+  const ExprNode& expr;
   Sketch& sketch;
   const Wires& operands;
   /// The position of the operator among those of its rule.
@@ -36,7 +51,18 @@ struct Rule {
 
 using Rules = std::span<const Rule>;
 
+Rules convolutionRules();
+Rules creationRules();
 Rules elementwiseRules();
+Rules indexingRules();
+Rules movementRules();
+Rules normalizationRules();
+Rules poolingRules();
+Rules quantizationRules();
+Rules rearrangementRules();
+Rules reductionRules();
+Rules resamplingRules();
+Rules slicingRules();
 
 /// Null if the operator has no rule.
 Wire applyRule(Site& site);

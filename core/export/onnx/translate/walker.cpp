@@ -199,7 +199,7 @@ Wire Walker::callOperator(NodeId id, const Wires& arguments) {
   if (result.type.isTensor() && result.type.isStatic() && elementCount(result.type.shape()) == 0) {
     return sketch_.literal(Tensor::zeros(result.type.dtype(), result.type.shape()));
   }
-  Site site(Call(*expr.op, expr.attributes, types, values, result.type), sketch_, arguments);
+  Site site(Call(*expr.op, expr.attributes, types, values, result.type), expr, sketch_, arguments);
   if (const Wire written = applyRule(site)) return settled(written, result.type, result.value);
   if (!result.value) refuse("");
   return literalOf(sketch_, result.value);

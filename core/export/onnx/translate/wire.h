@@ -111,6 +111,7 @@ class Sketch {
   Body bodyFrom(size_t first, const char* attribute, const Wires& inputs, const Wires& outputs);
   size_t position() const { return drafts_.size(); }
 
+  int64_t opset = 0;
   /// The Relay node that is being translated.
   NodeId source = kNoId;
 
