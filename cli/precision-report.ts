@@ -27,12 +27,12 @@ function layerLines(report: PrecisionReport, showsAll: boolean): Line[] {
     { text: percent(row.error) },
     { text: percent(row.effect), style: (row.effect ?? 0) > tolerance ? "red" : undefined },
     { text: row.topChanges ? `${row.topChanges} of ${row.effectInputs}` : "" },
-    { text: kept.has(row.name) ? "keep" : row.unit.length === 0 ? "always" : "", style: "green" },
+    { text: kept.has(row.name) ? "keep" : row.unit.length === 0 ? "fixed" : "", style: "green" },
   ];
   const columns = [
     ...[{ title: "layer" }, { title: "operator" }, right("min"), right("max")],
     ...[right(target === "int8" ? "clipped" : "overflow", true), right("underflow", true)],
-    ...[right("own error"), right("effect"), right("top class", true), { title: "float32", optional: true }],
+    ...[right("own error"), right("effect"), right("top class", true), { title: "choice", optional: true }],
   ];
   const shown = showsAll ? layers : layers.slice(0, shownRows);
   const rest = layers.length - shown.length;

@@ -141,6 +141,21 @@ test("one bad input, one bad entry of a batch and one small output are not hidde
   assert.deepEqual([report.status, report.keep], ["mended", ["square", "inverse"]]);
 });
 
+test("an overflow that reaches the outputs is kept even if it would pass, and a harmless one is only told", async () => {
+  const inverse = (name, x) => [
+    layer(`${name}/square`, "Mul", [x, x]),
+    layer(name, "Div", ["top", `${name}/square:0`]),
+  ];
+  const nodes = ["large", "slight", "harmless"].flatMap((name, i) => inverse(name, `x${i}`));
+  nodes.push(layer("sum", "Sum", ["large:0", "slight:0", "harmless:0"]));
+  const inputs = { x0: [1, 1], x1: [1, 1], x2: [1, 1] };
+  const model = await load(onnxModel({ nodes, weights: { top: scalar(60000) }, inputs, outputs: ["sum:0"] }));
+  const values = { x0: floats(300), x1: floats(4000), x2: floats(60000) };
+  const { report } = await choosePrecision(model, [values], { to: "float16" });
+  assert.deepEqual(report.keep, ["large/square", "large", "slight/square", "slight"]);
+  assert.match(report.warnings.join(), /still meet an infinity.*harmless\/square/);
+});
+
 test("a NaN is an infinite error, and one in float32 already is refused", async () => {
   const nodes = [
     layer("square", "Mul", ["x", "x"]),
@@ -190,6 +205,25 @@ test("a converted model has its layers restored", async () => {
   const { report } = await choosePrecision(feedForward, rows, { other: await load(writtenBy(first, [])) });
   assert.deepEqual([report.target, report.keep, report.before], ["float16", first.report.keep, first.report.before]);
   assertNear(report.after, first.report.after);
+});
+
+test("a converted model with its own names and a float16 input is measured layer by layer", async () => {
+  const square = (input, type) => ({
+    nodes: [
+      onnxNode("Mul", ["x", "x"], [input], { name: "square" }),
+      onnxNode("Sqrt", [input], ["y"], { name: "root" }),
+    ],
+    inputs: { x: { dtype: type, shape: [1, 2] } },
+    outputs: ["y"],
+  });
+  const [model, other] = [await load(onnxModel(square("a", "float32"))), await load(onnxModel(square("b", "float16")))];
+  const x = Float32Array.of(1.1, 2.3);
+  const { report } = await choosePrecision(model, [{ x }], { other });
+  const expected = relativeError(
+    { data: x.map((value) => half(half(value) ** 2)) },
+    { data: x.map((value) => value ** 2) },
+  );
+  assertNear(rowOf(report, "square").error, expected);
 });
 
 test("clipping by a converted model's scales is counted", async () => {

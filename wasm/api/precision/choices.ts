@@ -12,8 +12,13 @@ import type { PrecisionOutcome } from "./types.js";
 import { pythonList } from "./wording.js";
 import { using, type Work } from "./work.js";
 
-/** An effect of this many times the tolerance, and at least 20%, is not cancelled by what other layers do. */
-const CERTAIN_EXCESS = 20;
+/** Whether a unit is kept without a trial. */
+function isCertain({ overflows, effect }: Sensitivity, tolerance: number): boolean {
+  // What other layers do cannot cancel so large an effect.
+  if (effect > 20 * Math.max(tolerance, 0.01)) return true;
+  // An overflow that reaches the outputs may pass on these inputs, but by luck. One that does not, as of a mask, is harmless.
+  return overflows && effect > tolerance / 5;
+}
 
 export class Choices {
   readonly #unitOf: Map<string, number>;
@@ -58,7 +63,7 @@ export class Choices {
   search(forced: number[], sensitivities: Sensitivity[], errors: number[], work: Work): Promise<number[]> {
     const { judge, mixer, tolerance } = this;
     const ranking = rankUnits(sensitivities).filter((unit) => !forced.includes(unit));
-    const isCertain = (unit: number) => sensitivities[unit].effect > CERTAIN_EXCESS * Math.max(tolerance, 0.01);
+    const certain = new Set(ranking.filter((unit) => isCertain(sensitivities[unit], tolerance)));
     const trial = (keep: readonly number[], inputs: readonly number[], limit: number) =>
       using(mixer.model(this.layersOf([...forced, ...keep])), async (mixed) => {
         let worst = { error: 0, input: inputs[0] };
@@ -71,7 +76,7 @@ export class Choices {
         return worst;
       });
     const inputs = judge.indices.sort((a, b) => Number(errors[a] < errors[b]) - Number(errors[a] > errors[b]));
-    return searchUnits({ ranking, certain: new Set(ranking.filter(isCertain)), inputs, tolerance, trial }, work);
+    return searchUnits({ ranking, certain, inputs, tolerance, trial }, work);
   }
 }
 

@@ -79,21 +79,39 @@ function colourUnits(float: Model, units: Mixer["units"]): number[][] {
   return colours;
 }
 
+/** A converter may rename a tensor. Its name in the mixed model is then that under which a kept layer reads or gives it. */
+function namesIn(mixed: Model, float: Model, side: "inputs" | "outputs", converted: ReadonlySet<string>) {
+  const layers = new Map(mixed.layers.map((layer) => [layer.name, layer]));
+  const names = new Map<string, string>();
+  for (const layer of float.layers.filter(({ name, parent }) => parent === null && !converted.has(name))) {
+    const same = layers.get(layer.name);
+    if (same?.op !== layer.op || same[side].length !== layer[side].length) continue;
+    for (const [index, tensor] of layer[side].entries()) names.set(tensor, same[side][index]);
+  }
+  return names;
+}
+
 function membersOf(float: Model, mixed: Model, units: Mixer["units"], colour: number[]): Member[] {
   const forms = new Forms(mixed, new Set(float.layers.map(({ name }) => name)));
   const nodeOf = nodeFinder(mixed);
+  const converted = new Set(colour.flatMap((unit) => units[unit].layers));
+  const [given, read] = [namesIn(mixed, float, "outputs", converted), namesIn(mixed, float, "inputs", converted)];
+  const formsOf = (tensor: string, names: Map<string, string>) => {
+    const name = forms.computed.has(tensor) ? tensor : names.get(tensor);
+    return name !== undefined && forms.computed.has(name) ? forms.of(name) : [];
+  };
   const isByte = (form: string) => /^u?int8$/.test(mixed.typeOf(form).dtype ?? "");
-  const present = (tensors: readonly string[]) => tensors.filter((tensor) => forms.computed.has(tensor));
   return colour.map((unit) => ({
     unit,
-    operands: present(units[unit].inputs).flatMap((exact): Member["operands"] => {
-      const [first] = forms.of(exact);
-      const node = forms.computed.has(first) ? nodeOf(first) : undefined;
+    operands: units[unit].inputs.flatMap((exact): Member["operands"] => {
+      const [first] = formsOf(exact, given);
+      const node = forms.computed.has(first) && !isByte(first) ? nodeOf(first) : undefined;
       return node ? [[node, exact]] : [];
     }),
-    results: present(units[unit].outputs).map((exact) => {
-      const all = forms.of(exact);
-      return { exact, rounded: all.findLast((form) => !isByte(form)) ?? exact, quantized: all.find(isByte) };
+    results: units[unit].outputs.flatMap((exact) => {
+      const all = formsOf(exact, read);
+      const rounded = all.findLast((form) => !isByte(form));
+      return rounded === undefined ? [] : [{ exact, rounded, quantized: all.find(isByte) }];
     }),
   }));
 }

@@ -120,12 +120,12 @@ export class Judge {
 
   #caseOf(inputs: TensorRecord, trace: Trace): Case {
     for (const warning of trace.warnings) this.warnings.add(warning);
-    const given = this.float.inputs.filter(({ name }) => trace.has(name)).map(({ name }) => trace.get(name));
-    const { outputs } = trace;
-    const bytes = [...given, ...outputs].reduce((sum, { data }) => sum + (data?.byteLength ?? 0), CASE_BYTES);
-    // The caller may read each input into the same array.
-    const copied = structuredClone(inputs);
-    return { inputs: copied, outputs, batch: given.find(({ shape }) => shape?.length > 1)?.shape[0] ?? 1, bytes };
+    // As the run took them, so that another model converts them if it must, and the caller may use its arrays again.
+    const names = Object.values(this.float.match(inputs, { allowUnused: true })).filter((name) => name !== null);
+    const given = Object.fromEntries(names.map((name) => [name, trace.get(name)]));
+    const [tensors, { outputs }] = [Object.values(given).flat(), trace];
+    const bytes = [...tensors, ...outputs].reduce((sum, { data }) => sum + (data?.byteLength ?? 0), CASE_BYTES);
+    return { inputs: given, outputs, batch: tensors.find(({ shape }) => shape?.length > 1)?.shape[0] ?? 1, bytes };
   }
 
   #hold(index: number, one: Case): Case {

@@ -48,7 +48,8 @@ export function rowsOf(model: Model, { units, sensitivities, ranges, isClassifie
 
   const rows = model.layers.flatMap(({ name, op, outputs, nodes, parent }, position): LayerPrecision[] => {
     const index = unitOf.get(name) ?? -1;
-    const [unit, found] = [units[index], sensitivities[index]];
+    const unit = units[index];
+    const found = sensitivities[index]?.effectInputs > 0 ? sensitivities[index] : undefined;
     // In Relay text, a layer's tensors have other names once they are written.
     const isNamed = outputs.some((tensor) => ranges.has(tensor));
     const { min, max, smallest, ...counts } = rangeOfAll(isNamed || !unit ? outputs : unit.outputs);

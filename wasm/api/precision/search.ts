@@ -8,7 +8,7 @@ import type { Work } from "./work.js";
 export interface Problem {
   /** The units that may be kept, worst first. */
   ranking: readonly number[];
-  /** Those whose error alone is so far beyond the tolerance that no trial is needed. */
+  /** Those that are kept without a trial. */
   certain: ReadonlySet<number>;
   /** All the inputs, hardest first. */
   inputs: readonly number[];

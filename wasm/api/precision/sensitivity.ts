@@ -16,6 +16,8 @@ export interface Sensitivity {
   effectInput: number;
   effectInputs: number;
   topChanges: number;
+  /** Whether an operand or a result stops being finite. */
+  overflows: boolean;
 }
 
 /**
@@ -26,7 +28,7 @@ const MOST_FOLLOWED_IN_FULL = 64;
 const WORST_FOLLOWED_IN_FULL = 24;
 
 /** Indices, worst first. */
-export function rankUnits(units: readonly Sensitivity[]): number[] {
+export function rankUnits(units: readonly Pick<Sensitivity, "effect" | "error">[]): number[] {
   const descending = (first: number, second: number) => Number(first < second) - Number(first > second);
   return [...units.keys()].sort(
     (a, b) => descending(units[a].effect, units[b].effect) || descending(units[a].error, units[b].error),
@@ -34,7 +36,7 @@ export function rankUnits(units: readonly Sensitivity[]): number[] {
 }
 
 class Meter {
-  readonly units: Sensitivity[];
+  readonly units: Omit<Sensitivity, "overflows">[];
   /** By tensor, with the overflow and underflow of its own scale. */
   readonly quantized = new Map<string, Range>();
   readonly #nodeOf: ReturnType<typeof nodeFinder>;
@@ -103,10 +105,14 @@ class Meter {
   }
 }
 
-export function measureSensitivity(judge: Judge, mixer: Mixer, work: Work) {
+export function measureSensitivity(judge: Judge, mixer: Mixer, ranges: ReadonlyMap<string, Range>, work: Work) {
   return using(new Isolation(judge.float, mixer), async (isolation) => {
     const meter = new Meter(judge, isolation, work, mixer.units.length);
     await meter.measureAll();
-    return { units: meter.units, quantized: meter.quantized };
+    const isTooLarge = (tensor: string) => (ranges.get(tensor)?.overflow ?? 0) > 0;
+    const units = meter.units.map((found, unit): Sensitivity => {
+      return { ...found, overflows: found.error === Infinity || mixer.units[unit].inputs.some(isTooLarge) };
+    });
+    return { units, quantized: meter.quantized };
   });
 }

@@ -6,7 +6,6 @@ import { checkChoice, checkFlag, checkOptions, checkString, checkTolerance, desc
 import { Model } from "../model.js";
 import type { OnnxFiles } from "../onnx/types.js";
 import type { TensorRecord } from "../types.js";
-import { counted, listSome } from "../words.js";
 import { Choices, layersNamed } from "./choices.js";
 import { Judge, samplesOf } from "./judge.js";
 import type { Range } from "./measures.js";
@@ -15,7 +14,7 @@ import { measureRanges, rowsOf } from "./rows.js";
 import { measureSensitivity } from "./sensitivity.js";
 import { boundsOf, defaultTolerances, limitsOf } from "./targets.js";
 import type { PrecisionControls, PrecisionOutcome, PrecisionReport, PrecisionTarget, Samples } from "./types.js";
-import { assumptionsOf, describeOutcome, summaryOf } from "./wording.js";
+import { assumptionsOf, describeOutcome, overflowWarnings, summaryOf, unconvertedNotes } from "./wording.js";
 import { using, Work } from "./work.js";
 
 export interface PrecisionOptions extends PrecisionControls {
@@ -87,20 +86,12 @@ async function countOperations(model: Model, judge: Judge, work: Work): Promise<
   return new Map(nodes.map(({ name, operations }) => [name, operations]));
 }
 
-function unconvertedNotes({ unconverted }: Mixer): string[] {
-  const reasons = [...new Set(unconverted.map(({ reason }) => reason))];
-  return reasons.map((reason) => {
-    const names = unconverted.filter((entry) => entry.reason === reason).map(({ layer }) => layer);
-    return `${counted(names.length, "layer")} cannot be switched (${reason}): ${listSome(names, 3)}.`;
-  });
-}
-
 async function reportOn(choices: Choices, ranges: Map<string, Range>, options: PrecisionOptions, work: Work) {
   const { model, judge, mixer, tolerance } = choices;
   const target = mixer.dtype;
   choices.operations = await countOperations(model, judge, work);
   const { outcome: before, errors } = await choices.measure([], work);
-  const { units: sensitivities, quantized } = await measureSensitivity(judge, mixer, work);
+  const { units: sensitivities, quantized } = await measureSensitivity(judge, mixer, ranges, work);
 
   const forced = choices.unitsNamed(options.keep ?? []);
   const least = forced.length > 0 ? (await choices.measure(forced, work)).outcome : before;
@@ -110,19 +101,21 @@ async function reportOn(choices: Choices, ranges: Map<string, Range>, options: P
   const after = best.error < least.error ? best : least;
 
   const findings = { units: mixer.units, sensitivities, ranges: new Map([...ranges, ...quantized]) };
+  const layers = rowsOf(model, { ...findings, isClassifier: before.topClass !== null });
+  const overflowing = mixer.units.flatMap((unit, index) => (sensitivities[index].overflows ? unit.layers : []));
   const report: Omit<PrecisionReport, "summary"> = {
     target,
     limits: limitsOf(target),
     tolerance,
     inputs: judge.samples.count,
-    layers: rowsOf(model, { ...findings, isClassifier: before.topClass !== null }),
+    layers,
     status: !after.isWithinTolerance ? "outside" : before.isWithinTolerance ? "within" : "mended",
     keep: after.keep,
     before: before.error,
     after: after.error,
     outcomes: { before, after },
-    assumptions: [...assumptionsOf(target, options.other !== undefined), ...unconvertedNotes(mixer)],
-    warnings: [...judge.warnings],
+    assumptions: [...assumptionsOf(target, options.other !== undefined), ...unconvertedNotes(mixer.unconverted)],
+    warnings: [...judge.warnings, ...overflowWarnings(overflowing, after)],
   };
   return { ...report, summary: summaryOf(report) };
 }

@@ -3,7 +3,7 @@
 import { type Bounds, UNBOUNDED } from "./measures.js";
 import type { PrecisionReport, PrecisionTarget } from "./types.js";
 
-/** Each is a few times what rounding alone costs a network that suits the target. */
+/** A sound network stays well within these in float16 and bfloat16, and in int8 with its worst layers in float32. */
 export const defaultTolerances: Readonly<Record<PrecisionTarget, number>> = Object.freeze({
   float16: 0.01,
   bfloat16: 0.02,

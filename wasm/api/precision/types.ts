@@ -44,9 +44,9 @@ export interface LayerPrecision {
   overflow: number;
   /** How many of those are not zero, and round to zero. */
   underflow: number;
-  /** Of its own result, when it alone is converted, on the worst input. `null` if it is never converted. */
+  /** Of its own result, when it alone is converted, on the worst input. `null` if it cannot be measured. */
   error: number | null;
-  /** Of the model's outputs, when it alone is converted, on the worst input. `null` if it is never converted. */
+  /** Of the model's outputs, when it alone is converted, on the worst input. `null` if it cannot be measured. */
   effect: number | null;
   /** On how many inputs `effect` was measured. */
   effectInputs: number;

@@ -1,6 +1,7 @@
 // The words of a report on precisions.
 
-import { counted } from "../words.js";
+import { counted, listSome } from "../words.js";
+import type { Mixer } from "./mixer.js";
 import type { PrecisionOutcome, PrecisionReport, PrecisionTarget } from "./types.js";
 
 const percent = (share: number) => `${Number((100 * share).toPrecision(3))}%`;
@@ -57,5 +58,23 @@ export function assumptionsOf(target: PrecisionTarget, isConverted: boolean): st
       ? "The scales and zero points are those of the converted model."
       : "Weights have a scale for each channel. Each other tensor has one scale, from its least and greatest value on these inputs, so other inputs may be clipped.",
     "Accumulators are int32 or float32, and do not saturate. Each quantised result is rounded once.",
+  ];
+}
+
+export function unconvertedNotes(unconverted: Mixer["unconverted"]): string[] {
+  const reasons = [...new Set(unconverted.map(({ reason }) => reason))];
+  return reasons.map((reason) => {
+    const names = unconverted.filter((entry) => entry.reason === reason).map(({ layer }) => layer);
+    return `${counted(names.length, "layer")} cannot be switched (${reason}): ${listSome(names, 3)}.`;
+  });
+}
+
+/** Other inputs may not be so lucky. */
+export function overflowWarnings(overflowing: string[], { keep, isWithinTolerance }: PrecisionOutcome): string[] {
+  const kept = new Set(keep);
+  const names = overflowing.filter((name) => !kept.has(name));
+  if (names.length === 0 || !isWithinTolerance) return [];
+  return [
+    `these layers still meet an infinity or a NaN, which does little harm on these inputs: ${listSome(names, 5)}`,
   ];
 }
