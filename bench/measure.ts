@@ -10,6 +10,7 @@ export { measureChain } from "./chain.js";
 export { measureComparison } from "./compare.js";
 export { measureGeneration, measurePrompt } from "./generate.js";
 export { measureBandwidth, measurePeak } from "./peak.js";
+export { measureSearch } from "./search.js";
 
 /** `inspect` keeps every tensor and reads one, `capture` reads them all, and `cold` ends with the first result. */
 export type Job = "forward" | "inspect" | "capture" | "cold";

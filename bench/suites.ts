@@ -49,6 +49,11 @@ const DEPLOYED: [network: string, Precision][] = [
   ["vocoder", "float32"],
 ];
 
+const SEARCHES = [
+  ["resnet18", "int8", 32],
+  ["encoder", "float16", 8],
+] as const;
+
 const geometricMean = (values: number[]) =>
   Math.exp(values.reduce((sum, value) => sum + Math.log(value), 0) / values.length);
 const printRow = (...cells: string[]) => console.log(`| ${cells.join(" | ")} |`);
@@ -169,6 +174,15 @@ async function comparison({ host, networks }: Settings): Promise<void> {
   }
 }
 
+async function search({ host }: Settings): Promise<void> {
+  printHeader("Network", "Target", "Inputs", "Layers", "Kept", "A run", "`choosePrecision`", "In runs for each input");
+  for (const [network, target, inputs] of SEARCHES) {
+    const { layers, kept, run, search } = await host.call("measureSearch", host.ownUrl, network, target, inputs);
+    const times = [`${run.toFixed(0)} ms`, `${(search / 1000).toFixed(0)} s`, (search / run / inputs).toFixed(0)];
+    printRow(network, target, `${inputs}`, `${layers}`, `${kept}`, ...times);
+  }
+}
+
 async function size(): Promise<void> {
   printHeader("File", "Gzipped");
   const own = readdirSync("dist/wasm")
@@ -202,6 +216,7 @@ export const SUITES: Record<string, (settings: Settings) => Promise<void>> = {
   peak,
   chain,
   compare: comparison,
+  search,
   size,
   page,
 };

@@ -1,12 +1,9 @@
 // Compares published models with onnxruntime-web, each at two input shapes. They are downloaded into the build's cache.
 // Usage: node tests/conformance/published-onnx.mjs
 import assert from "node:assert/strict";
-import { createHash } from "node:crypto";
-import { existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from "node:fs";
-import { homedir } from "node:os";
-import { dirname, join } from "node:path";
 import * as ort from "onnxruntime-web";
 import { load } from "relayscope";
+import { download } from "../support/download.mjs";
 import { withOutputs } from "../support/protobuf.mjs";
 
 const REPOSITORY = "Xenova/all-MiniLM-L6-v2";
@@ -34,22 +31,6 @@ const BATCHES = [
     [101, 2169, 6251, 2003, 4991, 102, 0, 0, 0, 0, 0, 0],
   ],
 ];
-
-const { RELAYSCOPE_CACHE, XDG_CACHE_HOME, HF_ENDPOINT } = process.env;
-const cache = RELAYSCOPE_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "relayscope");
-
-async function download({ file, sha256 }) {
-  const path = join(cache, "models", REPOSITORY, file);
-  if (existsSync(path)) return readFileSync(path);
-  const response = await fetch(`${HF_ENDPOINT ?? "https://huggingface.co"}/${REPOSITORY}/resolve/main/${file}`);
-  assert.ok(response.ok, `cannot download ${response.url}: ${response.status}`);
-  const bytes = Buffer.from(await response.arrayBuffer());
-  assert.equal(createHash("sha256").update(bytes).digest("hex"), sha256, `${file} has changed`);
-  mkdirSync(dirname(path), { recursive: true });
-  writeFileSync(`${path}.${process.pid}`, bytes);
-  renameSync(`${path}.${process.pid}`, path);
-  return bytes;
-}
 
 function inputsOf(batch) {
   const tensor = (value) =>
@@ -88,7 +69,7 @@ function checkBytes(name, actual, expected) {
 
 ort.env.wasm.numThreads = 1;
 for (const published of MODELS) {
-  const bytes = await download(published);
+  const bytes = await download(REPOSITORY, published);
   const model = await load(bytes);
   assert.deepEqual(model.warnings, []);
   const activations = quantizedActivations(model);
