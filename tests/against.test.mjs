@@ -4,7 +4,7 @@ import { test } from "node:test";
 import * as ort from "onnxruntime-web";
 import { compareAgainst, load, loadFile, memoryUsage, onnxruntimeEngine, readCompared } from "relayscope";
 import { faultyOnnxruntime, network } from "./support/faulty-engine.mjs";
-import { modelPath } from "./support/files.mjs";
+import { externalModel, modelPath } from "./support/files.mjs";
 import { onnxGraph, onnxModel, onnxNode } from "./support/protobuf.mjs";
 
 const sound = onnxruntimeEngine(ort);
@@ -112,6 +112,19 @@ test("a tensor that the engine cannot give leaves only its own layer unchecked",
   const result = await against({ ...sound, run });
   assert.deepEqual([result.status, names(result.unchecked), result.rows.length], ["partial", ["n4"], 11]);
   assert.match(result.unchecked[0].reason, /no such type/);
+});
+
+test("nor does a tensor pass that the engine gives in a dtype that we lack", async () => {
+  const run = async (job) => ({
+    outputs: (await sound.run(job)).outputs.map((tensor, i) => (i === 3 ? null : tensor)),
+  });
+  const result = await against({ ...sound, run });
+  assert.deepEqual([result.status, names(result.unchecked)], ["partial", ["n2"]]);
+});
+
+test("external data reaches the engine as one file", async () => {
+  const result = await compareAgainst(await loadFile(externalModel), {}, sound, { fill: 0 });
+  assert.deepEqual([result.status, [...Object.values(result.outputTensors)[0].data]], ["agrees", [-1, -2, -3]]);
 });
 
 test("a layer that ran on another device, or on one that is not told, does not pass", async () => {

@@ -8,10 +8,13 @@ import { withProgress } from "../progress.js";
 import { openRunner } from "../running.js";
 import { stageOptions } from "../stages.js";
 import { type Line, printJson, stdout } from "../terminal.js";
+import { listSome } from "../words.js";
 import { deferringSignals } from "../writing.js";
 import { subjectOf, withEngine } from "./options.js";
 
 const FOR_REFERENCES = ["mapping", "layout", "other-params", "kernels", "nodes", ...Object.keys(stageOptions)];
+const PHASES = { ours: "Running", untouched: "Running the engine", exposed: "Exposing layers", bisecting: "Bisecting" };
+const MOST_LAYERS = 20;
 const STYLES = { agrees: "green", partial: "yellow", differs: "red" } as const;
 
 function hiddenLines({ hidden }: Pick<EngineComparison, "hidden">): Line[] {
@@ -23,7 +26,7 @@ function hiddenLines({ hidden }: Pick<EngineComparison, "hidden">): Line[] {
         style: "bold",
       },
     ],
-    ...hidden.layers.map((name): Line => ["  ", { text: name, style: "cyan" }]),
+    ["  ", { text: listSome(hidden.layers, MOST_LAYERS), style: "cyan" }],
     hidden.summary,
   ];
 }
@@ -55,7 +58,7 @@ export async function compareWithEngine(args: Arguments): Promise<void> {
           compareAgainst(model, inputs, engine, {
             ...options,
             signal,
-            onProgress: show && (({ done, total }) => show({ done, total, name: null })),
+            onProgress: show && (({ stage, done, total }) => show({ done, total, phase: PHASES[stage] })),
           }),
         ),
       ),

@@ -1,5 +1,5 @@
 // Finds the onnxruntime that the user has installed.
-import module from "node:module";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { CommandError } from "../command.js";
 
@@ -11,7 +11,7 @@ export function findOnnxruntime(wanted: string): string {
   for (const base of [join(process.cwd(), "package.json"), import.meta.url]) {
     for (const name of names) {
       try {
-        return module.createRequire(base).resolve(name);
+        return createRequire(base).resolve(name);
       } catch (error) {
         const { code, message } = error as NodeJS.ErrnoException;
         if (code !== "MODULE_NOT_FOUND") throw new CommandError(`cannot load ${name}: ${message}`, "engine");

@@ -5,6 +5,7 @@ import {
   onnxTestFiles,
   type ReduceOptions,
   type Reduction,
+  RelayScopeError,
   reduce,
   type Tensor,
 } from "relayscope";
@@ -80,6 +81,10 @@ async function reduceByCommand(
     const scratch = new Scratch();
     try {
       return await check.failsOn(await scratch.write("candidate", filesOf(candidate), options.signal), options.signal);
+    } catch (error) {
+      // A part of a model may need an operator that cannot be written, though the whole does not.
+      if (check.failure !== null && error instanceof RelayScopeError && error.code === "operator") return false;
+      throw error;
     } finally {
       scratch.remove();
     }

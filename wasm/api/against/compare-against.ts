@@ -11,7 +11,7 @@ import type { TensorRecord } from "../types.js";
 import { counted, listSome } from "../words.js";
 import { type Coverage, coverageOf } from "./coverage.js";
 import { EXPOSED_BYTES, Exposure } from "./exposure.js";
-import { DISAGREEMENT, failureOf } from "./failures.js";
+import { DISAGREEMENT, sameFailureOf } from "./failures.js";
 import { search } from "./search.js";
 import { expectedChecks } from "./shrink.js";
 import { partOf } from "./steps.js";
@@ -45,9 +45,9 @@ async function bisect(subject: Subject, engine: OtherEngine, judging: Judging, s
     maxChecks: MOST_CHECKS,
     onChecked: (done) => report({ stage: "bisecting", done, total: Math.max(total, done + 1) }),
     async fails(specimen) {
-      const failure = failureOf(await tryUntouched(engine, specimen, judging));
-      if (failure?.kind === DISAGREEMENT) hidden.summary = failure.message;
-      return failure?.kind === DISAGREEMENT;
+      const message = await sameFailureOf(DISAGREEMENT, engine, specimen, judging);
+      hidden.summary = message ?? hidden.summary;
+      return message !== null;
     },
   });
   return { ...hidden, layers: subject.layersOf(best), checks };
@@ -78,7 +78,8 @@ async function compareSubject(subject: Subject, engine: OtherEngine, options: Ag
   const untouched = await tryUntouched(engine, subject.whole, judging);
   if ("error" in untouched) {
     const { error } = untouched;
-    throw new RelayScopeError("engine", `${engine.name} cannot run the model: ${messageOf(error)}`, { cause: error });
+    const reason = `${engine.name} cannot run the model: ${messageOf(error).trim()}`;
+    throw new RelayScopeError("engine", reason, { cause: error });
   }
   const exposure = new Exposure(subject, engine, { ...judging, isolate });
   await exposure.run(memory, (done, total) => report({ stage: "exposed", done, total }));

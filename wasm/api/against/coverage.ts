@@ -27,7 +27,7 @@ export async function coverageOf(subject: Subject, exposure: Exposure, wanted: s
   const coverers = new Map(exposure.rows.flatMap(({ name, covers }) => covers.map((covered) => [covered, name])));
 
   function whyNoRow({ name, parent }: LayerInfo): string {
-    if (exposure.refused.has(name)) return `the engine failed with its result exposed: ${exposure.refused.get(name)}`;
+    if (exposure.refused.has(name)) return exposure.refused.get(name) as string;
     if (parent !== null) return `it lies inside ${parent}, of which only the results can be exposed`;
     const [reason] = steps.get(name)?.results.flatMap((result) => exposure.reasons.get(result.name) ?? []) ?? [];
     const later = coverers.has(name) ? ", but a later row answers for it" : "";

@@ -10,12 +10,13 @@ import { flatEntries } from "../values.js";
 import { devicesOf } from "./placement.js";
 import type { Step, StepResult } from "./steps.js";
 import { disposeOf, type Specimen, type Subject } from "./subject.js";
-import { ask, firstLineOf, isRefusal, type Judging } from "./trial.js";
+import { ask, firstLineOf, isRefusal, isUnfitPart, type Judging } from "./trial.js";
 import type { OtherEngine } from "./types.js";
 
 export const EXPOSED_BYTES = 512 * 2 ** 20;
 /** How often a batch that the engine refuses is halved, to find the tensors that it cannot give. */
 const MOST_SPLITS = 24;
+const NO_TENSOR = "the engine gave no tensor of a dtype that Relayscope has";
 
 function bytesOf({ name, node }: StepResult, trace: Trace): number {
   if (node.dtype && node.shape?.every((extent) => typeof extent === "number")) return bytesOfTypes([node]);
@@ -62,7 +63,9 @@ export class Exposure {
     let splits = 0;
     for (let batch = pending.pop(); batch; batch = pending.pop()) {
       onProgress(done, steps.length);
-      const refusal = await (batch.length === steps.length ? this.#exposeAll(batch) : this.#exposePart(batch));
+      const refusal = await (batch.length === steps.length ? this.#exposeAll(batch) : this.#exposePart(batch)).catch(
+        (error) => (isUnfitPart(error) ? `its result cannot be exposed: ${error.reason}` : Promise.reject(error)),
+      );
       if (refusal !== undefined && batch.length > 1 && splits++ < MOST_SPLITS) {
         pending.push(batch.slice(batch.length >> 1), batch.slice(0, batch.length >> 1));
         continue;
@@ -98,15 +101,18 @@ export class Exposure {
     }
   }
 
-  /** A string is the engine's refusal. */
+  /** A string says why there is no comparison. */
   async #compare(model: Model, { inputs, trace }: Specimen, steps: Step[]): Promise<Comparison | string> {
     const answer = await ask(this.engine, { model, inputs }, this.judging.signal);
-    if (isRefusal(answer)) return firstLineOf(answer);
-    if (Object.keys(answer.tensors).length === 0) return "it gave no tensor of a dtype that Relayscope has";
+    if (isRefusal(answer)) return `the engine failed with its result exposed: ${firstLineOf(answer)}`;
+    if (Object.keys(answer.tensors).length === 0) return NO_TENSOR;
     const comparison = await compare(trace, answer.tensors, this.judging);
     const hadFault = this.rows.some(({ ok }) => !ok);
     if (this.rows.length === 0 || (!hadFault && comparison.first !== null)) this.tensors = answer.tensors;
     for (const row of comparison.rows) this.rows.push(row);
+    const lacking = new Set(model.outputs.flatMap(({ name }) => (Object.hasOwn(answer.tensors, name) ? [] : [name])));
+    for (const step of steps)
+      if (step.results.some(({ name }) => lacking.has(name))) this.refused.set(step.name, NO_TENSOR);
     for (const [key, reason] of Object.entries(comparison.reasons)) this.reasons.set(key, reason);
     if (this.engine.device !== undefined) {
       const devices = await devicesOf(model, steps, answer, this.engine.device);

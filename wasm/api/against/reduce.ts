@@ -6,11 +6,11 @@ import type { Model } from "../model.js";
 import { checkControls } from "../slices.js";
 import type { TensorRecord } from "../types.js";
 import { EXPOSED_BYTES, Exposure } from "./exposure.js";
-import { DISAGREEMENT, failureOf } from "./failures.js";
-import { search } from "./search.js";
+import { DISAGREEMENT, failureOf, sameFailureOf } from "./failures.js";
+import { checkPart, search } from "./search.js";
 import { ancestorsOf, type Part, partOf } from "./steps.js";
-import { disposeOf, type Specimen, Subject } from "./subject.js";
-import { checkEngine, type Judging, stopIfCancelled, tryUntouched } from "./trial.js";
+import { type Specimen, Subject } from "./subject.js";
+import { checkEngine, type Judging, stopIfCancelled } from "./trial.js";
 import type { Candidate, FailureCheck, OtherEngine, ReduceOptions, Reduction } from "./types.js";
 
 const OPTIONS = ["rtol", "atol", "steps", "fill", "maxChecks", "signal", "onSmaller", "onProgress"] as const;
@@ -22,7 +22,7 @@ function candidateOf({ model, inputs, trace }: Specimen, layers: string[]): Cand
 class Reducer {
   #checks = 0;
   #hasPassed = false;
-  /** That of the first failure, which every later one must share. */
+  /** That of the whole model's failure, which every later one must share. */
   #kind: string | undefined;
   #failure: string | null = null;
   readonly #judging: Judging;
@@ -51,18 +51,15 @@ class Reducer {
     const failure = this.#failure;
     const other = whole.steps.findLast((step) => !best.steps.includes(step));
     const isTried = isFinished && !this.#hasPassed && other && this.#checks !== options.maxChecks;
-    const failsEverywhere = isTried ? await this.#inPart(partOf([other]), (...cut) => this.#check(...cut)) : false;
+    const failsEverywhere = isTried
+      ? await checkPart(subject, partOf([other]), (...cut) => this.#check(...cut))
+      : false;
     const specimen =
       best === whole ? { ...subject.whole, model: subject.whole.model.bind({}) } : await subject.cut(best);
     const candidate = candidateOf(specimen, subject.layersOf(best));
     specimen.trace.dispose();
     const before = subject.layersOf(whole).length;
     return { ...candidate, before, checks: this.#checks, isFinished, failsEverywhere, failure };
-  }
-
-  async #inPart(part: Part, body: (specimen: Specimen, part: Part) => Promise<boolean>): Promise<boolean> {
-    const specimen = await this.subject.cut(part);
-    return body(specimen, part).finally(() => disposeOf(specimen));
   }
 
   /** One that fails is the best so far. */
@@ -85,18 +82,21 @@ class Reducer {
   }
 
   async #failsOn(engine: OtherEngine, specimen: Specimen): Promise<boolean> {
-    const failure = failureOf(await tryUntouched(engine, specimen, this.#judging));
-    this.#kind ??= failure?.kind;
-    if (!failure || failure.kind !== this.#kind) return false;
-    this.#failure = failure.message;
-    return true;
+    if (this.#kind === undefined) {
+      const failure = await failureOf(engine, specimen, this.#judging);
+      this.#kind = failure?.kind ?? DISAGREEMENT;
+      this.#failure = failure?.message ?? null;
+      return failure !== null;
+    }
+    const message = await sameFailureOf(this.#kind, engine, specimen, this.#judging);
+    this.#failure = message ?? this.#failure;
+    return message !== null;
   }
 
   /** A layer's fault may be too small, or too local, to show in the outputs. */
   async #partAtFault(): Promise<Part> {
     const { subject, check } = this;
     if (typeof check === "function") refuse("there is nothing to reduce: the check does not fail on the whole model");
-    this.#kind = DISAGREEMENT;
     const exposure = new Exposure(subject, check, this.#judging);
     await exposure.run(EXPOSED_BYTES, () => {});
     const fault = exposure.rows.find(isOwnFault);
@@ -106,7 +106,7 @@ class Reducer {
     // The last keeps every result exposed, for a fault that needs that.
     const exposed = { ...partOf(before), outputs: before.flatMap(({ results }) => results) };
     for (const part of [partOf(ends), partOf(before), exposed]) {
-      if (await this.#inPart(part, (...cut) => this.#fails(...cut))) return part;
+      if (await checkPart(subject, part, (...cut) => this.#fails(...cut))) return part;
     }
     return refuse(`${check.name} differs at ${fault.name} only in the whole model with every layer exposed`);
   }

@@ -75,6 +75,10 @@ export async function ask(
   return { tensors: Object.fromEntries(entries), devices: result.devices, job };
 }
 
+/** Whether it says that a part cannot be cut out, written or compared, as one that gives only a Dropout's mask cannot. */
+export const isUnfitPart = (error: unknown): error is RelayScopeError =>
+  error instanceof RelayScopeError && ["argument", "name", "type", "operator"].includes(error.code);
+
 export const isRefusal = (answer: Answer | Refusal): answer is Refusal => "error" in answer;
 
 export const firstLineOf = ({ error }: Refusal): string => messageOf(error).trim().split("\n")[0];
