@@ -70,7 +70,11 @@ void cutAt(const Program& program, const Cuts& cuts, OpenMain& main) {
   }
   for (const auto& [id, input] : cuts) replacements[cutPart(program, main, id).get()] = input;
   main.map([&](const Expr& node, const Expr& copy) {
-    if (node->kind == ExprKind::Let && replacements.contains(node->operands[0].get())) return copy->body();
+    if (node->kind == ExprKind::Let && replacements.contains(node->operands[0].get())) {
+      // An importer gives the names of a branch's or a loop's result to the lets around it.
+      if (!copy->origin.resultOf.empty()) inherit(copy->body(), copy);
+      return copy->body();
+    }
     const auto found = replacements.find(node.get());
     return found == replacements.end() ? copy : found->second;
   });

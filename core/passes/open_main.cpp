@@ -28,6 +28,7 @@ OpenMain::OpenMain(const Model& model) : model_(model), module_(workingCopy(mode
     const std::vector<Expr>& operands = result_->operands;
     if (result_->kind == ExprKind::Let) {
       lets.emplace_back(operands[0], operands[1]);
+      if (!result_->origin.resultOf.empty()) inherit(result_->body(), result_);
     } else {
       unused.insert(unused.end(), operands.begin(), operands.end() - 1);
     }

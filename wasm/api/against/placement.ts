@@ -47,6 +47,7 @@ export async function devicesOf(model: Model, steps: Step[], answer: Answer, wan
   if (typeof devices === "string")
     return new Map(steps.flatMap((step) => (step.isConstant ? [] : [[step.name, devices]])));
   const told = new Map(Object.entries(devices));
-  const isNamedAlike = told.size === 0 || steps.some(({ name }) => told.has(name));
-  return isNamedAlike ? told : translatedDevices(model, answer, told, wanted);
+  const ours = new Set(model.layers.map(({ name }) => name));
+  if ([...told.keys()].every((name) => ours.has(name))) return told;
+  return new Map([...told, ...(await translatedDevices(model, answer, told, wanted))]);
 }
