@@ -63,7 +63,7 @@ test("a reproducer is a folder of ONNX's tests, or one file that holds its input
   assert.deepEqual(files, ["model.onnx", "test_data_set_0/input_0.pb", "test_data_set_0/output_0.pb", "reproduce.py"]);
   const read = (name) => readTensor(readFileSync(join(cwd, "bug/test_data_set_0", name)));
   assertTensorClose(await read("output_0.pb"), expected["%8"]);
-  assertTensorClose(await outputOf(join(cwd, "bug/model.onnx"), { 4: await read("input_0.pb") }), expected["%8"]);
+  assertTensorClose(await outputOf(join(cwd, "bug/model.onnx"), { v4: await read("input_0.pb") }), expected["%8"]);
   succeeds(["compare", "bug/model.onnx", "bug/test_data_set_0"], { cwd });
 
   succeeds([...cut, "--out", "bug.onnx"], { cwd });

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { choosePrecision, load, loadFile } from "relayscope";
-import { cache } from "../support/downloads.mjs";
+import { cache } from "../support/download.mjs";
 import { succeeds } from "../support/command.mjs";
 import { modelPath, root } from "../support/files.mjs";
 import { patterned } from "../support/large-models.mjs";
@@ -32,28 +32,30 @@ const names = [];
 const save = (route, bytes) => writeFileSync(join(scratch, `${names.length - 1}.${route}.onnx`), bytes);
 
 let refused = 0;
-async function write(route, make) {
-  let model;
+function write(route, model) {
   try {
-    model = await make();
     save(route, model.toOnnx());
   } catch (error) {
     if (error.code !== "operator") throw new Error(`${names.at(-1)} (${route})`, { cause: error });
     refused++;
   }
-  return model;
 }
 
-for (const test of files.flatMap(readCases).filter(({ error }) => !error)) {
-  names.push(test.name);
+for (const test of files.flatMap(readCases)) {
   const source = sourceOf(test);
-  const model = await write("whole", () => load(source, loadOptionsOf(test)));
-  if (model && test.name.startsWith("onnx/") && !test.external) {
+  // The conformance runner judges whether a case should load.
+  const whole = await load(source, loadOptionsOf(test)).catch(() => undefined);
+  if (!whole || test.error) continue;
+  names.push(test.name);
+  const models = { whole };
+  if (test.bytes !== undefined) {
     save("source", source);
-    (await write("cut", () => model.withOutputs([]))).dispose();
-    (await write("text", () => load(model.toText(), { params: model.params }))).dispose();
+    Object.assign(models, { cut: whole.withOutputs([]), text: await load(whole.toText(), { params: whole.params }) });
   }
-  model?.dispose();
+  for (const [route, model] of Object.entries(models)) {
+    write(route, model);
+    model.dispose();
+  }
 }
 
 for (const file of ["conv-bn-relu.onnx", "net.relay", "attention.relay"]) {

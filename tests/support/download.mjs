@@ -6,7 +6,7 @@ import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 
 const { RELAYSCOPE_CACHE, XDG_CACHE_HOME, HF_ENDPOINT } = process.env;
-const cache = RELAYSCOPE_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "relayscope");
+export const cache = RELAYSCOPE_CACHE || join(XDG_CACHE_HOME || join(homedir(), ".cache"), "relayscope");
 
 export async function download(repository, { file, sha256 }) {
   const path = join(cache, "models", repository, file);
