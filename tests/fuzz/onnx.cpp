@@ -5,9 +5,12 @@
 #include <protozero/pbf_writer.hpp>
 #include <random>
 
+#include "core/export/onnx/encode.h"
+#include "core/export/onnx/export.h"
 #include "core/export/relay/print.h"
 #include "core/import/load.h"
 #include "core/import/onnx/import.h"
+#include "core/passes/cut.h"
 #include "core/run/run.h"
 
 /// Tensors get their memory here. A model may rightly ask for gigabytes, which would only slow the search.
@@ -85,10 +88,14 @@ void fuzzModel(Bytes file) {
   constexpr double kMilliseconds = 20;
   OnnxOptions options;
   for (const std::string& location : onnxExternalFiles(file)) options.externalData[location] = RangedFile::of(file);
-  LoadedModule loaded = importOnnx(file, options).loaded;
-  printRelay(loaded.module, {});
-  PlanCache plans((Model(std::move(loaded))));
+  ImportedOnnx imported = importOnnx(file, options);
+  printRelay(imported.loaded.module, {});
+  Model model(std::move(imported.loaded));
+  model.noteSource(imported.source);
+  PlanCache plans(model);
   Run(plans, {.fill = 1}).advance(kMilliseconds);
+  to_onnx::encode(to_onnx::fileOf(model), "data");
+  to_onnx::encode(to_onnx::fileOf(withOutputs(model, {})), "");
 }
 
 void fuzzValues(Bytes file) {
