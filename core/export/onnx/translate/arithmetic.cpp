@@ -1,6 +1,9 @@
 #include "core/export/onnx/translate/arithmetic.h"
 
+#include <cmath>
 #include <numbers>
+
+#include "core/export/onnx/translate/arrange.h"
 
 namespace relayscope::to_onnx {
 namespace {
@@ -49,6 +52,17 @@ Wire shiftRight(Wire x, Wire count) {
   const Wire isNegative = wide < 0;
   const auto flipped = [&](Wire value) { return where(isNegative, integerLike(wide, -1) - value, value); };
   return flipped(shiftBits(flipped(wide), toInt64(count), "RIGHT"));
+}
+
+Wire reduceToExtreme(bool isLargest, Wire x, const Ints& axes, bool keepDims) {
+  const Wire found = reduce(isLargest ? "ReduceMax" : "ReduceMin", x, axes, keepDims);
+  return isFloat(x.dtype()) ? found + reduce("ReduceSum", where(isNan(x), x, scalarLike(x, 0)), axes, keepDims) : found;
+}
+
+Wire sortingKeys(Wire x) {
+  if (!isFloat(x.dtype())) return x;
+  const DType wider = bytesPerElement(x.dtype()) == 2 ? DType::Float32 : DType::Float64;
+  return where(isNan(x), HUGE_VAL, minimum(cast(x, wider), highestValue(wider)));
 }
 
 Wire logAddExp(Wire x, Wire y) {

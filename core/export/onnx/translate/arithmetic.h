@@ -17,6 +17,10 @@ Wire floorDivide(Wire x, Wire divisor);
 /// A count that is negative, or 64 or more, shifts every bit out. The result is int64.
 Wire shiftLeft(Wire x, Wire count);
 Wire shiftRight(Wire x, Wire count);
+/// A NaN spreads, where ONNX leaves that to the engine.
+Wire reduceToExtreme(bool isLargest, Wire x, const Ints& axes, bool keepDims = false);
+/// Numbers that sort as the elements do in Relay, where a NaN comes after the infinity.
+Wire sortingKeys(Wire x);
 Wire logAddExp(Wire x, Wire y);
 
 }  // namespace relayscope::to_onnx

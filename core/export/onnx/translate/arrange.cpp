@@ -140,8 +140,8 @@ Wire slice(Wire x, size_t axis, int64_t begin, int64_t end, int64_t step) {
     if (isFoldable(x)) return literalBeside(x, sliceAxis(*x.known(), axis, range));
     length = range.count;
   }
-  // In the widest form that engines read alike.
-  if (step < 0) begin = std::min<int64_t>(begin, INT32_MAX), end = std::min<int64_t>(end, INT32_MAX - 1);
+  // onnxruntime takes the greatest integers to mean "as far as it goes", even backwards.
+  if (step < 0) end = std::min<int64_t>(end, INT32_MAX - 1);
   return node("Slice", {x, list(x, begin), list(x, end), list(x, axis), step == 1 ? Wire() : list(x, step)},
               withExtent(x.shape(), axis, length));
 }

@@ -2,6 +2,7 @@
 #include "core/ops/network/convolution.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "core/base/lists.h"
@@ -56,8 +57,11 @@ Wire centered(const Factor& factor, DType result) {
 Wire weightsOf(const Site& c, const Convolution& convolution) {
   Wire weights = toCanonical(c[1], convolution.weightLayout());
   if (weights.rank() > convolution.window.size() + 2) weights = regroup(weights, 0, 2, {volume(weights, 0, 2)});
-  const bool isMultiplied = !convolution.transposed && !extentsAgree(weights.shape()[0], convolution.outputChannels);
-  return isMultiplied ? reshape(weights, convolution.weightShape()) : weights;
+  // Depthwise weights may be (channels, multiplier, spatial...).
+  const int64_t outputs = convolution.outputChannels;
+  if (convolution.transposed || convolution.groups == 1 || outputs == kAnyExtent || weights.shape()[0] == outputs)
+    return weights;
+  return regroup(weights, 0, 2, {list(weights, outputs), volume(weights, 0, 2) / outputs});
 }
 
 Wire weightZeroPoints(const Site& c, const Convolution& convolution, Wire weights) {
@@ -79,7 +83,7 @@ Wire convolveByWindows(const Convolution& convolution, Wire data, Wire weights) 
   for (size_t i = rank; i-- > 0;) {
     const WindowAxis& axis = convolution.window[i];
     if (axis.size == kAnyExtent) refuse("in integers with an open kernel");
-    data = windowsAlong(padAxis(data, 2 + i, axis.before, axis.after), 2 + i, axis.size, axis.stride, axis.dilation);
+    data = windowsAlong(data, 2 + i, axis);
   }
   const Wire left = regroup(data, 1, 2, {groups, extent(data, 1) / groups});
   const Wire right = regroup(weights, 0, 1, {groups, extent(weights, 0) / groups});
@@ -162,12 +166,46 @@ Wire multiply(const Site& c) {
   return c.give("MatMul", {centered(left, dtype), centered(right, dtype)});
 }
 
+/// ONNX wants every ellipsis to stand for as many axes, and a letter to have one extent.
+void broadcastFactors(std::string_view equation, Wires& factors) {
+  std::vector<std::string> terms(1);
+  for (const char letter : equation.substr(0, equation.find('-'))) {
+    if (letter == ',') {
+      terms.emplace_back();
+    } else {
+      terms.back() += letter;
+    }
+  }
+  const auto ellipsisAxes = [&](size_t i) { return factors[i].rank() + 3 - terms[i].size(); };
+  size_t most = 0;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (terms[i].find('.') != std::string::npos) most = std::max(most, ellipsisAxes(i));
+  }
+  std::array<Wire, 128> lengths;
+  for (size_t i = 0; i < terms.size(); ++i) {
+    if (const size_t place = terms[i].find('.'); place != std::string::npos) {
+      factors[i] = unsqueeze(factors[i], numbers(place, place + most - ellipsisAxes(i)));
+      terms[i].replace(place, 3, most, '.');
+    }
+    for (size_t axis = 0; axis < terms[i].size(); ++axis) {
+      if (terms[i][axis] != '.' && factors[i].shape()[axis] != 1) lengths[terms[i][axis]] = extent(factors[i], axis);
+    }
+  }
+  for (size_t i = 0; i < terms.size(); ++i) {
+    for (size_t axis = 0; axis < terms[i].size(); ++axis) {
+      const Wire length = lengths[terms[i][axis]];
+      if (length && factors[i].shape()[axis] == 1) factors[i] = gather(factors[i], axis, positions(length) * 0);
+    }
+  }
+}
+
 Wire einsum(const Site& c) {
   const DType dtype = c.resultDType();
   const DType working = dtype == DType::BFloat16 ? DType::Float32 : isFloat(dtype) ? dtype : DType::Int64;
-  const Wires factors = mapped(c[0]->fields, [&](Wire field) { return cast(field, working); });
+  Wires factors = mapped(c[0]->fields, [&](Wire field) { return cast(field, working); });
   std::string equation = c.text("equation");
   std::erase(equation, ' ');
+  broadcastFactors(equation, factors);
   return c.sketch.addOutput(c.sketch.draft("Einsum", factors), Type::tensor(working, c.resultShape()))
       .withText("equation", equation);
 }

@@ -75,7 +75,7 @@ void Emitter::write(Draft& draft, Graph& graph) {
   for (const Wire output : draft.outputs) {
     if (output->name.empty()) output->name = file_.tensorNames.take(output->hint.empty() ? node.name : output->hint);
     node.outputs.push_back(output->name);
-    if (&graph == &file_.graph) file_.types[output->name] = output->type;
+    file_.types[output->name] = output->type;
   }
   graph.nodes.push_back(std::move(node));
 }

@@ -43,7 +43,7 @@ Wire advancedIndex(const Site& c) {
 
 Wire scatter(const Site& c) {
   const std::string& merge = c.text(c.variant == 0 ? "reduction" : "mode");
-  if (merge == "mean") refuse("with the reduction mean");
+  if (merge == "mean") refuse("with a running mean");
   Wire updates = c[2];
   for (size_t axis = 0; c.variant == 0 && axis < updates.rank(); ++axis) {
     updates = slice(updates, axis, list(updates, 0), extent(c[1], axis));
@@ -157,36 +157,39 @@ Wire sort(const Site& c) {
   const Wire k = c.variant < 2 ? length : c.variant == 2 ? list(length, c.integer("k")) : asList(c[1]);
   const Wire count = isAll(k > 0, 1) || k.is(length) ? k : where(k > 0, k, length);
   const Shape shape = withExtent(c.shape(0), axis, knownExtent(count));
-  const Wire values = node("TopK", {c[0], count}, shape).with("axis", axis).with("largest", !c.flag("is_ascend"));
+  Wire values =
+      node("TopK", {sortingKeys(c[0]), count}, shape).with("axis", axis).with("largest", !c.flag("is_ascend"));
   const Wire indices = nextOutput(values, shape, DType::Int64);
+  if (isFloat(c.dtype(0))) values = node("GatherElements", {c[0], indices}, shape).withAny("axis", axis);
   if (c.result().isTuple()) return c.sketch.tuple({values, indices});
   return c.variant == 1 || c.says("ret_type", "indices") ? indices : values;
 }
 
-/// The place of a value is the number of those before it. A NaN comes after every number.
+/// The place of a value is the number of those before it.
 Wire searchSorted(const Site& c) {
   const DType dtype = c.dtype(0) == c.dtype(1) ? c.dtype(0) : DType::Float64;
-  const Wire sorted = cast(c.rank(0) == 1 ? c[0] : unsqueeze(c[0], c.rank(0) - 1), dtype);
-  const Wire values = cast(unsqueeze(c[1], c.rank(1)), dtype);
-  const auto isBefore = [&](Wire x, Wire y) { return isFloat(dtype) ? (x < y) | (isNan(y) & ~isNan(x)) : x < y; };
-  const Wire counted = toInt64(c.flag("right") ? ~isBefore(values, sorted) : isBefore(sorted, values));
+  const Wire sorted = sortingKeys(cast(c.rank(0) == 1 ? c[0] : unsqueeze(c[0], c.rank(0) - 1), dtype));
+  const Wire values = sortingKeys(cast(unsqueeze(c[1], c.rank(1)), dtype));
+  const Wire counted = toInt64(c.flag("right") ? ~(values < sorted) : sorted < values);
   return reduce("ReduceSum", counted, numbers(c.rank(1), c.rank(1) + 1));
 }
 
 Wire unique(const Site& c) {
   const bool isPadded = c.variant == 0;
   const Shape open = {kAnyExtent};
+  const Wire keys = isFloat(c.dtype(0)) ? sortingKeys(c[0]) : toInt64(c[0]);
   const Wire values =
-      node("Unique", {c[0]}, isPadded ? open : c.result().parts()[0].shape()).with("sorted", c.flag("sorted"));
+      node("Unique", {keys}, isPadded ? open : c.result().parts()[0].shape()).with("sorted", c.flag("sorted"));
   if (c.has("axis")) values.with("axis", c.axis());
   Wires fields = {values};
   while (fields.size() < 4) fields.push_back(nextOutput(values, open, DType::Int64));
+  fields[0] = c.has("axis") ? gather(c[0], c.axis(), fields[1]) : gather(flatten(c[0]), 0, fields[1]);
   if (!isPadded) return c.sketch.tuple(fields);
   const Wire length = extent(c[0], 0);
   const Wire count = extent(values, 0);
   const Wire widths = concatenate({list(count, 0), length - count}, 0);
   const auto padded = [&](Wire x, Wire fill) { return node("Pad", {x, widths, fill}, c.shape(0)); };
-  fields = {padded(values, {}), padded(fields[1], asScalar(length)), fields[2], count, padded(fields[3], {})};
+  fields = {padded(fields[0], {}), padded(fields[1], asScalar(length)), fields[2], count, padded(fields[3], {})};
   fields.resize(c.result().parts().size());
   return c.sketch.tuple(fields);
 }

@@ -20,11 +20,40 @@ Ints sortedAxes(const Ints& axes, size_t rank) {
   return sorted;
 }
 
+/// The extents that Relay's codes stand for, with -1 still in its place.
+Wires decodedShape(Wire x, Ints codes, bool allowsZero, bool isReversed) {
+  Wires input = extents(x);
+  if (isReversed) {
+    std::ranges::reverse(input);
+    std::ranges::reverse(codes);
+  }
+  Wires lengths;
+  size_t next = 0;
+  for (size_t i = 0; i < codes.size(); ++i, ++next) {
+    if (codes[i] == -2) {
+      while (next < input.size()) lengths.push_back(input[next++]);
+    } else if (codes[i] == -3) {
+      lengths.push_back(input[next] * input[next + 1]);
+      ++next;
+    } else if (codes[i] == -4) {
+      lengths.push_back(codes[i + 1] < 0 ? input[next] / codes[i + 2] : list(x, codes[i + 1]));
+      lengths.push_back(codes[i + 2] < 0 ? input[next] / codes[i + 1] : list(x, codes[i + 2]));
+      i += 2;
+    } else {
+      lengths.push_back(codes[i] == 0 && !allowsZero ? input[next] : list(x, codes[i]));
+    }
+  }
+  if (isReversed) std::ranges::reverse(lengths);
+  return lengths;
+}
+
 Wire reshapeByCodes(const Site& c) {
   if (isSettled(c)) return reshape(c[0], c.resultShape());
   const Wire codes = c.count() > 1 ? asList(c[1]) : list(c[0], c.integers("newshape"));
   // ONNX has the codes 0 and -1, and refuses a lower one in the run.
-  if (c.variant == 2 || (codes.known() != nullptr && !isAll(codes < -1, 0))) return reshape(c[0], c.resultShape());
+  if (c.variant == 2 || (codes.known() != nullptr && !isAll(codes < -1, 0))) {
+    return reshape(c[0], decodedShape(c[0], knownIntegers(codes), c.flag("allowzero"), c.variant == 2));
+  }
   return c.give("Reshape", {c[0], codes}).withAny("allowzero", c.flag("allowzero"));
 }
 

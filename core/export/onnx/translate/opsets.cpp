@@ -11,9 +11,10 @@ namespace {
 
 constexpr std::string_view kOnFloats =
     "Acos Acosh Asin Asinh Atan Atanh AveragePool BatchNormalization Ceil Col2Im Conv ConvTranspose Cos Cosh DFT "
-    "DeformConv Det Erf Exp Floor Gemm GlobalAveragePool GlobalMaxPool GridSample InstanceNormalization IsInf IsNaN "
+    "Det Erf Exp Floor Gemm GlobalAveragePool GlobalMaxPool GridSample InstanceNormalization IsInf IsNaN "
     "LRN "
-    "LayerNormalization LeakyRelu Log LogSoftmax LpPool MaxPool PRelu Pow Reciprocal ReduceLogSumExp Relu Resize Round "
+    "LayerNormalization LeakyRelu Log LogSoftmax LpPool MaxPool MaxRoiPool PRelu Pow Reciprocal ReduceLogSumExp Relu "
+    "Resize Round "
     "Sigmoid Sin Sinh Softmax Softplus Sqrt Tan Tanh";
 constexpr std::string_view kOnNumbers =
     "Abs Add ArgMax ArgMin Clip CumSum Div Einsum Equal Greater GreaterOrEqual Less LessOrEqual MatMul Max Min Mod Mul "
@@ -43,7 +44,6 @@ constexpr Arrival kArrivals[] = {
     {16, "GridSample RoiAlign", "", "reduction"},
     {17, "DFT LayerNormalization"},
     {18, "BitwiseAnd BitwiseNot BitwiseOr BitwiseXor Col2Im", "", "antialias keep_aspect_ratio_policy num_outputs"},
-    {19, "DeformConv"},
 };
 
 /// Before `opset`, the inputs after the first were these attributes.
@@ -127,6 +127,7 @@ void moveToAttributes(Draft& draft, const Move& move) {
 }  // namespace
 
 DType workingDType(std::string_view op, DType dtype) {
+  if (op == "Pad" && isInteger(dtype) && bytesPerElement(dtype) == 2) return DType::Int32;
   const bool isOnFloats = hasWord(kOnFloats, op);
   if (!isOnFloats && !hasWord(kOnNumbers, op)) return dtype;
   if (isFloat(dtype)) {

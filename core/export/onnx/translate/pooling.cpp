@@ -20,7 +20,8 @@ bool isOrdinary(const WindowAxis& axis, const PoolingGeometry& pooling, bool cei
     return !ceilMode || axis.stride == 1 || (axis.after + axis.stride <= axis.span() && !pooling.countIncludePad);
   }
   if (axis.overhang > 0 && pooling.countIncludePad) return false;
-  if (axis.span() > axis.before + axis.input + axis.after) return false;
+  const int64_t room = axis.before + axis.input + axis.after - axis.span();
+  if (room < 0 || (room + (ceilMode ? axis.stride - 1 : 0)) / axis.stride + 1 != axis.output) return false;
   for (int64_t position = 0; position < axis.output; ++position) {
     if (axis.reach(position).count == 0) return false;
   }
@@ -61,7 +62,8 @@ Wire poolByTaps(const PoolingGeometry& pooling, Wire data, bool ceilMode) {
     const Wire isInside = unsqueeze((taps.places > -1) & (taps.places < taps.end), trailing);
     const Wire gathered = gather(x, 2 + i, minimum(maximum(taps.places, 0), length - 1));
     const Wire masked = isAll(isInside, 1) ? gathered : where(isInside, gathered, cast(neutral, x.dtype()));
-    x = reduce(averages ? "ReduceSum" : "ReduceMax", masked, numbers(3 + i, 4 + i));
+    const Ints along = numbers(3 + i, 4 + i);
+    x = averages ? reduce("ReduceSum", masked, along) : reduceToExtreme(true, masked, along);
     const Wire isCounted = pooling.countIncludePad ? unsqueeze(taps.places < length + axis.after, trailing) : isInside;
     divisor = divisor * reduce("ReduceSum", toInt64(isCounted), {1});
   }
@@ -94,14 +96,14 @@ Wire onnxPool(const Site& c) {
   const bool countsPadding = c.variant == 1 && c.flag("count_include_pad");
   const Shape shape = shapeOf(axesOf(c.shape(0), 0, 2), window, &WindowAxis::output);
   const bool isFixed = isStatic(axesOf(shape, 2));
+  const bool roundsUp = std::ranges::any_of(window, [](const WindowAxis& axis) {
+    return (axis.output - 1) * axis.stride + axis.span() > axis.before + axis.input + axis.after;
+  });
   if (c.variant < 2 && isFixed) {
     const PoolKind kind = c.variant == 0 ? PoolKind::Maximum : PoolKind::Average;
-    const bool roundsUp = std::ranges::any_of(window, [](const WindowAxis& axis) {
-      return (axis.output - 1) * axis.stride + axis.span() > axis.before + axis.input + axis.after;
-    });
     // With the count of windows that ONNX gives, which poolByTaps takes as it is.
     const PoolingGeometry pooling{kind, shape[0], shape[1], window, countsPadding, false, true};
-    return roundsUp && !ceilMode ? poolByTaps(pooling, c[0], false) : poolCanonical(pooling, c[0], roundsUp);
+    return poolCanonical(pooling, c[0], roundsUp);
   }
   if (c.variant == 1 && ceilMode && c.flag("count_overhang")) refuse("with count_overhang on open axes");
   constexpr const char* kNames[] = {"MaxPool", "AveragePool", "LpPool", "MaxPool"};
@@ -109,7 +111,7 @@ Wire onnxPool(const Site& c) {
   if (!isFixed && !c.says("auto_pad", "NOTSET")) {
     result->maker->node.attributes.back() = Attribute::text("auto_pad", c.text("auto_pad"));
   }
-  result.withAny("ceil_mode", ceilMode).withAny("count_include_pad", countsPadding);
+  result.withAny("ceil_mode", isFixed ? roundsUp : ceilMode).withAny("count_include_pad", countsPadding);
   if (c.variant == 2) result.with("p", c.integer("p"));
   if (c.variant != 3) return result;
   return c.sketch.tuple(
@@ -122,7 +124,20 @@ Wire columnsToImage(const Site& c) {
                     readWindow(c, c.resultShape(), Shape(rank, 1)));
 }
 
+/// As in TVM, the padding takes part as zeros.
+Wire dilate(const Site& c) {
+  const Layout layout = Layout::of(c, "data_layout");
+  Wire x = cast(toCanonical(c[0], layout), c.resultDType());
+  const Wire weights = cast(toCanonical(c[1], Layout::of(c, "kernel_layout")), x.dtype());
+  if (!isStatic(axesOf(weights.shape(), 1))) refuse("with an open kernel");
+  const Window window = readWindow(c, x.shape(), axesOf(weights.shape(), 1), "dilations");
+  for (size_t i = 2; i-- > 0;) x = windowsAlong(x, 2 + i, window[i]);
+  return fromCanonical(
+      maximum(reduceToExtreme(true, x + unsqueeze(weights, Ints{1, 3}), {3, 5}), lowestValue(x.dtype())), layout);
+}
+
 constexpr Rule kRules[] = {
+    {"image.dilation2d", dilate},
     {"nn.max_pool1d nn.max_pool2d nn.max_pool3d nn.avg_pool1d nn.avg_pool2d nn.avg_pool3d nn.global_max_pool2d "
      "nn.global_avg_pool2d nn.adaptive_max_pool1d nn.adaptive_max_pool2d nn.adaptive_max_pool3d nn.adaptive_avg_pool1d "
      "nn.adaptive_avg_pool2d nn.adaptive_avg_pool3d",

@@ -1,4 +1,5 @@
 // Moving an image's elements between layouts, and between space and depth or the batch.
+#include "core/base/lists.h"
 #include "core/export/onnx/translate/rule.h"
 
 namespace relayscope::to_onnx {
@@ -10,20 +11,34 @@ Wire transformLayout(const Site& c) {
   return fromCanonical(toCanonical(c[0], Layout(c.text("src_layout"), letters)), Layout(c.text("dst_layout"), letters));
 }
 
-Wire spaceToDepth(Wire x, int64_t block) {
-  const Shape& from = x.shape();
-  const auto shrunk = [&](size_t axis) { return from[axis] == kAnyExtent ? kAnyExtent : from[axis] / block; };
-  return node("SpaceToDepth", {x}, {from[0], multiplyExtents(from[1], block * block), shrunk(2), shrunk(3)})
-      .with("blocksize", block);
+/// Engines have SpaceToDepth and DepthToSpace for few dtypes.
+bool movesNatively(Wire x) { return x.dtype() == DType::Float32 || x.dtype() == DType::Float16; }
+
+Wire spaceToDepth(Wire x, int64_t size) {
+  const Wire block = list(x, size);
+  const Wires to = {extent(x, 0), extent(x, 1) * (size * size), extent(x, 2) / block, extent(x, 3) / block};
+  if (movesNatively(x)) return node("SpaceToDepth", {x}, mapped(to, knownExtent)).with("blocksize", size);
+  return reshape(transpose(regroup(x, 2, 4, {to[2], block, to[3], block}), {0, 3, 5, 1, 2, 4}), to);
+}
+
+Wire depthToSpace(Wire x, int64_t size, bool isDepthFirst) {
+  const Wire block = list(x, size);
+  const Wires to = {extent(x, 0), extent(x, 1) / (size * size), extent(x, 2) * block, extent(x, 3) * block};
+  if (movesNatively(x)) {
+    return node("DepthToSpace", {x}, mapped(to, knownExtent))
+        .with("blocksize", size)
+        .withText("mode", isDepthFirst ? "DCR" : "CRD");
+  }
+  return reshape(isDepthFirst ? transpose(regroup(x, 1, 2, {block, block, to[1]}), {0, 3, 4, 1, 5, 2})
+                              : transpose(regroup(x, 1, 2, {to[1], block, block}), {0, 1, 4, 2, 5, 3}),
+                 to);
 }
 
 Wire betweenSpaceAndDepth(const Site& c) {
   const Layout layout = Layout::of(c, "layout");
   const Wire x = toCanonical(c[0], layout);
   const int64_t block = c.integer("block_size");
-  if (c.variant == 0) return fromCanonical(spaceToDepth(x, block), layout);
-  const Wire moved = node("DepthToSpace", {x}, layout.canonicalShape(c.resultShape())).with("blocksize", block);
-  return fromCanonical(moved.withText("mode", c.says("mode", "DCR") ? "DCR" : "CRD"), layout);
+  return fromCanonical(c.variant == 0 ? spaceToDepth(x, block) : depthToSpace(x, block, c.says("mode", "DCR")), layout);
 }
 
 Wire reorganize(const Site& c) {

@@ -32,7 +32,7 @@ Wire farthest(Wire x, bool isLargest) {
 
 Wire extreme(const Site& c) {
   const bool isLargest = c.variant == 0;
-  const Wire found = reduceAsAsked(c, isLargest ? "ReduceMax" : "ReduceMin", c[0]);
+  const Wire found = reduceToExtreme(isLargest, c[0], reducedAxes(c), c.flag("keepdims"));
   return isFloat(c.dtype(0)) ? apply(isLargest ? "Max" : "Min", found, farthest(found, isLargest)) : found;
 }
 
@@ -53,9 +53,9 @@ Wire variance(const Site& c) {
   return average(c, distance * distance, c.flag("unbiased"));
 }
 
-Wire searchAxis(const Site& c, Wire x, size_t axis, bool keepDims) {
+Wire searchAxis(const Site& c, bool isLargest, Wire x, size_t axis, bool keepDims = false) {
   const Shape shape = reducedShape(x.shape(), axisSetOf(numbers(axis, axis + 1), x.rank()), keepDims);
-  return node(c.variant == 0 ? "ArgMax" : "ArgMin", {x}, shape, DType::Int64)
+  return node(isLargest ? "ArgMax" : "ArgMin", {x}, shape, DType::Int64)
       .with("axis", axis)
       .with("keepdims", keepDims)
       .withAny("select_last_index", c.flag("select_last_index"));
@@ -71,12 +71,16 @@ Wire extremePosition(const Site& c) {
     axis = x.rank() - axes.size();
     x = regroup(x, axis, x.rank(), {volume(x, axis)});
   }
-  // TVM finds no position if nothing beats the value that it starts from.
-  const Wire best = reduce(isLargest ? "ReduceMax" : "ReduceMin", x, numbers(axis, axis + 1));
+  // TVM finds no position if nothing beats the value that it starts from, and a NaN beats everything.
+  const Wire best = reduceToExtreme(isLargest, x, numbers(axis, axis + 1));
   const Wire start = farthest(x, isLargest);
   const Wire beats = isLargest ? best > start : best < start;
   const Wire loses = isLargest ? best < start : best > start;
-  const Wire found = where(c.flag("select_last_index") ? loses : ~beats, -1, searchAxis(c, x, axis, false));
+  Wire found = expandLike(asScalar(list(x, -1)), best);
+  if (x.shape()[axis] != 0) {
+    found = where(c.flag("select_last_index") ? loses : ~beats, -1, searchAxis(c, isLargest, x, axis));
+    if (isFloat(x.dtype())) found = where(isNan(best), searchAxis(c, true, isNan(x), axis), found);
+  }
   return c.flag("keepdims") ? unsqueeze(found, axes) : found;
 }
 
@@ -127,9 +131,8 @@ Wire scan(const Site& c) {
     const Wire wide = isFloat(x.dtype()) && c.variant != 4 ? cast(x, DType::Float64) : widened(x);
     return scanByDoubling(wide, normalizeAxis(knownIntegers(axis)[0], x.rank()), c.variant != 4, exclusive, reverse);
   }
-  const Wire sums = c.give("CumSum", {x, axis}).withAny("exclusive", exclusive).withAny("reverse", reverse);
   if (x.dtype() == DType::Bool) refuse("in booleans");
-  return sums;
+  return c.give("CumSum", {x, axis}).withAny("exclusive", exclusive).withAny("reverse", reverse);
 }
 
 Wire sumOfAll(Wire x) { return reduce("ReduceSum", x, numbers(0, x.rank())); }
@@ -161,7 +164,8 @@ constexpr Rule kRules[] = {
     {"any all",
      [](const Site& c) { return reduceAsAsked(c, kReductions[2 + c.variant], cast(toBool(c[0]), DType::Int32)) > 0; }},
     {"argmax argmin", extremePosition},
-    {"onnx.argmax onnx.argmin", [](const Site& c) { return searchAxis(c, c[0], c.axis(), c.flag("keepdims")); }},
+    {"onnx.argmax onnx.argmin",
+     [](const Site& c) { return searchAxis(c, c.variant == 0, c[0], c.axis(), c.flag("keepdims")); }},
     {"collapse_sum_like collapse_sum_to", collapse},
     {"onnx.reduce_sum onnx.reduce_prod onnx.reduce_max onnx.reduce_min onnx.reduce_mean onnx.reduce_logsumexp",
      onnxReduction},

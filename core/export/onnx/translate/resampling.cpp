@@ -168,6 +168,10 @@ Wire affineGrid(const Site& c) {
 Wire sampleGrid(const Site& c) {
   const bool isRelays = c.variant == 0;
   if (!isRelays && !c.flag("normalized")) refuse("with coordinates in pixels");
+  // ONNX rounds a tie before it reflects, and TVM after.
+  if (c.says("method", "nearest") && c.says("padding_mode", "reflection") && !c.flag("align_corners")) {
+    refuse("with nearest neighbours reflected at the edges");
+  }
   std::string_view mode = c.text(isRelays ? "method" : "mode");
   if (mode.starts_with("bi")) mode.remove_prefix(2);
   const Wire grid = cast(isRelays ? moveAxis(c[1], 1, c.rank(1) - 1) : c[1], c.dtype(0));

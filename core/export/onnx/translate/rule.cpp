@@ -32,7 +32,7 @@ Wire Site::give(const char* op, Inputs inputs) const { return node(op, inputs, r
 Wire applyRule(Site& site) {
   for (const Rules family : {elementwiseRules(), convolutionRules(), movementRules(), creationRules(), indexingRules(),
                              normalizationRules(), poolingRules(), quantizationRules(), rearrangementRules(),
-                             reductionRules(), resamplingRules(), slicingRules()}) {
+                             reductionRules(), resamplingRules(), slicingRules(), sequenceRules(), detectionRules()}) {
     for (const Rule& rule : family) {
       site.variant = positionOfWord(rule.operators, site.op().name);
       if (site.variant >= 0) return rule.write(site);

@@ -53,6 +53,7 @@ using Rules = std::span<const Rule>;
 
 Rules convolutionRules();
 Rules creationRules();
+Rules detectionRules();
 Rules elementwiseRules();
 Rules indexingRules();
 Rules movementRules();
@@ -62,6 +63,7 @@ Rules quantizationRules();
 Rules rearrangementRules();
 Rules reductionRules();
 Rules resamplingRules();
+Rules sequenceRules();
 Rules slicingRules();
 
 /// Null if the operator has no rule.

@@ -27,7 +27,10 @@ class Walker {
   const TensorNames* definitionOf(NodeId id) const;
   /// Of a constant, or of what main has defined or evaluated.
   Wire valueOf(NodeId id) { return valueOf(id, main_); }
-  Wire evaluate(NodeId statement) { return evaluate(statement, main_); }
+  Wire evaluate(NodeId statement) {
+    depth_ = 0;
+    return evaluate(statement, main_);
+  }
 
   /// The layers that cannot be written, by operator and reason.
   const std::map<std::string, std::vector<std::string>>& refusals() const { return refusals_; }

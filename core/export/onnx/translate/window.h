@@ -1,10 +1,7 @@
 // The attributes that ONNX's convolutions and pools share.
 #pragma once
 
-#include <algorithm>
-
-#include "core/export/onnx/translate/wire.h"
-#include "core/ops/loops/rules.h"
+#include "core/export/onnx/translate/arrange.h"
 #include "core/ops/network/window.h"
 
 namespace relayscope::to_onnx {
@@ -14,7 +11,12 @@ inline Ints padsOf(const Window& window) {
   return shapeOf(shapeOf({}, window, &WindowAxis::before), window, &WindowAxis::after);
 }
 
-/// Gives them to the node that has just made `result`.
+/// With the axis padded with zeros.
+inline Wire windowsAlong(Wire x, size_t place, const WindowAxis& axis) {
+  return windowsAlong(padAxis(x, place, axis.before, axis.after), place, axis.size, axis.stride, axis.dilation);
+}
+
+/// Gives the attributes to the node that has just made `result`.
 inline Wire withWindow(Wire result, const Window& window) {
   const Shape sizes = shapeOf({}, window, &WindowAxis::size);
   const Ints dilations = shapeOf({}, window, &WindowAxis::dilation);
