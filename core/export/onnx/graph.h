@@ -51,7 +51,8 @@ struct Attribute {
   std::vector<int64_t> ints{};
   std::vector<std::string> strings{};
   std::vector<Initializer> tensors{};
-  std::vector<Graph> graphs{};
+  // An initialiser here would need the whole of Graph in Clang 14.
+  std::vector<Graph> graphs;
   /// For Kind::Other: the whole message.
   std::string encoded{};
 };
