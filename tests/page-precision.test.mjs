@@ -9,7 +9,7 @@ import { importBundled } from "./support/bundle.mjs";
 import { assertFitsWidth, downloadBy, eventually } from "./support/chromium.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
 import { click, dropFiles, fileOf, pageTests, paste, pickFiles, settled, tensorHeading } from "./support/page.mjs";
-import { floats } from "./support/programs.mjs";
+import { floats, programText } from "./support/programs.mjs";
 import { onnxModel, onnxNode } from "./support/protobuf.mjs";
 
 const { rangeScale } = await importBundled("web/precision/scale.ts");
@@ -146,24 +146,26 @@ pageTest("a folder of images is prepared as the menus say, and a converted model
 });
 
 pageTest("a long analysis shows its progress, leaves the page alive, and can be cancelled", async (page) => {
-  const steps = Array.from({ length: 300 }, (_, i) => `%${i} = nn.dense(${i ? `%${i - 1}` : "%x"}, %w);`);
-  const square = "Tensor[(128, 128), float32]";
-  await paste(page, `def @main(%x: ${square}, %w: ${square}) {\n${steps.join("\n")}\nnegative(%299) }`);
-  await page.getByText("Ran 301 nodes").waitFor();
+  const nodes = Array.from({ length: 400 }, (_, i) => onnxNode("Sin", [`t${i}`], [`t${i + 1}`]));
+  await pickFiles(page, fileOf("long.onnx", onnxModel({ inputs: { t0: [128, 256] }, nodes, outputs: ["t400"] })));
+  await page.getByText("Ran 400 layers").waitFor();
   await click(page, "Precision");
-  await says(page, "1 weight is generated: w.");
   await click(page, "Analyse");
   await tab(page)
     .getByRole("status")
     .filter({ hasText: /^Analysing: / })
     .waitFor();
   await page.locator('.annotation[data-name="%1"]').click();
-  await tensorHeading(page, "%1").waitFor();
+  await tensorHeading(page, "t2").waitFor();
   await tab(page).getByRole("button", { name: "Cancel" }).click();
   await says(page, "It was cancelled.");
 
-  await paste(page, "def @main(%x: Tensor[(2), float32]) { exp(%x) }");
-  await page.getByText("Ran 1 node ").waitFor();
+  await click(page, "Close long.onnx");
+  await paste(page, programText({ x: [1, 2], w: [2, 2] }, ["%0 = nn.dense(%x, %w, units=2)", "exp(%0)"]));
+  await page.getByText("Ran 2 nodes").waitFor();
+  await says(page, "1 weight is generated: w.");
   await click(page, "Analyse");
-  await list(page).waitFor();
+  await switchOf(page, "%0").check();
+  await says(page, "With 1 layer in float32");
+  await says(page, "1 weight is generated: w.");
 });

@@ -5,7 +5,7 @@ import { countOf } from "./numbers.js";
 /** The library's messages are clauses. */
 export function sentence(message: string): string {
   return message
-    .replace(/^(the|this|a|files|rounding|converted) /, (word) => word[0].toUpperCase() + word.slice(1))
+    .replace(/^(the|this|these|a|files|rounding|converted) /, (word) => word[0].toUpperCase() + word.slice(1))
     .replace(/\.?$/, ".");
 }
 

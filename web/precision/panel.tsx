@@ -36,10 +36,10 @@ function Invitation({ store }: ViewProps) {
   return (
     <div class="compare-invitation precision-invitation">
       {work.value ? (
-        <Activity
-          work={work.value}
-          text={work.value.progress ? `Analysing: ${work.value.progress.phase}` : "Analysing"}
-        />
+        <p class="analysis-status">
+          <span role="status">Analysing{work.value.progress && `: ${work.value.progress.phase}`}…</span>
+          <ProgressBar work={work.value} />
+        </p>
       ) : (
         <>
           <h2>Find the layers that must stay in float32</h2>
@@ -52,15 +52,9 @@ function Invitation({ store }: ViewProps) {
   );
 }
 
-function Activity({ work: { progress }, text }: { work: Work; text: string }) {
+function ProgressBar({ work: { progress } }: { work: Work }) {
   return (
-    <p class="analysis-status">
-      <span role="status">{text}…</span>
-      <progress
-        aria-label="Progress of the analysis"
-        {...(progress && { value: progress.done, max: progress.total })}
-      />
-    </p>
+    <progress aria-label="Progress of the analysis" {...(progress && { value: progress.done, max: progress.total })} />
   );
 }
 
@@ -77,22 +71,22 @@ function Generated({ inputs, weights }: Study["generated"]) {
   );
 }
 
-function Verdict({ store }: ViewProps) {
+function Verdict({ store, study }: ViewProps & { study: Study }) {
   const choosing = choosingOf(store);
   const [measured, work, setback] = [choosing.measured.value, choosing.work.value, choosing.setback.value];
+  const waiting = work ? "Measuring these switches…" : "These switches have not been measured.";
   return (
     <div class="compare-summary">
-      {measured && (
-        <p role="status" data-differs={!measured.isWithinTolerance}>
-          {measured.summary}
-        </p>
-      )}
-      {work && <Activity work={work} text="Measuring these switches" />}
-      {!measured && !work && (
-        <p>
-          These switches have not been measured. <LinkButton onClick={() => choosing.measure()}>Measure</LinkButton>
-        </p>
-      )}
+      <div class="precision-verdict">
+        <p aria-hidden="true">{study.report.summary}</p>
+        <div class="row">
+          <p role="status" data-differs={measured?.isWithinTolerance === false}>
+            {measured?.summary ?? waiting}
+          </p>
+          {work && <ProgressBar work={work} />}
+          {!measured && !work && <LinkButton onClick={() => choosing.measure()}>Measure</LinkButton>}
+        </div>
+      </div>
       {setback?.isFailure && <Failure message={setback.message} />}
     </div>
   );
@@ -107,7 +101,7 @@ function Findings({ store, study }: ViewProps & { study: Study }) {
   const edits = store.scene.value.edits.length > 0 ? ["the analysis is of the model without your edits"] : [];
   return (
     <>
-      <Verdict store={store} />
+      <Verdict store={store} study={study} />
       <div class="compare-body">
         <div class="compare-rows">
           <div class="compare-verdict">
