@@ -33,6 +33,7 @@ pageTest("every example runs, and fits a screen 390 pixels wide", async (page) =
     ["Quantised network", 11, "%3"],
     ["A NaN to hunt", 12, "output"],
     ["A divergence to hunt", 14, "output"],
+    ["An overflow in float16", 10, "/norm/Pow", "layers"],
     ["LeNet: draw a digit", 19, "%2"],
   ];
   for (const [title, count, name, things = "nodes"] of shown) {

@@ -50,23 +50,30 @@ pageTest("a model is saved with its weights, and what a file gave its input stay
   assert.deepEqual(await resultOf(page, "model.onnx", inputs), floats([1, 2], [-11, -23]));
 });
 
-pageTest("a stop is the saved model's output, and a stage is saved as its pass leaves it", async (page) => {
-  await open(page, { "all.npz": npz({ w, x }) });
-  const shown = floats([1, 2], await output(page));
+async function saveFused(page) {
   await click(page, "Passes");
   await page.getByRole("button", { name: /^FuseOps/ }).click();
   await settled(page);
   await click(page, "Save as ONNX…");
-  assertTensorClose(await resultOf(page, "model-FuseOps.onnx", { x }), shown);
-  await page.keyboard.press("Escape");
+}
 
-  await page.getByRole("button", { name: /^source/i }).click();
-  await settled(page);
+pageTest("a stage is saved as its pass leaves it", async (page) => {
+  await open(page);
+  const shown = floats([1, 2], await output(page));
+  await saveFused(page);
+  assertTensorClose(await resultOf(page, "model-FuseOps.onnx", { x }), shown);
+});
+
+pageTest("a stop is the saved model's output, and an input that lies among the weights is told apart", async (page) => {
+  await open(page, { "all.npz": npz({ w, x }) });
   await annotation(page, "%0").click();
   await click(page, "Run to here");
   await click(page, "Save as ONNX…");
   await dialog(page).getByText("It ends at %0.").waitFor();
   assert.deepEqual(await resultOf(page, "model-cut.onnx", { x }), floats([1, 2], [5, 11]));
+  await page.keyboard.press("Escape");
+  await saveFused(page);
+  await dialog(page).getByText("The passes took x for a weight").waitFor();
 });
 
 pageTest("an operator that cannot be written is named", async (page) => {
@@ -85,7 +92,7 @@ pageTest("a reproducer is saved as a zipped folder in the layout of ONNX's tests
   const file = (path) => files.get(`reproducer/${path}`);
   const data = (name) => readTensor(file(`test_data_set_0/${name}.pb`));
   assert.match(new TextDecoder().decode(file("reproduce.py")), /import onnxruntime/);
-  const [result] = await runInOnnxruntime(file("model.onnx"), [{ x: await data("input_0"), w: await data("input_1") }]);
+  const [result] = await runInOnnxruntime(file("model.onnx"), [{ x: await data("input_0") }]);
   const expected = floats([1, 2], [5, 11]);
   assert.deepEqual([...Object.values(result), await data("output_0")], [expected, expected]);
 });

@@ -163,6 +163,7 @@ pageTest("a long analysis shows its progress, leaves the page alive, and can be 
   await click(page, "Close long.onnx");
   await paste(page, programText({ x: [1, 2], w: [2, 2] }, ["%0 = nn.dense(%x, %w, units=2)", "exp(%0)"]));
   await page.getByText("Ran 2 nodes").waitFor();
+  await click(page, "Precision");
   await says(page, "1 weight is generated: w.");
   await click(page, "Analyse");
   await switchOf(page, "%0").check();

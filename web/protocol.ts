@@ -107,6 +107,8 @@ export interface WrittenModel {
   outputs: string[];
   /** The weights that have no value but a generated one. */
   generated: string[];
+  /** The inputs that a pass has made constants. */
+  folded: string[];
 }
 
 export type Measured = PrecisionOutcome & { summary: string };

@@ -40,6 +40,12 @@ export const examples: Example[] = [
     reference: ["net-dump/graph_dump.json", "net-dump/output_tensors.params"],
     parts: { view: { drawer: "compare", "graph.colour": "error" } },
   },
+  {
+    title: "An overflow in float16",
+    model: "feed-forward.onnx",
+    files: ["feed-forward-inputs.npy"],
+    parts: { selection: "/norm/Pow", view: { drawer: "precision" } },
+  },
 ];
 
 export async function exampleScene(example: Example, cache: FileCache): Promise<Scene> {

@@ -63,6 +63,12 @@ function Written({ store, run: { id, scene } }: ViewProps & { run: Run }) {
       <Failure message={error} />
       {written && (
         <>
+          {written.folded.length > 0 && (
+            <p class="share-caution">
+              The passes took {listSome(written.folded)} for a weight, so the file holds it as a constant. To keep an
+              input, give it as a .npy file.
+            </p>
+          )}
           <dl class="onnx-ports">
             <dt>Inputs</dt>
             <dd>{listSome(written.inputs) || "none"}</dd>

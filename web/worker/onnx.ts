@@ -1,7 +1,7 @@
 // Models and test folders as ONNX files, for the page to download.
 import { onnxFilesOf } from "relayscope";
 import type { WrittenFiles, WrittenModel } from "../protocol.js";
-import { generatedIn, type ShownRun, shownModel } from "./shown-model.js";
+import { foldedInputs, generatedIn, type ShownRun, shownModel } from "./shown-model.js";
 
 /** Each piece goes into a Blob as it comes, since a browser can keep those on disk. */
 export function blobsOf(files: Record<string, Iterable<Uint8Array>>): WrittenFiles {
@@ -17,6 +17,7 @@ export function writeShownModel(run: ShownRun, name: string, withGenerated: bool
       inputs: model.inputs.map((port) => port.name),
       outputs: model.outputs.map((port) => port.name),
       generated: generatedIn(run, model, "weight"),
+      folded: foldedInputs(run),
     };
   } finally {
     model.dispose();

@@ -7,7 +7,7 @@ import type { Measured, Studied, WrittenFiles } from "../protocol.js";
 import type { Controls } from "./jobs.js";
 import { blobsOf } from "./onnx.js";
 import { samplingOf } from "./samples.js";
-import { generatedIn, type ShownRun, shownModel, valueIn } from "./shown-model.js";
+import { foldedInputs, generatedIn, type ShownRun, shownModel, valueIn } from "./shown-model.js";
 import { bindRequested } from "./survey.js";
 
 /** `study` is the number that the page gave it. */
@@ -35,6 +35,7 @@ export class Precisions {
     const known = model.inputs.filter(({ name }) => (run.original ?? run.trace).has(name));
     const own = Object.fromEntries(known.map(({ name }) => [name, valueIn(run, name)]));
     const [inputs, weights] = [generatedIn(run, model, "input"), generatedIn(run, model, "weight")];
+    const folded = foldedInputs(run);
     return this.inTurn(async () => {
       this.dispose();
       const latest: NonNullable<typeof this.latest> = { id: request.study, models: [model] };
@@ -47,6 +48,7 @@ export class Precisions {
       latest.study = study;
       if (request.samples.length > 0 && fromRun.size > 0)
         warnings.add(`the files have no value for ${listSome([...fromRun])}, so this run's is used`);
+      if (folded.length > 0) warnings.add(`the passes took ${listSome(folded)} for a weight, so it never varies`);
       const { report } = study;
       const { before, after } = report.outcomes;
       return {

@@ -47,6 +47,12 @@ export function shownModel(run: ShownRun, withGenerated = true): Model {
   }
 }
 
+/** The inputs that the stage holds as constants, since `BindParams` took their file for one of weights. */
+export function foldedInputs(run: ShownRun): string[] {
+  const left = new Set(run.model.parameters.map(({ name }) => name));
+  return [...inputsOf(run)].filter((name) => !left.has(name));
+}
+
 /** Those of a model's parameters that the run generated. */
 export function generatedIn({ items }: ShownRun, model: Model, role: Item["role"]): string[] {
   const used = new Set(model.parameters.map(({ name }) => name));
