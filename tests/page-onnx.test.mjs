@@ -5,7 +5,17 @@ import { assertAccessible } from "./support/access.mjs";
 import { downloadBy } from "./support/chromium.mjs";
 import { assertTensorClose } from "./support/files.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
-import { annotation, click, fileOf, output, pageTests, paste, pickFiles, settled } from "./support/page.mjs";
+import {
+  annotation,
+  click,
+  fileOf,
+  output,
+  pageTests,
+  paste,
+  pickFiles,
+  settled,
+  tensorHeading,
+} from "./support/page.mjs";
 import { floats, programText } from "./support/programs.mjs";
 import { unzip } from "./support/zip.mjs";
 
@@ -67,6 +77,7 @@ pageTest("a stage is saved as its pass leaves it", async (page) => {
 pageTest("a stop is the saved model's output, and an input that lies among the weights is told apart", async (page) => {
   await open(page, { "all.npz": npz({ w, x }) });
   await annotation(page, "%0").click();
+  await tensorHeading(page, "%0").waitFor();
   await click(page, "Run to here");
   await click(page, "Save as ONNX…");
   await dialog(page).getByText("It ends at %0.").waitFor();
@@ -86,6 +97,7 @@ pageTest("an operator that cannot be written is named", async (page) => {
 pageTest("a reproducer is saved as a zipped folder in the layout of ONNX's tests", async (page) => {
   await open(page);
   await annotation(page, "%0").click();
+  await tensorHeading(page, "%0").waitFor();
   await click(page, "Profile");
   await click(page, "Cut a reproducer…");
   const files = unzip(await downloadBy(page.getByRole("button", { name: "ONNX test folder" })));

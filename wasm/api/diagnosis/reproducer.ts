@@ -27,7 +27,7 @@ export function cutReproducer(trace: Owned<NativeTrace>, node: NodeName, options
     return engine.native.cutReproducer(handle, asked, from, round, nodes, format !== "relay");
   };
   return analyse(trace.engine, options, begin, ({ text, values, model }): Reproducer => {
-    const owned = model && new Owned(trace.engine, "model", model);
+    const owned = model && new Owned(trace.engine, "model", withAnInput(trace.engine, model, values));
     try {
       return reproducerOf(
         trace.engine,
@@ -39,6 +39,13 @@ export function cutReproducer(trace: Owned<NativeTrace>, node: NodeName, options
       owned?.dispose();
     }
   });
+}
+
+/** An engine would fold a model without inputs into a constant, and never run the kernel. It takes over `model`. */
+function withAnInput(engine: Engine, model: NativeModel, values: NativeRecord): NativeModel {
+  const operands = engine.take(values.keys()).slice(0, -1);
+  if (operands.length === 0 || engine.take(model.inputs()).length > 0) return model;
+  return engine.holding((hold) => engine.take(engine.native.unbind(hold(model), operands.slice(0, 1))));
 }
 
 type Files = Reproducer["files"];
