@@ -22,7 +22,7 @@ function hiddenLines({ hidden }: Pick<EngineComparison, "hidden">): Line[] {
   return [
     [
       {
-        text: "With every layer exposed, each agrees. These differ when the engine may optimise them together:",
+        text: "Each layer that was exposed agrees. These differ when the engine may optimise them together:",
         style: "bold",
       },
     ],

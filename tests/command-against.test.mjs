@@ -6,6 +6,7 @@ import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync
 import { join } from "node:path";
 import { test } from "node:test";
 import { pathToFileURL } from "node:url";
+import { buildSync } from "esbuild";
 import { loadFile } from "relayscope";
 import { fails, jsonOf, program, relayscope, succeeds } from "./support/command.mjs";
 import { network } from "./support/faulty-engine.mjs";
@@ -159,6 +160,18 @@ test("a command that cannot start, passes, or needs a shell is an error, and one
     jsonOf(reduce(...hanging, "--timeout", "0.2", "--max-checks", "1"), options).failure,
     /does not end within/,
   );
+});
+
+test("a command's words keep their backslashes on Windows, and are unescaped elsewhere", async () => {
+  const entryPoints = [join(root, "cli/against/shell-words.ts")];
+  const [{ text }] = buildSync({ entryPoints, bundle: true, format: "esm", write: false }).outputFiles;
+  const { shellWords } = await import(`data:text/javascript,${encodeURIComponent(text)}`);
+  assert.deepEqual(shellWords(String.raw`"C:\Program Files\py.exe" .\t\c.py "D:\out\"`, true), [
+    "C:\\Program Files\\py.exe",
+    ".\\t\\c.py",
+    "D:\\out\\",
+  ]);
+  assert.deepEqual(shellWords(String.raw` a\ b  x="1 \"2\" \n"'|' '' `, false), ["a b", 'x=1 "2" \\n|', ""]);
 });
 
 test("files that the user puts in the folder meanwhile are kept", (context) => {
