@@ -1,9 +1,10 @@
 // The process that holds onnxruntime, so that a crash or a hang there does not end the command.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { type EngineJob, type EngineResult, type OtherEngine, onnxruntimeEngine } from "relayscope";
-import { messageOf } from "../../common/basics.js";
+import { decodeText, messageOf } from "../../common/basics.js";
+import { readBytes } from "../files.js";
 import type { Reply, Request, Requests } from "./messages.js";
 import { devicesIn } from "./profile.js";
 
@@ -20,7 +21,7 @@ async function start({ path, options, scratch }: Requests["start"]["argument"]):
     const session = { enableProfiling: true, profileFilePrefix: join(scratch, prefix) };
     const result = await onnxruntimeEngine(ort, { ...options, session }).run(job);
     const file = readdirSync(scratch).find((name) => name.startsWith(prefix));
-    return { ...result, devices: file && devicesIn(readFileSync(join(scratch, file), "utf8")) };
+    return { ...result, devices: file && devicesIn(decodeText(await readBytes(join(scratch, file)))) };
   }
   run = description.device === undefined ? runPlainly : runProfiled;
   return description;
