@@ -98,6 +98,12 @@ pageTest("a result goes with its target, tolerance, inputs and model", async (pa
     "a.npy": writeTensor(floats([4], [0.1, 0.2, 0.3, 0.4])),
     "b.npy": writeTensor(x),
   });
+  await tab(page)
+    .getByLabel("Files…")
+    .setInputFiles(fileOf("short.npy", writeTensor(floats([3], [1, 2, 3]))));
+  await says(page, "short.npy");
+  await click(page, "Analyse");
+  await tab(page).getByRole("alert").filter({ hasText: "short.npy: x is" }).waitFor();
   await dropFiles(page, [path("a.npy"), path("b.npy")], ".precision");
   await says(page, "2 files");
   await click(page, "Analyse");

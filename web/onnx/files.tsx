@@ -20,7 +20,11 @@ export function OnnxFiles({ files }: { files: WrittenFiles }) {
     <>
       <div class="reproducer-files">
         {entries.map(([name, blob]) => (
-          <Button key={name} aria-label={`Download ${name}`} onClick={() => saveFile(blob, name)}>
+          <Button
+            key={name}
+            aria-label={`Download ${name}, ${sizeText(blob.size)}`}
+            onClick={() => saveFile(blob, name)}
+          >
             <span class="clipped">
               ↓ {name}, {sizeText(blob.size)}
             </span>

@@ -1,11 +1,12 @@
 // The worker's side of the Precision tab: the latest study, which measures and writes any choice of layers.
-import { choosePrecision, type Model, type PrecisionOutcome, type PrecisionStudy } from "relayscope";
+import { choosePrecision, type Model, type PrecisionOutcome, type PrecisionStudy, RelayScopeError } from "relayscope";
 import { listSome } from "../../common/basics.js";
 import type { SceneRequest } from "../arrivals/calls.js";
 import type { Settings } from "../precision/settings.js";
 import type { Measured, Studied, WrittenFiles } from "../protocol.js";
 import type { Controls } from "./jobs.js";
 import { blobsOf } from "./onnx.js";
+import { isFatal } from "./problems.js";
 import { samplingOf } from "./samples.js";
 import { foldedInputs, generatedIn, type ShownRun, shownModel, valueIn } from "./shown-model.js";
 import { bindRequested } from "./survey.js";
@@ -23,6 +24,9 @@ const described = (study: PrecisionStudy, outcome: PrecisionOutcome): Measured =
   summary: study.describe(outcome),
 });
 
+/** The page is otherwise told only the reason, and there may be many files of inputs. */
+const withItsFile = (error: unknown) => (error instanceof RelayScopeError ? new Error(error.message) : error);
+
 export class Precisions {
   /** The study outlasts the run that it was made of, so it has models of its own. */
   private latest: { id: number; models: Model[]; study?: PrecisionStudy } | undefined;
@@ -36,7 +40,7 @@ export class Precisions {
     const own = Object.fromEntries(known.map(({ name }) => [name, valueIn(run, name)]));
     const [inputs, weights] = [generatedIn(run, model, "input"), generatedIn(run, model, "weight")];
     const folded = foldedInputs(run);
-    return this.inTurn(async () => {
+    const work = async () => {
       this.dispose();
       const latest: NonNullable<typeof this.latest> = { id: request.study, models: [model] };
       this.latest = latest;
@@ -57,14 +61,21 @@ export class Precisions {
         generated: { inputs: inputs.filter((name) => fromRun.has(name)), weights },
         warnings: [...warnings],
       };
-    });
+    };
+    return this.inTurn(() =>
+      work().catch((error) => {
+        if (!isFatal(error)) this.dispose();
+        throw withItsFile(error);
+      }),
+    );
   }
 
   measure({ study: id, keep }: Choice, controls: Controls): Promise<Measured> {
     return this.inTurn(async () => {
       const study = this.find(id);
       controls.signal.throwIfAborted();
-      return described(study, await study.measure(keep, controls));
+      const outcome = await study.measure(keep, controls).catch((error) => Promise.reject(withItsFile(error)));
+      return described(study, outcome);
     });
   }
 
