@@ -245,6 +245,37 @@ test("Relay text is reported by its lines", async () => {
   assert.deepEqual([report.keep, rowOf(report, "%0").max, rowOf(report, "%0").overflow], [["%0", "%1"], 90000, 1]);
 });
 
+test("random numbers do not count as error", async () => {
+  const nodes = [
+    layer("first", "Neg", ["x"]),
+    layer("noise", "RandomNormalLike", ["first:0"]),
+    layer("sum", "Add", ["first:0", "noise:0"]),
+  ];
+  const model = await load(onnxModel({ nodes, inputs: { x: [1, 8] }, outputs: ["sum:0"] }));
+  const { report } = await choosePrecision(model, chainInputs(2), { to: "float16" });
+  assert.ok(report.before > 0 && report.before < 2e-3 && report.layers[0].effect < 2e-3, report.summary);
+});
+
+test("layers without names are measured as those with names, even where they look like conversions", async () => {
+  const errorsOf = async (to, isNamed) => {
+    const node = (name, op, inputs, rest) => onnxNode(op, inputs, [name], { ...rest, name: isNamed ? `/${name}` : "" });
+    const nodes = [
+      node("a", "Cast", ["ids"], { to: 1 }),
+      node("b", "MatMul", ["a", "w"]),
+      node("c", "Sum", ["b", "x"]),
+      node("d", "MatMul", ["c", "w"]),
+      node("e", "RandomNormalLike", ["d"]),
+      node("y", "Add", ["d", "e"]),
+    ];
+    const inputs = { ids: { dtype: "int32", shape: [1, 8] }, x: [1, 8] };
+    const model = await load(onnxModel({ nodes, inputs, weights: { w: noise([8, 8], 0) }, outputs: ["y"] }));
+    const values = { ids: [3, 1, 4, 1, 5, 9, 2, 6], x: noise([1, 8], 1, 5) };
+    const { report } = await choosePrecision(model, [values], { to, tolerance: 1 });
+    return [report.before, ...report.layers.map(({ error, effect }) => [error, effect])];
+  };
+  for (const to of ["float16", "int8"]) assert.deepEqual(await errorsOf(to, false), await errorsOf(to, true), to);
+});
+
 test("the list for onnxruntime holds any name as text", async () => {
   const name = 'a"]); \\ \n\u202eé';
   const nodes = [onnxNode("Mul", ["x", "x"], ["y"], { name }), layer("last", "Neg", ["x"])];
@@ -305,6 +336,8 @@ test("wrong calls are refused with the reason", async () => {
   await refuses(rows, {}, /one of the options to and other/);
   await refuses(rows, { to: "int4" }, /to must be/);
   await refuses(rows, { to: "int8", tolerance: -1 }, /tolerance must be/);
+  await refuses([{ ...rows[0], wi: noise([16, 32], 0) }], { to: "int8" }, /input 0 has wi, which is a weight/);
+  await refuses([{ x: noise([0, 16], 0) }], { to: "float16" }, /the outputs are empty/);
   await refuses([], { to: "int8" }, /there are no inputs/);
   await refuses(rows[0], { to: "int8" }, /an array with a record for each run/);
   await refuses([rows[0], { x: floats(1, 2) }], { to: "int8" }, /input 1: /);

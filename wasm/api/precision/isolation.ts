@@ -5,7 +5,7 @@
 
 import type { Model } from "../model.js";
 import type { Trace } from "../trace.js";
-import type { LayerInfo, Tensor } from "../types.js";
+import type { Tensor } from "../types.js";
 import { type Case, tryRun } from "./judge.js";
 import type { Bounds } from "./measures.js";
 import type { Mixer } from "./mixer.js";
@@ -35,13 +35,17 @@ class Forms {
   /** The tensors that the main graph computes. */
   readonly computed: Set<string>;
 
-  constructor(mixed: Model, originals: ReadonlySet<string>) {
+  constructor(mixed: Model, float: Model) {
     const layers = mixed.layers.filter(({ parent }) => parent === null);
     this.computed = new Set(layers.flatMap(({ outputs }) => outputs));
-    const isConversion = ({ name, op }: LayerInfo) => CONVERSIONS.has(op) && !originals.has(name);
-    for (const { inputs, outputs } of layers.filter(isConversion)) {
+    const names = new Set(float.layers.map(({ name }) => name));
+    const makers = new Map(float.layers.map(({ outputs, op }) => [outputs[0], op]));
+    // From the last, since a layer without a name is known only by the tensor that its result ends up as.
+    for (const { name, op, inputs, outputs } of layers.toReversed()) {
+      const isOriginal = () => names.has(name) || this.of(outputs[0]).some((form) => makers.get(form) === op);
+      if (!CONVERSIONS.has(op) || isOriginal()) continue;
       this.#sources.set(outputs[0], inputs[0]);
-      if (!this.#results.has(inputs[0])) this.#results.set(inputs[0], outputs[0]);
+      this.#results.set(inputs[0], outputs[0]);
     }
   }
 
@@ -92,7 +96,7 @@ function namesIn(mixed: Model, float: Model, side: "inputs" | "outputs", convert
 }
 
 function membersOf(float: Model, mixed: Model, units: Mixer["units"], colour: number[]): Member[] {
-  const forms = new Forms(mixed, new Set(float.layers.map(({ name }) => name)));
+  const forms = new Forms(mixed, float);
   const nodeOf = nodeFinder(mixed);
   const converted = new Set(colour.flatMap((unit) => units[unit].layers));
   const [given, read] = [namesIn(mixed, float, "outputs", converted), namesIn(mixed, float, "inputs", converted)];
@@ -148,7 +152,7 @@ export class Isolation {
   }
 
   /** Visits the wanted units, each with a trace that holds its results. `exact` is the case's float32 run. */
-  async visit(exact: Trace, { inputs }: Case, isWanted: (unit: number) => boolean, work: Work, visit: Visit) {
+  async visit(exact: Trace, one: Case, isWanted: (unit: number) => boolean, work: Work, visit: Visit) {
     for (const { mixed, members: all } of this.#colours) {
       const members = all.filter(({ unit, results }) => isWanted(unit) && results.length > 0);
       if (members.length === 0) continue;
@@ -157,7 +161,7 @@ export class Isolation {
       const set = Object.fromEntries([...operands].map(([node, name]): [string, Tensor] => [node, exact.get(name)]));
       const until = results.map(({ rounded }) => rounded);
       const keep = results.flatMap(({ quantized }) => quantized ?? []);
-      const trace = await tryRun(mixed, inputs, { set, until, keep, signal: work.signal });
+      const trace = await tryRun(mixed, one, { set, until, keep, signal: work.signal });
       const visitAll = async () => {
         for (const member of members) await visit(member.unit, member.results, trace, mixed);
       };

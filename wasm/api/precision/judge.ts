@@ -5,9 +5,11 @@ import { describe, isRecord, refuse } from "../checks.js";
 import { isFloat } from "../dtypes.js";
 import { about, RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
+import { findSpelling } from "../parameter-names.js";
 import type { RunOptions } from "../run.js";
 import type { Trace } from "../trace.js";
 import type { Tensor, TensorRecord } from "../types.js";
+import { type Draws, drawsFor, randomNodesOf } from "./draws.js";
 import { driftOfOutputs } from "./measures.js";
 import type { Samples } from "./types.js";
 import { using, type Work } from "./work.js";
@@ -16,6 +18,7 @@ import { using, type Work } from "./work.js";
 export interface Case {
   inputs: TensorRecord;
   outputs: Tensor[];
+  draws: Draws;
   /** How many entries the inputs have on their first axis. */
   batch: number;
   bytes: number;
@@ -58,14 +61,18 @@ export class Judge {
   /** What the float32 runs assumed. */
   readonly warnings = new Set<string>();
   readonly outputNames: string[];
+  readonly #randomNodes: Map<string, string>;
   readonly #held = new Map<number, Case>();
   #heldBytes = 0;
 
   constructor(
     readonly float: Model,
     readonly samples: Samples,
+    /** The names of the weights, which a mixed model holds in other forms. */
+    readonly weights: readonly string[],
   ) {
     this.outputNames = float.outputs.map(({ name }) => name);
+    this.#randomNodes = randomNodesOf(float);
   }
 
   get indices(): number[] {
@@ -83,17 +90,18 @@ export class Judge {
 
   async caseAt(index: number, work: Work): Promise<Case> {
     const held = this.#held.get(index);
-    if (!held) return this.#withRun(index, { keep: [], signal: work.signal }, (_, one) => one);
-    return this.#hold(index, held);
+    if (held) return this.#hold(index, held);
+    return this.#withRun(index, { keep: [...this.#randomNodes.values()], signal: work.signal }, (_, one) => one);
   }
 
   /** Of a model with the same inputs and outputs, or of the float32 one with values that are `set`. */
-  async score(model: Model, { inputs, outputs, batch }: Case, work: Work, options: RunOptions = {}): Promise<Score> {
+  async score(model: Model, one: Case, work: Work, options: RunOptions = {}): Promise<Score> {
+    const { outputs, batch } = one;
     const classes = outputs.map((tensor, index) => classesOf(this.outputNames[index], tensor));
     // Of several heads, the first is taken for the classifier's.
     const head = classes.findIndex(Boolean);
     const scored = classes.map((count, index) => (index === head ? count : 0));
-    const trace = await tryRun(model, inputs, { ...options, keep: [], signal: work.signal });
+    const trace = await tryRun(model, one, { ...options, keep: [], signal: work.signal });
     if (!trace) return { error: Infinity, output: 0, predictions: 0, changed: 0 };
     const drifts = await using(trace, () => driftOfOutputs(outputs, trace, batch, scored));
     const output = drifts.reduce((worst, { error }, index) => (error > drifts[worst].error ? index : worst), 0);
@@ -113,6 +121,8 @@ export class Judge {
   async #read(index: number): Promise<TensorRecord> {
     const given = await this.samples.read(index);
     if (!isRecord(given)) refuse(`${this.nameOf(index)} must be a record of tensors, but is ${describe(given)}`);
+    const weight = Object.keys(given).find((key) => findSpelling(key, this.weights));
+    if (weight) refuse(`${this.nameOf(index)} has ${weight}, which is a weight; bind it to the model instead`);
     const { inputs, warnings } = companionsOf(this.float, given as Record<string, Tensor>);
     for (const warning of warnings) this.warnings.add(warning);
     return { ...inputs, ...given };
@@ -124,8 +134,19 @@ export class Judge {
     const names = Object.values(this.float.match(inputs, { allowUnused: true })).filter((name) => name !== null);
     const given = Object.fromEntries(names.map((name) => [name, trace.get(name)]));
     const [tensors, { outputs }] = [Object.values(given).flat(), trace];
-    const bytes = [...tensors, ...outputs].reduce((sum, { data }) => sum + (data?.byteLength ?? 0), CASE_BYTES);
-    return { inputs: given, outputs, batch: tensors.find(({ shape }) => shape?.length > 1)?.shape[0] ?? 1, bytes };
+    const drawn = [...this.#randomNodes].filter(([, node]) => trace.has(node));
+    const draws = new Map(drawn.map(([key, node]) => [key, trace.get<Tensor>(node)]));
+    const bytes = [...tensors, ...outputs, ...draws.values()].reduce(
+      (sum, { data }) => sum + (data?.byteLength ?? 0),
+      CASE_BYTES,
+    );
+    return {
+      inputs: given,
+      outputs,
+      draws,
+      batch: tensors.find(({ shape }) => shape?.length > 1)?.shape[0] ?? 1,
+      bytes,
+    };
   }
 
   #hold(index: number, one: Case): Case {
@@ -141,9 +162,11 @@ export class Judge {
 }
 
 /** Nothing if rounding has led to values that an operator refuses, such as an index out of range. */
-export async function tryRun(model: Model, inputs: TensorRecord, options: RunOptions): Promise<Trace | undefined> {
+export async function tryRun(model: Model, { inputs, draws }: Case, options: RunOptions): Promise<Trace | undefined> {
+  // A run that reuses the float32 one has its draws already.
+  const set = { ...(options.reuse ? {} : drawsFor(model, draws)), ...options.set };
   try {
-    return await model.run(inputs, options);
+    return await model.run(inputs, { ...options, set });
   } catch (error) {
     if (error instanceof RelayScopeError && error.code === "evaluation") return undefined;
     throw error;

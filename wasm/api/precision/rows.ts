@@ -14,9 +14,11 @@ import type { Work } from "./work.js";
 export async function measureRanges(judge: Judge, tensors: readonly string[], bounds: Bounds, work: Work) {
   const ranges = new Map<string, Range>();
   const broken: string[] = [];
+  let hasValues = false;
   await work.begin("calibrating", judge.samples.count);
   for (const index of judge.indices) {
-    await judge.withTrace(index, work, (trace) => {
+    await judge.withTrace(index, work, (trace, { outputs }) => {
+      hasValues ||= outputs.some(({ data }) => data.length > 0);
       for (const name of tensors.filter((tensor) => trace.has(tensor)))
         ranges.set(name, joinRanges(ranges.get(name) ?? EMPTY_RANGE, rangeOf(trace, name, bounds)));
       if (judge.outputNames.some((name) => trace.has(name) && trace.stats(name).nans > 0))
@@ -24,6 +26,8 @@ export async function measureRanges(judge: Judge, tensors: readonly string[], bo
     });
     await work.advance();
   }
+  if (!hasValues)
+    throw new RelayScopeError("evaluation", "the outputs are empty for every input, so there is nothing to compare");
   const finding = `the outputs have NaNs in float32 already, for ${listSome(broken, 3)}`;
   if (broken.length === judge.samples.count)
     throw new RelayScopeError("evaluation", `${finding}, so there is nothing to compare with; find their cause first`);

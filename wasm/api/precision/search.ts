@@ -51,7 +51,7 @@ class Search {
     let keep: number[] | undefined = ranking.filter((unit) => certain.has(unit));
     for (;;) {
       keep = keep.length > most ? undefined : await this.#grow(keep);
-      keep &&= await this.#prune(keep, tolerance, most);
+      keep &&= await this.#prune(keep, tolerance, most, true);
       if (!keep) return undefined;
       const others = inputs.filter((input) => !this.#witnesses.includes(input));
       await this.work.begin("searching", 1);
@@ -83,29 +83,30 @@ class Search {
     return grown(passing);
   }
 
-  /** Takes out what is not needed, least effect first. It gives up once more than `most` have proved to be needed. */
-  async #prune(start: number[], limit: number, most: number): Promise<number[] | undefined> {
+  /**
+   * Takes out what is not needed, least effect first, and gives up once more than `most` have proved to be needed.
+   * Errors can cancel, so a thorough pruning tries those again whenever something else has been taken out.
+   */
+  async #prune(start: number[], limit: number, most: number, isThorough: boolean): Promise<number[] | undefined> {
     const { ranking, certain } = this.problem;
     const keep = new Set(start);
-    const isDoubtful = (unit: number) => keep.has(unit) && !certain.has(unit);
-    let doubtful = ranking.filter(isDoubtful).reverse();
-    while (doubtful.length > 0) {
-      await this.work.begin("pruning", doubtful.length);
-      const needed: number[] = [];
-      // Errors can cancel, so those that were needed before something else was taken out are tried again.
-      let stale = 0;
-      for (let stride = 1; doubtful.length > 0; ) {
-        if (keep.size - doubtful.length > most) return undefined;
-        const taken = doubtful.slice(0, stride);
-        const rest = [...keep].filter((unit) => !taken.includes(unit));
-        if (await this.#passes(rest, limit)) {
-          for (const unit of doubtful.splice(0, stride)) keep.delete(unit);
-          stale = needed.length;
-          stride *= 2;
-        } else if (taken.length > 1) stride = 1;
-        else needed.push(...doubtful.splice(0, 1));
+    const doubtful = ranking.filter((unit) => keep.has(unit) && !certain.has(unit)).reverse();
+    const untried = new Set(doubtful);
+    const needed: number[] = [];
+    await this.work.begin("pruning", doubtful.length);
+    for (let stride = 1; doubtful.length > 0; ) {
+      if (untried.size > 0 && keep.size - untried.size > most) return undefined;
+      const taken = doubtful.slice(0, stride);
+      const rest = [...keep].filter((unit) => !taken.includes(unit));
+      const passes = await this.#passes(rest, limit);
+      stride = passes ? 2 * stride : 1;
+      if (!passes && taken.length > 1) continue;
+      for (const unit of doubtful.splice(0, taken.length)) {
+        untried.delete(unit);
+        if (passes) keep.delete(unit);
+        else needed.push(unit);
       }
-      doubtful = stale > 0 ? needed : [];
+      if (passes && isThorough) doubtful.push(...needed.splice(0));
     }
     return keep.size > most ? undefined : [...keep];
   }
@@ -123,7 +124,7 @@ class Search {
     const best = costs.indexOf(Math.min(...costs));
     const keep = ranking.slice(0, counts[best]);
     const limit = Math.min(errors[best] * LEAST_GAIN, (errors[best] + errors[0]) / 2);
-    return { keep: (await this.#prune(keep, limit, Infinity)) ?? keep, error: errors[best] };
+    return { keep: (await this.#prune(keep, limit, Infinity, false)) ?? keep, error: errors[best] };
   }
 
   async #passes(keep: number[], limit: number): Promise<boolean> {

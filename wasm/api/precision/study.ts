@@ -132,7 +132,7 @@ export async function choosePrecision(
   const { model: float, tensors } = floatFormOf(model, other ? { other } : { to, native });
   let mixer: Mixer | undefined;
   try {
-    const judge = new Judge(float, samples);
+    const judge = new Judge(float, samples, Object.keys(model.params));
     // Only the scales of int8 wait for the ranges.
     if (other) mixer = new Mixer(model, { other });
     else if (to !== "int8") mixer = new Mixer(model, { to, native });
