@@ -25,7 +25,7 @@ import onnxruntime as ort
 
 FOLDER = Path(__file__).parent
 PROVIDER = sys.argv[1] if len(sys.argv) > 1 else "${provider}"
-# The largest difference that is allowed, as a share of the largest expected magnitude. None follows the dtype.
+# The largest difference of floats that is allowed, as a share of the largest expected magnitude. None follows the dtype.
 TOLERANCE = ${tolerance ?? "None"}
 
 
@@ -37,16 +37,18 @@ def read(kind):
 def fault(actual, expected):
     if actual.shape != expected.shape:
         return f"has shape {actual.shape}, not {expected.shape}"
-    usual = {"float16": 1e-2, "float32": 1e-4, "float64": 1e-9}.get(expected.dtype.name, 0)
-    if usual == 0 and np.array_equal(actual, expected):
-        return None
-    actual, expected = actual.astype(float), expected.astype(float)
-    if np.isnan(actual).any() or np.isnan(expected).any():
+    dtype, differs = expected.dtype, actual != expected
+    if dtype.kind != "f":
+        # Two sound engines may round a quantised number to neighbouring steps.
+        allowed = int(dtype.name in ("int8", "uint8"))
+        gap = max((abs(int(a) - int(b)) for a, b in zip(actual[differs], expected[differs])), default=0)
+    elif np.isnan(actual).any() or np.isnan(expected).any():
         return f"has {np.isnan(actual).sum()} NaN of {actual.size}; the expected tensor has {np.isnan(expected).sum()}"
-    with np.errstate(invalid="ignore"):
-        gap = np.where(actual == expected, 0, abs(actual - expected)).max(initial=0)
-    allowed = (usual if TOLERANCE is None else TOLERANCE) * abs(expected[np.isfinite(expected)]).max(initial=0)
-    return f"differs by up to {gap:.6g}, where {allowed:.3g} is allowed" if gap > allowed or usual == 0 else None
+    else:
+        share = {"float16": 1e-2, "float32": 1e-4}.get(dtype.name, 1e-9) if TOLERANCE is None else TOLERANCE
+        allowed = share * float(abs(expected[np.isfinite(expected)]).max(initial=0))
+        gap = abs(actual[differs].astype(float) - expected[differs]).max(initial=0)
+    return f"differs by up to {gap:.6g}, where {allowed:.3g} is allowed" if gap > allowed else None
 
 
 def check(provider, level):
