@@ -20,7 +20,8 @@ function pathsOf({ report: { limits }, layers, keep }: Props) {
           : "",
       )
       .join("");
-  const bar = (least: string, most: string) => `${least}V${most}`;
+  // A little longer at both ends, or a layer whose values are all alike would have no bar.
+  const bar = (least: string, most: string) => `${least}m0 0.01V${most}v-0.01`;
   const band = (from: number, to: number) => (y(from) === y(to) ? "" : `M0 ${y(from)}H${layers.length}V${y(to)}H0Z`);
   const isKept = ({ name, unit }: LayerPrecision) => unit.length === 0 || keep.has(name);
   return {
