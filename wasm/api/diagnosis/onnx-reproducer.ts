@@ -1,0 +1,34 @@
+// A reproducer's files for another engine.
+
+import type { Engine } from "../engine.js";
+import type { NativeModel } from "../native.js";
+import { joined } from "../onnx/files.js";
+import { filesOfModel, testFilesOfModel } from "../onnx/write.js";
+import { Owned } from "../owned.js";
+import { flatEntries } from "../values.js";
+import type { Reproducer } from "./types.js";
+
+/** An engine would fold a model without inputs into a constant, and never run the kernel. */
+function withAnInput(engine: Engine, model: NativeModel, operands: string[]): NativeModel {
+  const freed = engine.take(model.inputs()).length === 0 ? operands.slice(0, 1) : [];
+  return engine.take(engine.native.unbind(model, freed));
+}
+
+/** `cut` has the reproducer's weights bound. */
+export function onnxFilesFor(
+  engine: Engine,
+  cut: NativeModel,
+  { inputs, result }: Pick<Reproducer, "inputs" | "result">,
+  asTest: boolean,
+): Reproducer["files"] {
+  const model = new Owned(engine, "model", withAnInput(engine, cut, Object.keys(inputs)));
+  try {
+    const unbound = Object.fromEntries(engine.take(model.handle.inputs()).map(({ name }) => [name, inputs[name]]));
+    const files = asTest
+      ? testFilesOfModel(model, unbound, { expected: flatEntries("output", result).map(([, tensor]) => tensor) })
+      : filesOfModel(model, "model.onnx", { defaults: unbound, externalData: false });
+    return Object.fromEntries(Object.entries(files).map(([name, pieces]) => [name, joined([...pieces])]));
+  } finally {
+    model.dispose();
+  }
+}
