@@ -1,11 +1,12 @@
 // The packed tarball, used from Node, a terminal and TypeScript.
 import assert from "node:assert/strict";
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
 import { checkPackage, createPackageFromTarballData } from "@arethetypeswrong/core";
 import { publint } from "publint";
 import { formatMessage } from "publint/utils";
+import { startInstalledServer } from "./support/browser.mjs";
 import { root } from "./support/files.mjs";
 import { installTarball } from "./support/installed.mjs";
 import { checkCommand, checkInspector, checkLibrary, nodeOutput } from "./support/installed-checks.mjs";
@@ -39,6 +40,25 @@ test("a CommonJS script requires it", { skip: !process.features.require_module &
 test("npx runs the command", () => checkCommand(project));
 
 test("relayscope open serves the inspector", () => checkInspector(project));
+
+test("the package leaves onnxruntime-web out, and open serves the project's own", async (context) => {
+  const fetchServed = async (...paths) => {
+    const { url, stop } = await startInstalledServer(join(project.installed, "dist/cli/main.js"));
+    const read = (response) => (response.ok ? response.text() : response.status);
+    return Promise.all(paths.map((path) => fetch(`${url}onnxruntime/${path}`).then(read))).finally(stop);
+  };
+  const folder = process.cwd();
+  context.after(() => process.chdir(folder));
+  process.chdir(project.folder);
+  assert.deepEqual(await fetchServed("webgpu.js", "wasm.js"), [404, 404]);
+
+  const dist = join(project.folder, "other/node_modules/onnxruntime-web/dist");
+  mkdirSync(dist, { recursive: true });
+  writeFileSync(join(dist, "ort.webgpu.bundle.min.mjs"), 'new URL("ort-wasm-old.wasm")');
+  writeFileSync(join(dist, "ort-wasm-old.wasm"), "its binary");
+  process.chdir(join(project.folder, "other"));
+  assert.deepEqual(await fetchServed("webgpu.js", "ort-wasm-old.wasm"), ['new URL("ort-wasm-old.wasm")', "its binary"]);
+});
 
 test("without WebAssembly, the command says what it needs", () => {
   const args = ["--jitless", "node_modules/.bin/relayscope", "run", "model.relay", "--fill", "0"];

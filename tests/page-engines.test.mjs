@@ -77,7 +77,8 @@ withWebGpu("a layer that falls back to the CPU does not pass as checked on the G
   const checked = await verdicts(page);
   assert.deepEqual(Object.keys(checked).sort(), ["conv", "mish", "relu", "sigmoid"]);
   for (const verdict of Object.values(checked)) assert.match(verdict, /^(same|rounding)$/);
-  await panel(page).getByRole("region", { name: /cpu/i }).getByRole("button", { name: "softsign" }).click();
+  await panel(page).getByText("1 Softsign: it ran on cpu").click();
+  await click(page, "softsign");
   await tensorHeading(page, "softsign").waitFor();
   await assertAccessible(page);
   await assertFitsWidth(page, 400);

@@ -1,7 +1,7 @@
 // Checking onnxruntime-web: the offer, the check's bar and progress, and what only such a check finds.
 import type { UncheckedLayer } from "relayscope";
+import { listSome } from "../../common/basics.js";
 import type { CheckState } from "../logic/engine-check.js";
-import { countOf } from "../logic/numbers.js";
 import type { Store } from "../logic/store.js";
 import { sentence } from "../logic/words.js";
 import type { Backend } from "../onnxruntime/messages.js";
@@ -19,11 +19,11 @@ const BACKENDS: [Backend, string][] = [
 
 const LAYERS_AT_FIRST = 6;
 
-function start(store: Store, request: CheckRequest): void {
+async function start(store: Store, request: CheckRequest): Promise<void> {
   // The engine knows only the file's layers.
   if (store.hasLayers.value && store.showsNodes.value) store.showNodes(false);
-  store.setView({ "graph.colour": "error" });
-  store.check.start(request);
+  await store.check.start(request);
+  if (store.check.result.value) store.setView({ "graph.colour": "error" });
 }
 
 export function EngineOffer({ store }: ViewProps) {
@@ -34,7 +34,7 @@ export function EngineOffer({ store }: ViewProps) {
       <p>
         {obstacle !== undefined && !store.runs.busy.value
           ? obstacle
-          : "It runs this model on the same values, here in your browser. It is a large download from this site."}
+          : "It runs this model on the same values, here in your browser, and is downloaded from this site when you ask."}
       </p>
       <div class="compare-bar">
         {BACKENDS.map(([backend, title]) => (
@@ -132,19 +132,31 @@ export function HiddenFault({ store, result: { hidden } }: ViewProps & { result:
   );
 }
 
-export function UncheckedLayers({ store, result: { unchecked, status } }: ViewProps & { result: CheckResult }) {
-  if (unchecked.length === 0) return null;
-  const groups = new Map<string, UncheckedLayer[]>();
-  for (const layer of unchecked) groups.get(layer.reason)?.push(layer) ?? groups.set(layer.reason, [layer]);
+function groupsOf(layers: UncheckedLayer[], key: "reason" | "op"): [string, UncheckedLayer[]][] {
+  const groups = new Map(layers.map((layer) => [layer[key], [] as UncheckedLayer[]]));
+  for (const layer of layers) groups.get(layer[key])?.push(layer);
+  return [...groups];
+}
+
+/** A line for each reason, with those that ran on the CPU first. */
+export function UncheckedLayers({ store, result }: ViewProps & { result: CheckResult }) {
+  const ordered = result.unchecked.toSorted((a, b) => Number(a.device === null) - Number(b.device === null));
   return (
-    <details class="compare-unchecked" open={status === "partial" || undefined}>
-      <summary>{countOf(unchecked.length, "layer")} not checked</summary>
-      {[...groups].map(([reason, layers]) => (
-        <section key={reason} class="compare-outputs" aria-label={reason}>
-          <h3>{sentence(reason[0].toUpperCase() + reason.slice(1))}</h3>
-          <LayerLinks store={store} names={layers.map(({ name }) => name)} />
-        </section>
-      ))}
-    </details>
+    <>
+      {groupsOf(ordered, "reason").map(([reason, layers]) => {
+        const ops = groupsOf(layers, "op").toSorted(([, a], [, b]) => b.length - a.length);
+        return (
+          <details key={reason} class="compare-unchecked">
+            <summary>
+              <strong>Not checked</strong> {listSome(ops.map(([op, { length }]) => `${length} ${op}`))}:{" "}
+              {layers.length > 1 ? reason.replace(/\bit (?=ran|lies)/, "each ") : reason}.
+            </summary>
+            <div class="compare-outputs">
+              <LayerLinks store={store} names={layers.map(({ name }) => name)} />
+            </div>
+          </details>
+        );
+      })}
+    </>
   );
 }

@@ -44,8 +44,8 @@ export class EngineCheck {
     });
   }
 
-  /** While there is an obstacle, the request is only noted. */
-  start(request: CheckRequest): void {
+  /** Resolves when the check ends. While there is an obstacle, the request is only noted. */
+  async start(request: CheckRequest): Promise<void> {
     const run = this.obstacle.value === undefined ? this.runs.latest.value?.id : undefined;
     batch(() => {
       this.end({ kind: run === undefined ? "outdated" : "working" });
@@ -57,7 +57,7 @@ export class EngineCheck {
       if (!signal.aborted) this.state.value = state;
     };
     const onProgress = (progress: Progress) => show({ kind: "working", progress });
-    this.engine.analyse("checkEngine", { run, request }, { signal, onProgress }).then(
+    await this.engine.analyse("checkEngine", { run, request }, { signal, onProgress }).then(
       (result) => show(result ? { kind: "done", run, result } : { kind: "cancelled" }),
       ({ message }: Problem) => show({ kind: "failed", problem: message }),
     );

@@ -9,7 +9,7 @@ export interface GpuWatch {
 
 function nameOf({ vendor, architecture, description, isFallbackAdapter }: GPUAdapterInfo): string {
   const name = description || [vendor, architecture].filter(Boolean).join(" ") || "an unnamed adapter";
-  return isFallbackAdapter ? `${name}, a software adapter` : name;
+  return isFallbackAdapter ? `${name} (software)` : name;
 }
 
 export async function watchGpu(onLoss: (reason: string) => void): Promise<GpuWatch> {

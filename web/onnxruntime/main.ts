@@ -50,7 +50,7 @@ async function runOnGpu(job: EngineJob, watch: GpuWatch): Promise<Ran> {
     const message = withoutTags(messageOf(error), nodes);
     const lacksFloat16 = /requires f16|'f16' type used without/.test(message);
     throw new Error(
-      lacksFloat16 ? `the GPU (${watch.adapter}) lacks shader-f16, so it cannot compute in float16` : message,
+      lacksFloat16 ? `the adapter ${watch.adapter} lacks shader-f16, so it cannot compute in float16` : message,
     );
   });
   const devices = devicesOf(nodes, Object.keys(job.inputs), placements);

@@ -67,6 +67,8 @@ export function checkEngine(
     });
     return {
       ...found,
+      // The heading names the engine.
+      summary: found.summary.replace(`Against ${found.engine}: `, ""),
       // An output's row is of the untouched run, though its layer's row has the same key.
       outputs: found.outputs.map((row) => ({ ...row, isUntouched: true })),
       adapter: seen.adapter,
