@@ -1,7 +1,7 @@
 // The files of onnxruntime-web that the inspector loads. They take 44 MB, so the package leaves them out.
 import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 
 const BACKENDS = ["webgpu", "wasm"];
 
@@ -10,18 +10,22 @@ function findDist(importer: string): string | undefined {
   return folders.map((folder) => join(folder, "onnxruntime-web/dist")).find((dist) => existsSync(dist));
 }
 
+/** Their names have changed between releases, and the script of 1.22's CPU back end has its loader in a file apart. */
+function filesNamedIn(script: string): string[] {
+  const code = readFileSync(script, "utf8");
+  const binary = /ort-wasm[\w.-]*\.wasm/.exec(code);
+  const loader = /(ort-wasm[\w.-]*)\.mjs/.exec(code);
+  return binary ? [binary[0]] : loader ? [loader[0], `${loader[1]}.wasm`] : [];
+}
+
 /** From each file's path in the site to its path in the copy that the first of `importers` to have one would import. */
 export function onnxruntimeWebFiles(...importers: string[]): [string, string][] {
   const dist = importers.map(findDist).find(Boolean);
-  const scripts = dist ? BACKENDS.map((backend) => [backend, join(dist, `ort.${backend}.bundle.min.mjs`)]) : [];
-  return scripts.flatMap(([backend, script]): [string, string][] => {
-    // The name of a back end's WebAssembly has changed between releases.
-    const binary = existsSync(script) && /ort-wasm[\w.-]*\.wasm/.exec(readFileSync(script, "utf8"))?.[0];
-    if (!binary) return [];
+  return BACKENDS.flatMap((backend): [string, string][] => {
+    const script = dist && join(dist, `ort.${backend}.bundle.min.mjs`);
+    if (!script || !existsSync(script)) return [];
+    const others = filesNamedIn(script).map((name): [string, string] => [`onnxruntime/${name}`, join(dist, name)]);
     // Stock servers do not know .mjs.
-    return [
-      [`onnxruntime/${backend}.js`, script],
-      [`onnxruntime/${binary}`, join(dirname(script), binary)],
-    ];
+    return [[`onnxruntime/${backend}.js`, script], ...others];
   });
 }

@@ -8,7 +8,7 @@ interface Kernel {
   onGpu: boolean;
 }
 
-/** The second is WebGPU in releases before 1.23. */
+/** The second is WebGPU in older releases, such as 1.22. */
 const GPU_PROVIDERS = ["WebGpuExecutionProvider", "JsExecutionProvider"];
 
 /** These read only the shape or the dtype of their inputs from that place on. */
