@@ -102,8 +102,8 @@ async function run(args: Arguments): Promise<void> {
   const idle = args.operands.length === 0 && args.anyOf(sceneOptions);
   if (idle) throw new CommandError(`--${idle} needs a MODEL; see \`relayscope open --help\``);
   // The project's own release comes first, since that is the one whose faults matter.
-  const onnxruntime = onnxruntimeWebFiles(resolve("package.json"), import.meta.url);
-  const routes: Routes = new Map(onnxruntime.map(([name, path]) => [`/${name}`, path]));
+  const onnxruntime = await onnxruntimeWebFiles([resolve("package.json"), import.meta.url], readBytes);
+  const routes: Routes = new Map([...onnxruntime].map(([name, path]) => [`/${name}`, path]));
   const fragment = args.operands.length > 0 ? await publish(await readOperand(args), routes) : "";
   const url = (await listen(port, routes)) + fragment;
   if (args.has("json")) printJson({ url });

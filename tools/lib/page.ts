@@ -1,5 +1,6 @@
 // Bundles the page to dist/web/, a folder of static files that needs nothing beside it.
 import { cpSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { type BuildOptions, build } from "esbuild";
 import { onnxruntimeWebFiles } from "../../cli/onnxruntime-web.js";
@@ -34,6 +35,7 @@ export async function buildPage(): Promise<void> {
   cpSync("web/public", "dist/web", { recursive: true });
   cpSync("examples/models", "dist/web/examples", { recursive: true });
   cpSync("dist/wasm", "dist/web/wasm", { recursive: true });
-  for (const [name, path] of onnxruntimeWebFiles(resolve("package.json"))) cpSync(path, `dist/web/${name}`);
+  for (const [name, path] of await onnxruntimeWebFiles([resolve("package.json")], readFile))
+    cpSync(path, `dist/web/${name}`);
   for (const name of ["LICENSE", "NOTICE"]) cpSync(name, `dist/web/${name}.txt`);
 }
