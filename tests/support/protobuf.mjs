@@ -92,9 +92,9 @@ export function onnxGraph({ nodes, inputs = {}, outputs, weights = {} }) {
   ]);
 }
 
-/** A model of opset 18. Its `functions`, each `{ name, inputs, outputs, nodes }`, are in the domain "local". */
-export function onnxModel({ functions = [], ...graph }) {
-  const opset = integer(2, 18);
+/** A model of opset `version`. Its `functions`, each `{ name, inputs, outputs, nodes }`, are in the domain "local". */
+export function onnxModel({ functions = [], version = 18, ...graph }) {
+  const opset = integer(2, version);
   const definitions = functions.map(({ name, inputs, outputs, nodes }) => {
     const parts = [field(1, name), ...each(4, inputs), ...each(5, outputs), ...each(7, nodes), field(9, opset)];
     const body = Buffer.concat([...parts, field(10, "local")]);

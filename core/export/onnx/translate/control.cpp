@@ -1,5 +1,6 @@
 // The part of the walker that follows calls, branches, matches and loops.
 #include <algorithm>
+#include <utility>
 
 #include "core/base/elements.h"
 #include "core/base/lists.h"
@@ -34,7 +35,7 @@ Wire withTensors(Wire model, const Wires& tensors) {
 
 /// What holds of the tensors of both values, in order.
 void addCommonTypes(Wire left, Wire right, std::vector<Type>& types) {
-  if (left->kind == Kind::Failed || right->kind == Kind::Failed) refuse("around a layer that cannot be written");
+  if (left->kind == Kind::Failed || right->kind == Kind::Failed) throw Abandoned();
   if (left->kind == Kind::Data) refuse("on a list or other data whose form depends on the run");
   const bool isAlike = left->kind == right->kind && left->fields.size() == right->fields.size() &&
                        (left->kind != Kind::Function || left.is(right));
@@ -46,7 +47,8 @@ void addCommonTypes(Wire left, Wire right, std::vector<Type>& types) {
 }
 
 Wire truthOf(Wire condition) {
-  if (condition->kind != Kind::Tensor) refuse("around a layer that cannot be written");
+  if (condition->kind == Kind::Failed) throw Abandoned();
+  if (!condition->type.isTensor()) refuse("on a value whose rank or length is not known");
   const Wire truth = toBool(condition);
   return truth.rank() == 0 ? truth : node("Reshape", {truth, list(truth, Ints{})}, {});
 }

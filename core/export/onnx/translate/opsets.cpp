@@ -21,12 +21,14 @@ constexpr std::string_view kOnNumbers =
     "Neg NonZero Range ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum ScatterElements ScatterND Sign Sub TopK "
     "Trilu Where";
 
+constexpr int64_t kFirstWithBroadcasting = 7;
+
 struct Arrival {
   int64_t opset;
   /// New operators, or those of which we write only the form from then on.
   std::string_view operators;
-  /// Those that take more than floats from then on.
-  std::string_view onIntegers = {};
+  /// Those that take more than float32 and float16 from then on.
+  std::string_view onOtherDTypes = {};
   std::string_view attributes = {};
 };
 
@@ -89,18 +91,19 @@ int64_t opsetOfForm(const Draft& draft) {
       node.attribute("axis")->ints[0] + 1 != std::ssize(draft.inputs[0].shape())) {
     return 13;
   }
-  return 0;
+  return kFirstWithBroadcasting;
 }
 
 int64_t leastOpset(const Draft& draft) {
   const Node& node = draft.node;
   int64_t least = opsetOfForm(draft);
   const Wire first = draft.inputs[node.op == "Loop" ? 1 : 0];
+  const bool isUsual = first.dtype() == DType::Float32 || first.dtype() == DType::Float16;
   for (const Arrival& arrival : kArrivals) {
-    const bool isNew =
-        hasWord(arrival.operators, node.op) || (!isFloat(first.dtype()) && hasWord(arrival.onIntegers, node.op)) ||
-        std::ranges::any_of(node.attributes,
-                            [&](const Attribute& each) { return hasWord(arrival.attributes, each.name); });
+    const bool isNew = hasWord(arrival.operators, node.op) || (!isUsual && hasWord(arrival.onOtherDTypes, node.op)) ||
+                       std::ranges::any_of(node.attributes, [&](const Attribute& each) {
+                         return hasWord(arrival.attributes, each.name);
+                       });
     if (isNew) least = std::max(least, arrival.opset);
   }
   const bool hasBrainFloats = first.dtype() == DType::BFloat16 || draft.outputs[0].dtype() == DType::BFloat16;

@@ -5,6 +5,9 @@
 
 namespace relayscope::to_onnx {
 
+/// Before it, an average that counts its padding also counts what its last window overhangs.
+inline constexpr int64_t kFirstWithoutOverhang = 19;
+
 /// The dtype in which an operator computes on `dtype`: the same if the standard and the common engines have it, and
 /// otherwise a wider one.
 DType workingDType(std::string_view op, DType dtype);

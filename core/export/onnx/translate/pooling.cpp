@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/export/onnx/translate.h"
 #include "core/export/onnx/translate/arithmetic.h"
 #include "core/export/onnx/translate/opsets.h"
 #include "core/export/onnx/translate/window.h"
@@ -105,7 +106,11 @@ Wire onnxPool(const Site& c) {
     const PoolingGeometry pooling{kind, shape[0], shape[1], window, countsPadding, false, true};
     return poolCanonical(pooling, c[0], roundsUp);
   }
-  if (c.variant == 1 && ceilMode && c.flag("count_overhang")) refuse("with count_overhang on open axes");
+  if (countsPadding && ceilMode && c.flag("count_overhang")) refuse("with count_overhang and ceil_mode on open axes");
+  if (countsPadding && c.flag("count_overhang") != (c.sketch.opset < kFirstWithoutOverhang)) {
+    if (!c.flag("count_overhang")) throw NeedsOpset{kFirstWithoutOverhang};
+    refuse("with count_overhang on open axes in this opset");
+  }
   constexpr const char* kNames[] = {"MaxPool", "AveragePool", "LpPool", "MaxPool"};
   const Wire result = withWindow(node(kNames[c.variant], {c[0]}, shape), window);
   if (!isFixed && !c.says("auto_pad", "NOTSET")) {

@@ -25,8 +25,9 @@ Wire toInt32(Wire x) { return cast(x, DType::Int32); }
 Levels levelsOf(const Site& c, size_t first, int64_t axis = 0, size_t rank = 1) {
   const auto shaped = [&](Wire x) {
     // These are settings, even if they came as parameters, and fixed-point factors are made from them.
-    if (x.known() != nullptr) x = c.sketch.literal(*x.known());
-    return elementCount(x.shape()) == 1 ? asScalar(x) : alongAxis(x, normalizeAxis(axis, rank), rank);
+    const int64_t count = elementCount(x.shape());
+    const Shape shape = count == 1 ? Shape() : withExtent(Shape(rank - normalizeAxis(axis, rank), 1), 0, count);
+    return x.known() != nullptr ? c.sketch.literal(x.known()->rowMajor().reshaped(shape)) : reshape(x, shape);
   };
   return {toFloat(shaped(c[first])), toInt32(shaped(c[first + 1]))};
 }

@@ -130,8 +130,8 @@ Wire onnxResize(const Site& c) {
   };
   const Wire region =
       filled(1) && c.says("coordinate_transformation_mode", "tf_crop_and_resize") ? toFloat(c[1]) : Wire();
-  const Wire sizes = filled(3) ? toInt64(c[3]) : Wire();
-  const Wire scales = filled(2) && !sizes ? toFloat(c[2]) : Wire();
+  Wire sizes = filled(3) ? toInt64(c[3]) : Wire();
+  Wire scales = filled(2) && !sizes ? toFloat(c[2]) : Wire();
   if (c.says("coordinate_transformation_mode", "tf_half_pixel_for_nn")) refuse("with tf_half_pixel_for_nn");
   std::string_view rounding = c.text("nearest_mode");
   if (rounding == "legacy") {
@@ -139,6 +139,17 @@ Wire onnxResize(const Site& c) {
     const bool grows = !c.says("mode", "nearest") || (shrinks && isAll(shrinks < 1, 0));
     if (!grows && !(shrinks && isAll(shrinks > 1, 0))) refuse("with the rounding of opset 10 at these scales");
     rounding = grows ? "floor" : "ceil";
+  }
+  // ONNX's checker multiplies in float64, where 0.7F of 10 falls short of 7. The sizes then say the same.
+  if (scales && scales.known() != nullptr && c.integers("axes").empty() && isStatic(c.shape(0))) {
+    const Wire given = c.sketch.literal(*scales.known());
+    const Wire from = list(given, c.shape(0));
+    const Wire to = list(given, c.resultShape());
+    const auto wide = [](Wire x) { return cast(x, DType::Float64); };
+    if (!isAll(wide(given) * wide(from) < wide(to), 0) && isAll(equal(toFloat(to) / toFloat(from), given), 1)) {
+      sizes = to;
+      scales = {};
+    }
   }
   const bool copies = c.says("mode", "nearest") || isFloat(c.dtype(0));
   const Wire result = c.give("Resize", {copies ? c[0] : toFloat(c[0]), region, scales, sizes})

@@ -29,6 +29,15 @@ Wire literalOf(Sketch& sketch, const Value& value) {
   return sketch.tuple(mapped(value.fields(), [&](const Value& field) { return literalOf(sketch, field); }));
 }
 
+/// The one value of a type that has no elements, or else none.
+Value emptyValue(const Type& type) {
+  if (type.isTensor())
+    return type.isStatic() && elementCount(type.shape()) == 0 ? Tensor::zeros(type.dtype(), type.shape()) : Tensor();
+  std::vector<Value> fields = mapped(type.parts(), emptyValue);
+  return std::ranges::all_of(fields, [](const Value& field) { return bool(field); }) ? Value::tuple(std::move(fields))
+                                                                                     : Value();
+}
+
 /// A rule's result, with the dtypes and all else that the operator's shape rule knows.
 Wire settled(Wire result, const Type& type, const Value& value) {
   if (type.isTuple()) {
@@ -125,6 +134,8 @@ Wire Walker::evaluate(NodeId statement, Frame& frame) {
     sketch_.source = statement;
     result = compute(statement, arguments, frame);
     claim(statement, result);
+  } catch (const Abandoned&) {
+    result = failed();
   } catch (const Error& error) {
     if (error.code != ErrorCode::Operator) throw attributeTo(program_.expr(statement), error);
     result = refused(statement, error.message, model_.deductions()[statement].type);
@@ -196,9 +207,7 @@ Wire Walker::callOperator(NodeId id, const Wires& arguments) {
   Deduction result = deduce(expr, operands);
   if (!result.type.isTensorial()) result.type = model_.deductions()[id].type;
   if (!result.type.isTensorial()) refuse("with a result whose rank or length is not known");
-  if (result.type.isTensor() && result.type.isStatic() && elementCount(result.type.shape()) == 0) {
-    return sketch_.literal(Tensor::zeros(result.type.dtype(), result.type.shape()));
-  }
+  if (const Value nothing = emptyValue(result.type)) return literalOf(sketch_, nothing);
   Site site(Call(*expr.op, expr.attributes, types, values, result.type), expr, sketch_, arguments);
   if (const Wire written = applyRule(site)) return settled(written, result.type, result.value);
   if (!result.value) refuse("");

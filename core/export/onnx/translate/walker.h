@@ -18,6 +18,9 @@ struct Frame {
   std::map<NodeId, Wire> values{};
 };
 
+/// Thrown by a branch or a loop that cannot be written only because something in it has been refused.
+struct Abandoned {};
+
 class Walker {
  public:
   Walker(const Model& model, Sketch& sketch) : model_(model), program_(model.program()), sketch_(sketch) {}
