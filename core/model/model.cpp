@@ -6,6 +6,7 @@
 #include "core/base/limits.h"
 #include "core/base/lists.h"
 #include "core/facts/roles.h"
+#include "core/ir/layer.h"
 
 namespace relayscope {
 namespace {
@@ -168,13 +169,20 @@ NodeId Model::findNode(const std::string& name) const {
 NodeId Model::findReplaced(const std::string& name) const {
   const NodeId id = findNode(name);
   const Origin& origin = program().expr(id).origin;
-  if (std::ranges::all_of(origin.resultOf, [&](const LayerRef& layer) { return layer == origin.layer; })) return id;
+  // A function's call has no nodes, but computes what the layers inside it do.
+  const auto computes = [&](const std::string& layer) {
+    const LayerRecord* holder = origin.layer.get();
+    while (holder != nullptr && holder->name != layer) holder = holder->parent.get();
+    return holder != nullptr;
+  };
+  if (std::ranges::all_of(origin.resultOf, [&](const LayerRef& layer) { return computes(layer->name); })) return id;
   // The name's tensor, and those that it is passed on as.
   std::set<std::string_view> reached;
   std::string_view source;
   std::vector<std::pair<std::string_view, std::string_view>> readers;
   for (const Layer& layer : layers().all()) {
-    if (!layer.nodes.empty() || layer.result != id || layer.inputs.empty() || layer.outputs.empty()) {
+    const bool passesOn = layer.nodes.empty() && layer.result == id && !computes(layer.name);
+    if (!passesOn || layer.inputs.empty() || layer.outputs.empty()) {
       for (const std::string& input : layer.inputs) readers.emplace_back(layer.name, input);
     } else if (layer.name == name || layer.outputs[0] == name || reached.contains(layer.inputs[0])) {
       if (reached.empty()) source = layer.inputs[0];
