@@ -22,6 +22,11 @@ bool isParameter(const Program& program, NodeId id) {
          program.graph.nodes[id].scope == program.graph.nodes[program.main].inner[0];
 }
 
+bool isInBranch(const Program& program, NodeId id) {
+  return !program.expr(id).value && !isParameter(program, id) &&
+         std::ranges::count(program.mainBlock().statements, id) == 0;
+}
+
 bool callsFunction(const onnx::ModelProto& model, const onnx::NodeProto& node) {
   const auto calls = [&](const onnx::NodeProto& inner) { return callsFunction(model, inner); };
   return model.functionFor(node) != nullptr ||
@@ -76,8 +81,12 @@ void UnchangedLayers::findTensors() {
   for (const NodeId id : program.parameters) isInMain[id] = true;
   for (const NodeId id : program.mainBlock().statements) isInMain[id] = program.expr(id).kind != ExprKind::Constant;
   for (NodeId id = 0; id < program.nodes.size(); ++id) {
-    if (!isInMain[program.nodes[id].source]) continue;
-    for (const std::string& name : program.expr(id).origin.tensors) {
+    const ExprNode& node = program.expr(id);
+    // A layer of the graph that only a branch reads has its nodes in that branch.
+    const bool computes = node.kind == ExprKind::Call || node.kind == ExprKind::Field;
+    const bool isOfGraph = computes && node.origin.layer && !node.origin.layer->parent;
+    if (!isInMain[program.nodes[id].source] && !isOfGraph) continue;
+    for (const std::string& name : node.origin.tensors) {
       if (const auto found = tensors_.find(name); found != tensors_.end())
         found->second.node = program.nodes[id].source;
     }
@@ -170,6 +179,9 @@ void UnchangedLayers::add(const onnx::NodeProto& proto, const LayerRecord& layer
     const auto paired = pairs.find(tensor->imported);
     const std::optional<Operand> operand = operandFor(*tensor, paired == pairs.end() ? kNoId : paired->second);
     if (!operand) return;
+    // What is written anew within a branch is no tensor of the graph.
+    const bool isNew = operand->node != kNoId && holderOf(operand->node) == nullptr;
+    if (isNew && isInBranch(model_.program(), operand->node)) return;
     copy.operands.push_back(*operand);
   }
   if (copier.lacking()) return;
