@@ -90,7 +90,7 @@ test("other outputs and side branches are dropped, and constant layers stay with
   const weights = { w: { shape: [4], data: [1, 2, 3, 4] } };
   const model = await load(onnxModel({ nodes, weights, inputs: { x: [4] }, outputs: ["side", "sum", "left", "y"] }));
   const result = await reduce(model, { x: [1, 1, 1, 1] }, holdsAll(["sum", "y", "split"]));
-  assert.deepEqual([result.layers, names(result.model.inputs)], [["sum", "split", "y"], ["x"]]);
+  assert.deepEqual([result.layers, names(result.model.inputs)], [["sum", "split", "same", "y"], ["x"]]);
   assert.deepEqual(
     result.expected.map(({ data }) => [...data]),
     [[2, 3]],

@@ -66,9 +66,9 @@ const PROVIDERS = new Map([
   ["qnn", "QNN"],
 ]);
 
-function filesOf({ model, inputs, expected }: Candidate, provider = "cpu") {
+function filesOf({ model, inputs, expected, difference }: Candidate, provider = "cpu") {
   const name = PROVIDERS.get(provider) ?? provider[0].toUpperCase() + provider.slice(1);
-  return onnxTestFiles(model, inputs, { expected, provider: `${name}ExecutionProvider` });
+  return onnxTestFiles(model, inputs, { expected, difference, provider: `${name}ExecutionProvider` });
 }
 
 async function reduceByCommand(

@@ -2,13 +2,13 @@
 // and onnxruntime are installed into the build's cache.
 // Usage: node tests/conformance/written-onnx.mjs FOLDER FILE..., where FOLDER holds check/ and each FILE has cases
 import assert from "node:assert/strict";
-import { copyFileSync, existsSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { copyFileSync, existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
-import { choosePrecision, load, loadFile } from "relayscope";
-import { cache } from "../support/download.mjs";
+import { choosePrecision, load, loadFile, onnxTestFiles } from "relayscope";
 import { succeeds } from "../support/command.mjs";
+import { cache } from "../support/download.mjs";
 import { modelPath, root } from "../support/files.mjs";
 import { patterned } from "../support/large-models.mjs";
 import { outputOf, runProgram } from "../support/processes.mjs";
@@ -61,7 +61,14 @@ for (const test of files.flatMap(readCases)) {
 for (const file of ["conv-bn-relu.onnx", "net.relay", "attention.relay"]) {
   const loaded = await loadFile(modelPath(file));
   const [{ name, shape }] = loaded.inputs;
-  const input = { dtype: "float32", shape, data: patterned(shape.reduce((a, b) => a * b), 1) };
+  const input = {
+    dtype: "float32",
+    shape,
+    data: patterned(
+      shape.reduce((a, b) => a * b),
+      1,
+    ),
+  };
   names.push(file);
   for (const to of ["float16", "bfloat16", "int8"]) {
     const study = await choosePrecision(loaded.fill(1, { except: name }), [{ [name]: input }], { to });
@@ -90,4 +97,17 @@ expectScript(sound, 0, /ORT_DISABLE_ALL: '\/0\/Conv_output_0' is as expected/);
 copyFileSync(join(other, "test_data_set_0/output_0.pb"), join(sound, "test_data_set_0/output_0.pb"));
 expectScript(sound, 1, /ORT_ENABLE_ALL: '\/0\/Conv_output_0' differs by up to/);
 expectScript(reproduce("nan", modelPath("nan-hunt.relay"), "--fill", "0"), 1, /has \d+ NaN/);
+
+const relu = await load("def @main(%x: Tensor[(1), float32]) { nn.relu(%x) }");
+const scalar = (value) => ({ dtype: "float32", shape: [1], data: Float32Array.of(value) });
+const small = join(scratch, "small");
+mkdirSync(join(small, "test_data_set_0"), { recursive: true });
+for (const [difference, status, pattern] of [
+  [undefined, 0, /is as expected/],
+  [1e-5, 1, /where 5e-06 is allowed/],
+]) {
+  const written = onnxTestFiles(relu, { x: scalar(1) }, { expected: [scalar(1 + 1e-5)], difference });
+  for (const [name, pieces] of Object.entries(written)) writeFileSync(join(small, name), Buffer.concat([...pieces]));
+  expectScript(small, status, pattern);
+}
 console.log("The reproducer's script tells a difference and a NaN from agreement.");

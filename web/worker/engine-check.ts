@@ -24,7 +24,7 @@ const PHASES: Record<EngineProgress["stage"], string> = {
   ours: "Running the model here",
   untouched: "Running the untouched model on onnxruntime",
   exposed: "Running it with its layers exposed",
-  bisecting: "The difference vanishes on exposure. Searching for its layers",
+  bisecting: "No exposed layer is at fault. Checking layers that may be fused",
 };
 
 /** As Python's onnxruntime calls them. */

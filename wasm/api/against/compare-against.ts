@@ -2,7 +2,7 @@
 
 import { checkFlag, checkInteger, checkOptions } from "../checks.js";
 import { ranked, snrOf } from "../compare/ranking.js";
-import { outputSentences, summaryOf } from "../compare/summary.js";
+import { agrees, outputSentences, summaryOf } from "../compare/summary.js";
 import type { Comparison } from "../compare/types.js";
 import { messageOf, RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
@@ -12,10 +12,10 @@ import { counted, listSome } from "../words.js";
 import { type Coverage, coverageOf } from "./coverage.js";
 import { EXPOSED_BYTES, Exposure } from "./exposure.js";
 import { DISAGREEMENT, sameFailureOf } from "./failures.js";
-import { search } from "./search.js";
+import { checkPart, search } from "./search.js";
 import { expectedChecks } from "./shrink.js";
-import { partOf } from "./steps.js";
-import { Subject } from "./subject.js";
+import { type Part, partOf, stretchesOf } from "./steps.js";
+import { type Specimen, Subject } from "./subject.js";
 import { checkEngine, type Judging, tryUntouched } from "./trial.js";
 import type { AgainstOptions, EngineComparison, HiddenFault, OtherEngine } from "./types.js";
 
@@ -36,21 +36,46 @@ function vanishes(untouched: Comparison, exposure: Exposure): boolean {
   return untouched.outputs.some((row) => !row.ok && isWorse(row.tensor, snrOf(row)));
 }
 
-async function bisect(subject: Subject, engine: OtherEngine, judging: Judging, summary: string, report: Report) {
-  const start = partOf(subject.liveSteps);
-  const hidden: HiddenFault = { layers: [], summary, checks: 0 };
-  const total = expectedChecks(start.steps.length);
-  report({ stage: "bisecting", done: 0, total });
-  const { best, checks } = await search(subject, start, {
-    maxChecks: MOST_CHECKS,
-    onChecked: (done) => report({ stage: "bisecting", done, total: Math.max(total, done + 1) }),
-    async fails(specimen) {
-      const message = await sameFailureOf(DISAGREEMENT, engine, specimen, judging);
-      hidden.summary = message ?? hidden.summary;
-      return message !== null;
-    },
-  });
-  return { ...hidden, layers: subject.layersOf(best), checks };
+/** Looks for layers that differ only when the engine may optimise them together. */
+class FusionSearch {
+  #checks = 0;
+
+  constructor(
+    private readonly subject: Subject,
+    private readonly engine: OtherEngine,
+    private readonly judging: Judging,
+    private readonly report: Report,
+    private summary: string,
+  ) {}
+
+  /** Where rounding grows through the model, it excuses the outputs, and any fault with them. It cannot in a stretch. */
+  async inStretches(): Promise<HiddenFault | null> {
+    const stretches = stretchesOf(this.subject.liveSteps);
+    for (const [done, part] of stretches.entries()) {
+      this.report({ stage: "bisecting", done, total: stretches.length });
+      if (await checkPart(this.subject, part, (specimen) => this.#fails(specimen))) return this.within(part);
+    }
+    return null;
+  }
+
+  /** `start` is known to differ. */
+  async within(start: Part): Promise<HiddenFault> {
+    const total = expectedChecks(start.steps.length);
+    this.report({ stage: "bisecting", done: 0, total });
+    const { best } = await search(this.subject, start, {
+      maxChecks: MOST_CHECKS,
+      onChecked: (done) => this.report({ stage: "bisecting", done, total: Math.max(total, done + 1) }),
+      fails: (specimen) => this.#fails(specimen),
+    });
+    return { layers: this.subject.layersOf(best), summary: this.summary, checks: this.#checks };
+  }
+
+  async #fails(specimen: Specimen): Promise<boolean> {
+    this.#checks++;
+    const failure = await sameFailureOf(DISAGREEMENT, this.engine, specimen, this.judging);
+    this.summary = failure?.message ?? this.summary;
+    return failure !== null;
+  }
 }
 
 function hiddenSentences(model: Model, { layers }: HiddenFault, { isPartial }: Coverage): string[] {
@@ -88,11 +113,14 @@ async function compareSubject(subject: Subject, engine: OtherEngine, options: Ag
   const { rows, unchecked, isPartial } = coverage;
   const fault = rows.find(({ ok }) => !ok);
   let hidden: HiddenFault | null = null;
-  if (vanishes(untouched, exposure)) {
-    const summary = outputSentences(untouched).join(" ");
-    const isSought = options.bisect ?? true;
-    hidden = isSought ? await bisect(subject, engine, judging, summary, report) : { layers: [], summary, checks: 0 };
-  }
+  const isSought = options.bisect ?? true;
+  const difference = outputSentences(untouched).join(" ");
+  const fusions = new FusionSearch(subject, engine, judging, report, difference);
+  if (vanishes(untouched, exposure))
+    hidden = isSought
+      ? await fusions.within(partOf(subject.liveSteps))
+      : { layers: [], summary: difference, checks: 0 };
+  else if (isSought && !fault && !untouched.outputs.every(agrees)) hidden = await fusions.inStretches();
   const explained = untouched.first !== null && !fault && !hidden ? exposure.whole : undefined;
   const findings = {
     ...untouched,

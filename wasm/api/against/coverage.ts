@@ -4,6 +4,7 @@ import type { ComparisonRow } from "../compare/types.js";
 import { listOperators } from "../load.js";
 import type { LayerInfo } from "../types.js";
 import type { Exposure } from "./exposure.js";
+import { outermostLayers } from "./steps.js";
 import type { Subject } from "./subject.js";
 import type { UncheckedLayer } from "./types.js";
 
@@ -24,6 +25,9 @@ export async function coverageOf(subject: Subject, exposure: Exposure, wanted: s
     layer.nodes.flatMap((name) => nodes.get(name) ?? []).filter((one) => one.family);
   // In Relay text, the row of a tuple's field answers for the operator that made the tuple.
   const checked = new Set(exposure.rows.flatMap(({ name, op, covers }) => (op === "field" ? covers : [name])));
+  // The rows of a function's results have the names of the layers inside it.
+  const outermost = outermostLayers(model.layers);
+  for (const name of [...checked]) checked.add(outermost.get(name) ?? name);
   const coverers = new Map(exposure.rows.flatMap(({ name, covers }) => covers.map((covered) => [covered, name])));
 
   function whyNoRow({ name, parent }: LayerInfo): string {
@@ -44,8 +48,8 @@ export async function coverageOf(subject: Subject, exposure: Exposure, wanted: s
       if (steps.has(name) || callsOf(layer).length > 0)
         unchecked.push({ name, op, reason: whyNoRow(layer), device: null });
     } else if (wanted !== undefined && device !== wanted && steps.has(name)) {
-      const isSpared =
-        steps.get(name)?.isConstant || (!device && callsOf(layer).every((call) => costless.has(call.op)));
+      const isFree = layer.nodes.length > 0 && callsOf(layer).every((call) => costless.has(call.op));
+      const isSpared = steps.get(name)?.isConstant || (!device && isFree);
       const reason = device
         ? `it ran on ${device}, not on ${wanted}`
         : `the engine does not say that it ran on ${wanted}`;
@@ -55,7 +59,7 @@ export async function coverageOf(subject: Subject, exposure: Exposure, wanted: s
     }
   }
   const rows = exposure.rows.flatMap((row) => {
-    const note = elsewhere.get(row.name);
+    const note = elsewhere.get(outermost.get(row.name) ?? row.name);
     if (note === undefined) return [row];
     return row.ok ? [] : [{ ...row, note: row.note ? `${row.note}; ${note}` : note }];
   });

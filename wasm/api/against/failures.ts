@@ -10,6 +10,8 @@ export interface Failure {
   /** The same for two models that fail in the same way. */
   kind: string;
   message: string;
+  /** The largest difference of an element, where the engine's numbers disagree. */
+  difference?: number;
 }
 
 export const DISAGREEMENT = "disagreement";
@@ -21,11 +23,14 @@ export async function failureOf(engine: OtherEngine, specimen: Specimen, judging
     // Numbers are addresses, sizes and places in the file, which change as it is cut.
     return { kind: `error: ${message.split("\n")[0].replace(/0x[\da-f]+|\d+/gi, "#")}`, message };
   }
-  return outcome.first === null ? null : { kind: DISAGREEMENT, message: outputSentences(outcome).join(" ") };
+  if (outcome.first === null) return null;
+  const differences = outcome.outputs.flatMap(({ ok, maxAbs }) => (ok || !Number.isFinite(maxAbs) ? [] : [maxAbs]));
+  const difference = differences.reduce((a, b) => Math.max(a, b), 0) || undefined;
+  return { kind: DISAGREEMENT, message: outputSentences(outcome).join(" "), difference };
 }
 
-/** The message, if the part fails in that way. */
-export async function sameFailureOf(kind: string, ...trial: Parameters<typeof failureOf>): Promise<string | null> {
+/** `null` unless the part fails in that way. */
+export async function sameFailureOf(kind: string, ...trial: Parameters<typeof failureOf>): Promise<Failure | null> {
   const failure = await failureOf(...trial).catch((error) => (isUnfitPart(error) ? null : Promise.reject(error)));
-  return failure?.kind === kind ? failure.message : null;
+  return failure?.kind === kind ? failure : null;
 }

@@ -6,17 +6,17 @@ import type { Model } from "../model.js";
 import { checkControls } from "../slices.js";
 import type { TensorRecord } from "../types.js";
 import { EXPOSED_BYTES, Exposure } from "./exposure.js";
-import { DISAGREEMENT, failureOf, sameFailureOf } from "./failures.js";
+import { DISAGREEMENT, type Failure, failureOf, sameFailureOf } from "./failures.js";
 import { checkPart, search } from "./search.js";
-import { ancestorsOf, type Part, partOf } from "./steps.js";
+import { ancestorsOf, outermostLayers, type Part, partOf, stretchesOf } from "./steps.js";
 import { type Specimen, Subject } from "./subject.js";
 import { checkEngine, type Judging, stopIfCancelled } from "./trial.js";
 import type { Candidate, FailureCheck, OtherEngine, ReduceOptions, Reduction } from "./types.js";
 
 const OPTIONS = ["rtol", "atol", "steps", "fill", "maxChecks", "signal", "onSmaller", "onProgress"] as const;
 
-function candidateOf({ model, inputs, trace }: Specimen, layers: string[]): Candidate {
-  return { model, inputs, expected: trace.outputs, layers };
+function candidateOf({ model, inputs, trace }: Specimen, layers: string[], failure?: Failure | null): Candidate {
+  return { model, inputs, expected: trace.outputs, layers, difference: failure?.difference };
 }
 
 class Reducer {
@@ -24,7 +24,7 @@ class Reducer {
   #hasPassed = false;
   /** That of the whole model's failure, which every later one must share. */
   #kind: string | undefined;
-  #failure: string | null = null;
+  #failure: Failure | null = null;
   readonly #judging: Judging;
 
   constructor(
@@ -56,17 +56,29 @@ class Reducer {
       : false;
     const specimen =
       best === whole ? { ...subject.whole, model: subject.whole.model.bind({}) } : await subject.cut(best);
-    const candidate = candidateOf(specimen, subject.layersOf(best));
+    const candidate = candidateOf(specimen, subject.layersOf(best), failure);
     specimen.trace.dispose();
     const before = subject.layersOf(whole).length;
-    return { ...candidate, before, checks: this.#checks, isFinished, failsEverywhere, failure };
+    return {
+      ...candidate,
+      before,
+      checks: this.#checks,
+      isFinished,
+      failsEverywhere,
+      failure: failure?.message ?? null,
+    };
   }
 
   /** One that fails is the best so far. */
   async #fails(specimen: Specimen, part: Part): Promise<boolean> {
     const fails = await this.#check(specimen, part);
-    if (fails) await this.options.onSmaller?.(candidateOf(specimen, this.subject.layersOf(part)), this.#failure);
-    return fails;
+    if (!fails) return false;
+    const failure = this.#failure;
+    await this.options.onSmaller?.(
+      candidateOf(specimen, this.subject.layersOf(part), failure),
+      failure?.message ?? null,
+    );
+    return true;
   }
 
   async #check(specimen: Specimen, part: Part): Promise<boolean> {
@@ -85,30 +97,39 @@ class Reducer {
     if (this.#kind === undefined) {
       const failure = await failureOf(engine, specimen, this.#judging);
       this.#kind = failure?.kind ?? DISAGREEMENT;
-      this.#failure = failure?.message ?? null;
+      this.#failure = failure;
       return failure !== null;
     }
-    const message = await sameFailureOf(this.#kind, engine, specimen, this.#judging);
-    this.#failure = message ?? this.#failure;
-    return message !== null;
+    const failure = await sameFailureOf(this.#kind, engine, specimen, this.#judging);
+    this.#failure = failure ?? this.#failure;
+    return failure !== null;
   }
 
-  /** A layer's fault may be too small, or too local, to show in the outputs. */
+  /** A fault may be too small or too local to show in the outputs, or rounding may hide it there. */
   async #partAtFault(): Promise<Part> {
     const { subject, check } = this;
     if (typeof check === "function") refuse("there is nothing to reduce: the check does not fail on the whole model");
     const exposure = new Exposure(subject, check, this.#judging);
     await exposure.run(EXPOSED_BYTES, () => {});
     const fault = exposure.rows.find(isOwnFault);
-    if (!fault) refuse(`there is nothing to reduce: ${check.name} agrees with Relayscope on this model and input`);
-    const ends = subject.steps.filter(({ name }) => name === fault.name);
+    if (!fault) {
+      const stretch = await this.#firstToFail(stretchesOf(subject.liveSteps));
+      return (
+        stretch ?? refuse(`there is nothing to reduce: ${check.name} agrees with Relayscope on this model and input`)
+      );
+    }
+    const layer = outermostLayers(subject.whole.model.layers).get(fault.name);
+    const ends = subject.steps.filter(({ name }) => name === layer);
     const before = ancestorsOf(ends, subject.steps);
     // The last keeps every result exposed, for a fault that needs that.
     const exposed = { ...partOf(before), outputs: before.flatMap(({ results }) => results) };
-    for (const part of [partOf(ends), partOf(before), exposed]) {
-      if (await checkPart(subject, part, (...cut) => this.#fails(...cut))) return part;
-    }
-    return refuse(`${check.name} differs at ${fault.name} only in the whole model with every layer exposed`);
+    const part = await this.#firstToFail([partOf(ends), partOf(before), exposed]);
+    return part ?? refuse(`${check.name} differs at ${fault.name} only in the whole model with every layer exposed`);
+  }
+
+  async #firstToFail(parts: Part[]): Promise<Part | undefined> {
+    for (const part of parts) if (await checkPart(this.subject, part, (...cut) => this.#fails(...cut))) return part;
+    return undefined;
   }
 }
 

@@ -6,7 +6,7 @@ import { Model } from "../model.js";
 import type { RunOptions } from "../run.js";
 import type { Trace } from "../trace.js";
 import type { Tensor, TensorRecord, Value } from "../types.js";
-import { type Part, type Step, stepsOf } from "./steps.js";
+import { isLive, type Part, passingStepsOf, type Step, stepsOf } from "./steps.js";
 
 /** A model that has been run. */
 export interface Specimen {
@@ -61,13 +61,18 @@ async function wholeOf(model: Model, inputs: TensorRecord, { fill, ...controls }
 }
 
 export class Subject {
+  /** Those that compute something. */
   readonly steps: Step[];
+  /** The steps that the outputs depend on, in order, but for the constant ones, which go with their readers. */
+  readonly liveSteps: Step[];
 
   private constructor(
     readonly whole: Specimen,
     readonly signal: AbortSignal | undefined,
   ) {
     this.steps = stepsOf(whole.model);
+    const live = this.steps.filter((step) => !step.isConstant && isLive(step));
+    this.liveSteps = [...live, ...passingStepsOf(whole.model, this.steps)].sort((a, b) => a.index - b.index);
   }
 
   static async open(call: string, model: Model, inputs: TensorRecord, options: RunOptions): Promise<Subject> {
@@ -75,13 +80,8 @@ export class Subject {
     return new Subject(await wholeOf(model, inputs, options), options.signal);
   }
 
-  /** The steps that the outputs depend on, but for the constant ones, which go with their readers. */
-  get liveSteps(): Step[] {
-    return this.steps.filter(({ isConstant, results }) => !isConstant && results.some(({ isLive }) => isLive));
-  }
-
   /** The part as a model of its own, on the tensors that reached it in our run of the whole. */
-  cut({ steps, outputs }: Part): Promise<Specimen> {
+  async cut({ steps, outputs }: Part): Promise<Specimen> {
     const { model, trace } = this.whole;
     const within = new Set(steps);
     const entering = new Set(steps.flatMap(({ reads }) => reads).filter(({ step }) => !within.has(step)));
@@ -91,9 +91,9 @@ export class Subject {
     const source = (name: string) => tensorOf(trace, from.includes(`%${name}`) ? `%${name}` : name);
     // ONNX needs the rank of an input. Other open extents stay open, since a fault may depend on that.
     const unranked = slice.inputs.filter(({ shape }) => shape === null).map(({ name }) => [name, source(name).shape]);
-    if (unranked.length === 0) return specimenOf(slice, source, { signal: this.signal });
+    if (unranked.length === 0) return await specimenOf(slice, source, { signal: this.signal });
     try {
-      return specimenOf(slice.withShapes(Object.fromEntries(unranked)), source, { signal: this.signal });
+      return await specimenOf(slice.withShapes(Object.fromEntries(unranked)), source, { signal: this.signal });
     } finally {
       slice.dispose();
     }

@@ -96,6 +96,8 @@ export interface Candidate {
   expected: Tensor[];
   /** Its layers, in order, without those that follow from weights alone. */
   layers: string[];
+  /** The largest difference of an element, once an engine has been found to disagree on it. */
+  difference?: number;
 }
 
 /** Whether the candidate still fails. */

@@ -38,7 +38,7 @@ function extentOf(row: ComparisonRow): string {
   return measures.length > 0 ? `${amount} (${measures.join(", ")})` : amount;
 }
 
-const agrees = ({ verdict }: ComparisonRow) => verdict === "same" || verdict === "rounding";
+export const agrees = ({ verdict }: ComparisonRow) => verdict === "same" || verdict === "rounding";
 
 /** As the two sides ran, and not by own error. */
 const worseOf = (worst: ComparisonRow | undefined, row: ComparisonRow) =>

@@ -3,11 +3,13 @@
 import { checkString, describe, refuse } from "../checks.js";
 import type { OnnxTestOptions } from "./types.js";
 
-export function scriptFor({ provider = "CPUExecutionProvider", tolerance }: OnnxTestOptions): string {
+export function scriptFor({ provider = "CPUExecutionProvider", tolerance, difference }: OnnxTestOptions): string {
   if (!/^\w+$/.test(checkString(provider, "provider")))
     refuse(`provider must be a name such as CUDAExecutionProvider, but is ${describe(provider)}`);
-  if (tolerance !== undefined && !(Number.isFinite(tolerance) && tolerance >= 0))
-    refuse(`tolerance must be a number of 0 or more, but is ${describe(tolerance)}`);
+  for (const [name, value] of Object.entries({ tolerance, difference })) {
+    if (value !== undefined && !(Number.isFinite(value) && value >= 0))
+      refuse(`${name} must be a number of 0 or more, but is ${describe(value)}`);
+  }
   return `"""Runs model.onnx on onnxruntime, and compares its outputs with the expected ones.
 
     pip install onnx onnxruntime
@@ -27,6 +29,8 @@ FOLDER = Path(__file__).parent
 PROVIDER = sys.argv[1] if len(sys.argv) > 1 else "${provider}"
 # The largest difference of floats that is allowed, as a share of the largest expected magnitude. None follows the dtype.
 TOLERANCE = ${tolerance ?? "None"}
+# The difference that was found, if one was. At most half of it is allowed.
+FOUND = ${difference ?? "np.inf"}
 
 
 def read(kind):
@@ -48,6 +52,7 @@ def fault(actual, expected):
         share = {"float16": 1e-2, "float32": 1e-4}.get(dtype.name, 1e-9) if TOLERANCE is None else TOLERANCE
         allowed = share * float(abs(expected[np.isfinite(expected)]).max(initial=0))
         gap = abs(actual[differs].astype(float) - expected[differs]).max(initial=0)
+    allowed = min(allowed, FOUND / 2)
     return f"differs by up to {gap:.6g}, where {allowed:.3g} is allowed" if gap > allowed else None
 
 

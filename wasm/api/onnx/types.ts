@@ -29,4 +29,6 @@ export interface OnnxTestOptions {
   provider?: string;
   /** The script's limit for the largest difference, as a share of the largest expected magnitude. By default it follows the dtype. */
   tolerance?: number;
+  /** A difference of one element that the script must show. It then allows at most half of that. */
+  difference?: number;
 }

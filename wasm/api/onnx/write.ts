@@ -86,6 +86,6 @@ export function onnxTestFiles(
   inputs: Readonly<Record<string, Tensor>>,
   options: OnnxTestOptions,
 ): OnnxFiles {
-  checkOptions(options, ["expected", "provider", "tolerance"], "onnxTestFiles");
+  checkOptions(options, ["expected", "provider", "tolerance", "difference"], "onnxTestFiles");
   return testFilesOfModel(ownedBy(model, "onnxTestFiles"), inputs, options);
 }
