@@ -60,7 +60,7 @@ test("a layer that only a branch reads is written as it came, or else within the
   assert.deepEqual(opsOf(model.withOutputs(["e"]).toOnnx()), ["Exp", "CastLike", "Identity", "If", "Neg"]);
   for (const memory of [undefined, 0]) {
     const result = await compareAgainst(model, { which: true }, sound, { fill: 0, memory });
-    assert.deepEqual([result.status, namesOf(result.rows)], ["agrees", ["e", "i", "y"]]);
+    assert.deepEqual([result.status, namesOf(result.rows)], ["agrees", ["e", "cast", "i", "y"]]);
   }
 });
 
