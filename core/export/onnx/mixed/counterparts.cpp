@@ -149,4 +149,25 @@ bool Counterparts::isReduced(const Node& node) const {
   return quantizing != Quantizing::Never && std::ranges::any_of(node.inputs, isDequantized);
 }
 
+Node scalingOf(const std::string& integers, const Flow& flow) {
+  Names tensors = {integers};
+  for (size_t i = 0; i < tensors.size(); ++i) {
+    for (const Node* reader : flow[tensors[i]].readers) {
+      // Wherever an operator takes a scale and a zero point, they follow their tensor.
+      const auto data = std::ranges::find(reader->inputs, tensors[i]);
+      const auto following = reader->inputs.end() - data - 1;
+      if (following > 0 && flow[data[1]].isFloat32() && reader->op != "Resize") {
+        Node scaling;
+        scaling.inputs.assign(data, data + std::min<ptrdiff_t>(following, 2) + 1);
+        if (reader->op == "DequantizeLinear") scaling.attributes = reader->attributes;
+        return scaling;
+      }
+      if (isEightBit(flow[reader->outputs[0]]) && !holds(tensors, reader->outputs[0])) {
+        tensors.push_back(reader->outputs[0]);
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace relayscope::to_onnx

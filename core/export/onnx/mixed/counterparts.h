@@ -42,4 +42,8 @@ class Counterparts {
 bool isEightBit(const Use& use);
 bool isHalfPrecision(const Use& use);
 
+/// A QuantizeLinear or DequantizeLinear whose operands after the first are the scale and zero point of a tensor of
+/// integers. It has none if they cannot be told.
+Node scalingOf(const std::string& integers, const Flow& flow);
+
 }  // namespace relayscope::to_onnx

@@ -1,5 +1,7 @@
 #include "core/export/onnx/mixed/quantizing_rules.h"
 
+#include <algorithm>
+
 #include "core/base/elements.h"
 
 namespace relayscope::to_onnx {
@@ -52,6 +54,17 @@ std::optional<size_t> channelAxisOf(const Node& node, const Tensor& weight) {
   }
   if (node.op == "ConvTranspose" || (node.op == "MatMul" && weight.rank() == 2)) return 1;
   return std::nullopt;
+}
+
+Names quantizedOperandsOf(const Node& node, const Flow& flow) {
+  const Quantizing quantizing = quantizingOf(node, flow);
+  size_t count = quantizing == Quantizing::Weighted ? 2 : 1;
+  if (quantizing == Quantizing::Choice || (quantizing == Quantizing::All && node.op != "Pad")) count = SIZE_MAX;
+  Names data;
+  for (size_t i = 0; i < std::min(count, node.inputs.size()); ++i) {
+    if (flow[node.inputs[i]].isFloat32()) data.push_back(node.inputs[i]);
+  }
+  return data;
 }
 
 }  // namespace relayscope::to_onnx

@@ -28,6 +28,9 @@ enum class Quantizing : uint8_t {
 
 Quantizing quantizingOf(const Node& node, const Flow& flow);
 
+/// The float32 operands that a converted node reads in 8 bits.
+Names quantizedOperandsOf(const Node& node, const Flow& flow);
+
 /// The axis of a weight along which the result's channels lie, if it can have a scale for each.
 std::optional<size_t> channelAxisOf(const Node& node, const Tensor& weight);
 
