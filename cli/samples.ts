@@ -1,8 +1,11 @@
 // The files of --inputs, as the inputs of many runs.
 import { readdirSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { Model, Samples } from "relayscope";
-import { listSamples, type SampleFile } from "../common/samples.js";
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
+import type { Model, Samples, Tensor } from "relayscope";
+import type { SampleFile } from "../common/sample-sources.js";
+import { listSamples } from "../common/samples.js";
 import { type Arguments, CommandError } from "./command.js";
 import { blaming, reportNote, reportWarning } from "./diagnostics.js";
 import { causeOf, isFolder, nameOf, readBytes, readRange } from "./files.js";
@@ -44,6 +47,25 @@ async function filesAt(path: string): Promise<SampleFile[]> {
   return [{ path: nameOf(path), read: async () => bytes }];
 }
 
+const BYTES_BETWEEN_COLLECTIONS = 2 ** 22;
+
+/** V8 lets 64 MB of dead buffers pile up, so that many inputs would take that much more memory than a few. */
+function collecting(samples: Samples): Samples {
+  setFlagsFromString("--expose-gc");
+  const collect: () => void = runInNewContext("gc");
+  let bytes = 0;
+  const read = async (index: number) => {
+    if (bytes >= BYTES_BETWEEN_COLLECTIONS) {
+      collect();
+      bytes = 0;
+    }
+    const tensors = await samples.read(index);
+    for (const { data } of Object.values(tensors) as Tensor[]) bytes += data.byteLength;
+    return tensors;
+  };
+  return { ...samples, read };
+}
+
 export async function openSamples(model: Model, args: Arguments): Promise<Samples> {
   const paths = args.all("inputs");
   const files = (await Promise.all(paths.map(filesAt))).flat();
@@ -63,5 +85,5 @@ export async function openSamples(model: Model, args: Arguments): Promise<Sample
   renames.checkAllUsed();
   const idle = !samples.hasImages && args.anyOf(imageOptions);
   if (idle) throw new CommandError(`--${idle} is for images, and --inputs has none`);
-  return samples;
+  return collecting(samples);
 }

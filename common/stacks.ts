@@ -37,22 +37,28 @@ export function takeSample({ dtype, data }: Tensor, { count, shape }: Cut, index
 /** A `.npy` file in row-major order, of which one sample can be read without the rest. */
 export interface NpyStack {
   shape: number[];
+  /** Of the whole file. */
+  byteLength: number;
   /** The bytes of a file that holds just that sample. */
   sample(cut: Cut, index: number): Promise<Uint8Array>;
 }
 
+type ReadRange = (start: number, end: number) => Promise<Uint8Array>;
+
+/** Enough for the header of a file, or of a member of an archive. */
+export const HEAD_BYTES = 1024;
+
 /** `head` is the start of the file. */
-export function npyStackOf(
-  head: Uint8Array,
-  readRange: (start: number, end: number) => Promise<Uint8Array>,
-): NpyStack | undefined {
+export function npyStackOf(head: Uint8Array, readRange: ReadRange): NpyStack | undefined {
   const text = String.fromCharCode(...head);
   const form = /^\x93NUMPY....\{'descr': '[<>|][biuf](\d)', 'fortran_order': False, 'shape': (\([\d, ]*\))/s;
   const [found, width, extents] = form.exec(text) ?? [];
   const start = 10 + head[8] + 256 * head[9];
   if (!found || start > head.length) return undefined;
+  const whole = (extents.match(/\d+/g) ?? []).map(Number);
   return {
-    shape: (extents.match(/\d+/g) ?? []).map(Number),
+    shape: whole,
+    byteLength: start + sizeOf(whole) * Number(width),
     async sample({ shape }, index) {
       const length = sizeOf(shape) * Number(width);
       const header = text
@@ -65,4 +71,22 @@ export function npyStackOf(
       return bytes;
     },
   };
+}
+
+/** The members of an `.npz` file by their keys, if all are such files and none is compressed, as from `numpy.savez`. */
+export async function npzStacksOf(readRange: ReadRange): Promise<Map<string, NpyStack> | undefined> {
+  const stacks = new Map<string, NpyStack>();
+  for (let at = 0; ; ) {
+    const head = await readRange(at, at + HEAD_BYTES);
+    const signature = String.fromCharCode(...head.subarray(0, 4));
+    if (signature === "PK\x01\x02") return stacks;
+    const short = (place: number) => head[place] + 256 * head[place + 1];
+    if (signature !== "PK\x03\x04" || short(8) !== 0) return undefined;
+    const key = new TextDecoder().decode(head.subarray(30, 30 + short(26))).replace(/\.npy$/, "");
+    const base = at + 30 + short(26) + short(28);
+    const stack = npyStackOf(head.subarray(base - at), (start, end) => readRange(base + start, base + end));
+    if (!stack || stacks.has(key)) return undefined;
+    stacks.set(key, stack);
+    at = base + stack.byteLength;
+  }
 }

@@ -110,6 +110,17 @@ test("several inputs come from .npz files, from named files, or from ONNX's test
   for (const files of layouts) assert.deepEqual(seen(context, inputs, files).found, [2, 6, 20]);
 });
 
+test("a large .npz file is read an input at a time, with the same result", (context) => {
+  const [count, size] = [5, 2 ** 18];
+  const a = { dtype: "float32", shape: [count, size], data: new Float32Array(count * size).fill(1) };
+  a.data[count * size - 1] = 7;
+  const files = { "all.npz": writeTensors({ labels: floats([1], 0), first: a, b: floats([1], 3) }, "npz") };
+  const [args, options] = setUp(context, { a: [1, size], b: [1] }, files);
+  const { inputs, layers, warnings } = jsonOf([...args, "--rename", "first=a"], options);
+  assert.deepEqual([inputs, layers[0].min, layers[0].max], [count, 3, 21]);
+  assert.match(warnings.join(), /left out: labels/);
+});
+
 test("images take the usual options", (context) => {
   const image = readFileSync(join(root, "docs/inspector.png"));
   const [args, options] = setUp(context, { x: [1, 3, 8, 8] }, { "a.png": image, "b.png": image });

@@ -35,8 +35,10 @@ export interface Score {
 
 type Use<Result> = (trace: Trace, one: Case) => Result | Promise<Result>;
 
-/** The cases that were used last are held up to this size, since a search returns to the hardest again and again. */
-const HELD_BYTES = 32 * 2 ** 20;
+/** The cases are held if they all fit in this. */
+const HELD_BYTES = 24 * 2 ** 20;
+/** Otherwise a pass over them would find none again. Only the last few are held, for a search that returns to the hardest. */
+const FEW_HELD = 4;
 /** What a case costs beside its tensors. */
 const CASE_BYTES = 4096;
 
@@ -153,7 +155,9 @@ export class Judge {
     if (!this.#held.delete(index)) this.#heldBytes += one.bytes;
     this.#held.set(index, one);
     for (const [oldest, { bytes }] of this.#held) {
-      if (this.#heldBytes <= HELD_BYTES || oldest === index) break;
+      const isUseful =
+        this.#held.size <= FEW_HELD || (this.#heldBytes / this.#held.size) * this.samples.count <= HELD_BYTES;
+      if ((isUseful && this.#heldBytes <= HELD_BYTES) || oldest === index) break;
       this.#held.delete(oldest);
       this.#heldBytes -= bytes;
     }
