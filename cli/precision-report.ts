@@ -49,7 +49,7 @@ function layerLines(report: PrecisionReport, showsAll: boolean): Line[] {
 
 const dim = (text: string): Line => [{ text, style: "dim" }];
 
-function outcomeLines({ outcomes, target, inputs, keep }: PrecisionReport): Line[] {
+function outcomeLines({ outcomes, sufficient, target, inputs, keep, tolerance }: PrecisionReport): Line[] {
   const cellsOf = (title: string, outcome: PrecisionOutcome): Styled[] => [
     { text: title },
     { text: percent(outcome.error), style: outcome.isWithinTolerance ? "green" : "red" },
@@ -60,17 +60,27 @@ function outcomeLines({ outcomes, target, inputs, keep }: PrecisionReport): Line
   ];
   const rows = [cellsOf(`all in ${target}`, outcomes.before)];
   if (keep.length > 0) rows.push(cellsOf(`${counted(keep.length, "layer")} in float32`, outcomes.after));
+  if (sufficient && sufficient.error > 0)
+    rows.push(cellsOf(`${counted(sufficient.keep.length, "layer")}, with --tolerance ${tolerance}`, sufficient));
   const measures = [right("worst error"), right("mean"), right("outside tolerance"), right("top class changed", true)];
   return table([{ title: "outputs" }, ...measures, { title: "worst at", optional: true }], rows);
 }
 
-function fixLines({ target, keep, outcomes, status }: PrecisionReport): Line[] {
+/** How to call onnxruntime's tools, whose defaults give another model than the one that was measured. */
+const advice: Partial<Record<PrecisionReport["target"], string>> = {
+  float16:
+    "Use OnnxModel(model).convert_float_to_float16. The plain function of that name still rounds between kept nodes.",
+  int8: 'Use per_channel=True and QUInt8 types, and a session with disabled_optimizers=["WeightBiasQuantization"].',
+};
+
+function fixLines({ target, keep, outcomes }: PrecisionReport): Line[] {
   if (keep.length === 0) return [];
   const [tool, argument] = target === "int8" ? ["quantiser", "nodes_to_exclude"] : ["converter", "node_block_list"];
   const more = outcomes.after.nodes.length > keep.length ? ", with the nodes that must stay in float32 too" : "";
   return [
-    `${status === "outside" ? "For that trade, keep" : "Keep"} in float32: ${listSome(keep, 8)}`,
+    `Keep in float32: ${listSome(keep, 8)}`,
     `For onnxruntime's ${tool}${more}:`,
+    ...(advice[target] ? [dim(advice[target])] : []),
     [{ text: `${argument}=${outcomes.after.list}`, style: "bold" }],
   ];
 }

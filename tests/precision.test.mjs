@@ -192,6 +192,65 @@ test("a tolerance that no small set meets gives a trade, which is not called men
   assert.ok(report.keep.length > 0 && report.keep.length <= 12 && report.after < report.before);
 });
 
+test("by default a few layers improve the model, and a stated tolerance is met at the price that was told", async () => {
+  const [source, inputs] = [chain(10, 64), chainInputs(6, 64)];
+  const model = await load(source);
+  const few = await choosePrecision(model, inputs, { to: "int8" });
+  const { status, keep, before, after, sufficient, tolerance, summary } = few.report;
+  assert.equal(status, "outside");
+  assert.ok(after < 0.9 * before && keep.length > 0 && keep.length < sufficient.keep.length, summary);
+  assert.match(summary, new RegExp(`^Not mended, but improved.*Meeting it takes ${sufficient.keep.length} layers`));
+  const stated = await choosePrecision(model, inputs, { to: "int8", tolerance });
+  assert.deepEqual([stated.report.status, stated.report.keep], ["mended", sufficient.keep]);
+  const most = await choosePrecision(model, inputs, { to: "int8", tolerance: 0.015 });
+  assert.equal(most.report.status, "mended");
+  const [expected, written] = [await runInOnnxruntime(source, inputs), await runInOnnxruntime(writtenBy(most), inputs)];
+  for (const [i, run] of written.entries()) assert.ok(relativeError(run["tanh9:0"], expected[i]["tanh9:0"]) < 0.0151);
+});
+
+test("a run of large values is kept to its end, although the outputs would bear an overflow in it", async () => {
+  const nodes = [
+    layer("square", "Mul", ["x", "x"]),
+    layer("smaller", "Mul", ["square:0", "quarter"]),
+    layer("root", "Sqrt", ["smaller:0"]),
+    layer("inverse", "Reciprocal", ["root:0"]),
+  ];
+  const weights = { quarter: scalar(0.25) };
+  const model = await load(onnxModel({ nodes, weights, inputs: { x: [1, 2] }, outputs: ["inverse:0"] }));
+  // Only the second value overflows in `root`, and its inverse is a thousandth of the first's.
+  const { report } = await choosePrecision(model, [{ x: floats(300, 300000) }], { to: "float16" });
+  assert.deepEqual(report.keep.slice(0, 3), ["square", "smaller", "root"]);
+  assert.deepEqual(report.warnings, []);
+});
+
+test("the layer that gives an outlier comes before the one that reads it", async () => {
+  const [up, down] = [noise([16, 16], 1), noise([16, 16], 2)];
+  for (let i = 0; i < 16; i++) {
+    up.data[16 * i + 3] *= 100;
+    down.data[16 * 3 + i] /= 100;
+  }
+  const nodes = [layer("up", "MatMul", ["x", "w0"]), layer("down", "MatMul", ["up:0", "w1"])];
+  const weights = { w0: up, w1: down };
+  const model = await load(onnxModel({ nodes, weights, inputs: { x: [1, 16] }, outputs: ["down:0"] }));
+  for (let count = 2; count <= 6; count++) {
+    const { report } = await choosePrecision(model, chainInputs(count, 16), { to: "int8" });
+    assert.equal(report.layers[0].name, "up");
+  }
+});
+
+test("a weight that is transposed first is quantised as any other, and can be restored", async () => {
+  const weights = { w: noise([64, 64], 1) };
+  const modelOf = (nodes) => load(onnxModel({ nodes, weights, inputs: { x: [1, 64] }, outputs: ["product:0"] }));
+  const direct = await modelOf([layer("product", "Gemm", ["x", "w"], { transB: 1 })]);
+  const turned = await modelOf([layer("turn", "Transpose", ["w"]), layer("product", "MatMul", ["x", "turn:0"])]);
+  const [inputs, options] = [chainInputs(3, 64), { to: "int8", tolerance: 1 }];
+  const study = await choosePrecision(turned, inputs, options);
+  assertNear(study.report.before, (await choosePrecision(direct, inputs, options)).report.before);
+  assert.ok(writtenBy(study).length < 2 * 64 * 64);
+  const restoring = await choosePrecision(turned, inputs, { other: await load(writtenBy(study)), tolerance: 1 });
+  assert.ok((await restoring.measure(["product"])).error < 1e-6);
+});
+
 test("layers that are asked for are kept, and a wrong name is refused", async () => {
   const { report } = await choosePrecision(feedForward, rows, { to: "float16", keep: ["/head/MatMul"] });
   assert.deepEqual([report.keep.length, report.keep.at(-1)], [5, "/head/MatMul"]);

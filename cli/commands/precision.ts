@@ -21,7 +21,10 @@ export const command: Command = {
     to: { value: "DTYPE", choices: Object.keys(defaultTolerances), help: "What to convert the model to" },
     other: { value: "MODEL", help: "The same model, already converted, in place of --to" },
     inputs: { value: "FILE_OR_FOLDER", repeats: true, help: "Real inputs: tensors or images, or a folder of them" },
-    tolerance: { value: "ERROR", help: `The outputs' relative error; by default ${defaults.join(", ")}` },
+    tolerance: {
+      value: "ERROR",
+      help: `The outputs' relative error to meet; by default a small set aims at ${defaults.join(", ")}`,
+    },
     keep: { value: "NAME", repeats: true, help: "A layer to leave in float32 in any case" },
     out: { value: "FILE.onnx", help: "Write the mixed model" },
     native: { help: "Write bfloat16 operators or signed int8, as for TensorRT" },
@@ -64,6 +67,6 @@ async function run(args: Arguments): Promise<void> {
   report.warnings.forEach(reportWarning);
   const saved = await output?.write((name) => study.files(report.keep, name));
   if (args.has("json")) return printJson({ ...report, out: out ?? null, warnings });
-  const ending = saved ?? (report.status === "outside" ? undefined : "--out FILE.onnx writes this model.");
-  stdout.printSections([...precisionSections(report, args.has("all")), ending ? [ending] : []]);
+  const ending = saved ?? "--out FILE.onnx writes this model.";
+  stdout.printSections([...precisionSections(report, args.has("all")), [ending]]);
 }

@@ -42,9 +42,30 @@ export interface Findings {
   isClassifier: boolean;
 }
 
+/** Above this, an effect is more than the usual noise of rounding. */
+const LARGE_EFFECT = 0.05;
+const SIMILAR_EFFECT = 0.5;
+
+/**
+ * Worst first. A tensor that does not survive rounding gives its producer and its readers effects of the same order, and the
+ * producer is then put before them, since that is where the trouble starts.
+ */
+function orderUnits(units: Mixer["units"], sensitivities: Sensitivity[]): number[] {
+  const ranked = sensitivities.map(({ effect, error }) => ({ effect, error: effect > LARGE_EFFECT ? 0 : error }));
+  const ofReaders = new Map<string, number>();
+  for (let unit = units.length - 1; unit >= 0; unit--) {
+    const own = ranked[unit].effect;
+    const theirs = units[unit].outputs.reduce((most, tensor) => Math.max(most, ofReaders.get(tensor) ?? 0), own);
+    if (own > LARGE_EFFECT && own >= SIMILAR_EFFECT * theirs) ranked[unit].effect = theirs;
+    for (const tensor of units[unit].inputs)
+      ofReaders.set(tensor, Math.max(ofReaders.get(tensor) ?? 0, ranked[unit].effect));
+  }
+  return rankUnits(ranked);
+}
+
 /** Worst first. Then come the layers that give floats and are never converted, in the model's order. */
 export function rowsOf(model: Model, { units, sensitivities, ranges, isClassifier }: Findings): LayerPrecision[] {
-  const places = new Map(rankUnits(sensitivities).map((unit, place) => [unit, place]));
+  const places = new Map(orderUnits(units, sensitivities).map((unit, place) => [unit, place]));
   const unitOf = new Map(units.flatMap(({ layers }, unit) => layers.map((name) => [name, unit] as const)));
   const rangeOfAll = (tensors: readonly string[]) =>
     tensors.map((tensor) => ranges.get(tensor) ?? EMPTY_RANGE).reduce(joinRanges, EMPTY_RANGE);

@@ -13,21 +13,42 @@ export interface Problem {
   /** All the inputs, hardest first. */
   inputs: readonly number[];
   tolerance: number;
+  /** Whether the tolerance is to be met by however large a set. */
+  isRequired: boolean;
   /** The largest error on those inputs and where it is met, or else the first error above `limit`. */
   trial(keep: readonly number[], inputs: readonly number[], limit: number): Promise<{ error: number; input: number }>;
 }
 
+export interface Found {
+  keep: number[];
+  /** A set that meets the tolerance, where `keep` is a smaller one that does not. */
+  sufficient?: number[] | undefined;
+}
+
+interface Trade {
+  keep: number[];
+  error: number;
+}
+
 const FIRST_WITNESSES = 3;
-/** A set is small if it has at most half of the units, or at most this many and not all. */
-const ALWAYS_SMALL = 8;
+const TRADE_ROUNDS = 5;
+/** The search goes up to half of the units, or to this many if that is more, unless it must go on. */
+const ALWAYS_SOUGHT = 8;
+/** A set that meets the tolerance is always taken if it adds at most this share of the units to the certain ones, or two. */
+const SMALL_SHARE = 0.1;
+/** Keeping a third of the units is worth dividing the error by e. In a short model, one unit need not gain so much. */
+const PRICE_OF_ALL = 3;
+const HIGHEST_PRICE = 0.25;
 /** Outputs that are this far off are of no use, however few layers they cost. */
 const USELESS_ERROR = 0.5;
-/** A member of a trade must lower the error by this factor. */
+/** A trade must lower the error by the first factor, and each of its members by the second. */
+const CLEAR_GAIN = 1.1;
 const LEAST_GAIN = 1.02;
 
 class Search {
   #witnesses: number[];
-  readonly #small: number;
+  readonly #certain: number[];
+  readonly #sought: number;
 
   constructor(
     readonly problem: Problem,
@@ -35,30 +56,59 @@ class Search {
   ) {
     const { length } = problem.ranking;
     this.#witnesses = problem.inputs.slice(0, FIRST_WITNESSES);
-    this.#small = Math.min(length - 1, Math.max(ALWAYS_SMALL, Math.floor(length / 2)));
+    this.#certain = problem.ranking.filter((unit) => problem.certain.has(unit));
+    this.#sought = Math.max(this.#certain.length, Math.min(length - 1, Math.max(ALWAYS_SOUGHT, length >> 1)));
   }
 
-  async run(): Promise<number[]> {
-    const found = await this.#findWithin(this.#small);
-    if (found) return found;
-    const { keep, error } = await this.#bestTrade();
-    return (error >= USELESS_ERROR && (await this.#findWithin(Infinity))) || keep;
+  async run(): Promise<Found> {
+    const { ranking, tolerance, isRequired } = this.problem;
+    const found = await this.#findWithin(isRequired ? Infinity : this.#sought);
+    // The whole model in float32 is the last resort, unless every unit is at fault.
+    const sufficient =
+      found && (found.length < ranking.length || found.length === this.#certain.length) ? found : undefined;
+    const small = this.#certain.length + Math.max(2, SMALL_SHARE * ranking.length);
+    if (sufficient && (isRequired || sufficient.length <= small)) return { keep: sufficient };
+    const trade = await this.#findTrade();
+    if (trade.error >= USELESS_ERROR)
+      return { keep: found ?? (isRequired ? undefined : await this.#findWithin(Infinity)) ?? trade.keep };
+    if (sufficient && this.#costOf({ keep: sufficient, error: tolerance }) <= this.#costOf(trade))
+      return { keep: sufficient };
+    return { keep: trade.keep, sufficient: found };
+  }
+
+  /** Weighs the error that a set leaves against its size. Nothing is gained below the tolerance. */
+  #costOf({ keep, error }: Trade): number {
+    const { ranking, tolerance } = this.problem;
+    return Math.log(Math.max(error, tolerance)) + keep.length * Math.min(HIGHEST_PRICE, PRICE_OF_ALL / ranking.length);
   }
 
   /** A set of at most that size that passes on every input, and from which no member can be taken. */
   async #findWithin(most: number): Promise<number[] | undefined> {
-    const { inputs, tolerance, certain, ranking } = this.problem;
-    let keep: number[] | undefined = ranking.filter((unit) => certain.has(unit));
+    const { tolerance } = this.problem;
+    let keep: number[] | undefined = this.#certain;
     for (;;) {
       keep = keep.length > most ? undefined : await this.#grow(keep);
       keep &&= await this.#prune(keep, tolerance, most, true);
       if (!keep) return undefined;
-      const others = inputs.filter((input) => !this.#witnesses.includes(input));
-      await this.work.begin("searching", 1);
-      const { error, input } = await this.problem.trial(keep, others, tolerance);
-      if (error <= tolerance) return keep;
-      this.#witnesses.unshift(input);
+      if (await this.#holdsElsewhere(keep, tolerance)) return keep;
     }
+  }
+
+  async #findTrade(): Promise<Trade> {
+    for (let round = 1; ; round++) {
+      const trade = await this.#bestTrade();
+      if (trade.keep.length === 0 || round === TRADE_ROUNDS) return trade;
+      if (await this.#holdsElsewhere(trade.keep, trade.error * CLEAR_GAIN)) return trade;
+    }
+  }
+
+  /** Tries the inputs that are no witnesses. The first that fails becomes one. */
+  async #holdsElsewhere(keep: number[], limit: number): Promise<boolean> {
+    const others = this.problem.inputs.filter((input) => !this.#witnesses.includes(input));
+    await this.work.begin("searching", 1);
+    const { error, input } = await this.problem.trial(keep, others, limit);
+    if (error > limit) this.#witnesses.unshift(input);
+    return error <= limit;
   }
 
   /** With the fewest of the next worst units that make it pass, found by doubling and then halving. */
@@ -111,20 +161,25 @@ class Search {
     return keep.size > most ? undefined : [...keep];
   }
 
-  /** Among the worst few, the number at which a share of the units stops taking away as large a share of the error. */
-  async #bestTrade(): Promise<{ keep: number[]; error: number }> {
-    const { ranking } = this.problem;
-    const counts = [0];
-    for (let count = 1; count <= this.#small; count = Math.ceil(count * 1.4)) counts.push(count);
-    await this.work.begin("searching", counts.length);
-    const errors: number[] = [];
-    for (const count of counts) errors.push(await this.#errorOf(ranking.slice(0, count), Infinity));
-    const scale = Math.min(errors[0], 1);
-    const costs = errors.map((error, i) => (error < errors[0] ? error / scale + counts[i] / ranking.length : Infinity));
-    const best = costs.indexOf(Math.min(...costs));
-    const keep = ranking.slice(0, counts[best]);
-    const limit = Math.min(errors[best] * LEAST_GAIN, (errors[best] + errors[0]) / 2);
-    return { keep: (await this.#prune(keep, limit, Infinity, false)) ?? keep, error: errors[best] };
+  /** The certain units, with as many of the next worst as pay for themselves. It is empty only if nothing helps. */
+  async #bestTrade(): Promise<Trade> {
+    const { ranking, certain } = this.problem;
+    const order = [...this.#certain, ...ranking.filter((unit) => !certain.has(unit))];
+    const counts: number[] = [];
+    for (let more = 0; certain.size + more <= this.#sought; more = Math.max(more + 1, Math.round(more * 1.3)))
+      counts.push(certain.size + more);
+    await this.work.begin("searching", counts.length + 1);
+    const none: Trade = { keep: [], error: await this.#errorOf([], Infinity) };
+    let best = none;
+    for (const count of counts.filter(Boolean)) {
+      const keep = order.slice(0, count);
+      if (best !== none && this.#costOf({ keep, error: 0 }) >= this.#costOf(best)) break;
+      const trade = { keep, error: await this.#errorOf(keep, none.error) };
+      const helps = trade.error * CLEAR_GAIN < none.error;
+      if (helps && (best === none || this.#costOf(trade) < this.#costOf(best))) best = trade;
+    }
+    const keep = await this.#prune(best.keep, best.error * LEAST_GAIN, Infinity, false);
+    return { keep: keep ?? best.keep, error: best.error };
   }
 
   async #passes(keep: number[], limit: number): Promise<boolean> {
@@ -140,7 +195,7 @@ class Search {
   }
 }
 
-/** A set that meets the tolerance or, if no small one does, the best trade. */
-export function searchUnits(problem: Problem, work: Work): Promise<number[]> {
+/** A set that meets the tolerance or, if that takes too many units, the best trade. */
+export function searchUnits(problem: Problem, work: Work): Promise<Found> {
   return new Search(problem, work).run();
 }

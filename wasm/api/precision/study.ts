@@ -11,6 +11,7 @@ import { Judge, samplesOf } from "./judge.js";
 import type { Range } from "./measures.js";
 import { floatFormOf, Mixer } from "./mixer.js";
 import { measureRanges, rowsOf } from "./rows.js";
+import type { Found } from "./search.js";
 import { measureSensitivity } from "./sensitivity.js";
 import { boundsOf, defaultTolerances, limitsOf } from "./targets.js";
 import type { PrecisionControls, PrecisionOutcome, PrecisionReport, PrecisionTarget, Samples } from "./types.js";
@@ -24,7 +25,10 @@ export interface PrecisionOptions extends PrecisionControls {
   other?: Model;
   /** With `to`, writes bfloat16 operators or signed int8, as TensorRT takes them and onnxruntime's CPU does not. */
   native?: boolean;
-  /** The largest error that any output may have on any input. By default it is the target's in `defaultTolerances`. */
+  /**
+   * The largest error that any output may have on any input, however many layers that takes. Without it, the target's
+   * entry in `defaultTolerances` is aimed at with a small set.
+   */
   tolerance?: number;
   /** Layers to leave in float32 in any case. */
   keep?: readonly string[];
@@ -95,10 +99,14 @@ async function reportOn(choices: Choices, ranges: Map<string, Range>, options: P
 
   const forced = choices.unitsNamed(options.keep ?? []);
   const least = forced.length > 0 ? (await choices.measure(forced, work)).outcome : before;
-  const found = least.isWithinTolerance ? [] : await choices.search(forced, sensitivities, errors, work);
-  const best = found.length > 0 ? (await choices.measure([...forced, ...found], work)).outcome : least;
+  const found: Found = least.isWithinTolerance
+    ? { keep: [] }
+    : await choices.search(forced, sensitivities, errors, work);
+  const outcomeOf = async (units: number[]) => (await choices.measure([...forced, ...units], work)).outcome;
+  const best = found.keep.length > 0 ? await outcomeOf(found.keep) : least;
   // A trade is chosen on a few inputs, and may be none on all of them.
   const after = best.error < least.error ? best : least;
+  const sufficient = found.sufficient && !after.isWithinTolerance ? await outcomeOf(found.sufficient) : null;
 
   const findings = { units: mixer.units, sensitivities, ranges: new Map([...ranges, ...quantized]) };
   const layers = rowsOf(model, { ...findings, isClassifier: before.topClass !== null });
@@ -114,10 +122,11 @@ async function reportOn(choices: Choices, ranges: Map<string, Range>, options: P
     before: before.error,
     after: after.error,
     outcomes: { before, after },
+    sufficient,
     assumptions: [...assumptionsOf(target, options.other !== undefined), ...unconvertedNotes(mixer.unconverted)],
     warnings: [...judge.warnings, ...overflowWarnings(overflowing, after)],
   };
-  return { ...report, summary: summaryOf(report) };
+  return { ...report, summary: summaryOf(report, options.tolerance !== undefined) };
 }
 
 /** Measures each layer in a narrower precision on real inputs, and finds a small set to leave in float32. */
@@ -142,7 +151,7 @@ export async function choosePrecision(
       .map(([name, { min, max }]) => [name, [min, max]]);
     mixer ??= new Mixer(model, { to: "int8", native, ranges: Object.fromEntries(spans) });
     if (mixer.units.length === 0) refuse(`the model has no float32 layer that can be in ${mixer.dtype}`);
-    const choices = new Choices(model, judge, mixer, options.tolerance ?? defaultTolerances[mixer.dtype]);
+    const choices = new Choices(model, judge, mixer, options.tolerance);
     return new PrecisionStudy(await reportOn(choices, ranges, options, work), choices);
   } catch (error) {
     mixer?.dispose();

@@ -96,6 +96,8 @@ export interface PrecisionReport {
   after: number;
   /** Those two in full. Each comes from the written file, loaded again. */
   outcomes: { before: PrecisionOutcome; after: PrecisionOutcome };
+  /** If the status is `"outside"`, a larger set that does meet the tolerance, if one was found. */
+  sufficient: PrecisionOutcome | null;
   /** What the simulation takes for granted, such as the width of accumulators. */
   assumptions: string[];
   warnings: string[];

@@ -22,27 +22,36 @@ function errorText({ error, nonFinite, topClass }: PrecisionOutcome, inputs: num
 
 type Setting = Pick<PrecisionReport, "target" | "tolerance" | "inputs">;
 
+const keptText = ({ keep, share }: PrecisionOutcome) =>
+  `${counted(keep.length, "layer")} in float32 (${percent(share)} of the arithmetic)`;
+
 export function describeOutcome(outcome: PrecisionOutcome, { target, tolerance, inputs }: Setting): string {
-  const { keep, share, isWithinTolerance } = outcome;
-  const how =
-    keep.length === 0
-      ? `In ${target}`
-      : `With ${counted(keep.length, "layer")} in float32 (${percent(share)} of the arithmetic)`;
-  const verdict = `That is ${isWithinTolerance ? "within" : "outside"} the tolerance of ${percent(tolerance)}.`;
+  const how = outcome.keep.length === 0 ? `In ${target}` : `With ${keptText(outcome)}`;
+  const verdict = `That is ${outcome.isWithinTolerance ? "within" : "outside"} the tolerance of ${percent(tolerance)}.`;
   return `${how}, ${errorText(outcome, inputs)}. ${verdict}`;
 }
 
-export function summaryOf(report: Omit<PrecisionReport, "summary">): string {
+function priceOf({ sufficient, layers }: Omit<PrecisionReport, "summary">, isStated: boolean): string {
+  if (sufficient?.keep.length === switchableIn(layers)) return "Only the whole model in float32 meets it.";
+  if (sufficient) return `Meeting it takes ${keptText(sufficient)}, which you get by stating that tolerance.`;
+  return isStated
+    ? "No set of the layers that can be switched was found to meet it."
+    : "No set of up to half of the layers was found to meet it. State that tolerance to have larger ones tried.";
+}
+
+const switchableIn = (layers: PrecisionReport["layers"]) => layers.filter(({ unit }) => unit.length > 0).length;
+
+/** `isStated` tells whether the user gave the tolerance. */
+export function summaryOf(report: Omit<PrecisionReport, "summary">, isStated: boolean): string {
   const { status, target, inputs, outcomes, layers } = report;
   const after = describeOutcome(outcomes.after, report);
   if (status === "within") return `No layer needs float32. ${after}`;
   const before = `In ${target}, ${errorText(outcomes.before, inputs)}.`;
   const isKept = report.keep.length > 0;
   if (status === "outside") {
-    const both = isKept ? `${before} The best trade that was found: ${after}` : after;
-    return `Not mended: no small set of layers was found that is enough. ${both}`;
+    return `${isKept ? `Not mended, but improved. ${before}` : "Not mended."} ${after} ${priceOf(report, isStated)}`;
   }
-  const isWhole = report.keep.length === layers.filter(({ unit }) => unit.length > 0).length;
+  const isWhole = report.keep.length === switchableIn(layers);
   return `${isWhole ? "Only the whole model in float32 will do" : "Mended"}. ${before} ${after}`;
 }
 
