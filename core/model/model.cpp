@@ -225,6 +225,14 @@ Model Model::filled(uint64_t seed, const std::vector<std::string>& except) const
   return model;
 }
 
+Model Model::unbound(const std::vector<std::string>& names) const {
+  Model model = *this;
+  for (const std::string& name : names) {
+    if (model.bindings_.erase(findParameter(name)) > 0) model.deductions_ = nullptr;
+  }
+  return model;
+}
+
 Model Model::pinned(const std::map<std::string, Shape>& shapes) const {
   Model model = *this;
   for (const auto& [name, shape] : shapes) {

@@ -37,6 +37,7 @@ class Model {
   explicit Model(LoadedModule loaded);
 
   Model bound(const NamedValues& values, const Renaming& renaming) const;
+  Model unbound(const std::vector<std::string>& names) const;
   /// With generated values for all that is unbound, but for the parameters in `except`.
   Model filled(uint64_t seed, const std::vector<std::string>& except) const;
   /// With the `?` in the named parameters' shapes settled.

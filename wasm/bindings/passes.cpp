@@ -43,16 +43,6 @@ Model succeed(const Model& model, const Model& successor) {
   return model.succeeded(successor.program().module, successor.warnings());
 }
 
-Model unbind(const Model& model, const std::vector<std::string>& names) {
-  std::map<NodeId, Model::Binding> bindings = model.bindings();
-  for (const std::string& name : names) bindings.erase(model.findParameter(name));
-  NamedValues kept;
-  for (const auto& [parameter, binding] : bindings) {
-    kept.emplace_back(model.program().expr(parameter).symbol, binding.value);
-  }
-  return model.declared().bound(kept, {});
-}
-
 val sources(const Model& model, const std::string& name) {
   return arrayOf(sourcesOf(model, model.findNode(name)), [](const SourceNode& source) {
     return objectOf({{"id", source.serial}, {"name", source.name}, {"holdsValue", source.holdsValue}});
@@ -80,7 +70,7 @@ EMSCRIPTEN_BINDINGS(passes) {
   emscripten::function("copyModel", exposed<copyModel>);
   emscripten::function("succeedModel", exposed<succeed>);
   emscripten::function("withOutputs", exposed<withOutputs>);
-  emscripten::function("unbind", exposed<unbind>);
+  emscripten::function("unbind", exposed<&Model::unbound>);
   emscripten::function("sliceModel", exposed<slice>);
   emscripten::function("modelsEqual", exposed<haveEqualPrograms>);
   emscripten::function("sourcesOf", exposed<sources>);
