@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { ExprMutator, ExprVisitor, load, loadFile, relay } from "relayscope";
 import { modelPath } from "./support/files.mjs";
+import { Replace } from "./support/mutators.mjs";
 import { failure, program, valuesOf } from "./support/programs.mjs";
 import { textFixture } from "./support/text.mjs";
 
@@ -15,19 +16,6 @@ const diamond = () =>
   ]);
 const lines = (model) => model.nodes.map(({ name, op }) => `${name} ${op}`);
 const results = async (model, inputs) => (await model.run(inputs)).outputs.map(valuesOf);
-
-/** Puts what `change` gives in the place of each call of `op`. */
-class Replace extends ExprMutator {
-  constructor(op, change) {
-    super();
-    Object.assign(this, { op, change });
-  }
-
-  visitCall(call) {
-    const after = super.visitCall(call);
-    return after.op === this.op ? this.change(...after.args) : after;
-  }
-}
 
 test("a visitor sees each node once, from the leaves up", async () => {
   const seen = [];

@@ -2,9 +2,10 @@
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, test } from "node:test";
-import { ExprMutator, load, loadFile, memoryUsage, onnxFilesOf, onnxTestFiles, readTensor, relay } from "relayscope";
+import { load, loadFile, memoryUsage, onnxFilesOf, onnxTestFiles, readTensor, relay } from "relayscope";
 import { assertTensorClose, externalModel, modelPath, scratchFolder } from "./support/files.mjs";
 import { patterned, writeSparse, writeStack } from "./support/large-models.mjs";
+import { Replace } from "./support/mutators.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
 import { onnxGraph, onnxModel, onnxNode } from "./support/protobuf.mjs";
 import { assertMatches, decodeTensor } from "./support/recorded.mjs";
@@ -119,26 +120,14 @@ test("an output that is given twice, or is an input, is still an output", async 
   assert.deepEqual(await outputsOn(model.toOnnx(), { x }), [negated, negated, x]);
 });
 
-class Replace extends ExprMutator {
-  constructor(op, change) {
-    super();
-    Object.assign(this, { op, change });
-  }
-
-  visitCall(call) {
-    const after = super.visitCall(call);
-    return after.op === this.op ? this.change(after) : after;
-  }
-}
-
 const mutated = (model, op, change) => model.withMain(new Replace(op, change).visit(model.main));
 
 test("a layer that was changed is written as it is now, and its neighbours as they came", async () => {
   const model = await load(onnxModel({ ...chain, outputs: ["d"] }));
   const changes = [
-    [({ args }) => relay.nn.leaky_relu(args[0], { alpha: 2 }), [-2, 4, -18, 4, -20, 18]],
-    [({ args }) => relay.abs(args[0]), [1, 4, 9, 4, 10, 18]],
-    [(call) => relay.negative(call), [0.5, -4, 4.5, -4, 5, -18]],
+    [(data) => relay.nn.leaky_relu(data, { alpha: 2 }), [-2, 4, -18, 4, -20, 18]],
+    [(data) => relay.abs(data), [1, 4, 9, 4, 10, 18]],
+    [(data) => relay.negative(relay.nn.leaky_relu(data, { alpha: 0.5 })), [0.5, -4, 4.5, -4, 5, -18]],
   ];
   for (const [change, expected] of changes) {
     const bytes = mutated(model, "nn.leaky_relu", change).toOnnx();
@@ -153,7 +142,7 @@ test("if a new layer needs a later opset, the layers whose meaning that would ch
   const old = ModelProto.decode(onnxModel(chain));
   old.opsetImport[0].version = 9;
   const model = await load(ModelProto.encode(old).finish());
-  const bytes = mutated(model, "negative", ({ args }) => relay.cumsum(args[0], { axis: 0 })).toOnnx();
+  const bytes = mutated(model, "negative", (data) => relay.cumsum(data, { axis: 0 })).toOnnx();
   const sums = [1, -2, 3, -3, 3, -3].map((value, i) => Math.exp((value < 0 ? value / 2 : value) * ((i % 3) + 1)));
   const total = sums.reduce((a, b) => a + b);
   assert.ok(opsetOf(bytes) >= 11);
