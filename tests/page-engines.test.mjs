@@ -19,7 +19,7 @@ const waves = (length) => Array.from({ length }, (_, i) => Math.sin(i + 1) / 4);
 
 /** WebGPU has no kernel for `Softsign`. It fuses the first two layers, and expands `Mish` into three nameless nodes. */
 const network = onnxModel({
-  inputs: { x: [1, 4, 8, 8] },
+  inputs: { x: [1, 4, 8, 8], unused: [2] },
   weights: { w: { shape: [4, 4, 3, 3], data: waves(144) } },
   nodes: [
     onnxNode("Conv", ["x", "w"], ["c"], { name: "conv", pads: [1, 1, 1, 1] }),
@@ -34,6 +34,8 @@ const network = onnxModel({
 const panel = (page) => page.getByRole("region", { name: "Comparison" });
 const says = (page, text) => panel(page).getByRole("status").filter({ hasText: text }).waitFor();
 const fails = (page, text) => panel(page).getByRole("alert").filter({ hasText: text }).waitFor();
+
+const scriptIn = (files) => new TextDecoder().decode(files.get("reproducer/reproduce.py"));
 
 async function verdicts(page) {
   const rows = await panel(page).locator("tbody tr:has(th)").allInnerTexts();
@@ -103,6 +105,10 @@ withWebGpu(
       const x = -Math.log(1 / (await read("Ours")) - 1);
       assert.ok(x > 0.1 && Math.abs((await read("Reference")) - 1 / (1 + 2 ** -x)) < 1e-5);
     });
+    await click(page, "Cut a reproducer…");
+    const cut = unzip(await downloadBy(page.getByRole("button", { name: "ONNX test folder" })));
+    assert.match(scriptIn(cut), /else "WebGpuExecutionProvider"/);
+    await page.keyboard.press("Escape");
 
     fault = spoilShaders(/Conv/, "value = max(", "value = min(");
     await click(page, "Remove");
@@ -117,6 +123,7 @@ withWebGpu(
 
     await click(page, "Reduce…");
     const files = unzip(await downloadBy(page.getByRole("button", { name: "Download reproducer.zip" })));
+    assert.match(scriptIn(files), /^FOUND = \d/m);
     const { layers } = await load(files.get("reproducer/model.onnx"));
     assert.deepEqual(
       layers.map(({ name }) => name),

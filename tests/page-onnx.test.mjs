@@ -17,6 +17,7 @@ import {
   tensorHeading,
 } from "./support/page.mjs";
 import { floats, programText } from "./support/programs.mjs";
+import { onnxModel, onnxNode } from "./support/protobuf.mjs";
 import { unzip } from "./support/zip.mjs";
 
 await init();
@@ -58,6 +59,28 @@ pageTest("a model is saved with its weights, and what a file gave its input stay
   await dialog(page).getByText("x, b", { exact: true }).waitFor();
   const inputs = { x: floats([1, 2], [1, 0]), b: floats([2], [10, 20]) };
   assert.deepEqual(await resultOf(page, "model.onnx", inputs), floats([1, 2], [-11, -23]));
+});
+
+pageTest("an ONNX model keeps its inputs and its initializers, whatever files give them values", async (page) => {
+  const model = onnxModel({
+    inputs: { x: [1, 2], shift: [1, 2] },
+    weights: { w: { shape: [2, 2], data: [0, 0, 0, 0] }, gain: { shape: [1], data: [0] } },
+    nodes: [
+      onnxNode("Add", ["x", "shift"], ["a"]),
+      onnxNode("MatMul", ["a", "w"], ["b"]),
+      onnxNode("Mul", ["b", "gain"], ["y"]),
+    ],
+    outputs: ["y"],
+  });
+  await pickFiles(page, [
+    fileOf("net.onnx", model),
+    fileOf("values.safetensors", writeTensors({ x, shift: x, w }, "safetensors")),
+    fileOf("gain.npy", writeTensor(floats([1], [10]))),
+  ]);
+  await page.getByText("Ran 3 layers").waitFor();
+  await click(page, "Save as ONNX…");
+  assert.equal(await dialog(page).getByRole("definition").first().textContent(), "x, shift");
+  assert.deepEqual(await resultOf(page, "net.onnx", { x, shift: floats([1, 2], [0, -1]) }), floats([1, 2], [40, 60]));
 });
 
 async function saveFused(page) {

@@ -9,6 +9,7 @@ import { importBundled } from "./support/bundle.mjs";
 import { assertFitsWidth, downloadBy, eventually } from "./support/chromium.mjs";
 import { runInOnnxruntime } from "./support/onnxruntime.mjs";
 import { click, dropFiles, fileOf, pageTests, paste, pickFiles, settled, tensorHeading } from "./support/page.mjs";
+import { noise } from "./support/precision.mjs";
 import { floats, programText } from "./support/programs.mjs";
 import { onnxModel, onnxNode } from "./support/protobuf.mjs";
 
@@ -89,6 +90,22 @@ pageTest("an overflow is ranked first and mended, and each switch is measured ag
   await assertAccessible(page);
   await click(page, "Return to the layers that were found");
   await lists(page, "square", "root");
+});
+
+pageTest("where a few layers fall short, one click keeps enough to meet the tolerance", async (page) => {
+  const depths = Array.from({ length: 10 }, (_, i) => i);
+  const model = onnxModel({
+    inputs: { t0: [4, 64] },
+    weights: Object.fromEntries(depths.map((i) => [`w${i}`, noise([64, 64], i, 0.25)])),
+    nodes: depths.map((i) => onnxNode("MatMul", [`t${i}`, `w${i}`], [`t${i + 1}`])),
+    outputs: ["t10"],
+  });
+  await pickFiles(page, fileOf("deep.onnx", model));
+  await page.getByText("Ran 10 layers").waitFor();
+  for (const name of ["Precision", "int8", "Analyse"]) await click(page, name);
+  await says(page, "It does not meet the tolerance.");
+  await page.getByRole("button", { name: /^Meet the tolerance/ }).click();
+  await tab(page).getByRole("status").filter({ hasText: "within the tolerance" }).waitFor();
 });
 
 pageTest("a result goes with its target, tolerance, inputs and model", async (page, context) => {

@@ -27,7 +27,7 @@ export interface Progress {
   phase?: string;
 }
 
-export type Bindings = Omit<BoundScene, "model">;
+export type Bindings = Omit<BoundScene, "model" | "declaredInputs">;
 
 export interface RunResult extends Bindings {
   items: Item[];

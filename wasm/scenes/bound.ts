@@ -27,6 +27,8 @@ export interface Misfit extends Pick<FileEntry, "file" | "fileIndex" | "key"> {
 
 export interface BoundScene {
   model: Model;
+  /** The parameters that the model's own file gives no value. */
+  declaredInputs: string[];
   /** Which tensor each parameter took. */
   bindings: (FileEntry & { parameter: string })[];
   /** The tensors that none took, which `rename` (or for a file of one tensor its `parameter`) can place. */

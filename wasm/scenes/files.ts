@@ -49,7 +49,8 @@ async function bindOpened(scene: Scene, readFile: SceneFileReader, opened: OpenF
       Promise.reject(later.line ? later : error),
     );
   });
-  const bound: BoundScene = { model, bindings: [], unused: [], problems: [], misfits: [] };
+  const declaredInputs = model.inputs.map(({ name }) => name);
+  const bound: BoundScene = { model, declaredInputs, bindings: [], unused: [], problems: [], misfits: [] };
   try {
     await bindSceneFiles(bound, [...toBind], { read, opened }, scene);
     return bound;

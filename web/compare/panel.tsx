@@ -123,7 +123,8 @@ function Findings({ store, run, result }: ViewProps & { run: number; result: Com
             <Pair store={store} run={run} row={paired} />
           ) : (
             <p class="drawer-note">
-              {unchecked ? `${name} was not checked: ${unchecked.reason}.` : `The reference has nothing for ${name}.`}{" "}
+              {unchecked && `${name} was not checked: ${unchecked.reason}. `}
+              {!check && `The reference has nothing for ${name}. `}
               Choose a row.
             </p>
           )}

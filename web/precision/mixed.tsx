@@ -17,13 +17,18 @@ type Props = ViewProps & { study: Study };
 export function MixedModel({ store, study }: Props) {
   const choosing = choosingOf(store);
   const [measured, keep] = [choosing.measured.value, choosing.keep.value];
-  const found = study.report.keep;
-  const isAsFound = keep.size === found.length && found.every((name) => keep.has(name));
+  const { keep: found, sufficient } = study.report;
+  const areKept = (names: string[]) => keep.size === names.length && names.every((name) => keep.has(name));
   return (
     <section class="precision-part" aria-label="The mixed model">
       <Outcomes study={study} after={measured} kept={keep.size} />
       <Download key={measured} store={store} study={study} measured={measured} />
-      {!isAsFound && (
+      {sufficient?.isWithinTolerance && !areKept(sufficient.keep) && (
+        <LinkButton onClick={() => choosing.measure(sufficient.keep)}>
+          Meet the tolerance, with {countOf(sufficient.keep.length, "layer")} kept
+        </LinkButton>
+      )}
+      {!areKept(found) && (
         <LinkButton onClick={() => choosing.measure(found)}>Return to the layers that were found</LinkButton>
       )}
       <h3>For onnxruntime's node_block_list or nodes_to_exclude</h3>

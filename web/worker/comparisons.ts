@@ -13,7 +13,7 @@ import {
   writeTensors,
 } from "relayscope";
 import type { CheckRequest, CheckResult, ComparisonResult, CutReproducer, ReproducerFormat } from "../protocol.js";
-import { checkEngine } from "./engine-check.js";
+import { checkEngine, PROVIDERS } from "./engine-check.js";
 import type { Controls } from "./jobs.js";
 import type { ShownRun } from "./shown-model.js";
 
@@ -87,7 +87,8 @@ export class Comparisons {
       ? [...new Set(nodes.flatMap(({ inputs }) => inputs))].filter((name) => !covered.has(name))
       : [];
     const bytes = writeTensors({ [`output${row.field}`]: comparison.tensorsOf(row).theirs }, "npz");
-    const cut = filesAndScene(await run.trace.reproducer(row.node, { from, nodes: true, ...options }));
+    const provider = "backend" in reference ? PROVIDERS[reference.backend] : undefined;
+    const cut = filesAndScene(await run.trace.reproducer(row.node, { from, nodes: true, provider, ...options }));
     const file = { name: "reference.npz", size: bytes.length, sha256: await sha256Of(bytes), bytes };
     const { rtol, atol, steps } = reference;
     return {

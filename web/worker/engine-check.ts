@@ -9,14 +9,14 @@ import {
   readCompared,
   reduce,
   type SceneComparison,
-  type Tensor,
+  type TensorRecord,
   writeZip,
 } from "relayscope";
 import { joinBytes } from "../../common/basics.js";
 import type { CheckRequest, EngineFindings, Progress, ReducedModel } from "../protocol.js";
 import type { Controls } from "./jobs.js";
 import { type OnnxruntimeLine, withOnnxruntime } from "./onnxruntime.js";
-import { type ShownRun, shownModel } from "./shown-model.js";
+import { inputsIn, type ShownRun, shownModel } from "./shown-model.js";
 
 const MOST_COMPLAINTS = 3;
 
@@ -28,21 +28,21 @@ const PHASES: Record<EngineProgress["stage"], string> = {
 };
 
 /** As Python's onnxruntime calls them. */
-const PROVIDERS = { webgpu: "WebGpuExecutionProvider", wasm: "CPUExecutionProvider" };
+export const PROVIDERS = { webgpu: "WebGpuExecutionProvider", wasm: "CPUExecutionProvider" };
 
-/** With a stop, the model ends there for both sides. */
+/** With a stop, the model ends there for both sides. An input that the run did not need is left to `fill`. */
 function withBothSides<Answer>(
   run: ShownRun,
   { backend }: CheckRequest,
   signal: AbortSignal,
-  work: (model: Model, inputs: Record<string, Tensor>, line: OnnxruntimeLine) => Promise<Answer>,
+  work: (model: Model, inputs: TensorRecord, line: OnnxruntimeLine) => Promise<Answer>,
 ): Promise<Answer> {
   if (run.original || run.source)
     throw new RelayScopeError("argument", "onnxruntime runs the model as it was written, without edits or passes");
   return withOnnxruntime(backend, signal, async (line) => {
     const model = shownModel(run);
     try {
-      return await work(model, run.trace.toRecord(model.inputs.map(({ name }) => name)), line);
+      return await work(model, inputsIn(run, model), line);
     } finally {
       model.dispose();
     }
@@ -62,6 +62,7 @@ export function checkEngine(
   return withBothSides(run, request, controls.signal, async (model, inputs, { engine, signal, seen }) => {
     const { tensors, outputTensors, ...found } = await compareAgainst(model, inputs, engine, {
       ...options,
+      fill: run.scene.seed,
       signal,
       onProgress,
     });
@@ -92,10 +93,17 @@ export function reduceOnEngine(run: ShownRun, request: CheckRequest, controls: C
   const { backend, rtol, atol, steps } = request;
   const onProgress = ({ checks, layers }: ReductionProgress) => controls.onProgress({ done: checks, total: layers });
   return withBothSides(run, request, controls.signal, async (whole, values, { engine, signal }) => {
-    const reduction = await reduce(whole, values, engine, { rtol, atol, steps, signal, onProgress });
-    const { model, inputs, expected, layers, before, failure } = reduction;
+    const reduction = await reduce(whole, values, engine, {
+      rtol,
+      atol,
+      steps,
+      fill: run.scene.seed,
+      signal,
+      onProgress,
+    });
+    const { model, inputs, expected, difference, layers, before, failure } = reduction;
     try {
-      const files = onnxTestFiles(model, inputs, { expected, provider: PROVIDERS[backend] });
+      const files = onnxTestFiles(model, inputs, { expected, difference, provider: PROVIDERS[backend] });
       return { layers, before, failure, zip: zipOf(files) };
     } finally {
       model.dispose();

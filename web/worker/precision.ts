@@ -8,7 +8,7 @@ import type { Controls } from "./jobs.js";
 import { blobsOf } from "./onnx.js";
 import { isFatal } from "./problems.js";
 import { samplingOf } from "./samples.js";
-import { foldedInputs, generatedIn, type ShownRun, shownModel, valueIn } from "./shown-model.js";
+import { foldedInputs, generatedIn, inputsIn, type ShownRun, shownModel } from "./shown-model.js";
 import { bindRequested } from "./survey.js";
 
 /** `study` is the number that the page gave it. */
@@ -36,8 +36,7 @@ export class Precisions {
   analyse(run: ShownRun, request: StudyRequest, controls: Controls): Promise<Studied> {
     const { to, tolerance } = request;
     const model = shownModel(run);
-    const known = model.inputs.filter(({ name }) => (run.original ?? run.trace).has(name));
-    const own = Object.fromEntries(known.map(({ name }) => [name, valueIn(run, name)]));
+    const own = inputsIn(run, model);
     const [inputs, weights] = [generatedIn(run, model, "input"), generatedIn(run, model, "weight")];
     const folded = foldedInputs(run);
     const work = async () => {

@@ -6,17 +6,29 @@ import { learntInputs } from "./items.js";
 export type ShownRun = SceneRun & { scene: Scene; items: Item[] };
 
 /** A parameter's value in the run without edits. */
-export const valueIn = ({ original, trace }: SceneRun, name: string): Value => (original ?? trace).get<Value>(name);
+const valueIn = ({ original, trace }: SceneRun, name: string): Value => (original ?? trace).get<Value>(name);
 
-/** The items call all that a file of several tensors binds a weight, but such a file may hold the inputs. */
-function inputsOf({ items, bindings, model, source }: ShownRun): Set<string> {
-  const { nodes } = source?.model ?? model;
+/** The run's values for a model's inputs. It has none for an input that it did not need. */
+export function inputsIn(run: SceneRun, model: Model): Record<string, Value> {
+  const known = model.inputs.filter(({ name }) => (run.original ?? run.trace).has(name));
+  return Object.fromEntries(known.map(({ name }) => [name, valueIn(run, name)]));
+}
+
+/**
+ * The items call all that a file of several tensors binds a weight, but such a file may hold the inputs. Whatever
+ * replaces a value of the model's own file is a weight.
+ */
+function inputsOf({ items, bindings: all, declaredInputs, model, source }: ShownRun): Set<string> {
+  const { nodes, parameters } = source?.model ?? model;
+  const declared = new Set(declaredInputs);
+  const bindings = all.filter(({ parameter }) => declared.has(parameter));
   const learnt = new Set(nodes.flatMap(learntInputs));
+  const weightEnding = parameters.length > declared.size ? /\.params$/i : /\.(params|safetensors)$/i;
   const isOfWeights = ({ file, parameter }: (typeof bindings)[number]) =>
-    learnt.has(parameter) || /\.(params|safetensors)$/i.test(file);
+    learnt.has(parameter) || weightEnding.test(file);
   const weightFiles = new Set(bindings.filter(isOfWeights).map(({ fileIndex }) => fileIndex));
   const inputs = new Set([
-    ...items.flatMap(({ name, role }) => (role === "input" ? name : [])),
+    ...items.flatMap(({ name, role }) => (role === "input" && declared.has(name) ? name : [])),
     ...bindings.flatMap(({ fileIndex, parameter }) => (weightFiles.has(fileIndex) ? [] : parameter)),
   ]);
   if (inputs.size > 0) return inputs;

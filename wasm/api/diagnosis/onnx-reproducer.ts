@@ -6,7 +6,7 @@ import { joined } from "../onnx/files.js";
 import { filesOfModel, testFilesOfModel } from "../onnx/write.js";
 import { Owned } from "../owned.js";
 import { flatEntries } from "../values.js";
-import type { Reproducer } from "./types.js";
+import type { Reproducer, ReproducerOptions } from "./types.js";
 
 /** An engine would fold a model without inputs into a constant, and never run the kernel. */
 function withAnInput(engine: Engine, model: NativeModel, operands: string[]): NativeModel {
@@ -19,14 +19,16 @@ export function onnxFilesFor(
   engine: Engine,
   cut: NativeModel,
   { inputs, result }: Pick<Reproducer, "inputs" | "result">,
-  asTest: boolean,
+  { format, provider }: ReproducerOptions,
 ): Reproducer["files"] {
   const model = new Owned(engine, "model", withAnInput(engine, cut, Object.keys(inputs)));
   try {
     const unbound = Object.fromEntries(engine.take(model.handle.inputs()).map(({ name }) => [name, inputs[name]]));
-    const files = asTest
-      ? testFilesOfModel(model, unbound, { expected: flatEntries("output", result).map(([, tensor]) => tensor) })
-      : filesOfModel(model, "model.onnx", { defaults: unbound, externalData: false });
+    const expected = flatEntries("output", result).map(([, tensor]) => tensor);
+    const files =
+      format === "onnx-test"
+        ? testFilesOfModel(model, unbound, { expected, provider })
+        : filesOfModel(model, "model.onnx", { defaults: unbound, externalData: false });
     return Object.fromEntries(Object.entries(files).map(([name, pieces]) => [name, joined([...pieces])]));
   } finally {
     model.dispose();

@@ -18,7 +18,8 @@ export function cutReproducer(trace: Owned<NativeTrace>, node: NodeName, options
   const begin = () => {
     const { handle } = trace;
     const nodes =
-      wantsNodes<ReproducerOptions>(options, "reproducer", ["from", "round", "format"]) || typeof node === "number";
+      wantsNodes<ReproducerOptions>(options, "reproducer", ["from", "round", "format", "provider"]) ||
+      typeof node === "number";
     const asked =
       typeof checkNodeName(node) === "number" ? engine.take(handle.nameAt(node as number)) : (node as string);
     const from = listOf(options.from).map(checkNodeName);
@@ -37,7 +38,7 @@ export function cutReproducer(trace: Owned<NativeTrace>, node: NodeName, options
         text,
         inputs,
         result,
-        files: onnxFilesFor(engine, cut, reproducer, format === "onnx-test"),
+        files: onnxFilesFor(engine, cut, reproducer, options),
         scene,
       };
     }),

@@ -206,6 +206,8 @@ export interface ReproducerOptions extends DiagnosisOptions {
   round?: number;
   /** What `files` are: Relay with its tensors, one ONNX file that holds its inputs, or a folder like those of ONNX's tests. */
   format?: "relay" | "onnx" | "onnx-test";
+  /** For `"onnx-test"`: the execution provider that the folder's script tries, such as `CUDAExecutionProvider`. */
+  provider?: string;
 }
 
 export interface Reproducer {
