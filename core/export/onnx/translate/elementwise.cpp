@@ -141,12 +141,6 @@ Wire clipOneSide(const Site& c) {
   return c.rank(1) == 0 ? clip(c[0], low, high) : minimum(maximum(c[0], low), high);
 }
 
-Wire castTo(const Site& c) {
-  // An engine may saturate a float that a narrow integer cannot hold, where Relay wraps it.
-  const bool wraps = isFloat(c.dtype(0)) && isInteger(c.resultDType()) && bytesPerElement(c.resultDType()) < 4;
-  return wraps ? cast(c[0], DType::Int32) : c[0];
-}
-
 Wire reinterpret(const Site& c) {
   if (c.dtype(0) != c.resultDType() && (isFloat(c.dtype(0)) || isFloat(c.resultDType()))) refuse("to or from floats");
   return c[0];
@@ -182,11 +176,10 @@ constexpr Rule kRules[] = {
     {"nn.leaky_relu nn.prelu", leak},
     {"clip", clipToAttributes},
     {"onnx.clip", clipOneSide},
-    {"cast cast_like", castTo},
     {"reinterpret", reinterpret},
     {"annotation.bitpack_end annotation.bitpack_start annotation.cast_hint annotation.checkpoint "
-     "annotation.compiler_begin annotation.compiler_end annotation.stop_fusion copy debug device_copy on_device "
-     "onnx.expect onnx.require",
+     "annotation.compiler_begin annotation.compiler_end annotation.stop_fusion cast cast_like copy debug device_copy "
+     "on_device onnx.expect onnx.require",
      [](const Site& c) { return c[0]; }},
     {"nn.dropout", [](const Site& c) { return c.sketch.tuple({c[0], expandLike(scalarLike(c[0], 1), c[0])}); }},
 };

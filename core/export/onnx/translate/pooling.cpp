@@ -114,6 +114,12 @@ Wire onnxPool(const Site& c) {
   constexpr const char* kNames[] = {"MaxPool", "AveragePool", "LpPool", "MaxPool"};
   const Wire result = withWindow(node(kNames[c.variant], {c[0]}, shape), window);
   if (!isFixed && !c.says("auto_pad", "NOTSET")) {
+    // onnxruntime leaves the dilation out, and pads by a negative amount, of which only a maximum pool survives one.
+    const int64_t gap = c.variant == 0 || c.variant == 3 ? 1 : 0;
+    const auto isSparse = [&](const WindowAxis& axis) { return axis.stride > axis.size + gap || axis.dilation != 1; };
+    if (!c.says("auto_pad", "VALID") && std::ranges::any_of(window, isSparse)) {
+      refuse("with auto_pad on open axes, and gaps in or between its windows");
+    }
     result->maker->node.attributes.back() = Attribute::text("auto_pad", c.text("auto_pad"));
   }
   result.withAny("ceil_mode", isFixed ? roundsUp : ceilMode).withAny("count_include_pad", countsPadding);

@@ -85,7 +85,9 @@ Wire fixedPointMultiply(Wire x, FixedPoint factor) {
 
 /// Requantization::unclamped().
 Wire rescale(Wire x, const Levels& from, const Levels& to, TieRounding rounding = TieRounding::Upward) {
-  if (from.scale.known() == nullptr) refuse("with a scale that is computed in the run");
+  if (from.scale.known() == nullptr || to.scale.known() == nullptr) {
+    refuse("with a scale that is unbound or computed in the run");
+  }
   const double unit = knownReal(to.scale);
   const std::vector<FixedPoint> factors =
       mapped(elementsOf<double>(*from.scale.known()), [&](double scale) { return FixedPoint::of(scale / unit); });

@@ -98,13 +98,18 @@ Wire resizeCanonical(const Site& c, const Resize& resize, Wire x) {
   const Interpolation& how = resize.how;
   Wires lengths;
   bool isFixed = how.coordinates != Coordinates::Crop || c.count() == 1 || c.known(2) != nullptr;
+  bool shrinks = false;
   for (const Stretch& axis : resize.axes) {
+    shrinks = shrinks || axis.output < axis.input;
     lengths.push_back(resizedExtent(c, resize, x, lengths.size()));
     isFixed = isFixed && axis.input != kAnyExtent && axis.output != kAnyExtent;
   }
-  // Truncating to integers shows the last bit, and engines have cubics only for planes.
+  // Engines have cubics only for planes. onnxruntime also removes the transposes around one, and then cannot shrink it.
+  const bool hasCubic =
+      lengths.size() == 2 && (!isFixed || !shrinks || std::ranges::is_sorted(resize.layout.gatheringOrder()));
+  // Truncating to integers shows the last bit.
   const bool isNative = how.method != Method::Nearest && how.coordinates <= Coordinates::PyTorchHalfPixel &&
-                        isFloat(resize.dtype) && (how.method == Method::Linear || lengths.size() == 2);
+                        isFloat(resize.dtype) && (how.method == Method::Linear || hasCubic);
   if (isNative) {
     constexpr const char* kCoordinates[] = {"half_pixel", "align_corners", "asymmetric", "pytorch_half_pixel"};
     const Wire result = resizeTo(x, lengths, how.method == Method::Linear ? "linear" : "cubic",
@@ -121,7 +126,11 @@ Wire resizeCanonical(const Site& c, const Resize& resize, Wire x) {
 
 Wire resizeImage(const Site& c) {
   const Resize resize = resizeOf(c);
-  return fromCanonical(resizeCanonical(c, resize, toFloat(toCanonical(c[0], resize.layout))), resize.layout);
+  const Wire result = resizeCanonical(c, resize, toFloat(toCanonical(c[0], resize.layout)));
+  // Only then is there nothing that the cast to the result's dtype would have to wrap.
+  const bool staysInRange =
+      resize.how.method != Method::Cubic && resize.how.coordinates != Coordinates::Crop && resize.dtype == c.dtype(0);
+  return fromCanonical(staysInRange ? cast(result, resize.dtype) : result, resize.layout);
 }
 
 Wire onnxResize(const Site& c) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/base/lists.h"
+#include "core/export/onnx/translate/arithmetic.h"
 #include "core/export/onnx/translate/rule.h"
 
 namespace relayscope::to_onnx {
@@ -38,6 +39,15 @@ Value emptyValue(const Type& type) {
                                                                                      : Value();
 }
 
+/// An engine may saturate a float that an integer cannot hold, where Relay wraps it. Two casts in a row would not do,
+/// since onnxruntime merges them even with its optimisations off.
+Wire castWrapping(Wire x, DType dtype) {
+  const bool isNarrow = isInteger(dtype) && bytesPerElement(dtype) < 4;
+  if (!isFloat(x.dtype()) || !(isNarrow || dtype == DType::UInt32)) return cast(x, dtype);
+  const Wire whole = cast(x, isNarrow ? DType::Int32 : DType::Int64);
+  return cast(floorMod(whole, integerLike(whole, int64_t{1} << (8 * bytesPerElement(dtype)))), dtype);
+}
+
 /// A rule's result, with the dtypes and all else that the operator's shape rule knows.
 Wire settled(Wire result, const Type& type, const Value& value) {
   if (type.isTuple()) {
@@ -47,7 +57,7 @@ Wire settled(Wire result, const Type& type, const Value& value) {
     }
     return result->sketch->tuple(fields);
   }
-  result = cast(result, type.dtype());
+  result = castWrapping(result, type.dtype());
   if (!typesAgree(result->type, type)) fail(ErrorCode::Internal, "its nodes give ", result->type, " and not ", type);
   if (result->name.empty() && result->source == kNoId) {
     result->type = refine(type, result->type);
