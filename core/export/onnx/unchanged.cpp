@@ -91,15 +91,6 @@ void UnchangedLayers::findTensors() {
         found->second.node = program.nodes[id].source;
     }
   }
-  // The name of an If that ends main is on a let, which a cut makes anew.
-  const NodeId result = program.mainBlock().result;
-  const bool isTuple = program.expr(result).kind == ExprKind::Tuple;
-  const std::vector<NodeId> results = isTuple ? program.nodes[result].arguments : std::vector{result};
-  const std::vector<std::string>& names = program.module.outputNames;
-  for (size_t i = 0; names.size() == results.size() && i < names.size(); ++i) {
-    const auto found = tensors_.find(names[i]);
-    if (found != tensors_.end() && found->second.node == kNoId && isInMain[results[i]]) found->second.node = results[i];
-  }
 }
 
 /// A converter may have built its operands' extents and values into its nodes.
