@@ -46,7 +46,7 @@ function joined(pieces: Iterable<Uint8Array>): Uint8Array {
   return bytes;
 }
 
-function filesOf(model: Model): Pick<EngineJob, "model" | "externalData"> {
+function filesForEngine(model: Model): Pick<EngineJob, "model" | "externalData"> {
   const files = Object.entries(onnxFilesOf(model, "model.onnx")).map(([name, pieces]) => [name, joined(pieces)]);
   const { "model.onnx": main, ...externalData } = Object.fromEntries(files);
   return { model: main, externalData };
@@ -59,7 +59,7 @@ export async function ask(
 ): Promise<Answer | Refusal> {
   stopIfCancelled(signal);
   // An engine may write to its inputs, or hand their buffers to a worker.
-  const job = { ...filesOf(model), inputs: structuredClone(inputs), signal };
+  const job = { ...filesForEngine(model), inputs: structuredClone(inputs), signal };
   let result: EngineResult;
   try {
     result = await engine.run(job);

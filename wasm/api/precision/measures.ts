@@ -47,7 +47,8 @@ export const EMPTY_RANGE: Range = {
   underflow: 0,
 };
 
-export function rangeOf({ owned: { engine, handle } }: Trace, name: string, { low, high, tiny }: Bounds): Range {
+export function rangeOf(trace: Trace, name: string, { low, high, tiny }: Bounds): Range {
+  const { engine, handle } = trace.owned;
   return engine.take(engine.native.rangeOf(handle, name, low, high, tiny));
 }
 
