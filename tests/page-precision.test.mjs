@@ -184,6 +184,7 @@ pageTest("a long analysis shows its progress, leaves the page alive, and can be 
   await says(page, "It was cancelled.");
 
   await click(page, "Close long.onnx");
+  await page.getByText("Ran 19 nodes").waitFor();
   await paste(page, programText({ x: [1, 2], w: [2, 2] }, ["%0 = nn.dense(%x, %w, units=2)", "exp(%0)"]));
   await page.getByText("Ran 2 nodes").waitFor();
   await click(page, "Precision");
