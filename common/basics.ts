@@ -1,6 +1,7 @@
 // The only way round the public API: helpers that need no runtime, so that a bundle can take them without it.
 export { fittedShape, fittedType, mayBeFor, shapeText } from "../wasm/api/binding/fitting.js";
 export { isTokenIds } from "../wasm/api/binding/token-names.js";
+export { joinBytes } from "../wasm/api/bytes.js";
 export { ARRAYS, bytesOfTypes, elementsOf, isFloat, roundedTo, sizeOf } from "../wasm/api/dtypes.js";
 export { messageOf } from "../wasm/api/errors.js";
 export { decodeText, opensAsText, textOf } from "../wasm/api/files/decode.js";
@@ -12,5 +13,4 @@ export { placeOfTestFile } from "../wasm/api/files/test-data.js";
 export { isHalf, toHalfBits } from "../wasm/api/half.js";
 export { findSpelling, parameterNames, spellingsOf } from "../wasm/api/parameter-names.js";
 export { counted, listSome } from "../wasm/api/words.js";
-export { joinBytes } from "../wasm/scenes/bytes.js";
 export { LARGEST_WHOLE_FILE } from "../wasm/scenes/limits.js";

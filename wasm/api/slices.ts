@@ -47,7 +47,7 @@ export function pacer(what: string, signal: AbortSignal | undefined): () => Prom
   };
 }
 
-function checkSignal(what: string, signal: AbortSignal | undefined): void {
+export function checkSignal(what: string, signal: AbortSignal | undefined): void {
   if (signal?.aborted) throw new RelayScopeError("cancelled", `the ${what} was cancelled`, { cause: signal.reason });
 }
 

@@ -1,5 +1,6 @@
 // Compressing, hashing and spelling out bytes, with what Node and browsers have in common.
 
+import { joinBytes } from "../api/bytes.js";
 import { RelayScopeError } from "../api/errors.js";
 import { piecesOf } from "../api/files/blobs.js";
 import { bytesOf } from "../api/sources.js";
@@ -7,16 +8,6 @@ import { LARGEST_WHOLE_FILE } from "./limits.js";
 
 /** Input is fed in pieces, since a stream expands each piece whole before it can be stopped. */
 const PIECE = 3 << 12;
-
-export function joinBytes(parts: readonly Uint8Array[]): Uint8Array<ArrayBuffer> {
-  const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
-  let filled = 0;
-  for (const part of parts) {
-    whole.set(part, filled);
-    filled += part.length;
-  }
-  return whole;
-}
 
 /** Gives nothing if the result would be longer than `limit`. */
 async function transform(bytes: Uint8Array, through: GenericTransformStream, limit: number) {

@@ -1,8 +1,8 @@
 // A scene as bytes: JSON, a zero byte, and then the tensors and files that the JSON points to. See docs/links.md.
 
+import { joinBytes } from "../api/bytes.js";
 import type { Fingerprint, Scene, SceneEdit, SceneFile, SceneReference } from "../api/scene.js";
 import type { Tensor } from "../api/types.js";
-import { joinBytes } from "./bytes.js";
 
 function mapValues<From, To>(record: Record<string, From>, convert: (value: From) => To): Record<string, To> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, convert(value)]));

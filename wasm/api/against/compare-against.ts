@@ -149,7 +149,7 @@ export async function compareAgainst(
   checkEngine(engine, "compareAgainst");
   checkOptions(options, OPTIONS, "compareAgainst");
   const { fill, signal, memory, bisect: isSought, onProgress } = options;
-  checkControls({ signal, onProgress: onProgress as never });
+  checkControls({ signal, onProgress });
   if (memory !== undefined) checkInteger(memory, 0, "memory");
   if (isSought !== undefined) checkFlag(isSought, "bisect");
   const subject = await Subject.open("compareAgainst", model, inputs, {

@@ -3,14 +3,14 @@
 import { checkInteger, checkOptions, describe, refuse } from "../checks.js";
 import { isOwnFault } from "../compare/ranking.js";
 import type { Model } from "../model.js";
-import { checkControls } from "../slices.js";
+import { checkControls, checkSignal } from "../slices.js";
 import type { TensorRecord } from "../types.js";
 import { EXPOSED_BYTES, Exposure } from "./exposure.js";
 import { DISAGREEMENT, type Failure, failureOf, sameFailureOf } from "./failures.js";
 import { checkPart, search } from "./search.js";
 import { ancestorsOf, outermostLayers, type Part, partOf, stretchesOf } from "./steps.js";
 import { type Specimen, Subject } from "./subject.js";
-import { checkEngine, type Judging, stopIfCancelled } from "./trial.js";
+import { checkEngine, type Judging } from "./trial.js";
 import type { Candidate, FailureCheck, OtherEngine, ReduceOptions, Reduction } from "./types.js";
 
 const OPTIONS = ["rtol", "atol", "steps", "fill", "maxChecks", "signal", "onSmaller", "onProgress"] as const;
@@ -87,7 +87,7 @@ class Reducer {
     this.#checks++;
     const fails = await (typeof check === "function" ? check(candidate()) : this.#failsOn(check, specimen));
     // A check that was cut short says nothing.
-    stopIfCancelled(this.options.signal);
+    checkSignal("check", this.options.signal);
     if (typeof fails !== "boolean") refuse(`the check must give true or false, but gives ${describe(fails)}`);
     this.#hasPassed ||= !fails;
     return fails;
@@ -143,7 +143,7 @@ export async function reduce(
   if (typeof check !== "function") checkEngine(check, "reduce");
   checkOptions(options, OPTIONS, "reduce");
   const { fill, signal, maxChecks, onProgress, onSmaller } = options;
-  checkControls({ signal, onProgress: onProgress as never });
+  checkControls({ signal, onProgress });
   if (maxChecks !== undefined) checkInteger(maxChecks, 1, "maxChecks");
   if (onSmaller !== undefined && typeof onSmaller !== "function")
     refuse(`onSmaller must be a function, but is ${describe(onSmaller)}`);

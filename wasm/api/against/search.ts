@@ -1,9 +1,10 @@
 // Drives the search on real parts of a model: cuts each out, runs it, and asks a check.
 
+import { checkSignal } from "../slices.js";
 import { shrink } from "./shrink.js";
 import type { Part } from "./steps.js";
 import { disposeOf, type Specimen, type Subject } from "./subject.js";
-import { isUnfitPart, stopIfCancelled } from "./trial.js";
+import { isUnfitPart } from "./trial.js";
 
 export interface Searching {
   fails(specimen: Specimen, part: Part): Promise<boolean>;
@@ -27,7 +28,7 @@ export async function checkPart(subject: Subject, part: Part, fails: Searching["
 export async function search(subject: Subject, start: Part, searching: Searching): Promise<Found> {
   const found = { best: start, checks: 0, isFinished: true };
   await shrink(start, async (part) => {
-    stopIfCancelled(subject.signal);
+    checkSignal("check", subject.signal);
     found.isFinished &&= found.checks < searching.maxChecks;
     if (!found.isFinished) return false;
     const fails = await checkPart(subject, part, searching.fails);

@@ -1,11 +1,13 @@
 // Runs a model on another engine, and judges what comes back.
 
+import { joinBytes } from "../bytes.js";
 import { describe, refuse } from "../checks.js";
 import { compare } from "../compare/compare.js";
 import type { CompareOptions, Comparison } from "../compare/types.js";
 import { messageOf, RelayScopeError } from "../errors.js";
 import type { Model } from "../model.js";
 import { onnxFilesOf } from "../onnx/write.js";
+import { checkSignal } from "../slices.js";
 import type { Tensor } from "../types.js";
 import type { Specimen } from "./subject.js";
 import type { EngineJob, EngineResult, OtherEngine } from "./types.js";
@@ -30,24 +32,11 @@ export function checkEngine(engine: OtherEngine, call: string): void {
   if (engine.format !== "onnx") refuse(`an engine's format must be "onnx", but is ${describe(engine.format)}`);
 }
 
-export function stopIfCancelled(signal: AbortSignal | undefined): void {
-  if (signal?.aborted) throw new RelayScopeError("cancelled", "the check was cancelled", { cause: signal.reason });
-}
-
-function joined(pieces: Iterable<Uint8Array>): Uint8Array {
-  const all = [...pieces];
-  if (all.length === 1) return all[0];
-  const bytes = new Uint8Array(all.reduce((size, { length }) => size + length, 0));
-  let offset = 0;
-  for (const piece of all) {
-    bytes.set(piece, offset);
-    offset += piece.length;
-  }
-  return bytes;
-}
-
 function filesForEngine(model: Model): Pick<EngineJob, "model" | "externalData"> {
-  const files = Object.entries(onnxFilesOf(model, "model.onnx")).map(([name, pieces]) => [name, joined(pieces)]);
+  const files = Object.entries(onnxFilesOf(model, "model.onnx")).map(([name, pieces]) => {
+    const all = [...pieces];
+    return [name, all.length === 1 ? all[0] : joinBytes(all)];
+  });
   const { "model.onnx": main, ...externalData } = Object.fromEntries(files);
   return { model: main, externalData };
 }
@@ -57,17 +46,17 @@ export async function ask(
   { model, inputs }: Pick<Specimen, "model" | "inputs">,
   signal: AbortSignal | undefined,
 ): Promise<Answer | Refusal> {
-  stopIfCancelled(signal);
+  checkSignal("check", signal);
   // An engine may write to its inputs, or hand their buffers to a worker.
   const job = { ...filesForEngine(model), inputs: structuredClone(inputs), signal };
   let result: EngineResult;
   try {
     result = await engine.run(job);
   } catch (error) {
-    stopIfCancelled(signal);
+    checkSignal("check", signal);
     return { error };
   }
-  stopIfCancelled(signal);
+  checkSignal("check", signal);
   const ports = model.outputs;
   if (!Array.isArray(result?.outputs) || result.outputs.length !== ports.length)
     refuse(`${engine.name} must give { outputs }, with an item for each of the file's ${ports.length} outputs`);

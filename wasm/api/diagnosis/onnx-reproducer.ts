@@ -1,8 +1,8 @@
 // A reproducer's files for another engine.
 
+import { joinBytes } from "../bytes.js";
 import type { Engine } from "../engine.js";
 import type { NativeModel } from "../native.js";
-import { joined } from "../onnx/files.js";
 import { filesOfModel, testFilesOfModel } from "../onnx/write.js";
 import { Owned } from "../owned.js";
 import { flatEntries } from "../values.js";
@@ -29,7 +29,7 @@ export function onnxFilesFor(
       format === "onnx-test"
         ? testFilesOfModel(model, unbound, { expected, provider })
         : filesOfModel(model, "model.onnx", { defaults: unbound, externalData: false });
-    return Object.fromEntries(Object.entries(files).map(([name, pieces]) => [name, joined([...pieces])]));
+    return Object.fromEntries(Object.entries(files).map(([name, pieces]) => [name, joinBytes([...pieces])]));
   } finally {
     model.dispose();
   }

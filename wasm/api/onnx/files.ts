@@ -1,5 +1,6 @@
 // Delivers an ONNX file that the core has put together, one weight at a time.
 
+import { joinBytes } from "../bytes.js";
 import { checkOptions, checkString, describe, refuse } from "../checks.js";
 import type { Engine } from "../engine.js";
 import { RelayScopeError } from "../errors.js";
@@ -20,22 +21,8 @@ function* chunksOf(engine: Engine, pieces: NativePieces): Generator<Uint8Array<A
   }
 }
 
-/** With a `size`, only one chunk is held at a time. */
-export function joined(
-  chunks: Iterable<Uint8Array>,
-  size = [...chunks].reduce((sum, { length }) => sum + length, 0),
-): Uint8Array<ArrayBuffer> {
-  const bytes = new Uint8Array(size);
-  let filled = 0;
-  for (const chunk of chunks) {
-    bytes.set(chunk, filled);
-    filled += chunk.length;
-  }
-  return bytes;
-}
-
 export const joinPieces = (engine: Engine, pieces: NativePieces) =>
-  joined(chunksOf(engine, pieces), sizeOf(engine, pieces));
+  joinBytes(chunksOf(engine, pieces), sizeOf(engine, pieces));
 
 function checkSize(size: number, location: string): void {
   if (size <= LARGEST_MODEL) return;

@@ -1,8 +1,8 @@
 // Writes a mixed model, loads it again, and measures it on all the inputs.
 
+import { joinBytes } from "../bytes.js";
 import { load } from "../load.js";
 import type { Model } from "../model.js";
-import { joined } from "../onnx/files.js";
 import type { Judge } from "./judge.js";
 import type { Mixer } from "./mixer.js";
 import type { PrecisionOutcome } from "./types.js";
@@ -16,7 +16,7 @@ export interface Measured extends Pick<PrecisionOutcome, "error" | "meanError" |
 function loadWritten(mixer: Mixer, keep: string[]): Promise<Model> {
   const { "mixed.onnx": main, ...others } = mixer.files(keep, "mixed.onnx");
   const external = Object.entries(others).map(([name, parts]) => [name, new Blob([...parts])]);
-  return load(joined([...main]), { externalData: Object.fromEntries(external) });
+  return load(joinBytes([...main]), { externalData: Object.fromEntries(external) });
 }
 
 export async function measureWritten(judge: Judge, mixer: Mixer, keep: string[], work: Work): Promise<Measured> {

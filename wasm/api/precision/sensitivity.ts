@@ -11,9 +11,8 @@ import { using, type Work } from "./work.js";
 export interface Sensitivity {
   error: number;
   effect: number;
-  /** The inputs on which those are met. */
+  /** The input on which that error is met. */
   errorInput: number;
-  effectInput: number;
   effectInputs: number;
   topChanges: number;
   /** Whether an operand or a result stops being finite. */
@@ -48,7 +47,7 @@ class Meter {
     count: number,
   ) {
     this.#nodeOf = nodeFinder(judge.float);
-    const fresh = () => ({ error: 0, effect: 0, errorInput: 0, effectInput: 0, effectInputs: 0, topChanges: 0 });
+    const fresh = () => ({ error: 0, effect: 0, errorInput: 0, effectInputs: 0, topChanges: 0 });
     this.units = Array.from({ length: count }, fresh);
   }
 
@@ -89,7 +88,7 @@ class Meter {
         if (!isFollowed(unit)) return;
         const isMoved = rounded && error > 0;
         const score = isMoved ? await this.#follow(exact, one, results, rounded) : { error, changed: 0 };
-        if (score.error > found.effect) Object.assign(found, { effect: score.error, effectInput: index });
+        if (score.error > found.effect) found.effect = score.error;
         found.effectInputs++;
         found.topChanges += Number(score.changed > 0);
         await this.work.advance();
