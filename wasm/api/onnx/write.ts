@@ -24,15 +24,16 @@ function ownedBy(model: Writable, call: string): Owned<NativeModel> {
   return model.owned;
 }
 
-const recordOf = (engine: Engine, entries: [string, unknown][]) =>
-  addEntries(engine, new engine.native.Record(), entries, () => undefined);
-
 export function filesOfModel(model: Owned<NativeModel>, name: string, options: OnnxFilesOptions = {}): OnnxFiles {
   const { engine } = model;
   const defaults = entriesOf(options.defaults, "defaults");
   const plain = () => engine.take(engine.native.onnxFileOf(model.handle));
   const withDefaults = () =>
-    engine.holding((hold) => engine.take(hold(plain()).withDefaults(hold(recordOf(engine, defaults)))));
+    engine.holding((hold) => {
+      const file = hold(plain());
+      const record = addEntries(engine, hold(new engine.native.Record()), defaults, () => undefined);
+      return engine.take(file.withDefaults(record));
+    });
   return filesOfOnnx(engine, defaults.length > 0 ? withDefaults : plain, name, options.externalData);
 }
 
@@ -45,7 +46,7 @@ export function onnxFilesOf(model: Writable, name: string, options: OnnxFilesOpt
 function tensorFile(engine: Engine, name: string, tensor: unknown): Uint8Array<ArrayBuffer>[] {
   if (Array.isArray(tensor)) refuse(`${name} is a sequence or a tuple, which a test's data cannot hold`);
   return engine.holding((hold) => {
-    const record = hold(recordOf(engine, [[name, tensor]]));
+    const record = addEntries(engine, hold(new engine.native.Record()), [[name, tensor]], () => undefined);
     return [joinPieces(engine, hold(engine.take(engine.native.encodeOnnxTensor(record))))];
   });
 }
